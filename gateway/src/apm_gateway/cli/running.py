@@ -1,0 +1,108 @@
+"""How a verb runs: it calls tools, prints their reply, and turns a failure into a message and an exit code."""
+
+import os
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+
+import typer
+
+from apm_errors import ApmError, Code
+
+if TYPE_CHECKING:
+    from apm_gateway.toolkit.call import Gateway, Progress
+    from apm_rpc.client import Connections
+
+T = TypeVar("T")
+Reply = dict[str, Any]
+Connect = Callable[[], AbstractAsyncContextManager["Connections"]]
+
+EXIT_FAILED, EXIT_USAGE, EXIT_NOT_FOUND, EXIT_REFUSED, EXIT_TRY_AGAIN = 1, 2, 3, 4, 5
+_EXIT_CODES: dict[str, int] = {
+    **dict.fromkeys([Code.INVALID_ARGUMENT, Code.AMBIGUOUS_ID, Code.LIMIT_EXCEEDED, Code.NOT_CONFIGURED], EXIT_USAGE),
+    **dict.fromkeys([Code.CONFLICT, Code.CONFIRMATION_REQUIRED, Code.CIRCULAR_DEPENDENCY], EXIT_REFUSED),
+    **dict.fromkeys([Code.TASK_CLAIMED, Code.TASK_NOT_READY, Code.CLAIM_LOST], EXIT_REFUSED),
+    **dict.fromkeys([Code.BUSY, Code.UNAVAILABLE, Code.RATE_LIMITED, Code.DEADLINE_EXCEEDED], EXIT_TRY_AGAIN),
+}
+
+
+@dataclass
+class Tools:
+    """Calls tools in one project."""
+
+    gateway: "Gateway"
+    root: Path
+    file: str | None
+
+    async def call(self, tool: str, /, progress: "Progress | None" = None, **arguments: object) -> Reply:
+        """Give the tool's reply, or raise its error. Arguments that are None are left out."""
+        from apm_gateway.dispatch import all_tools, call_tool
+        from apm_gateway.toolkit.call import no_progress
+
+        takes = all_tools()[tool].input_schema()["properties"]
+        where = {name: value for name, value in (("projectRoot", str(self.root)), ("file", self.file)) if name in takes}
+        given = {name: value for name, value in (where | arguments).items() if value is not None}
+        reply = await call_tool(self.gateway, tool, given, progress or no_progress)
+        if reply.get("success") is False and (error := reply.get("error")):
+            raise ApmError(error["code"], error["message"], **error["details"])
+        return reply
+
+
+def run_verb(
+    context: typer.Context,
+    work: Callable[[Tools], Awaitable[Reply]],
+    show: Callable[[Reply], None],
+    *,
+    project: Path | None,
+    as_json: bool,
+    file: str | None = None,
+) -> Reply:
+    """Run `work`, then print its reply: as JSON, or through `show` with its warnings on stderr."""
+    from apm_gateway.cli import output
+    from apm_gateway.toolkit.call import Gateway
+
+    async def connected() -> Reply:
+        connect: Connect = context.obj
+        async with connect() as connections:
+            return await work(Tools(Gateway(connections, waits_to_the_end=True), project_root(project), file))
+
+    reply = run_async(connected(), as_json=as_json)
+    if as_json:
+        output.print_json(reply)
+    else:
+        show(reply)
+        output.print_warnings(reply.get("warnings", ()))
+    return reply
+
+
+def run_async(work: Coroutine[Any, Any, T], *, as_json: bool = False) -> T:
+    import asyncio
+
+    try:
+        return asyncio.run(work)
+    except ApmError as error:
+        fail(error, as_json=as_json)
+
+
+def fail(error: ApmError, *, as_json: bool = False) -> NoReturn:
+    from apm_gateway.cli import output
+    from apm_gateway.toolkit.replies import failure
+
+    if as_json:
+        output.print_json(failure(error))
+    else:
+        output.print_error(error)
+    raise typer.Exit(_EXIT_CODES.get(error.code, EXIT_NOT_FOUND if error.code.endswith("NOT_FOUND") else EXIT_FAILED))
+
+
+def project_root(given: Path | None) -> Path:
+    """Give the folder named, else PROJECT_ROOT, else the nearest that has a plan or is the top of a checkout."""
+    if named := given or os.environ.get("PROJECT_ROOT"):
+        return Path(named).absolute()
+    here = Path.cwd()
+    marked = (
+        folder for folder in (here, *here.parents) for mark in ("apm-artifacts", ".git") if (folder / mark).exists()
+    )
+    return next(marked, here)

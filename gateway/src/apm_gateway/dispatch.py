@@ -1,0 +1,72 @@
+"""Runs a tool by name, for MCP and the CLI alike."""
+
+import getpass
+import logging
+import os
+import pkgutil
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+
+import apm_gateway.tools
+from apm_errors import ApmError, Code
+from apm_gateway.toolkit.call import Call, Gateway, Progress, no_progress
+from apm_gateway.toolkit.replies import Reply, failure
+from apm_gateway.toolkit.tool import Tool, suggestion
+from apm_rpc.caller import current_caller
+from apm_text import shorten
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def all_tools() -> dict[str, Tool]:
+    """Collect the tools from the modules of `apm_gateway.tools`, which register their actions when imported."""
+    names = sorted(found.name for found in pkgutil.walk_packages(apm_gateway.tools.__path__, "apm_gateway.tools."))
+    members = [member for name in names for member in vars(import_module(name)).values()]
+    tools = {tool.name: tool for tool in members if isinstance(tool, Tool) and tool.actions}
+    return dict(sorted(tools.items()))
+
+
+def listed_tools(gateway: Gateway) -> list[Tool]:
+    return [tool for tool in all_tools().values() if tool.is_listed(gateway)]
+
+
+async def call_tool(
+    gateway: Gateway, name: str, arguments: Mapping[str, object], progress: Progress = no_progress, client: str = "cli"
+) -> Reply:
+    """Give the tool's reply, or a failure, which has an `error` key."""
+    try:
+        action, values, warnings = _tool_named(gateway, name).bind(arguments)
+        call = Call(gateway, action.name, values, warnings, progress)
+        current_caller.set(replace(current_caller.get(), request_id=call.request_id, actor=f"{_user()} ({client})"))
+        reply = await action.handler(call)
+    except ApmError as error:
+        return failure(error)
+    except Exception as error:
+        log.exception("%s failed", name)
+        message = f"{name} met an unexpected {type(error).__name__}. Please report it, with the server's log."
+        return failure(ApmError(Code.INTERNAL, message))
+    if call.tasks_path and isinstance(reply.get("data"), dict):
+        reply["data"].setdefault("tasksPath", call.tasks_path)
+    if call.warnings:
+        reply["warnings"] = [*reply.get("warnings", ()), *(warning._asdict() for warning in call.warnings)]
+    return reply
+
+
+def _tool_named(gateway: Gateway, name: str) -> Tool:
+    for tool in all_tools().values():
+        if name == tool.name or name in tool.aliases:
+            return tool
+    names = [tool.name for tool in listed_tools(gateway)]
+    message = f"There is no tool {shorten(name, 100)!r}.{suggestion(name, names)} The tools are {', '.join(names)}."
+    raise ApmError(Code.INVALID_ARGUMENT, message)
+
+
+@cache
+def _user() -> str:
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        return os.environ.get("APM_ACTOR") or getpass.getuser()
+    return "unknown"

@@ -1,0 +1,55 @@
+"""Serves the tools over MCP."""
+
+from importlib.metadata import version
+from typing import Any
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+
+from apm_gateway.dispatch import call_tool, listed_tools
+from apm_gateway.toolkit.call import Gateway
+from apm_gateway.toolkit.replies import bounded_json
+from apm_gateway.toolkit.tool import Tool
+
+INSTRUCTIONS = (
+    "AgentPM keeps the project's plan: a graph of tasks. Make one from a requirements document with "
+    "apm_project_brief_create. To work it, take a task with apm_work claim, do it, and report with apm_work complete."
+)
+
+Context = ServerRequestContext[Any]
+
+
+def build_server(gateway: Gateway) -> Server[Any]:
+    async def list_tools(_context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[describe(tool) for tool in listed_tools(gateway)])
+
+    async def run_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        async def progress(percent: float, message: str) -> None:
+            await context.session.report_progress(percent, 100, message)
+
+        reply = await call_tool(gateway, params.name, params.arguments or {}, progress, _client_name(context))
+        content = types.TextContent(type="text", text=bounded_json(reply))
+        return types.CallToolResult(content=[content], is_error="error" in reply and reply.get("success") is False)
+
+    return Server(
+        "agentpm",
+        version=version("agentpm-mcp"),
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=run_tool,
+    )
+
+
+def describe(tool: Tool) -> types.Tool:
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.read_only, destructive_hint=tool.destructive, open_world_hint=tool.open_world
+    )
+    return types.Tool(
+        name=tool.name, description=tool.description(), input_schema=tool.input_schema(), annotations=hints
+    )
+
+
+def _client_name(context: Context) -> str:
+    client = context.session.client_params
+    return client.client_info.name if client else "mcp"

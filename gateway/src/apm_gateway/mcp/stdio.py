@@ -1,0 +1,33 @@
+"""MCP on standard input and output."""
+
+import asyncio
+import os
+import signal
+from contextlib import AbstractAsyncContextManager
+
+from mcp.server.stdio import stdio_server
+
+from apm_gateway.mcp.server import build_server
+from apm_gateway.toolkit.call import Gateway
+from apm_rpc.client import Connections
+
+
+async def serve_stdio(connecting: AbstractAsyncContextManager[Connections]) -> None:
+    """Serve until the client closes standard input, or a signal asks for a stop."""
+    stopping = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
+    async with connecting as connections:
+        session = asyncio.create_task(_session(Gateway(connections)))
+        session.add_done_callback(lambda _: stopping.set())
+        await stopping.wait()
+    if not session.done():
+        os._exit(0)  # the services have stopped, but a thread that is blocked on stdin can't be joined
+    session.result()
+
+
+async def _session(gateway: Gateway) -> None:
+    server = build_server(gateway)
+    async with stdio_server() as (requests, responses):
+        await server.run(requests, responses, server.create_initialization_options())

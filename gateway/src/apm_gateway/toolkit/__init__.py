@@ -1,0 +1,1 @@
+"""What every tool is built from: parameters, the call, and the shapes and limits of replies."""

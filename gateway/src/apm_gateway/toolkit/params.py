@@ -1,0 +1,133 @@
+"""Tool parameters. Each advertises one plain type, and accepts the other spellings that clients send."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+T_co = TypeVar("T_co", covariant=True)
+
+
+@dataclass(frozen=True)
+class Param(Generic[T_co]):
+    name: str
+    schema: Mapping[str, Any]
+    parse: Callable[[object], T_co]  # raises ValueError with what the value should be
+    # Whether "" and [] are values, which clear a field, or the same as leaving the parameter out.
+    keeps_empty: bool = False
+    keeps_null: bool = False
+
+
+def _schema(kind: str, description: str, **more: object) -> dict[str, object]:
+    return {"type": kind, **({"description": description} if description else {}), **more}
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise ValueError("a string")
+    # Half of a surrogate pair, as JavaScript leaves when it cuts a string, can't be stored.
+    return str(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _unwrapped(value: object) -> object:
+    """Some clients send a list or an object as its JSON text."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def text(name: str, description: str = "", *, keeps_empty: bool = False) -> Param[str]:
+    return Param(name, _schema("string", description), _text, keeps_empty)
+
+
+def identifier(name: str, description: str = "") -> Param[str]:
+    return Param(name, _schema("string", description), lambda value: _text(value).strip())
+
+
+def _list(value: object) -> list[str]:
+    value = _unwrapped(value)
+    try:
+        items = [_text(item) for item in value] if isinstance(value, list) else _text(value).split(",")
+    except ValueError:
+        raise ValueError("a list of strings, or one string with commas") from None
+    return [item.strip() for item in items if item.strip()]
+
+
+def id_list(name: str, description: str = "", *, keeps_empty: bool = False) -> Param[list[str]]:
+    """Ids, advertised as one comma-separated string."""
+
+    def parse(value: object) -> list[str]:
+        ids = list(dict.fromkeys(part for item in _list(value) for part in _list(item)))
+        if not ids and not keeps_empty:
+            raise ValueError("one or more ids, with commas between them")
+        return ids
+
+    return Param(name, _schema("string", description), parse, keeps_empty)
+
+
+def text_list(name: str, description: str = "", *, keeps_empty: bool = False) -> Param[list[str]]:
+    return Param(name, _schema("array", description, items={"type": "string"}), _list, keeps_empty)
+
+
+def object_list(name: str, description: str, items: Mapping[str, Any]) -> Param[list[Any]]:
+    def parse(value: object) -> list[Any]:
+        value = _unwrapped(value)
+        if not isinstance(value, list):
+            raise ValueError("a list of objects")
+        return value
+
+    return Param(name, _schema("array", description, items=items), parse)
+
+
+def choice(name: str, choices: Sequence[str], description: str = "") -> Param[str]:
+    by_letters = {_letters(option): option for option in choices}
+
+    def parse(value: object) -> str:
+        if not isinstance(value, str) or _letters(value) not in by_letters:
+            raise ValueError(f"one of {', '.join(choices)}")
+        return by_letters[_letters(value)]
+
+    return Param(name, _schema("string", description, enum=list(choices)), parse)
+
+
+def _letters(word: str) -> str:
+    return re.sub(r"[\s_-]", "", word).lower()
+
+
+def flag(name: str, description: str = "") -> Param[bool]:
+    def parse(value: object) -> bool:
+        word = str(value).strip().lower()
+        if word not in ("true", "false", "1", "0"):
+            raise ValueError("true or false")
+        return word in ("true", "1")
+
+    return Param(name, _schema("boolean", description), parse)
+
+
+def _number(value: object) -> float:
+    try:
+        return float(_text(value))
+    except ValueError:
+        return math.nan  # which is in no range
+
+
+def number(name: str, description: str = "", *, least: float, most: float) -> Param[float]:
+    def parse(value: object) -> float:
+        if not least <= (found := _number(value)) <= most:
+            raise ValueError(f"a number from {least:,} to {most:,}")
+        return found
+
+    return Param(name, _schema("number", description), parse)
+
+
+def integer(name: str, description: str = "", *, least: int = 1, most: int = 2**31 - 1) -> Param[int]:
+    def parse(value: object) -> int:
+        if not least <= (found := _number(value)) <= most or not found.is_integer():
+            raise ValueError(f"a whole number from {least:,} to {most:,}")
+        return int(found)
+
+    return Param(name, _schema("integer", description), parse)

@@ -1,0 +1,79 @@
+"""The user's project on disk. Services may be unable to see it, so documents are read and saved here."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+from apm_contracts.common.v1.common_pb2 import Document, PlanRef
+from apm_errors import ApmError, Code
+from apm_gateway.toolkit.params import text
+from apm_workspace.files import write_atomically
+from apm_workspace.layout import ARTIFACTS, DEFAULT_PLAN, inside, locate
+
+PROJECT_ROOT = text("projectRoot", "Absolute path of the project")
+FILE = text("file", "Another plan file")
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+
+    @classmethod
+    def at(cls, given: str | None) -> "Project":
+        spelling = (given or os.environ.get("PROJECT_ROOT", "")).strip()
+        if not spelling:
+            raise ApmError(Code.INVALID_ARGUMENT, "Give projectRoot, the project's absolute path, or set PROJECT_ROOT.")
+        root = local_path(spelling)
+        if not root.is_absolute():
+            raise ApmError(Code.INVALID_ARGUMENT, f"projectRoot must be an absolute path, not {spelling!r}.")
+        if not os.path.isdir(root):  # noqa: PTH112 - Path.is_dir raises on a long name
+            raise ApmError(Code.INVALID_ARGUMENT, f"projectRoot {root} is not a folder. Check it, or create it first.")
+        return cls(root.resolve())
+
+    def plan_ref(self, file: str | None = None) -> PlanRef:
+        if not file or self.root / file == locate(self.root).plan_file:  # a reply's tasksPath may be passed back
+            return PlanRef(root=str(self.root))
+        plan = inside(self.root, file).relative_to(self.root).as_posix()
+        return PlanRef(root=str(self.root), plan="" if plan == DEFAULT_PLAN else plan)
+
+    def output_path(self, path: str) -> Path:
+        """Resolve where to save something. Under apm-artifacts/ means beside the plan, which worktrees share."""
+        first, *rest = PurePosixPath(path).parts or ("",)
+        if first == ARTIFACTS and ".." not in rest:
+            return inside(locate(self.root).artifacts_dir, "/".join(rest))
+        return inside(self.root, path)
+
+    def save(self, path: str, content: bytes) -> Path:
+        target = self.output_path(path)
+        write_atomically(target, content)
+        return target
+
+    def input_path(self, path: str) -> Path:
+        """Resolve a document to read, which may be outside the project."""
+        return Path(os.path.realpath(self.root / local_path(path)))
+
+    def read(self, path: str, *, most_bytes: int) -> Document:
+        source = self.input_path(path)
+        if not os.path.isfile(source):  # noqa: PTH113 - Path.is_file raises on a long name
+            raise ApmError(Code.FILE_NOT_FOUND, f"There is no file at {source}. Check the path.")
+        try:
+            with source.open("rb") as file:
+                content = file.read(most_bytes + 1)
+        except OSError as error:
+            raise ApmError(Code.FILE_NOT_FOUND, f"Can't read {source}: {error.strerror}.") from error
+        if len(content) > most_bytes:
+            raise ApmError(Code.LIMIT_EXCEEDED, f"{source} is over the limit of {most_bytes >> 20} MB. Split it.")
+        name = source.relative_to(self.root) if source.is_relative_to(self.root) else source
+        return Document(name=name.as_posix(), content=content)
+
+
+def local_path(spelling: str) -> Path:
+    """Read a path as editors send it: plain, as a file: URL, percent-encoded, or as /c:/folder."""
+    path = re.sub(r"^file:(//(localhost)?)?", "", spelling, flags=re.IGNORECASE)
+    if "%" in path and not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a long name
+        path = unquote(path)
+    if "\0" in path:
+        raise ApmError(Code.INVALID_ARGUMENT, f"{spelling!r} is not a usable path. Give another.")
+    return Path(re.sub(r"^/(?=[a-zA-Z]:)", "", path) if os.name == "nt" else path)

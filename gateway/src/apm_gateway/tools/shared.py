@@ -1,0 +1,32 @@
+"""The tools whose actions are spread over several modules, and the parameters that those have in common."""
+
+from typing import TYPE_CHECKING
+
+from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
+from apm_gateway.toolkit.tool import Tool
+from apm_gateway.tools.task_json import PRIORITIES, STATUSES
+
+if TYPE_CHECKING:
+    from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceAsyncStub
+
+IN_A_PLAN = (PROJECT_ROOT, FILE)
+
+APM_TASK_MODIFY = Tool("apm_task_modify", "Change tasks.", IN_A_PLAN, destructive=True)
+APM_PLAN = Tool("apm_plan", "Work on the plan as a whole.", IN_A_PLAN, destructive=True)
+
+ID = params.identifier("id", 'Task id: "4", or "4.2" for a subtask')
+STATUS = params.choice("status", list(STATUSES))
+PRIORITY = params.choice("priority", list(PRIORITIES))
+CONTAINS_TEXT = params.text("containsText", "Only tasks with this in their title or description")
+CURSOR = params.identifier("cursor", "nextCursor of the previous reply")
+CLAIM_ID = params.identifier("claimId", "From apm_work claim")
+FORCE = params.flag("force")
+DRY_RUN = params.flag("dryRun", "Preview; write nothing")
+INPUT = params.text("input", "Path of the file to read")
+
+
+def task_service(call: Call) -> "TaskServiceAsyncStub":
+    return call.gateway.stub("task", TaskServiceStub)

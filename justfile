@@ -1,0 +1,43 @@
+# List the recipes
+default:
+    @just --list
+
+# Write the gRPC stubs and the tool snapshots again
+generate:
+    ./run python scripts/generate_stubs.py
+    ./run python scripts/generate_tool_reference.py
+
+# Pin the dependencies of pyproject.toml in requirements.lock
+lock:
+    ./run uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 --generate-hashes --no-header --no-annotate --quiet -o requirements.lock
+
+# Format the Python and proto files
+format:
+    ./run ruff check --fix --quiet --exit-zero
+    ./run ruff format
+    ./run buf format --write
+
+# Check style, layering, the protos and that generated files are current
+lint:
+    ./run ruff check
+    ./run ruff format --check
+    ./run lint-imports
+    ./run buf lint
+    ./run python scripts/generate_stubs.py --check
+    ./run python scripts/generate_tool_reference.py --check
+
+# Check the source's types
+typecheck:
+    ./run mypy
+
+# Run the tests
+test *arguments:
+    ./run pytest {{ arguments }}
+
+# Serve MCP on stdio
+serve:
+    @./run agentpm serve
+
+# Measure the speed of `agentpm serve`
+bench *arguments:
+    ./run python -m benchmarks.latency {{ arguments }}

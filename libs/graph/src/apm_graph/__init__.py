@@ -1,0 +1,1 @@
+"""Graph algorithms. They are pure, iterative and, unless they say otherwise, linear."""

@@ -1,0 +1,3 @@
+from apm_launcher.main import main
+
+main()

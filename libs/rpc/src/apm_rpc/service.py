@@ -1,0 +1,15 @@
+"""What a service's wiring module hands to whoever hosts it."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+
+async def _nothing() -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Service:
+    # By the full name of the gRPC service. A servicer has an async method for each RPC, and raises ApmError.
+    servicers: Mapping[str, object]
+    close: Callable[[], Awaitable[None]] = _nothing

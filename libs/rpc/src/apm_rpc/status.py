@@ -1,0 +1,60 @@
+"""An ApmError as a gRPC status, and back."""
+
+import json
+
+import grpc
+from google.rpc import error_details_pb2, status_pb2
+from grpc import StatusCode
+from grpc_status import rpc_status
+
+from apm_errors import ApmError, Code
+from apm_text import shorten
+
+DOMAIN = "agentpm"
+
+_STATUS_CODES: dict[str, StatusCode] = {
+    Code.BUSY: StatusCode.ABORTED,
+    Code.CONFLICT: StatusCode.ABORTED,
+    Code.DEADLINE_EXCEEDED: StatusCode.DEADLINE_EXCEEDED,
+    Code.INTERNAL: StatusCode.INTERNAL,
+    Code.INVALID_ARGUMENT: StatusCode.INVALID_ARGUMENT,
+    Code.LIMIT_EXCEEDED: StatusCode.RESOURCE_EXHAUSTED,
+    Code.PERMISSION_DENIED: StatusCode.PERMISSION_DENIED,
+    Code.RATE_LIMITED: StatusCode.RESOURCE_EXHAUSTED,
+    Code.UNAUTHENTICATED: StatusCode.UNAUTHENTICATED,
+    Code.UNAVAILABLE: StatusCode.UNAVAILABLE,
+    Code.WRITE_FAILED: StatusCode.INTERNAL,
+}
+_MOST_DETAIL = 200_000  # a status travels as metadata, which has a limit of its own
+
+
+def to_status(error: ApmError) -> grpc.Status:
+    usual = StatusCode.NOT_FOUND if error.code.endswith("NOT_FOUND") else StatusCode.FAILED_PRECONDITION
+    details = json.dumps(error.details, default=str)
+    if len(details) > _MOST_DETAIL:
+        details = json.dumps({"tooLargeToShow": sorted(error.details)})
+    status = status_pb2.Status(code=_STATUS_CODES.get(error.code, usual).value[0], message=shorten(error.message, 8000))
+    status.details.add().Pack(
+        error_details_pb2.ErrorInfo(reason=error.code, domain=DOMAIN, metadata={"details": details})
+    )
+    return rpc_status.to_status(status)
+
+
+def from_rpc_error(error: grpc.aio.AioRpcError, service: str) -> ApmError:
+    for key, value in tuple(error.trailing_metadata() or ()):
+        if key == "grpc-status-details-bin":
+            status = status_pb2.Status.FromString(value)
+            info = error_details_pb2.ErrorInfo()
+            if any(detail.Unpack(info) and info.domain == DOMAIN for detail in status.details):
+                return ApmError(info.reason, status.message, **json.loads(info.metadata["details"] or "{}"))
+    match error.code():
+        case StatusCode.UNAVAILABLE | StatusCode.CANCELLED | StatusCode.UNIMPLEMENTED:
+            message = f"The {service} service can't be reached. Check its address and that it is running, then retry."
+            return ApmError(Code.UNAVAILABLE, message, service=service, cause=error.details())
+        case StatusCode.DEADLINE_EXCEEDED:
+            message = f"The {service} service did not answer in time. Check whether the call took effect, then retry."
+            return ApmError(Code.DEADLINE_EXCEEDED, message, service=service)
+        case StatusCode.RESOURCE_EXHAUSTED:
+            return ApmError(Code.LIMIT_EXCEEDED, f"Too much for one call ({error.details()}). Send or ask for less.")
+        case _:
+            return ApmError(Code.INTERNAL, f"The {service} service failed: {error.details()}", service=service)

@@ -1,0 +1,41 @@
+import re
+
+from apm_text.plain import strip_controls
+
+_INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|#(?=#*$)")
+# A code span is kept. It must be the whole of a backtick run, and hold no pipe, which would end it in a table.
+_SPAN_OR_MARKUP = re.compile(r"(?<!`)(`[^`|]+`)(?!`)|([\\`<]|&(?=#?\w+;)|\](?=[(:\[]))")
+_HEADING_OR_FENCE = re.compile(r"^((?:[\s>]|[-+*]\s|\d+[.)]\s)*?)(#|~~~|[-=]+\s*$)")
+_FENCE = re.compile(r"(`{3,})[\w+#.-]*")
+
+
+def escape_inline(text: str) -> str:
+    """Make text safe on one line of Markdown, such as a heading or a table cell."""
+    return _INLINE_MARKUP.sub(r"\\\g<0>", " ".join(strip_controls(text).split()))
+
+
+def escape_block(text: str) -> str:
+    """Make text safe as top-level paragraphs: it keeps its lists and code, but adds no HTML, link, image or heading."""
+    lines = strip_controls(text).strip().split("\n")
+    escaped: list[str] = []
+    position = 0
+    while position < len(lines):
+        end = _end_of_code_block(lines, position)
+        escaped += lines[position:end] if end else [_escape_line(lines[position])]
+        position = end or position + 1
+    return "\n".join(escaped)
+
+
+def _end_of_code_block(lines: list[str], start: int) -> int | None:
+    opening = _FENCE.fullmatch(lines[start].rstrip())
+    if opening:
+        for end in range(start + 1, len(lines)):
+            if lines[end].lstrip().startswith(opening[1]):
+                # Renderers disagree on any looser closing line, so such a block is escaped as text.
+                return end + 1 if lines[end] == opening[1] else None
+    return None
+
+
+def _escape_line(line: str) -> str:
+    line = _SPAN_OR_MARKUP.sub(lambda found: found[1] or "\\" + found[2], line)
+    return _HEADING_OR_FENCE.sub(r"\1\\\2", line)

@@ -1,0 +1,56 @@
+"""Writes that a crash can't leave half done."""
+
+import os
+import secrets
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from apm_errors import ApmError, Code
+
+
+@contextmanager
+def reporting_write_failure(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"Can't write {path}: {error.strerror or error}. Nothing was changed. Mend that, then try again."
+        raise ApmError(Code.WRITE_FAILED, message, path=str(path)) from error
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace or create a file, and its folder if need be. Fails with WRITE_FAILED."""
+    with reporting_write_failure(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with staged(path, [content], f".{secrets.token_hex(6)}.tmp") as temporary:
+            publish(temporary, path)
+
+
+@contextmanager
+def staged(path: Path, parts: Iterable[bytes], temporary_name: str) -> Iterator[Path]:
+    """Write and sync a file's next content beside it. Unless the block publishes that, it is removed."""
+    temporary = path.with_name(temporary_name)
+    temporary.unlink(missing_ok=True)  # left by a crash
+    try:
+        with temporary.open("xb", buffering=1 << 20) as file:
+            with suppress(FileNotFoundError):
+                temporary.chmod(stat.S_IMODE(path.stat().st_mode))
+            file.writelines(parts)
+            file.flush()
+            os.fsync(file.fileno())
+        yield temporary
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise
+
+
+def publish(temporary: Path, path: Path) -> None:
+    temporary.replace(path)
+    # The new file is in place by now. Windows and some network file systems can't sync a folder.
+    with suppress(OSError):
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

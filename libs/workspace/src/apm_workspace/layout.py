@@ -1,0 +1,113 @@
+"""Where a project's plan and machine-local state are kept."""
+
+import hashlib
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from apm_errors import ApmError, Code
+from apm_workspace.git import Checkout, find_checkout
+
+ARTIFACTS = "apm-artifacts"
+PLAN_NAME = "artifacts.json"
+DEFAULT_PLAN = f"{ARTIFACTS}/{PLAN_NAME}"
+_LOCAL_STATE = ".state"
+
+
+@dataclass(frozen=True)
+class PlanLocation:
+    plan_file: Path
+    artifacts_dir: Path  # the project's apm-artifacts/, which linked worktrees share
+    state_dir: Path  # this plan's lock, claims, history, operations and backups; it may not exist yet
+
+    def make_state_dir(self) -> Path:
+        if not self.state_dir.is_dir():
+            local = self.artifacts_dir / _LOCAL_STATE
+            self.state_dir.mkdir(parents=True, exist_ok=True)
+            if self.state_dir.is_relative_to(local):
+                (local / ".gitignore").write_text("*\n")
+        return self.state_dir
+
+
+def locate(root: str | Path, plan: str = "") -> PlanLocation:
+    """Find a project's plan, by the `root` and `plan` of a PlanRef."""
+    if not Path(root).is_absolute() or not os.path.isdir(root):  # noqa: PTH112 - Path.is_dir raises on a long name
+        raise ApmError(Code.INVALID_ARGUMENT, f"The project root {str(root)!r} is not the absolute path of a folder.")
+    folder = Path(root).resolve()
+    checkout = find_checkout(folder)
+    artifacts_dir = (_project_home(checkout, folder) if checkout else folder) / ARTIFACTS
+    plan_file = (artifacts_dir / PLAN_NAME).resolve()
+    if plan and plan != DEFAULT_PLAN:
+        plan_file = inside(folder, plan)
+    local_state = artifacts_dir / _LOCAL_STATE / _state_name(os.path.relpath(plan_file, artifacts_dir.parent))
+    if checkout is None:
+        return PlanLocation(plan_file, artifacts_dir, local_state)
+    state_dir = _git_state_dir(checkout, plan_file)
+    if local_state.is_dir() and not state_dir.exists():
+        _adopt(local_state, state_dir)
+    return PlanLocation(plan_file, artifacts_dir, state_dir)
+
+
+def inside(root: Path, path: str) -> Path:
+    """Resolve a path that a caller gave, symlinks included, and refuse one that leaves the project."""
+    try:
+        resolved = (root / path).resolve()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise ApmError(Code.INVALID_ARGUMENT, f"{path!r} is not a usable path ({error}). Give another.") from None
+    if not resolved.is_relative_to(root.resolve()):
+        raise ApmError(Code.INVALID_ARGUMENT, f"{path} is outside the project {root}. Give a path inside it.")
+    if ".git" in (part.lower() for part in resolved.relative_to(root.resolve()).parts):
+        raise ApmError(Code.INVALID_ARGUMENT, f"{path} is inside git's own folder. Give another path.")
+    return resolved
+
+
+def _project_home(checkout: Checkout, folder: Path) -> Path:
+    """Give the folder that holds apm-artifacts/: the nearest above that has a plan, as git finds its repository."""
+    base = _shared_top(checkout)
+    subfolder = folder.relative_to(checkout.top)
+    for candidate in (subfolder, *subfolder.parents):
+        artifacts_dir = base / candidate / ARTIFACTS
+        # The state still marks the place after `git clean` has taken an uncommitted plan.
+        if artifacts_dir.is_dir() or _git_state_dir(checkout, artifacts_dir / PLAN_NAME).is_dir():
+            return base / candidate
+    return base / subfolder
+
+
+def _shared_top(checkout: Checkout) -> Path:
+    is_bare = checkout.setting("core.bare") == "true"
+    match checkout.setting("agentpm.plan").lower() or ("git-dir" if is_bare else "main"):
+        case "main":
+            return checkout.main_top()
+        case "worktree":
+            return checkout.top
+        case "git-dir":
+            return checkout.common_dir / "agentpm"
+        case other:
+            message = f"`git config agentpm.plan` is {other!r}. Set it to main, worktree or git-dir."
+            raise ApmError(Code.INVALID_ARGUMENT, message)
+
+
+def _git_state_dir(checkout: Checkout, plan_file: Path) -> Path:
+    """Name the state by the file alone, so that every way to reach it shares one lock and survives a move."""
+    home = checkout.common_dir / "agentpm"
+    if plan_file.is_relative_to(home):
+        return home / _state_name(f"git-dir:{plan_file.relative_to(home).as_posix()}")
+    owner = find_checkout(plan_file.parent)
+    if owner is None:
+        return home / _state_name(plan_file)
+    worktree = f"{owner.git_dir.name}:" if owner.is_linked else ""
+    return owner.common_dir / "agentpm" / _state_name(worktree + plan_file.relative_to(owner.top).as_posix())
+
+
+def _state_name(plan: str | PurePath) -> str:
+    key = PurePath(plan).as_posix()
+    return "default" if key == DEFAULT_PLAN else hashlib.sha256(os.fsencode(key)).hexdigest()[:16]
+
+
+def _adopt(local_state: Path, state_dir: Path) -> None:
+    """Keep the claims and history of a project that ran `git init` after it had a plan."""
+    with suppress(OSError):  # another process got there first, or the folder is read-only
+        state_dir.parent.mkdir(exist_ok=True)
+        shutil.move(local_state, state_dir)

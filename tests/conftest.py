@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.mcp_client import Agent, mcp_server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+# Whatever the machine holds is not ours to use, in this process or in those it starts.
+for name in list(os.environ):
+    if name.startswith(("ANTHROPIC_", "PERPLEXITY_", "PLANE_", "APM_", "OTEL_", "GIT_")) or name == "PROJECT_ROOT":
+        del os.environ[name]
+os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", GRPC_VERBOSITY="NONE")
+
+
+@pytest.fixture(scope="session")
+def server():
+    """One `agentpm serve` with no keys, shared by the tests, each of which has a project of its own."""
+    with mcp_server() as running:
+        yield running
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path.resolve() / "project"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def agent(server, project):
+    return Agent(server, project)

@@ -1,0 +1,34 @@
+"""Running the CLI and git as a person would."""
+
+import os
+import subprocess
+
+from tests.support.mcp_client import AGENTPM
+
+
+def agentpm(*arguments, cwd, env=None, expect=0, stdin=""):
+    done = subprocess.run(
+        [*AGENTPM, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | {"COLUMNS": "120"} | (env or {}),
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
+    )
+    assert done.returncode == expect, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def git(folder, *arguments, check=True):
+    settings = [
+        "user.name=Test",
+        "user.email=test@example.com",
+        "init.defaultBranch=main",
+        "protocol.file.allow=always",
+    ]
+    options = [part for setting in settings for part in ("-c", setting)]
+    done = subprocess.run(["git", *options, *map(str, arguments)], cwd=folder, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0 or not check, done.stdout + done.stderr
+    return done
