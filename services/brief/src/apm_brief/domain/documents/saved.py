@@ -1,0 +1,177 @@
+"""Reading a brief that `write_brief` wrote as Markdown or text, and that someone may have edited since."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import unquote
+
+from apm_brief.domain.brief import Brief, Feature, Item, Note, Phase, fold
+from apm_brief.domain.documents.brief_json import refuse_newer
+from apm_brief.domain.documents.sections import Sorter
+from apm_brief.domain.documents.tree import parse
+from apm_brief.domain.documents.vocabulary import Role, priority_of
+
+LISTS = {
+    "Goals": "goals",
+    "Stakeholders": "stakeholders",
+    "Constraints": "constraints",
+    "Technologies": "technologies",
+    "Out of scope": "out_of_scope",
+}
+ATTRIBUTE = re.compile(r"[-*] (Id|Area|Phase|Priority|Status|Depends on): (.*)\n?", re.IGNORECASE)
+
+_MARK = re.compile(
+    r"^(<!-- )?AgentPM brief, format (\d{1,6})(?:, key (\S+))?(?: -->)?$\n?", re.MULTILINE | re.IGNORECASE
+)
+_FENCE = re.compile(r"(`{3,})[\w+#.-]*")
+_LIST_FIELDS = {fold(heading): name for heading, name in LISTS.items()}
+
+
+@dataclass(slots=True)
+class _Section:
+    level: int
+    name: str
+    lines: list[str] = field(default_factory=list)
+    children: list["_Section"] = field(default_factory=list)
+
+    @property
+    def body(self) -> str:
+        return "\n".join(self.lines).strip()
+
+
+def read_saved(text: str) -> Brief | None:
+    """Give None for any text but a saved brief."""
+    mark = _MARK.search(text)
+    if not mark or text[: mark.start()].strip().count("\n"):
+        return None
+    refuse_newer(int(mark[2]))
+    lines = (text[: mark.start()] + text[mark.end() :]).split("\n")
+    reader = _Reader(_unescape_inline, _unescape_block) if mark[1] else _Reader(str, str)
+    return replace(reader.brief(_outline(lines, markdown=bool(mark[1]))), key=unquote(mark[3] or ""))
+
+
+def _outline(lines: list[str], *, markdown: bool) -> _Section:
+    path = [_Section(1, "")]
+    for line, in_code in _marking_code(lines) if markdown else ((line, False) for line in lines):
+        heading = None if in_code else re.fullmatch(r"(#{1,4})(?: (.*))?" if markdown else r"(={1,4}) (.*) \1", line)
+        if not heading:
+            path[-1].lines.append(line if markdown else line.removeprefix("  "))
+        elif len(heading[1]) == 1 and not path[0].name and not path[0].children:
+            path[0].name = (heading[2] or "").strip()
+        else:
+            section = _Section(max(len(heading[1]), 2), (heading[2] or "").strip())
+            while path[-1].level >= section.level:
+                path.pop()
+            path[-1].children.append(section)
+            path.append(section)
+    return path[0]
+
+
+def _marking_code(lines: list[str]) -> Iterator[tuple[str, bool]]:
+    fence = ""
+    for line in lines:
+        opening = None if fence else _FENCE.fullmatch(line)
+        yield line, bool(fence or opening)
+        fence = opening[1] if opening else "" if line == fence else fence
+
+
+def _unescape_inline(text: str) -> str:
+    return re.sub(r"\\([^\w\s]|_)", r"\1", text)
+
+
+def _unescape_block(text: str) -> str:
+    return "\n".join(
+        line if in_code else re.sub(r"(`[^`]+`)|\\([^\w\s])", lambda found: found[1] or found[2], line)
+        for line, in_code in _marking_code(text.split("\n"))
+    )
+
+
+def _bullets(section: _Section) -> list[str]:
+    bullets: list[list[str]] = []
+    for line in section.lines:
+        if line[:2] in ("- ", "* ", "+ "):
+            bullets.append([line[2:]])
+        elif bullets:
+            bullets[-1].append(line.removeprefix("  "))
+        elif line:
+            bullets.append([line])
+    return ["\n".join(lines).strip() for lines in bullets]
+
+
+@dataclass(frozen=True, slots=True)
+class _Reader:
+    inline: Callable[[str], str]
+    block: Callable[[str], str]
+
+    def brief(self, root: _Section) -> Brief:
+        lists: dict[str, list[Any]] = {name: [] for name in (*LISTS.values(), "phases", "features", "notes")}
+        timeline = ""
+        for section in root.children:
+            name = fold(section.name)
+            if name in _LIST_FIELDS:
+                lists[_LIST_FIELDS[name]] += map(self.block, _bullets(section))
+            elif name == "timeline":
+                timeline = self._whole(section)
+            elif name == "phases":
+                lists["phases"] += (Phase(self.inline(part.name), self._whole(part)) for part in section.children)
+            elif name == "features":
+                lists["features"] += [*_added_features(section.body), *map(self._feature, section.children)]
+            elif name == "notes" and not section.body:
+                lists["notes"] += (Note(self.inline(part.name), self._whole(part)) for part in section.children)
+            elif name != "tasks":
+                lists["notes"].append(Note(self.inline(section.name), self._whole(section)))
+        fields: dict[str, Any] = {name: tuple(listed) for name, listed in lists.items()}
+        return Brief(self.inline(root.name), self.block(root.body), timeline=timeline, **fields)
+
+    def _whole(self, section: _Section) -> str:
+        inner = (f"{self.inline(part.name)}:\n{self._whole(part)}" for part in section.children)
+        return "\n\n".join([self.block(section.body), *inner]).strip()
+
+    def _feature(self, section: _Section) -> Feature:
+        body, position = section.body, 0
+        stated: dict[str, list[str]] = {}
+        while attribute := ATTRIBUTE.match(body, position):
+            stated.setdefault(attribute[1].lower(), []).append(self.inline(attribute[2]))
+            position = attribute.end()
+        one = {name: values[-1] for name, values in stated.items()}
+        description, details = self.block(body[position:].strip()), []
+        items: list[Item] = []
+        acceptance: list[str] = []
+        for part in section.children:
+            match fold(part.name):
+                case "description":
+                    description = f"{description}\n\n{self.block(part.body)}".strip()
+                case "steps":
+                    items += map(self._item, _bullets(part))
+                case "acceptance criteria":
+                    acceptance += map(self.block, _bullets(part))
+                case name:
+                    details.append(
+                        ("" if name == "details" else f"{self.inline(part.name)}:\n") + self.block(part.body)
+                    )
+        return Feature(
+            title=self.inline(section.name),
+            description=description,
+            items=tuple(items),
+            details="\n\n".join(details),
+            acceptance=tuple(acceptance),
+            priority=priority_of(one.get("priority", "")),
+            depends_on=tuple(stated.get("depends on", ())),
+            phase=one.get("phase", ""),
+            area=one.get("area", ""),
+            label=one.get("id", ""),
+            done=fold(one.get("status", "")) == "done",
+        )
+
+    def _item(self, bullet: str) -> Item:
+        title, _, text = re.sub(r"^\[[ xX]\] ", "", bullet).partition("\n")
+        return Item(self.inline(title), self.block(text.strip()), bullet[:4].lower() == "[x] ")
+
+
+def _added_features(text: str) -> tuple[Feature, ...]:
+    if not text:
+        return ()
+    sorter = Sorter()
+    sorter.add_section(parse(text), Role.FEATURES)
+    return sorter.brief("").features

@@ -1,0 +1,418 @@
+"""Sorting a document's sections into work and everything else."""
+
+import re
+from dataclasses import dataclass, replace
+
+from apm_brief.domain.brief import Brief, Note, Phase, Priority, fold
+from apm_brief.domain.documents.features import Candidate, entries, is_excluded, labelled, read_feature
+from apm_brief.domain.documents.links import link
+from apm_brief.domain.documents.merging import merge_repeats, merge_restatements, merge_roadmap
+from apm_brief.domain.documents.prose import read_prose
+from apm_brief.domain.documents.tables import as_items, as_phases, lists_work
+from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node, render
+from apm_brief.domain.documents.vocabulary import (
+    Facet,
+    Role,
+    is_priority,
+    likely_role_of,
+    phase_mark,
+    priority_of,
+    role_of,
+)
+from apm_brief.domain.documents.wording import (
+    enumeration,
+    plain,
+    read_line,
+    sentences,
+    split_label,
+    split_name,
+    states_work,
+)
+
+_WORK_ROLES = (Role.FEATURES, Role.STORIES, Role.SCOPE)
+_LISTS = (Role.GOALS, Role.PEOPLE, Role.CONSTRAINTS, Role.TECHNOLOGIES, Role.OUT_OF_SCOPE)
+# Among features, "Goals" or "Metrics" may well be one. These never are.
+_NEVER_A_FEATURE = re.compile(
+    r"overview|introduction|summary|assumptions|open questions|risks(?: and mitigations?)?|glossary|appendix.*"
+    r"|success (?:metrics|criteria)|(?:user )?personas|key entities|visao geral|riscos"
+)
+_TIME = re.compile(r"\b(?:\d+ (?:\d+ )?(?:days?|weeks?|months?|semanas?|meses|dias)|weeks? \d+|20\d\d|q[1-4]|tbd)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class _Place:
+    """What the headings above a node say about the work under them."""
+
+    found: list[Candidate]
+    phase: str = ""
+    area: str = ""
+    priority: Priority | None = None
+
+
+class Sorter:
+    def __init__(self) -> None:
+        self._description: list[Node] = []
+        self._timeline: list[Node] = []
+        self._lists: dict[Role, list[str]] = {role: [] for role in _LISTS}
+        self._notes: list[Note] = []
+        self._phases: dict[str, Phase] = {}
+        self._order: list[Node] = []
+        self._features: list[Candidate] = []
+        self._scheduled: list[Candidate] = []
+        self._in_scope: list[Candidate] = []
+        self._restated: list[Candidate] = []
+        self._headings: dict[Role, str] = {}
+        self._qualities: list[Node] = []
+        self._flows: list[Node] = []
+        self._unknown: list[Node] = []
+
+    def add_document(self, root: Node) -> None:
+        loose = Node(Kind.HEADING)
+        for node in root.children:
+            if node.kind is Kind.HEADING:
+                self.add_section(node)
+            elif not self._add_labelled_line(node):
+                (self._description if node.kind in (Kind.TEXT, Kind.CODE) else loose.children).append(node)
+        if loose.children:
+            self._unknown.insert(0, loose)
+
+    def add_section(self, section: Node, role: Role | None = None) -> None:
+        role = role or _top_role(section)
+        if role is Role.OUT_OF_SCOPE or is_excluded(section):
+            self._lists[Role.OUT_OF_SCOPE] += entries(section.children)
+        elif phase_mark(section.text):
+            self._add_phase(section)
+        elif role in _WORK_ROLES:
+            found = {Role.FEATURES: self._features, Role.SCOPE: self._in_scope, Role.STORIES: self._restated}[role]
+            self._headings.setdefault(role, section.text)
+            self._add_work(section, _Place(found))
+        elif role is Role.ROADMAP:
+            self._add_roadmap(section)
+        elif role is Role.QUALITIES:
+            self._qualities.append(section)
+        elif role:
+            self._add_context(section, role)
+        elif split_label(section.text)[0]:
+            self._add_feature(section, _Place(self._features))
+        elif (
+            sum(
+                bool(role_of(child.text) or phase_mark(child.text)) and not labelled(child)[0]
+                for child in section.of_kind(Kind.HEADING)
+            )
+            > 1
+        ):
+            self.add_document(section)
+        else:
+            self._unknown.append(section)
+
+    def brief(self, title: str) -> Brief:
+        self._settle_unknown()
+        for feature in self._features + self._scheduled + self._in_scope + self._restated:
+            feature.phase = feature.phase and self._phase_named(feature.phase)
+        features = merge_roadmap(merge_repeats(self._features), merge_repeats(self._scheduled))
+        for role, retold in ((Role.SCOPE, self._in_scope), (Role.STORIES, self._restated)):
+            features = merge_restatements(features, merge_repeats(retold), self._headings.get(role, "User stories"))
+        features += self._quality_features()
+        for feature in features:
+            self._lists[Role.OUT_OF_SCOPE] += feature.excluded
+        phases = _in_order(list(self._phases.values()))
+        link(features, phases, self._order)
+        lists = {role: tuple(dict.fromkeys(listed)) for role, listed in self._lists.items()}
+        return Brief(
+            title=title,
+            description=render(self._description),
+            goals=lists[Role.GOALS],
+            stakeholders=lists[Role.PEOPLE],
+            constraints=lists[Role.CONSTRAINTS],
+            technologies=lists[Role.TECHNOLOGIES],
+            timeline=render(self._timeline),
+            phases=tuple(phases),
+            features=tuple(feature.finish() for feature in features),
+            out_of_scope=lists[Role.OUT_OF_SCOPE],
+            notes=tuple(self._notes),
+        )
+
+    def _add_labelled_line(self, node: Node) -> bool:
+        """Read a line such as "Tech stack: Go, SQLite" as the section that it stands for."""
+        name, value = split_name(node.text) if node.kind in (Kind.TEXT, Kind.ITEM) else ("", "")
+        role = role_of(name) if name else None
+        if name and phase_mark(name) and node.kind is Kind.TEXT:
+            self._add_phase(node)
+        elif role in (*_LISTS, Role.FEATURES, Role.ROADMAP):
+            members = enumeration(value) if role in (Role.FEATURES, Role.TECHNOLOGIES) else filter(None, [value])
+            kind = Kind.TEXT if role is Role.ROADMAP else Kind.ITEM
+            self.add_section(Node(Kind.HEADING, name, [*(Node(kind, text) for text in members), *node.children]), role)
+        else:
+            return False
+        return True
+
+    def _add_context(self, section: Node, role: Role) -> None:
+        own = []
+        for node in section.children:
+            inner = role_of(node.text) if node.kind is Kind.HEADING else None
+            # A persona's "Goals" are not the project's, and an appendix's "Requirements" are not its work.
+            stands_alone = role in (Role.OVERVIEW, Role.GOALS) or (
+                node.level < NAMED_LABEL and role is not Role.CONTEXT
+            )
+            if inner and inner is not role and stands_alone:
+                self.add_section(node, inner)
+            elif role is not Role.OVERVIEW or not self._add_labelled_line(node):
+                own += node.children if inner is role is Role.OVERVIEW else [node]
+        if role is Role.OVERVIEW:
+            self._description += own
+        elif role in _LISTS:
+            self._lists[role] += entries(own)
+        else:
+            self._note(replace(section, children=own))
+            self._order += [section] if role is Role.ORDER else []
+            self._flows += [replace(section, children=own)] if role is Role.FLOWS else []
+
+    def _note(self, section: Node) -> None:
+        if text := render(section.children):
+            self._notes.append(Note(section.text or "Notes", text))
+
+    def _add_work(self, section: Node, place: _Place) -> None:
+        """Read a section whose headings, bullets or rows are features."""
+        stated = (
+            priority_of(section.text) if is_priority(section.text) else read_line(section.text, heading=True).priority
+        )
+        place = replace(place, priority=stated or place.priority, phase=place.phase or _phase_in(section.text))
+        nodes = [item for node in section.children for item in (as_items(node) if node.kind is Kind.TABLE else [node])]
+        structured = any(node.kind in (Kind.HEADING, Kind.ITEM) for node in nodes)
+        rest = []
+        for node in nodes:
+            if is_excluded(node):
+                self._lists[Role.OUT_OF_SCOPE] += entries(node.children if node.kind is Kind.HEADING else [node])
+            elif node.kind is Kind.HEADING:
+                self._add_heading(node, place)
+            elif node.kind is Kind.ITEM:
+                self._add_bullet(node, place)
+            elif node.kind is Kind.TEXT and _is_feature_line(node.text, structured=structured):
+                self._add_feature(node, place)
+            else:
+                rest.append(node)
+        if not structured:
+            self._add_prose(rest, place)
+        self._note(replace(section, children=[node for node in rest if not node.text.endswith(":")]))
+
+    def _add_prose(self, nodes: list[Node], place: _Place) -> None:
+        prose = read_prose([node.text for node in nodes if node.kind is Kind.TEXT])
+        self._lists[Role.OUT_OF_SCOPE] += prose.excluded
+        for feature in prose.features:
+            _put(feature, place)
+
+    def _add_heading(self, node: Node, place: _Place) -> None:
+        role = role_of(node.text)
+        if phase_mark(node.text):
+            self._add_phase(node, place.found)
+        elif role is Role.QUALITIES and re.search(r"func|nfr|requi", fold(node.text)) and not place.phase:
+            self._qualities.append(node)
+        elif _NEVER_A_FEATURE.fullmatch(fold(node.text)) or labelled(node)[0] is Facet.ACCEPTANCE:
+            self._note(node)
+        elif role in (Role.ORDER, Role.CONSTRAINTS) or (role is Role.TECHNOLOGIES and not place.phase):
+            self._add_context(node, role)
+        elif role is Role.STORIES and place.found is self._features and place.found:
+            self._add_work(node, replace(place, found=self._restated))
+        elif role in _WORK_ROLES or is_priority(node.text):
+            self._add_work(node, place)
+        elif _is_area(node):
+            self._add_work(node, replace(place, area=read_line(node.text, heading=True).title))
+        else:
+            self._add_feature(node, place)
+
+    def _add_bullet(self, node: Node, place: _Place) -> None:
+        name = plain(node.text).rstrip(":")
+        if phase_mark(name) and (node.children or split_name(node.text)[0]) and not place.phase:
+            self._add_phase(node)
+        elif node.children and (not fold(name) or is_priority(name) or role_of(name) in _WORK_ROLES):
+            self._add_work(node, place)
+        elif fold(name):
+            self._add_feature(node, place)
+
+    def _add_feature(self, node: Node, place: _Place) -> None:
+        feature = read_feature(node)
+        if feature.title:
+            _put(feature, place)
+        else:
+            self._add_work(node, place)
+
+    def _add_roadmap(self, section: Node) -> None:
+        nodes = [
+            part for node in section.children for part in ((node.kind is Kind.TABLE and as_phases(node)) or [node])
+        ]
+        marked = any(phase_mark(plain(node.text)) for node in nodes)
+        for node in nodes:
+            role = role_of(node.text) if node.kind is Kind.HEADING else None
+            if is_excluded(node):
+                self._lists[Role.OUT_OF_SCOPE] += entries(node.children if node.kind is Kind.HEADING else [node])
+            elif node.kind is Kind.TABLE and lists_work(node):
+                self._add_work(Node(Kind.HEADING, children=[node]), _Place(self._scheduled))
+            elif phase_mark(plain(node.text)) or (node.kind is Kind.HEADING and not role):
+                self._add_phase(node)
+            elif role:
+                self.add_section(node, role)
+            elif node.kind is Kind.ITEM and not marked and node.of_kind(Kind.ITEM):
+                self._add_phase(node)
+            elif node.kind is Kind.ITEM and not _TIME.search(fold(node.text)) and not labelled(node)[0]:
+                self._add_bullet(node, _Place(self._scheduled))
+            else:
+                self._timeline.append(node)
+
+    def _add_phase(self, section: Node, found: list[Candidate] | None = None) -> None:
+        if sum(bool(phase_mark(node.text)) for node in section.of_kind(Kind.HEADING)) > 1:
+            self._add_roadmap(section)
+            return
+        name, listed = _phase_line(section)
+        about = [node for node in section.children if _describes_phase(node)]
+        work = [*listed, *(node for node in section.children if not _describes_phase(node))]
+        if not work:
+            work = [
+                Node(Kind.ITEM, text) for node in about if not labelled(node)[0] for text in _scheduled_in(node.text)
+            ]
+        name = self._phase_named(name, render(about))
+        self._add_work(Node(Kind.HEADING, name, work), _Place(self._scheduled if found is None else found, name))
+
+    def _phase_named(self, name: str, description: str = "") -> str:
+        key = phase_mark(name) or fold(name)
+        known = self._phases.get(key, Phase(name or "Phase"))
+        self._phases[key] = Phase(known.name, "\n\n".join(filter(None, [known.description, description])))
+        return known.name
+
+    def _settle_unknown(self) -> None:
+        """Decide what the sections with no telling heading are, now that the rest is known."""
+        has_features = bool(self._features) or len(self._scheduled + self._in_scope + self._restated) > 5
+        for section in self._unknown:
+            if has_features and not _reads_as_work(section):
+                self._note(section)
+            elif not section.text:
+                self._add_work(section, _Place(self._features))
+            elif section.children or not has_features:
+                self._add_heading(section, _Place(self._features))
+        found = (self._features, self._scheduled, self._in_scope, self._restated)
+        if not any(found):
+            for section in self._flows:
+                self._add_work(section, _Place(self._features))
+        if not any(found):
+            self._add_prose(self._description, _Place(self._features))
+
+    def _quality_features(self) -> list[Candidate]:
+        features = []
+        for section in self._qualities:
+            parts = []
+            for node in section.children:
+                role = likely_role_of(node.text) if node.kind is Kind.HEADING else None
+                if role and role in (Role.TECHNOLOGIES, Role.CONSTRAINTS, Role.DESIGN, Role.CONTEXT, Role.ORDER):
+                    self._add_context(node, role)
+                else:
+                    parts += as_items(node) if node.kind is Kind.TABLE else [node]
+            feature = read_feature(replace(section, children=parts))
+            feature.phase = ""
+            if feature.items or any(map(states_work, feature.description)):
+                features.append(feature)
+            else:
+                self._note(replace(section, children=parts))
+        return merge_repeats(features)
+
+
+def _put(feature: Candidate, place: _Place) -> None:
+    feature.phase = feature.phase or place.phase
+    feature.area = place.area
+    feature.priority = feature.priority or place.priority
+    place.found.append(feature)
+
+
+def _top_role(section: Node) -> Role | None:
+    if role := role_of(section.text):
+        return role
+    if split_label(section.text)[0]:
+        return None
+    role = likely_role_of(section.text)
+    if role in (*_WORK_ROLES, Role.ROADMAP) or not _reads_as_work(section):
+        return role
+    # "Risk scoring" or "Goal tracking", over a list of things to do, is a feature.
+    return role if role is Role.OUT_OF_SCOPE or role_of(section.text.split()[-1] if section.text else "") else None
+
+
+def _reads_as_work(section: Node) -> bool:
+    lines = [node for node in section.walk() if node.kind is Kind.ITEM] or section.of_kind(Kind.TEXT)
+    asking = sum(
+        node.done is not None or states_work(plain(node.text)) or bool(split_label(plain(node.text))[0])
+        for node in lines
+    )
+    return asking * 2 >= len(lines) > 0 or any(map(lists_work, section.of_kind(Kind.TABLE)))
+
+
+def _is_feature_line(text: str, *, structured: bool) -> bool:
+    """Whether a paragraph among features is one itself, as opposed to their introduction."""
+    name, rest = split_name(text)
+    if name and rest and (role_of(name) or labelled(Node(Kind.TEXT, text))[0]):
+        return False
+    marked = (
+        split_label(plain(text))[0]
+        or re.match(r"as an? |como ", fold(text))
+        or (text.startswith("**") and name and rest)
+    )
+    return bool(marked) or (not structured and bool((name and rest) or (len(text) < 60 and text[-1] not in ".:")))
+
+
+def _is_area(heading: Node) -> bool:
+    """Whether a heading gathers several features, as opposed to being one."""
+    if re.match(r"(?:feature|funcionalidade)\b", fold(heading.text)):
+        return False
+    inner = [node for node in heading.of_kind(Kind.HEADING) if not labelled(node)[0] and node.level <= NAMED_LABEL]
+    if inner:
+        return not heading.of_kind(Kind.ITEM) and any(
+            node.of_kind(Kind.ITEM, Kind.HEADING, Kind.TABLE) for node in inner
+        )
+    if any(labelled(node)[0] for node in heading.children) or split_label(heading.text)[0]:
+        return False
+    bullets = heading.of_kind(Kind.ITEM)
+    gathers = likely_role_of(heading.text) in _WORK_ROLES and all(split_name(node.text)[0] for node in bullets)
+    rows = any(
+        lists_work(table) and re.search(r"feature|depend", fold(" ".join(table.rows[0])))
+        for table in heading.of_kind(Kind.TABLE)
+    )
+    return rows or (len(bullets) > 1 and (gathers or all(len(node.of_kind(Kind.ITEM)) > 1 for node in bullets)))
+
+
+def _phase_in(heading: str) -> str:
+    """Give the phase of "Features (MVP)" or "Requirements — V2"."""
+    last = re.split(r"[(:–—]| - | for ", heading)[-1].strip(" )")
+    return last if phase_mark(last) == fold(last) else ""
+
+
+def _phase_line(node: Node) -> tuple[str, list[Node]]:
+    """Part "Phase 1: login, search" into the phase's name and what it lists."""
+    text = plain(node.text).rstrip(":")
+    name, rest = split_name(node.text)
+    if node.of_kind(Kind.ITEM, Kind.HEADING, Kind.TABLE) or (node.kind is Kind.HEADING and node.children) or not name:
+        return text[:120].strip(), []
+    return name, [Node(Kind.ITEM, member) for member in _scheduled_in(rest)]
+
+
+def _scheduled_in(text: str) -> list[str]:
+    members: list[str] = []
+    for sentence in sentences(plain(text)):
+        listed = enumeration(sentence)
+        members += listed if all(len(member.split()) <= 8 for member in listed) else [sentence]
+    return [member for member in members if not (_TIME.search(fold(member)) and len(member.split()) <= 4)]
+
+
+def _describes_phase(node: Node) -> bool:
+    facet = labelled(node)[0]
+    if facet is Facet.STEPS:
+        return not node.children
+    return (
+        bool(facet)
+        or node.kind is Kind.CODE
+        or (node.kind is Kind.TEXT and not _is_feature_line(node.text, structured=True))
+    )
+
+
+def _in_order(phases: list[Phase]) -> list[Phase]:
+    """Sort phases by number, if they all have one of the same kind: a table may mention them in any order."""
+    marks = [re.fullmatch(r"(\D+)(\d{1,6})", phase_mark(phase.name)) for phase in phases]
+    if not all(marks) or len({mark[1] for mark in marks if mark}) > 1:
+        return phases
+    numbers = {phase.name: int(mark[2]) for phase, mark in zip(phases, marks, strict=True) if mark}
+    return sorted(phases, key=lambda phase: numbers[phase.name])

@@ -1,0 +1,199 @@
+"""What headings and labels mean, in English, Portuguese and Spanish. Patterns match folded text."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+from typing import TypeVar
+
+from apm_brief.domain.brief import Priority, fold
+
+Meaning = TypeVar("Meaning")
+
+
+class Role(Enum):
+    """What a section is for."""
+
+    OUT_OF_SCOPE = auto()
+    QUALITIES = auto()
+    ORDER = auto()
+    CONTEXT = auto()
+    GOALS = auto()
+    STORIES = auto()
+    FLOWS = auto()
+    PEOPLE = auto()
+    CONSTRAINTS = auto()
+    TECHNOLOGIES = auto()
+    ROADMAP = auto()
+    DESIGN = auto()
+    FEATURES = auto()
+    SCOPE = auto()
+    OVERVIEW = auto()
+
+
+class Facet(Enum):
+    """What a labelled part of a feature, or a table's column, says about it."""
+
+    DESCRIPTION = auto()
+    STEPS = auto()
+    ACCEPTANCE = auto()
+    PRIORITY = auto()
+    DEPENDENCIES = auto()
+    PHASE = auto()
+    STATUS = auto()
+    DETAILS = auto()
+
+
+# Where several match, the first wins.
+_ROLES = {
+    Role.OUT_OF_SCOPE: r"out of (?:\w+ )?scope|non ?goals?|not (?:in scope|included|planned|doing|building)|exclusions"
+    r"|excluded|(?:won t|will not|wont) (?:have|do|build)|what (?:\w+ ){1,3}not(?: \w+)?|future(?: \w+){0,2}|later"
+    r"|deferred|parking lot|icebox|fora d[eo] escopo|nao (?:objetivos|escopo|inclui\w*)|(?:\w+ )?futur[oa]s?"
+    r"|fuera del? alcance",
+    Role.QUALITIES: r"non ?functional(?: \w+)?|nfrs?|quality (?:attributes|requirements)|technical requirements"
+    r"|(?:requisitos )?n(?:ao|o) funciona(?:is|les)|requisitos tecnicos|(?:(?:security|performance|accessibility"
+    r"|privacy|reliability|scalability|compliance)(?: requirements| considerations)?|seguranca|desempenho)$",
+    Role.ORDER: r"(?:logical )?dependency (?:chain|graph|order)|dependencies|(?:build|implementation) order"
+    r"|sequencing|(?:cadeia (?:logica )?de )?dependencias",
+    Role.CONTEXT: r"risks?(?: \w+)?|mitigations?|(?:success )?metrics|kpis?|(?:success|launch|release|exit) criteria"
+    r"|acceptance criteria|definition of done|glossary|terminology|definitions|appendi(?:x|ces)(?: \w)?|references"
+    r"|(?:open )?questions|open issues|assumptions|(?:table of )?contents|competit\w+(?: \w+)?|market(?: \w+)?"
+    r"|(?:revision|version|document) (?:history|control|info\w*)|change ?log|approvals?|sign off|faq|notes"
+    r"|conclusions?|decisions?(?: log)?|principles|research(?: findings)?|licen[sc]e|status|business model"
+    r"|monetization|go to market|alternatives(?: considered)?|current state|challenges|riscos|riesgos|mitigac\w+"
+    r"|metricas(?: de \w+)?|criterios de \w+|glos+ario|apendices?|anexos?|referencias|premissas|supuestos"
+    r"|(?:questoes|perguntas|preguntas)(?: \w+){0,2}|observacoes|notas|conclusao",
+    Role.GOALS: r"goals?|objectives?|aims|objetivos?|metas",
+    Role.STORIES: r"(?:user )?stories|use cases|user scenarios|historias(?: d[eo] usuarios?)?|casos de uso",
+    Role.FLOWS: r"(?:user )?(?:flows?|journeys?)|user experience|(?:fluxos?|jornadas?|experiencia) d[eo] usuario",
+    Role.PEOPLE: r"(?:user )?personas?|stakeholders?|audience|users$|target users?|user (?:types|roles|profiles)"
+    r"|who (?:it is|is it|it s|is this) for|team$|publico(?: alvo)?|partes interes+adas|usuarios$|equipe",
+    Role.CONSTRAINTS: r"constraints?|limitations|restrictions|budget|restricoes|restricciones|limitacoes|orcamento",
+    Role.TECHNOLOGIES: r"(?:tech\w* )?stack(?: \w+)?|technolog(?:y|ies)(?: choices| used)?|tecnologias?",
+    Role.ROADMAP: r"road ?map|phases|phasing|milestones|timeline|schedule|releases|sprints|fases|etapas|marcos"
+    r"|(?:implementation|release|delivery|rollout|development|project) (?:plan|strategy)|cronograma|roteiro|hitos"
+    r"|plano de \w+|prazos?",
+    Role.DESIGN: r"architecture|(?:data|database|domain) (?:models?|schemas?|design|flow|structures?)|schemas?"
+    r"|(?:technical|system|api|ui|ux|visual) (?:design|spec\w*|details|considerations|approach|overview|notes)"
+    r"|(?:file|folder|project|directory) structure|design(?: system| guidelines)?$|apis and integrations"
+    r"|system components|infrastructure requirements|arquite\w+(?: tecnica)?|modelos? de da[dt]os",
+    Role.FEATURES: r"features?(?: list| set| spec\w*| requirements| breakdown| details)?|functionalit(?:y|ies)"
+    r"|(?:functional )?requirements|functional spec\w*|capabilities|epics|modules|tasks|to ?dos?|deliverables|backlog"
+    r"|work items|what (?:it does|to build|we re building|we are building)|(?:must|should|could|nice to) haves?"
+    r"|funcionalidades?|requisitos(?: funciona\w+)?|recursos|caracteristicas|tarefas|tareas|modulos|entregas",
+    Role.SCOPE: r"(?:in )?scope|included|(?:dentro do |no )?escopo|alcance",
+    Role.OVERVIEW: r"overview|introduction|summary|background|context|purpose|vision|problem(?: statement)?|about"
+    r"|solution|description|motivation|why|value proposition|tl dr|visao(?: geral)?|introduc\w+|resum\w+|contexto"
+    r"|problema|descri[cp]\w+|proposito",
+}
+_FACETS = {
+    Facet.DESCRIPTION: r"description|what it does|what|summary|overview|purpose|goal|objective|(?:user )?story"
+    r"|descri[cp]\w+|o que faz|objetivo",
+    Facet.STEPS: r"(?:functional )?requirements|(?:sub ?)?tasks|steps|features|functionality|capabilities|scope"
+    r"|deliverables|behaviou?rs?|includes|how it works|(?:user )?stories|requisitos|tarefas|funcionalidades"
+    r"|entregas|entregaveis|como funciona",
+    Facet.ACCEPTANCE: r"acceptance(?: criteria| tests?| scenarios)?|ac|(?:success|exit|completion) criteria"
+    r"|done when|definition of done|test(?: strategy| cases| plan)|independent test|verification"
+    r"|criterios? de (?:aceit\w+|acept\w+|sucesso)",
+    Facet.PRIORITY: r"priority|prio|moscow|importance|prioridade?",
+    Facet.DEPENDENCIES: r"dependenc(?:y|ies)|depends(?: on)?|deps|blocked by|prerequisites?|requires|after"
+    r"|dependencias?|depende de|pre requisitos",
+    Facet.PHASE: r"phase|milestone|release|sprint|fase|etapa|marco",
+    Facet.STATUS: r"status|state|estado|situacao",
+    Facet.DETAILS: r"why(?: it s important| it is important| it matters| important| this priority)?|rationale|details"
+    r"|(?:technical |implementation |design )?(?:notes?|details|considerations)|examples?|edge cases|inputs?|outputs?"
+    r"|owner|effort|estimate|duration|timeline|dates?|risks?|benefits?|value|constraints|open questions|so that"
+    r"|por que(?: e importante)?|detalhes|notas|observacoes|exemplos?|prazo|duracao|responsavel",
+}
+_PRIORITIES: dict[Priority, str] = {
+    "high": r"high(?:est)?|critical|urgent|must(?: haves?)?|essential|p0|alta|critica|essencial|obrigatorio",
+    "medium": r"medium|normal|should(?: haves?)?|p1|media|importante?",
+    "low": r"low(?:est)?|could(?: haves?)?|nice to haves?|optional|stretch(?: goals?)?|p[2-4]|baixa|baja|opcional"
+    r"|desejavel",
+}
+_QUALIFIERS = re.compile(
+    r"\b(?:the|our|key|core|main|primary|secondary|major|product|project|business|high level|detailed|executive"
+    r"|proposed|advanced|additional|other|basic|general|explicit(?:ly)?|target(?= audience)|development(?= [rmpt])"
+    r"|(?:for |in )?(?:the )?(?:mvp|v\d+(?: \d+)?)|for now|principa(?:is|l|les)|(?:do|del) pro[jd]\w+)\b"
+)
+_PARTS = re.compile(r" (?:and|e|y) |[&/,]")
+_ASIDE = re.compile(r"\([^()]*\)")
+_PHASE = re.compile(
+    r"(?:(?:phase|milestone|sprint|stage|release|iteration|weeks?|months?|version|fase|etapa|marco|semanas?|versao|hito)"
+    r" (?:\d+[a-z]?|[ivx]{1,4}|[a-e]|one|two|three|four|five|um|dois|tres)|v\d+|q[1-4])\b"
+)
+_NAMED_PHASE = re.compile(r"(?:post |pos )?mvp(?: requirements| features| phase)?|alpha|beta")
+_LONGEST_HEADING = 120
+
+
+def _compile(patterns: dict[Meaning, str]) -> dict[Meaning, re.Pattern[str]]:
+    return {meaning: re.compile(rf"\b(?:{pattern})\b") for meaning, pattern in patterns.items()}
+
+
+_ROLE_PATTERNS, _FACET_PATTERNS, _PRIORITY_PATTERNS = _compile(_ROLES), _compile(_FACETS), _compile(_PRIORITIES)
+
+
+def _whole(patterns: dict[Meaning, re.Pattern[str]], words: str) -> Meaning | None:
+    return next((meaning for meaning, pattern in patterns.items() if pattern.fullmatch(words)), None)
+
+
+def _bare(text: str) -> str:
+    return " ".join(_QUALIFIERS.sub(" ", fold(_ASIDE.sub(" ", text))).split())
+
+
+@lru_cache(maxsize=1024)
+def role_of(heading: str) -> Role | None:
+    """Give the role that the whole heading names: "Key risks" has one, "Risk dashboard and alerts" has none."""
+    if len(heading) > _LONGEST_HEADING:
+        return None
+    if role := _whole(_ROLE_PATTERNS, _bare(heading)):
+        return role
+    parts = _PARTS.split(heading.lower())
+    roles = [_whole(_ROLE_PATTERNS, _bare(part)) for part in parts] if len(parts) > 1 else [None]
+    return roles[0] if all(roles) else None
+
+
+def likely_role_of(heading: str) -> Role | None:
+    """Give the role that a top-level heading suggests, by any of its words."""
+    if role := role_of(heading):
+        return role
+    parts = [fold(part) for part in _PARTS.split(heading[:_LONGEST_HEADING].lower())]
+    found = (role for part in parts for role, pattern in _ROLE_PATTERNS.items() if pattern.search(part))
+    return next(found, None)
+
+
+def rules_out(text: str) -> bool:
+    """Whether a heading or a lead-in says that what follows is not to be built."""
+    return bool(re.search(r"\b(?:out of scope|not in scope|non goals|won t have|fora d[eo] escopo)\b", fold(text)))
+
+
+@lru_cache(maxsize=1024)
+def facet_of(label: str) -> Facet | None:
+    return _whole(_FACET_PATTERNS, _bare(label)) if len(label) <= _LONGEST_HEADING else None
+
+
+def priority_of(value: str) -> Priority | None:
+    """Read a value such as "P0", "High priority" or "Must have (launch)"."""
+    words = re.sub(r"\b(?:priority|prioridade?|features|requirements)\b", "", fold(value[:_LONGEST_HEADING])).split()
+    for count in (len(words), 3, 2, 1):
+        if priority := _whole(_PRIORITY_PATTERNS, " ".join(words[:count])):
+            return priority
+    return None
+
+
+def is_priority(text: str) -> bool:
+    """Whether text says nothing but a priority."""
+    rest = fold(text[:_LONGEST_HEADING])
+    for pattern in _PRIORITY_PATTERNS.values():
+        rest = pattern.sub("", rest)
+    fillers = {"priority", "prioridade", "prioridad", "features", "requirements"}
+    return set(rest.split()) <= fillers and priority_of(text) is not None
+
+
+def phase_mark(text: str) -> str:
+    """Give the words that make text a phase's name, such as "phase 2" or "mvp", or nothing."""
+    words = fold(text[:_LONGEST_HEADING])
+    if found := _PHASE.match(words):
+        minor = re.match(r"\W*[^\d]*\d+((?:\.\d+)+)", text[:_LONGEST_HEADING])
+        return found[0] + (minor[1] if minor and found[0][-1].isdigit() else "")
+    name = fold(re.split(r"[:(–—]| - ", text[:_LONGEST_HEADING], maxsplit=1)[0])
+    return re.sub(r" (?:requirements|features|phase)$", "", name) if _NAMED_PHASE.fullmatch(name) else ""

@@ -1,0 +1,203 @@
+"""Reading one line of a document: its id, its name, its sentences, and a title short enough for a task."""
+
+import re
+from typing import NamedTuple
+
+from apm_brief.domain.brief import Priority, fold
+from apm_brief.domain.documents.vocabulary import is_priority, phase_mark, priority_of
+
+LONGEST_TITLE = 72
+# Titles and labels come from the start of a text, which bounds the work of each pattern.
+_HEAD = 600
+
+_LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()\s]{0,400}\)")
+_MARKUP = re.compile(
+    r"`([^`]{1,200})`|\\([^\w\s])|\*\*|~~|(?<!\w)__|__(?!\w)|(?<![\w*])[*_]([^*_\s][^*_]{0,200})(?<=\S)[*_](?![\w*])"
+    r"|</?(?:b|i|em|strong|u|br) ?/?>"
+)
+_PICTURES = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\u2300-\u23ff\ufe0f\u200d\u20e3]")
+_NUMBER = re.compile(r"(\d{1,3}(?:\.\d{1,3})+|\d{1,3}(?=[.)])|[IVX]{1,4}(?=\.))[.)]? +(?:[-–—] )?")
+_LABEL = re.compile(
+    r"\[?((?i:feature|epic|task|user story|story|requirement|module|use case|funcionalidade|requisito|tarefa|[eé]pico)"
+    r" #?\d{1,4}(?:\.\d{1,3})*|(?i:n?fr|rn?f|req|us|uc)[-_ ]?\d{1,6}(?:\.\d{1,3})*|T\d{3}"
+    r"|(?!(?:UTF|SHA|ISO|GPT|AES|RFC|TLS)-)[A-Z]{1,5}(?:-[A-Z]{1,6})?-\d{1,6}(?:\.\d{1,3})*"
+    r"|(?i:[fretu])\d{1,4}(?:\.\d{1,3})*(?=[\]:.]| [-–—]))\]?(?: ?[:.)–—-] ?| |$)"
+)
+_KIND = re.compile(r"(?:feature|epic|story|task|capability|module|funcionalidade): ", re.IGNORECASE)
+_BOLD_LEAD = re.compile(r"[^\w*]{0,4}(?:\*\*|__)(.{1,160}?)(?:\*\*|__)( ?\([^()]{1,60}\))?(.*)", re.DOTALL)
+_SEPARATOR = re.compile(r":(?: |$)| [-–—]{1,2} |：")
+_ASIDE = re.compile(r" ?[(\[]([^()\[\]]{1,200})[)\]]")
+_SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bex\.) +(?![a-z])")
+_STORY = re.compile(
+    r"(?:as an? |as the |como )[^,]{1,80}?,? (?:I (?:want|need|would like|'d like|can|should be able)(?: to)?"
+    r"(?: be able to)?|(?:eu )?(?:quero|preciso|gostaria de|desejo|quiero)(?: poder)?) (.+?)"
+    r"(?:,? (?:so that|so I|so we|in order to|because|para que|para poder|de modo que) .*)?$",
+    re.IGNORECASE,
+)
+_PREAMBLE = re.compile(
+    r"(?:(?:also|finally|then|first|next|later|in addition|additionally|além disso|por fim),? )?"
+    r"(?:(?:(?:the|a|an|each|every|our|this) )?(?:system|app|application|tool|service|product|platform|site|website"
+    r"|software|users?|people|it|we|they|you|I) (?:also )?(?:must|shall|should|will|can|needs?(?: to)?|has to|have to"
+    r"|wants?(?: to)?)(?: also)?(?: be able to)?(?: (?:allow|let|enable) (?:the |a )?users?(?: to)?)?"
+    r"|there (?:must|should|will|needs to) (?:also )?be"
+    r"|(?:[oa]s? )?(?:sistema|aplicativo|aplicação|app|plataforma|usuários?) (?:também )?(?:deve(?:m|rá)?|pode(?:m|rá)?"
+    r"|precisa)(?: poder| permitir(?: que o usuário)?)?) (?!not\b|never\b|only\b|be\b|ser\b)",
+    re.IGNORECASE,
+)
+_CLAUSE = re.compile(
+    r"[;:] | [-–—] |,? (?:so that|so|because|which|in order to|such as|including|e\.g\.|para que|porque) ",
+    re.IGNORECASE,
+)
+_WEAK_CLAUSE = re.compile(
+    r", | (?:and|or|with|when|that|if|by|via|using|for|from|without|before|after|while|e|com|quando|para|por) "
+)
+_DANGLING = re.compile(r"(?: (?:a|an|the|of|to|in|on|at|and|or|for|with|is|are|be|de|do|da|e|o|em))+$")
+_MODAL = re.compile(
+    r"\b(?:must|shall|should|needs?|ha(?:s|ve) to|can|will|wants?|lets|allows?|supports?|able to"
+    r"|deve(?:m|ra|rao)?|pode(?:m|ra)?|precisa(?:m|mos)?|permite|quer(?:o|emos)|deben?|pueden?)\b"
+)
+_VERB = re.compile(
+    r"(?:add|allow|build|configure|create|deploy|design|develop|display|enable|export|fix|generate|implement|import"
+    r"|integrate|let|make|migrate|provide|refactor|remove|replace|send|set up|setup|show|store|support|update|validate"
+    r"|write|adicionar|configurar|criar|desenvolver|implementar|integrar|permitir|crear) "
+)
+_ACRONYM = re.compile(r"[^AEIOU]+|API|UI|UX|AI|ID|URL|CLI|SSO|JSON|REST|OCR|SEO|CI|MVP|IO")
+
+
+class Line(NamedTuple):
+    title: str
+    # What the title leaves unsaid.
+    rest: str = ""
+    label: str = ""
+    priority: Priority | None = None
+    phase: str = ""
+    # The author gave it a name, and the title is not cut from a sentence.
+    named: bool = False
+
+
+def plain(text: str) -> str:
+    """Remove inline Markdown and emoji."""
+    text = _MARKUP.sub(lambda found: found[1] or found[2] or found[3] or "", _LINK.sub(r"\1", text))
+    return " ".join(_PICTURES.sub("", text).split())
+
+
+def split_number(text: str) -> tuple[str, str]:
+    found = _NUMBER.match(text)
+    return (found[1], text[found.end() :]) if found else ("", text)
+
+
+def heading_name(text: str) -> str:
+    return split_number(plain(text[:_HEAD]))[1].rstrip(": ")
+
+
+def split_label(text: str) -> tuple[str, str]:
+    """Part an id such as "FR-3" from what follows it."""
+    if found := _LABEL.match(text):
+        return found[1], text[found.end() :]
+    return "", text[kind.end() :] if (kind := _KIND.match(text)) else text
+
+
+def split_name(text: str) -> tuple[str, str]:
+    """Part "Name: more" or "**Name** more". Without a name, the first part is empty."""
+    if bold := _BOLD_LEAD.match(text):
+        name, rest = bold[1] + (bold[2] or ""), bold[3].strip()
+        if not rest or rest[0] in ":-–—(" or name.endswith((":", ".")) or not rest[0].islower():
+            return plain(name).rstrip(":. "), rest.lstrip(":-–— ")
+    found = _SEPARATOR.search(text, 0, 120)
+    if found and found.end() < 120:
+        name = plain(text[: found.start()])
+        balanced = name.count("(") == name.count(")") and text.count("`", 0, found.start()) % 2 == 0
+        if balanced and len(_ASIDE.sub("", name).split()) <= 7:
+            return name, text[found.end() :].strip()
+    return "", text
+
+
+def read_line(text: str, *, heading: bool = False) -> Line:
+    """Take a bullet or a heading apart."""
+    label, body = split_label(heading_name(text) if heading else plain(text))
+    name, rest = ("", body) if heading else split_name(text)
+    if label and not heading:
+        name = split_label(name)[1]
+        name, rest = (name, rest) if name else split_name(body)
+    name = split_label(name)[1]
+    priority = priority_of(name) if is_priority(name) else None
+    if priority or _STORY.match(body[:_HEAD]) or (re.search(r"\d$", name) and len(name.split()) == 2 and rest):
+        name, rest = "", plain(rest) if priority or (name and not _STORY.match(body[:_HEAD])) else body
+    source, stated, phase = _take_marks(name or plain(rest))
+    title = title_of(source) or label or body[:LONGEST_TITLE]
+    if fold(title) == fold(source):
+        rest = rest if name else ""
+    elif name:
+        rest = f"{name}: {rest}" if rest else name
+    stated = stated or (_take_marks(plain(rest))[1] if name else None)
+    return Line(title, rest.strip(), label, priority or stated, phase, bool(name) or heading)
+
+
+def _take_marks(text: str) -> tuple[str, Priority | None, str]:
+    priority, phase = None, ""
+
+    def take(found: re.Match[str]) -> str:
+        nonlocal priority, phase
+        kept = []
+        for part in re.split(r"[,;] ", found[1]):
+            if is_priority(part):
+                priority = priority_of(part)
+            elif phase_mark(part) == fold(part) != "":
+                phase = part
+            elif not re.fullmatch(r"P|US\d+", part):
+                kept.append(part)
+        return found[0] if kept else ""
+
+    text = _ASIDE.sub(take, text).strip()
+    parts = _SEPARATOR.split(text)
+    if len(parts) > 1 and is_priority(parts[-1]):
+        return text[: -len(parts[-1])].rstrip(" :-–—"), priority_of(parts[-1]), phase
+    return text, priority, phase
+
+
+def title_of(text: str) -> str:
+    """Make a short title of a plain name or sentence."""
+    title = next(iter(sentences(text[:_HEAD])), "")
+    if story := _STORY.match(title):
+        title = re.sub(r"\b(?:my|our) (?!own)|^(?:an?|the) ", "", story[1])
+    elif preamble := _PREAMBLE.match(title):
+        title = re.sub(r"\b(?:their|your) (?!own)|^(?:an?|the) ", "", title[preamble.end() :])
+    title = re.sub(r"(?i),? \(?(?:depends on|depende de|blocked by) .*| \((?:after|requires|needs) .*", "", title)
+    if len(title) > LONGEST_TITLE * 2 // 3:
+        title = _ASIDE.sub("", title) or title
+        title = next((title[: cut.start()] for cut in _CLAUSE.finditer(title) if cut.start() >= 16), title)
+    if len(title) > LONGEST_TITLE:
+        cuts = [cut.start() for cut in _WEAK_CLAUSE.finditer(title) if 24 <= cut.start() <= LONGEST_TITLE]
+        head = title[: cuts[-1]] if cuts else title[: LONGEST_TITLE - 1].rsplit(" ", 1)[0]
+        title = _DANGLING.sub("", head) + ("" if cuts else "…")
+    return _capitalise(title.strip(" .,:;"))
+
+
+def _capitalise(title: str) -> str:
+    if title.isupper() and any(len(word) > 4 and word.isalpha() for word in title.split()):
+        title = " ".join(word if _ACRONYM.fullmatch(word) else word.lower() for word in title.split())
+    first = title.partition(" ")[0]
+    return title[0].upper() + title[1:] if first.replace("-", "").isalpha() and first.islower() else title
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
+
+
+def states_work(sentence: str) -> bool:
+    """Whether a sentence asks for something, as opposed to describing or explaining."""
+    words = fold(sentence[:_HEAD])
+    return not sentence.endswith("?") and bool(_MODAL.search(words) or _VERB.match(words))
+
+
+def enumeration(text: str) -> list[str]:
+    """Part "a, b (c, d) and e" into its members. Text with no comma or semicolon is one member."""
+    masked = _ASIDE.sub(lambda found: "_" * len(found[0]), text)
+    separator = "; " if "; " in masked else ", "
+    cuts = [found.span() for found in re.finditer(separator, masked)]
+    joined = r" (?:and|e|y) "
+    if cuts and separator == ", " and not re.match(joined, masked[cuts[-1][1] - 1 :]):
+        cuts += [found.span() for found in re.compile(joined).finditer(masked, cuts[-1][1])][:1]
+    edges = [0, *(edge for cut in cuts for edge in cut), len(text)]
+    members = (text[start:end].strip(" .") for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return [member for member in (re.sub(r"^(?:and|e|y) ", "", member) for member in members) if member]
