@@ -67,6 +67,9 @@ class Tool:
                 raise _unknown_argument(self.name, name, list(known))
         action = self.actions.get("") or self._chosen_action(known["action"], arguments)
         own = {param.name: param for param in (*self.common, *action.required, *action.optional)}
+        foreign = {name: value for name, value in arguments.items() if name not in own and name != "action"}
+        if "" in foreign.values():  # a client that fills in every field does not mean to clear any
+            arguments = {name: value for name, value in arguments.items() if value != ""}
         values = {
             name: _parsed(param, arguments[name])
             for name, param in own.items()
@@ -75,7 +78,7 @@ class Tool:
         if missing := [param.name for param in action.required if param.name not in values]:
             message = f"{action.name or self.name} needs {' and '.join(missing)}. Call it again with that."
             raise ApmError(Code.INVALID_ARGUMENT, message, missing=missing)
-        ignored = [name for name, value in arguments.items() if value and name not in own and name != "action"]
+        ignored = [name for name, value in foreign.items() if value]
         notices = [Notice("ARGUMENT_IGNORED", f"{action.name} takes no {name}, so it was ignored.") for name in ignored]
         return action, values, notices
 

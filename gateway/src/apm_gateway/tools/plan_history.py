@@ -1,0 +1,49 @@
+"""`apm_plan` `history` and `undo`."""
+
+from datetime import UTC
+
+from apm_contracts.task.v1 import history_service_pb2 as pb
+from apm_contracts.task.v1.history_service_pb2_grpc import HistoryServiceStub
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, those_that_fit
+from apm_gateway.tools.shared import APM_PLAN, CURSOR, ID
+from apm_text import counted, timestamp
+
+CHANGE_ID = params.integer("changeId", "From history; by default the latest")
+
+
+@APM_PLAN.action("history", "who changed what, newest first", optional=[ID, CURSOR])
+async def history(call: Call) -> Reply:
+    request = pb.ListChangesRequest(plan=call.plan, id=call.get(ID, ""), page_token=call.get(CURSOR, ""))
+    page = await call.gateway.stub("task", HistoryServiceStub).ListChanges(request)
+    call.saw(page.info)
+    changes = [_entry_json(entry) for entry in page.changes]
+    data: Reply = {"changes": those_that_fit(changes, ROOM_FOR_DATA) or changes[:1]}
+    left = changes[len(data["changes"]) :]
+    if cursor := str(left[0]["changeId"]) if left else page.next_page_token:
+        data["nextCursor"] = cursor
+    return answer(call.gateway.session_id, data, f"Showing {counted(len(data['changes']), 'change')}")
+
+
+@APM_PLAN.action("undo", "take a change back", optional=[CHANGE_ID])
+async def undo(call: Call) -> Reply:
+    request = pb.UndoChangeRequest(plan=call.plan, request_id=call.request_id, change_id=call.get(CHANGE_ID, 0))
+    response = await call.gateway.stub("task", HistoryServiceStub).UndoChange(request, timeout=600)
+    call.saw(response.info)
+    entry = response.undone
+    return answer(
+        call.gateway.session_id, {"undone": _entry_json(entry)}, f"Undid change {entry.change_id} ({entry.summary})"
+    )
+
+
+def _entry_json(entry: pb.HistoryEntry) -> Reply:
+    shown = {
+        "changeId": entry.change_id,
+        "at": timestamp(entry.time.ToDatetime(UTC)),
+        "actor": entry.actor,
+        "action": entry.action,
+        "summary": entry.summary,
+        "taskIds": list(entry.task_ids),
+    }
+    return shown | {"undoneBy": entry.undone_by} if entry.undone_by else shown

@@ -1,0 +1,102 @@
+"""`apm_task_modify`: adding, removing and moving tasks, and setting their status."""
+
+from functools import partial
+
+from apm_contracts.task.v1 import change_pb2 as pb
+from apm_contracts.task.v1.change_pb2 import Change
+from apm_errors import ApmError, Code, listing
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import Reply, guidance
+from apm_gateway.tools.editing import DEPENDENCIES, SKIP_GENERATE, TEXTS, TITLE, WHAT_NEXT, apply, given_fields
+from apm_gateway.tools.shared import APM_TASK_MODIFY, CLAIM_ID, FORCE, ID, PRIORITY, STATUS
+from apm_gateway.tools.task_json import task_json, task_row
+from apm_text import counted, shorten
+
+IDS = params.id_list("id")
+CONFIRM = params.flag("confirm", "Delete even if others need it or it has subtasks")
+TASK_ID = params.identifier("taskId", "An existing task to make the subtask")
+CONVERT = params.flag("convert", "Make it a top-level task instead of deleting it")
+ALL = params.flag("all")
+
+_CAN_UNDO = "If that was a mistake, apm_plan undo brings it back."
+
+
+@APM_TASK_MODIFY.action("create", required=[TITLE], optional=[*TEXTS, PRIORITY, DEPENDENCIES, STATUS, SKIP_GENERATE])
+async def create(call: Call) -> Reply:
+    [result] = await apply(call, Change(create_task=pb.CreateTask(fields=given_fields(call))), create_plan=True)
+    [task] = result.tasks
+    return guidance({"task": task_json(task)}, f"Created task {task.id}: {shorten(task.title, 200)}", WHAT_NEXT)
+
+
+@APM_TASK_MODIFY.action(
+    "update_status", 'id may be "1,2.3"', required=[IDS, STATUS], optional=[CLAIM_ID, FORCE, SKIP_GENERATE]
+)
+async def update_status(call: Call) -> Reply:
+    update = partial(
+        pb.UpdateTask, fields=given_fields(call), claim_id=call.get(CLAIM_ID, ""), force=call.get(FORCE, False)
+    )
+    results = await apply(call, *(Change(update_task=update(id=each)) for each in call[IDS]))
+    tasks = [result.tasks[0] for result in results]
+    message = f"Set {'task' if len(tasks) == 1 else 'tasks'} {listing(task.id for task in tasks)} to {call[STATUS]}"
+    return guidance({"updatedTasks": list(map(task_row, tasks))}, message, WHAT_NEXT)
+
+
+@APM_TASK_MODIFY.action("delete", required=[ID], optional=[CONFIRM, SKIP_GENERATE])
+async def delete(call: Call) -> Reply:
+    [result] = await apply(call, Change(delete_task=pb.DeleteTask(id=call[ID], confirm=call.get(CONFIRM, False))))
+    [task] = result.tasks
+    return guidance({"removedTask": task_json(task)}, f"Deleted task {task.id}: {shorten(task.title, 200)}", _CAN_UNDO)
+
+
+@APM_TASK_MODIFY.action(
+    "add_subtask",
+    "id is the parent; give title or taskId",
+    required=[ID],
+    optional=[TITLE, TASK_ID, *TEXTS, DEPENDENCIES, STATUS, PRIORITY, SKIP_GENERATE],
+)
+async def add_subtask(call: Call) -> Reply:
+    fields = given_fields(call, clearing=False)
+    if TASK_ID in call:
+        edit = Change(update_task=pb.UpdateTask(id=call[TASK_ID], fields=fields))
+        move = Change(move_task=pb.MoveTask(id=call[TASK_ID], parent_id=call[ID]))
+        # An empty update of the parent makes the batch answer with it whole.
+        _, result, whole = await apply(call, edit, move, Change(update_task=pb.UpdateTask(id=call[ID])))
+        parent, message = whole.tasks[0], f"Task {call[TASK_ID]} is now subtask {result.tasks[0].id}"
+    elif TITLE in call:
+        [result] = await apply(call, Change(create_task=pb.CreateTask(parent_id=call[ID], fields=fields)))
+        parent, message = result.related, f"Added subtask {result.tasks[0].id}: {shorten(result.tasks[0].title, 200)}"
+    else:
+        raise ApmError(Code.INVALID_ARGUMENT, "add_subtask needs title, or taskId to move an existing task.")
+    return guidance({"task": task_json(parent), "subtask": task_json(result.tasks[0])}, message, WHAT_NEXT)
+
+
+@APM_TASK_MODIFY.action("remove_subtask", required=[ID], optional=[CONVERT, SKIP_GENERATE])
+async def remove_subtask(call: Call) -> Reply:
+    subtask_id = call[ID]
+    if "." not in subtask_id:
+        message = (
+            f'remove_subtask needs the id of a subtask, such as "{shorten(subtask_id, 50)}.1". For a task, use delete.'
+        )
+        raise ApmError(Code.INVALID_ARGUMENT, message)
+    if call.get(CONVERT):
+        [result] = await apply(call, Change(move_task=pb.MoveTask(id=subtask_id)))
+        key, message, instructions = (
+            "convertedTask",
+            f"Subtask {subtask_id} is now task {result.tasks[0].id}",
+            WHAT_NEXT,
+        )
+    else:
+        [result] = await apply(call, Change(delete_task=pb.DeleteTask(id=subtask_id, confirm=True)))
+        key, message, instructions = "removedSubtask", f"Removed subtask {subtask_id}", _CAN_UNDO
+    parent = task_json(result.related) if result.HasField("related") else None
+    return guidance({"task": parent, key: task_json(result.tasks[0])}, message, instructions)
+
+
+@APM_TASK_MODIFY.action("clear_subtasks", 'id (may be "1,2") or all', optional=[IDS, ALL, SKIP_GENERATE])
+async def clear_subtasks(call: Call) -> Reply:
+    if (IDS in call) == call.get(ALL, False):
+        raise ApmError(Code.INVALID_ARGUMENT, "clear_subtasks needs either id or all: true, and not both.")
+    results = await apply(call, *(Change(clear_subtasks=pb.ClearSubtasks(id=each)) for each in call.get(IDS, [""])))
+    tasks = [task_json(task) for result in results for task in result.tasks]
+    return guidance({"updatedTasks": tasks}, f"Cleared the subtasks of {counted(len(tasks), 'task')}", _CAN_UNDO)

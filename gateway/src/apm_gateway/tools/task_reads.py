@@ -1,0 +1,127 @@
+"""`apm_task`: reading tasks."""
+
+import hashlib
+
+from apm_contracts.task.v1 import task_service_pb2 as pb
+from apm_contracts.task.v1.task_pb2 import PRIORITY_UNSPECIFIED, STATUS_UNSPECIFIED, Task
+from apm_errors import ApmError, Code
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit, to_json
+from apm_gateway.toolkit.tool import Tool
+from apm_gateway.tools.shared import CONTAINS_TEXT, CURSOR, ID, IN_A_PLAN, PRIORITY, STATUS, task_service
+from apm_gateway.tools.task_json import (
+    PRIORITIES,
+    STATUSES,
+    stats_json,
+    task_json,
+    task_row,
+    task_summary,
+    waiting_json,
+)
+from apm_text import counted, shorten
+
+APM_TASK = Tool("apm_task", "Read the project's tasks.", IN_A_PLAN, read_only=True)
+
+WITH_SUBTASKS = params.flag("withSubtasks")
+LIMIT = params.integer("limit", "Most tasks in a page")
+_LISTING = (WITH_SUBTASKS, LIMIT, CURSOR)
+
+_ROOM_FOR_ALL_TASKS = 8_000
+_SHORTEST_ROW = 70
+
+
+@APM_TASK.action("get_all", optional=[STATUS, CONTAINS_TEXT, *_LISTING])
+@APM_TASK.action("filter_by_status", required=[STATUS], optional=_LISTING)
+@APM_TASK.action("filter_by_priority", required=[PRIORITY], optional=_LISTING)
+async def list_tasks(call: Call) -> Reply:
+    status, priority, with_subtasks = call.get(STATUS), call.get(PRIORITY), call.get(WITH_SUBTASKS, False)
+    request = pb.ListTasksRequest(
+        plan=call.plan,
+        status=STATUSES.get(status or "", STATUS_UNSPECIFIED),
+        priority=PRIORITIES.get(priority or "", PRIORITY_UNSPECIFIED),
+        contains_text=call.get(CONTAINS_TEXT, ""),
+        view=pb.TASK_VIEW_SUMMARY,
+        with_subtasks=with_subtasks,
+        page_size=call.get(LIMIT, 0),
+        page_token=call.get(CURSOR, ""),
+        # The CLI has no limit on its replies.
+        max_characters=0 if call.gateway.waits_to_the_end else ROOM_FOR_DATA,
+    )
+    page = await task_service(call).ListTasks(request)
+    call.saw(page.info)
+    rows = [_listed(task, with_subtasks) for task in page.tasks]
+    if not call.gateway.waits_to_the_end:
+        rows = those_that_fit(rows, ROOM_FOR_DATA) or rows[:1]
+    data: Reply = {"tasks": rows, "stats": stats_json(page.stats), "filter": status or priority or "all"}
+    which = f" with status '{status}'" if status else f" with priority '{priority}'" if priority else ""
+    message = f"Found {counted(page.total_size, 'task')}{which}"
+    if cursor := page.tasks[len(rows)].uid if len(rows) < len(page.tasks) else page.next_page_token:
+        data["nextCursor"] = cursor
+        message += f"; this page has {len(rows):,}. Pass nextCursor as cursor for the next"
+    asked = {"priority": priority} if priority else {"status": status}
+    query = {"action": call.action, **asked, "withSubtasks": with_subtasks}
+    return answer(call.gateway.session_id, data, message, lastQuery=query, projectRoot=str(call.project.root))
+
+
+def _listed(task: Task, with_subtasks: bool) -> Reply:
+    row = task_summary(task)
+    return row | {"subtasks": list(map(task_summary, task.subtasks))} if with_subtasks else row
+
+
+@APM_TASK.action("get_single", required=[ID], optional=[CURSOR])
+async def get_single(call: Call) -> Reply:
+    found = await task_service(call).GetTask(pb.GetTaskRequest(plan=call.plan, id=call[ID]))
+    call.saw(found.info)
+    data: Reply = {"task": task_json(found.task)}
+    message = f"Found task: {shorten(found.task.title, 200)}"
+    if CURSOR in call or (size_of(data) > ROOM_FOR_DATA and not call.gateway.waits_to_the_end):
+        data = _part_of(found.task, call.get(CURSOR))
+        message += ". It is too long for one reply: join each data.part, following nextCursor, to get its JSON"
+    query = {"action": call.action, "id": call[ID]}
+    return answer(call.gateway.session_id, data, message, lastQuery=query, projectRoot=str(call.project.root))
+
+
+def _part_of(task: Task, cursor: str | None) -> Reply:
+    shown = task_json(task)
+    shown.pop("claim", None)  # a renewed lease must not make the parts start again
+    whole = to_json(shown)
+    version = hashlib.sha256(whole.encode()).hexdigest()[:12]
+    offset, _, wanted_version = (cursor or f"0-{version}").partition("-")
+    if wanted_version != version or not offset.isdecimal() or len(offset) > 12:
+        raise ApmError(Code.INVALID_ARGUMENT, "That cursor is not for this task as it now is. Start again without it.")
+    texts = {key: shorten(shown[key], 300) for key in ("title", "description", "details", "testStrategy")}
+    outline = task_row(task) | texts | {"dependencies": list(task.dependencies[:100]), "truncated": True}
+    start, length = int(offset), ROOM_FOR_DATA
+    while (excess := size_of(whole[start : start + length]) + size_of(outline) - ROOM_FOR_DATA) > 0 and length > 1000:
+        length -= (excess + 1) // 2  # escaping at most doubles a character of JSON text
+    data = {"task": outline, "part": whole[start : start + length]}
+    return data | {"nextCursor": f"{start + length}-{version}"} if start + length < len(whole) else data
+
+
+@APM_TASK.action(
+    "get_next", "the best ready task; takes nothing (see apm_work claim)", optional=[PRIORITY, CONTAINS_TEXT]
+)
+async def get_next(call: Call) -> Reply:
+    priority, text = call.get(PRIORITY), call.get(CONTAINS_TEXT)
+    request = pb.GetNextTaskRequest(
+        plan=call.plan,
+        priority=PRIORITIES.get(priority or "", PRIORITY_UNSPECIFIED),
+        contains_text=text or "",
+        overview_size=_ROOM_FOR_ALL_TASKS // _SHORTEST_ROW,
+    )
+    found = await task_service(call).GetNextTask(request)
+    call.saw(found.info)
+    data: Reply
+    if found.HasField("task"):
+        subtask = task_json(found.subtask) if found.HasField("subtask") else None
+        data = {"nextTask": task_json(found.task), "nextSubtask": subtask}
+        message = f"Found next task: {shorten(found.task.title, 200)}"
+    else:
+        data = {"nextTask": None, "nextSubtask": None, "waitingOn": waiting_json(found.waiting_on)}
+        message = f"No task is ready. {found.waiting_on.cause} {found.waiting_on.remedy}"
+    data["allTasks"] = those_that_fit(map(task_row, found.overview), _ROOM_FOR_ALL_TASKS)
+    data["allTasksTruncated"] = len(data["allTasks"]) < found.stats.total
+    query = {"action": call.action, "priority": priority, "containsText": text}
+    counts = {"taskCount": found.stats.total, "readyTaskCount": found.ready_count}
+    return answer(call.gateway.session_id, data, message, lastQuery=query, **counts)

@@ -1,0 +1,249 @@
+"""A plan's claims, history and receipts, in SQLite. The plan itself is never read from here.
+
+A write records itself as pending, renames the plan file, and then confirms. If it dies in between, the next writer
+tells by the file's signature whether the rename happened, and confirms or retracts the record.
+"""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from apm_errors import ApmError, Code
+from apm_task.adapters import records
+from apm_task.application.ports import Commit, Receipt
+from apm_task.domain.delta import Delta, Edit
+from apm_task.domain.history import MOST_BYTES, MOST_ENTRIES, REWIND, Entry
+from apm_task.domain.task import Claim, Counters, Header
+
+STATE_VERSION = 1
+
+_SCHEMA = f"""
+PRAGMA auto_vacuum = FULL;
+PRAGMA journal_mode = WAL;
+BEGIN;
+CREATE TABLE head (json BLOB NOT NULL);
+INSERT INTO head VALUES ('{{}}');
+CREATE TABLE claims (uid TEXT PRIMARY KEY, json BLOB NOT NULL);
+CREATE TABLE changes (
+    id INTEGER PRIMARY KEY, size INTEGER NOT NULL, action TEXT NOT NULL, entry BLOB NOT NULL, claims BLOB NOT NULL,
+    header_before BLOB, header_after BLOB
+);
+CREATE TABLE edits (
+    change_id INTEGER NOT NULL, uid TEXT NOT NULL, task_id TEXT NOT NULL, before BLOB, after BLOB, position INTEGER,
+    action TEXT NOT NULL
+);
+CREATE INDEX edits_by_change ON edits (change_id);
+CREATE INDEX edits_by_task ON edits (uid, change_id);
+CREATE TABLE receipts (request_id TEXT PRIMARY KEY, change_id INTEGER NOT NULL, outcome BLOB NOT NULL);
+CREATE INDEX receipts_by_change ON receipts (change_id);
+PRAGMA user_version = {STATE_VERSION};
+COMMIT;
+"""
+
+
+class _Pending(Struct, frozen=True):
+    signature: str
+    change_id: int
+    counters: Counters
+    request_id: str
+    claims: records.ClaimChanges
+
+
+class Head(Struct, frozen=True):
+    signature: str = ""  # of the plan file as AgentPM last wrote it
+    change_id: int = 0
+    counters: Counters = Counters()
+    forgotten_up_to: int = 0
+    pending: _Pending | None = None
+
+    def wrote(self, signature: str) -> bool:
+        return signature in (self.signature, self.pending.signature if self.pending else None)
+
+
+class LocalState:
+    """Reads as empty until the first write creates the file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._connection: sqlite3.Connection | None = None
+        self._inode = 0
+
+    def connect(self, *, create: bool) -> None:
+        inode = self.path.stat().st_ino if self.path.exists() else 0
+        if self._connection and inode != self._inode:  # someone deleted the folder
+            self.close()
+        if self._connection or not (inode or create):
+            return
+        connection = sqlite3.connect(self.path, timeout=15, isolation_level=None, check_same_thread=False)
+        try:
+            [(version,)] = connection.execute("PRAGMA user_version")
+            if version > STATE_VERSION:
+                raise ApmError(Code.FORMAT_TOO_NEW, f"{self.path} was written by a newer AgentPM. Upgrade this one.")
+            if not version and create:
+                connection.executescript(_SCHEMA)
+            connection.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000;")
+            if version or create:
+                self._connection, self._inode = connection, self.path.stat().st_ino
+        finally:
+            if self._connection is None:
+                connection.close()
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
+    def version(self) -> object:
+        """Differs after another process has written."""
+        return (self._connection, self._rows("PRAGMA data_version"))
+
+    def head(self) -> Head:
+        rows = self._rows("SELECT json FROM head")
+        return msgspec.json.decode(rows[0][0], type=Head) if rows else Head()
+
+    def claims(self) -> dict[str, Claim]:
+        return {
+            uid: msgspec.json.decode(claim, type=Claim) for uid, claim in self._rows("SELECT uid, json FROM claims")
+        }
+
+    def receipt(self, request_id: str) -> Receipt | None:
+        rows = self._rows("SELECT change_id, outcome FROM receipts WHERE request_id = ?", request_id)
+        return Receipt(*rows[0]) if rows else None
+
+    def entries(self, most: int = MOST_ENTRIES) -> list[Entry]:
+        head = self.head()
+        query = "SELECT entry FROM changes WHERE id > ? AND id <= ? ORDER BY id DESC LIMIT ?"
+        rows = self._rows(query, head.forgotten_up_to, head.change_id, most)
+        return [msgspec.json.decode(entry, type=Entry) for (entry,) in rows]
+
+    def delta_of(self, change_id: int) -> Delta:
+        [(claims, *headers)] = self._rows(
+            "SELECT claims, header_before, header_after FROM changes WHERE id = ?", change_id
+        )
+        edits = self._rows("SELECT before, after, position FROM edits WHERE change_id = ? ORDER BY rowid", change_id)
+        return Delta(
+            tuple(records.edit_of(*row) for row in edits),
+            records.headers_of(*headers),
+            records.claim_changes_of(claims),
+        )
+
+    def changes_to(self, name: str) -> set[int]:
+        return {row[0] for row in self._rows("SELECT change_id FROM edits WHERE uid = ?1 OR task_id = ?1", name)}
+
+    def acknowledged(self, head: Head) -> tuple[dict[str, list[Edit]], list[tuple[Header, Header]]]:
+        """Give each task's edits and the header's, oldest first, less those whose loss is on record already."""
+        past = defaultdict(list)
+        query = "SELECT uid, before, after, position, action FROM edits WHERE change_id <= ? ORDER BY change_id"
+        for uid, before, after, position, action in self._rows(query, head.change_id):
+            past[uid].append(records.edit_of(before, after, position))
+            if action == REWIND:
+                del past[uid]
+        headers: list[tuple[Header, Header]] = []
+        query = "SELECT header_before, header_after, action FROM changes WHERE header_after NOT NULL AND id <= ? "
+"ORDER BY id"
+        for before, after, action in self._rows(query, head.change_id):
+            headers = [] if action == REWIND else [*headers, *filter(None, [records.headers_of(before, after)])]
+        return past, headers
+
+    def record(self, commits: Sequence[Commit], signature: str, counters: Counters) -> int:
+        """Record a write as pending, and give its entry's id. Only the last commit may have claims or a receipt."""
+        last = commits[-1]
+        with self._transaction() as connection:
+            head = self.head()
+            change_id = head.change_id
+            for commit in commits:
+                if commit.entry:
+                    change_id += 1
+                    _insert_change(connection, replace(commit.entry, id=change_id), commit)
+            self._put_claims({uid: after for uid, (_, after) in last.delta.claims.items()})
+            if last.request_id:
+                receipt = (last.request_id, change_id if last.entry else 0, last.outcome)
+                connection.execute("INSERT INTO receipts VALUES (?, ?, ?)", receipt)
+            pending = _Pending(signature, change_id, counters, last.request_id, dict(last.delta.claims))
+            self._put_head(replace(head, pending=pending))
+        return change_id if last.entry else 0
+
+    def settle(self, signature: str | None) -> None:
+        """Confirm the pending write if the plan file has its signature, and otherwise retract it."""
+        head = self.head()
+        if (pending := head.pending) is None:
+            return
+        with self._transaction() as connection:
+            if pending.signature == signature:
+                forgotten = self._forget_oldest(head.forgotten_up_to, pending.change_id)
+                self._put_head(Head(pending.signature, pending.change_id, pending.counters, forgotten))
+                return
+            connection.execute("DELETE FROM changes WHERE id > ?", (head.change_id,))
+            connection.execute("DELETE FROM edits WHERE change_id > ?", (head.change_id,))
+            connection.execute("DELETE FROM receipts WHERE request_id = ?", (pending.request_id,))
+            self._put_claims({uid: before for uid, (before, _) in pending.claims.items()})
+            self._put_head(replace(head, pending=None))
+
+    def _forget_oldest(self, forgotten: int, newest: int) -> int:
+        """Bound the history. The last edit of each live task and of the header stays, to bring back what git drops."""
+        limit = max(forgotten, newest - MOST_ENTRIES)
+        [(total,)] = self._rows("SELECT total(size) FROM changes WHERE id > ?", limit)
+        if total > MOST_BYTES:
+            for change_id, size in self._rows(
+                "SELECT id, size FROM changes WHERE id > ? AND id < ? ORDER BY id", limit, newest
+            ):
+                if total > MOST_BYTES:
+                    limit, total = change_id, total - size
+        self._rows(
+            """DELETE FROM edits WHERE change_id <= ?2
+               AND uid IN (SELECT uid FROM edits WHERE change_id > ?1 AND change_id <= ?2)
+               AND (after IS NULL OR EXISTS (
+                   SELECT 1 FROM edits AS later WHERE later.uid = edits.uid AND later.change_id > edits.change_id
+                   AND later.change_id <= ?2))""",
+            forgotten,
+            limit,
+        )
+        self._rows(
+            """DELETE FROM changes WHERE id <= ?1
+               AND id IS NOT (SELECT max(id) FROM changes WHERE id <= ?1 AND header_after NOT NULL)""",
+            limit,
+        )
+        self._rows("DELETE FROM receipts WHERE rowid <= (SELECT max(rowid) FROM receipts) - ?", MOST_ENTRIES)
+        self._rows("DELETE FROM receipts WHERE change_id > ? AND change_id <= ?", forgotten, limit)
+        return limit
+
+    def _put_claims(self, claims: dict[str, Claim | None]) -> None:
+        for uid, claim in claims.items():
+            if claim:
+                self._rows("INSERT OR REPLACE INTO claims VALUES (?, ?)", uid, msgspec.json.encode(claim))
+            else:
+                self._rows("DELETE FROM claims WHERE uid = ?", uid)
+
+    def _put_head(self, head: Head) -> None:
+        self._rows("UPDATE head SET json = ?", msgspec.json.encode(head))
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        return self._connection.execute(query, values).fetchall() if self._connection else []
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        assert self._connection is not None
+        with self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield self._connection
+
+
+def _insert_change(connection: sqlite3.Connection, entry: Entry, commit: Commit) -> None:
+    delta = commit.delta
+    edits = [(entry.id, edit.task.uid, edit.task.id, *records.edit_row(edit), entry.action) for edit in delta.edits]
+    headers = records.header_row(delta)
+    size = len(commit.outcome) + sum(
+        len(text or b"") for text in (*headers, *(text for row in edits for text in row[3:5]))
+    )
+    encoded = (msgspec.json.encode(entry), msgspec.json.encode(dict(delta.claims)))
+    connection.execute(
+        "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", (entry.id, size, entry.action, *encoded, *headers)
+    )
+    connection.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?)", edits)

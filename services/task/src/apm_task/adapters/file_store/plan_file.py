@@ -1,0 +1,130 @@
+"""Keeps a plan in memory in step with its file."""
+
+import hashlib
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from apm_task.adapters.plan_format.document import PlanDocument, fragment_of, plan_parts, read_plan
+from apm_task.adapters.plan_format.json_text import unreadable
+from apm_task.domain.limits import check_plan_size
+from apm_task.domain.plan import Plan
+from apm_task.domain.task import Counters, Header, Task
+from apm_workspace.files import publish, staged, write_atomically
+
+_CLOCK_TICK_NS = 20_000_000  # two saves this close together may get the same modification time
+_MOST_BACKUPS = 20
+
+
+class Stamp(NamedTuple):
+    """Tells one version of the file from another without reading it."""
+
+    signature: str = ""  # survives a rename; empty if there is no file
+    changed_ns: int = 0
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "Stamp":
+        return cls(f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}", status.st_ctime_ns)
+
+
+class PlanFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.plan = Plan()
+        self.stamp = Stamp()
+        self._newline = b"\n"
+        self._fragments: dict[str, tuple[Task, bytes]] = {}  # by uid, in the form that we write
+        self._outside: PlanDocument | None = None  # as last read, if someone else wrote it
+        self._unsettled: bytes | None = None  # the digest of a file that was read too soon to trust its stamp
+
+    def is_current(self) -> bool:
+        stamp = self._stamp_on_disk()
+        if stamp != self.stamp:
+            return False
+        if self._unsettled is not None:
+            settled = time.time_ns() - stamp.changed_ns > _CLOCK_TICK_NS
+            if hashlib.sha1(self.read()[1]).digest() != self._unsettled:
+                return False
+            self._unsettled = None if settled else self._unsettled
+        return True
+
+    def read(self) -> tuple[Stamp, bytes]:
+        try:
+            with self.path.open("rb") as file:
+                status = os.fstat(file.fileno())
+                check_plan_size(status.st_size)
+                return Stamp.of(status), file.read()
+        except (FileNotFoundError, NotADirectoryError):
+            return Stamp(), b""
+        except OSError as error:
+            raise unreadable(str(self.path), str(error.strerror).lower()) from error
+
+    def load(self, stamp: Stamp, data: bytes, *, written_by_us: bool) -> list[tuple[Task | None, Task | None]]:
+        """Make the plan what the file says, and give the tasks that this changed, before and after."""
+        known = {fragment: task for task, fragment in self._fragments.values()}
+        document = (
+            read_plan(data, str(self.path), known) if stamp.signature else PlanDocument([], Header(), Counters(), [])
+        )
+        self.plan.header, self.plan.counters = document.header, document.counters
+        self.plan.replace_tasks(document.tasks)
+        edits = self.plan.delta().edits
+        self.plan.accept()
+        self._fragments = {
+            task.uid: (task, fragment)
+            for task, fragment in zip(document.tasks, document.fragments, strict=True)
+            if written_by_us or known.get(fragment) is task
+        }
+        self.stamp, self._newline = stamp, document.newline
+        is_outside = bool(stamp.signature) and not written_by_us
+        self._outside = PlanDocument(document.tasks, document.header, document.counters, []) if is_outside else None
+        too_soon = is_outside and time.time_ns() - stamp.changed_ns < 2 * _CLOCK_TICK_NS + 5 * len(data)
+        self._unsettled = hashlib.sha1(data).digest() if too_soon else None
+        return [(edit.before, edit.after) for edit in edits]
+
+    def keep_copy_if_in_another_form(self, folder: Path) -> None:
+        if (found := self._outside) is None:
+            return
+        data = self.read()[1]
+        if data != b"".join(plan_parts(map(self._fragment, found.tasks), found.header, found.counters, self._newline)):
+            moment = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+            write_atomically(folder / f"{moment}-{hashlib.sha1(data).hexdigest()[:8]}.json", data)
+            # The first is the user's original, so it is never pushed out.
+            for outdated in sorted(folder.glob("*.json"))[1 : -_MOST_BACKUPS + 1]:
+                outdated.unlink()
+
+    @contextmanager
+    def next_version(self) -> Iterator[tuple[Path, str]]:
+        """Write the plan beside its file, giving that temporary file and its signature, for `replace_with`."""
+        plan = self.plan
+        parts = plan_parts(map(self._fragment, plan.tasks), plan.header, plan.counters, self._newline)
+        check_plan_size(sum(map(len, parts)))
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with staged(self.path, parts, f".{self.path.name}.tmp") as temporary:
+            # The kernel's own clock is coarse. With an exact time, any later write changes the stamp.
+            os.utime(temporary, ns=(time.time_ns(),) * 2)
+            yield temporary, Stamp.of(temporary.stat()).signature
+
+    def replace_with(self, temporary: Path, signature: str) -> None:
+        publish(temporary, self.path)
+        stamp = self._stamp_on_disk()
+        self.stamp = stamp if stamp.signature == signature else Stamp(signature)
+        self._outside = self._unsettled = None
+        if len(self._fragments) > len(self.plan.tasks):
+            self._fragments = {task.uid: self._fragments[task.uid] for task in self.plan.tasks}
+
+    def _fragment(self, task: Task) -> bytes:
+        cached = self._fragments.get(task.uid)
+        if cached is None or cached[0] is not task:
+            cached = self._fragments[task.uid] = (task, fragment_of(task))
+        return cached[1]
+
+    def _stamp_on_disk(self) -> Stamp:
+        try:
+            return Stamp.of(self.path.stat())
+        except (FileNotFoundError, NotADirectoryError):
+            return Stamp()
+        except OSError as error:
+            raise unreadable(str(self.path), str(error.strerror).lower()) from error

@@ -1,0 +1,105 @@
+"""Opens plans, and lets one writer at a time at each."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import filelock
+from cachetools import LRUCache
+
+from apm_errors import ApmError, Code
+from apm_task.adapters.file_store.open_plan import FilePlan
+from apm_task.application.ports import PlanRef
+from apm_workspace.files import reporting_write_failure
+from apm_workspace.layout import locate
+
+_PLANS_IN_MEMORY = 16
+
+
+@dataclass
+class _Slot:
+    plan: FilePlan
+    in_use: threading.Lock = field(default_factory=threading.Lock)
+    # Writers queue here, so that only one of them polls for the file lock, and readers aren't held up meanwhile.
+    writers: threading.Lock = field(default_factory=threading.Lock)
+
+
+class FileStore:
+    def __init__(self, lock_seconds: float = 15) -> None:
+        self._lock_seconds = lock_seconds
+        self._slots: LRUCache[tuple[Path, Path], _Slot] = LRUCache(_PLANS_IN_MEMORY)
+        self._finding = threading.Lock()
+
+    @contextmanager
+    def reading(self, ref: PlanRef, *, missing_ok: bool = False) -> Iterator[FilePlan]:
+        slot = self._slot(ref)
+        with slot.in_use, _reporting_state_failure(slot.plan):
+            slot.plan.refresh(locked=False)
+            if not missing_ok:
+                slot.plan.require_file()
+            yield slot.plan
+
+    @contextmanager
+    def writing(self, ref: PlanRef, *, missing_ok: bool = False) -> Iterator[FilePlan]:
+        slot = self._slot(ref)
+        stored = slot.plan
+        # Catching up first keeps the lock short, and a call that must fail makes no state folder.
+        with self.reading(ref, missing_ok=missing_ok):
+            pass
+        with self._locked(slot), slot.in_use, _reporting_state_failure(stored):
+            stored.refresh(locked=True)
+            if not missing_ok:
+                stored.require_file()
+            try:
+                yield stored
+            finally:
+                stored.plan.rollback()
+
+    def close(self) -> None:
+        for slot in list(self._slots.values()):
+            with slot.in_use:
+                slot.plan.close()
+
+    def _slot(self, ref: PlanRef) -> _Slot:
+        where = locate(ref.root, ref.plan)
+        key = (where.plan_file, where.state_dir)
+        with self._finding:
+            if key not in self._slots:
+                self._slots[key] = _Slot(FilePlan(where, ref.plan))
+            return self._slots[key]
+
+    @contextmanager
+    def _locked(self, slot: _Slot) -> Iterator[None]:
+        where = slot.plan.where
+        with ExitStack() as held:
+            if not slot.writers.acquire(timeout=self._lock_seconds):
+                raise self._busy(slot)
+            held.callback(slot.writers.release)
+            with reporting_write_failure(where.state_dir):
+                lock = filelock.FileLock(where.make_state_dir() / "plan.lock")
+                try:
+                    held.enter_context(lock.acquire(self._lock_seconds, poll_interval=0.005))
+                except filelock.Timeout:
+                    raise self._busy(slot) from None
+            yield
+
+    def _busy(self, slot: _Slot) -> ApmError:
+        message = f"Others have held {slot.plan.location} for {self._lock_seconds:g} s. Nothing was changed; try again."
+        return ApmError(Code.BUSY, message)
+
+
+@contextmanager
+def _reporting_state_failure(stored: FilePlan) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        folder = stored.where.state_dir
+        is_damage = not isinstance(error, sqlite3.OperationalError)
+        remedy = "Delete its state.db, losing only claims and history" if is_damage else "Make room, or allow writing"
+        message = (
+            f"Can't use the claims and history in {folder}: {error}. Nothing was changed. {remedy}, then try again."
+        )
+        raise ApmError(Code.WRITE_FAILED, message, path=str(folder)) from error

@@ -1,0 +1,1 @@
+"""The gRPC services of apm_contracts.task.v1."""

@@ -1,0 +1,81 @@
+"""Messages as the domain's values."""
+
+from collections.abc import Callable
+from typing import Any
+
+from apm_contracts.common.v1 import common_pb2
+from apm_contracts.task.v1 import change_pb2, task_pb2
+from apm_errors import ApmError, Code
+from apm_rpc.caller import current_caller
+from apm_task.adapters.grpc.messages import PRIORITIES, STATUSES
+from apm_task.application.plans import Write
+from apm_task.application.ports import PlanRef
+from apm_task.domain import changes
+from apm_task.domain.readiness import TaskFilter
+from apm_task.domain.task import Baseline, PlaneLink, Requirement
+
+_STATUSES = {int(number): status for status, number in STATUSES.items()}
+_PRIORITIES = {int(number): priority for priority, number in PRIORITIES.items()}
+
+
+def plan_ref(message: common_pb2.PlanRef) -> PlanRef:
+    return PlanRef(message.project, message.plan, message.root)
+
+
+def write_request(plan: common_pb2.PlanRef, action: str, request_id: str, **options: bool) -> Write:
+    return Write(plan_ref(plan), action, current_caller.get().actor or "unknown", request_id, **options)
+
+
+def task_filter(priority: int, text: str, status: int = 0) -> TaskFilter:
+    return TaskFilter(_STATUSES.get(status), _PRIORITIES.get(priority), text)
+
+
+def change_of(message: change_pb2.Change) -> changes.Change:
+    kind = message.WhichOneof("kind")
+    if kind is None:
+        raise ApmError(Code.INVALID_ARGUMENT, "A change is empty, or of a kind that this task service is too old for.")
+    given = getattr(message, kind)
+    makers: dict[str, Callable[[], changes.Change]] = {
+        "create_task": lambda: changes.CreateTask(_fields(given.fields), given.ref, given.parent_id),
+        "update_task": lambda: changes.UpdateTask(given.id, _fields(given.fields), given.claim_id, given.force),
+        "delete_task": lambda: changes.DeleteTask(given.id, given.confirm),
+        "move_task": lambda: changes.MoveTask(given.id, given.parent_id),
+        "clear_subtasks": lambda: changes.ClearSubtasks(given.id),
+        "add_dependency": lambda: changes.AddDependency(given.id, given.depends_on),
+        "remove_dependency": lambda: changes.RemoveDependency(given.id, given.depends_on),
+        "renumber_repeated_ids": lambda: changes.RenumberRepeatedIds(),
+        "put_requirement": lambda: changes.PutRequirement(_requirement(given.requirement), given.ref),
+        "name_project": lambda: changes.NameProject(given.name),
+    }
+    return makers[kind]()
+
+
+def precondition_of(message: change_pb2.Precondition) -> changes.Precondition:
+    subtask_uids = tuple(message.subtask_uids.ids) if message.HasField("subtask_uids") else None
+    return changes.Precondition(message.id, _fields(message.fields), subtask_uids, message.unclaimed)
+
+
+def _fields(message: change_pb2.TaskFields) -> dict[str, Any]:
+    fields: dict[str, Any] = {field.name: value for field, value in message.ListFields()}
+    if "status" in fields:
+        if message.status not in _STATUSES:
+            raise ApmError(Code.INVALID_ARGUMENT, f"status must be one of {', '.join(STATUSES)}.")
+        fields["status"] = _STATUSES[message.status]
+    if "priority" in fields:
+        fields["priority"] = _PRIORITIES.get(message.priority)
+    if "plane" in fields:
+        fields["plane"] = _link(message.plane)
+    return fields | {name: tuple(fields[name].ids) for name in ("dependencies", "requirements") if name in fields}
+
+
+def _link(link: task_pb2.PlaneLink) -> PlaneLink | None:
+    baselines = tuple((name, Baseline(each.local, each.remote)) for name, each in sorted(link.baselines.items()))
+    return (
+        PlaneLink(link.workspace, link.project_id, link.item_id, link.key, link.url, baselines)
+        if link.item_id
+        else None
+    )
+
+
+def _requirement(message: task_pb2.Requirement) -> Requirement:
+    return Requirement(message.id, message.title, message.text, message.origin, message.retired)

@@ -1,0 +1,195 @@
+"""TaskService."""
+
+from collections.abc import AsyncIterator, Iterator
+from functools import partial
+
+from apm_contracts.common.v1.common_pb2 import Document
+from apm_contracts.task.v1 import change_pb2, task_pb2
+from apm_contracts.task.v1 import task_service_pb2 as pb
+from apm_errors import ApmError, Code
+from apm_task.adapters.grpc import messages, requests
+from apm_task.adapters.grpc.messages import PRIORITIES, STATUSES, info_message, row_message, task_message
+from apm_task.adapters.grpc.requests import plan_ref
+from apm_task.adapters.grpc.threads import in_thread
+from apm_task.adapters.task_markdown import task_file_name, task_markdown
+from apm_task.application import queries
+from apm_task.application.editing import apply_changes
+from apm_task.application.plans import Plans, Unit
+from apm_task.domain.changes import ChangeResult
+from apm_task.domain.requirements import coverage
+from apm_task.domain.task import Claim, Task
+
+_MOST_PAGE_CHARACTERS = 2_000_000
+_ROW_CHARACTERS = 80  # about what the keys and short fields of a task take in JSON
+_TASKS_PER_PART = 5_000
+
+
+class TaskServicer:
+    def __init__(self, plans: Plans) -> None:
+        self._plans = plans
+
+    @in_thread
+    def GetTask(self, request: pb.GetTaskRequest, _context: object) -> pb.GetTaskResponse:
+        def look(unit: Unit) -> task_pb2.Task:
+            task = unit.plan.get(request.id)
+            return task_message(task, unit.plan.claim_on(task))
+
+        answer = self._plans.read(plan_ref(request.plan), look)
+        return pb.GetTaskResponse(info=info_message(answer.info), task=answer.value)
+
+    @in_thread
+    def ListTasks(self, request: pb.ListTasksRequest, _context: object) -> pb.ListTasksResponse:
+        view = _View(request.view, with_subtasks=request.with_subtasks)
+        look = partial(
+            queries.list_tasks,
+            wanted=requests.task_filter(request.priority, request.contains_text, request.status),
+            token=request.page_token,
+            most=max(request.page_size, 0),
+            room=min(max(request.max_characters, 0) or _MOST_PAGE_CHARACTERS, _MOST_PAGE_CHARACTERS),
+            size=view.size,
+        )
+        answer = self._plans.read(plan_ref(request.plan), look)
+        page = answer.value
+        return pb.ListTasksResponse(
+            info=info_message(answer.info),
+            tasks=[view.message(task, page.overview.claims.get(task.uid)) for task in page.tasks],
+            next_page_token=page.next_token,
+            total_size=page.total,
+            stats=messages.stats_message(page.overview.status_counts),
+        )
+
+    @in_thread
+    def GetNextTask(self, request: pb.GetNextTaskRequest, _context: object) -> pb.GetNextTaskResponse:
+        wanted = requests.task_filter(request.priority, request.contains_text)
+        look = partial(queries.whats_next, wanted=wanted, overview_size=min(max(request.overview_size, 0), 1000))
+        answer = self._plans.read(plan_ref(request.plan), look)
+        found, claims = answer.value, answer.value.overview.claims
+        return pb.GetNextTaskResponse(
+            info=info_message(answer.info),
+            task=task_message(found.task, claims.get(found.task.uid)) if found.task else None,
+            subtask=task_message(found.subtask) if found.subtask else None,
+            waiting_on=messages.waiting_message(found.waiting_on) if found.waiting_on else None,
+            ready_count=found.ready_count,
+            stats=messages.stats_message(found.overview.status_counts),
+            overview=[row_message(task, claims.get(task.uid)) for task in found.first_tasks],
+        )
+
+    @in_thread
+    def GetPlan(self, request: pb.GetPlanRequest, _context: object) -> pb.GetPlanResponse:
+        answer = self._plans.read(plan_ref(request.plan), lambda unit: (unit.plan.header, queries.overview(unit)))
+        header, overview = answer.value
+        return pb.GetPlanResponse(
+            info=info_message(answer.info),
+            project_name=header.project_name,
+            requirements=map(messages.requirement_message, header.requirements),
+            stats=messages.stats_message(overview.status_counts),
+        )
+
+    async def StreamGraph(
+        self, request: pb.StreamGraphRequest, _context: object
+    ) -> AsyncIterator[pb.StreamGraphResponse]:
+        def look(unit: Unit) -> list[Task] | None:
+            return None if unit.stored.revision == request.known_revision else list(unit.plan.tasks)
+
+        answer = await in_thread(self._plans.read)(plan_ref(request.plan), look)
+        response = pb.StreamGraphResponse(info=info_message(answer.info), unchanged=answer.value is None)
+        for part in _parts(answer.value or [], _TASKS_PER_PART):
+            yield await in_thread(_with_nodes)(response, part)
+            response = pb.StreamGraphResponse()
+
+    async def RenderTaskFiles(
+        self, request: pb.RenderTaskFilesRequest, _context: object
+    ) -> AsyncIterator[pb.RenderTaskFilesResponse]:
+        def look(unit: Unit) -> list[Task]:
+            return [task for task in unit.plan.tasks if unit.plan.by_id(task.id) is task]
+
+        answer = await in_thread(self._plans.read)(plan_ref(request.plan), look)
+        if not answer.value:
+            message = f"The plan at {answer.info.location} has no tasks. Add some with apm_project_brief_create."
+            raise ApmError(Code.PLAN_EMPTY, message)
+        yield pb.RenderTaskFilesResponse(info=info_message(answer.info))
+        name = request.plan.plan
+        for part in _parts(answer.value, 16):  # few, since a task may take megabytes
+            documents = [Document(name=task_file_name(task, name), content=task_markdown(task, name)) for task in part]
+            yield pb.RenderTaskFilesResponse(documents=documents)
+
+    @in_thread
+    def GetCoverage(self, request: pb.GetCoverageRequest, _context: object) -> pb.GetCoverageResponse:
+        answer = self._plans.read(plan_ref(request.plan), lambda unit: coverage(unit.plan))
+        served, untraced = answer.value
+        response = pb.GetCoverageResponse(info=info_message(answer.info), untraced_task_ids=untraced)
+        for each in served:
+            requirement = messages.requirement_message(each.requirement)
+            response.requirements.add(requirement=requirement, task_ids=each.task_ids, done_count=each.done_count)
+        return response
+
+    @in_thread
+    def ApplyChanges(self, request: pb.ApplyChangesRequest, _context: object) -> pb.ApplyChangesResponse:
+        write = requests.write_request(
+            request.plan,
+            request.action or "edit",
+            request.request_id,
+            dry_run=request.dry_run,
+            skip_task_files=request.skip_task_files,
+            create_plan=request.create_plan,
+        )
+        changes = list(map(requests.change_of, request.changes))
+        preconditions = list(map(requests.precondition_of, request.preconditions))
+        answer = self._plans.write(write, lambda unit: apply_changes(unit, changes, preconditions), list[ChangeResult])
+        results = map(_result_message, answer.value)
+        return pb.ApplyChangesResponse(info=info_message(answer.info), results=results, change_id=answer.change_id)
+
+
+class _View:
+    def __init__(self, view: pb.TaskView.ValueType, *, with_subtasks: bool) -> None:
+        self._is_full = view not in (pb.TASK_VIEW_ROW, pb.TASK_VIEW_SUMMARY)
+        self._has_description = view != pb.TASK_VIEW_ROW
+        self._has_subtasks = with_subtasks or self._is_full
+
+    def size(self, task: Task) -> int:
+        size = _ROW_CHARACTERS + len(task.title) + (len(task.description) if self._has_description else 0)
+        if self._is_full:
+            size += len(task.details) + len(task.test_strategy) + sum(len(text) for _, text in task.extra)
+            size += sum(len(note.text) + len(note.evidence) for note in task.notes)
+        return size + sum(map(self.size, task.subtasks)) if self._has_subtasks else size
+
+    def message(self, task: Task, claim: Claim | None = None) -> task_pb2.Task:
+        if self._is_full:
+            return task_message(task, claim)
+        message = row_message(task, claim)
+        if self._has_description:
+            message.description = task.description
+        if self._has_subtasks:
+            message.subtasks.extend(map(self.message, task.subtasks))
+        return message
+
+
+def _parts(tasks: list[Task], size: int) -> Iterator[list[Task]]:
+    return (tasks[start : start + size] for start in range(0, len(tasks) or 1, size))
+
+
+def _with_nodes(response: pb.StreamGraphResponse, tasks: list[Task]) -> pb.StreamGraphResponse:
+    add = response.nodes.add
+    for task in tasks:
+        for node in task.with_subtasks():
+            add(
+                id=node.id,
+                uid=node.uid,
+                parent_id="" if node is task else task.id,
+                dependencies=node.dependencies,
+                status=STATUSES[node.status],
+                priority=PRIORITIES[node.priority],
+                complexity=node.complexity,
+                title=node.title[:80],
+            )
+    return response
+
+
+def _result_message(result: ChangeResult) -> change_pb2.ChangeResult:
+    return change_pb2.ChangeResult(
+        changed=result.changed,
+        tasks=map(task_message, result.tasks),
+        related=task_message(result.related) if result.related else None,
+        previous_ids=result.previous_ids,
+        requirement=messages.requirement_message(result.requirement) if result.requirement else None,
+    )

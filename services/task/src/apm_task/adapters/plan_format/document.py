@@ -1,0 +1,125 @@
+"""The whole plan file. Each task is a fragment of it, so an unchanged one is neither parsed nor encoded again."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from apm_task.adapters.plan_format import header as header_format
+from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, unreadable
+from apm_task.adapters.plan_format.tasks import MisshapenError, read_task, task_object, with_id
+from apm_task.adapters.plan_format.values import with_known_spellings
+from apm_task.domain.limits import check_plan_size, check_task_count
+from apm_task.domain.task import Counters, Header, Task, derived_uid, number_in
+
+_split_plan = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]).decode
+_split_tasks = msgspec.json.Decoder(list[msgspec.Raw] | None).decode
+_TASK_INDENT = b"\n    "
+
+
+@dataclass(frozen=True)
+class PlanDocument:
+    tasks: list[Task]
+    header: Header
+    counters: Counters
+    fragments: list[bytes]  # each task's text, as found
+    newline: bytes = b"\n"
+
+
+def read_plan(data: bytes, name: str, known: Mapping[bytes, Task] | None = None) -> PlanDocument:
+    """Read a plan file, taking from `known` the tasks whose fragments it has."""
+    check_plan_size(len(data))
+    newline = b"\r\n" if b"\r\n" in data[:4096] or b"\r\0\n" in data[:4096] else b"\n"
+    if newline != b"\n" and b"\0" not in data[:4096]:
+        data = data.replace(newline, b"\n")
+
+    def parse(text: bytes) -> PlanDocument:
+        stored, fragments = _split(text)
+        header, counters = header_format.read_header(stored)
+        check_task_count(len(fragments))
+        tasks = [(known or {}).get(fragment) or _read_fragment(fragment, text, name) for fragment in fragments]
+        tasks = _with_distinct_uids(_with_ids(tasks, fragments, counters))
+        check_task_count(len(tasks) + sum(len(task.subtasks) for task in tasks))
+        return PlanDocument(tasks, header, counters, fragments, newline)
+
+    try:
+        return read_json(data, name, parse)
+    except MisshapenError as error:
+        raise unreadable(name, str(error)) from None
+
+
+def _split(text: bytes) -> tuple[dict[str, Any], list[bytes]]:
+    try:
+        top = _split_plan(text)
+        if isinstance(top, list):
+            return {}, list(map(bytes, top))
+        top = with_known_spellings(top, header_format.KEYS)
+        entries = _split_tasks(top.get("tasks", b"null"))
+    except msgspec.ValidationError:
+        parse_exactly(text)  # a fault in the JSON itself is the better one to report
+        raise MisshapenError('it must be an object with a "tasks" list') from None
+    stored = {key: None if key == "tasks" else parse_exactly(value) for key, value in top.items()}
+    if "tasks" not in top and top.keys() - {"metadata"}:
+        raise MisshapenError('it has no "tasks" list (if it is another tool\'s file, use apm_plan import)')
+    return stored, list(map(bytes, entries or ()))
+
+
+def _read_fragment(fragment: bytes, text: bytes, name: str) -> Task:
+    try:
+        return read_task(parse_exactly(fragment))
+    except MisshapenError as error:
+        raise unreadable(name, str(error), text.count(b"\n", 0, text.find(fragment)) + 1) from None
+
+
+def _with_ids(tasks: list[Task], fragments: list[bytes], counters: Counters) -> list[Task]:
+    if all(task.id for task in tasks):
+        return tasks
+    numbers = count(max(counters.task, *(number_in(task.id) for task in tasks)) + 1)
+    return [
+        task if task.id else read_task(with_id(parse_exactly(fragment), str(next(numbers))))
+        for task, fragment in zip(tasks, fragments, strict=True)
+    ]
+
+
+def _with_distinct_uids(tasks: list[Task]) -> list[Task]:
+    """A task that was copied in an editor has the uid of the original, which the first one keeps."""
+    uids = [task.uid for task in tasks] + [subtask.uid for task in tasks for subtask in task.subtasks]
+    if len(set(uids)) == len(uids):
+        return tasks
+    copies: dict[str, int] = {}
+
+    def distinct(task: Task) -> Task:
+        copy = copies[task.uid] = copies.get(task.uid, -1) + 1
+        uid = task.uid
+        while copy and uid in taken:
+            uid = derived_uid(uid, task.id, task.title, str(copy))
+        taken.add(uid)
+        subtasks = tuple(map(distinct, task.subtasks))
+        return task if (uid, subtasks) == (task.uid, task.subtasks) else replace(task, uid=uid, subtasks=subtasks)
+
+    taken = set(uids)
+    return list(map(distinct, tasks))
+
+
+def fragment_of(task: Task) -> bytes:
+    return _indented(task_object(task)).replace(b"\n", _TASK_INDENT)
+
+
+def plan_parts(fragments: Iterable[bytes], header: Header, counters: Counters, newline: bytes = b"\n") -> list[bytes]:
+    """Give the file's content in parts, since joining them would copy it once more."""
+    # A line break can't be inside a string, so only the plan's own key has exactly this before it.
+    before, key, after = _indented(header_format.plan_object(header, counters, [])).partition(b'\n  "tasks": [')
+    tasks = (b"," + _TASK_INDENT).join(fragments)
+    parts = [before, key, *([_TASK_INDENT, tasks, b"\n  "] if tasks else []), after, b"\n"]
+    return parts if newline == b"\n" else [part.replace(b"\n", newline) for part in parts]
+
+
+def write_plan(tasks: Iterable[Task], header: Header, counters: Counters, newline: bytes = b"\n") -> bytes:
+    return b"".join(plan_parts(map(fragment_of, tasks), header, counters, newline))
+
+
+def _indented(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=2)

@@ -1,0 +1,75 @@
+"""JSON as people's editors save it, read without changing any number."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+
+from apm_errors import ApmError, Code
+from apm_task.domain.limits import MOST_NESTING, too_deep
+from apm_text import decode_text
+
+T = TypeVar("T")
+
+_CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
+
+# A fraction stays the text that it was written as: a float would turn 4.10 into 4.1.
+parse_exactly: Callable[[bytes | str | msgspec.Raw], Any] = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
+
+
+def unreadable(name: str, cause: str, line: int | None = None) -> ApmError:
+    place = f"{name}, line {line}" if line else name
+    message = (
+        f"Can't read {place}: {cause}. The file was left as it is. Mend it, or restore it from git, and try again."
+    )
+    return ApmError(Code.PLAN_UNREADABLE, message, path=name, line=line, cause=cause)
+
+
+def read_json(data: bytes, name: str, parse: Callable[[bytes], T] = parse_exactly) -> T:
+    """Run a msgspec parser on a file's bytes or, if they are not plain UTF-8 JSON, on a clean copy of them."""
+    try:
+        try:
+            return parse(data)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return parse(_cleaned(data, name))
+    except RecursionError:
+        raise too_deep() from None
+    except msgspec.DecodeError as error:
+        raise unreadable(name, str(error)) from None
+
+
+def _cleaned(data: bytes, name: str) -> bytes:
+    text = decode_text(data).rstrip("\x1a")  # some Windows tools end a file with Ctrl-Z
+    if marker := _CONFLICT_MARKER.search(text):
+        raise unreadable(name, "it has git conflict markers", text.count("\n", 0, marker.start()) + 1)
+    if not text.strip():
+        raise unreadable(name, "it is empty", 1)
+    try:
+        value = json.loads(text, strict=False, parse_float=msgspec.Raw, parse_int=msgspec.Raw, parse_constant=str)
+    except json.JSONDecodeError as error:
+        cut_short = not text[error.pos :].strip() or error.msg.startswith("Unterminated")
+        cause = "it is cut short" if cut_short else f"it is not JSON ({error.msg.lower()} at column {error.colno})"
+        raise unreadable(name, cause, error.lineno) from None
+    return msgspec.json.encode(_storable(value))
+
+
+def _storable(value: Any) -> Any:
+    """Replace half a surrogate pair, as JavaScript leaves when it cuts a string."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, dict):
+        return {_storable(key): _storable(item) for key, item in value.items()}
+    return [_storable(item) for item in value] if isinstance(value, list) else value
+
+
+def json_text(value: Any, depth: int = 0) -> str:
+    """Write a value compactly. `depth` is how many lists and objects it was found in."""
+    level = [value]
+    while level := [each for each in level if isinstance(each, list | dict)]:
+        depth += 1
+        if depth > MOST_NESTING:
+            raise too_deep()
+        level = [item for each in level for item in (each.values() if isinstance(each, dict) else each)]
+    return msgspec.json.encode(value).decode()

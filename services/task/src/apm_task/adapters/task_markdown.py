@@ -1,0 +1,62 @@
+"""The Markdown file of a task."""
+
+import hashlib
+import re
+from pathlib import PurePosixPath
+
+from apm_task.domain.task import Task, number_in
+from apm_text import escape_block, escape_inline
+from apm_workspace.layout import ARTIFACTS, PLAN_NAME
+from apm_workspace.task_files import MARKER
+
+
+def task_file_name(task: Task, plan: str) -> str:
+    """`plan` is that of the PlanRef. Plans that share apm-artifacts/ with the default one add their name."""
+    path = PurePosixPath(plan)
+    suffix = f"_{_safe(path.stem)}" if path.parent.name == ARTIFACTS and path.name != PLAN_NAME else ""
+    is_number = task.id == str(number_in(task.id))
+    return f"task_{task.id.zfill(3) if is_number else _safe(task.id)}{suffix}.md"
+
+
+def _safe(name: str) -> str:
+    safe = re.sub(r"[^a-z0-9-]+", "-", name.lower())[:60]
+    # Names that come out alike, or like a number, must not share a file.
+    return safe if safe == name and not safe.isdigit() else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def task_markdown(task: Task, plan: str) -> bytes:
+    parts = [f"# Task {escape_inline(task.id)}: {escape_inline(task.title)}", *_body(task, "##")]
+    if task.subtasks:
+        parts.append("## Subtasks")
+    for subtask in task.subtasks:
+        parts += [f"### {escape_inline(subtask.id)}: {escape_inline(subtask.title)}", *_body(subtask, "####")]
+    parts.append(MARKER.format(plan=re.sub(r"[^\w./]+", "-", plan or PLAN_NAME)))
+    return ("\n\n".join(parts) + "\n").encode()
+
+
+def _body(task: Task, level: str) -> list[str]:
+    facts = {
+        "Status": task.status,
+        "Priority": task.priority,
+        "Dependencies": ", ".join(task.dependencies) or "none",
+        "Requirements": ", ".join(task.requirements),
+        "Complexity": task.complexity and f"{task.complexity}/10",
+        "Plane": task.plane and f"{task.plane.key} {task.plane.url}",
+    }
+    lines = [f"- **{name}:** {escape_inline(str(value))}" for name, value in facts.items() if value]
+    lines += [f"- **{escape_inline(key)}:** {escape_inline(value)}" for key, value in task.extra]
+    parts = ["\n".join(lines)]
+    for name, text in (
+        ("Description", task.description),
+        ("Details", task.details),
+        ("Test strategy", task.test_strategy),
+    ):
+        if text.strip():
+            parts += [f"{level} {name}", escape_block(text)]
+    for note in task.notes:
+        commit = f", commit {note.commit}" if note.commit else ""
+        heading = f"{(note.kind or 'note').capitalize()} by {note.author or 'someone'} {note.at}{commit}"
+        parts += [f"{level} {escape_inline(heading)}", escape_block(note.text)]
+        if note.evidence:
+            parts.append(escape_block(f"Evidence: {note.evidence}"))
+    return parts

@@ -1,0 +1,134 @@
+"""Reading and writing a plan as one unit of work, which every use case goes through."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from apm_errors import ApmError, Code, Notice
+from apm_task.application.ports import Commit, OpenPlan, OvertakenError, PlanRef, PlanStore
+from apm_task.domain.damage import damage_notices
+from apm_task.domain.delta import Delta
+from apm_task.domain.history import entry_for
+from apm_task.domain.limits import check_task_count
+from apm_task.domain.plan import Plan
+
+T = TypeVar("T")
+
+_ATTEMPTS = 5
+
+
+class PlanInfo(NamedTuple):
+    location: str
+    revision: str
+    notices: list[Notice]
+
+
+@dataclass(frozen=True)
+class Write:
+    """Who asks for a write, and how."""
+
+    ref: PlanRef
+    action: str
+    actor: str = ""
+    request_id: str = ""
+    dry_run: bool = False
+    skip_task_files: bool = False
+    create_plan: bool = False
+
+
+@dataclass
+class Unit:
+    """What a use case works with. It may say more about the write than the request could."""
+
+    stored: OpenPlan
+    now: float
+    actor: str
+    notices: list[Notice]
+    undoes: int = 0
+
+    @property
+    def plan(self) -> Plan:
+        return self.stored.plan
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    value: T
+    info: PlanInfo
+    change_id: int = 0
+
+
+class Plans:
+    """Its methods block. The functions that they take must not let the mutable `Plan` escape."""
+
+    def __init__(self, store: PlanStore, clock: Callable[[], float] = time.time) -> None:
+        self._store = store
+        self._clock = clock
+
+    def read(self, ref: PlanRef, look: Callable[[Unit], T], *, missing_ok: bool = False) -> Answer[T]:
+        with self._store.reading(ref, missing_ok=missing_ok) as stored:
+            unit = Unit(stored, self._clock(), "", [])
+            return Answer(look(unit), _info(unit))
+
+    def write(self, request: Write, edit: Callable[[Unit], T], outcome: type[T]) -> Answer[T]:
+        """Run an edit and commit it, or answer a repeated request as before. `outcome` is a type that msgspec reads."""
+        # A preview takes no lock, so it leaves no trace in a project that has no plan yet.
+        if request.dry_run:
+            return self._preview(request, edit)
+        for _ in range(_ATTEMPTS):
+            with suppress(OvertakenError):
+                return self._attempt(request, edit, outcome)
+        raise ApmError(Code.BUSY, "Something outside AgentPM keeps rewriting the plan. Nothing was changed; try again.")
+
+    def _attempt(self, request: Write, edit: Callable[[Unit], T], outcome: type[T]) -> Answer[T]:
+        with self._store.writing(request.ref, missing_ok=request.create_plan) as stored:
+            unit = Unit(stored, self._clock(), request.actor, [])
+            if request.request_id and (receipt := stored.receipt(request.request_id)):
+                value, unit.notices = _remembered(receipt.outcome, outcome)
+                return Answer(value, _info(unit), receipt.change_id)
+            value = edit(unit)
+            check_task_count(unit.plan.size)
+            delta = unit.plan.delta()
+            change_id = 0
+            if delta.changes_plan or delta.claims or unit.undoes:
+                entry = entry_for(delta, at=unit.now, actor=unit.actor, action=request.action, undoes=unit.undoes)
+                remembered = msgspec.msgpack.encode((value, unit.notices))
+                is_news = unit.undoes or not _only_renews(delta)
+                commit = Commit(
+                    delta, entry if is_news else None, request.request_id, remembered, request.skip_task_files
+                )
+                change_id = stored.commit(commit)
+            return Answer(value, _info(unit), change_id)
+
+    def _preview(self, request: Write, edit: Callable[[Unit], T]) -> Answer[T]:
+        with self._store.reading(request.ref, missing_ok=request.create_plan) as stored:
+            unit = Unit(stored, self._clock(), request.actor, [])
+            try:
+                value = edit(unit)
+                check_task_count(unit.plan.size)
+                return Answer(value, _info(unit))
+            finally:
+                unit.plan.rollback()
+
+
+def _info(unit: Unit) -> PlanInfo:
+    stored = unit.stored
+    return PlanInfo(stored.location, stored.revision, [*stored.notices(), *unit.notices, *damage_notices(stored.plan)])
+
+
+def _only_renews(delta: Delta) -> bool:
+    return not delta.changes_plan and all(old and new and old.id == new.id for old, new in delta.claims.values())
+
+
+def _remembered(encoded: bytes, outcome: type[T]) -> tuple[T, list[Notice]]:
+    value, notices = msgspec.msgpack.decode(encoded)
+    try:
+        return msgspec.convert(value, outcome), [Notice(*notice) for notice in notices]
+    except msgspec.ValidationError:
+        raise ApmError(
+            Code.INVALID_ARGUMENT, "That request id was used for another kind of call. Use a new one."
+        ) from None

@@ -1,0 +1,38 @@
+"""What a change of status leaves behind, and what it sets free."""
+
+from collections.abc import Sequence
+
+from apm_errors import Notice, listing
+from apm_task.domain.plan import Plan
+from apm_task.domain.readiness import can_start, open_subtasks, unmet
+from apm_task.domain.task import Status, Task, id_order
+from apm_text import shorten
+
+_FINISHED = (Status.DONE, Status.REVIEW)
+
+
+def status_notices(plan: Plan, tasks: Sequence[Task]) -> list[Notice]:
+    left_open = [subtask.id for task in tasks if task.status in _FINISHED for subtask in open_subtasks(task)]
+    early = [
+        f"{task.id} (needs {listing(needs, 5)})"
+        for task in tasks
+        if task.status in (*_FINISHED, Status.IN_PROGRESS) and (needs := _prerequisites_left(plan, task))
+    ]
+    notices = []
+    if left_open:
+        notices.append(Notice("OPEN_SUBTASKS", f"These subtasks were left open: {listing(left_open)}."))
+    if early:
+        notices.append(Notice("OPEN_PREREQUISITES", shorten(f"Prerequisites are not done: {listing(early)}.", 1000)))
+    return notices
+
+
+def _prerequisites_left(plan: Plan, task: Task) -> list[str]:
+    parent = plan.parent(task)
+    return unmet(plan, task) + (unmet(plan, parent) if parent else [])
+
+
+def blocked_by(plan: Plan, task: Task) -> list[str]:
+    """Give the uids of the top-level tasks that can't start, and name this task or a subtask of it."""
+    tops = {top.uid: top for node in task.with_subtasks() for top in map(plan.top, plan.dependents(node.id))}
+    blocked = [top for top in tops.values() if not can_start(plan, top)]
+    return [top.uid for top in sorted(blocked, key=lambda top: id_order(top.id))]

@@ -1,0 +1,116 @@
+"""Which tasks can be worked on, and which of them comes first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from apm_task.domain.chains import ChainLengths
+from apm_task.domain.delta import Edit
+from apm_task.domain.plan import Plan
+from apm_task.domain.task import OPEN, Priority, Status, Task, id_order
+
+_Tier = tuple[Status, Priority | None]
+_TIERS: list[_Tier] = [(status, priority) for status in (Status.IN_PROGRESS, Status.PENDING) for priority in Priority]
+
+
+@dataclass(frozen=True)
+class TaskFilter:
+    status: Status | None = None
+    priority: Priority | None = None
+    text: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.status or self.priority or self.text)
+
+    def matches(self, task: Task) -> bool:
+        return (
+            self.status in (None, task.status)
+            and self.priority in (None, task.priority)
+            and (
+                not self.text or any(self.text.casefold() in text.casefold() for text in (task.title, task.description))
+            )
+        )
+
+
+def unmet(plan: Plan, task: Task) -> list[str]:
+    return [dependency for dependency in task.dependencies if not plan.is_done(dependency)]
+
+
+def open_subtasks(task: Task) -> list[Task]:
+    return [subtask for subtask in task.subtasks if subtask.status in OPEN]
+
+
+def next_subtask(plan: Plan, task: Task) -> Task | None:
+    startable = [subtask for subtask in open_subtasks(task) if not unmet(plan, subtask)]
+    return min(startable, key=lambda subtask: subtask.status is not Status.IN_PROGRESS, default=None)
+
+
+def can_start(plan: Plan, task: Task) -> bool:
+    """Tell whether a top-level task is ready, leaving claims aside."""
+    return (
+        task.status in OPEN
+        and not unmet(plan, task)
+        and task.id not in plan.repeated_ids  # it could not be reported on
+        and (not task.subtasks or not open_subtasks(task) or next_subtask(plan, task) is not None)
+    )
+
+
+class Startable:
+    """The tasks that can start, by status and priority. After an edit, only those near it are looked at again."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._tiers: dict[_Tier, dict[str, tuple[float, str]]] = {tier: {} for tier in _TIERS}
+        self._doubtful_uids = {task.uid for task in plan.tasks}
+        self._changed_ids: set[str] = set()
+
+    def changed(self, edit: Edit) -> None:
+        self._doubtful_uids.add(edit.task.uid)
+        self._changed_ids.update(node.id for task in edit[:2] if task for node in task.with_subtasks())
+
+    def tiers(self) -> dict[_Tier, dict[str, tuple[float, str]]]:
+        """Give each tier, best first, as the place of each task's id in the order of ids, by uid."""
+        plan = self._plan
+        for task_id in self._changed_ids:
+            self._doubtful_uids.update(
+                plan.top(near).uid for near in plan.dependents(task_id) + plan.holders_of(task_id)
+            )
+        for tier in self._tiers.values():
+            for uid in self._doubtful_uids & tier.keys():
+                del tier[uid]
+        for uid in self._doubtful_uids:
+            task = plan.by_uid(uid)
+            if task and can_start(plan, task) and not plan.parent(task):
+                self._tiers[task.status, task.priority or Priority.MEDIUM][uid] = id_order(task.id)
+        self._doubtful_uids, self._changed_ids = set(), set()
+        return self._tiers
+
+
+def _ready(plan: Plan, wanted: TaskFilter, now: float) -> Iterator[tuple[Status, dict[str, tuple[float, str]]]]:
+    held = {uid for uid, claim in plan.claims.items() if claim.expires_at > now}
+    for (status, priority), tier in plan.index(Startable).tiers().items():
+        if wanted.priority in (None, priority):
+            if wanted.text or not tier.keys().isdisjoint(held):
+                tier = {
+                    uid: order
+                    for uid, order in tier.items()
+                    if uid not in held and (not wanted.text or wanted.matches(plan.get(uid)))
+                }
+            if tier:
+                yield status, tier
+
+
+def next_task(plan: Plan, wanted: TaskFilter, now: float) -> tuple[Task | None, int]:
+    """Give the ready task that comes first, and how many are ready."""
+    tiers = [tier for _, tier in _ready(plan, wanted, now)]
+    first = plan.by_uid(min(tiers[0], key=tiers[0].__getitem__)) if tiers else None
+    return first, sum(map(len, tiers))
+
+
+def task_to_claim(plan: Plan, wanted: TaskFilter, now: float) -> Task | None:
+    """Pick for an agent. Starting the longest chain first is what lets many agents finish soonest."""
+    for status, tier in _ready(plan, wanted, now):
+        # Work in progress that was never claimed is a person's.
+        uids = tier.keys() & plan.claims.keys() if status is Status.IN_PROGRESS else tier.keys()
+        if uids:
+            return plan.by_uid(min(plan.index(ChainLengths).longest_of(uids), key=tier.__getitem__))
+    return None

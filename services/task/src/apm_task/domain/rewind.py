@@ -1,0 +1,86 @@
+"""Tells an outside change that dropped acknowledged ones, as `git stash` does, from one that merely edits the plan.
+
+A value was dropped if it is now back at what an acknowledged change moved it away from.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from apm_task.domain.delta import Delta, Edit
+from apm_task.domain.merging import EXTRA_FIELDS, SET_FIELDS, SINGLE_FIELDS, merge_members
+from apm_task.domain.plan import Plan
+from apm_task.domain.task import Header, Task, id_order
+
+
+def dropped_changes(plan: Plan, past: Mapping[str, Sequence[Edit]], headers: Sequence[tuple[Header, Header]]) -> Delta:
+    """Give the loss as a change, from what was acknowledged to what is there, so that undoing it mends it.
+
+    `past` has each top-level task's acknowledged edits by uid, and `headers` the header's, oldest first.
+    """
+    present = {task.uid: task for task in plan.tasks}
+    restored = {uid: _restored(edits, present.get(uid)) for uid, edits in past.items()}
+    lost = {uid: task for uid, task in restored.items() if task != present.get(uid)}
+    # One that a person moved by hand is not lost, and must not come back as a second copy.
+    lost = {uid: task for uid, task in lost.items() if not task or not _is_elsewhere(plan, task, lost)}
+    in_order = (
+        sorted(
+            {**present, **{uid: task for uid, task in lost.items() if task}}.values(),
+            key=lambda task: id_order(task.id),
+        )
+        if lost
+        else []
+    )
+    positions = {task.uid: position for position, task in enumerate(in_order)}
+    edits = [Edit(task, present.get(uid), None if uid in present else positions[uid]) for uid, task in lost.items()]
+    header = _restored_header(headers, plan.header) if headers else plan.header
+    edits.sort(key=lambda edit: positions[edit.task.uid])
+    return Delta(tuple(edits), (header, plan.header) if header != plan.header else None)
+
+
+def _is_elsewhere(plan: Plan, task: Task, lost: Mapping[str, object]) -> bool:
+    return any((found := plan.by_uid(node.uid)) and plan.top(found).uid not in lost for node in task.with_subtasks())
+
+
+def _restored(edits: Sequence[Edit], present: Task | None) -> Task | None:
+    latest = edits[-1].after
+    if latest == present or all(edit.before == edit.after for edit in edits):
+        return present
+    if latest is None or present is None:
+        return latest
+    values: dict[str, Any] = {}
+    for name in (*SINGLE_FIELDS, *SET_FIELDS, *EXTRA_FIELDS):
+        value = getattr(present, name)
+        if any(
+            before and after and getattr(before, name) == value != getattr(after, name) for before, after, _ in edits
+        ):
+            values[name] = getattr(latest, name)
+    subtasks = _restored_subtasks(edits, latest, present)
+    if subtasks != present.subtasks:
+        values |= {"subtasks": subtasks, "last_subtask": max(latest.last_subtask, present.last_subtask)}
+    return replace(present, **values)
+
+
+def _restored_subtasks(edits: Sequence[Edit], latest: Task, present: Task) -> tuple[Task, ...]:
+    def by_uid(task: Task | None) -> dict[str, Task]:
+        return {subtask.uid: subtask for subtask in task.subtasks} if task else {}
+
+    versions = [(by_uid(edit.before), by_uid(edit.after)) for edit in edits]
+    there = by_uid(present)
+    uids = merge_members([], list(there), list(by_uid(latest)))
+    restored = (_restored([Edit(old.get(uid), new.get(uid)) for old, new in versions], there.get(uid)) for uid in uids)
+    return tuple(filter(None, restored))
+
+
+def _restored_header(headers: Sequence[tuple[Header, Header]], present: Header) -> Header:
+    latest = headers[-1][1]
+    there = {each.id: each for each in present.requirements}
+    replaced = {each for before, after in headers for each in set(before.requirements) - set(after.requirements)}
+    acknowledged = {each.id: each for each in latest.requirements}
+    kept = {name: acknowledged.get(name) if each in replaced else each for name, each in there.items()}
+    order = merge_members([], list(there), list(acknowledged))
+    requirements = tuple(filter(None, ((acknowledged | kept)[name] for name in order)))
+    if requirements == present.requirements:
+        return present
+    return replace(present, requirements=requirements, project_name=present.project_name or latest.project_name)

@@ -1,0 +1,103 @@
+"""Taking a task, reporting on it, and giving it back."""
+
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from apm_errors import ApmError, Code, listing
+from apm_task.domain.claims import claimed_error, held_claim
+from apm_task.domain.fields import with_fields
+from apm_task.domain.limits import check_text
+from apm_task.domain.plan import Plan
+from apm_task.domain.progress import blocked_by
+from apm_task.domain.readiness import can_start, open_subtasks, unmet
+from apm_task.domain.task import OPEN, Claim, Note, NoteKind, Status, Task, new_uid
+from apm_text import timestamp
+
+USUAL_LEASE_SECONDS = 3600
+
+
+def take(plan: Plan, task: Task, agent: str, lease_seconds: int, now: float) -> Claim:
+    _check_top_level(plan, task)
+    if (held := plan.claim_on(task)) and held.expires_at > now:
+        raise claimed_error(task, held, "Claim without an id to get another, or pass claimId to renew your own.")
+    if not can_start(plan, task):
+        raise ApmError(Code.TASK_NOT_READY, f"Task {task.id} {_why_not_ready(plan, task)}", id=task.id)
+    lease_seconds = lease_seconds or USUAL_LEASE_SECONDS
+    claim = Claim(f"claim-{new_uid()[:20]}", agent, now + lease_seconds, lease_seconds)
+    plan.set_claim(task.uid, claim)
+    plan.put(with_fields(task, {"status": Status.IN_PROGRESS}))
+    return claim
+
+
+def task_held_by(plan: Plan, claim_id: str) -> Task:
+    task = next((plan.by_uid(uid) for uid, claim in plan.claims.items() if claim.id == claim_id), None)
+    if task is None:
+        message = "That claim has ended: its task was completed, released or taken over. Claim again without claimId."
+        raise ApmError(Code.CLAIM_LOST, message)
+    return task
+
+
+def renew(plan: Plan, task: Task, claim_id: str, lease_seconds: int, now: float) -> Claim:
+    claim = held_claim(plan, task, claim_id)
+    lease_seconds = lease_seconds or claim.lease_seconds
+    claim = replace(claim, expires_at=now + lease_seconds, lease_seconds=lease_seconds)
+    plan.set_claim(plan.top(task).uid, claim)
+    return claim
+
+
+def holder(plan: Plan, task: Task, claim_id: str, *, force: bool) -> Claim | None:
+    """Check the right to end the work on a task, and give the caller's claim if it has one."""
+    _check_top_level(plan, task)
+    claim = plan.claim_on(task)
+    if force:
+        return claim if claim and claim.id == claim_id else None
+    if claim_id:
+        return held_claim(plan, task, claim_id)
+    if claim:
+        raise claimed_error(task, claim, "Pass its claimId, or force: true to override it.")
+    raise ApmError(Code.INVALID_ARGUMENT, f"Task {task.id} is not claimed. Claim it first, or pass force: true.")
+
+
+def note(kind: NoteKind, author: str, text: str, now: float, commit: str = "", evidence: str = "") -> Note:
+    for name, value in (("text", text), ("commit", commit), ("evidence", evidence)):
+        check_text(name, value)
+    if not text.strip():
+        raise ApmError(Code.INVALID_ARGUMENT, "text is blank. Say what was done or found.")
+    return Note(str(kind), timestamp(datetime.fromtimestamp(now, UTC)), author, text, commit, evidence)
+
+
+def add_note(plan: Plan, task: Task, written: Note) -> None:
+    plan.put(replace(task, notes=(*task.notes, written)))
+
+
+def release(plan: Plan, task: Task, parting: Note | None) -> None:
+    if task.status not in OPEN:
+        message = f"Task {task.id} is {task.status}, so there is nothing to release. Use update_status to reopen it."
+        raise ApmError(Code.INVALID_ARGUMENT, message)
+    _end(plan, task, Status.PENDING, parting)
+
+
+def complete(plan: Plan, task: Task, report: Note, *, review: bool) -> list[Task]:
+    """Give the tasks that can now start."""
+    blocked = blocked_by(plan, task)
+    _end(plan, task, Status.REVIEW if review else Status.DONE, report)
+    return [each for each in map(plan.get, blocked) if can_start(plan, each)]
+
+
+def _end(plan: Plan, task: Task, status: Status, last_note: Note | None) -> None:
+    plan.set_claim(task.uid, None)
+    plan.put(with_fields(replace(task, notes=(*task.notes, last_note)) if last_note else task, {"status": status}))
+
+
+def _check_top_level(plan: Plan, task: Task) -> None:
+    if parent := plan.parent(task):
+        message = f"Claims are on top-level tasks. Use task {parent.id}, and update_status for its subtask {task.id}."
+        raise ApmError(Code.INVALID_ARGUMENT, message)
+
+
+def _why_not_ready(plan: Plan, task: Task) -> str:
+    if task.status not in OPEN:
+        return f"is {task.status}. Set it to pending to work on it."
+    needs = unmet(plan, task) or list(dict.fromkeys(need for each in open_subtasks(task) for need in unmet(plan, each)))
+    return f"waits for {listing(needs)}. apm_dependencies why explains, and a claim without an id gets a ready task."
