@@ -45,8 +45,13 @@ class Server:
 def mcp_server(env=None, **client_options):
     parameters = StdioServerParameters(command=AGENTPM[0], args=[*AGENTPM[1:], "serve"], env=os.environ | (env or {}))
     client = Client(parameters, **client_options)
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
-        yield Server(portal, client)
+    with start_blocking_portal() as portal:
+        connection = portal.wrap_async_context_manager(client)
+        connection.__enter__()
+        try:
+            yield Server(portal, client)
+        finally:
+            connection.__exit__(None, None, None)  # given a test's failure, it would bury it in exception groups
 
 
 class Agent:

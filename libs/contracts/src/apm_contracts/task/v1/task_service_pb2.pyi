@@ -566,6 +566,64 @@ class RequirementCoverage(_message.Message):
 Global___RequirementCoverage: _TypeAlias = RequirementCoverage  # noqa: Y015
 
 @_typing.final
+class WatchPlanRequest(_message.Message):
+    """The request of WatchPlan."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef: ...
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WatchPlanRequest: _TypeAlias = WatchPlanRequest  # noqa: Y015
+
+@_typing.final
+class WatchPlanResponse(_message.Message):
+    """How the plan differs from the previous response. A plan that does not exist yet is an empty one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INFO_FIELD_NUMBER: _builtins.int
+    TASKS_FIELD_NUMBER: _builtins.int
+    REMOVED_UIDS_FIELD_NUMBER: _builtins.int
+    STATS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def info(self) -> _common_pb2.PlanInfo: ...
+    @_builtins.property
+    def tasks(self) -> _containers.RepeatedCompositeFieldContainer[_task_pb2.Task]:
+        """The top-level tasks that are new or changed, as rows with their subtasks. At first, all of them."""
+
+    @_builtins.property
+    def removed_uids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def stats(self) -> _task_pb2.Stats: ...
+    def __init__(
+        self,
+        *,
+        info: _common_pb2.PlanInfo | None = ...,
+        tasks: _abc.Iterable[_task_pb2.Task] | None = ...,
+        removed_uids: _abc.Iterable[_builtins.str] | None = ...,
+        stats: _task_pb2.Stats | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "stats", b"stats"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "removed_uids", b"removed_uids", "stats", b"stats", "tasks", b"tasks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WatchPlanResponse: _TypeAlias = WatchPlanResponse  # noqa: Y015
+
+@_typing.final
 class ApplyChangesRequest(_message.Message):
     """The request of ApplyChanges."""
 

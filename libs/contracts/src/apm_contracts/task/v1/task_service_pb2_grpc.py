@@ -70,6 +70,11 @@ class TaskServiceStub:
                 request_serializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.GetCoverageRequest.SerializeToString,
                 response_deserializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.GetCoverageResponse.FromString,
                 _registered_method=True)
+        self.WatchPlan = channel.unary_stream(
+                '/apm_contracts.task.v1.TaskService/WatchPlan',
+                request_serializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.WatchPlanRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.WatchPlanResponse.FromString,
+                _registered_method=True)
         self.ApplyChanges = channel.unary_unary(
                 '/apm_contracts.task.v1.TaskService/ApplyChanges',
                 request_serializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.ApplyChangesRequest.SerializeToString,
@@ -130,6 +135,14 @@ class TaskServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def WatchPlan(self, request, context):
+        """Answers at once, and again within a second of each change to the tasks or claims, outside edits included. Changes
+        that come close together may be reported as one. It ends at the caller's deadline.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ApplyChanges(self, request, context):
         """Makes all of the changes or none. No batch may add a cycle.
         """
@@ -174,6 +187,11 @@ def add_TaskServiceServicer_to_server(servicer, server):
                     servicer.GetCoverage,
                     request_deserializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.GetCoverageRequest.FromString,
                     response_serializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.GetCoverageResponse.SerializeToString,
+            ),
+            'WatchPlan': grpc.unary_stream_rpc_method_handler(
+                    servicer.WatchPlan,
+                    request_deserializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.WatchPlanRequest.FromString,
+                    response_serializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.WatchPlanResponse.SerializeToString,
             ),
             'ApplyChanges': grpc.unary_unary_rpc_method_handler(
                     servicer.ApplyChanges,
@@ -371,6 +389,33 @@ class TaskService:
             '/apm_contracts.task.v1.TaskService/GetCoverage',
             apm__contracts_dot_task_dot_v1_dot_task__service__pb2.GetCoverageRequest.SerializeToString,
             apm__contracts_dot_task_dot_v1_dot_task__service__pb2.GetCoverageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WatchPlan(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/apm_contracts.task.v1.TaskService/WatchPlan',
+            apm__contracts_dot_task_dot_v1_dot_task__service__pb2.WatchPlanRequest.SerializeToString,
+            apm__contracts_dot_task_dot_v1_dot_task__service__pb2.WatchPlanResponse.FromString,
             options,
             channel_credentials,
             insecure,

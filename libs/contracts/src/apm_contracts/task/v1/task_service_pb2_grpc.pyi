@@ -47,6 +47,10 @@ class TaskServiceStub:
     """Gives a Markdown file for each top-level task."""
     GetCoverage: _grpc.UnaryUnaryMultiCallable[_task_service_pb2.GetCoverageRequest, _task_service_pb2.GetCoverageResponse]
     """Gives the requirements with the tasks that serve them."""
+    WatchPlan: _grpc.UnaryStreamMultiCallable[_task_service_pb2.WatchPlanRequest, _task_service_pb2.WatchPlanResponse]
+    """Answers at once, and again within a second of each change to the tasks or claims, outside edits included. Changes
+    that come close together may be reported as one. It ends at the caller's deadline.
+    """
     ApplyChanges: _grpc.UnaryUnaryMultiCallable[_task_service_pb2.ApplyChangesRequest, _task_service_pb2.ApplyChangesResponse]
     """Makes all of the changes or none. No batch may add a cycle."""
 
@@ -69,6 +73,10 @@ class TaskServiceAsyncStub(TaskServiceStub):
     """Gives a Markdown file for each top-level task."""
     GetCoverage: _aio.UnaryUnaryMultiCallable[_task_service_pb2.GetCoverageRequest, _task_service_pb2.GetCoverageResponse]  # type: ignore[assignment]
     """Gives the requirements with the tasks that serve them."""
+    WatchPlan: _aio.UnaryStreamMultiCallable[_task_service_pb2.WatchPlanRequest, _task_service_pb2.WatchPlanResponse]  # type: ignore[assignment]
+    """Answers at once, and again within a second of each change to the tasks or claims, outside edits included. Changes
+    that come close together may be reported as one. It ends at the caller's deadline.
+    """
     ApplyChanges: _aio.UnaryUnaryMultiCallable[_task_service_pb2.ApplyChangesRequest, _task_service_pb2.ApplyChangesResponse]  # type: ignore[assignment]
     """Makes all of the changes or none. No batch may add a cycle."""
 
@@ -130,6 +138,16 @@ class TaskServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_task_service_pb2.GetCoverageResponse, _abc.Awaitable[_task_service_pb2.GetCoverageResponse]]:
         """Gives the requirements with the tasks that serve them."""
+
+    @_abc_1.abstractmethod
+    def WatchPlan(
+        self,
+        request: _task_service_pb2.WatchPlanRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_task_service_pb2.WatchPlanResponse], _abc.AsyncIterator[_task_service_pb2.WatchPlanResponse]]:
+        """Answers at once, and again within a second of each change to the tasks or claims, outside edits included. Changes
+        that come close together may be reported as one. It ends at the caller's deadline.
+        """
 
     @_abc_1.abstractmethod
     def ApplyChanges(

@@ -146,8 +146,8 @@ class LocalState:
             if action == REWIND:
                 del past[uid]
         headers: list[tuple[Header, Header]] = []
-        query = "SELECT header_before, header_after, action FROM changes WHERE header_after NOT NULL AND id <= ? "
-"ORDER BY id"
+        query = """SELECT header_before, header_after, action FROM changes
+                   WHERE header_after NOT NULL AND id <= ? ORDER BY id"""
         for before, after, action in self._rows(query, head.change_id):
             headers = [] if action == REWIND else [*headers, *filter(None, [records.headers_of(before, after)])]
         return past, headers

@@ -1,5 +1,6 @@
 """TaskService."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from functools import partial
 
@@ -15,6 +16,7 @@ from apm_task.adapters.task_markdown import task_file_name, task_markdown
 from apm_task.application import queries
 from apm_task.application.editing import apply_changes
 from apm_task.application.plans import Plans, Unit
+from apm_task.application.watching import Watcher
 from apm_task.domain.changes import ChangeResult
 from apm_task.domain.requirements import coverage
 from apm_task.domain.task import Claim, Task
@@ -22,6 +24,7 @@ from apm_task.domain.task import Claim, Task
 _MOST_PAGE_CHARACTERS = 2_000_000
 _ROW_CHARACTERS = 80  # about what the keys and short fields of a task take in JSON
 _TASKS_PER_PART = 5_000
+_WATCH_SECONDS = 0.2  # editors and other processes announce nothing, and a look costs one stat
 
 
 class TaskServicer:
@@ -122,6 +125,26 @@ class TaskServicer:
             requirement = messages.requirement_message(each.requirement)
             response.requirements.add(requirement=requirement, task_ids=each.task_ids, done_count=each.done_count)
         return response
+
+    async def WatchPlan(self, request: pb.WatchPlanRequest, _context: object) -> AsyncIterator[pb.WatchPlanResponse]:
+        watcher = Watcher()
+        view = _View(pb.TASK_VIEW_ROW, with_subtasks=True)
+
+        def poll() -> pb.WatchPlanResponse | None:
+            answer = self._plans.read(plan_ref(request.plan), watcher.news, missing_ok=True)
+            if (news := answer.value) is None:
+                return None
+            return pb.WatchPlanResponse(
+                info=info_message(answer.info),
+                tasks=[view.message(task, claim) for task, claim in news.changed],
+                removed_uids=news.removed_uids,
+                stats=messages.stats_message(news.status_counts),
+            )
+
+        while True:
+            if response := await in_thread(poll)():
+                yield response
+            await asyncio.sleep(_WATCH_SECONDS)
 
     @in_thread
     def ApplyChanges(self, request: pb.ApplyChangesRequest, _context: object) -> pb.ApplyChangesResponse:
