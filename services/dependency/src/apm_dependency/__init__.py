@@ -1,0 +1,1 @@
+"""The dependency service: edge edits, and questions about a plan's graph."""

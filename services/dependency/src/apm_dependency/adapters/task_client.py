@@ -1,0 +1,109 @@
+"""Plans, as the task service gives them."""
+
+from typing import TYPE_CHECKING
+
+from cachetools import LRUCache
+
+from apm_contracts.common.v1.common_pb2 import PlanInfo, PlanRef
+from apm_contracts.task.v1 import task_pb2
+from apm_contracts.task.v1.change_pb2 import (
+    Change,
+    IdList,
+    Precondition,
+    RenumberRepeatedIds,
+    TaskFields,
+    UpdateTask,
+)
+from apm_contracts.task.v1.task_service_pb2 import (
+    ApplyChangesRequest,
+    ApplyChangesResponse,
+    GraphNode,
+    StreamGraphRequest,
+)
+from apm_dependency.application.fixing import Receipt, Renumbering
+from apm_dependency.domain.damage import Repair
+from apm_dependency.domain.graph import Node, PlanGraph, Status
+
+if TYPE_CHECKING:
+    from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceAsyncStub
+
+STATUS_NUMBERS = {status: task_pb2.Status.Value(f"STATUS_{status.name}") for status in Status}
+_STATUSES = {number: status for status, number in STATUS_NUMBERS.items()}
+
+_MOST_CACHED_TASKS = 120_000
+_LEAST_CACHE_COST = 1_000  # so that small plans can't pile up
+
+
+class GraphCache(LRUCache[tuple[str, str, str], tuple[str, PlanGraph]]):
+    """Each plan's latest revision and graph. One larger than the cache pushes out all others."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            _MOST_CACHED_TASKS, lambda entry: min(len(entry[1].nodes) + _LEAST_CACHE_COST, _MOST_CACHED_TASKS)
+        )
+
+
+class RemotePlan:
+    """One plan, for the length of one request."""
+
+    def __init__(self, tasks: "TaskServiceAsyncStub", cache: GraphCache, ref: PlanRef) -> None:
+        self._tasks = tasks
+        self._cache = cache
+        self._ref = ref
+        self.info = PlanInfo()  # from the latest response
+
+    async def graph(self) -> PlanGraph:
+        # The task service is asked every time: it alone knows the revision, and who may read the plan.
+        key = self._ref.project, self._ref.root, self._ref.plan
+        revision, cached = self._cache.get(key, ("", None))
+        nodes: list[Node] = []
+        unchanged = False
+        async for response in self._tasks.StreamGraph(StreamGraphRequest(plan=self._ref, known_revision=revision)):
+            if response.HasField("info"):
+                self.info.CopyFrom(response.info)
+            unchanged |= response.unchanged
+            nodes += map(_node, response.nodes)
+        if unchanged and cached:
+            return cached
+        graph = PlanGraph(nodes)
+        self._cache[key] = self.info.revision, graph
+        return graph
+
+    async def change(self, request: ApplyChangesRequest) -> ApplyChangesResponse:
+        request.plan.CopyFrom(self._ref)
+        response = await self._tasks.ApplyChanges(request)
+        self.info.CopyFrom(response.info)
+        return response
+
+    async def apply(self, repair: Repair, *, request_id: str, dry_run: bool) -> Receipt:
+        changes = [
+            Change(update_task=UpdateTask(id=task.uid, fields=TaskFields(dependencies=IdList(ids=names))))
+            for task, names in repair.kept_edges()
+        ]
+        if repair.renumbers:  # last, so that a new id can't bring a dangling edge to life
+            changes.append(Change(renumber_repeated_ids=RenumberRepeatedIds()))
+        as_read = [
+            Precondition(id=task.uid, fields=TaskFields(dependencies=IdList(ids=task.dependencies)))
+            for task in repair.rests_on
+        ]
+        response = await self.change(
+            ApplyChangesRequest(
+                request_id=request_id, changes=changes, preconditions=as_read, dry_run=dry_run, action="fix"
+            )
+        )
+        last = response.results[-1]
+        moves = zip(last.previous_ids, last.tasks, strict=True) if repair.renumbers else ()
+        return Receipt([Renumbering(was, task.id, task.title[:80]) for was, task in moves], response.change_id)
+
+
+def _node(node: GraphNode) -> Node:
+    return Node(
+        node.id,
+        node.uid,
+        bool(node.parent_id),
+        node.dependencies[:],
+        _STATUSES.get(node.status, Status.PENDING),
+        node.priority or task_pb2.PRIORITY_MEDIUM,
+        node.complexity,
+        node.title,
+    )
