@@ -1,9 +1,11 @@
 """Following a plan as it changes."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from apm_task.application.plans import Unit
+from apm_task.domain.readiness import Startable
 from apm_task.domain.task import Claim, Status, Task
 
 
@@ -12,6 +14,8 @@ class News:
     changed: list[tuple[Task, Claim | None]]
     removed_uids: list[str]
     status_counts: Mapping[Status, int]
+    ready_uids: list[str]
+    unready_uids: list[str]
 
 
 class Watcher:
@@ -19,10 +23,12 @@ class Watcher:
         self._revision: str | None = None
         self._tasks: dict[str, Task] = {}
         self._claims: dict[str, Claim] = {}
+        self._ready: set[str] = set()
+        self._next_expiry = math.inf
 
     def news(self, unit: Unit) -> News | None:
-        """Give what has changed since the last call, or None if the plan is at the same revision."""
-        if unit.stored.revision == self._revision:
+        """Give what has changed since the last call, or None if the revision is the same and no lease has ended."""
+        if unit.stored.revision == self._revision and unit.now < self._next_expiry:
             return None
         tasks, claims = {task.uid: task for task in unit.plan.tasks}, dict(unit.plan.claims)
         changed = [
@@ -31,5 +37,15 @@ class Watcher:
             if task != self._tasks.get(uid) or claims.get(uid) != self._claims.get(uid)
         ]
         removed_uids = [uid for uid in self._tasks if uid not in tasks]
-        self._revision, self._tasks, self._claims = unit.stored.revision, tasks, claims
-        return News(changed, removed_uids, dict(unit.plan.status_counts))
+        leases = {uid: claim.expires_at for uid, claim in claims.items() if claim.expires_at > unit.now}
+        ready = {uid for tier in unit.plan.index(Startable).tiers().values() for uid in tier} - leases.keys()
+        news = News(
+            changed,
+            removed_uids,
+            dict(unit.plan.status_counts),
+            ready_uids=sorted(ready - self._ready),
+            unready_uids=sorted(self._ready - ready),
+        )
+        self._revision, self._tasks, self._claims, self._ready = unit.stored.revision, tasks, claims, ready
+        self._next_expiry = min(leases.values(), default=math.inf)
+        return news

@@ -597,6 +597,8 @@ class WatchPlanResponse(_message.Message):
     TASKS_FIELD_NUMBER: _builtins.int
     REMOVED_UIDS_FIELD_NUMBER: _builtins.int
     STATS_FIELD_NUMBER: _builtins.int
+    READY_UIDS_FIELD_NUMBER: _builtins.int
+    UNREADY_UIDS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def info(self) -> _common_pb2.PlanInfo: ...
     @_builtins.property
@@ -607,6 +609,14 @@ class WatchPlanResponse(_message.Message):
     def removed_uids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def stats(self) -> _task_pb2.Stats: ...
+    @_builtins.property
+    def ready_uids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The tasks that became ready. A task can do so without changing, so it need not be among `tasks`."""
+
+    @_builtins.property
+    def unready_uids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The tasks that are ready no longer."""
+
     def __init__(
         self,
         *,
@@ -614,10 +624,12 @@ class WatchPlanResponse(_message.Message):
         tasks: _abc.Iterable[_task_pb2.Task] | None = ...,
         removed_uids: _abc.Iterable[_builtins.str] | None = ...,
         stats: _task_pb2.Stats | None = ...,
+        ready_uids: _abc.Iterable[_builtins.str] | None = ...,
+        unready_uids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "stats", b"stats"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "removed_uids", b"removed_uids", "stats", b"stats", "tasks", b"tasks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "ready_uids", b"ready_uids", "removed_uids", b"removed_uids", "stats", b"stats", "tasks", b"tasks", "unready_uids", b"unready_uids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -136,8 +136,8 @@ class TaskServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def WatchPlan(self, request, context):
-        """Answers at once, and again within a second of each change to the tasks or claims, outside edits included. Changes
-        that come close together may be reported as one. It ends at the caller's deadline.
+        """Answers at once, and again within a second of each change to the tasks or claims, outside edits and the end of a
+        lease included. Changes that come close together may be reported as one. It ends at the caller's deadline.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

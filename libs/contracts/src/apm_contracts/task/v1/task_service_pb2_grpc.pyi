@@ -48,8 +48,8 @@ class TaskServiceStub:
     GetCoverage: _grpc.UnaryUnaryMultiCallable[_task_service_pb2.GetCoverageRequest, _task_service_pb2.GetCoverageResponse]
     """Gives the requirements with the tasks that serve them."""
     WatchPlan: _grpc.UnaryStreamMultiCallable[_task_service_pb2.WatchPlanRequest, _task_service_pb2.WatchPlanResponse]
-    """Answers at once, and again within a second of each change to the tasks or claims, outside edits included. Changes
-    that come close together may be reported as one. It ends at the caller's deadline.
+    """Answers at once, and again within a second of each change to the tasks or claims, outside edits and the end of a
+    lease included. Changes that come close together may be reported as one. It ends at the caller's deadline.
     """
     ApplyChanges: _grpc.UnaryUnaryMultiCallable[_task_service_pb2.ApplyChangesRequest, _task_service_pb2.ApplyChangesResponse]
     """Makes all of the changes or none. No batch may add a cycle."""
@@ -74,8 +74,8 @@ class TaskServiceAsyncStub(TaskServiceStub):
     GetCoverage: _aio.UnaryUnaryMultiCallable[_task_service_pb2.GetCoverageRequest, _task_service_pb2.GetCoverageResponse]  # type: ignore[assignment]
     """Gives the requirements with the tasks that serve them."""
     WatchPlan: _aio.UnaryStreamMultiCallable[_task_service_pb2.WatchPlanRequest, _task_service_pb2.WatchPlanResponse]  # type: ignore[assignment]
-    """Answers at once, and again within a second of each change to the tasks or claims, outside edits included. Changes
-    that come close together may be reported as one. It ends at the caller's deadline.
+    """Answers at once, and again within a second of each change to the tasks or claims, outside edits and the end of a
+    lease included. Changes that come close together may be reported as one. It ends at the caller's deadline.
     """
     ApplyChanges: _aio.UnaryUnaryMultiCallable[_task_service_pb2.ApplyChangesRequest, _task_service_pb2.ApplyChangesResponse]  # type: ignore[assignment]
     """Makes all of the changes or none. No batch may add a cycle."""
@@ -145,8 +145,8 @@ class TaskServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _task_service_pb2.WatchPlanRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_task_service_pb2.WatchPlanResponse], _abc.AsyncIterator[_task_service_pb2.WatchPlanResponse]]:
-        """Answers at once, and again within a second of each change to the tasks or claims, outside edits included. Changes
-        that come close together may be reported as one. It ends at the caller's deadline.
+        """Answers at once, and again within a second of each change to the tasks or claims, outside edits and the end of a
+        lease included. Changes that come close together may be reported as one. It ends at the caller's deadline.
         """
 
     @_abc_1.abstractmethod

@@ -139,6 +139,8 @@ class TaskServicer:
                 tasks=[view.message(task, claim) for task, claim in news.changed],
                 removed_uids=news.removed_uids,
                 stats=messages.stats_message(news.status_counts),
+                ready_uids=news.ready_uids,
+                unready_uids=news.unready_uids,
             )
 
         while True:
