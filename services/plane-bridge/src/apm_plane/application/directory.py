@@ -1,0 +1,181 @@
+"""A workspace's projects, states, labels and people, by name and by id."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Coroutine, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+from apm_errors import ApmError, Code
+from apm_plane.application.cache import Cache
+from apm_plane.application.ports import Plane
+from apm_plane.domain import names
+from apm_plane.domain.errors import PlaneCode
+from apm_plane.domain.model import Label, Project, State, User
+
+T = TypeVar("T")
+Known = TypeVar("Known", State, Label, User)
+
+
+class Directory:
+    """Serves one call. With `fresh`, a list is no older than the call, so a miss refreshes it at most once."""
+
+    def __init__(self, plane: Plane, cache: Cache) -> None:
+        self.plane = plane
+        self._cache = cache
+        self._began = cache.now()
+
+    async def me(self) -> User:
+        return await self._cache.get("me", self.plane.me)
+
+    async def api_version(self) -> str:
+        return await self._cache.get("api", self.plane.api_version)
+
+    async def projects(self, fresh: bool = False) -> list[Project]:
+        try:
+            return await self._cached("projects", self.plane.projects, fresh)
+        except ApmError as error:
+            if error.code != Code.PERMISSION_DENIED:
+                raise
+        message = (
+            f"Plane has no workspace {self.plane.slug!r}, or the key's user is not in it. "
+            "Check slug or PLANE_WORKSPACE: it is the first part of the path in Plane's web address."
+        )
+        raise ApmError(PlaneCode.WORKSPACE_NOT_FOUND, message)
+
+    async def states(self, project: Project, fresh: bool = False) -> list[State]:
+        return await self._of_project(project, "states", self.plane.states, fresh)
+
+    async def labels(self, project: Project, fresh: bool = False) -> list[Label]:
+        return await self._of_project(project, "labels", self.plane.labels, fresh)
+
+    async def members(self, project: Project, fresh: bool = False) -> list[User]:
+        return await self._of_project(project, "members", self.plane.project_members, fresh)
+
+    async def assignable_members(self, project: Project) -> list[User]:
+        members = await self.members(project)
+        guests = await self._guest_ids()
+        return [member for member in members if member.id not in guests]
+
+    async def project(self, name: str, fresh: bool = False) -> Project:
+        """Find a project whose items the user can reach."""
+
+        async def find(fresh: bool) -> Project:
+            project = names.PROJECT.pick(name, await self.projects(fresh), f"the workspace {self.plane.slug}")
+            if not project.joined:
+                message = f"The key's user is not a member of {project.identifier}. Join it in Plane, then try again."
+                raise ApmError(PlaneCode.NOT_A_MEMBER, message)
+            if project.archived:
+                message = f"{project.identifier} is archived, which hides its items. Restore it in Plane to use them."
+                raise ApmError(PlaneCode.PROJECT_ARCHIVED, message)
+            return project
+
+        return await _refreshing_once(find, fresh)
+
+    async def state(self, project: Project, name: str, fresh: bool = False) -> State:
+        async def find(fresh: bool) -> State:
+            return names.STATE.pick(name, await self.states(project, fresh), project.identifier)
+
+        return await _refreshing_once(find, fresh)
+
+    async def label(self, project: Project, name: str, fresh: bool = False) -> Label:
+        async def find(fresh: bool) -> Label:
+            return names.LABEL.pick(name, await self.labels(project, fresh), project.identifier)
+
+        return await _refreshing_once(find, fresh)
+
+    async def member(self, project: Project, name: str, fresh: bool = False) -> User:
+        async def find(fresh: bool) -> User:
+            return names.MEMBER.pick(name, await self.members(project, fresh), project.identifier)
+
+        return await self.me() if is_me(name) else await _refreshing_once(find, fresh)
+
+    async def assignee(self, project: Project, name: str, fresh: bool = False) -> User:
+        """Find a member, refusing one whom Plane is known to drop."""
+        user = await self.member(project, name, fresh)
+        if not is_me(name) and user.id in await self._guest_ids() and user.id in await self._guest_ids(fresh=True):
+            message = (
+                f"{user.unmistakable_name} is a guest, and Plane assigns nothing to guests. "
+                "Choose someone from plane_list_members, or make them a member in Plane."
+            )
+            raise ApmError(PlaneCode.NOT_ASSIGNABLE, message)
+        return user
+
+    async def states_by_id(self, project: Project, ids: Collection[str]) -> dict[str, State]:
+        return await _covering(ids, lambda fresh: self.states(project, fresh))
+
+    async def labels_by_id(self, project: Project, ids: Collection[str]) -> dict[str, Label]:
+        return await _covering(ids, lambda fresh: self.labels(project, fresh))
+
+    async def people_by_id(self, project: Project, ids: Collection[str]) -> dict[str, User]:
+        """Give the project's members, and whoever else in the workspace has one of these ids."""
+
+        async def people(fresh: bool) -> list[User]:
+            members = await self.members(project, fresh)
+            others = set(ids) - {member.id for member in members}
+            return members + [user for user in await self._everyone(fresh) if user.id in others] if others else members
+
+        return await _covering(ids, people)
+
+    @asynccontextmanager
+    async def explaining(self, project: str) -> AsyncIterator[None]:
+        """Give a cause to the bare 403 that Plane answers for a project, which is named by its identifier or id."""
+        try:
+            yield
+        except ApmError as error:
+            if error.code == Code.PERMISSION_DENIED and (found := await self.project(project, fresh=True)).as_guest:
+                message = f"The key's user is a guest in {found.identifier}, and may not do this. Use a member's key."
+                raise ApmError(Code.PERMISSION_DENIED, message) from None
+            raise
+
+    async def _guest_ids(self, fresh: bool = False) -> set[str]:
+        return {user.id for user in await self._everyone(fresh) if user.is_guest}
+
+    async def _everyone(self, fresh: bool) -> list[User]:
+        async def fetch() -> list[User]:
+            try:
+                return await self.plane.workspace_members()
+            except ApmError as error:
+                if error.code in (Code.PERMISSION_DENIED, PlaneCode.PLANE_ROUTE_NOT_FOUND):
+                    return []  # guests may not ask, and older servers can't be asked
+                raise
+
+        return await self._cached("everyone", fetch, fresh)
+
+    async def _of_project(
+        self, project: Project, what: str, fetch: Callable[[str], Coroutine[Any, Any, T]], fresh: bool
+    ) -> T:
+        async with self.explaining(project.id):
+            return await self._cached(f"{project.id}/{what}", lambda: fetch(project.id), fresh)
+
+    async def _cached(self, what: str, fetch: Callable[[], Coroutine[Any, Any, T]], fresh: bool) -> T:
+        return await self._cache.get((self.plane.slug, what), fetch, self._began if fresh else 0)
+
+
+def is_me(name: str) -> bool:
+    return name.strip().lower() in ("me", "@me")
+
+
+async def _refreshing_once(find: Callable[[bool], Awaitable[T]], fresh: bool) -> T:
+    try:
+        return await find(fresh)
+    except ApmError as error:
+        if fresh or error.code not in _MISSES:
+            raise
+    return await find(True)
+
+
+_MISSES = {
+    PlaneCode.AMBIGUOUS_NAME,
+    PlaneCode.LABEL_NOT_FOUND,
+    PlaneCode.MEMBER_NOT_FOUND,
+    PlaneCode.NOT_A_MEMBER,
+    PlaneCode.PROJECT_ARCHIVED,
+    PlaneCode.PROJECT_NOT_FOUND,
+    PlaneCode.STATE_NOT_FOUND,
+}
+
+
+async def _covering(ids: Collection[str], listed: Callable[[bool], Awaitable[Sequence[Known]]]) -> dict[str, Known]:
+    if not ids:
+        return {}
+    known = {thing.id: thing for thing in await listed(False)}
+    return known if known.keys() >= set(ids) else {thing.id: thing for thing in await listed(True)}

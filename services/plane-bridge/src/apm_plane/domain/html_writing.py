@@ -1,0 +1,108 @@
+"""Text and Markdown as the HTML of Plane's editor. Plane stores comments as they come, so all escaping is done here."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from html import escape
+from typing import TYPE_CHECKING
+
+from apm_plane.domain.html_reading import Image
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # PostgreSQL or Plane's HTML parser refuses them
+_TASK_LIST = '<ul data-type="taskList">'
+
+
+def storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", re.sub("\r\n?", "\n", text))
+
+
+def text_to_html(text: str, images: Sequence[Image] = ()) -> str:
+    """Make each line a paragraph. The marker of one of `images` becomes that image again."""
+    elements = {image.marker: _element(image) for image in images}
+    blocks = []
+    for line in storable(text).strip("\n").split("\n"):
+        parts = re.split(f"({'|'.join(map(re.escape, elements))})", line) if elements else [line]
+        kept = [part for part in parts if part.strip()] or [""]
+        blocks += [elements.get(part) or f"<p>{escape(part, quote=False)}</p>" for part in kept]
+    return "".join(blocks)
+
+
+def _element(image: Image) -> str:
+    # Only descriptions come this way, and Plane sanitises those.
+    attributes = "".join(f' {escape(name)}="{escape(value)}"' for name, value in image.attributes.items())
+    return f"<img{attributes}>" if image.tag == "img" else f"<{image.tag}{attributes}></{image.tag}>"
+
+
+def markdown_to_html(text: str) -> str:
+    """Render GitHub Flavored Markdown, with raw HTML left as text."""
+    markdown = _markdown()
+    tokens = _with_editor_lists(markdown.parse(storable(text)))
+    html: str = markdown.renderer.render(tokens, markdown.options, {})
+    # The editor keeps white space, so a line break between tags would show. Code has its own < escaped.
+    return re.sub(r"(?<=>)\n(?=<)|(?<=<br>)\n|\n(?=</code></pre>)", "", html).strip()
+
+
+@cache
+def _markdown() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
+
+    options = {"html": False, "xhtmlOut": False, "breaks": True, "tasklists": True, "strikethrough_single_tilde": True}
+    return MarkdownIt("js-default", options).use(gfm_autolink_plugin)
+
+
+def _with_editor_lists(tokens: list["Token"]) -> list["Token"]:
+    """Rewrite lists for the editor, where a list has checkboxes on all of its items or on none."""
+    from markdown_it.token import Token
+
+    lists: list[_List] = []
+    rewritten = []
+    for token in tokens:
+        token.hidden = False  # the editor wants paragraphs in tight lists too
+        match token.type:
+            case "bullet_list_open" | "ordered_list_open":
+                lists.append(_List(token.tag, int(token.attrs.get("start", 1))))
+                continue
+            case "bullet_list_close" | "ordered_list_close":
+                html = lists.pop().end()
+            case "list_item_open":
+                html = lists[-1].start_item(token.meta.get("checked"))
+            case "list_item_close":
+                html = lists[-1].end_item()
+            case _:
+                rewritten.append(token)
+                continue
+        rewritten.append(Token("html_block", "", 0, content=html))
+    return rewritten
+
+
+class _List:
+    """Writes one Markdown list as runs of plain items and runs of checkboxes."""
+
+    def __init__(self, tag: str, number: int) -> None:
+        self._tag = tag
+        self._number = number
+        self._in_tasks: bool | None = None
+
+    def start_item(self, checked: bool | None) -> str:
+        html = ""
+        if self._in_tasks != (checked is not None):
+            start = f' start="{self._number}"' if self._tag == "ol" and self._number != 1 else ""
+            html = self.end() + (f"<{self._tag}{start}>" if checked is None else _TASK_LIST)
+            self._in_tasks = checked is not None
+        self._number += 1
+        if checked is None:
+            return f"{html}<li>"
+        box = '<input type="checkbox" checked="checked">' if checked else '<input type="checkbox">'
+        item = f'<li data-type="taskItem" data-checked="{str(checked).lower()}">'
+        return f"{html}{item}<label>{box}<span></span></label><div>"
+
+    def end_item(self) -> str:
+        return "</div></li>" if self._in_tasks else "</li>"
+
+    def end(self) -> str:
+        return {None: "", True: "</ul>", False: f"</{self._tag}>"}[self._in_tasks]

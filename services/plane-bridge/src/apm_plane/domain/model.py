@@ -1,0 +1,134 @@
+"""Plane's things, as far as the bridge needs them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import TypedDict
+
+STATE_GROUPS = ("backlog", "unstarted", "started", "completed", "cancelled")
+PRIORITIES = ("urgent", "high", "medium", "low", "none")
+LONGEST_TITLE = 255
+NEVER = datetime.fromtimestamp(0, UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class User:
+    id: str
+    display_name: str
+    email: str = ""
+    full_name: str = ""
+    is_guest: bool = False  # only the workspace's list of members tells
+
+    @property
+    def unmistakable_name(self) -> str:
+        return f"{self.display_name} ({self.email})" if self.email else self.display_name
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    id: str
+    identifier: str
+    name: str
+    joined: bool = True
+    archived: bool = False
+    as_guest: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    id: str
+    name: str
+    group: str
+    is_default: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    id: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class ItemRef:
+    project_id: str
+    item_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A work item. Fields that a request left out have their defaults."""
+
+    id: str
+    number: int = 0
+    project_id: str = ""
+    title: str = ""
+    description_html: str = ""
+    priority: str = "none"
+    state_id: str = ""
+    assignee_ids: tuple[str, ...] = ()
+    label_ids: tuple[str, ...] = ()
+    parent_id: str = ""
+    start_date: str = ""
+    target_date: str = ""
+    created_at: datetime = NEVER
+    updated_at: datetime = NEVER  # Plane moves it again shortly after answering a write
+    external_source: str = ""
+    external_id: str = ""
+    archived: bool = False
+    is_draft: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class NamedItem:
+    """An item with the things that its ids stand for."""
+
+    item: Item
+    project: Project
+    state: State | None
+    assignees: Sequence[User]
+    labels: Sequence[Label]
+
+    @property
+    def key(self) -> str:
+        return f"{self.project.identifier}-{self.item.number}"
+
+    @property
+    def ref(self) -> ItemRef:
+        return ItemRef(self.project.id, self.item.id)
+
+
+class ItemFields(TypedDict, total=False):
+    """What to write, under Plane's own names: it ignores any other name without a word."""
+
+    name: str
+    description_html: str
+    priority: str
+    state: str
+    assignees: list[str]
+    labels: list[str]
+    parent: str | None
+    start_date: str | None
+    target_date: str | None
+    external_source: str
+    external_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    id: str
+    author: User | None
+    created_at: datetime
+    html: str
+    external_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Relations:
+    blocked_by: Sequence[ItemRef]
+    blocking: Sequence[ItemRef]
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    items: Sequence[Item]
+    total: int  # of the whole project
