@@ -1,0 +1,1 @@
+"""The tools that read and write Plane, through the plane-bridge service."""

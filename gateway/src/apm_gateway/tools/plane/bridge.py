@@ -1,0 +1,68 @@
+"""What the Plane tools share: their parameters, the call to the bridge, and paging."""
+
+import os
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, TypeVar
+
+from apm_contracts.plane.v1.plane_service_pb2_grpc import PlaneServiceStub
+from apm_errors import ApmError, Code
+from apm_gateway.toolkit.call import Call, Gateway
+from apm_gateway.toolkit.params import Param, identifier
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, those_that_fit
+from apm_gateway.toolkit.tool import Tool
+
+R = TypeVar("R")
+
+SLUG = identifier("slug", "Workspace, if not the default")
+KEY = identifier("key", "ACME-130, or the item's URL")
+PROJECT = identifier("project", "Identifier or name")
+
+_DEADLINE_SECONDS = 1800  # a search of a large project can wait out the rate limit many times
+
+
+def _offset(value: object) -> int:
+    text = str(value).strip()
+    if not (text.isdecimal() and len(text) < 10):
+        raise ValueError("the next_cursor of an earlier reply")
+    return int(text)
+
+
+CURSOR = Param("cursor", {"type": "string"}, _offset)
+
+
+def plane_tool(name: str, summary: str, *, read_only: bool = True, destructive: bool = False) -> Tool:
+    return Tool(name, summary, [SLUG], read_only, destructive, open_world=True, is_listed=is_configured)
+
+
+def is_configured(_gateway: Gateway) -> bool:
+    return any(os.environ.get(name, "").strip() for name in ("PLANE_API_KEY", "APM_PLANE_ADDR"))
+
+
+async def results(call: Call, request: Any) -> AsyncIterator[Any]:
+    """Call the RPC that the request is named for, giving its results and passing progress and warnings on."""
+    stub = call.gateway.stub("plane-bridge", PlaneServiceStub)
+    rpc = getattr(stub, request.DESCRIPTOR.name.removesuffix("Request"))
+    request.slug = call.get(SLUG, "")
+    reports = 0
+    async for response in rpc(request, timeout=_DEADLINE_SECONDS):
+        if response.HasField("progress"):
+            reports += 1  # how much is left is unknown, but progress must rise
+            await call.progress(100 * reports / (reports + 12), response.progress.message)
+            continue
+        for warning in getattr(response, "warnings", ()):
+            call.warn(warning.code, warning.message)
+        yield response
+
+
+async def ask(call: Call, request: Any, kind: type[R]) -> R:
+    responses = [response async for response in results(call, request) if isinstance(response, kind)]
+    if not responses:
+        raise ApmError(Code.UNAVAILABLE, "The plane-bridge service ended the call with no answer. Check its log.")
+    return responses[-1]
+
+
+def page(call: Call, rows: Sequence[Any]) -> Reply:
+    start = call.get(CURSOR, 0)
+    items = those_that_fit(rows[start:], ROOM_FOR_DATA) or list(rows[start : start + 1])
+    end = start + len(items)
+    return {"items": items, "next_cursor": str(end) if end < len(rows) else None}

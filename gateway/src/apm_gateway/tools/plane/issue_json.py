@@ -1,0 +1,54 @@
+"""Work items as replies show them."""
+
+from collections.abc import Iterator
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from apm_contracts.plane.v1 import plane_service_pb2 as pb
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, size_of
+
+
+def issue_row(issue: pb.Issue) -> Reply:
+    return {
+        "key": issue.key,
+        "title": issue.title,
+        "project": issue.project,
+        "state": issue.state or None,
+        "state_group": issue.state_group or None,
+        "priority": issue.priority,
+        "assignees": list(issue.assignees),
+        "labels": list(issue.labels),
+        "start_date": issue.start_date or None,
+        "target_date": issue.target_date or None,
+        "created_at": moment(issue.created_at),
+        "updated_at": moment(issue.updated_at),
+        "url": issue.url,
+    }
+
+
+def whole_issue(issue: pb.Issue, start: int = 0) -> Reply:
+    """A description that is too long for one reply comes in parts, through plane_get_issue's cursor."""
+    images = {"images": [image_row(image) for image in issue.images]} if issue.images else {}
+    row = issue_row(issue)
+    part = next(parts(issue.description[start:], max(ROOM_FOR_DATA - size_of(row | images), 5000)))
+    end = start + len(part)
+    return row | {"description": part} | images | ({"next_cursor": str(end)} if end < len(issue.description) else {})
+
+
+def image_row(image: pb.Image) -> Reply:
+    return {"n": image.number, **({"src": image.external_url} if image.external_url else {})}
+
+
+def parts(text: str, room: int) -> Iterator[str]:
+    """Split text into one part or more, each within `room` characters as JSON."""
+    while True:
+        part = text[:room]
+        while (size := size_of(part)) > room:
+            part = part[: len(part) * room // size]
+        yield part
+        if not (text := text[len(part) :]):
+            return
+
+
+def moment(stamp: Timestamp) -> str:
+    return stamp.ToDatetime().isoformat(timespec="seconds") + "Z"
