@@ -134,8 +134,11 @@ def key_of(brief: Brief) -> str:
 
 def fold(text: str) -> str:
     """Reduce text to its words, so that letter case, accents, punctuation and spacing make no difference."""
-    plain = text.lower() if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
-    return " ".join(_WORD.findall(plain))
+    return " ".join(_WORD.findall(without_accents(text).casefold()))
+
+
+def without_accents(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
 
 
 def slug(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from apm_brief.domain.brief import Brief, Phase, Stage, fold, slug
+from apm_brief.domain.brief import Brief, Feature, Phase, Stage, fold, key_of
 from apm_brief.domain.documents.corrections import apply_correction
 from apm_brief.domain.documents.features import entries
 from apm_brief.domain.documents.layout import tidy
@@ -25,6 +25,7 @@ _LEAD_IN = re.compile(
     r"|(?:we|i)(?: will|'ll)? (?:use|need|want)(?! to) ",
     re.IGNORECASE,
 )
+_INCLUDES = "Includes: "
 _PHASE_START = re.compile(r"[,;.] (?:then |and )?(?=(?:phase|fase|milestone|sprint) \d)", re.IGNORECASE)
 
 
@@ -57,7 +58,8 @@ def _with_overview(brief: Brief, answer: str) -> Brief:
     name, rest = split_name(first)
     name = rest if fold(name) in ("name", "title", "project", "project name", "nome") else name
     title = title_of(name) or name_in(answer) or brief.title or title_of(first)
-    return replace(brief, title=title, description=answer, key=brief.key or (slug(brief.title) if brief.title else ""))
+    retitled = brief.title not in ("", title)
+    return replace(brief, title=title, description=answer, key=key_of(brief) if retitled else brief.key)
 
 
 def _with_goals(brief: Brief, answer: str) -> Brief:
@@ -108,7 +110,8 @@ def _with_phases(brief: Brief, answer: str) -> Brief:
     for feature in read.features:
         listed.setdefault(feature.phase, []).append(feature.title)
     phases = tuple(
-        Phase(phase.name, "; ".join(listed.get(phase.name, ())) or phase.description) for phase in read.phases
+        Phase(phase.name, _INCLUDES + "; ".join(listed[phase.name])) if phase.name in listed else phase
+        for phase in read.phases
     )
     features = tuple(replace(feature, phase="") for feature in brief.features) if phases else brief.features
     return _scheduled(replace(brief, timeline=answer, phases=phases or brief.phases, features=features))
@@ -140,12 +143,22 @@ def _asked_for(sentence: str) -> list[str]:
 
 
 def _scheduled(brief: Brief) -> Brief:
-    """Put each feature that has no phase in the first one that mentions it."""
-    mentions = [(phase.name, part) for phase in brief.phases for part in (phase.name, *phase.description.split("; "))]
-    index = Index(part for _, part in mentions)
-    features = []
+    """Put each feature in the first phase that mentions it. What only a phase lists is a feature too."""
+    if not brief.features:
+        return brief
+    listed = [
+        (phase.name, title)
+        for phase in brief.phases
+        if phase.description.startswith(_INCLUDES)
+        for title in phase.description.removeprefix(_INCLUDES).split("; ")
+    ]
+    mentions = [*listed, *((phase.name, f"{phase.name} {phase.description}") for phase in brief.phases)]
+    index = Index(text for _, text in mentions)
+    features, named = [], set()
     for feature in brief.features:
         place = index.same(feature.title)
         place = index.covering(feature.title, 0.5) if place is None else place
+        named.add(place)
         features.append(feature if feature.phase or place is None else replace(feature, phase=mentions[place][0]))
+    features += (Feature(title, phase=phase) for place, (phase, title) in enumerate(listed) if place not in named)
     return replace(brief, features=tuple(features))

@@ -7,7 +7,7 @@ from apm_brief.domain.brief import Feature, Item, Priority, fold
 from apm_brief.domain.documents.tables import as_items, lists_work
 from apm_brief.domain.documents.tree import Kind, Node, render
 from apm_brief.domain.documents.vocabulary import Facet, Role, facet_of, priority_of, role_of, rules_out
-from apm_brief.domain.documents.wording import enumeration, plain, read_line, sentences, split_name
+from apm_brief.domain.documents.wording import enumeration, plain, read_line, sentences, split_name, title_of
 
 _NOTHING = re.compile(r"(?:none|n a|na|no|nothing|tbd|nenhuma?|ninguna|no dependencies)?")
 _DONE = re.compile(r"done|completed?|implemented|shipped|concluid[oa]|feito")
@@ -67,7 +67,7 @@ class Candidate:
 
     def finish(self) -> Feature:
         items: dict[tuple[str, str], Item] = {}
-        for item in self.items:
+        for item in (item for item in self.items if item.title):
             items.setdefault((fold(item.title) or item.title, item.text), item)
         return Feature(
             title=self.title,
@@ -179,6 +179,8 @@ def _read_bullet(feature: Candidate, node: Node) -> None:
     elif _DEPENDS.match(plain(node.text)):
         _read_statements(feature, node.text)
         feature.details.append(node)
+    elif re.match(r"important (?:for|to|because) ", words):
+        feature.details.append(node)
     elif words:
         feature.hints += (found[1] for found in _DEPENDS.finditer(plain(node.text)))
         feature.items.append(_item(node))
@@ -225,8 +227,9 @@ def _read_statements(feature: Candidate, text: str) -> None:
 def _item(node: Node) -> Item:
     line = read_line(node.text, heading=node.kind is Kind.HEADING)
     title, rest = line.title, line.rest
-    if line.named and rest and len(title.split()) == 1 and len(whole := f"{title}: {plain(rest)}".rstrip(".")) <= 60:
+    if line.named and rest and len(title.split()) == 1 and len(whole := f"{title}: {plain(rest)}".rstrip(".: ")) <= 60:
         title, rest = whole, ""
     label = line.label or (node.number if re.fullmatch(r"[A-Za-z][\w.-]*\d", node.number) else "")
     text = "\n".join(filter(None, [rest, render(node.children)]))
-    return Item(f"{label}: {title}" if label and label != title else title, text, bool(node.done))
+    title = f"{label}: {title}" if label and label != title else title or title_of(plain(text).lstrip("-| "))
+    return Item(title, text, bool(node.done))

@@ -64,19 +64,28 @@ def _pieces(lines: list[str]) -> Iterator[tuple[int, str | list[str]]]:
     while place < len(lines):
         line, start = lines[place], place
         indent = len(line) - len(line.lstrip())
-        if fence := fences.get(place):
-            # A fence that is never closed would hide the rest of the document, so it is dropped.
-            if last_closing.get(fence[1], -1) > place:
-                place = next(end for end in range(place + 1, len(lines)) if lines[end].strip() == fence[1])
-                code = [row[min(indent, len(row) - len(row.lstrip())) :] for row in lines[start + 1 : place]]
-                yield indent, [line.strip(), *code, fence[1]]
+        fence = fences.get(place)
+        if fence and last_closing.get(fence[1], -1) > place:
+            place = next(end for end in range(place + 1, len(lines)) if _closes(fences.get(end), fence[1]))
+            code = [row[min(indent, len(row) - len(row.lstrip())) :] for row in lines[start + 1 : place]]
+            yield indent, [line.strip(), *code, fence[1]]
         elif line.lstrip().startswith("<!--") and place <= last_comment_end:
             place = next(end for end in range(place, len(lines)) if "-->" in lines[end])
-            yield indent, lines[place].partition("-->")[2].strip().lstrip("> ")
+            yield indent, _bare_line(lines[place].partition("-->")[2])
         else:
-            line = " ".join(re.sub(r"<!--[^<>]{0,400}-->", "", _KNOWN_WRAPPER.sub("", line)).split()).lstrip("> ")
-            yield indent, "" if _WRAPPER.fullmatch(line) else line
+            yield indent, _bare_line(line)
         place += 1
+
+
+def _closes(fence: re.Match[str] | None, opening: str) -> bool:
+    return fence is not None and not fence[2] and fence[1].startswith(opening)
+
+
+def _bare_line(line: str) -> str:
+    line = " ".join(re.sub(r"<!--[^<>]{0,400}-->", "", _KNOWN_WRAPPER.sub("", line)).split())
+    # Quotation marks go, and so does a fence that is never closed, which would hide the rest of the document.
+    line = re.sub(r"^(?:[> ]|(?:`{3,}|~{3,})(?:\w+$)?)+", "", line)
+    return "" if _WRAPPER.fullmatch(line) else line
 
 
 class _Writer:

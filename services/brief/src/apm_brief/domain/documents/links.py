@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, product
 
 from apm_brief.domain.brief import Phase, fold
 from apm_brief.domain.documents.features import Candidate
@@ -20,6 +20,7 @@ _PRECEDES = re.compile(
     r" ?(?:→|-{1,2}>|=>) ?| (?:(?:must |should )?(?:comes? |be \w+ |exist )?before|blocks|antes d[eoa]s?) ",
     re.IGNORECASE,
 )
+_ARROW = re.compile(r"→|->|=>")
 _MOST_NAMES = 50
 
 
@@ -79,21 +80,28 @@ def link(features: list[Candidate], phases: list[Phase], order: list[Node]) -> N
         for hint in feature.hints:
             feature.depends_on += [name_of(other) for other in names.all(hint, exactly=True) if other is not feature]
     ranks = {phase.name: rank for rank, phase in enumerate(phases)}
+    positions = {id(feature): (ranks.get(feature.phase, 0), place) for place, feature in enumerate(features)}
     for section in order:
-        for earlier, later in _statements(section, names) or _sequence(section, names, ranks):
+        for earlier, later in _statements(section, names, positions) or _sequence(section, names, ranks):
             if earlier is not later:
                 later.depends_on.append(name_of(earlier))
 
 
-def _statements(section: Node, names: Names) -> list[tuple[Candidate, Candidate]]:
+def _statements(
+    section: Node, names: Names, positions: dict[int, tuple[int, int]]
+) -> list[tuple[Candidate, Candidate]]:
     pairs = []
     lines = (line for node in section.walk() for line in node.text.split("\n"))
     for sentence in (sentence for line in lines for sentence in sentences(plain(line))):
         steps = _WAITS.split(sentence, maxsplit=1)[::-1]
         steps = steps if len(steps) > 1 else _PRECEDES.split(sentence)
         if len(steps) > 1:
+            one_arrow = len(_ARROW.findall(sentence)) == 1
             for before, after in pairwise(map(names.all, steps)):
-                pairs += [(earlier, later) for earlier in before for later in after]
+                for earlier, later in product(before, after):
+                    # People draw a single arrow either way, so the document's own order decides.
+                    backwards = one_arrow and positions[id(earlier)] > positions[id(later)]
+                    pairs.append((later, earlier) if backwards else (earlier, later))
     return pairs
 
 

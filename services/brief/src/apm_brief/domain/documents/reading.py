@@ -69,7 +69,7 @@ def _take_title(root: Node) -> str:
         if not headings:
             break
         first = headings[0]
-        name = " ".join(_KIND_OF_DOCUMENT.sub("", first.text).split()).strip(" :-–—|")
+        name = " ".join(_KIND_OF_DOCUMENT.sub("", first.text).split()).strip(" :：-–—|")
         says_document = name != first.text and (first.level == 1 or not role_of(first.text))
         if not says_document and not _is_title(first, headings, titled=bool(title)):
             break

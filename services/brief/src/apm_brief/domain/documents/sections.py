@@ -1,6 +1,7 @@
 """Sorting a document's sections into work and everything else."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from apm_brief.domain.brief import Brief, Note, Phase, Priority, fold
@@ -36,6 +37,7 @@ _NEVER_A_FEATURE = re.compile(
     r"overview|introduction|summary|assumptions|open questions|risks(?: and mitigations?)?|glossary|appendix.*"
     r"|success (?:metrics|criteria)|(?:user )?personas|key entities|visao geral|riscos"
 )
+_NEVER_WORK = re.compile(r"risk|criteria|metric|question|assumption|principle|decision|objective|append|risco")
 _TIME = re.compile(r"\b(?:\d+ (?:\d+ )?(?:days?|weeks?|months?|semanas?|meses|dias)|weeks? \d+|20\d\d|q[1-4]|tbd)\b")
 
 
@@ -179,12 +181,17 @@ class Sorter:
         place = replace(place, priority=stated or place.priority, phase=place.phase or _phase_in(section.text))
         nodes = [item for node in section.children for item in (as_items(node) if node.kind is Kind.TABLE else [node])]
         structured = any(node.kind in (Kind.HEADING, Kind.ITEM) for node in nodes)
+        prefixes = Counter(split_name(node.text)[0] for node in nodes if node.kind is Kind.ITEM)
         rest = []
         for node in nodes:
+            prefix, value = split_name(node.text) if node.kind is Kind.ITEM else ("", "")
             if is_excluded(node):
                 self._lists[Role.OUT_OF_SCOPE] += entries(node.children if node.kind is Kind.HEADING else [node])
             elif node.kind is Kind.HEADING:
                 self._add_heading(node, place)
+            elif prefix and value and prefixes[prefix] > 1 and not (phase_mark(prefix) or is_priority(prefix)):
+                # A name that several bullets share, as in "API: ...", is their area.
+                self._add_bullet(replace(node, text=value), replace(place, area=prefix))
             elif node.kind is Kind.ITEM:
                 self._add_bullet(node, place)
             elif node.kind is Kind.TEXT and _is_feature_line(node.text, structured=structured):
@@ -226,6 +233,8 @@ class Sorter:
             self._add_phase(node)
         elif node.children and (not fold(name) or is_priority(name) or role_of(name) in _WORK_ROLES):
             self._add_work(node, place)
+        elif name.lower().startswith("no ") and not node.children:
+            self._lists[Role.OUT_OF_SCOPE].append(name)
         elif fold(name):
             self._add_feature(node, place)
 
@@ -241,12 +250,18 @@ class Sorter:
             part for node in section.children for part in ((node.kind is Kind.TABLE and as_phases(node)) or [node])
         ]
         marked = any(phase_mark(plain(node.text)) for node in nodes)
+        holders = [node for node in nodes if sum(bool(phase_mark(c.text)) for c in node.of_kind(Kind.HEADING)) > 1]
+        if len(holders) == 1 and not marked:
+            # One part lists the phases. Its neighbours talk about them.
+            self._timeline += [node for node in nodes if node is not holders[0] and not is_excluded(node)]
+            nodes = [*holders, *filter(is_excluded, nodes)]
+        unphased = Node(Kind.HEADING)
         for node in nodes:
             role = role_of(node.text) if node.kind is Kind.HEADING else None
             if is_excluded(node):
                 self._lists[Role.OUT_OF_SCOPE] += entries(node.children if node.kind is Kind.HEADING else [node])
             elif node.kind is Kind.TABLE and lists_work(node):
-                self._add_work(Node(Kind.HEADING, children=[node]), _Place(self._scheduled))
+                unphased.children.append(node)
             elif phase_mark(plain(node.text)) or (node.kind is Kind.HEADING and not role):
                 self._add_phase(node)
             elif role:
@@ -254,9 +269,10 @@ class Sorter:
             elif node.kind is Kind.ITEM and not marked and node.of_kind(Kind.ITEM):
                 self._add_phase(node)
             elif node.kind is Kind.ITEM and not _TIME.search(fold(node.text)) and not labelled(node)[0]:
-                self._add_bullet(node, _Place(self._scheduled))
+                unphased.children.append(node)
             else:
                 self._timeline.append(node)
+        self._add_work(unphased, _Place(self._scheduled))
 
     def _add_phase(self, section: Node, found: list[Candidate] | None = None) -> None:
         if sum(bool(phase_mark(node.text)) for node in section.of_kind(Kind.HEADING)) > 1:
@@ -274,7 +290,7 @@ class Sorter:
 
     def _phase_named(self, name: str, description: str = "") -> str:
         key = phase_mark(name) or fold(name)
-        known = self._phases.get(key, Phase(name or "Phase"))
+        known = self._phases.get(key, Phase(name[:1].upper() + name[1:] or "Phase"))
         self._phases[key] = Phase(known.name, "\n\n".join(filter(None, [known.description, description])))
         return known.name
 
@@ -324,13 +340,10 @@ def _put(feature: Candidate, place: _Place) -> None:
 def _top_role(section: Node) -> Role | None:
     if role := role_of(section.text):
         return role
-    if split_label(section.text)[0]:
-        return None
-    role = likely_role_of(section.text)
-    if role in (*_WORK_ROLES, Role.ROADMAP) or not _reads_as_work(section):
-        return role
-    # "Risk scoring" or "Goal tracking", over a list of things to do, is a feature.
-    return role if role is Role.OUT_OF_SCOPE or role_of(section.text.split()[-1] if section.text else "") else None
+    role = None if split_label(section.text)[0] else likely_role_of(section.text)
+    # "Savings goals" or "Voice notes", over a list of things to build, is a feature.
+    doubtful = role in (Role.GOALS, Role.CONTEXT, Role.OVERVIEW) and not _NEVER_WORK.search(fold(section.text))
+    return None if doubtful and section.of_kind(Kind.ITEM) and _reads_as_work(section) else role
 
 
 def _reads_as_work(section: Node) -> bool:

@@ -1,11 +1,11 @@
-"""What headings and labels mean, in English, Portuguese and Spanish. Patterns match folded text."""
+"""What headings and labels mean, chiefly in English, Portuguese and Spanish. Patterns match folded text."""
 
 import re
 from enum import Enum, auto
 from functools import lru_cache
 from typing import TypeVar
 
-from apm_brief.domain.brief import Priority, fold
+from apm_brief.domain.brief import Priority, fold, without_accents
 
 Meaning = TypeVar("Meaning")
 
@@ -54,9 +54,11 @@ _ROLES = {
     r"|privacy|reliability|scalability|compliance)(?: requirements| considerations)?|seguranca|desempenho)$",
     Role.ORDER: r"(?:logical )?dependency (?:chain|graph|order)|dependencies|(?:build|implementation) order"
     r"|sequencing|(?:cadeia (?:logica )?de )?dependencias",
-    Role.CONTEXT: r"risks?(?: \w+)?|mitigations?|(?:success )?metrics|kpis?|(?:success|launch|release|exit) criteria"
+    Role.CONTEXT: r"risks?(?: assessments?| analysis| management| register| matrix| mitigations?)?"
+    r"|mitigations?(?: strateg\w+| plan)?|(?:success )?metrics|kpis?|(?:success|launch|release|exit) criteria"
     r"|acceptance criteria|definition of done|glossary|terminology|definitions|appendi(?:x|ces)(?: \w)?|references"
-    r"|(?:open )?questions|open issues|assumptions|(?:table of )?contents|competit\w+(?: \w+)?|market(?: \w+)?"
+    r"|(?:open )?questions|open issues|assumptions|(?:table of )?contents|competit\w+(?: \w+)?"
+    r"|market(?: analysis| research| opportunity| size)?"
     r"|(?:revision|version|document) (?:history|control|info\w*)|change ?log|approvals?|sign off|faq|notes"
     r"|conclusions?|decisions?(?: log)?|principles|research(?: findings)?|licen[sc]e|status|business model"
     r"|monetization|go to market|alternatives(?: considered)?|current state|challenges|riscos|riesgos|mitigac\w+"
@@ -85,6 +87,27 @@ _ROLES = {
     r"|solution|description|motivation|why|value proposition|tl dr|visao(?: geral)?|introduc\w+|resum\w+|contexto"
     r"|problema|descri[cp]\w+|proposito",
 }
+# The commonest headings of Chinese, Japanese, Korean, Russian, French and German documents.
+_OTHER_LANGUAGES = {
+    Role.OUT_OF_SCOPE: r"\w*(?:非目标|非目標|不做|不包含|范围外|範圍外|対象外|未来|未來)\w*|제외\w*|향후(?: \w+)?"
+    r"|вне рамок|hors perimetre|nicht ziele",
+    Role.QUALITIES: r"非功能\w*|非機能\w*|비기능\w*(?: 요구\w*)?|нефункциональные требования"
+    r"|exigences non fonctionnelles|nicht ?funktionale anforderungen",
+    Role.CONTEXT: r"\w*(?:风险|風險|指标|指標|附录|附錄|术语|リスク|用語)\w*|리스크|위험|(?:성공 )?지표|부록|용어"
+    r"|риски|метрики|глоссарий|risques|annexes?|glossaire|risiken|anhang|glossar",
+    Role.GOALS: r"\w{0,2}(?:目标|目標|目的)|목표|цели|objectifs|ziele",
+    Role.STORIES: r"用户故事|使用者故事|ユーザーストーリー|사용자 스토리|пользовательские истории",
+    Role.PEOPLE: r"目标用户|目標用戶|用户画像|ペルソナ|페르소나|(?:대상|타겟) 사용자|целевая аудитория|zielgruppen?",
+    Role.TECHNOLOGIES: r"技术栈|技術棧|技術スタック|기술 스택|стек",
+    Role.ROADMAP: r"\w*(?:路线图|里程碑|ロードマップ)|로드맵|마일스톤|дорожная карта|этапы"
+    r"|feuille de route|meilensteine",
+    Role.DESIGN: r"\w*(?:架构|架構|数据模型|アーキテクチャ)\w*|아키텍처|데이터 모델|архитектура|architektur",
+    Role.FEATURES: r"(?:核心|主要)?(?:功能|機能)(?:需求|要件|列表|清[单單]|一覧)?"
+    r"|(?:핵심 |주요 )?기능(?: 요구 ?사항| 명세)?"
+    r"|(?:основные )?(?:функции|функционал)|(?:функциональные )?требования|fonctionnalites"
+    r"|exigences(?: fonctionnelles)?|funktionen|(?:funktionale )?anforderungen",
+    Role.OVERVIEW: r"\w{0,2}(?:概述|概要|背景|简介)|개요|배경|обзор|введение|apercu|contexte|uberblick|einleitung",
+}
 _FACETS = {
     Facet.DESCRIPTION: r"description|what it does|what|summary|overview|purpose|goal|objective|(?:user )?story"
     r"|descri[cp]\w+|o que faz|objetivo",
@@ -100,7 +123,8 @@ _FACETS = {
     Facet.PHASE: r"phase|milestone|release|sprint|fase|etapa|marco",
     Facet.STATUS: r"status|state|estado|situacao",
     Facet.DETAILS: r"why(?: it s important| it is important| it matters| important| this priority)?|rationale|details"
-    r"|(?:technical |implementation |design )?(?:notes?|details|considerations)|examples?|edge cases|inputs?|outputs?"
+    r"|high level|inputs?|outputs?"
+    r"|(?:technical |implementation |design |ui )?(?:notes?|details|considerations)|examples?|edge cases"
     r"|owner|effort|estimate|duration|timeline|dates?|risks?|benefits?|value|constraints|open questions|so that"
     r"|por que(?: e importante)?|detalhes|notas|observacoes|exemplos?|prazo|duracao|responsavel",
 }
@@ -121,15 +145,19 @@ _PHASE = re.compile(
     r"(?:(?:phase|milestone|sprint|stage|release|iteration|weeks?|months?|version|fase|etapa|marco|semanas?|versao|hito)"
     r" (?:\d+[a-z]?|[ivx]{1,4}|[a-e]|one|two|three|four|five|um|dois|tres)|v\d+|q[1-4])\b"
 )
-_NAMED_PHASE = re.compile(r"(?:post |pos )?mvp(?: requirements| features| phase)?|alpha|beta")
+_NAMED_PHASE = re.compile(r"(?:post |pos )?mvp(?: requirements| features| phase| scope)?|alpha|beta")
+_TELLING_ANYWHERE = (Role.OUT_OF_SCOPE, Role.FEATURES, Role.STORIES, Role.DESIGN)
 _LONGEST_HEADING = 120
 
 
 def _compile(patterns: dict[Meaning, str]) -> dict[Meaning, re.Pattern[str]]:
-    return {meaning: re.compile(rf"\b(?:{pattern})\b") for meaning, pattern in patterns.items()}
+    return {meaning: re.compile(rf"\b(?:{without_accents(pattern)})\b") for meaning, pattern in patterns.items()}
 
 
-_ROLE_PATTERNS, _FACET_PATTERNS, _PRIORITY_PATTERNS = _compile(_ROLES), _compile(_FACETS), _compile(_PRIORITIES)
+_ROLE_PATTERNS = _compile(
+    {role: "|".join(filter(None, [pattern, _OTHER_LANGUAGES.get(role)])) for role, pattern in _ROLES.items()}
+)
+_FACET_PATTERNS, _PRIORITY_PATTERNS = _compile(_FACETS), _compile(_PRIORITIES)
 
 
 def _whole(patterns: dict[Meaning, re.Pattern[str]], words: str) -> Meaning | None:
@@ -153,12 +181,17 @@ def role_of(heading: str) -> Role | None:
 
 
 def likely_role_of(heading: str) -> Role | None:
-    """Give the role that a top-level heading suggests, by any of its words."""
+    """Give the role that a top-level heading suggests. "Operational risks" has one, and "Risk scoring" none."""
     if role := role_of(heading):
         return role
-    parts = [fold(part) for part in _PARTS.split(heading[:_LONGEST_HEADING].lower())]
-    found = (role for part in parts for role, pattern in _ROLE_PATTERNS.items() if pattern.search(part))
-    return next(found, None)
+    parts = [fold(part) for part in _PARTS.split(_ASIDE.sub("", heading[:_LONGEST_HEADING].lower()))]
+    for part in parts:
+        role = next((role for role, pattern in _ROLE_PATTERNS.items() if pattern.search(part)), None)
+        words = re.split(r" (?:for|of|in|to|d[eoa]s?|para) ", part)[0].split()
+        endings = (" ".join(words[start:]) for start in range(len(words)))
+        if role and (role in _TELLING_ANYWHERE or any(_whole(_ROLE_PATTERNS, ending) for ending in endings)):
+            return role
+    return None
 
 
 def rules_out(text: str) -> bool:
@@ -196,4 +229,4 @@ def phase_mark(text: str) -> str:
         minor = re.match(r"\W*[^\d]*\d+((?:\.\d+)+)", text[:_LONGEST_HEADING])
         return found[0] + (minor[1] if minor and found[0][-1].isdigit() else "")
     name = fold(re.split(r"[:(–—]| - ", text[:_LONGEST_HEADING], maxsplit=1)[0])
-    return re.sub(r" (?:requirements|features|phase)$", "", name) if _NAMED_PHASE.fullmatch(name) else ""
+    return re.sub(r" (?:requirements|features|phase|scope)$", "", name) if _NAMED_PHASE.fullmatch(name) else ""

@@ -106,7 +106,10 @@ def split_name(text: str) -> tuple[str, str]:
     found = _SEPARATOR.search(text, 0, 120)
     if found and found.end() < 120:
         name = plain(text[: found.start()])
-        balanced = name.count("(") == name.count(")") and text.count("`", 0, found.start()) % 2 == 0
+        balanced = (
+            name.count("(") + name.count("（") == name.count(")") + name.count("）")
+            and text.count("`", 0, found.start()) % 2 == 0
+        )
         if balanced and len(_ASIDE.sub("", name).split()) <= 7:
             return name, text[found.end() :].strip()
     return "", text
@@ -124,7 +127,7 @@ def read_line(text: str, *, heading: bool = False) -> Line:
     if priority or _STORY.match(body[:_HEAD]) or (re.search(r"\d$", name) and len(name.split()) == 2 and rest):
         name, rest = "", plain(rest) if priority or (name and not _STORY.match(body[:_HEAD])) else body
     source, stated, phase = _take_marks(name or plain(rest))
-    title = title_of(source) or label or body[:LONGEST_TITLE]
+    title = title_of(source) or label or body[:LONGEST_TITLE].strip()
     if fold(title) == fold(source):
         rest = rest if name else ""
     elif name:
@@ -170,7 +173,7 @@ def title_of(text: str) -> str:
         cuts = [cut.start() for cut in _WEAK_CLAUSE.finditer(title) if 24 <= cut.start() <= LONGEST_TITLE]
         head = title[: cuts[-1]] if cuts else title[: LONGEST_TITLE - 1].rsplit(" ", 1)[0]
         title = _DANGLING.sub("", head) + ("" if cuts else "…")
-    return _capitalise(title.strip(" .,:;"))
+    return _capitalise(title.strip(" .,:;。："))
 
 
 def _capitalise(title: str) -> str:

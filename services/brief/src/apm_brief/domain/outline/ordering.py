@@ -15,8 +15,9 @@ _MOST_PHASE_EDGES = 2_500
 # Work that concerns the whole product comes last.
 _CLOSING_ROLES = (Role.QUALITIES, Role.SCOPE, Role.STORIES)
 _SETUP = re.compile(
-    r"(?:set ?up|initiali[sz]e|scaffold|bootstrap|configurar) (?:the |a |o )?(?:\w+ )?(?:project|repo\w*|projeto)\b"
-    r"|(?:project|repo\w*) (?:set ?up|scaffold\w*|initiali[sz]ation|infrastructure|foundation)\b|set ?up$"
+    r"(?:set ?up|initiali[sz]e|scaffold|bootstrap|configurar) (?:\w+ ){0,3}(?:project|repo|repository|projeto)\b"
+    r"|(?:\w+ )?(?:project|repo|repository) (?:set ?up|scaffold\w*|initiali[sz]ation|infrastructure|foundation)\b"
+    r"|set ?up$"
 )
 
 
