@@ -147,6 +147,8 @@ def test_a_long_chain_is_valid_and_a_long_ring_gives_its_length(agent):
     agent.write_plan(task("1"), *chain)
     assert findings(agent)["valid"]
     assert agent.error(TOOL, "add", id="1", dependsOn="5000")["code"] == "CIRCULAR_DEPENDENCY"
+    agent.set_status("2500", "cancelled")
+    assert [root["id"] for root in agent.data(TOOL, "why", id="5000")["rootBlockers"]] == ["2500"]
     agent.write_plan(task("1", "5000"), *chain)
     [ring] = findings(agent)["circularDependencies"]
     assert (ring["path"][:3], ring["length"], ring["pathTruncated"]) == (["1", "5000", "4999"], 5_000, True)

@@ -1,6 +1,7 @@
 """Plans, as the task service gives them."""
 
-from typing import TYPE_CHECKING
+from hashlib import sha256
+from typing import TYPE_CHECKING, NamedTuple
 
 from cachetools import LRUCache
 
@@ -34,12 +35,18 @@ _MOST_CACHED_TASKS = 120_000
 _LEAST_CACHE_COST = 1_000  # so that small plans can't pile up
 
 
-class GraphCache(LRUCache[tuple[str, str, str], tuple[str, PlanGraph]]):
-    """Each plan's latest revision and graph. One larger than the cache pushes out all others."""
+class _Fetched(NamedTuple):
+    revision: str
+    graph: PlanGraph
+    parts: dict[bytes, list[Node]]  # by the digest of the response that they came in
+
+
+class GraphCache(LRUCache[tuple[str, str, str], _Fetched]):
+    """Each plan's latest graph. One larger than the cache pushes out all others."""
 
     def __init__(self) -> None:
         super().__init__(
-            _MOST_CACHED_TASKS, lambda entry: min(len(entry[1].nodes) + _LEAST_CACHE_COST, _MOST_CACHED_TASKS)
+            _MOST_CACHED_TASKS, lambda entry: min(len(entry.graph.nodes) + _LEAST_CACHE_COST, _MOST_CACHED_TASKS)
         )
 
 
@@ -55,18 +62,24 @@ class RemotePlan:
     async def graph(self) -> PlanGraph:
         # The task service is asked every time: it alone knows the revision, and who may read the plan.
         key = self._ref.project, self._ref.root, self._ref.plan
-        revision, cached = self._cache.get(key, ("", None))
+        known = self._cache.get(key) or _Fetched("", PlanGraph(()), {})
+        request = StreamGraphRequest(plan=self._ref, known_revision=known.revision)
+        parts: dict[bytes, list[Node]] = {}
         nodes: list[Node] = []
         unchanged = False
-        async for response in self._tasks.StreamGraph(StreamGraphRequest(plan=self._ref, known_revision=revision)):
+        async for response in self._tasks.StreamGraph(request):
             if response.HasField("info"):
                 self.info.CopyFrom(response.info)
+                response.ClearField("info")
             unchanged |= response.unchanged
-            nodes += map(_node, response.nodes)
-        if unchanged and cached:
-            return cached
+            # A write leaves most parts as they were, and hashing one is far quicker than reading it.
+            digest = sha256(response.SerializeToString()).digest()
+            parts[digest] = known.parts.get(digest) or [_node(node) for node in response.nodes]
+            nodes += parts[digest]
+        if unchanged:
+            return known.graph
         graph = PlanGraph(nodes)
-        self._cache[key] = self.info.revision, graph
+        self._cache[key] = _Fetched(self.info.revision, graph, parts)
         return graph
 
     async def change(self, request: ApplyChangesRequest) -> ApplyChangesResponse:
