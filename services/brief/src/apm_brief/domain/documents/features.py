@@ -7,7 +7,16 @@ from apm_brief.domain.brief import Feature, Item, Priority, fold
 from apm_brief.domain.documents.tables import as_items, lists_work
 from apm_brief.domain.documents.tree import Kind, Node, render
 from apm_brief.domain.documents.vocabulary import Facet, Role, facet_of, priority_of, role_of, rules_out
-from apm_brief.domain.documents.wording import enumeration, plain, read_line, sentences, split_name, title_of
+from apm_brief.domain.documents.wording import (
+    LONGEST_TITLE,
+    enumeration,
+    plain,
+    read_line,
+    sentences,
+    split_name,
+    title_of,
+)
+from apm_text import shorten
 
 _NOTHING = re.compile(r"(?:none|n a|na|no|nothing|tbd|nenhuma?|ninguna|no dependencies)?")
 _DONE = re.compile(r"done|completed?|implemented|shipped|concluid[oa]|feito")
@@ -88,6 +97,7 @@ def read_feature(node: Node) -> Candidate:
     line = read_line(node.text, heading=node.kind is Kind.HEADING)
     numbered_id = "" if node.number.replace(".", "").isdigit() or len(node.number) < 2 else node.number
     feature = Candidate(line.title, priority=line.priority, phase=line.phase, number=node.number, done=bool(node.done))
+    feature.done = feature.done or line.done
     feature.label = line.label or (numbered_id if any(map(str.isdigit, numbered_id)) else "")
     if line.rest:
         feature.description.append(line.rest)
@@ -229,7 +239,11 @@ def _item(node: Node) -> Item:
     title, rest = line.title, line.rest
     if line.named and rest and len(title.split()) == 1 and len(whole := f"{title}: {plain(rest)}".rstrip(".: ")) <= 60:
         title, rest = whole, ""
+    if node.kind is Kind.ITEM and node.text.endswith(":") and node.children:
+        # A lead-in says little without what it leads to.
+        title = shorten(f"{title}: {'; '.join(plain(child.text) for child in node.children[:6])}", LONGEST_TITLE)
+        title = title.rstrip(":; ")
     label = line.label or (node.number if re.fullmatch(r"[A-Za-z][\w.-]*\d", node.number) else "")
     text = "\n".join(filter(None, [rest, render(node.children)]))
     title = f"{label}: {title}" if label and label != title else title or title_of(plain(text).lstrip("-| "))
-    return Item(title, text, bool(node.done))
+    return Item(title, text, bool(node.done) or line.done)

@@ -1,5 +1,6 @@
 """Making one list of features from a document that names its work more than once."""
 
+import re
 from dataclasses import replace
 
 from apm_brief.domain.brief import Item, fold
@@ -35,10 +36,11 @@ def merge_roadmap(features: list[Candidate], scheduled: list[Candidate]) -> list
         # A later phase that names a feature in other words, as in "advanced search", is further work.
         repeats = not entry.items and all(terms(entry.title) == titles.terms[place] for place in places)
         if places and (repeats or all(features[place].phase in ("", entry.phase) for place in places)):
-            features[places[0]].absorb(entry)
-            for place in places:
-                features[place].phase = features[place].phase or entry.phase
-                features[place].turn = features[place].turn or turn
+            _schedule([features[place] for place in places], entry)
+            continue
+        owners = [None if (at := step_titles.same(part)) is None else steps[at][0] for part in _parts(entry.title)]
+        if len(owners) > 1 and owners[0] and all(owner and owner.phase in ("", entry.phase) for owner in owners):
+            _schedule([owner for owner in owners if owner], entry)
             continue
         step = step_titles.same(entry.title)
         if step is not None and id(steps[step][1]) not in moved:
@@ -54,10 +56,21 @@ def merge_roadmap(features: list[Candidate], scheduled: list[Candidate]) -> list
     return sorted(_fold_into_entries(features, own), key=lambda feature: feature.turn or len(scheduled) + 1)
 
 
+def _schedule(features: list[Candidate], entry: Candidate) -> None:
+    features[0].absorb(entry)
+    for feature in features:
+        feature.phase = feature.phase or entry.phase
+        feature.turn = feature.turn or entry.turn
+
+
+def _parts(title: str) -> list[str]:
+    return re.split(r",? (?:and|&|e) |, ", title)
+
+
 def _named_by(entry: Candidate, titles: Index, labels: dict[str, int]) -> list[int]:
     if (label := fold(entry.label or entry.title)) in labels:
         return [labels[label]]
-    parts = entry.title.replace(" & ", " and ").replace(" e ", " and ").replace(", ", " and ").split(" and ")
+    parts = _parts(entry.title)
     each = [labels.get(fold(split_label(part)[0]), titles.same(part)) for part in parts] if len(parts) > 1 else [None]
     if None not in each:
         return list(dict.fromkeys(place for place in each if place is not None))

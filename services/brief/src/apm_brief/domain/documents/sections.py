@@ -5,6 +5,20 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from apm_brief.domain.brief import Brief, Note, Phase, Priority, fold
+from apm_brief.domain.documents.cues import (
+    LIST_ROLES,
+    WORK_ROLES,
+    describes_phase,
+    is_area,
+    is_feature_line,
+    mentions_time,
+    phase_in,
+    phase_line,
+    reads_as_work,
+    role_in_roadmap,
+    scheduled_in,
+    top_role,
+)
 from apm_brief.domain.documents.features import Candidate, entries, is_excluded, labelled, read_feature
 from apm_brief.domain.documents.links import link
 from apm_brief.domain.documents.merging import merge_repeats, merge_restatements, merge_roadmap
@@ -24,21 +38,17 @@ from apm_brief.domain.documents.wording import (
     enumeration,
     plain,
     read_line,
-    sentences,
     split_label,
     split_name,
     states_work,
+    title_of,
 )
 
-_WORK_ROLES = (Role.FEATURES, Role.STORIES, Role.SCOPE)
-_LISTS = (Role.GOALS, Role.PEOPLE, Role.CONSTRAINTS, Role.TECHNOLOGIES, Role.OUT_OF_SCOPE)
 # Among features, "Goals" or "Metrics" may well be one. These never are.
 _NEVER_A_FEATURE = re.compile(
     r"overview|introduction|summary|assumptions|open questions|risks(?: and mitigations?)?|glossary|appendix.*"
     r"|success (?:metrics|criteria)|(?:user )?personas|key entities|visao geral|riscos"
 )
-_NEVER_WORK = re.compile(r"risk|criteria|metric|question|assumption|principle|decision|objective|append|risco")
-_TIME = re.compile(r"\b(?:\d+ (?:\d+ )?(?:days?|weeks?|months?|semanas?|meses|dias)|weeks? \d+|20\d\d|q[1-4]|tbd)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +65,7 @@ class Sorter:
     def __init__(self) -> None:
         self._description: list[Node] = []
         self._timeline: list[Node] = []
-        self._lists: dict[Role, list[str]] = {role: [] for role in _LISTS}
+        self._lists: dict[Role, list[str]] = {role: [] for role in LIST_ROLES}
         self._notes: list[Note] = []
         self._phases: dict[str, Phase] = {}
         self._order: list[Node] = []
@@ -79,14 +89,14 @@ class Sorter:
             self._unknown.insert(0, loose)
 
     def add_section(self, section: Node, role: Role | None = None) -> None:
-        role = role or _top_role(section)
+        role = role or top_role(section)
         if role is Role.OUT_OF_SCOPE or is_excluded(section):
             self._lists[Role.OUT_OF_SCOPE] += entries(section.children)
         elif phase_mark(section.text):
             self._add_phase(section)
-        elif role in _WORK_ROLES:
+        elif role in WORK_ROLES:
             found = {Role.FEATURES: self._features, Role.SCOPE: self._in_scope, Role.STORIES: self._restated}[role]
-            self._headings.setdefault(role, section.text)
+            self._headings.setdefault(role, title_of(section.text))
             self._add_work(section, _Place(found))
         elif role is Role.ROADMAP:
             self._add_roadmap(section)
@@ -140,7 +150,7 @@ class Sorter:
         role = role_of(name) if name else None
         if name and phase_mark(name) and node.kind is Kind.TEXT:
             self._add_phase(node)
-        elif role in (*_LISTS, Role.FEATURES, Role.ROADMAP):
+        elif role in (*LIST_ROLES, Role.FEATURES, Role.ROADMAP):
             members = enumeration(value) if role in (Role.FEATURES, Role.TECHNOLOGIES) else filter(None, [value])
             kind = Kind.TEXT if role is Role.ROADMAP else Kind.ITEM
             self.add_section(Node(Kind.HEADING, name, [*(Node(kind, text) for text in members), *node.children]), role)
@@ -156,13 +166,15 @@ class Sorter:
             stands_alone = role in (Role.OVERVIEW, Role.GOALS) or (
                 node.level < NAMED_LABEL and role is not Role.CONTEXT
             )
-            if inner and inner is not role and stands_alone:
+            # "Tasks" or "Users" in a data model is a table.
+            entity = role is Role.DESIGN and inner is not Role.TECHNOLOGIES and len(node.text.split()) == 1
+            if inner and inner is not role and stands_alone and not (entity and fold(node.text) != "features"):
                 self.add_section(node, inner)
             elif role is not Role.OVERVIEW or not self._add_labelled_line(node):
                 own += node.children if inner is role is Role.OVERVIEW else [node]
         if role is Role.OVERVIEW:
             self._description += own
-        elif role in _LISTS:
+        elif role in LIST_ROLES:
             self._lists[role] += entries(own)
         else:
             self._note(replace(section, children=own))
@@ -178,7 +190,7 @@ class Sorter:
         stated = (
             priority_of(section.text) if is_priority(section.text) else read_line(section.text, heading=True).priority
         )
-        place = replace(place, priority=stated or place.priority, phase=place.phase or _phase_in(section.text))
+        place = replace(place, priority=stated or place.priority, phase=place.phase or phase_in(section.text))
         nodes = [item for node in section.children for item in (as_items(node) if node.kind is Kind.TABLE else [node])]
         structured = any(node.kind in (Kind.HEADING, Kind.ITEM) for node in nodes)
         prefixes = Counter(split_name(node.text)[0] for node in nodes if node.kind is Kind.ITEM)
@@ -194,7 +206,7 @@ class Sorter:
                 self._add_bullet(replace(node, text=value), replace(place, area=prefix))
             elif node.kind is Kind.ITEM:
                 self._add_bullet(node, place)
-            elif node.kind is Kind.TEXT and _is_feature_line(node.text, structured=structured):
+            elif node.kind is Kind.TEXT and is_feature_line(node.text, structured=structured):
                 self._add_feature(node, place)
             else:
                 rest.append(node)
@@ -220,9 +232,9 @@ class Sorter:
             self._add_context(node, role)
         elif role is Role.STORIES and place.found is self._features and place.found:
             self._add_work(node, replace(place, found=self._restated))
-        elif role in _WORK_ROLES or is_priority(node.text):
+        elif role in WORK_ROLES or is_priority(node.text) or re.match(r"persona\b", fold(node.text)):
             self._add_work(node, place)
-        elif _is_area(node):
+        elif is_area(node):
             self._add_work(node, replace(place, area=read_line(node.text, heading=True).title))
         else:
             self._add_feature(node, place)
@@ -231,7 +243,7 @@ class Sorter:
         name = plain(node.text).rstrip(":")
         if phase_mark(name) and (node.children or split_name(node.text)[0]) and not place.phase:
             self._add_phase(node)
-        elif node.children and (not fold(name) or is_priority(name) or role_of(name) in _WORK_ROLES):
+        elif node.children and (not fold(name) or is_priority(name) or role_of(name) in WORK_ROLES):
             self._add_work(node, place)
         elif name.lower().startswith("no ") and not node.children:
             self._lists[Role.OUT_OF_SCOPE].append(name)
@@ -257,10 +269,10 @@ class Sorter:
             nodes = [*holders, *filter(is_excluded, nodes)]
         unphased = Node(Kind.HEADING)
         for node in nodes:
-            role = role_of(node.text) if node.kind is Kind.HEADING else None
+            role = role_in_roadmap(node)
             if is_excluded(node):
                 self._lists[Role.OUT_OF_SCOPE] += entries(node.children if node.kind is Kind.HEADING else [node])
-            elif node.kind is Kind.TABLE and lists_work(node):
+            elif lists_work(node) if node.kind is Kind.TABLE else split_label(plain(node.text))[0]:
                 unphased.children.append(node)
             elif phase_mark(plain(node.text)) or (node.kind is Kind.HEADING and not role):
                 self._add_phase(node)
@@ -268,7 +280,7 @@ class Sorter:
                 self.add_section(node, role)
             elif node.kind is Kind.ITEM and not marked and node.of_kind(Kind.ITEM):
                 self._add_phase(node)
-            elif node.kind is Kind.ITEM and not _TIME.search(fold(node.text)) and not labelled(node)[0]:
+            elif node.kind is Kind.ITEM and not mentions_time(node.text) and not labelled(node)[0]:
                 unphased.children.append(node)
             else:
                 self._timeline.append(node)
@@ -278,12 +290,12 @@ class Sorter:
         if sum(bool(phase_mark(node.text)) for node in section.of_kind(Kind.HEADING)) > 1:
             self._add_roadmap(section)
             return
-        name, listed = _phase_line(section)
-        about = [node for node in section.children if _describes_phase(node)]
-        work = [*listed, *(node for node in section.children if not _describes_phase(node))]
+        name, listed = phase_line(section)
+        about = [node for node in section.children if describes_phase(node)]
+        work = [*listed, *(node for node in section.children if not describes_phase(node))]
         if not work:
             work = [
-                Node(Kind.ITEM, text) for node in about if not labelled(node)[0] for text in _scheduled_in(node.text)
+                Node(Kind.ITEM, text) for node in about if not labelled(node)[0] for text in scheduled_in(node.text)
             ]
         name = self._phase_named(name, render(about))
         self._add_work(Node(Kind.HEADING, name, work), _Place(self._scheduled if found is None else found, name))
@@ -298,7 +310,7 @@ class Sorter:
         """Decide what the sections with no telling heading are, now that the rest is known."""
         has_features = bool(self._features) or len(self._scheduled + self._in_scope + self._restated) > 5
         for section in self._unknown:
-            if has_features and not _reads_as_work(section):
+            if has_features and not reads_as_work(section):
                 self._note(section)
             elif not section.text:
                 self._add_work(section, _Place(self._features))
@@ -335,91 +347,6 @@ def _put(feature: Candidate, place: _Place) -> None:
     feature.area = place.area
     feature.priority = feature.priority or place.priority
     place.found.append(feature)
-
-
-def _top_role(section: Node) -> Role | None:
-    if role := role_of(section.text):
-        return role
-    role = None if split_label(section.text)[0] else likely_role_of(section.text)
-    # "Savings goals" or "Voice notes", over a list of things to build, is a feature.
-    doubtful = role in (Role.GOALS, Role.CONTEXT, Role.OVERVIEW) and not _NEVER_WORK.search(fold(section.text))
-    return None if doubtful and section.of_kind(Kind.ITEM) and _reads_as_work(section) else role
-
-
-def _reads_as_work(section: Node) -> bool:
-    lines = [node for node in section.walk() if node.kind is Kind.ITEM] or section.of_kind(Kind.TEXT)
-    asking = sum(
-        node.done is not None or states_work(plain(node.text)) or bool(split_label(plain(node.text))[0])
-        for node in lines
-    )
-    return asking * 2 >= len(lines) > 0 or any(map(lists_work, section.of_kind(Kind.TABLE)))
-
-
-def _is_feature_line(text: str, *, structured: bool) -> bool:
-    """Whether a paragraph among features is one itself, as opposed to their introduction."""
-    name, rest = split_name(text)
-    if name and rest and (role_of(name) or labelled(Node(Kind.TEXT, text))[0]):
-        return False
-    marked = (
-        split_label(plain(text))[0]
-        or re.match(r"as an? |como ", fold(text))
-        or (text.startswith("**") and name and rest)
-    )
-    return bool(marked) or (not structured and bool((name and rest) or (len(text) < 60 and text[-1] not in ".:")))
-
-
-def _is_area(heading: Node) -> bool:
-    """Whether a heading gathers several features, as opposed to being one."""
-    if re.match(r"(?:feature|funcionalidade)\b", fold(heading.text)):
-        return False
-    inner = [node for node in heading.of_kind(Kind.HEADING) if not labelled(node)[0] and node.level <= NAMED_LABEL]
-    if inner:
-        return not heading.of_kind(Kind.ITEM) and any(
-            node.of_kind(Kind.ITEM, Kind.HEADING, Kind.TABLE) for node in inner
-        )
-    if any(labelled(node)[0] for node in heading.children) or split_label(heading.text)[0]:
-        return False
-    bullets = heading.of_kind(Kind.ITEM)
-    gathers = likely_role_of(heading.text) in _WORK_ROLES and all(split_name(node.text)[0] for node in bullets)
-    rows = any(
-        lists_work(table) and re.search(r"feature|depend", fold(" ".join(table.rows[0])))
-        for table in heading.of_kind(Kind.TABLE)
-    )
-    return rows or (len(bullets) > 1 and (gathers or all(len(node.of_kind(Kind.ITEM)) > 1 for node in bullets)))
-
-
-def _phase_in(heading: str) -> str:
-    """Give the phase of "Features (MVP)" or "Requirements — V2"."""
-    last = re.split(r"[(:–—]| - | for ", heading)[-1].strip(" )")
-    return last if phase_mark(last) == fold(last) else ""
-
-
-def _phase_line(node: Node) -> tuple[str, list[Node]]:
-    """Part "Phase 1: login, search" into the phase's name and what it lists."""
-    text = plain(node.text).rstrip(":")
-    name, rest = split_name(node.text)
-    if node.of_kind(Kind.ITEM, Kind.HEADING, Kind.TABLE) or (node.kind is Kind.HEADING and node.children) or not name:
-        return text[:120].strip(), []
-    return name, [Node(Kind.ITEM, member) for member in _scheduled_in(rest)]
-
-
-def _scheduled_in(text: str) -> list[str]:
-    members: list[str] = []
-    for sentence in sentences(plain(text)):
-        listed = enumeration(sentence)
-        members += listed if all(len(member.split()) <= 8 for member in listed) else [sentence]
-    return [member for member in members if not (_TIME.search(fold(member)) and len(member.split()) <= 4)]
-
-
-def _describes_phase(node: Node) -> bool:
-    facet = labelled(node)[0]
-    if facet is Facet.STEPS:
-        return not node.children
-    return (
-        bool(facet)
-        or node.kind is Kind.CODE
-        or (node.kind is Kind.TEXT and not _is_feature_line(node.text, structured=True))
-    )
 
 
 def _in_order(phases: list[Phase]) -> list[Phase]:

@@ -53,6 +53,7 @@ _ROLES = {
     r"|(?:requisitos )?n(?:ao|o) funciona(?:is|les)|requisitos tecnicos|(?:(?:security|performance|accessibility"
     r"|privacy|reliability|scalability|compliance)(?: requirements| considerations)?|seguranca|desempenho)$",
     Role.ORDER: r"(?:logical )?dependency (?:chain|graph|order)|dependencies|(?:build|implementation) order"
+    r"|(?:implementation )?priority order"
     r"|sequencing|(?:cadeia (?:logica )?de )?dependencias",
     Role.CONTEXT: r"risks?(?: assessments?| analysis| management| register| matrix| mitigations?)?"
     r"|mitigations?(?: strateg\w+| plan)?|(?:success )?metrics|kpis?|(?:success|launch|release|exit) criteria"
@@ -79,10 +80,10 @@ _ROLES = {
     r"|(?:file|folder|project|directory) structure|design(?: system| guidelines)?$|apis and integrations"
     r"|system components|infrastructure requirements|arquite\w+(?: tecnica)?|modelos? de da[dt]os",
     Role.FEATURES: r"features?(?: list| set| spec\w*| requirements| breakdown| details)?|functionalit(?:y|ies)"
-    r"|(?:functional )?requirements|functional spec\w*|capabilities|epics|modules|tasks|to ?dos?|deliverables|backlog"
+    r"|(?:functional )?requirements|functional spec\w*|capabilities|epics|modules|tasks|to ?dos?|backlog"
     r"|work items|what (?:it does|to build|we re building|we are building)|(?:must|should|could|nice to) haves?"
-    r"|funcionalidades?|requisitos(?: funciona\w+)?|recursos|caracteristicas|tarefas|tareas|modulos|entregas",
-    Role.SCOPE: r"(?:in )?scope|included|(?:dentro do |no )?escopo|alcance",
+    r"|funcionalidades?|requisitos(?: funciona\w+)?|recursos|caracteristicas|tarefas|tareas|modulos",
+    Role.SCOPE: r"(?:in )?scope|included|deliverables|entregas|(?:dentro do |no )?escopo|alcance",
     Role.OVERVIEW: r"overview|introduction|summary|background|context|purpose|vision|problem(?: statement)?|about"
     r"|solution|description|motivation|why|value proposition|tl dr|visao(?: geral)?|introduc\w+|resum\w+|contexto"
     r"|problema|descri[cp]\w+|proposito",
@@ -98,7 +99,7 @@ _OTHER_LANGUAGES = {
     Role.GOALS: r"\w{0,2}(?:目标|目標|目的)|목표|цели|objectifs|ziele",
     Role.STORIES: r"用户故事|使用者故事|ユーザーストーリー|사용자 스토리|пользовательские истории",
     Role.PEOPLE: r"目标用户|目標用戶|用户画像|ペルソナ|페르소나|(?:대상|타겟) 사용자|целевая аудитория|zielgruppen?",
-    Role.TECHNOLOGIES: r"技术栈|技術棧|技術スタック|기술 스택|стек",
+    Role.TECHNOLOGIES: r"技术栈|技术选型|技術棧|技術スタック|기술 스택|стек",
     Role.ROADMAP: r"\w*(?:路线图|里程碑|ロードマップ)|로드맵|마일스톤|дорожная карта|этапы"
     r"|feuille de route|meilensteine",
     Role.DESIGN: r"\w*(?:架构|架構|数据模型|アーキテクチャ)\w*|아키텍처|데이터 모델|архитектура|architektur",
@@ -145,7 +146,7 @@ _PHASE = re.compile(
     r"(?:(?:phase|milestone|sprint|stage|release|iteration|weeks?|months?|version|fase|etapa|marco|semanas?|versao|hito)"
     r" (?:\d+[a-z]?|[ivx]{1,4}|[a-e]|one|two|three|four|five|um|dois|tres)|v\d+|q[1-4])\b"
 )
-_NAMED_PHASE = re.compile(r"(?:post |pos )?mvp(?: requirements| features| phase| scope)?|alpha|beta")
+_NAMED_PHASE = re.compile(r"(?:post |pos )?mvp(?: requirements| features| phase)?|alpha|beta")
 _TELLING_ANYWHERE = (Role.OUT_OF_SCOPE, Role.FEATURES, Role.STORIES, Role.DESIGN)
 _LONGEST_HEADING = 120
 
@@ -229,4 +230,4 @@ def phase_mark(text: str) -> str:
         minor = re.match(r"\W*[^\d]*\d+((?:\.\d+)+)", text[:_LONGEST_HEADING])
         return found[0] + (minor[1] if minor and found[0][-1].isdigit() else "")
     name = fold(re.split(r"[:(–—]| - ", text[:_LONGEST_HEADING], maxsplit=1)[0])
-    return re.sub(r" (?:requirements|features|phase|scope)$", "", name) if _NAMED_PHASE.fullmatch(name) else ""
+    return re.sub(r" (?:requirements|features|phase)$", "", name) if _NAMED_PHASE.fullmatch(name) else ""

@@ -12,7 +12,7 @@ _HEAD = 600
 
 _LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()\s]{0,400}\)")
 _MARKUP = re.compile(
-    r"`([^`]{1,200})`|\\([^\w\s])|\*\*|~~|(?<!\w)__|__(?!\w)|(?<![\w*])[*_]([^*_\s][^*_]{0,200})(?<=\S)[*_](?![\w*])"
+    r"`([^`]{1,200})`|\\([^\w\s]|_)|\*\*|~~|(?<!\w)__|__(?!\w)|(?<![\w*])[*_]([^*_\s][^*_]{0,200})(?<=\S)[*_](?![\w*])"
     r"|</?(?:b|i|em|strong|u|br) ?/?>"
 )
 _PICTURES = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\u2300-\u23ff\ufe0f\u200d\u20e3]")
@@ -26,11 +26,11 @@ _LABEL = re.compile(
 _KIND = re.compile(r"(?:feature|epic|story|task|capability|module|funcionalidade): ", re.IGNORECASE)
 _BOLD_LEAD = re.compile(r"[^\w*]{0,4}(?:\*\*|__)(.{1,160}?)(?:\*\*|__)( ?\([^()]{1,60}\))?(.*)", re.DOTALL)
 _SEPARATOR = re.compile(r":(?: |$)| [-–—]{1,2} |：")
-_ASIDE = re.compile(r" ?[(\[]([^()\[\]]{1,200})[)\]]")
+_ASIDE = re.compile(r"(?: |^)[(\[]([^()\[\]]{1,200})[)\]]")
 _SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bex\.) +(?![a-z])")
 _STORY = re.compile(
     r"(?:as an? |as the |como )[^,]{1,80}?,? (?:I (?:want|need|would like|'d like|can|should be able)(?: to)?"
-    r"(?: be able to)?|(?:eu )?(?:quero|preciso|gostaria de|desejo|quiero)(?: poder)?) (.+?)"
+    r"(?: be able to)?|I|(?:eu )?(?:quero|preciso|gostaria de|desejo|quiero)(?: poder)?) (.+?)"
     r"(?:,? (?:so that|so I|so we|in order to|because|para que|para poder|de modo que) .*)?$",
     re.IGNORECASE,
 )
@@ -61,7 +61,10 @@ _VERB = re.compile(
     r"|integrate|let|make|migrate|provide|refactor|remove|replace|send|set up|setup|show|store|support|update|validate"
     r"|write|adicionar|configurar|criar|desenvolver|implementar|integrar|permitir|crear) "
 )
-_ACRONYM = re.compile(r"[^AEIOU]+|API|UI|UX|AI|ID|URL|CLI|SSO|JSON|REST|OCR|SEO|CI|MVP|IO")
+_FINISHED = re.compile(
+    r"(?i: [-–—] (?:done|completed?)| [(\[](?:done|completed?)[)\]])$|(?<=[a-z]) (?:DONE|COMPLETED)$"
+)
+_ACRONYM = re.compile(r"[B-DF-HJ-NP-TV-XZ\d]+|API|UI|UX|AI|ID|URL|CLI|SSO|JSON|REST|OCR|SEO|CI|MVP|IO")
 
 
 class Line(NamedTuple):
@@ -73,6 +76,7 @@ class Line(NamedTuple):
     phase: str = ""
     # The author gave it a name, and the title is not cut from a sentence.
     named: bool = False
+    done: bool = False
 
 
 def plain(text: str) -> str:
@@ -127,13 +131,15 @@ def read_line(text: str, *, heading: bool = False) -> Line:
     if priority or _STORY.match(body[:_HEAD]) or (re.search(r"\d$", name) and len(name.split()) == 2 and rest):
         name, rest = "", plain(rest) if priority or (name and not _STORY.match(body[:_HEAD])) else body
     source, stated, phase = _take_marks(name or plain(rest))
+    finished = _FINISHED.search(source) if name or heading else None
+    source = source[: finished.start()] if finished else source
     title = title_of(source) or label or body[:LONGEST_TITLE].strip()
     if fold(title) == fold(source):
         rest = rest if name else ""
     elif name:
         rest = f"{name}: {rest}" if rest else name
     stated = stated or (_take_marks(plain(rest))[1] if name else None)
-    return Line(title, rest.strip(), label, priority or stated, phase, bool(name) or heading)
+    return Line(title, rest.strip(), label, priority or stated, phase, bool(name) or heading, bool(finished))
 
 
 def _take_marks(text: str) -> tuple[str, Priority | None, str]:
@@ -177,8 +183,8 @@ def title_of(text: str) -> str:
 
 
 def _capitalise(title: str) -> str:
-    if title.isupper() and any(len(word) > 4 and word.isalpha() for word in title.split()):
-        title = " ".join(word if _ACRONYM.fullmatch(word) else word.lower() for word in title.split())
+    if title.isupper() and any(len(word) > 4 and all(map(str.isupper, word)) for word in title.split()):
+        title = re.sub(r"\w+", lambda word: word[0] if _ACRONYM.fullmatch(word[0]) else word[0].lower(), title)
     first = title.partition(" ")[0]
     return title[0].upper() + title[1:] if first.replace("-", "").isalpha() and first.islower() else title
 
