@@ -1,0 +1,48 @@
+"""A service's PostgreSQL database. This module needs no driver, so wiring may import it whichever store it picks."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from apm_errors import ApmError, Code
+
+URL_VARIABLE = "APM_DATABASE_URL"
+_LONGEST_NAME_BYTES = 1000  # two of them must fit in an index entry
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The tables of one service."""
+
+    name: str
+    # The SQL scripts that make each store's tables, oldest first. Once released, a script never changes: add another.
+    migrations: Mapping[str, Sequence[str]]
+
+
+def configured_url() -> str:
+    """Give the database's URL, or nothing when the stores are files. Ask before importing a PostgreSQL adapter."""
+    url = os.environ.get(URL_VARIABLE, "").strip()
+    if url:
+        try:
+            import psycopg  # noqa: F401
+            import psycopg_pool  # noqa: F401
+        except ImportError:
+            message = (
+                f"{URL_VARIABLE} is set, but the PostgreSQL driver is missing. "
+                f"Install the extra with pip install 'agentpm-mcp[postgres]', or unset {URL_VARIABLE} to use files."
+            )
+            raise ApmError(Code.NOT_CONFIGURED, message) from None
+    return url
+
+
+def check_names(project: str, plan: str = "") -> None:
+    """Refuse names that can't be the key of a row."""
+    if not project:
+        message = (
+            "The plans are in PostgreSQL, which knows a project by its name, and this call gave none. "
+            "Set APM_PROJECT or give the repository a git remote; over gRPC, set PlanRef.project."
+        )
+        raise ApmError(Code.INVALID_ARGUMENT, message)
+    if any("\0" in name or len(name.encode()) > _LONGEST_NAME_BYTES for name in (project, plan)):
+        message = f"The name of a project or plan has at most {_LONGEST_NAME_BYTES:,} bytes, and no NUL. Use another."
+        raise ApmError(Code.INVALID_ARGUMENT, message)
