@@ -24,7 +24,7 @@ def run(team, wire):
     workspaces = Workspaces(settings_for(team, wire))
     with start_blocking_portal() as portal:
         yield lambda *arguments, **options: portal.call(lambda: call(*arguments, **options))
-        portal.call(workspaces.close)
+        portal.call(workspaces.aclose)
 
 
 def ref(row):

@@ -187,3 +187,15 @@ def test_a_create_that_succeeded_is_never_reported_as_failed(plane, wire, board)
     wire.inject(html_page(502, "Bad Gateway"), lambda request: request.path.endswith("/states/"), times=10)
     made = plane.call("plane_create_issue", project=board.identifier, title="Made")
     assert (made["key"], warning_codes(made)) == (f"{board.identifier}-1", ["NAMES_UNAVAILABLE"])
+
+
+def test_awkward_text_comes_back_as_it_was_written(plane, board):
+    item = board.add_item()
+    for text in [
+        "  indented\n\ttabbed  twice\n\n\nafter two blank lines",
+        "&amp; &lt;p&gt; </p><!-- x --> <?xml version='1.0' encoding='latin-1'?> <![CDATA[a]]>",
+        "日本語 👩‍👩‍👧 עברית e\u0301 \u2028 \x7f\x85 end",
+        "- [ ] not a list\n# not a heading\n| not | a table |",
+    ]:
+        reply = plane.call("plane_update_issue", key=item["key"], description=text)
+        assert (reply["description"], warning_codes(reply)) == (text, [])

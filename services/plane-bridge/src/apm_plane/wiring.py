@@ -12,4 +12,4 @@ from apm_rpc.service import Service
 def build(connections: Connections) -> Service:
     workspaces = Workspaces(os.environ)
     name = plane_service_pb2.DESCRIPTOR.services_by_name["PlaneService"].full_name
-    return Service({name: PlaneServicer(workspaces)}, workspaces.close)
+    return Service({name: PlaneServicer(workspaces)}, workspaces.aclose)

@@ -52,7 +52,7 @@ class Allowance:
         if now < self._held_until:
             return self._held_until
         self._release_slots(now)
-        if self._left is None:
+        if self._left is None:  # after a 429, one request finds out how things stand
             return 0 if self._in_flight and self._limit else None
         if self._left - self._in_flight > reserve:
             return None
@@ -60,15 +60,13 @@ class Allowance:
             return 0
         # When others have spent the allowance, only a 429 can say how soon it returns, and that costs nothing.
         spent_by_others = len(self._frees_at) < max(self._limit, 2)
-        return None if spent_by_others and not reserve else self._frees_at[0]
+        return None if not self._frees_at or (spent_by_others and not reserve) else self._frees_at[0]
 
     def _release_slots(self, now: float) -> None:
         while self._frees_at and self._frees_at[0] <= now:
             self._frees_at.popleft()
             if self._left is not None:  # the last answer may have counted this slot as free already
                 self._left = max(self._left, 1, min(self._left + 1, self._limit - len(self._frees_at)))
-        if not self._frees_at:
-            self._left = None
 
     async def _wait(self, until: float) -> None:
         if not until:

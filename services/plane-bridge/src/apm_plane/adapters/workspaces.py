@@ -60,6 +60,6 @@ class Workspaces:
             raise ApmError(Code.INVALID_ARGUMENT, message, argument="key")
         return self.open(slug or address.slug, api_key=api_key), address.target
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._client:
             await self._client.aclose()

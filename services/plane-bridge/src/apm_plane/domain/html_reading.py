@@ -114,7 +114,7 @@ class _Writer:
         lines: list[str] = []
         run: list[str] = []
         for child in parent.children:
-            if isinstance(child, _Element) and (child.tag in _BLOCKS or _wraps_blocks(child)):
+            if isinstance(child, _Element) and _is_block(child, parent):
                 lines += _lines_of(run) + self._block(child)
                 run = []
             else:
@@ -135,7 +135,7 @@ class _Writer:
                 return [f"> {line}".rstrip() for line in self.lines(element)]
             case "hr":
                 return ["---"]
-            case "image-component":
+            case "image-component" | "img":
                 return [self._image(element), *self.lines(element)]
             case tag if tag in _HEADINGS:
                 return [_HEADINGS[tag] + " ".join(self.lines(element)).strip()]
@@ -194,8 +194,12 @@ class _Writer:
         return self.images[-1].marker
 
 
-def _wraps_blocks(element: _Element) -> bool:
-    return element.tag not in _UNSEEN and element.tag != "a" and any(element.find(*_BLOCKS))
+def _is_block(element: _Element, parent: _Element) -> bool:
+    if element.tag == "img":
+        return parent.tag != "p"
+    if element.tag in _UNSEEN or element.tag == "a":
+        return False
+    return element.tag in _BLOCKS or any(element.find(*_BLOCKS))
 
 
 def _lines_of(run: list[str]) -> list[str]:

@@ -1,0 +1,117 @@
+"""Pacing and the cache, against a fake whose minute is short."""
+
+import asyncio
+import time
+from contextlib import aclosing, asynccontextmanager
+from email.utils import formatdate
+
+import pytest
+
+from apm_errors import ApmError
+from apm_plane.adapters.allowance import retry_after
+from apm_plane.adapters.workspaces import Workspaces
+from apm_plane.application.cache import Cache
+from tests.plane.harness.team import fake_team, settings_for
+from tests.plane.harness.wire import Wire, rate_limited
+
+
+@asynccontextmanager
+async def bridge(**options):
+    with fake_team(**options) as team, Wire(team.backend) as wire:
+        async with aclosing(Workspaces(settings_for(team, wire))) as workspaces:
+            yield team, wire, workspaces
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_requests_are_paced_so_that_plane_refuses_none():
+    async with bridge(rate_limit=5, rate_window=1) as (_, wire, workspaces):
+        plane = workspaces.open().plane
+        await plane.me()
+        await asyncio.gather(*(plane.me() for _ in range(11)))
+        assert len(wire.requests) == 12
+
+
+async def test_an_allowance_that_others_spent_is_waited_for_by_retry_after():
+    async with bridge(rate_limit=3, rate_window=1) as (team, _, workspaces):
+        plane = workspaces.open().plane
+        await plane.me()
+        for _ in range(2):
+            team.ok("GET", "members/")
+        assert len(await asyncio.gather(*(plane.me() for _ in range(3)))) == 3
+
+
+async def test_a_reserve_is_left_to_other_callers():
+    async with bridge(rate_limit=5) as (_, wire, workspaces):
+        background = workspaces.open(reserve=2).plane
+        for _ in range(3):
+            await background.me()
+        held = asyncio.create_task(background.me())
+        await workspaces.open().plane.me()
+        assert (held.done(), len(wire.requests)) == (False, 4)
+        assert 30 < background.seconds_to_wait() <= 60
+        held.cancel()
+
+
+async def test_a_wait_is_a_minute_at_most_and_holds_back_only_that_key():
+    async with bridge() as (team, wire, workspaces):
+        wire.inject(rate_limited(3600))
+        plane = workspaces.open().plane
+        waiting = [asyncio.create_task(plane.me())]
+        while not plane.seconds_to_wait():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+        waiting.append(asyncio.create_task(plane.me()))
+        assert (await workspaces.open(api_key=team.other_key).plane.me()).display_name == "otto"
+        assert 30 < plane.seconds_to_wait() <= 60
+        assert len(wire.requests) == 2
+        for task in waiting:
+            task.cancel()
+
+
+async def test_retry_after_in_each_spelling():
+    assert retry_after({"retry-after": "7"}) == 7
+    assert 20 < retry_after({"retry-after": formatdate(time.time() + 30, usegmt=True)}) <= 30
+    assert retry_after({"retry-after": "soon"}) == retry_after({}) == 60
+
+
+async def test_the_cache_is_kept_apart_by_key_and_workspace():
+    async with bridge() as (team, _, workspaces):
+        team.new_project()
+        [mine] = await workspaces.open().projects()
+        [theirs] = await workspaces.open(api_key=team.other_key).projects()
+        assert (mine.joined, theirs.joined) == (True, False)
+        with pytest.raises(ApmError, match="no workspace 'other'"):
+            await workspaces.open("other").projects()
+
+
+async def test_the_cache_lasts_five_minutes_and_keeps_no_failure():
+    now, answers = 0, iter([ValueError(), "first", "second"])
+
+    async def fetch():
+        if isinstance(answer := next(answers), Exception):
+            raise answer
+        return answer
+
+    cache = Cache(clock=lambda: now)
+    with pytest.raises(ValueError, match=r"^$"):
+        await cache.get("key", fetch)
+    assert await cache.get("key", fetch) == "first"
+    now = 299
+    assert await cache.get("key", fetch) == "first"
+    now = 301
+    assert await cache.get("key", fetch) == "second"
+
+
+async def test_a_caller_that_gives_up_does_not_fail_those_who_share_its_fetch():
+    cache, ready = Cache(), asyncio.Event()
+    first, second = (asyncio.create_task(cache.get("key", ready.wait)) for _ in range(2))
+    await asyncio.sleep(0)
+    first.cancel()
+    ready.set()
+    assert await second is True
