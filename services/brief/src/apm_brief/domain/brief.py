@@ -138,7 +138,9 @@ def fold(text: str) -> str:
 
 
 def without_accents(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    return (
+        text if text.isascii() else unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    )
 
 
 def slug(text: str) -> str:

@@ -19,6 +19,7 @@ LARGEST_DOCUMENT = 2 * 1024 * 1024
 _KIND_OF_DOCUMENT = re.compile(
     r"\(?\b(?:(?:product |software |project )?requirements?(?: document| doc| specification)|(?:product |project )?"
     r"requirements$|product requirements|prd|srs|feature specification|project brief"
+    r"|^(?:project|product) (?:title|name)(?=:)"
     r"|documento de requisitos(?: d[eo] produto)?)\b\)?(?: for\b)?|\(?\bv(?:ersion )?\d+(?:\.\d+)*\)?$",
     re.IGNORECASE,
 )

@@ -57,7 +57,8 @@ _ROLES = {
     r"|sequencing|(?:cadeia (?:logica )?de )?dependencias",
     Role.CONTEXT: r"risks?(?: assessments?| analysis| management| register| matrix| mitigations?)?"
     r"|mitigations?(?: strateg\w+| plan)?|(?:success )?metrics|kpis?|(?:success|launch|release|exit) criteria"
-    r"|acceptance criteria|definition of done|glossary|terminology|definitions|appendi(?:x|ces)(?: \w)?|references"
+    r"|acceptance criteria|definition of (?:done|success)|success definition"
+    r"|glossary|terminology|definitions|appendi(?:x|ces)(?: \w)?|references"
     r"|(?:open )?questions|open issues|assumptions|(?:table of )?contents|competit\w+(?: \w+)?"
     r"|market(?: analysis| research| opportunity| size)?"
     r"|(?:revision|version|document) (?:history|control|info\w*)|change ?log|approvals?|sign off|faq|notes"
