@@ -42,6 +42,10 @@ class Postgres:
         )
         assert done.returncode == 0, done.stdout + done.stderr
 
+    @property
+    def is_running(self):
+        return self._process is not None and self._process.poll() is None
+
     def url(self, database="postgres"):
         return f"postgresql://agentpm:{self.password}@127.0.0.1:{self.port}/{database}"
 
@@ -66,13 +70,13 @@ class Postgres:
             )
         deadline = time.monotonic() + 120
         while not self._answers():
-            assert self._process.poll() is None, (self._folder / "log").read_text()
+            assert self.is_running, (self._folder / "log").read_text()
             assert time.monotonic() < deadline, (self._folder / "log").read_text()
             time.sleep(0.05)
 
     def stop(self, *, crash=False):
         """A crash ends every process at once, with no checkpoint, so the next start has to replay the log."""
-        if self._process and self._process.poll() is None:
+        if self.is_running:
             self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
             self._process.wait(120)
 

@@ -1,5 +1,6 @@
 """Puts the task service together."""
 
+from apm_postgres import configured_url
 from apm_rpc.client import Connections
 from apm_rpc.service import Service
 from apm_task.adapters.file_store.store import FileStore
@@ -12,12 +13,26 @@ from apm_task.application.plans import Plans
 
 
 def build(_connections: Connections) -> Service:
+    if url := configured_url():
+        return _on_postgres(url)
     store = FileStore()
-    plans = Plans(store)
-    servicers = {
+    return Service(_servicers(Plans(store)), close=in_thread(store.close))
+
+
+def _on_postgres(url: str) -> Service:
+    from apm_postgres.database import Database
+    from apm_task.adapters.postgres_store.schema import SCHEMA
+    from apm_task.adapters.postgres_store.store import PostgresStore
+
+    database = Database(url, SCHEMA)
+    plans = Plans(PostgresStore(database))
+    return Service(_servicers(plans), close=in_thread(database.close), is_healthy=database.is_healthy)
+
+
+def _servicers(plans: Plans) -> dict[str, object]:
+    return {
         "apm_contracts.task.v1.TaskService": TaskServicer(plans),
         "apm_contracts.task.v1.WorkService": WorkServicer(plans),
         "apm_contracts.task.v1.HistoryService": HistoryServicer(plans),
         "apm_contracts.task.v1.TransferService": TransferServicer(plans),
     }
-    return Service(servicers, close=in_thread(store.close))

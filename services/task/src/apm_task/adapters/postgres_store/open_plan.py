@@ -1,0 +1,84 @@
+"""A plan for the length of one transaction."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from apm_errors import ApmError, Code, Notice
+from apm_postgres.locks import Connection
+from apm_task.adapters import records
+from apm_task.adapters.postgres_store.plan_copy import PlanCopy
+from apm_task.adapters.postgres_store.saving import request_hash, save
+from apm_task.application.ports import Commit, Receipt
+from apm_task.domain.delta import Delta
+from apm_task.domain.history import MOST_ENTRIES, Entry
+from apm_task.domain.plan import Plan
+
+
+class DatabasePlan:
+    def __init__(self, connection: Connection, copy: PlanCopy) -> None:
+        self._connection = connection
+        self._copy = copy
+
+    @property
+    def plan(self) -> Plan:
+        return self._copy.plan
+
+    @property
+    def location(self) -> str:
+        return f"postgresql:{self._copy.project}" + (f"#{self._copy.name}" if self._copy.name else "")
+
+    @property
+    def revision(self) -> str:
+        return self._copy.head.stamp.hex
+
+    def require_existence(self) -> None:
+        if not self._copy.head.revision:
+            message = (
+                f"There is no plan at {self.location}. Make one with apm_project_brief_create, apm_plan import or "
+                "apm_task_modify create, or bring in a plan file with agentpm import."
+            )
+            raise ApmError(Code.PLAN_NOT_FOUND, message, tasksPath=self.location)
+
+    def notices(self) -> list[Notice]:
+        return []
+
+    def entries(self) -> Sequence[Entry]:
+        head = self._copy.head
+        rows = self._connection.execute(
+            "SELECT entry FROM changes WHERE plan_id = %s AND id <= %s ORDER BY id DESC LIMIT %s",
+            [head.plan_id, head.last_change, MOST_ENTRIES],
+            binary=True,
+        )
+        return [msgspec.json.decode(entry, type=Entry) for (entry,) in rows]
+
+    def delta_of(self, change_id: int) -> Delta:
+        key = [self._copy.head.plan_id, change_id]
+        query = "SELECT claims, header_before, header_after FROM changes WHERE plan_id = %s AND id = %s"
+        [(claims, *headers)] = self._connection.execute(query, key, binary=True)
+        query = "SELECT before, after, position FROM edits WHERE plan_id = %s AND change_id = %s ORDER BY number"
+        edits = tuple(records.edit_of(*row) for row in self._connection.execute(query, key, binary=True))
+        return Delta(edits, records.headers_of(*headers), records.claim_changes_of(claims))
+
+    def changes_to(self, name: str) -> set[int]:
+        query = "SELECT change_id FROM edits WHERE plan_id = %s AND %s IN (uid, task_id)"
+        return {change_id for (change_id,) in self._connection.execute(query, [self._copy.head.plan_id, name.encode()])}
+
+    def receipt(self, request_id: str) -> Receipt | None:
+        row = self._connection.execute(
+            "SELECT change_id, outcome FROM writes WHERE request_hash = %s",
+            [request_hash(self._copy.head.plan_id, request_id)],
+            binary=True,
+        ).fetchone()
+        return Receipt(*row) if row else None
+
+    def commit(self, commit: Commit) -> int:
+        """If the answer to COMMIT is lost, the copy is rolled back, and learns the truth when it next catches up."""
+        copy = self._copy
+        positions = copy.plan.new_positions(commit.delta)
+        head = save(self._connection, copy, commit, positions)
+        self._connection.commit()
+        copy.plan.note_stored({edit.task.uid: edit.after for edit in commit.delta.edits}, positions)
+        copy.plan.accept()
+        copy.head = head
+        return head.last_change if commit.entry else 0

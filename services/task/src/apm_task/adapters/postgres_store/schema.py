@@ -1,0 +1,84 @@
+"""The task service's tables.
+
+What users wrote is kept as bytes of JSON: jsonb would reorder keys and respell numbers, and text can't hold a NUL.
+"""
+
+from apm_postgres import Schema
+
+_TABLES = """
+CREATE TABLE plans (
+    id uuid PRIMARY KEY,
+    project text NOT NULL,
+    name text NOT NULL,  -- empty for the project's default plan
+    revision bigint NOT NULL,  -- counts the writes
+    stamp uuid NOT NULL,  -- of the last write
+    header bytea NOT NULL,
+    header_revision bigint NOT NULL,
+    last_task bigint NOT NULL,
+    last_requirement bigint NOT NULL,
+    last_change bigint NOT NULL,
+    size bigint NOT NULL,  -- of the tasks' bodies
+    UNIQUE (project, name)
+);
+
+-- A top-level task with its subtasks. A removed one stays for a while with no body, so that replicas learn of it.
+-- A uid from a file may be too long for an index, hence the hash.
+CREATE TABLE tasks (
+    plan_id uuid NOT NULL REFERENCES plans ON DELETE CASCADE,
+    uid bytea NOT NULL,
+    uid_hash bytea GENERATED ALWAYS AS (sha256(uid)) STORED,
+    revision bigint NOT NULL,
+    position bigint NOT NULL,
+    body bytea,
+    PRIMARY KEY (uid_hash, plan_id)
+);
+CREATE INDEX tasks_by_revision ON tasks (plan_id, revision);
+
+CREATE TABLE claims (
+    plan_id uuid NOT NULL REFERENCES plans ON DELETE CASCADE,
+    uid bytea NOT NULL,
+    uid_hash bytea GENERATED ALWAYS AS (sha256(uid)) STORED,
+    revision bigint NOT NULL,
+    body bytea,
+    PRIMARY KEY (uid_hash, plan_id)
+);
+CREATE INDEX claims_by_revision ON claims (plan_id, revision);
+
+-- The recent writes, each with its receipt. A replica's copy is of this plan's past only if its stamp is here.
+CREATE TABLE writes (
+    plan_id uuid NOT NULL REFERENCES plans ON DELETE CASCADE,
+    revision bigint NOT NULL,
+    stamp uuid NOT NULL,
+    at timestamptz NOT NULL DEFAULT now(),
+    request_hash bytea UNIQUE,  -- of the plan's id and the request's
+    change_id bigint NOT NULL,
+    outcome bytea,
+    PRIMARY KEY (plan_id, revision)
+);
+
+CREATE TABLE changes (
+    plan_id uuid NOT NULL REFERENCES plans ON DELETE CASCADE,
+    id bigint NOT NULL,
+    size bigint NOT NULL,
+    entry bytea NOT NULL,
+    claims bytea NOT NULL,
+    header_before bytea,
+    header_after bytea,
+    PRIMARY KEY (plan_id, id)
+);
+
+CREATE TABLE edits (
+    plan_id uuid NOT NULL,
+    change_id bigint NOT NULL,
+    number integer NOT NULL,
+    uid bytea NOT NULL,
+    task_id bytea NOT NULL,
+    before bytea,
+    after bytea,
+    position integer,
+    PRIMARY KEY (plan_id, change_id, number),
+    FOREIGN KEY (plan_id, change_id) REFERENCES changes ON DELETE CASCADE
+);
+"""
+
+SCHEMA = Schema("apm_task", {"plans": [_TABLES]})
