@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from apm_errors import ApmError
+from apm_gateway.cli.hints import for_terminal
 from apm_text import strip_controls
 
 console = Console(highlight=False, markup=False, emoji=False)
@@ -30,8 +31,10 @@ def print_json(value: object) -> None:
 
 def print_warnings(warnings: Iterable[Mapping[str, str]]) -> None:
     for warning in warnings:
-        errors.print(Text("warning: ", "yellow") + plain(warning["message"]))
+        errors.print(Text("warning: ", "yellow") + plain(for_terminal(warning["message"])))
 
 
 def print_error(error: ApmError) -> None:
-    errors.print(Text.assemble(("error: ", "bold red"), plain(error.message), plain(f" [{error.code}]", "dim")))
+    errors.print(
+        Text.assemble(("error: ", "bold red"), plain(for_terminal(error.message)), plain(f" [{error.code}]", "dim"))
+    )

@@ -1,6 +1,7 @@
 """Tasks as the terminal shows them."""
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from apm_errors import listing
+from apm_gateway.cli.hints import for_terminal
 from apm_gateway.cli.output import console, plain
 from apm_text import shorten
 
@@ -45,7 +47,7 @@ def new_table(*columns: str) -> Table:
 
 
 def show_message(reply: Shown) -> None:
-    console.print(plain(reply["message"]), soft_wrap=True)
+    console.print(plain(for_terminal(reply["message"])), soft_wrap=True)
 
 
 def show_tasks(tasks: Iterable[Shown]) -> None:
@@ -67,7 +69,7 @@ def show_tasks(tasks: Iterable[Shown]) -> None:
 def _add_row(table: Table, task: Shown, title: Text | Table) -> None:
     status = status_text(task["status"])
     if claim := task.get("claim"):
-        status += one_line(f"({shorten(claim['agent'], 20)})", "dim").join([Text(" "), Text()])
+        status += Text(" ") + one_line(f"({shorten(claim['agent'], 20)})", "dim")
     priority = task.get("priority", "")
     after = plain(listing(task["dependencies"], 6), "dim")
     table.add_row(
@@ -123,3 +125,88 @@ def show_next(reply: Shown) -> None:
     show_task(data["nextTask"])
     if subtask := data["nextSubtask"]:
         console.print(Text.assemble("\nStart with ", one_line(subtask["id"], "cyan"), ": ", one_line(subtask["title"])))
+
+
+def show_list(reply: Shown) -> None:
+    if reply["data"]["tasks"]:
+        show_tasks(reply["data"]["tasks"])
+        console.print()
+    show_message(reply)
+
+
+def show_single(reply: Shown) -> None:
+    show_task(reply["data"]["task"])
+
+
+def progress_bar(done: int, total: int, width: int = 20) -> Text:
+    filled = width * done // total if total else 0
+    return Text.assemble(("━" * filled, "green"), ("─" * (width - filled), "dim"))
+
+
+def show_status(reply: Shown) -> None:
+    stats = reply["data"]["stats"]
+    done, total = stats["completedTasks"], stats["totalTasks"]
+    summary = f" {stats['taskCompletionPercentage']}%  {done:,} of {total:,} tasks done"
+    console.print(progress_bar(done, total, 30) + Text(summary, "bold"))
+    names = {
+        "inProgress": "in progress or review",
+        "pending": "pending",
+        "deferred": "deferred",
+        "cancelled": "cancelled",
+    }
+    console.print(" · ".join(f"{stats[f'{key}Tasks']:,} {name}" for key, name in names.items() if stats[f"{key}Tasks"]))
+    if reply["data"]["inProgress"]:
+        console.print()
+        show_tasks(reply["data"]["inProgress"])
+    console.print()
+    if task := reply["data"]["nextTask"]:
+        console.print(
+            Text.assemble(("Next: ", "bold green"), one_line(task["id"], "cyan"), "  ", one_line(task["title"]))
+        )
+    else:
+        show_message(reply)
+
+
+def show_context(reply: Shown) -> None:
+    if reply["data"]["context"]:
+        console.print(plain(reply["data"]["context"]), soft_wrap=True)
+
+
+def show_claim(reply: Shown) -> None:
+    if not (claim := reply["data"]["claim"]):
+        show_message(reply)
+        return
+    show_context(reply)
+    command = f"agentpm complete {reply['data']['task']['id']} 'what you did' --claim-id {claim['claimId']}"
+    console.print(
+        plain(f"\nYours until {claim['expiresAt']}. When it is finished:\n  {command}", "bold"), soft_wrap=True
+    )
+
+
+def show_history(reply: Shown) -> None:
+    table = new_table("Change", "When", "Who", "Action", "What")
+    for change in reply["data"]["changes"]:
+        when = datetime.fromisoformat(change["at"]).astimezone().strftime("%Y-%m-%d %H:%M")
+        what = change["summary"] + (f" (undone by {change['undoneBy']})" if "undoneBy" in change else "")
+        cells = (str(change["changeId"]), when, change["actor"], change["action"], what)
+        table.add_row(*map(one_line, cells), style="dim" if "undoneBy" in change else "")
+    console.print(table if table.rows else "No changes have been made here yet.")
+    if cursor := reply["data"].get("nextCursor"):
+        console.print(f"\nOlder ones: agentpm history --from {cursor}")
+
+
+def show_coverage(reply: Shown) -> None:
+    data = reply["data"]
+    table = new_table("ID", "Requirement", "Progress", "Tasks")
+    for each in data["covered"]:
+        progress = progress_bar(each["done"], each["total"], 10) + Text(f" {each['done']}/{each['total']}")
+        table.add_row(
+            one_line(each["id"], "cyan"), one_line(each["title"]), progress, one_line(listing(each["tasks"], 8))
+        )
+    for each in data["uncovered"]:
+        table.add_row(one_line(each["id"], "cyan"), one_line(each["title"]), Text("no task", "red"), "")
+    if table.rows:
+        console.print(table, "")
+    show_message(reply)
+    if data["tasksWithoutRequirement"]:
+        console.print(one_line(f"They are {listing(data['tasksWithoutRequirement'])}"))

@@ -31,7 +31,7 @@ _ROOM_FOR_ALL_TASKS = 8_000
 _SHORTEST_ROW = 70
 
 
-@APM_TASK.action("get_all", optional=[STATUS, CONTAINS_TEXT, *_LISTING])
+@APM_TASK.action("get_all", optional=[STATUS, PRIORITY, CONTAINS_TEXT, *_LISTING])
 @APM_TASK.action("filter_by_status", required=[STATUS], optional=_LISTING)
 @APM_TASK.action("filter_by_priority", required=[PRIORITY], optional=_LISTING)
 async def list_tasks(call: Call) -> Reply:
@@ -54,13 +54,13 @@ async def list_tasks(call: Call) -> Reply:
     if not call.gateway.waits_to_the_end:
         rows = those_that_fit(rows, ROOM_FOR_DATA) or rows[:1]
     data: Reply = {"tasks": rows, "stats": stats_json(page.stats), "filter": status or priority or "all"}
-    which = f" with status '{status}'" if status else f" with priority '{priority}'" if priority else ""
+    filters = [f"{name} '{value}'" for name, value in (("status", status), ("priority", priority)) if value]
+    which = f" with {' and '.join(filters)}" if filters else ""
     message = f"Found {counted(page.total_size, 'task')}{which}"
     if cursor := page.tasks[len(rows)].uid if len(rows) < len(page.tasks) else page.next_page_token:
         data["nextCursor"] = cursor
         message += f"; this page has {len(rows):,}. Pass nextCursor as cursor for the next"
-    asked = {"priority": priority} if priority else {"status": status}
-    query = {"action": call.action, **asked, "withSubtasks": with_subtasks}
+    query = {"action": call.action, "status": status, "priority": priority, "withSubtasks": with_subtasks}
     return answer(call.gateway.session_id, data, message, lastQuery=query, projectRoot=str(call.project.root))
 
 

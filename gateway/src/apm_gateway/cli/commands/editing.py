@@ -1,0 +1,147 @@
+"""Verbs that change tasks."""
+
+from typing import Annotated
+
+import typer
+
+from apm_gateway.cli.options import ClaimIdOption, ForceOption, IdArgument, PriorityOption
+from apm_gateway.cli.running import Reply, Tools
+from apm_gateway.cli.verbs import Job, calling, verb
+
+commands = typer.Typer()
+PANEL = "Tasks"
+MODIFY = "apm_task_modify"
+
+Description = Annotated[str | None, typer.Option("--description", "-d", help="What the task is for.")]
+Details = Annotated[str | None, typer.Option(help="How to implement it.")]
+TestStrategy = Annotated[str | None, typer.Option(help="How to check it.")]
+
+
+@verb(commands, PANEL)
+def status(
+    ids: Annotated[str | None, typer.Argument(metavar="[ID]", help='One or several: "3,4.2".')] = None,
+    new_status: Annotated[
+        str | None,
+        typer.Argument(metavar="[STATUS]", help="pending, in-progress, review, done, deferred or cancelled."),
+    ] = None,
+    claim_id: ClaimIdOption = None,
+    force: ForceOption = False,
+) -> Job:
+    """Show how far the plan is, or set tasks' status.
+
+    Example: agentpm status 3,4.2 done
+    """
+    if ids is None:
+        return Job(_overview, "show_status")
+    return calling(MODIFY, "update_status", id=ids, status=new_status, claimId=claim_id, force=force)
+
+
+async def _overview(tools: Tools) -> Reply:
+    started = (await tools.call("apm_task", action="get_all", status="in-progress"))["data"]
+    reply = await tools.call("apm_task", action="get_next")
+    kept = {key: value for key, value in reply["data"].items() if not key.startswith("allTasks")}
+    return reply | {"data": {"stats": started["stats"], "inProgress": started["tasks"], **kept}}
+
+
+@verb(commands, PANEL)
+def add(
+    title: Annotated[str, typer.Argument(help="What is to be done.")],
+    parent: Annotated[str | None, typer.Option(help="Add it as a subtask of this task.")] = None,
+    after: Annotated[str | None, typer.Option(help='The tasks that it waits for: "1,2.3".')] = None,
+    priority: PriorityOption = None,
+    description: Description = None,
+    details: Details = None,
+    test_strategy: TestStrategy = None,
+) -> Job:
+    """Add a task or a subtask.
+
+    Example: agentpm add "Rate-limit the login" --after 3 --priority high
+    """
+    texts = {"title": title, "description": description, "details": details, "testStrategy": test_strategy}
+    action = "add_subtask" if parent else "create"
+    return calling(MODIFY, action, "show_message", id=parent, dependencies=after, priority=priority, **texts)
+
+
+@verb(commands, PANEL)
+def edit(
+    task_id: IdArgument,
+    title: Annotated[str | None, typer.Option(help="A new title.")] = None,
+    priority: PriorityOption = None,
+    description: Description = None,
+    details: Details = None,
+    test_strategy: TestStrategy = None,
+    prompt: Annotated[str | None, typer.Option(help="Have Claude rewrite the task to suit this.")] = None,
+) -> Job:
+    """Change a task's text or priority.
+
+    Example: agentpm edit 4 --title "Sign in with a passkey"
+    """
+    texts = {"title": title, "description": description, "details": details, "testStrategy": test_strategy}
+    return calling(MODIFY, "update", "show_message", id=task_id, priority=priority, prompt=prompt, **texts)
+
+
+@verb(commands, PANEL)
+def move(
+    task_id: IdArgument,
+    parent: Annotated[
+        str | None, typer.Argument(help="Its new parent. Without one, it becomes a top-level task.")
+    ] = None,
+) -> Job:
+    """Make a task a subtask, or a subtask a task.
+
+    Example: agentpm move 7 4
+    """
+    if parent:
+        return calling(MODIFY, "add_subtask", id=parent, taskId=task_id)
+    return calling(MODIFY, "remove_subtask", id=task_id, convert=True)
+
+
+@verb(commands, PANEL)
+def delete(
+    task_id: IdArgument,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Even if others need it or it has subtasks.")] = False,
+    subtasks: Annotated[bool, typer.Option("--subtasks", help="Delete only its subtasks.")] = False,
+) -> Job:
+    """Delete a task. `agentpm undo` brings it back.
+
+    Example: agentpm delete 4 --yes
+    """
+    return (
+        calling(MODIFY, "clear_subtasks", id=task_id)
+        if subtasks
+        else calling(MODIFY, "delete", id=task_id, confirm=yes)
+    )
+
+
+@verb(commands, PANEL)
+def generate(
+    output: Annotated[str | None, typer.Option(help="A folder of the project. By default, the plan's.")] = None,
+) -> Job:
+    """Write a Markdown file for each task.
+
+    Example: agentpm generate --output docs/tasks
+    """
+    return calling("apm_task_generate", output=output)
+
+
+@verb(commands, PANEL)
+def history(
+    task_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only changes to this task.")] = None,
+    start: Annotated[str | None, typer.Option("--from", help="Start at this change.")] = None,
+) -> Job:
+    """Show who changed what, newest first.
+
+    Example: agentpm history 4
+    """
+    return calling("apm_plan", "history", view="show_history", id=task_id, cursor=start)
+
+
+@verb(commands, PANEL)
+def undo(
+    change: Annotated[int | None, typer.Argument(help="From `agentpm history`. By default, the latest.")] = None,
+) -> Job:
+    """Take a change back.
+
+    Example: agentpm undo 12
+    """
+    return calling("apm_plan", "undo", changeId=change)

@@ -1,0 +1,67 @@
+"""Verbs that read the plan."""
+
+from typing import Annotated
+
+import typer
+
+from apm_gateway.cli.options import IdArgument, PriorityOption, SearchOption
+from apm_gateway.cli.running import Reply, Tools
+from apm_gateway.cli.verbs import Job, calling, verb
+
+commands = typer.Typer()
+PANEL = "Tasks"
+
+
+@verb(commands, PANEL, "list")
+def list_tasks(
+    status: Annotated[str | None, typer.Option("--status", "-s", help="Such as pending or in-progress.")] = None,
+    priority: PriorityOption = None,
+    search: SearchOption = None,
+    subtasks: Annotated[bool, typer.Option("--subtasks", help="Show subtasks too.")] = False,
+    limit: Annotated[int | None, typer.Option(help="Show at most this many.")] = None,
+) -> Job:
+    """List the tasks.
+
+    Example: agentpm list --status pending --subtasks
+    """
+    filters = {"status": status, "priority": priority, "containsText": search, "withSubtasks": subtasks}
+
+    async def work(tools: Tools) -> Reply:
+        reply = await tools.call("apm_task", None, action="get_all", limit=limit, **filters)
+        while not limit and (cursor := reply["data"].get("nextCursor")):
+            earlier = reply["data"]["tasks"]
+            reply = await tools.call("apm_task", None, action="get_all", cursor=cursor, **filters)
+            reply["data"]["tasks"][:0] = earlier
+        reply["message"] = reply["message"].partition(". Pass nextCursor")[0]
+        return reply
+
+    return Job(work, "show_list")
+
+
+@verb(commands, PANEL)
+def show(task_id: IdArgument) -> Job:
+    """Show one task in full.
+
+    Example: agentpm show 4.2
+    """
+    return calling("apm_task", "get_single", view="show_single", id=task_id)
+
+
+@verb(commands, PANEL, "next")
+def next_task(priority: PriorityOption = None, search: SearchOption = None) -> Job:
+    """Show the task to work on next, or why there is none.
+
+    Example: agentpm next --priority high
+    """
+    return calling("apm_task", "get_next", view="show_next", priority=priority, containsText=search)
+
+
+@verb(commands, "Planning")
+def coverage(
+    name: Annotated[str | None, typer.Argument(metavar="[ID]", help="A requirement or a task.")] = None,
+) -> Job:
+    """Show progress by requirement, and what nothing serves.
+
+    Example: agentpm coverage R3
+    """
+    return calling("apm_plan", "coverage", view="show_coverage", id=name)
