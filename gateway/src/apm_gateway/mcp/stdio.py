@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 from contextlib import AbstractAsyncContextManager
 
 from mcp.server.stdio import stdio_server
@@ -10,14 +9,12 @@ from mcp.server.stdio import stdio_server
 from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.call import Gateway
 from apm_rpc.client import Connections
+from apm_rpc.stopping import stop_requested
 
 
 async def serve_stdio(connecting: AbstractAsyncContextManager[Connections]) -> None:
     """Serve until the client closes standard input, or a signal asks for a stop."""
-    stopping = asyncio.Event()
-    loop = asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
+    stopping = stop_requested()
     async with connecting as connections:
         session = asyncio.create_task(_session(Gateway(connections)))
         session.add_done_callback(lambda _: stopping.set())

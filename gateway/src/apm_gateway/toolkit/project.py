@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from apm_contracts.common.v1.common_pb2 import Document, PlanRef
 from apm_errors import ApmError, Code
+from apm_gateway.toolkit.naming import name_of
 from apm_gateway.toolkit.params import text
 from apm_workspace.files import write_atomically
 from apm_workspace.layout import ARTIFACTS, DEFAULT_PLAN, inside, locate
@@ -34,9 +35,9 @@ class Project:
 
     def plan_ref(self, file: str | None = None) -> PlanRef:
         if not file or self.root / file == locate(self.root).plan_file:  # a reply's tasksPath may be passed back
-            return PlanRef(root=str(self.root))
+            return PlanRef(project=name_of(self.root), root=str(self.root))
         plan = inside(self.root, file).relative_to(self.root).as_posix()
-        return PlanRef(root=str(self.root), plan="" if plan == DEFAULT_PLAN else plan)
+        return PlanRef(project=name_of(self.root), root=str(self.root), plan="" if plan == DEFAULT_PLAN else plan)
 
     def output_path(self, path: str) -> Path:
         """Resolve where to save something. Under apm-artifacts/ means beside the plan, which worktrees share."""

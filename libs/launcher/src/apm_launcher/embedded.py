@@ -10,11 +10,11 @@ from typing import Any
 
 import grpc
 
-from apm_errors import ApmError, Code
+from apm_launcher.placing import Placement
 from apm_launcher.services import OWNERS, build_service, remote_addresses
 from apm_rpc.caller import Caller
-from apm_rpc.client import ADDRESS_VARIABLES, Connections, ServiceName
-from apm_rpc.handlers import Handlers, method_handlers
+from apm_rpc.client import ADDRESS_VARIABLES, Connections, Hosted, ServiceName
+from apm_rpc.handlers import Door, Handlers, method_handlers
 from apm_rpc.options import CHANNEL_OPTIONS
 from apm_rpc.service import Service
 
@@ -23,13 +23,12 @@ _LONGEST_SOCKET_PATH = 100
 
 @asynccontextmanager
 async def embedded() -> AsyncIterator[Connections]:
-    remote = remote_addresses()
-    hosted = [name for name in ADDRESS_VARIABLES if name not in remote]
+    own = Caller(token=os.environ.get("APM_TOKEN", "").strip(), plane_key=os.environ.get("PLANE_API_KEY", "").strip())
     secret = secrets.token_urlsafe()
     async with AsyncExitStack() as stack:
         server = grpc.aio.server(options=CHANNEL_OPTIONS)
-        address = _listen_privately(server, stack)
-        connections = Connections(dict.fromkeys(hosted, address) | remote, tokens=dict.fromkeys(hosted, secret))
+        hosted = Hosted(_listen_privately(server, stack), secret)
+        connections = Connections(dict.fromkeys(ADDRESS_VARIABLES, hosted) | remote_addresses(), own)
         services = _LazyServices(connections, secret)
         server.add_generic_rpc_handlers([services])
         await server.start()
@@ -64,12 +63,9 @@ class _LazyServices(grpc.GenericRpcHandler):
             owner = OWNERS.get(path.removeprefix("/apm_contracts.").partition(".")[0])
             if owner and owner not in self._services:
                 self._services[owner] = build_service(owner, self._connections)
-                self._handlers |= method_handlers(self._services[owner], self._require_secret)
+                door = Door(Placement(owner, trusts_roots=True).place, secret=self._secret)
+                self._handlers |= method_handlers(self._services[owner], door)
         return self._handlers.get(path)
-
-    def _require_secret(self, caller: Caller) -> None:
-        if not secrets.compare_digest(caller.token.encode(), self._secret.encode()):
-            raise ApmError(Code.UNAUTHENTICATED, "These services are private to their process.")
 
     async def close(self) -> None:
         # The task service goes last, because the others may still be writing through it.

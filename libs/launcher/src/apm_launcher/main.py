@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from apm_gateway.cli.app import build_app
+from apm_gateway.cli.listening import TlsCertOption, TlsKeyOption, TokensOption, listener
 from apm_gateway.cli.running import run_async
 
 if TYPE_CHECKING:
@@ -17,12 +18,16 @@ def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its notices would land in the user's terminal
     app = build_app()
     app.command(rich_help_panel="Servers")(service)
+    app.command(rich_help_panel="Servers")(health)
     app(obj=_connect, prog_name="agentpm")
 
 
 def service(
     name: Annotated[str, typer.Argument(help="task, dependency, brief or plane-bridge.")],
     listen: Annotated[str, typer.Option(help="HOST:PORT or unix:PATH. Port 0 picks a free one.")],
+    tokens: TokensOption = None,
+    tls_cert: TlsCertOption = None,
+    tls_key: TlsKeyOption = None,
 ) -> None:
     """Run one gRPC service.
 
@@ -30,7 +35,20 @@ def service(
     """
     from apm_launcher.standalone import run_service
 
-    run_async(run_service(name, listen))
+    run_async(run_service(name, listener(listen, tokens, tls_cert, tls_key)))
+
+
+def health(
+    address: Annotated[str, typer.Argument(help="A service's HOST:PORT, or the HTTP gateway's URL.")],
+) -> None:
+    """Check that a server is ready for calls.
+
+    Example: agentpm health 127.0.0.1:50051
+    """
+    from apm_launcher.probing import require_healthy
+
+    run_async(require_healthy(address))
+    print("serving")
 
 
 def _connect() -> AbstractAsyncContextManager["Connections"]:

@@ -1,38 +1,34 @@
 """Runs one service as a process of its own."""
 
-import asyncio
-import signal
-import sys
-from ipaddress import ip_address
+import logging
+import os
 
 from apm_errors import ApmError, Code
+from apm_launcher.placing import Placement
 from apm_launcher.services import build_service, remote_addresses
+from apm_rpc.addresses import Listener
 from apm_rpc.client import ADDRESS_VARIABLES, Connections
+from apm_rpc.handlers import Door
+from apm_rpc.observing import observing
 from apm_rpc.server import serving
+from apm_rpc.stopping import stop_requested
+
+log = logging.getLogger(__name__)
 
 
-async def run_service(wanted: str, address: str) -> None:
+async def run_service(wanted: str, listener: Listener) -> None:
     name = next((name for name in ADDRESS_VARIABLES if name == wanted), None)
     if name is None:
         raise ApmError(Code.INVALID_ARGUMENT, f"No service is named {wanted!r}. Use {', '.join(ADDRESS_VARIABLES)}.")
-    if not _is_private(address):
-        message = f"{address} can be reached from other machines. Listen on 127.0.0.1:PORT or unix:PATH."
-        raise ApmError(Code.INVALID_ARGUMENT, message)
-    stopping = asyncio.Event()
-    loop = asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
-    connections = Connections(remote_addresses())
-    async with serving(build_service(name, connections), address) as port:
-        bound = address if address.startswith("unix:") else f"{address.rpartition(':')[0]}:{port}"
-        print(f"{name} is listening on {bound}", file=sys.stderr, flush=True)
-        await stopping.wait()
-    await connections.close()
-
-
-def _is_private(address: str) -> bool:
-    host = address.rpartition(":")[0].strip("[]")
-    try:
-        return address.startswith("unix:") or host == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
+    # With no tokens it listens only to this machine, whose users may name their own folders.
+    placement = Placement(name, trusts_roots=listener.tokens is None and not os.environ.get("APM_DATA_DIR"))
+    stopping = stop_requested()
+    with observing(name):
+        connections = Connections(remote_addresses())  # it has no token of its own, and passes its callers' on
+        door = Door(placement.place, listener.tokens)
+        async with serving(build_service(name, connections), listener, door) as address:
+            log.info("listening", extra={"address": address})
+            await stopping.wait()
+            log.info("draining")
+        await connections.close()
+        log.info("stopped")

@@ -1,17 +1,22 @@
 """Channels to the services. Every call gets a deadline and the caller's identity, and fails with an ApmError."""
 
-from collections.abc import AsyncIterator, Mapping
-from dataclasses import replace
-from typing import Any, Literal
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal, Protocol, TypeVar, cast
 
 import grpc
 
 from apm_errors import ApmError, Code
-from apm_rpc.caller import current_caller
-from apm_rpc.options import CHANNEL_OPTIONS
+from apm_rpc.caller import SECRET_HEADER, Caller, current_caller
+from apm_rpc.methods import is_repeatable, method_at
+from apm_rpc.observing import trace_headers
+from apm_rpc.options import CLIENT_OPTIONS
 from apm_rpc.status import from_rpc_error
 
+T = TypeVar("T")
 ServiceName = Literal["task", "dependency", "brief", "plane-bridge"]
+Metadata = Iterable[tuple[str, str | bytes]]
 
 ADDRESS_VARIABLES: dict[ServiceName, str] = {
     "task": "APM_TASK_ADDR",
@@ -22,73 +27,125 @@ ADDRESS_VARIABLES: dict[ServiceName, str] = {
 DEFAULT_DEADLINE_SECONDS = 60.0
 
 
-class Connections:
-    """One lazily opened channel for each service."""
+@dataclass(frozen=True)
+class Hosted:
+    """The private server of a service that this process hosts."""
 
-    def __init__(self, addresses: Mapping[ServiceName, str], tokens: Mapping[ServiceName, str] | None = None) -> None:
+    address: str
+    secret: str
+
+
+class Connections:
+    """One lazily opened channel for each service. `own` has the credentials for callers who bring none."""
+
+    def __init__(self, addresses: Mapping[ServiceName, str | Hosted], own: Caller | None = None) -> None:
         self._addresses = addresses
-        self._tokens = tokens or {}
-        self._channels: dict[ServiceName, grpc.aio.Channel] = {}
+        self._own = own or Caller()
+        self._channels: dict[ServiceName, _Channel] = {}
 
     def channel(self, service: ServiceName) -> grpc.aio.Channel:
         if service not in self._channels:
-            if service not in self._addresses:
-                message = f"The {service} service has no address. Set {ADDRESS_VARIABLES[service]}."
-                raise ApmError(Code.NOT_CONFIGURED, message)
-            token = self._tokens.get(service, "")
-            self._channels[service] = grpc.aio.insecure_channel(
-                self._addresses[service],
-                options=[*CHANNEL_OPTIONS, ("grpc.enable_http_proxy", 0), ("grpc.max_reconnect_backoff_ms", 1000)],
-                interceptors=[kind(service, token) for kind in (_UnaryUnary, _StreamUnary, _UnaryStream)],
-            )
-        return self._channels[service]
+            self._channels[service] = self._open(service)
+        return cast(grpc.aio.Channel, self._channels[service])
 
     async def close(self) -> None:
         while self._channels:
-            await self._channels.popitem()[1].close()
+            await self._channels.popitem()[1].route.close()
+
+    def _open(self, service: ServiceName) -> "_Channel":
+        address = self._addresses.get(service)
+        if address is None:
+            message = f"The {service} service has no address. Set {ADDRESS_VARIABLES[service]}."
+            raise ApmError(Code.NOT_CONFIGURED, message)
+        if isinstance(address, Hosted):
+            return _Channel(service, _Direct(address.address), Caller(), [(SECRET_HEADER, address.secret)])
+        from apm_rpc.replicas import Replicas
+
+        return _Channel(service, Replicas(service, address), self._own, [])
 
 
-class _Interceptor:
-    def __init__(self, service: ServiceName, token: str) -> None:
-        self._service = service
-        self._token = token
+class Route(Protocol):
+    """The way to a service."""
 
-    def _completed(self, details: Any) -> Any:
-        caller = current_caller.get()
-        if self._token:
-            caller = replace(caller, token=self._token)
-        metadata = grpc.aio.Metadata(*caller.to_metadata(), *(details.metadata or ()))
-        return details._replace(timeout=details.timeout or DEFAULT_DEADLINE_SECONDS, metadata=metadata)
+    async def send(self, attempt: Callable[[grpc.aio.Channel], Awaitable[T]], *, is_repeatable: bool) -> T: ...
 
-    async def _one_response(self, continuation: Any, details: Any, request: Any) -> Any:
+    async def close(self) -> None: ...
+
+
+class _Direct:
+    def __init__(self, address: str) -> None:
+        self._channel = grpc.aio.insecure_channel(address, options=CLIENT_OPTIONS)
+
+    async def send(self, attempt: Callable[[grpc.aio.Channel], Awaitable[T]], *, is_repeatable: bool) -> T:
+        return await attempt(self._channel)
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+
+@dataclass
+class _Channel:
+    """As much of a channel as generated stubs use. Interceptors would not do: they can't retry on another replica."""
+
+    service: ServiceName
+    route: Route
+    own: Caller
+    always_sent: Metadata
+
+    def unary_unary(self, path: str, **codecs: Any) -> Callable[..., Awaitable[Any]]:
+        return partial(self._one_response, lambda channel: channel.unary_unary(path, **codecs), path)
+
+    def stream_unary(self, path: str, **codecs: Any) -> Callable[..., Awaitable[Any]]:
+        return partial(self._one_response, lambda channel: channel.stream_unary(path, **codecs), path)
+
+    def unary_stream(self, path: str, **codecs: Any) -> Callable[..., AsyncIterator[Any]]:
+        return partial(self._many_responses, lambda channel: channel.unary_stream(path, **codecs), path)
+
+    async def _one_response(
+        self, rpc_on: Callable[..., Any], path: str, request: Any, timeout: float | None = None, metadata: Metadata = ()
+    ) -> Any:
+        options = self._options(path, request, timeout, metadata)
         try:
-            call = await continuation(self._completed(details), request)
-            await call
+            return await self.route.send(
+                lambda channel: rpc_on(channel)(request, **options),
+                is_repeatable=is_repeatable(method_at(path), request),
+            )
         except grpc.aio.AioRpcError as error:
-            raise from_rpc_error(error, self._service) from None
-        return call
+            raise from_rpc_error(error, self.service) from None
 
+    async def _many_responses(
+        self, rpc_on: Callable[..., Any], path: str, request: Any, timeout: float | None = None, metadata: Metadata = ()
+    ) -> AsyncIterator[Any]:
+        """A stream is tried again only until its first response."""
+        options = self._options(path, request, timeout, metadata)
+        call: Any = None
 
-# grpc sorts interceptors by their class, so each kind of call needs its own.
-class _UnaryUnary(_Interceptor, grpc.aio.UnaryUnaryClientInterceptor):
-    async def intercept_unary_unary(self, continuation: Any, client_call_details: Any, request: Any) -> Any:
-        return await self._one_response(continuation, client_call_details, request)
+        async def first_response(channel: grpc.aio.Channel) -> Any:
+            nonlocal call
+            call = rpc_on(channel)(request, **options)
+            return await call.read()
 
-
-class _StreamUnary(_Interceptor, grpc.aio.StreamUnaryClientInterceptor):
-    async def intercept_stream_unary(self, continuation: Any, client_call_details: Any, request_iterator: Any) -> Any:
-        return await self._one_response(continuation, client_call_details, request_iterator)
-
-
-class _UnaryStream(_Interceptor, grpc.aio.UnaryStreamClientInterceptor):
-    async def intercept_unary_stream(self, continuation: Any, client_call_details: Any, request: Any) -> Any:
-        return self._responses(await continuation(self._completed(client_call_details), request))
-
-    async def _responses(self, call: Any) -> AsyncIterator[Any]:
         try:
-            async for response in call:
+            response = await self.route.send(first_response, is_repeatable=is_repeatable(method_at(path), request))
+            while response is not grpc.aio.EOF:
                 yield response
+                response = await call.read()
         except grpc.aio.AioRpcError as error:
-            raise from_rpc_error(error, self._service) from None
+            raise from_rpc_error(error, self.service) from None
         finally:
-            call.cancel()
+            if call is not None:
+                call.cancel()
+
+    def _options(self, path: str, request: Any, timeout: float | None, metadata: Metadata) -> dict[str, Any]:
+        caller = current_caller.get()
+        if caller.grant:  # checked at this end too, since the service may be one that asks for no token
+            method = method_at(path)
+            caller.grant.require_method(method, caller)
+            if not method.client_streaming:
+                caller.grant.require_plans(method, request)
+        plane_key = (caller.plane_key or self.own.plane_key) if self.service == "plane-bridge" else ""
+        sent = replace(caller, token=caller.token or self.own.token, plane_key=plane_key)
+        return {
+            "timeout": timeout or DEFAULT_DEADLINE_SECONDS,
+            "metadata": (*sent.to_metadata(), *self.always_sent, *trace_headers(), *metadata),
+        }

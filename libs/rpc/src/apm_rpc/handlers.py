@@ -1,47 +1,102 @@
 """Turns a servicer's methods into gRPC handlers that identify the caller and report failures uniformly."""
 
+import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from typing import Any
+import secrets
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import grpc
 from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor import MethodDescriptor
 
+from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_errors import ApmError, Code
-from apm_rpc.caller import Caller, current_caller
+from apm_rpc.caller import SECRET_HEADER, Caller, current_caller
+from apm_rpc.methods import plans_in
+from apm_rpc.observing import observed
 from apm_rpc.service import Service
 from apm_rpc.status import to_status
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from apm_rpc.tokens import Tokens
 
-Guard = Callable[[Caller], None]
-"""Refuses a caller by raising ApmError."""
+log = logging.getLogger(__name__)
 
 Handlers = dict[str, "grpc.RpcMethodHandler[Any, Any]"]
 
 
-def method_handlers(service: Service, guard: Guard | None) -> Handlers:
+@dataclass
+class Door:
+    """What every RPC passes through before its servicer sees it."""
+
+    place: Callable[[PlanRef], None]  # rewrites a reference to say where this server keeps that plan
+    tokens: "Tokens | None" = None
+    secret: str = ""
+    _watches: set[asyncio.Timeout] = field(default_factory=set)
+
+    def admit(self, method: MethodDescriptor, metadata: Mapping[str, Any]) -> None:
+        if self.secret and not secrets.compare_digest(metadata.get(SECRET_HEADER, "").encode(), self.secret.encode()):
+            raise ApmError(Code.UNAUTHENTICATED, "These services are private to their process.")
+        if self.tokens is not None:
+            caller = self.tokens.authenticate(current_caller.get())
+            current_caller.set(caller)
+            if caller.grant:
+                caller.grant.require_method(method, caller)
+
+    def inspect(self, method: MethodDescriptor, request: Any, caller: Caller, *, is_first: bool = True) -> Any:
+        if caller.grant:
+            caller.grant.require_plans(method, request, is_first=is_first)
+        for plan in plans_in(request):
+            self.place(plan)
+        return request
+
+    @asynccontextmanager
+    async def watching(self) -> AsyncIterator[None]:
+        """Wrap a stream that never ends by itself, so that `end_watches` can end it."""
+        try:
+            async with asyncio.timeout(None) as watch:
+                self._watches.add(watch)
+                try:
+                    yield
+                finally:
+                    self._watches.discard(watch)
+        except TimeoutError:
+            raise ApmError(Code.UNAVAILABLE, "The server is stopping. Watch again.") from None
+
+    def end_watches(self) -> None:
+        while self._watches:
+            self._watches.pop().reschedule(0)
+
+
+def method_handlers(service: Service, door: Door) -> Handlers:
     """Give the handlers by path, such as /apm_contracts.task.v1.TaskService/GetTask."""
     return {
-        f"/{name}/{method.name}": _handler(method, getattr(servicer, method.name), guard)
+        f"/{name}/{method.name}": _handler(method, getattr(servicer, method.name), door)
         for name, servicer in service.servicers.items()
         for method in descriptor_pool.Default().FindServiceByName(name).methods
     }
 
 
 def _handler(
-    method: MethodDescriptor, implementation: Callable[..., Any], guard: Guard | None
+    method: MethodDescriptor, implementation: Callable[..., Any], door: Door
 ) -> "grpc.RpcMethodHandler[Any, Any]":
     async def one_response(request: Any, context: Any) -> Any:
-        async with _serving(method, context, guard):
-            return await implementation(request, context)
+        async with _serving(method, context, door):
+            check = _inspect_each if method.client_streaming else Door.inspect
+            return await implementation(check(door, method, request, current_caller.get()), context)
 
     async def many_responses(request: Any, context: Any) -> None:
-        async with _serving(method, context, guard):
-            async for response in implementation(request, context):
-                await context.write(response)
+        is_endless = method.name.startswith("Watch")
+        async with _serving(method, context, door) as metadata, door.watching() if is_endless else nullcontext():
+            door.inspect(method, request, current_caller.get())
+            async with aclosing(implementation(request, context)) as responses:
+                async for response in responses:
+                    if is_endless:  # its token may have been revoked since
+                        door.admit(method, metadata)
+                    await context.write(response)
 
     kinds: dict[tuple[bool, bool], Callable[..., grpc.RpcMethodHandler[Any, Any]]] = {
         (False, False): grpc.unary_unary_rpc_method_handler,
@@ -55,14 +110,22 @@ def _handler(
     )
 
 
+async def _inspect_each(door: Door, method: MethodDescriptor, requests: Any, caller: Caller) -> AsyncIterator[Any]:
+    is_first = True
+    async for request in requests:
+        yield door.inspect(method, request, caller, is_first=is_first)
+        is_first = False
+
+
 @asynccontextmanager
-async def _serving(method: MethodDescriptor, context: Any, guard: Guard | None) -> AsyncIterator[None]:
-    caller = Caller.from_metadata(dict(context.invocation_metadata() or ()))
-    current_caller.set(caller)
+async def _serving(method: MethodDescriptor, context: Any, door: Door) -> AsyncIterator[Mapping[str, Any]]:
+    metadata = dict(context.invocation_metadata() or ())
+    caller = Caller.from_metadata(metadata)
+    current_caller.set(caller if caller.request_id else replace(caller, request_id=secrets.token_hex(16)))
     try:
-        if guard:
-            guard(caller)
-        yield
+        with observed("rpc", f"{method.containing_service.name}/{method.name}", metadata):
+            door.admit(method, metadata)
+            yield metadata
     except ApmError as error:
         await context.abort_with_status(to_status(error))
     except Exception as error:

@@ -1,10 +1,32 @@
 """The limits that both ends of a channel agree on."""
 
+Options = list[tuple[str, int | str]]
+
 MOST_MESSAGE_BYTES = 64 << 20
 _MOST_METADATA_BYTES = 1 << 20
+_PING_MILLISECONDS = 10_000
 
-CHANNEL_OPTIONS: list[tuple[str, int | str]] = [
+CHANNEL_OPTIONS: Options = [
     ("grpc.max_receive_message_length", MOST_MESSAGE_BYTES),
     ("grpc.max_metadata_size", _MOST_METADATA_BYTES),
     ("grpc.absolute_max_metadata_size", _MOST_METADATA_BYTES),
+]
+CLIENT_OPTIONS: Options = [*CHANNEL_OPTIONS, ("grpc.enable_http_proxy", 0)]
+NETWORK_CLIENT_OPTIONS: Options = [
+    *CLIENT_OPTIONS,
+    ("grpc.lb_policy_name", "round_robin"),  # over the addresses of one name
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.use_local_subchannel_pool", 1),  # or a new channel would inherit the old one's backoff
+    # Pings find a machine that vanished without closing its connections.
+    ("grpc.keepalive_time_ms", _PING_MILLISECONDS),
+    ("grpc.keepalive_timeout_ms", _PING_MILLISECONDS),
+    ("grpc.http2.ping_timeout_ms", _PING_MILLISECONDS),
+    ("grpc.http2.max_pings_without_data", 0),
+]
+NETWORK_SERVER_OPTIONS: Options = [
+    *CHANNEL_OPTIONS,
+    ("grpc.so_reuseport", 0),  # or a second server would bind the same port in silence
+    ("grpc.http2.min_ping_interval_without_data_ms", _PING_MILLISECONDS // 2),
+    ("grpc.max_connection_age_ms", 300_000),  # clients then look the name up again, and find new replicas
 ]

@@ -40,17 +40,30 @@ def to_status(error: ApmError) -> grpc.Status:
     return rpc_status.to_status(status)
 
 
-def from_rpc_error(error: grpc.aio.AioRpcError, service: str) -> ApmError:
+def reported_error(error: grpc.aio.AioRpcError) -> ApmError | None:
+    """Give the error that a service raised, or None if the failure is gRPC's own."""
     for key, value in tuple(error.trailing_metadata() or ()):
         if key == "grpc-status-details-bin":
             status = status_pb2.Status.FromString(value)
             info = error_details_pb2.ErrorInfo()
             if any(detail.Unpack(info) and info.domain == DOMAIN for detail in status.details):
                 return ApmError(info.reason, status.message, **json.loads(info.metadata["details"] or "{}"))
+    return None
+
+
+def unreachable(service: str, cause: str | None, *, was_sent: bool) -> ApmError:
+    message = f"The {service} service can't be reached. Check its address and that it is running, then retry."
+    if was_sent:
+        message += " If the call was a change, first see whether it took effect."
+    return ApmError(Code.UNAVAILABLE, message, service=service, cause=cause)
+
+
+def from_rpc_error(error: grpc.aio.AioRpcError, service: str) -> ApmError:
+    if reported := reported_error(error):
+        return reported
     match error.code():
         case StatusCode.UNAVAILABLE | StatusCode.CANCELLED | StatusCode.UNIMPLEMENTED:
-            message = f"The {service} service can't be reached. Check its address and that it is running, then retry."
-            return ApmError(Code.UNAVAILABLE, message, service=service, cause=error.details())
+            return unreachable(service, error.details(), was_sent=True)
         case StatusCode.DEADLINE_EXCEEDED:
             message = f"The {service} service did not answer in time. Check whether the call took effect, then retry."
             return ApmError(Code.DEADLINE_EXCEEDED, message, service=service)

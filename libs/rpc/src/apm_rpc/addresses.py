@@ -1,0 +1,65 @@
+"""Where a server listens, and the rule that only one with tokens may be reached from other machines."""
+
+import ssl
+from dataclasses import dataclass
+from ipaddress import ip_address
+from pathlib import Path
+
+from apm_errors import ApmError, Code
+from apm_rpc.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class Certificate:
+    chain: Path
+    key: Path
+
+
+@dataclass(frozen=True)
+class Listener:
+    host: str  # or the whole of unix:PATH
+    port: int | None
+    tokens: Tokens | None
+    certificate: Certificate | None
+
+    @classmethod
+    def checked(cls, address: str, tokens_file: Path | None, chain: Path | None, key: Path | None) -> "Listener":
+        host, port = (address, None) if address.startswith("unix:") else _host_and_port(address)
+        tokens = Tokens(tokens_file) if tokens_file else None
+        if port is not None and not _is_loopback(host) and not tokens:
+            message = (
+                f"{address} can be reached from other machines, and there are no tokens. Make one with "
+                "`agentpm token create` and set APM_TOKENS_FILE, or listen on 127.0.0.1."
+            )
+            raise ApmError(Code.INVALID_ARGUMENT, message)
+        return cls(host, port, tokens, _certificate(chain, key))
+
+    def address(self, bound_port: int | None = None) -> str:
+        return self.host if self.port is None else f"{self.host}:{bound_port or self.port}"
+
+
+def _host_and_port(address: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535 or (":" in host and not host.startswith("[")):
+        raise ApmError(Code.INVALID_ARGUMENT, f"{address!r} is not an address. Give HOST:PORT, like 127.0.0.1:8080.")
+    return host, int(port)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False
+
+
+def _certificate(chain: Path | None, key: Path | None) -> Certificate | None:
+    if not chain and not key:
+        return None
+    if not chain or not key:
+        raise ApmError(Code.INVALID_ARGUMENT, "TLS needs both APM_TLS_CERT and APM_TLS_KEY. Set the other.")
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(chain, key, password="")
+    except OSError as error:
+        message = f"Can't use {chain} with {key} ({error}). Give a PEM certificate and its key, with no passphrase."
+        raise ApmError(Code.INVALID_ARGUMENT, message) from None
+    return Certificate(chain, key)
