@@ -4,8 +4,10 @@ isort:skip_file
 """
 
 from apm_contracts.common.v1 import common_pb2 as _common_pb2
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -40,6 +42,116 @@ class TaskCounts(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TaskCounts: _TypeAlias = TaskCounts  # noqa: Y015
+
+@_typing.final
+class ImportPlanRequest(_message.Message):
+    """One piece of an import. All but `piece` is read from the first message."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TAG_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
+    PIECE_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    tag: _builtins.str
+    """The Task Master tag, or spec-kit feature, to take."""
+    dry_run: _builtins.bool
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef: ...
+    @_builtins.property
+    def piece(self) -> _common_pb2.Document:
+        """Pieces that have the same name are joined. The name may be empty. Task Master's state.json may come along."""
+
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+        request_id: _builtins.str = ...,
+        tag: _builtins.str = ...,
+        dry_run: _builtins.bool = ...,
+        piece: _common_pb2.Document | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["piece", b"piece", "plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "piece", b"piece", "plan", b"plan", "request_id", b"request_id", "tag", b"tag"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportPlanRequest: _TypeAlias = ImportPlanRequest  # noqa: Y015
+
+@_typing.final
+class ImportPlanResponse(_message.Message):
+    """The response of ImportPlan."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INFO_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    IMPORTED_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    ID_CHANGES_FIELD_NUMBER: _builtins.int
+    format: _builtins.str
+    """agentpm, taskmaster, beads, backlog or speckit."""
+    @_builtins.property
+    def info(self) -> _common_pb2.PlanInfo: ...
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The tags or features that were taken."""
+
+    @_builtins.property
+    def imported(self) -> Global___TaskCounts: ...
+    @_builtins.property
+    def skipped(self) -> Global___TaskCounts:
+        """Those that the plan had already."""
+
+    @_builtins.property
+    def id_changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___IdChange]:
+        """The tasks and requirements whose id in the plan is not the one in the source."""
+
+    def __init__(
+        self,
+        *,
+        info: _common_pb2.PlanInfo | None = ...,
+        format: _builtins.str = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        imported: Global___TaskCounts | None = ...,
+        skipped: Global___TaskCounts | None = ...,
+        id_changes: _abc.Iterable[Global___IdChange] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "info", b"info", "skipped", b"skipped"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "id_changes", b"id_changes", "imported", b"imported", "info", b"info", "skipped", b"skipped", "tags", b"tags"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportPlanResponse: _TypeAlias = ImportPlanResponse  # noqa: Y015
+
+@_typing.final
+class IdChange(_message.Message):
+    """An id that could not be kept."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OLD_ID_FIELD_NUMBER: _builtins.int
+    NEW_ID_FIELD_NUMBER: _builtins.int
+    old_id: _builtins.str
+    new_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        old_id: _builtins.str = ...,
+        new_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["new_id", b"new_id", "old_id", b"old_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___IdChange: _TypeAlias = IdChange  # noqa: Y015
 
 @_typing.final
 class ExportPlanRequest(_message.Message):

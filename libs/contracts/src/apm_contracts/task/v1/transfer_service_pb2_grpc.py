@@ -35,6 +35,11 @@ class TransferServiceStub:
         Args:
             channel: A grpc.Channel.
         """
+        self.ImportPlan = channel.stream_unary(
+                '/apm_contracts.task.v1.TransferService/ImportPlan',
+                request_serializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ImportPlanRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ImportPlanResponse.FromString,
+                _registered_method=True)
         self.ExportPlan = channel.unary_stream(
                 '/apm_contracts.task.v1.TransferService/ExportPlan',
                 request_serializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ExportPlanRequest.SerializeToString,
@@ -46,6 +51,14 @@ class TransferServiceServicer:
     """Moves whole plans in and out as files.
     """
 
+    def ImportPlan(self, request_iterator, context):
+        """Adds the tasks of another tool's files, or of an export, that the plan doesn't have yet. The format is detected.
+        Fails with PLAN_UNREADABLE if a file is damaged, and with PLAN_EMPTY if there are no tasks in it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ExportPlan(self, request, context):
         """Gives the plan as artifacts.json, in pieces.
         """
@@ -56,6 +69,11 @@ class TransferServiceServicer:
 
 def add_TransferServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'ImportPlan': grpc.stream_unary_rpc_method_handler(
+                    servicer.ImportPlan,
+                    request_deserializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ImportPlanRequest.FromString,
+                    response_serializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ImportPlanResponse.SerializeToString,
+            ),
             'ExportPlan': grpc.unary_stream_rpc_method_handler(
                     servicer.ExportPlan,
                     request_deserializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ExportPlanRequest.FromString,
@@ -72,6 +90,33 @@ def add_TransferServiceServicer_to_server(servicer, server):
 class TransferService:
     """Moves whole plans in and out as files.
     """
+
+    @staticmethod
+    def ImportPlan(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/apm_contracts.task.v1.TransferService/ImportPlan',
+            apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ImportPlanRequest.SerializeToString,
+            apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ImportPlanResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def ExportPlan(request,

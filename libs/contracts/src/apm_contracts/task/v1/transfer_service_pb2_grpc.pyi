@@ -33,6 +33,10 @@ class TransferServiceStub:
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> TransferServiceAsyncStub: ...
+    ImportPlan: _grpc.StreamUnaryMultiCallable[_transfer_service_pb2.ImportPlanRequest, _transfer_service_pb2.ImportPlanResponse]
+    """Adds the tasks of another tool's files, or of an export, that the plan doesn't have yet. The format is detected.
+    Fails with PLAN_UNREADABLE if a file is damaged, and with PLAN_EMPTY if there are no tasks in it.
+    """
     ExportPlan: _grpc.UnaryStreamMultiCallable[_transfer_service_pb2.ExportPlanRequest, _transfer_service_pb2.ExportPlanResponse]
     """Gives the plan as artifacts.json, in pieces."""
 
@@ -41,11 +45,25 @@ class TransferServiceAsyncStub(TransferServiceStub):
     """Moves whole plans in and out as files."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
+    ImportPlan: _aio.StreamUnaryMultiCallable[_transfer_service_pb2.ImportPlanRequest, _transfer_service_pb2.ImportPlanResponse]  # type: ignore[assignment]
+    """Adds the tasks of another tool's files, or of an export, that the plan doesn't have yet. The format is detected.
+    Fails with PLAN_UNREADABLE if a file is damaged, and with PLAN_EMPTY if there are no tasks in it.
+    """
     ExportPlan: _aio.UnaryStreamMultiCallable[_transfer_service_pb2.ExportPlanRequest, _transfer_service_pb2.ExportPlanResponse]  # type: ignore[assignment]
     """Gives the plan as artifacts.json, in pieces."""
 
 class TransferServiceServicer(metaclass=_abc_1.ABCMeta):
     """Moves whole plans in and out as files."""
+
+    @_abc_1.abstractmethod
+    def ImportPlan(
+        self,
+        request_iterator: _MaybeAsyncIterator[_transfer_service_pb2.ImportPlanRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_transfer_service_pb2.ImportPlanResponse, _abc.Awaitable[_transfer_service_pb2.ImportPlanResponse]]:
+        """Adds the tasks of another tool's files, or of an export, that the plan doesn't have yet. The format is detected.
+        Fails with PLAN_UNREADABLE if a file is damaged, and with PLAN_EMPTY if there are no tasks in it.
+        """
 
     @_abc_1.abstractmethod
     def ExportPlan(

@@ -1,13 +1,24 @@
 """TransferService."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from functools import partial
+from typing import TypeVar
 
+from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import transfer_service_pb2 as pb
+from apm_errors import ApmError, Code
 from apm_task.adapters.grpc.messages import info_message
-from apm_task.adapters.grpc.requests import plan_ref
+from apm_task.adapters.grpc.requests import plan_ref, write_request
 from apm_task.adapters.grpc.threads import in_thread
+from apm_task.adapters.importers.detection import read_sources
+from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.plan_format.document import write_plan
+from apm_task.application.importing import import_into
 from apm_task.application.plans import Plans
+from apm_task.domain.importing import Imported
+from apm_task.domain.limits import MOST_PLAN_BYTES, check_plan_size
+
+Request = TypeVar("Request")
 
 _PIECE_BYTES = 1 << 20
 
@@ -15,6 +26,23 @@ _PIECE_BYTES = 1 << 20
 class TransferServicer:
     def __init__(self, plans: Plans) -> None:
         self._plans = plans
+
+    async def ImportPlan(
+        self, requests: AsyncIterator[pb.ImportPlanRequest], _context: object
+    ) -> pb.ImportPlanResponse:
+        request, files = await _received(requests, lambda each: each.piece, plans=1)
+        sources = await in_thread(read_sources)(files, request.tag.strip())
+        write = write_request(request.plan, "import", request.request_id, dry_run=request.dry_run, create_plan=True)
+        answer = await in_thread(self._plans.write)(write, partial(import_into, sources=sources), Imported)
+        result = answer.value
+        return pb.ImportPlanResponse(
+            info=info_message(answer.info),
+            format=sources[0].format,
+            tags=[source.tag for source in sources if source.tag],
+            imported=pb.TaskCounts(tasks=result.added[0], subtasks=result.added[1]),
+            skipped=pb.TaskCounts(tasks=result.skipped[0], subtasks=result.skipped[1]),
+            id_changes=[pb.IdChange(old_id=old, new_id=new) for old, new in result.id_changes.items()],
+        )
 
     async def ExportPlan(self, request: pb.ExportPlanRequest, _context: object) -> AsyncIterator[pb.ExportPlanResponse]:
         answer = await in_thread(self._plans.read)(
@@ -26,3 +54,20 @@ class TransferServicer:
         yield pb.ExportPlanResponse(info=info_message(answer.info), exported=counts)
         for start in range(0, len(content), _PIECE_BYTES):
             yield pb.ExportPlanResponse(content=content[start : start + _PIECE_BYTES])
+
+
+async def _received(
+    requests: AsyncIterator[Request], piece_of: Callable[[Request], Document], *, plans: int
+) -> tuple[Request, list[File]]:
+    """Give the first request, and the files that all of them carry, which may be as large as that many plans."""
+    first, size = None, 0
+    pieces: dict[str, list[bytes]] = {}
+    async for request in requests:
+        first, piece = request if first is None else first, piece_of(request)
+        if piece.name or piece.content:
+            pieces.setdefault(piece.name, []).append(piece.content)
+        if (size := size + piece.ByteSize()) > plans * MOST_PLAN_BYTES + _PIECE_BYTES:
+            check_plan_size(size)
+    if first is None:
+        raise ApmError(Code.INVALID_ARGUMENT, "The stream was empty. Send at least one message.")
+    return first, [File(name, b"".join(parts)) for name, parts in pieces.items()]

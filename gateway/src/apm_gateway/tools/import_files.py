@@ -1,0 +1,49 @@
+"""Finds the files that other tools keep in a project."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from apm_contracts.common.v1.common_pb2 import Document
+
+MOST_BYTES = 256 << 20
+_PIECE_BYTES = 1 << 20
+
+# The folder may be a project, or the tool's own folder in it.
+_TASK_MASTER = (".taskmaster/tasks/tasks.json", "tasks/tasks.json", ".taskmaster/tasks.json", "tasks.json")
+_AGENTPM = ("apm-artifacts/artifacts.json", "artifacts.json")
+
+USUAL_PLACES = ".taskmaster/tasks/tasks.json or tasks/tasks.json"
+
+
+class Found(NamedTuple):
+    path: Path  # what to pass as `input` to get just this
+    files: list[Path]
+
+
+def sources_at(path: Path, *, is_own_project: bool) -> list[Found]:
+    """Give what can be imported from a file or a folder, the likeliest first."""
+    if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a long name
+        return [_with_state(path)]
+    found = [*map(_with_state, _first(path, _TASK_MASTER))]
+    return found + [Found(file, [file]) for file in _first(path, () if is_own_project else _AGENTPM)]
+
+
+def _first(folder: Path, names: Iterable[str]) -> list[Path]:
+    return [folder / name for name in names if os.path.isfile(folder / name)][:1]  # noqa: PTH113 - it never raises
+
+
+def _with_state(file: Path) -> Found:
+    """Task Master keeps the active tag in a file of its own."""
+    homes = [folder for folder in file.parents[:2] if folder.name == ".taskmaster"]
+    homes += [file.parent.parent / ".taskmaster"] if file.parts[-2:] == ("tasks", "tasks.json") else []
+    states = [state for home in homes for state in _first(home, ["state.json"]) if state != file]
+    return Found(file, [file, *states[:1]] if file.suffix == ".json" else [file])
+
+
+def in_pieces(documents: Iterable[Document]) -> Iterator[Document]:
+    for document in documents:
+        content = document.content
+        for start in range(0, len(content) or 1, _PIECE_BYTES):
+            yield Document(name=document.name, content=content[start : start + _PIECE_BYTES])

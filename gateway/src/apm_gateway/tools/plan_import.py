@@ -1,0 +1,76 @@
+"""`apm_plan` `import`."""
+
+import asyncio
+
+from apm_contracts.common.v1.common_pb2 import Document
+from apm_contracts.task.v1 import transfer_service_pb2 as pb
+from apm_contracts.task.v1.transfer_service_pb2_grpc import TransferServiceStub
+from apm_errors import ApmError, Code, listing
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import Reply, answer
+from apm_gateway.tools.import_files import MOST_BYTES, USUAL_PLACES, in_pieces, sources_at
+from apm_gateway.tools.shared import APM_PLAN, DRY_RUN, INPUT
+from apm_text import counted, shorten
+
+CONTENT = params.text("content", "The file's text, instead of input")
+TAG = params.identifier("tag", "Task Master tag or spec-kit feature")
+
+_TOOLS = {"agentpm": "AgentPM", "taskmaster": "Task Master", "beads": "Beads", "backlog": "Backlog.md"}
+
+
+@APM_PLAN.action(
+    "import", "add tasks from Task Master, Beads, Backlog.md or spec-kit", optional=[INPUT, CONTENT, TAG, DRY_RUN]
+)
+async def import_plan(call: Call) -> Reply:
+    plan, tag, dry_run = call.plan, call.get(TAG, ""), call.get(DRY_RUN, False)
+    requests = (
+        pb.ImportPlanRequest(plan=plan, request_id=call.request_id, tag=tag, dry_run=dry_run, piece=piece)
+        for piece in in_pieces(await asyncio.to_thread(_documents, call))
+    )
+    response = await call.gateway.stub("task", TransferServiceStub).ImportPlan(requests, timeout=600)
+    call.saw(response.info)
+    data = {
+        "imported": _counts_json(response.imported),
+        "skipped": _counts_json(response.skipped),
+        "format": response.format,
+        "tags": list(response.tags),
+        "dryRun": dry_run,
+        "tasksPath": call.tasks_path,
+        "idMap": {change.old_id: change.new_id for change in response.id_changes},
+        "warnings": [notice._asdict() for notice in call.warnings],
+    }
+    return answer(call.gateway.session_id, data, _summary(response, dry_run))
+
+
+def _documents(call: Call) -> list[Document]:
+    if CONTENT in call:
+        if INPUT in call:
+            raise ApmError(Code.INVALID_ARGUMENT, "Give input or content, not both.")
+        return [Document(content=call[CONTENT].encode())]
+    project = call.project
+    path = project.input_path(call.get(INPUT, "."))
+    found = sources_at(path, is_own_project=path == project.root)
+    if not found:
+        message = f"There is nothing to import in {path}: it has no {USUAL_PLACES}. Give the path of the file."
+        raise ApmError(Code.FILE_NOT_FOUND, message)
+    if others := listing(str(each.path) for each in found[1:]):
+        call.warn("OTHER_SOURCES", f"Only {found[0].path} was read. To import another, give its path: {others}.")
+    return [project.read(str(file), most_bytes=MOST_BYTES) for file in found[0].files]
+
+
+def _counts_json(counts: pb.TaskCounts) -> Reply:
+    return {"tasks": counts.tasks, "subtasks": counts.subtasks}
+
+
+def in_words(counts: pb.TaskCounts) -> str:
+    return f"{counted(counts.tasks, 'task')} and {counted(counts.subtasks, 'subtask')}"
+
+
+def _summary(response: pb.ImportPlanResponse, dry_run: bool) -> str:
+    tags = f" ({shorten(listing(response.tags, 3), 200)})" if response.tags else ""
+    source = _TOOLS.get(response.format, "spec-kit") + tags
+    summary = f"{'Would import' if dry_run else 'Imported'} {in_words(response.imported)} from {source}"
+    if response.skipped.tasks or response.skipped.subtasks:
+        summary += f"; the plan already has {in_words(response.skipped)} of it"
+    return summary

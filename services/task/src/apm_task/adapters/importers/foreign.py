@@ -1,0 +1,40 @@
+"""What the readers of other tools' files have in common."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from apm_errors import Notice
+from apm_task.domain.importing import notice_of
+from apm_task.domain.task import Task
+from apm_text import shorten
+
+_ORIGINALS = {"status": "originalStatus", "priority": "originalPriority"}
+
+
+class File(NamedTuple):
+    name: str  # empty for content that came without one
+    content: bytes
+
+    @property
+    def label(self) -> str:
+        return self.name or "the content"
+
+
+def in_our_words(task: Task) -> Task:
+    """Store our own status and priority, with the source's word beside them where it said something else."""
+    keys = dict(task.extra)
+    extra = tuple((_ORIGINALS[key] if _ORIGINALS.get(key, key) not in keys else key, text) for key, text in task.extra)
+    title = task.title if task.title.strip() else shorten(" ".join(task.description.split()), 80) or f"Task {task.id}"
+    return replace(task, title=title, extra=extra, key_order=(), subtasks=tuple(map(in_our_words, task.subtasks)))
+
+
+def status_notices(tasks: Iterable[Task]) -> list[Notice]:
+    """Name the tasks, as `read_task` gave them, whose status is none of ours."""
+    nodes = (node for task in tasks for node in task.with_subtasks())
+    return notice_of(
+        "STATUS_MAPPED",
+        "These have a status that AgentPM lacks, so they are deferred, with the word kept in originalStatus: {}.",
+        (f"{node.id} ({text})" for node in nodes for key, text in node.extra if key == "status"),
+    )
