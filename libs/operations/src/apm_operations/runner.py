@@ -32,6 +32,7 @@ Work = Callable[[Run], Awaitable[Message]]
 _POLL_SECONDS = 0.2  # for an operation that another process runs
 _LONGEST_WAIT_SECONDS = 30
 _GRACE_SECONDS = 1
+_PREVIEW = "-preview"
 _INTERRUPTED = "The server stopped before this was finished. Repeat the call: it goes on from what was finished."
 
 
@@ -42,14 +43,17 @@ class Operations:
         self._runs: dict[str, _Run] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
-    async def start(self, plan: PlanRef, kind: str, request: Message, work: Work) -> Operation:
+    async def start(
+        self, plan: PlanRef, kind: str, request: Message, work: Work, *, preview: bool = False
+    ) -> Operation:
         """Start the work, unless an equal request is running, in any process: then give that one's operation.
 
-        Leave out of `request` whatever may differ between repeats of one call.
+        Leave out of `request` whatever may differ between repeats of one call. A preview keeps its checkpoints, for the
+        real run of the same request to use.
         """
         key = hashlib.sha256(kind.encode() + request.SerializeToString(deterministic=True)).hexdigest()[:32]
-        operation = Operation(id=self._id_prefix + secrets.token_hex(6), kind=kind, state=STATE_RUNNING)
-        operation.message = "Starting"
+        operation = Operation(id=self._id_prefix + secrets.token_hex(6), state=STATE_RUNNING, message="Starting")
+        operation.kind = kind + _PREVIEW if preview else kind
         operation.create_time.GetCurrentTime()
         operation.update_time.CopyFrom(operation.create_time)
         # A caller that gives up half-way must not leave a lease with no runner.
@@ -79,6 +83,9 @@ class Operations:
     async def _begin(self, plan: PlanRef, key: str, operation: Operation, work: Work) -> Operation:
         lease = await self._store.begin(plan, key, operation)
         if isinstance(lease, Operation):
+            if lease.kind != operation.kind:
+                message = f"{lease.id} is running this request as a {lease.kind}. Try again when it has ended."
+                raise ApmError(Code.OPERATION_RUNNING, message, operationId=lease.id)
             return lease
         run = self._runs[operation.id] = _Run(plan, deepcopy(operation), lease)
         task = asyncio.create_task(self._carry_out(run, work))
@@ -154,7 +161,7 @@ class _Run:
             log.warning("The end of %s was not stored: %s", final.id, error.message)
             return False
         finally:
-            await self._lease.release(keep_checkpoints=final.state != STATE_COMPLETED)
+            await self._lease.release(keep_checkpoints=final.state != STATE_COMPLETED or final.kind.endswith(_PREVIEW))
             self.operation = final
             self._announce()
         return True

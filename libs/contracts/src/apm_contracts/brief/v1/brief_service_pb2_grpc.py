@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class BriefServiceStub:
     """Does whatever plans or uses a model. A request that equals one still running joins its operation.
-    With no model, the RPCs that need one write nothing and give a work order.
+    With no model, the RPCs that need one write nothing, and their operation's result is a WorkOrder.
     """
 
     def __init__(self, channel):
@@ -80,7 +80,7 @@ class BriefServiceStub:
 
 class BriefServiceServicer:
     """Does whatever plans or uses a model. A request that equals one still running joins its operation.
-    With no model, the RPCs that need one write nothing and give a work order.
+    With no model, the RPCs that need one write nothing, and their operation's result is a WorkOrder.
     """
 
     def AdvanceInterview(self, request, context):
@@ -192,7 +192,7 @@ def add_BriefServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class BriefService:
     """Does whatever plans or uses a model. A request that equals one still running joins its operation.
-    With no model, the RPCs that need one write nothing and give a work order.
+    With no model, the RPCs that need one write nothing, and their operation's result is a WorkOrder.
     """
 
     @staticmethod

@@ -28,7 +28,7 @@ GRPC_VERSION: str
 
 class BriefServiceStub:
     """Does whatever plans or uses a model. A request that equals one still running joins its operation.
-    With no model, the RPCs that need one write nothing and give a work order.
+    With no model, the RPCs that need one write nothing, and their operation's result is a WorkOrder.
     """
 
     @_typing.overload
@@ -55,7 +55,7 @@ class BriefServiceStub:
 @_typing.type_check_only
 class BriefServiceAsyncStub(BriefServiceStub):
     """Does whatever plans or uses a model. A request that equals one still running joins its operation.
-    With no model, the RPCs that need one write nothing and give a work order.
+    With no model, the RPCs that need one write nothing, and their operation's result is a WorkOrder.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -78,7 +78,7 @@ class BriefServiceAsyncStub(BriefServiceStub):
 
 class BriefServiceServicer(metaclass=_abc_1.ABCMeta):
     """Does whatever plans or uses a model. A request that equals one still running joins its operation.
-    With no model, the RPCs that need one write nothing and give a work order.
+    With no model, the RPCs that need one write nothing, and their operation's result is a WorkOrder.
     """
 
     @_abc_1.abstractmethod

@@ -174,6 +174,7 @@ class WorkOrder(_message.Message):
     CONTEXT_FIELD_NUMBER: _builtins.int
     TOKEN_FIELD_NUMBER: _builtins.int
     PARENT_ID_FIELD_NUMBER: _builtins.int
+    ACCOUNT_FIELD_NUMBER: _builtins.int
     instructions: _builtins.str
     context: _builtins.str
     """Markdown."""
@@ -181,6 +182,8 @@ class WorkOrder(_message.Message):
     """Tells a stale or repeated answer from a fresh one."""
     parent_id: _builtins.str
     """Set if the answer is the subtasks of this one task."""
+    @_builtins.property
+    def account(self) -> Global___Account: ...
     def __init__(
         self,
         *,
@@ -188,10 +191,11 @@ class WorkOrder(_message.Message):
         context: _builtins.str = ...,
         token: _builtins.str = ...,
         parent_id: _builtins.str = ...,
+        account: Global___Account | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "instructions", b"instructions", "parent_id", b"parent_id", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "context", b"context", "instructions", b"instructions", "parent_id", b"parent_id", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,136 @@
+"""Plans, as the task service keeps them."""
+
+import uuid
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from apm_brief.application.ports import Applied, Writing
+from apm_brief.domain import batch as steps
+from apm_brief.domain.plan import Plan, PlanKey, PlanRequirement, Task
+from apm_contracts.common.v1.common_pb2 import PlanRef
+from apm_contracts.task.v1 import change_pb2, task_pb2, task_service_pb2
+from apm_contracts.task.v1.change_pb2 import Change, IdList, TaskFields
+from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
+from apm_errors import ApmError, Code, Notice
+from apm_rpc.client import Connections
+
+if TYPE_CHECKING:
+    from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceAsyncStub
+
+_STATUSES = {number: name[7:].lower().replace("_", "-") for name, number in task_pb2.Status.items()}
+_PRIORITIES = {number: name[9:].lower() if number else "" for name, number in task_pb2.Priority.items()}
+_PAGE_CHARACTERS = 150_000  # small enough that other calls get a turn between pages
+
+
+class GrpcPlans:
+    def __init__(self, connections: Connections) -> None:
+        self._connections = connections
+
+    @cached_property
+    def _tasks(self) -> "TaskServiceAsyncStub":
+        return TaskServiceStub(self._connections.channel("task"))
+
+    async def read(self, key: PlanKey, *, missing_ok: bool = False) -> Plan:
+        ref = PlanRef(**key._asdict())
+        try:
+            plan = await self._tasks.GetPlan(task_service_pb2.GetPlanRequest(plan=ref))
+        except ApmError as error:
+            if missing_ok and error.code == Code.PLAN_NOT_FOUND:
+                return Plan()
+            raise
+        view = task_service_pb2.TASK_VIEW_FULL
+        request = task_service_pb2.ListTasksRequest(plan=ref, view=view, max_characters=_PAGE_CHARACTERS)
+        tasks: list[Task] = []
+        while True:
+            page = await self._tasks.ListTasks(request)
+            tasks += map(_task, page.tasks)
+            if not page.next_page_token:
+                break
+            request.page_token = page.next_page_token
+        notices = (Notice(warning.code, warning.message) for warning in plan.info.warnings)
+        return Plan(tasks, map(_requirement, plan.requirements), plan.info.location, notices)
+
+    async def apply(self, key: PlanKey, batch: steps.Batch, writing: Writing) -> Applied:
+        naming = [Change(name_project=change_pb2.NameProject(name=batch.project_name))] if batch.project_name else []
+        request = task_service_pb2.ApplyChangesRequest(
+            plan=PlanRef(**key._asdict()),
+            request_id=uuid.uuid4().hex,
+            changes=[*map(_change, batch.changes), *naming],
+            preconditions=map(_precondition, batch.expectations),
+            dry_run=writing.dry_run,
+            skip_task_files=writing.skip_task_files,
+            action=writing.action,
+            create_plan=True,
+        )
+        response = await self._tasks.ApplyChanges(request)
+        outcomes = [
+            steps.Outcome(
+                result.changed,
+                _task(result.tasks[0]) if result.tasks else None,
+                _requirement(result.requirement) if result.HasField("requirement") else None,
+            )
+            for result in response.results[: len(batch.changes)]
+        ]
+        return Applied(outcomes, response.change_id, response.info.location)
+
+
+def _task(task: task_pb2.Task) -> Task:
+    return Task(
+        task.id,
+        task.uid,
+        task.title,
+        task.description,
+        task.details,
+        task.test_strategy,
+        _STATUSES[task.status],
+        _PRIORITIES[task.priority],
+        tuple(task.dependencies),
+        tuple(task.requirements),
+        tuple(map(_task, task.subtasks)),
+        task.origin,
+        task.complexity,
+        claimed=task.HasField("claim"),
+        has_notes=bool(task.notes),
+        whole=task,
+    )
+
+
+def _requirement(stored: task_pb2.Requirement) -> PlanRequirement:
+    return PlanRequirement(stored.id, stored.origin, stored.title, stored.text, stored.retired)
+
+
+def requirement_message(known: PlanRequirement) -> task_pb2.Requirement:
+    return task_pb2.Requirement(
+        id=known.id, origin=known.origin, title=known.title, text=known.text, retired=known.retired
+    )
+
+
+def _fields(fields: steps.Fields) -> TaskFields:
+    values: dict[str, Any] = {name: IdList(ids=new) if isinstance(new, tuple) else new for name, new in fields.items()}
+    for name in {"status", "priority"} & values.keys():
+        values[name] = f"{name}_{values[name]}".upper().replace("-", "_")
+    return TaskFields(**values)
+
+
+def _change(change: steps.Change) -> Change:
+    match change:
+        case steps.Create(ref, parent, fields):
+            return Change(create_task=change_pb2.CreateTask(ref=ref, parent_id=parent, fields=_fields(fields)))
+        case steps.Update(uid, fields):
+            return Change(update_task=change_pb2.UpdateTask(id=uid, fields=_fields(fields)))
+        case steps.Delete(uid):
+            return Change(delete_task=change_pb2.DeleteTask(id=uid, confirm=True))
+        case steps.Edge(uid, prerequisite, wanted) if wanted:
+            return Change(add_dependency=change_pb2.AddDependency(id=uid, depends_on=prerequisite))
+        case steps.Edge(uid, prerequisite):
+            return Change(remove_dependency=change_pb2.RemoveDependency(id=uid, depends_on=prerequisite))
+    assert isinstance(change, PlanRequirement)
+    put = change_pb2.PutRequirement(ref=f"@{change.origin}", requirement=requirement_message(change))
+    return Change(put_requirement=put)
+
+
+def _precondition(expected: steps.Expectation) -> change_pb2.Precondition:
+    subtasks = None if expected.subtask_uids is None else IdList(ids=expected.subtask_uids)
+    return change_pb2.Precondition(
+        id=expected.uid, fields=_fields(expected.fields), subtask_uids=subtasks, unclaimed=expected.unclaimed
+    )

@@ -1,0 +1,170 @@
+"""Conducting the interview."""
+
+import secrets
+from dataclasses import dataclass, replace
+
+from apm_brief.application.consultation import Consultation, Job, prompt
+from apm_brief.application.ports import Account, Advisers, Interviews
+from apm_brief.domain import interview as rules
+from apm_brief.domain.brief import Brief, Feature, Item, Phase, Stage, fold, open_stages
+from apm_brief.domain.briefing import sections
+from apm_brief.domain.documents import apply_answer, apply_correction, write_brief
+from apm_brief.domain.interview import Interview
+from apm_brief.domain.plan import PlanKey, digest
+from apm_errors import ApmError, Code
+from apm_operations import Run
+from apm_text import shorten
+
+_LONGEST_BRIEF_SHOWN = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """What one call asks of an interview."""
+
+    session_id: str = ""
+    brief: Brief | None = None
+    stage: Stage | None = None
+    response: str = ""
+    export_format: str = ""
+    max_tasks: int = 0
+    generate: bool = False
+    repository: str = ""
+
+    def starts_generation(self, interview: Interview) -> bool:
+        confirms = interview.stage == Stage.REVIEW and rules.is_confirmation(self.response)
+        return self.generate or confirms or rules.asks_to_generate(self.response)
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    interview: Interview
+    account: Account
+
+
+class Interviewer:
+    def __init__(self, interviews: Interviews, advisers: Advisers) -> None:
+        self._interviews = interviews
+        self._advisers = advisers
+
+    async def find(self, key: PlanKey, session_id: str) -> Interview:
+        interview = await self._interviews.get(key, session_id)
+        if interview is None:
+            message = f"This project has no interview {shorten(session_id, 100)!r}. Leave out sessionId to start one."
+            raise ApmError(Code.INTERVIEW_NOT_FOUND, message, nextAction="start_new_interview")
+        return interview
+
+    async def open(self, key: PlanKey, move: Move) -> Interview:
+        """Give the interview with the move's document, stage and settings taken in. Nothing is stored yet."""
+        interview = await self.find(key, move.session_id) if move.session_id else await self._new(key, move)
+        if move.brief and move.brief != interview.brief:
+            interview = replace(interview, brief=_filled(move.brief, interview.brief), stage=Stage.REVIEW)
+            interview = replace(interview, stage=interview.open_stages[0], question="")
+        if move.stage and move.stage != interview.stage:
+            interview = replace(interview, stage=move.stage, question="")
+        return replace(
+            interview,
+            max_tasks=move.max_tasks or interview.max_tasks,
+            export_format=move.export_format or interview.export_format,
+            plan=key.plan or interview.plan,
+        )
+
+    async def _new(self, key: PlanKey, move: Move) -> Interview:
+        brief = move.brief or Brief()
+        if move.generate and not move.response:
+            # Planning one document again and again makes one session.
+            same = Interview(f"session-{digest(brief, key.plan, move.max_tasks)[:12]}", brief, Stage.REVIEW)
+            stored = await self._interviews.get(key, same.id)
+            if stored is None or (stored.brief == brief and not stored.answers):
+                return stored or same
+        return Interview(f"session-{secrets.token_hex(6)}", brief, open_stages(brief)[0])
+
+    def turn(self, key: PlanKey, interview: Interview, move: Move) -> Job[Turn]:
+        async def job(run: Run) -> Turn:
+            consultation = Consultation(self._advisers, run, Account("outline"))
+            moved = await self._answered(interview, move.response, consultation)
+            # The first question is ready at once, and asking again without an answer costs nothing.
+            if self._advisers.model and moved.revision and not moved.question and moved.stage != Stage.REVIEW:
+                await run.report(30, "Thinking of the next question")
+                question = await _tailored_question(moved, move.repository, consultation)
+            else:
+                question = moved.question if moved.stage != Stage.REVIEW else ""
+            moved = replace(moved, question=question or rules.fixed_question(moved))
+            return Turn(await self._store(key, moved), consultation.account)
+
+        return job
+
+    async def conclude(self, key: PlanKey, interview: Interview, move: Move, talk: Consultation) -> Interview:
+        """Take in an answer that came with the order to generate, and leave the interview at its review."""
+        if not replace(move, generate=False).starts_generation(interview):
+            interview = await self._answered(interview, move.response, talk)
+        interview = replace(interview, stage=Stage.REVIEW)
+        return await self._store(key, replace(interview, question=rules.fixed_question(interview)))
+
+    async def _store(self, key: PlanKey, interview: Interview) -> Interview:
+        stored = await self._interviews.get(key, interview.id)
+        if stored and replace(stored, revision=interview.revision) == interview:
+            return stored
+        return await self._interviews.save(key, interview)
+
+    async def _answered(self, interview: Interview, response: str, consultation: Consultation) -> Interview:
+        brief = interview.brief
+        if not response:
+            return interview
+        if interview.stage != Stage.REVIEW:
+            brief = brief if rules.is_skip(response) else apply_answer(brief, interview.stage, response)
+        elif rules.is_bare_refusal(response) or rules.is_skip(response):
+            consultation.account.warn("BRIEF_UNCHANGED", 'Say what to change in the brief, or answer "yes".')
+            return interview
+        else:
+            by_model = self._advisers.model is not None
+            brief = await _amended(brief, response, consultation) if by_model else apply_correction(brief, response)
+            if brief == interview.brief:
+                message = "That changed nothing in the brief. Reword it, or pass stage to answer that stage again."
+                consultation.account.warn("BRIEF_UNCHANGED", message)
+        return replace(interview.answered(response, brief), question="")
+
+
+def _filled(document: Brief, earlier: Brief) -> Brief:
+    """A document that joins an interview wins wherever it speaks, and earlier answers stay wherever it is silent."""
+    return replace(
+        document, **{name: getattr(earlier, name) for name in Brief.__slots__ if not getattr(document, name)}
+    )
+
+
+def _shown(brief: Brief) -> str:
+    return shorten(write_brief(brief, "markdown"), _LONGEST_BRIEF_SHOWN)
+
+
+async def _tailored_question(interview: Interview, repository: str, consultation: Consultation) -> str:
+    from apm_brief.application.answers import Question
+
+    said = "\n\n".join(f"{answer.stage}: {shorten(answer.response, 4000)}" for answer in interview.answers[-12:])
+    material = sections(brief=_shown(interview.brief), answers=said, repository=repository)
+    instructions = prompt(
+        "interview", stage=interview.stage, usual=rules.fixed_question(replace(interview, brief=Brief()))
+    )
+    answer = await consultation.ask(f"question-{digest(material)}", instructions, material, Question)
+    return rules.with_known_answer(answer.question, interview)
+
+
+async def _amended(brief: Brief, correction: str, consultation: Consultation) -> Brief:
+    from apm_brief.application.answers import Amendment
+
+    material = sections(brief=_shown(brief), correction=correction)
+    answer = await consultation.ask(f"amend-{digest(material)}", prompt("amend"), material, Amendment)
+    apart = ("phases", "put_features", "remove_features")
+    brief = replace(brief, **{name: new for name, new in answer.frozen().items() if name not in apart})
+    removed = set(map(fold, answer.remove_features))
+    features = [feature for feature in brief.features if fold(feature.title) not in removed]
+    for edit in answer.put_features:
+        place = next((at for at, old in enumerate(features) if fold(old.title) == fold(edit.title)), len(features))
+        old = features[place] if place < len(features) else Feature(edit.title)
+        known = {fold(item.title): item for item in old.items}
+        items = tuple(known.get(fold(title), Item(title)) for title in edit.items) or old.items
+        new = replace(old, description=edit.description or old.description, phase=edit.phase or old.phase, items=items)
+        features[place : place + 1] = [new]
+    phases = {phase.name: phase for phase in brief.phases}
+    names = [*(phases if answer.phases is None else answer.phases), *(edit.phase for edit in answer.put_features)]
+    kept = tuple(phases.get(name, Phase(name)) for name in dict.fromkeys(names) if name)
+    return replace(brief, features=tuple(features), phases=kept)

@@ -1,0 +1,87 @@
+"""Taking an agent's tasks and edits."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from apm_brief.application.expansion import replaceable
+from apm_brief.application.ports import Account, Plans, Writing
+from apm_brief.application.revising import Revising
+from apm_brief.application.writing import Writer
+from apm_brief.domain.plan import Plan, PlanKey, digest
+from apm_brief.domain.proposal import Entry, Proposal
+from apm_brief.domain.revision import BY_AGENT
+from apm_brief.domain.tokens import Job, Token
+from apm_errors import ApmError, Code, listing
+
+MOST_ENTRIES = 2000
+
+
+async def submit(
+    plans: Plans, key: PlanKey, entries: Sequence[Entry], parent_id: str, token: Token | None, dry_run: bool
+) -> Revising:
+    if not entries:
+        raise ApmError(Code.INVALID_ARGUMENT, "tasks is empty. Give at least one task or edit.")
+    if sum(1 + len(entry.subtasks) for entry in entries) > MOST_ENTRIES:
+        raise ApmError(Code.LIMIT_EXCEEDED, f"Submit at most {MOST_ENTRIES:,} tasks and subtasks at a time.")
+    account = Account("agent")
+    plan = account.saw(await plans.read(key, missing_ok=not (parent_id or token)))
+    if token and not parent_id and not any(entry.id for entry in entries):
+        parent_id = _implied_parent(token, plan)
+    if parent_id:
+        entries = [Entry(plan.task(parent_id).id, subtasks=tuple(entries), place=f"parentId {parent_id}")]
+    proposal = _answering(token, Proposal(tuple(entries)), plan) if token else Proposal(tuple(entries))
+    proposal = replace(proposal, entries=_with_origins(proposal.entries, str(token or ""), plan))
+    difference = await Writer(plans, key, Writing("submit", dry_run), account).as_given(proposal, plan)
+    if present := [task.id for task in difference.present]:
+        account.warn("ALREADY_SUBMITTED", f"These were submitted before, and not added again: {listing(present)}.")
+    return Revising(difference, account)
+
+
+def _implied_parent(token: Token, plan: Plan) -> str:
+    if token.job not in (Job.EXPAND, Job.REPLACE) or len(token.fingerprints) > 1:
+        return ""
+    for task in plan.tasks:
+        if task.fingerprint in token.fingerprints:
+            return task.id
+    raise _stale("its task has")
+
+
+def _answering(token: Token, proposal: Proposal, plan: Plan) -> Proposal:
+    """Hold a proposal to its work order."""
+    if token.job == Job.REVISE:
+        if token != Token.for_plan(plan):
+            raise _stale("the plan has")
+        return replace(proposal, spares_started=True)
+    if token.job == Job.UPDATE:
+        if not any(task.fingerprint in token.fingerprints for task in plan.everything()):
+            raise _stale("its task has")
+        return proposal
+    tasks = [plan.by_id[entry.id] for entry in proposal.entries if entry.id in plan.by_id]
+    if changed := [task.id for task in tasks if task.fingerprint not in token.fingerprints]:
+        raise _stale(f"task {listing(changed)} is not in it or has")
+    astray = ("is no task's subtask. Put it under an entry that has the task's id, or pass parentId",)
+    entries = tuple(entry if entry.id else replace(entry, faults=entry.faults + astray) for entry in proposal.entries)
+    edited = {subtask.id for entry in entries for subtask in entry.subtasks}
+    split = [task for task in tasks if any(entry.id == task.id and entry.subtasks for entry in entries)]
+    going = (subtask for task in split for subtask in replaceable(task) if subtask.id not in edited)
+    return Proposal(entries, replaced=tuple(going) if token.job == Job.REPLACE else ())
+
+
+def _stale(what: str) -> ApmError:
+    message = f"This work order was answered already, or {what} changed since. Nothing was written."
+    return ApmError(Code.CONFLICT, f"{message} Look at the plan; if the work is still needed, ask for a new order.")
+
+
+def _with_origins(entries: Sequence[Entry], scope: str, plan: Plan) -> tuple[Entry, ...]:
+    """Name each new entry by what it says, so that sending it again adds nothing."""
+    named = []
+    seen: Counter[object] = Counter()
+    for entry in entries:
+        known = plan.by_id.get(entry.id)
+        said = (entry.title, entry.description, entry.details)
+        seen[said] += 1
+        name = digest(scope, known.uid) if known else digest(scope, *said, seen[said])
+        subtasks = _with_origins(entry.subtasks, name, plan)
+        named.append(replace(entry, origin="" if entry.id else BY_AGENT + name, subtasks=subtasks))
+    return tuple(named)

@@ -1,0 +1,49 @@
+"""The outline planner's draft as entries for a plan that may have tasks already."""
+
+from collections.abc import Iterable
+from itertools import count
+
+from apm_brief.domain.draft import Draft, DraftTask
+from apm_brief.domain.drift import Drift
+from apm_brief.domain.plan import Plan
+from apm_brief.domain.proposal import Entry
+
+
+class Drafting:
+    def __init__(self, drift: Drift, plan: Plan) -> None:
+        self._drift = drift
+        self._plan = plan
+        self._serving = plan.serving()
+        self._origins = {task.origin for task in plan.everything()}
+
+    def entries(self, draft: Draft) -> tuple[Entry, ...]:
+        return tuple(map(self.entry, draft.tasks))
+
+    def entry(self, task: DraftTask) -> Entry:
+        return Entry(
+            ref=ref_of(task.ref),
+            title=task.title,
+            description=task.description,
+            details=task.details,
+            test_strategy=task.test_strategy,
+            priority=task.priority,
+            status="done" if task.done else None,
+            dependencies=(*map(ref_of, task.dependencies), *self.tasks_serving(task.after_requirements)),
+            requirements=task.requirements,
+            subtasks=tuple(map(self.entry, task.subtasks)),
+            origin=self.unused(task.origin),
+        )
+
+    def tasks_serving(self, origins: Iterable[str]) -> list[str]:
+        """Give the ids of the existing top-level tasks that serve these requirements."""
+        tasks = (task for origin in origins for task in self._serving.get(self._drift.earlier_origin(origin), ()))
+        return list(dict.fromkeys((self._plan.parent(task) or task).id for task in tasks))
+
+    def unused(self, origin: str) -> str:
+        """Work that was cancelled and is wanted again needs an origin of its own, or it would not be added."""
+        numbered = (f"{origin} #{number}" if number > 1 else origin for number in count(1))
+        return origin and next(name for name in numbered if name not in self._origins)
+
+
+def ref_of(draft_ref: str) -> str:
+    return f"draft:{draft_ref}"  # so that it can't be mistaken for a task's id

@@ -1,0 +1,179 @@
+"""What changed requirements mean for the tasks that serve them, as far as rules can tell."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from apm_brief.domain.brief import fold
+from apm_brief.domain.draft import Draft, DraftTask
+from apm_brief.domain.drafting import Drafting, ref_of
+from apm_brief.domain.drift import PLACEMENT, Drift
+from apm_brief.domain.outline import draft_outline
+from apm_brief.domain.plan import Plan, PlanRequirement, Task
+from apm_brief.domain.proposal import Entry
+
+BY_CLAUDE = "claude:"  # starts the origin of what Claude wrote
+BY_AGENT = "agent:"
+
+
+def retirements(drift: Drift, plan: Plan) -> dict[str, Entry]:
+    """Cancel the tasks that serve only dropped requirements, and tell those that serve others too."""
+    gone = {known.id: known for known in drift.gone}
+    entries: dict[str, Entry] = {}
+    for task in plan.everything():
+        dropped = [gone[name] for name in task.requirements if name in gone]
+        parent = plan.parent(task)
+        if not dropped or task.status == "cancelled" or (parent and _is_obsolete(parent, drift, plan)):
+            continue
+        if _is_obsolete(task, drift, plan):
+            entries[task.id] = Entry(task.id, status="cancelled")
+            continue
+        delegated = {name for subtask in task.subtasks for name in subtask.requirements}
+        notes = [f"No longer wanted: {known.title} ({known.id})." for known in dropped if known.id not in delegated]
+        kept = tuple(name for name in task.requirements if name not in gone and name in plan.requirements)
+        entries[task.id] = Entry(task.id, requirements=kept, details=_joined(task.details, *notes))
+    return entries
+
+
+def _is_obsolete(task: Task, drift: Drift, plan: Plan) -> bool:
+    gone = {known.id for known in drift.gone}
+    cited = {name for part in (task, *task.subtasks) for name in part.requirements if name in plan.requirements}
+    return bool(gone.intersection(task.requirements)) and all(n in gone or plan.requirements[n].retired for n in cited)
+
+
+class OutlineRevision:
+    """Rewrites what the outline planner wrote, and leaves a note on what anyone else did."""
+
+    def __init__(self, drift: Drift, plan: Plan) -> None:
+        self._drift = drift
+        self._plan = plan
+        self._drafting = Drafting(drift, plan)
+        self._serving = plan.serving()
+        self._edits = retirements(drift, plan)
+        uncapped = len(drift.current) + 1
+        self._whole = draft_outline(drift.brief, uncapped)
+        self.additions = draft_outline(drift.brief, uncapped, drift.planned) if drift.fresh else Draft()
+
+    def entries(self) -> tuple[Entry, ...]:
+        for old, new in self._drift.changed:
+            for task in self._owners(old.origin):
+                self._follow(task, old, new)
+        self._reorder()
+        edits = [entry for entry in self._edits.values() if not self._changes_nothing(entry)]
+        return (*edits, *self._drafting.entries(self.additions))
+
+    def _owners(self, origin: str) -> list[Task]:
+        """Give the tasks that are about this requirement, without the groups above them or the steps below."""
+        tasks = self._serving.get(origin, [])
+        sole = [task for task in tasks if len(task.requirements) == 1]
+        return [task for task in sole or tasks if self._plan.parent(task) not in (sole or tasks)]
+
+    def _edit(self, task: Task, **fields: Any) -> None:
+        self._edits[task.id] = replace(self._edits.get(task.id, Entry(task.id)), **fields)
+
+    def _changes_nothing(self, entry: Entry) -> bool:
+        task = self._plan.by_id[entry.id]
+        names = ("title", "description", "details", "test_strategy", "priority", "status", "requirements")
+        same_edges = entry.dependencies is None or set(entry.dependencies) == set(task.dependencies)
+        same_fields = all(getattr(entry, name) in (None, getattr(task, name)) for name in names)
+        return same_fields and same_edges and not entry.subtasks
+
+    @cached_property
+    def _grouped(self) -> Draft:
+        return draft_outline(self._drift.brief, 1)
+
+    def _follow(self, task: Task, old: PlanRequirement, new: PlanRequirement) -> None:
+        is_subtask = self._plan.parent(task) is not None
+        drafted = (
+            [part for group in self._grouped.tasks for part in group.subtasks] if is_subtask else self._whole.tasks
+        )
+        model = next((found for found in drafted if found.requirements == (new.origin,)), None)
+        if model and _stated(old, "priority") != _stated(new, "priority"):
+            self._edit(task, priority=model.priority)
+        if (old.title, old.text.partition(PLACEMENT)[0]) == (new.title, new.text.partition(PLACEMENT)[0]):
+            return
+        if model is None or len(task.requirements) > 1 or not _is_outlined(task):
+            details = self._edits.get(task.id, Entry()).details or task.details
+            self._edit(task, details=_joined(details, f"{old.id} was revised, and now reads: {new.title}\n{new.text}"))
+            return
+        self._rewrite(task, model, old, new)
+        if not is_subtask:
+            self._follow_steps(task, model, old, new)
+
+    def _rewrite(self, task: Task, model: DraftTask, old: PlanRequirement, new: PlanRequirement) -> None:
+        names = ("description", "details", "test_strategy")
+        self._edit(task, **{name: _merged(getattr(task, name), getattr(model, name), old, new) for name in names})
+        if old.title != new.title and _says(old.title, task.title):
+            self._edit(task, title=model.title)
+
+    def _follow_steps(self, task: Task, model: DraftTask, old: PlanRequirement, new: PlanRequirement) -> None:
+        wanted = {fold(step.title): step for step in model.subtasks}
+        present = {fold(subtask.title): subtask for subtask in task.subtasks if subtask.status != "cancelled"}
+        for title, subtask in present.items():
+            if title in wanted and _is_outlined(subtask):
+                self._rewrite(subtask, wanted[title], old, new)
+            elif _is_outlined(subtask) and _lists(old.text, title):
+                self._edit(subtask, status="cancelled")
+        # A step that the old text had, but the task lacks, was removed or reworded on purpose.
+        steps = [step for title, step in wanted.items() if title not in present and not _lists(old.text, title)]
+        self._edit(task, subtasks=tuple(replace(self._drafting.entry(s), ref="", dependencies=()) for s in steps))
+
+    def _reorder(self) -> None:
+        """Make tasks wait for new work that comes before them, and move those whose place in the plan changed."""
+        drafted = {task.ref: task for task in self._whole.tasks}
+        added = {origin: ref_of(task.ref) for task in self.additions.tasks for origin in task.requirements}
+        moved = {
+            new.origin
+            for old, new in self._drift.changed
+            if any(_stated(old, fact) != _stated(new, fact) for fact in ("phase", "after"))
+        }
+        of_this_brief = set(self._drafting.tasks_serving(known.origin for known in self._drift.current))
+        for model, origin, task in self._counterparts():
+            before = [name for ref in model.dependencies if ref in drafted for name in drafted[ref].requirements]
+            edited = self._edits.get(task.id, Entry()).dependencies
+            edges = list(task.dependencies if edited is None else edited)
+            if origin in moved and not self._plan.parent(task):
+                stated = [name for name in self._drafting.tasks_serving(before) if name != task.id]
+                edges = [name for name in edges if name not in of_this_brief] + stated
+            if not self._plan.is_under_way(task):
+                edges += [added[name] for name in before if name in added]
+            self._edit(task, dependencies=tuple(dict.fromkeys(edges)))
+
+    def _counterparts(self) -> Iterator[tuple[DraftTask, str, Task]]:
+        planned = self._drift.planned
+        for model in self._whole.tasks:
+            for origin in filter(planned.__contains__, model.requirements):
+                yield from ((model, origin, task) for task in self._owners(self._drift.earlier_origin(origin)))
+
+
+def _is_outlined(task: Task) -> bool:
+    return bool(task.origin) and not task.origin.startswith((BY_CLAUDE, BY_AGENT))
+
+
+def _stated(requirement: PlanRequirement, fact: str) -> Sequence[str]:
+    return [told for told in requirement.text.partition(PLACEMENT)[2].split("; ") if told.startswith(f"{fact}:")]
+
+
+def _says(text: str, phrase: str) -> bool:
+    return f" {fold(phrase)} " in f" {fold(text)} "
+
+
+def _lists(text: str, folded_title: str) -> bool:
+    return any(fold(line) == folded_title for line in text.splitlines())
+
+
+def _merged(present: str, drafted: str, old: PlanRequirement, new: PlanRequirement) -> str:
+    """Take the new draft's text, and keep the lines that someone added to the old one."""
+    was = f"{old.title}\n{old.text}"
+    dropped = [line for line in was.splitlines() if fold(line) and not _lists(f"{new.title}\n{new.text}", fold(line))]
+
+    def is_someones(line: str) -> bool:
+        quotes_the_old = any(len(fold(gone)) * 2 > len(fold(line)) and _says(line, gone) for gone in dropped)
+        return bool(fold(line)) and not (quotes_the_old or _says(was, line) or _says(drafted, line))
+
+    return _joined(drafted, "\n".join(filter(is_someones, present.splitlines())))
+
+
+def _joined(*paragraphs: str) -> str:
+    return "\n\n".join(filter(None, paragraphs))
