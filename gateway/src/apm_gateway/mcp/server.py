@@ -8,6 +8,8 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from apm_gateway.dispatch import call_tool, listed_tools
+from apm_gateway.mcp.prompts import PROMPTS, get_prompt
+from apm_gateway.mcp.resources import read_resource, resource_templates
 from apm_gateway.toolkit.call import Gateway
 from apm_gateway.toolkit.replies import bounded_json
 from apm_gateway.toolkit.tool import Tool
@@ -32,12 +34,32 @@ def build_server(gateway: Gateway) -> Server[Any]:
         content = types.TextContent(type="text", text=bounded_json(reply))
         return types.CallToolResult(content=[content], is_error="error" in reply and reply.get("success") is False)
 
+    async def list_resources(_context: Context, _params: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=[])  # each belongs to a project, which only a reply can name
+
+    async def list_templates(_context: Context, _params: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=resource_templates())
+
+    async def read(_context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+        return await read_resource(gateway, params.uri)
+
+    async def list_prompts(_context: Context, _params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=PROMPTS)
+
+    async def prompt(_context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        return get_prompt(params.name, params.arguments or {})
+
     return Server(
         "agentpm",
         version=version("agentpm-mcp"),
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=run_tool,
+        on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
+        on_read_resource=read,
+        on_list_prompts=list_prompts,
+        on_get_prompt=prompt,
     )
 
 

@@ -5,18 +5,38 @@ from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance
 from apm_gateway.tools.editing import SKIP_GENERATE, TEXTS, TITLE, WHAT_NEXT, apply, given_fields
+from apm_gateway.tools.planning.service import PROMPT, RESEARCH
+from apm_gateway.tools.planning.update import RESEARCH_ONLY, update_by_prompt
 from apm_gateway.tools.shared import APM_TASK_MODIFY, ID, PRIORITY
 from apm_gateway.tools.task_json import task_json
 
 FIELDS = (TITLE, *TEXTS, PRIORITY)
 
 
-@APM_TASK_MODIFY.action("update", required=[ID], optional=[*FIELDS, SKIP_GENERATE])
+@APM_TASK_MODIFY.action("update", required=[ID], optional=[*FIELDS, PROMPT, RESEARCH, RESEARCH_ONLY, SKIP_GENERATE])
 async def update(call: Call) -> Reply:
+    if PROMPT in call or call.get(RESEARCH) or call.get(RESEARCH_ONLY):
+        return await _with_prompt(call)
     if not any(field in call for field in FIELDS):
-        message = f"update needs something to change: {', '.join(field.name for field in FIELDS)}."
+        message = f"update needs something to change: a prompt, or {', '.join(field.name for field in FIELDS)}."
         raise ApmError(Code.INVALID_ARGUMENT, message)
     [result] = await apply(call, Change(update_task=UpdateTask(id=call[ID], fields=given_fields(call))))
     [task] = result.tasks
     message = f"Updated task {task.id}" if result.changed else f"Task {task.id} was like that already"
     return guidance({"task": task_json(task)}, message, WHAT_NEXT)
+
+
+async def _with_prompt(call: Call) -> Reply:
+    """Set any plain fields first, so that the prompt works on the task as they leave it."""
+    given = ", ".join(field.name for field in FIELDS if call.get(field))
+    if given and call.get(RESEARCH_ONLY):
+        call.warn("ARGUMENT_IGNORED", f"researchOnly changes nothing, so {given} was ignored.")
+    if not given or call.get(RESEARCH_ONLY):
+        return await update_by_prompt(call)
+    await apply(call, Change(update_task=UpdateTask(id=call[ID], fields=given_fields(call, clearing=False))))
+    done = f"The task's {given} was set, before the prompt was taken up."
+    call.warn("FIELDS_SET", done)
+    try:
+        return await update_by_prompt(call)
+    except ApmError as error:
+        raise ApmError(error.code, f"{error.message} {done}", **error.details) from None

@@ -1,0 +1,126 @@
+"""Planning as the terminal shows it."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from apm_gateway.cli.output import console, errors, plain, print_warnings
+from apm_gateway.cli.views import Shown, new_table, one_line, show_message, show_next, show_tasks
+from apm_gateway.toolkit import call
+from apm_text import counted, strip_controls
+
+
+@contextmanager
+def progress_bar() -> Iterator[call.Progress]:
+    """Show a call's progress on a terminal's stderr, until it ends."""
+    if not errors.is_terminal:
+        yield call.no_progress
+        return
+    columns = (BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
+    with Progress(*columns, console=errors, transient=True) as bar:
+        row = bar.add_task("Starting", total=100)
+
+        async def progress(percent: float, message: str) -> None:
+            bar.update(row, completed=percent, description=strip_controls(message))
+
+        yield progress
+
+
+def ask(turn: Shown) -> str | None:
+    """Put an interview's question, and give the answer, or None if the person leaves."""
+    print_warnings(turn.get("warnings", ()))
+    stage = turn["stage"].replace("_", " ").capitalize()
+    errors.print(Text.assemble("\n", (stage, "bold cyan"), (f"  {len(turn['openStages'])} to go", "dim")))
+    errors.print(plain(turn["question"]))
+    errors.print(Text("An empty line ends your answer. Ctrl-D leaves, and keeps what you have said.", "dim"))
+    lines: list[str] = []
+    # The event loop's handler would not notice Ctrl-C until a line had been entered.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with suppress(EOFError):
+            while (line := input()).strip() or not lines:
+                lines += [line] if line.strip() else []
+    except KeyboardInterrupt:
+        return None
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    return "\n".join(lines) or None
+
+
+def _show_cost(made: Shown) -> None:
+    usage = made["usage"]
+    if usage["inputTokens"] or usage["outputTokens"]:
+        tokens = f"{usage['inputTokens']:,} tokens in, {usage['outputTokens']:,} out"
+        console.print(one_line(f"{usage.get('model', 'Research')}: {tokens}", "dim"))
+
+
+def _show_path(label: str, path: str) -> None:
+    console.print(Text(f"{label:<8}", "dim") + plain(path), soft_wrap=True)
+
+
+def show_plan(reply: Shown) -> None:
+    show_tasks(reply["tasks"])
+    console.print()
+    how = " Drafted from the document's outline, with no model." if "workOrder" in reply else ""
+    console.print(plain(reply["userCommunication"]["message"] + how))
+    _show_cost(reply)
+    for label, key in (("Plan", "tasksPath"), ("Brief", "markdownPath"), ("Export", "exportPath")):
+        if key in reply:
+            _show_path(label, reply[key])
+    console.print()
+    show_next(reply["next"])
+
+
+def show_interview(reply: Shown) -> None:
+    if "tasks" in reply:
+        show_plan(reply)
+    else:
+        console.print(plain(f"To go on: agentpm interview --resume {reply['sessionId']}"))
+
+
+def show_expansion(reply: Shown) -> None:
+    data = reply["data"]
+    if tasks := [data["task"]] if "task" in data else data["expandedTasks"]:
+        show_tasks(tasks)
+        console.print()
+    show_message(reply)
+    _show_cost(data)
+    for failed in data.get("failedTasks", ()):
+        errors.print(Text("error: ", "bold red") + plain(f"task {failed['id']}: {failed['message']}"))
+
+
+def show_complexity(reply: Shown) -> None:
+    data = reply["data"]
+    table = new_table("ID", "Task", "Score", "Next step")
+    for row in data["report"]["tasks"]:
+        urgent = row["complexity"] >= data["report"]["metadata"]["threshold"]
+        command = f"agentpm expand {row['taskId']} --num {row['recommendedSubtasks']}" if urgent else ""
+        score = Text(f"{row['complexity']:>2}/10", "bold red" if urgent else "green")
+        table.add_row(one_line(row["taskId"], "cyan"), one_line(row["title"]), score, one_line(command))
+    if table.rows:
+        console.print(table, "")
+    show_message(reply)
+    _show_cost(data)
+    _show_path("Report", data["markdownOutputPath"])
+
+
+def show_revision(reply: Shown) -> None:
+    data = reply["data"]
+    kinds = {"added": ("+", "green"), "changed": ("~", "yellow"), "obsolete": ("-", "red"), "leftAlone": ("=", "dim")}
+    for kind, (mark, style) in kinds.items():
+        for task in data[kind]:
+            if kind == "added":
+                note = counted(len(task["subtasks"]), "subtask") if task.get("subtasks") else ""
+            else:
+                note = ", ".join(task["changedFields"]) if kind == "changed" else task["status"]
+            line = one_line(f"{mark} {task['id']} {task['title']}", style)
+            console.print(line + Text(f"  ({note})" if note else "", "dim"))
+    for kind, requirements in data["requirements"].items():
+        if requirements:
+            told = ", ".join(f"{known['id']} {known['title']}" for known in requirements)
+            console.print(plain(f"Requirements {kind}: {told}", "dim"))
+    show_message(reply)
+    _show_cost(data)

@@ -1,0 +1,45 @@
+"""Saving the documents that services return, without losing what a person or a later run put in their place."""
+
+import hashlib
+from datetime import datetime
+from pathlib import Path
+
+from apm_contracts.common.v1.common_pb2 import Document
+from apm_errors import ApmError, Code
+from apm_gateway.toolkit.call import Call
+from apm_workspace.files import reporting_write_failure, write_atomically
+from apm_workspace.layout import locate
+
+
+def document_path(call: Call, name: str) -> Path:
+    target = call.project.output_path(name)
+    with reporting_write_failure(target):
+        is_folder = target.is_dir()
+    if is_folder or target in (locate(call.plan.root, plan).plan_file for plan in ("", call.plan.plan)):
+        what = "a folder" if is_folder else "the plan"
+        raise ApmError(Code.INVALID_ARGUMENT, f"{target} is {what}. Give the path of a file to save to.")
+    return target
+
+
+def save_document(call: Call, document: Document, made: datetime) -> None:
+    """Save a document once, however often its result is read, and never over one that was made after it."""
+    target = document_path(call, document.name)
+    with reporting_write_failure(target):
+        state = locate(call.project.root).make_state_dir()
+        receipt = state / "saved" / _digest(bytes(target))
+        last_made, _, last_digest = (receipt.read_text("ascii", "replace") if receipt.exists() else "").partition(" ")
+        stamp = f"{made.timestamp():020.6f}"
+        present = target.read_bytes() if target.exists() else None
+        if present is not None and stamp <= last_made:
+            return
+        if present and present != document.content and _digest(present) != last_digest:
+            copy = state / "saved" / f"{_digest(present)}-{target.name}"
+            write_atomically(copy, present)
+            call.warn("FILE_REPLACED", f"{target} held text that AgentPM did not write. A copy is at {copy}.")
+        if present != document.content:
+            write_atomically(target, document.content)
+        write_atomically(receipt, f"{stamp} {_digest(document.content)}".encode())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -1,0 +1,139 @@
+"""Following operations, whichever service runs them.
+
+A tool module says where its operations are with `source`, and how each type of result reads with `renders`. Its
+handlers then return `finish`, and `apm_project_brief_status` and `_result` serve those operations too.
+"""
+
+import math
+import os
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
+
+from apm_contracts.common.v1.common_pb2 import Document
+from apm_contracts.operations.v1.operation_pb2 import STATE_COMPLETED, STATE_RUNNING, Operation, OperationQuery
+from apm_errors import ApmError, Code
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.saving import save_document
+from apm_operations.failures import from_failure
+from apm_text import shorten
+
+M = TypeVar("M", bound=Message)
+Fetch = Callable[[Call, OperationQuery], Awaitable[Operation]]
+
+DEFAULT_WAIT_SECONDS = 45
+_LONGEST_POLL_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class _Rendering:
+    result_type: type[Message]
+    render: Callable[[Call, Any], Reply]
+    documents: Callable[[Any], Iterable[Document]]
+
+
+_SOURCES: dict[str, Fetch] = {}
+_RENDERINGS: dict[str, _Rendering] = {}
+
+
+def source(id_prefix: str) -> Callable[[Fetch], Fetch]:
+    """Register the decorated function as the way to ask for operations whose ids start so."""
+    return lambda fetch: _SOURCES.setdefault(id_prefix, fetch)
+
+
+def renders(
+    result_type: type[M], documents: Callable[[M], Iterable[Document]] = lambda _: ()
+) -> Callable[[Callable[[Call, M], Reply]], Callable[[Call, M], Reply]]:
+    """Register the decorated function as the reply for this type of result, whose `documents` are saved first.
+
+    The call may be a later one of `apm_project_brief_result`, so the reply must come from the result alone.
+    """
+
+    def register(render: Callable[[Call, M], Reply]) -> Callable[[Call, M], Reply]:
+        _RENDERINGS[result_type.DESCRIPTOR.full_name] = _Rendering(result_type, render, documents)
+        return render
+
+    return register
+
+
+async def finish(call: Call, starting: Awaitable[Operation]) -> Reply:
+    """Give an operation's usual reply if it ends within the wait limit, and otherwise how to follow it."""
+    deadline = time.monotonic() + wait_limit(call)
+    operation = await follow(call, await starting, deadline)
+    if operation.state != STATE_RUNNING:
+        return outcome(call, operation)
+    return {
+        "success": True,
+        "operationId": operation.id,
+        "status": "running",
+        "progress": operation.progress,
+        "message": f"Still working: {operation.message}. apm_project_brief_result will have the reply.",
+        **how_to_check(operation),
+    }
+
+
+def how_to_check(operation: Operation) -> Reply:
+    command = f"apm_project_brief_status --operationId={operation.id}"
+    return {"nextAction": "check_operation_status", "checkStatusCommand": command}
+
+
+def wait_limit(call: Call) -> float:
+    if call.gateway.waits_to_the_end:
+        return math.inf
+    given = os.environ.get("APM_WAIT_SECONDS", "").strip()
+    try:
+        seconds = float(given or DEFAULT_WAIT_SECONDS)
+    except ValueError:
+        seconds = math.nan
+    if not seconds >= 0:
+        raise ApmError(Code.NOT_CONFIGURED, f"APM_WAIT_SECONDS is {given!r}. Set it to a number of seconds.")
+    return seconds
+
+
+async def follow(call: Call, operation: Operation, deadline: float) -> Operation:
+    """Wait for the operation until a moment of the monotonic clock, passing its progress on."""
+    told = -1.0
+    while operation.state == STATE_RUNNING and (left := deadline - time.monotonic()) > 0:
+        told = max(operation.progress, round(told + 0.01, 2))  # MCP wants each notification to be further on
+        await call.progress(told, operation.message)
+        query = OperationQuery(id=operation.id, seen_update_time=operation.update_time)
+        query.wait.FromNanoseconds(int(min(left, _LONGEST_POLL_SECONDS) * 1e9))
+        operation = await fetch(call, query)
+    return operation
+
+
+async def fetch(call: Call, query: OperationQuery) -> Operation:
+    query.plan.CopyFrom(call.plan)
+    for prefix, ask in _SOURCES.items():
+        if query.id.startswith(prefix):
+            return await ask(call, query)
+    message = f"There is no operation {shorten(query.id, 100)!r}. Pass the operationId of an earlier reply."
+    raise ApmError(Code.OPERATION_NOT_FOUND, message)
+
+
+def outcome(call: Call, operation: Operation) -> Reply:
+    """Give the reply of an operation that has ended, or raise its error."""
+    if operation.state != STATE_COMPLETED:
+        raise from_failure(operation.failure)
+    rendering, result = _unpacked(operation)
+    save_documents(call, operation)
+    return rendering.render(call, result)
+
+
+def save_documents(call: Call, operation: Operation) -> None:
+    if operation.state == STATE_COMPLETED:
+        rendering, result = _unpacked(operation)
+        for document in rendering.documents(result):
+            if document.name:
+                save_document(call, document, made=operation.complete_time.ToDatetime(UTC))
+
+
+def _unpacked(operation: Operation) -> tuple[_Rendering, Message]:
+    if (rendering := _RENDERINGS.get(operation.result.TypeName())) is None:
+        raise ApmError(Code.FORMAT_TOO_NEW, f"A newer AgentPM ran {operation.id}. Upgrade to read its result.")
+    return rendering, rendering.result_type.FromString(operation.result.value)

@@ -1,0 +1,150 @@
+"""`apm_project_brief_create`: the interview, and making tasks from a brief."""
+
+import time
+from urllib.parse import quote
+
+from apm_contracts.brief.v1.brief_service_pb2 import AdvanceInterviewRequest
+from apm_contracts.brief.v1.planning_pb2 import PLANNER_CLAUDE, GenerationResult, InterviewResult
+from apm_contracts.operations.v1.operation_pb2 import STATE_COMPLETED, STATE_RUNNING, Operation
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import Reply, size_of
+from apm_gateway.toolkit.saving import document_path
+from apm_gateway.toolkit.tool import Tool
+from apm_gateway.tools import operations
+from apm_gateway.tools.planning.rendering import account_json, room, tasks_json, work_order_json
+from apm_gateway.tools.planning.service import CONTENT, brief_service, given_document, surroundings
+from apm_gateway.tools.shared import IN_A_PLAN, INPUT
+from apm_text import counted
+
+STAGES = (
+    "project_overview",
+    "goals_and_stakeholders",
+    "constraints",
+    "technologies",
+    "timeline_and_phases",
+    "features",
+    "review",
+)
+SESSION_ID = params.identifier("sessionId", "To continue an interview")
+STAGE = params.choice("stage", STAGES, "Go back to this stage")
+RESPONSE = params.text("response", 'The answer. At review, "yes" makes the tasks')
+EXPORT_FORMAT = params.choice("exportFormat", ("json", "markdown", "text"))
+MAX_TASKS = params.integer("maxTasks", "Most top-level tasks (10)", most=100_000)
+GENERATE = params.flag("generate", "Make the tasks now")
+
+APM_PROJECT_BRIEF_CREATE = Tool(
+    "apm_project_brief_create",
+    "Make tasks from a requirements document (input and generate), or interview the user for what it lacks.",
+    IN_A_PLAN,
+    open_world=True,
+)
+
+_OUTLINE_WAIT_SECONDS = 5  # nearly always enough for the first look at its status to be the last
+
+
+@APM_PROJECT_BRIEF_CREATE.action(
+    optional=(INPUT, CONTENT, GENERATE, MAX_TASKS, SESSION_ID, RESPONSE, STAGE, EXPORT_FORMAT)
+)
+async def create(call: Call) -> Reply:
+    began, limit = time.monotonic(), operations.wait_limit(call)
+    request = AdvanceInterviewRequest(
+        plan=call.plan,
+        session_id=call.get(SESSION_ID, ""),
+        document=given_document(call),
+        stage=call.get(STAGE, ""),
+        response=call.get(RESPONSE, ""),
+        export_format=call.get(EXPORT_FORMAT, ""),
+        max_tasks=call.get(MAX_TASKS, 0),
+        generate=call.get(GENERATE, False),
+        surroundings=await surroundings(call),
+    )
+    started = await brief_service(call).AdvanceInterview(request)
+    by_model = started.planner == PLANNER_CLAUDE
+    if started.generating and not call.gateway.waits_to_the_end:
+        limit = 0 if by_model else min(limit, _OUTLINE_WAIT_SECONDS)
+    elif not started.generating and not (by_model and request.session_id):
+        limit = max(limit, _OUTLINE_WAIT_SECONDS)  # no model is asked, so the turn is as good as complete
+    operation = await operations.follow(call, started.operation, began + limit)
+    reply = {"operationId": operation.id, **_session(call, started.session_id), **operations.how_to_check(operation)}
+    if started.generating:
+        return reply | _generating(call, operation)
+    if operation.state == STATE_RUNNING:
+        told = _communication("I'm working on the next question.", "I'll have the next question shortly.", "long_wait")
+        return reply | {"status": "running", "message": operation.message, "metadata": {"userCommunication": told}}
+    reply |= operations.outcome(call, operation)
+    if not request.session_id:
+        reply |= {"message": "Project brief interview started", **operations.how_to_check(operation)}
+    return reply
+
+
+def _generating(call: Call, operation: Operation) -> Reply:
+    if operation.state not in (STATE_RUNNING, STATE_COMPLETED) and call.gateway.waits_to_the_end:
+        operations.outcome(call, operation)
+    operations.save_documents(call, operation)
+    done = operation.state == STATE_COMPLETED
+    told = _communication(
+        "I've made tasks from the brief." if done else "I'm making tasks from the brief.",
+        "The plan is ready. Let me fetch it." if done else "I'm turning the brief into tasks, and will check on it.",
+        "immediate" if done else "long_wait",
+    )
+    return {"message": "Task generation started", "isComplete": True, "metadata": {"userCommunication": told}}
+
+
+def _communication(message: str, response: str, expectation: str = "immediate") -> Reply:
+    return {"message": message, "expectationType": expectation, "suggestedResponse": response}
+
+
+def _session(call: Call, session_id: str) -> Reply:
+    # The project is part of each URI, so that a server that has restarted still finds it.
+    tail = f"{session_id.removeprefix('session-')}?projectRoot={quote(call.plan.root, safe='')}"
+    return {
+        "sessionId": session_id,
+        "projectBriefUri": f"resource://project-brief-{tail}",
+        "interviewStateUri": f"resource://interview-state-{tail}",
+    }
+
+
+@operations.renders(InterviewResult, documents=lambda result: [result.export])
+def _turn(call: Call, result: InterviewResult) -> Reply:
+    turn = result.turn
+    told = _communication("Please put this question to the user.", turn.question)
+    return {
+        "status": "completed",
+        "message": f"Stage {STAGES.index(turn.stage) + 1} of {len(STAGES)}: {turn.stage.replace('_', ' ')}",
+        **_session(call, turn.session_id),
+        "stage": turn.stage,
+        "question": turn.question,
+        "openStages": list(turn.open_stages),
+        "isComplete": False,
+        "nextAction": "respond_to_question",
+        "suggestedCommand": f"apm_project_brief_create --sessionId={turn.session_id} --response=<the answer>",
+        **({"exportPath": str(document_path(call, result.export.name))} if result.export.name else {}),
+        **account_json(call, result.account),
+        "metadata": {"userCommunication": told},
+    }
+
+
+@operations.renders(GenerationResult, documents=lambda result: [result.brief, result.export])
+def _generation(call: Call, result: GenerationResult) -> Reply:
+    added = len(result.difference.added)
+    summary = f"Added {counted(added, 'task')} to the plan." if added else "The plan has this brief's tasks already."
+    more = {
+        "taskCount": result.task_count,
+        "addedCount": added,
+        **account_json(call, result.account),
+        "tasksPath": call.tasks_path,
+        "markdownPath": str(document_path(call, result.brief.name)),
+        **({"exportPath": str(document_path(call, result.export.name))} if result.export.name else {}),
+        **_session(call, result.session_id),
+        "nextAction": "view_tasks",
+        "suggestedCommand": "apm_task --action=get_all",
+        "userCommunication": _communication(summary, f"{summary} Shall I show the tasks, or start on the first?"),
+        **({"workOrder": work_order_json(result.work_order)} if result.HasField("work_order") else {}),
+    }
+    if result.task_count > len(result.tasks):
+        call.warn(
+            "REPLY_SHORTENED", f"tasks holds the first of {result.task_count:,}. apm_task get_all lists them all."
+        )
+    tasks = tasks_json(call, "tasks", result.tasks, room(call, size_of(more)))
+    return {"status": "completed", "message": "Task generation completed successfully", "tasks": tasks, **more}

@@ -1,0 +1,91 @@
+"""`apm_plan` submit and revise."""
+
+from collections.abc import Iterable
+
+from apm_contracts.brief.v1.brief_service_pb2 import RevisePlanRequest, SubmitTasksRequest
+from apm_contracts.brief.v1.planning_pb2 import Account, Difference, RevisionResult
+from apm_contracts.operations.v1.operation_pb2 import Operation
+from apm_contracts.task.v1.task_pb2 import Requirement
+from apm_errors import ApmError, Code
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import Reply, answer, size_of
+from apm_gateway.tools.operations import finish, renders
+from apm_gateway.tools.planning.entries import TASKS, proposed_task
+from apm_gateway.tools.planning.rendering import account_json, room, tasks_json
+from apm_gateway.tools.planning.service import CONTENT, PROMPT, brief_service, given_document, surroundings
+from apm_gateway.tools.shared import APM_PLAN, DRY_RUN, INPUT
+from apm_gateway.tools.task_json import task_row
+from apm_text import counted
+
+PARENT_ID = params.identifier("parentId", "Add the tasks as subtasks of this one")
+TOKEN = params.identifier("token", "Of the workOrder answered")
+
+
+@APM_PLAN.action("submit", "add and edit tasks at once", required=(TASKS,), optional=(PARENT_ID, TOKEN, DRY_RUN))
+async def submit(call: Call) -> Reply:
+    request = SubmitTasksRequest(
+        plan=call.plan,
+        tasks=map(proposed_task, call[TASKS]),
+        parent_id=call.get(PARENT_ID, ""),
+        token=call.get(TOKEN, ""),
+        dry_run=call.get(DRY_RUN, False),
+    )
+    response = await brief_service(call).SubmitTasks(request)
+    return _reply(call, "submit", response.account, response.difference)
+
+
+@APM_PLAN.action("revise", "follow changed requirements, or a prompt", optional=(INPUT, CONTENT, PROMPT, DRY_RUN))
+async def revise(call: Call) -> Reply:
+    return await finish(call, _start_revision(call))
+
+
+async def _start_revision(call: Call) -> Operation:
+    document = given_document(call)
+    if (document is None) == (PROMPT not in call):
+        raise ApmError(Code.INVALID_ARGUMENT, "revise needs one of input (the changed document), content and prompt.")
+    request = RevisePlanRequest(
+        plan=call.plan, document=document, dry_run=call.get(DRY_RUN, False), surroundings=await surroundings(call)
+    )
+    if document is None:
+        request.prompt = call[PROMPT]
+    return (await brief_service(call).RevisePlan(request)).operation
+
+
+@renders(RevisionResult, documents=lambda result: [result.brief])
+def _revision(call: Call, result: RevisionResult) -> Reply:
+    return _reply(call, "revise", result.account, result.difference)
+
+
+def _reply(call: Call, action: str, account: Account, made: Difference) -> Reply:
+    more: Reply = {
+        "obsolete": [task_row(task) for task in made.obsolete],
+        "leftAlone": [task_row(task) for task in made.left_alone],
+        "replaced": [task_row(task) for task in made.replaced],
+        "requirements": {
+            "added": _requirements(made.added_requirements),
+            "changed": _requirements(made.changed_requirements),
+            "retired": _requirements(made.retired_requirements),
+        },
+        "dryRun": made.dry_run,
+        **({"changeId": made.change_id} if made.change_id else {}),
+        **account_json(call, account),
+    }
+    space = room(call, size_of(more) + 70 * len(made.changed))
+    edited = tasks_json(call, "changed", [edit.task for edit in made.changed], space // 2 if made.added else space)
+    changed = [task | {"changedFields": list(edit.fields)} for task, edit in zip(edited, made.changed, strict=False)]
+    data = {"added": tasks_json(call, "added", made.added, space - size_of(edited)), "changed": changed, **more}
+    return answer(call.gateway.session_id, data, _summary(made), lastQuery={"action": action})
+
+
+def _requirements(requirements: Iterable[Requirement]) -> list[Reply]:
+    return [{"id": requirement.id, "title": requirement.title} for requirement in requirements]
+
+
+def _summary(made: Difference) -> str:
+    counts = {"added": len(made.added), "changed": len(made.changed), "cancelled": len(made.obsolete)}
+    done = ", ".join(f"{counted(count, 'task')} {verb}" for verb, count in counts.items() if count)
+    told = f"{done}." if done else "No task needs changing."
+    if made.left_alone:
+        told += f" Left alone, being under way or done: {counted(len(made.left_alone), 'task')}."
+    return f"Preview, with nothing written: {told}" if made.dry_run else told

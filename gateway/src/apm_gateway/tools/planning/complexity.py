@@ -1,0 +1,107 @@
+"""`apm_complexity_node`."""
+
+from datetime import UTC
+
+from apm_contracts.brief.v1.brief_service_pb2 import AnalyzeComplexityRequest
+from apm_contracts.brief.v1.planning_pb2 import ComplexityResult, ComplexityRow
+from apm_contracts.operations.v1.operation_pb2 import Operation
+from apm_errors import ApmError, Code
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import Reply, guidance, size_of, those_that_fit
+from apm_gateway.toolkit.saving import document_path
+from apm_gateway.toolkit.tool import Tool
+from apm_gateway.tools.operations import finish, renders
+from apm_gateway.tools.planning.rendering import account_json, research_json, room
+from apm_gateway.tools.planning.service import RESEARCH, brief_service, surroundings
+from apm_gateway.tools.shared import IN_A_PLAN
+from apm_text import counted, timestamp
+
+OUTPUT = params.text("output", "Path of the JSON report")
+MARKDOWN_OUTPUT = params.text("markdownOutput")
+THRESHOLD = params.number("threshold", "Score from which to split (5)", least=1, most=10)
+MODEL = params.identifier("model")
+
+APM_COMPLEXITY = Tool(
+    "apm_complexity_node",
+    "Score open tasks from 1 to 10, say which to expand, and save a report.",
+    IN_A_PLAN,
+    open_world=True,
+    aliases=("apm_complexity",),
+)
+
+_REPORT = "apm-artifacts/resources/reports/task-complexity-report"
+
+
+@APM_COMPLEXITY.action(optional=(THRESHOLD, RESEARCH, MODEL, OUTPUT, MARKDOWN_OUTPUT))
+async def analyze(call: Call) -> Reply:
+    return await finish(call, _start(call))
+
+
+async def _start(call: Call) -> Operation:
+    json_name, markdown_name = call.get(OUTPUT, f"{_REPORT}.json"), call.get(MARKDOWN_OUTPUT, f"{_REPORT}.md")
+    if document_path(call, json_name) == document_path(call, markdown_name):
+        raise ApmError(Code.INVALID_ARGUMENT, "output and markdownOutput are the same file. Give two paths.")
+    request = AnalyzeComplexityRequest(
+        plan=call.plan,
+        threshold=call.get(THRESHOLD, 0),
+        model=call.get(MODEL, ""),
+        research=call.get(RESEARCH, False),
+        json_name=json_name,
+        markdown_name=markdown_name,
+        surroundings=await surroundings(call),
+    )
+    return (await brief_service(call).AnalyzeComplexity(request)).operation
+
+
+@renders(ComplexityResult, documents=lambda result: [result.json_report, result.markdown_report])
+def _report(call: Call, result: ComplexityResult) -> Reply:
+    markdown_path = document_path(call, result.markdown_report.name)
+    urgent = sum(row.complexity >= result.threshold for row in result.rows)
+    more = {
+        "jsonOutputPath": str(document_path(call, result.json_report.name)),
+        "markdownOutputPath": str(markdown_path),
+        "tasksAnalyzed": len(result.rows),
+        "complexTasks": urgent,
+        **account_json(call, result.account),
+        **({"research": research_json(result.research)} if result.HasField("research") else {}),
+    }
+    space = room(call, size_of(more))
+    rows = those_that_fit(map(_row, result.rows), space // 2)
+    whole = result.markdown_report.content.decode()
+    formatted = _start_of(whole, (space - size_of(rows)) // 2)  # it is in the reply twice
+    if len(rows) < len(result.rows) or formatted != whole:
+        message = f"The reply has {len(rows):,} of {len(result.rows):,} rows, and the start of formattedReport."
+        call.warn("REPLY_SHORTENED", f"{message} The saved reports are whole.")
+    metadata = {
+        "generated": timestamp(result.generate_time.ToDatetime(UTC)),
+        "threshold": int(result.threshold) if result.threshold.is_integer() else result.threshold,
+        "totalTasks": len(result.rows),
+        "averageComplexity": result.average,
+    }
+    message = f"Analyzed {counted(len(result.rows), 'task')} and identified {counted(urgent, 'complex task')}"
+    reply = guidance(
+        {"report": {"tasks": rows, "metadata": metadata}, "formattedReport": formatted, **more},
+        f"{message} that should be broken down.",
+        "Both reports are saved. Split each task at or over the threshold with apm_task_modify expand.",
+    )
+    return reply | {"userCommunication": {"message": f"{message}.\n\n{formatted}", "expectationType": "immediate"}}
+
+
+def _row(row: ComplexityRow) -> Reply:
+    return {
+        "taskId": row.task_id,
+        "title": row.title,
+        "complexity": row.complexity,
+        "recommendedSubtasks": row.recommended_subtasks,
+        "expansionPrompt": row.expansion_prompt,
+        "expansionCommand": row.expansion_command,
+        "reasoning": row.reasoning,
+        "factors": dict(sorted(row.factors.items())),
+    }
+
+
+def _start_of(markdown: str, space: int) -> str:
+    if size_of(markdown) <= space:
+        return markdown
+    return "\n\n".join([*those_that_fit(markdown.split("\n\n"), space * 9 // 10), "(The saved report goes on.)"])

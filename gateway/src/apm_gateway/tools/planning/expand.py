@@ -1,0 +1,66 @@
+"""`apm_task_modify` expand and expand_all."""
+
+from apm_contracts.brief.v1.brief_service_pb2 import ExpandTasksRequest
+from apm_contracts.brief.v1.planning_pb2 import ExpansionResult
+from apm_contracts.operations.v1.operation_pb2 import Operation
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import Reply, guidance, size_of, those_that_fit
+from apm_gateway.tools.editing import SKIP_GENERATE
+from apm_gateway.tools.operations import finish, renders
+from apm_gateway.tools.planning.rendering import account_json, research_json, room, tasks_json
+from apm_gateway.tools.planning.service import PROMPT, RESEARCH, brief_service, surroundings
+from apm_gateway.tools.shared import APM_TASK_MODIFY, FORCE, ID
+from apm_gateway.tools.task_json import task_json
+from apm_text import counted
+
+NUM = params.integer("num", "Subtasks wanted (by complexity, else 3)", most=50)
+_OPTIONS = (NUM, PROMPT, RESEARCH, FORCE, SKIP_GENERATE)
+_NEXT = "Read the subtasks, then take the next task with apm_task get_next."
+
+
+@APM_TASK_MODIFY.action(
+    "expand", "split into subtasks; force replaces unstarted ones", required=(ID,), optional=_OPTIONS
+)
+async def expand(call: Call) -> Reply:
+    return await finish(call, _start(call, call[ID]))
+
+
+@APM_TASK_MODIFY.action("expand_all", "every pending task", optional=_OPTIONS)
+async def expand_all(call: Call) -> Reply:
+    return await finish(call, _start(call, ""))
+
+
+async def _start(call: Call, task_id: str) -> Operation:
+    request = ExpandTasksRequest(
+        plan=call.plan,
+        id=task_id,
+        count=call.get(NUM, 0),
+        prompt=call.get(PROMPT, ""),
+        research=call.get(RESEARCH, False),
+        force=call.get(FORCE, False),
+        skip_task_files=call.get(SKIP_GENERATE, False),
+        surroundings=await surroundings(call),
+    )
+    return (await brief_service(call).ExpandTasks(request)).operation
+
+
+@renders(ExpansionResult)
+def _expansion(call: Call, result: ExpansionResult) -> Reply:
+    data = account_json(call, result.account)
+    if not result.all and result.tasks:
+        [task] = result.tasks
+        data |= {"research": research_json(result.research[task.id])} if task.id in result.research else {}
+        message = f"Task {task.id} now has {counted(len(task.subtasks), 'subtask')}."
+        return guidance({"task": task_json(task), **data}, message, _NEXT)
+    failures = sorted(result.failures.items(), key=lambda failure: (len(failure[0]), failure[0]))
+    failed = ({"id": task_id, "code": why.code, "message": why.message} for task_id, why in failures)
+    data["failedTasks"] = those_that_fit(failed, room(call) // 4)
+    tasks = tasks_json(call, "expandedTasks", result.tasks, room(call, size_of(data)))
+    message, instructions = f"Expanded {counted(len(result.tasks), 'task')}.", _NEXT
+    if failures:
+        message += f" {counted(len(failures), 'task')} could not be expanded."
+        instructions = "failedTasks says why. Call expand_all again, without force, to try only those."
+    elif not result.tasks:
+        message = "No pending task is left to expand. Those that have subtasks are split again only with force."
+    return guidance({"expandedTasks": tasks, **data}, message, instructions)
