@@ -29,9 +29,10 @@ async def update(call: Call) -> Reply:
 async def _with_prompt(call: Call) -> Reply:
     """Set any plain fields first, so that the prompt works on the task as they leave it."""
     given = ", ".join(field.name for field in FIELDS if call.get(field))
-    if given and call.get(RESEARCH_ONLY):
+    research_only = call.get(RESEARCH_ONLY, False)
+    if given and research_only:
         call.warn("ARGUMENT_IGNORED", f"researchOnly changes nothing, so {given} was ignored.")
-    if not given or call.get(RESEARCH_ONLY):
+    if not given or research_only:
         return await update_by_prompt(call)
     await apply(call, Change(update_task=UpdateTask(id=call[ID], fields=given_fields(call, clearing=False))))
     done = f"The task's {given} was set, before the prompt was taken up."

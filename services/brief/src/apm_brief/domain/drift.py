@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from apm_brief.domain.brief import Brief, Feature, fold, key_of, requirements_of
 from apm_brief.domain.plan import Plan, PlanRequirement
 
-PLACEMENT = "\n\nPlace in the plan: "
+PLACEMENT = "\n\nPlace in the plan:\n"
 _ALIKE = 0.7
 _MOST_PAIRS_COMPARED = 250_000
 
@@ -67,8 +67,9 @@ def _stated(brief: Brief) -> list[PlanRequirement]:
 
 def _placement(feature: Feature) -> str:
     """Put a feature's phase, priority and prerequisites into its text, so that a change to them is a change to it."""
-    facts = {"phase": feature.phase, "priority": feature.priority, "after": ", ".join(feature.depends_on)}
-    told = "; ".join(f"{name}: {value}" for name, value in facts.items() if value)
+    facts = {"Id": feature.label, "Area": feature.area, "Phase": feature.phase, "Priority": feature.priority}
+    facts["Depends on"] = ", ".join(feature.depends_on)
+    told = "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
     return PLACEMENT + told if told else ""
 
 

@@ -89,13 +89,12 @@ class OutlineRevision:
             [part for group in self._grouped.tasks for part in group.subtasks] if is_subtask else self._whole.tasks
         )
         model = next((found for found in drafted if found.requirements == (new.origin,)), None)
-        if model and _stated(old, "priority") != _stated(new, "priority"):
+        if model and _stated(old, "Priority") != _stated(new, "Priority"):
             self._edit(task, priority=model.priority)
-        if (old.title, old.text.partition(PLACEMENT)[0]) == (new.title, new.text.partition(PLACEMENT)[0]):
-            return
         if model is None or len(task.requirements) > 1 or not _is_outlined(task):
-            details = self._edits.get(task.id, Entry()).details or task.details
-            self._edit(task, details=_joined(details, f"{old.id} was revised, and now reads: {new.title}\n{new.text}"))
+            if (old.title, old.text.partition(PLACEMENT)[0]) != (new.title, new.text.partition(PLACEMENT)[0]):
+                note = f"{old.id} was revised, and now reads: {new.title}\n{new.text}"
+                self._edit(task, details=_joined(self._edits.get(task.id, Entry()).details or task.details, note))
             return
         self._rewrite(task, model, old, new)
         if not is_subtask:
@@ -126,7 +125,7 @@ class OutlineRevision:
         moved = {
             new.origin
             for old, new in self._drift.changed
-            if any(_stated(old, fact) != _stated(new, fact) for fact in ("phase", "after"))
+            if any(_stated(old, fact) != _stated(new, fact) for fact in ("Phase", "Depends on"))
         }
         of_this_brief = set(self._drafting.tasks_serving(known.origin for known in self._drift.current))
         for model, origin, task in self._counterparts():
@@ -152,7 +151,7 @@ def _is_outlined(task: Task) -> bool:
 
 
 def _stated(requirement: PlanRequirement, fact: str) -> Sequence[str]:
-    return [told for told in requirement.text.partition(PLACEMENT)[2].split("; ") if told.startswith(f"{fact}:")]
+    return [told for told in requirement.text.partition(PLACEMENT)[2].splitlines() if told.startswith(f"{fact}:")]
 
 
 def _says(text: str, phrase: str) -> bool:
