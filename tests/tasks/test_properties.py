@@ -1,0 +1,178 @@
+"""Seeded properties of the plan: under any edits, and through its file."""
+
+import graphlib
+import json
+from contextlib import suppress
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from apm_errors import ApmError
+from apm_task.adapters.plan_format.document import read_plan, write_plan
+from apm_task.domain import changes
+from apm_task.domain.batch import apply_batch
+from apm_task.domain.damage import damage_notices
+from apm_task.domain.history import entry_for
+from apm_task.domain.merging import same_content
+from apm_task.domain.plan import Plan
+from apm_task.domain.readiness import TaskFilter, next_task, task_to_claim
+from apm_task.domain.rewind import dropped_changes
+from apm_task.domain.task import Priority, Status
+from apm_task.domain.undo import undo
+
+# A change is drawn with numbers in place of ids, and bound to whatever tasks exist when its turn comes.
+picks = st.integers(0, 30)
+KINDS = {
+    "create": lambda a, b, n: changes.CreateTask({"title": f"t{n}", "dependencies": (a, b)[: n % 3]}),
+    "subtask": lambda a, b, n: changes.CreateTask({"title": f"s{n}", "dependencies": (b,)[: n % 2]}, parent=a),
+    "status": lambda a, b, n: changes.UpdateTask(a, {"status": list(Status)[n % 6]}),
+    "fields": lambda a, b, n: changes.UpdateTask(a, {"priority": list(Priority)[n % 3], "complexity": n % 11}),
+    "delete": lambda a, b, n: changes.DeleteTask(a, confirm=True),
+    "down": lambda a, b, n: changes.MoveTask(a, b),
+    "up": lambda a, b, n: changes.MoveTask(a),
+    "clear": lambda a, b, n: changes.ClearSubtasks(a),
+    "depend": lambda a, b, n: changes.AddDependency(a, b),
+    "undepend": lambda a, b, n: changes.RemoveDependency(a, b),
+}
+steps = st.tuples(st.sampled_from([*KINDS, "create", "subtask", "depend", "depend"]), picks, picks, picks)
+batches = st.lists(st.lists(steps, min_size=1, max_size=3), min_size=8, max_size=40)
+
+
+def nodes(plan):
+    return [node for task in plan.tasks for node in task.with_subtasks()]
+
+
+def seeded_plan():
+    plan = Plan()
+    apply_batch(plan, [changes.CreateTask({"title": f"first {n}"}) for n in range(4)])
+    plan.accept()
+    return plan
+
+
+def attempt(plan, batch):
+    """Give the batch's delta, or None if it was refused."""
+    ids = [node.id for node in nodes(plan)] or ["1"]
+    before = list(plan.tasks)
+    try:
+        apply_batch(plan, [KINDS[kind](ids[a % len(ids)], ids[b % len(ids)], n) for kind, a, b, n in batch])
+    except ApmError:
+        plan.rollback()
+        assert list(plan.tasks) == before
+        return None
+    delta = plan.delta()
+    plan.accept()
+    return delta
+
+
+def assert_sound(plan):
+    ids = [node.id for node in nodes(plan)]
+    assert len(set(ids)) == len(ids) == len({node.uid for node in nodes(plan)})
+    order = graphlib.TopologicalSorter()
+    for task in plan.tasks:
+        for node in task.with_subtasks():
+            assert set(node.dependencies) <= set(ids)
+            order.add(("start", node.id), *(("end", each) for each in node.dependencies))
+            order.add(("end", node.id), ("start", node.id))
+        for subtask in task.subtasks:
+            order.add(("start", subtask.id), ("start", task.id))
+            order.add(("end", task.id), ("end", subtask.id))
+    order.prepare()  # raises on a cycle
+
+
+def answers(plan):
+    return next_task(plan, TaskFilter(), 0), task_to_claim(plan, TaskFilter(), 0), damage_notices(plan)
+
+
+def copy_of(tasks):
+    plan = Plan()
+    plan.replace_tasks(list(tasks))
+    plan.accept()
+    return plan
+
+
+def assert_same(tasks, others):
+    assert [task.uid for task in tasks] == [task.uid for task in others]
+    assert all(map(same_content, tasks, others))
+
+
+@settings(max_examples=150)
+@given(batches)
+def test_any_edits_leave_ids_unique_and_unreused_edges_whole_and_no_cycle(script):
+    plan, owners = seeded_plan(), {}
+    for batch in script:
+        attempt(plan, batch)
+        assert_sound(plan)
+        assert all(owners.setdefault(node.id, node.uid) == node.uid for node in nodes(plan))
+        assert answers(plan) == answers(copy_of(plan.tasks)), "an index has drifted"
+    written = write_plan(plan.tasks, plan.header, plan.counters)
+    read = read_plan(written, "plan")
+    assert (read.tasks, read.header, read.counters) == (list(plan.tasks), plan.header, plan.counters)
+
+
+def take_back(plan, delta, action="edit", *, is_latest):
+    undo(plan, entry_for(delta, at=0, actor="", action=action), delta, is_latest=is_latest)
+    plan.accept()
+
+
+@given(batches)
+def test_undoing_in_reverse_restores_each_earlier_plan(script):
+    plan, past = seeded_plan(), []
+    for batch in script:
+        before = list(plan.tasks)
+        if delta := attempt(plan, batch):
+            past.append((before, delta))
+    for before, delta in reversed(past):
+        take_back(plan, delta, is_latest=True)
+        assert_same(list(plan.tasks), before)
+
+
+@given(batches, picks)
+def test_undoing_an_old_change_is_refused_or_leaves_edges_whole(script, pick):
+    plan = seeded_plan()
+    deltas = [delta for batch in script if (delta := attempt(plan, batch))] or [plan.delta()]
+    before = list(plan.tasks)
+    try:
+        take_back(plan, deltas[pick % len(deltas)], is_latest=False)
+    except ApmError:
+        plan.rollback()
+        assert list(plan.tasks) == before
+    assert not plan.missing_ids
+    assert not plan.repeated_ids
+    assert len({node.uid for node in nodes(plan)}) == len(nodes(plan))
+
+
+@given(batches, picks)
+def test_whatever_a_rewind_drops_comes_back(script, pick):
+    plan, edits = seeded_plan(), {}
+    versions = [list(plan.tasks)]
+    for batch in script:
+        for edit in (attempt(plan, batch) or plan.delta()).edits:
+            edits.setdefault(edit.task.uid, []).append(edit)
+        versions.append(list(plan.tasks))
+    rewound = copy_of(versions[pick % len(versions)])
+    take_back(rewound, dropped_changes(rewound, edits, []), "rewind", is_latest=True)
+    assert_same(list(rewound.tasks), versions[-1])
+
+
+scalars = st.none() | st.booleans() | st.integers(-2, 5) | st.floats(allow_nan=False, allow_infinity=False)
+scalars |= st.sampled_from(["", "1", "1.1", "2,3", "Done", "blocked", "high", "é\n\0"])
+KEYS = ["id", "title", "status", "priority", "dependencies", "details", "subtasks", "apm", "uid", "notes", "plane", "x"]
+anything = st.recursive(
+    scalars,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=5),
+    max_leaves=25,
+)
+
+
+@settings(max_examples=400)
+@given(st.lists(st.dictionaries(st.sampled_from(KEYS), anything, max_size=6), max_size=4), anything)
+def test_any_json_is_refused_clearly_or_reads_back_as_written(tasks, metadata):
+    first = None
+    with suppress(ApmError):
+        first = read_plan(json.dumps({"tasks": tasks, "metadata": {"x": metadata}}).encode(), "plan")
+    if first:
+        answers(copy_of(first.tasks))
+        written = write_plan(first.tasks, first.header, first.counters)
+        second = read_plan(written, "plan")
+        assert_same(first.tasks, second.tasks)
+        assert write_plan(second.tasks, second.header, second.counters) == written
