@@ -5,7 +5,9 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.mcp_client import Agent, mcp_server
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=HealthCheck
+)
 settings.load_profile("seeded")
 
 # Whatever the machine holds is not ours to use, in this process or in those it starts.

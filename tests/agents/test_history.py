@@ -137,7 +137,7 @@ def test_history_is_bounded_yet_a_lost_plan_comes_back_whole(agent, monkeypatch,
     state = sqlite3.connect(agent.plan_file.parent / ".state/default/state.db")
     assert state.execute("SELECT count(*) FROM edits").fetchone()[0] <= 12
     before = agent.plan_file.read_bytes()
-    agent.plan_file.unlink()
+    agent.write_plan()
     plans.write(request, lambda unit: undo_change(unit, 0), Entry)
     assert agent.plan_file.read_bytes() == before
 

@@ -146,7 +146,7 @@ def test_work_done_after_a_rewind_is_kept_when_it_is_undone(agent, repository, b
     reply = agent.call("apm_work", "complete", id="2", claimId=busy, text="Finished all the same")
     [rewind] = [each["changeId"] for each in agent.data("apm_plan", "history")["changes"] if each["action"] == "rewind"]
     assert f"changeId {rewind}" in reply["warnings"][0]["message"]
-    assert warning_codes(agent.call("apm_plan", "undo", changeId=rewind)) == []
+    assert warning_codes(agent.call("apm_plan", "undo", changeId=rewind)) == ["LATER_EDITS_KEPT"]
     tasks = [(each["id"], each["status"]) for each in agent.stored()["tasks"]]
     assert tasks == [("1", "done"), ("2", "done"), ("3", "pending"), ("4", "pending")]
 

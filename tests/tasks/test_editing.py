@@ -135,3 +135,14 @@ def test_damage_is_reported_and_blocks_no_unrelated_work(agent):
     assert agent.error(MODIFY, "update_status", id="4", status="done")["code"] == "AMBIGUOUS_ID"
     assert [each["id"] for each in agent.stored()["tasks"]] == ["1", "2", "3", "4", "4", "5"]
     assert warning_codes(agent.call("apm_dependencies", "fix")) == []
+
+
+def test_an_edge_to_a_repeated_subtask_follows_the_first_that_had_the_id(agent):
+    twins = [
+        task("1", subtasks=[task("1.1")]),
+        task("1", subtasks=[task("1.2")]),
+        task("1", "3", subtasks=[task("1.2")]),
+    ]
+    agent.write_plan(*twins, task("3", "1.2"))
+    assert warning_codes(agent.call("apm_dependencies", "fix")) == []
+    assert (edges(agent)["3"], edges(agent)["5"]) == (["4.2"], ["3"])

@@ -23,7 +23,7 @@ LOOSE = {
             **task(2, 1, status="in_progress", test_strategy="t", description=None, priority=None),
             "subtasks": [{"id": 1, "title": "Task 2.1", "status": "todo"}, {"title": "Task 2.2", "dependencies": 1}],
         },
-        task(" 3", status="canceled", subtasks=None, dependencies="1, 2"),
+        task(" 3", title="Task 3", status="canceled", subtasks=None, dependencies="1, 2"),
     ],
     "metadata": None,
 }

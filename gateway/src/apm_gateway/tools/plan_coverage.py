@@ -1,9 +1,11 @@
 """`apm_plan` `coverage`."""
 
+from typing import Any
+
 from apm_contracts.task.v1.task_service_pb2 import GetCoverageRequest, RequirementCoverage
-from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, those_that_fit
+from apm_gateway.toolkit.paging import page_of
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer
 from apm_gateway.tools.shared import APM_PLAN, CURSOR, ID, task_service
 from apm_text import counted
 
@@ -12,20 +14,19 @@ from apm_text import counted
 async def coverage(call: Call) -> Reply:
     found = await task_service(call).GetCoverage(GetCoverageRequest(plan=call.plan))
     call.saw(found.info)
-    cursor = call.get(CURSOR, "0")
-    if not cursor.isdecimal() or len(cursor) > 9:
-        raise ApmError(Code.INVALID_ARGUMENT, "That cursor is not one of coverage's. Start again without it.")
-    entries = [("covered" if each.task_ids else "uncovered", _row(each)) for each in found.requirements]
-    entries += [("tasksWithoutRequirement", task_id) for task_id in found.untraced_task_ids]
-    if ID in call:
-        entries = [(kind, row) for kind, row in entries if _concerns(row, call[ID])]
-    remaining = entries[int(cursor) :]
-    page = remaining if call.gateway.waits_to_the_end else those_that_fit(remaining, ROOM_FOR_DATA) or remaining[:1]
-    data: Reply = {
-        key: [row for kind, row in page if kind == key] for key in ("covered", "uncovered", "tasksWithoutRequirement")
+    lists: dict[str, list[Any]] = {
+        "covered": [_row(each) for each in found.requirements if each.task_ids],
+        "uncovered": [_row(each) for each in found.requirements if not each.task_ids],
+        "tasksWithoutRequirement": list(found.untraced_task_ids),
     }
-    if len(page) < len(remaining):
-        data["nextCursor"] = str(int(cursor) + len(page))
+    data: Reply = {
+        key: [row for row in rows if ID not in call or _concerns(row, call[ID])] for key, rows in lists.items()
+    }
+    if not call.gateway.waits_to_the_end:
+        page = page_of(list(data.values()), call.get(CURSOR), ROOM_FOR_DATA)
+        data = dict(zip(data, page.lists, strict=True))
+        if page.next_cursor:
+            data["nextCursor"] = page.next_cursor
     covered = [each for each in found.requirements if each.task_ids]
     finished = sum(each.done_count == len(each.task_ids) for each in covered)
     message = (
@@ -35,7 +36,7 @@ async def coverage(call: Call) -> Reply:
     return answer(call.gateway.session_id, data, message)
 
 
-def _row(each: RequirementCoverage) -> Reply | str:
+def _row(each: RequirementCoverage) -> Reply:
     row: Reply = {"id": each.requirement.id, "title": each.requirement.title}
     if not each.task_ids:
         return row | {"text": each.requirement.text}

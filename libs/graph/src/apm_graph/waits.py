@@ -37,7 +37,7 @@ def awaited_by(graph: TaskGraph, event: Event) -> Sequence[Event]:
     if isinstance(event, Start):
         return graph.dependencies_of(event.task_id)
     if subtasks := graph.subtasks_of(event):
-        return subtasks
+        return [Start(event), *subtasks]  # the first is implied, but keeps paths from detouring through a subtask
     parent = graph.parent_of(event)
     return graph.dependencies_of(event) if parent is None else [*graph.dependencies_of(event), Start(parent)]
 

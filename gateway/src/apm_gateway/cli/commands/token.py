@@ -91,9 +91,7 @@ def revoke(name: NameArgument, path: TokensOption) -> None:
     with _reporting(), _editing(path) as tokens:
         names = [each.name for each in tokens]
         if name not in names:
-            raise ApmError(
-                "TOKEN_NOT_FOUND", f"No token is named {name!r}. There are: {listing(names) or 'none'}."
-            )
+            raise ApmError("TOKEN_NOT_FOUND", f"No token is named {name!r}. There are: {listing(names) or 'none'}.")
         tokens[:] = [each for each in tokens if each.name != name]
     print(f"Revoked {name}.")
 

@@ -85,13 +85,7 @@ def _as_renumbered(graph: PlanGraph) -> PlanGraph:
 
 def cycle_in(graph: TaskGraph, tangle: Sequence[Event]) -> list[str]:
     """Give a shortest cycle through the tangle's first event, as keys."""
-
-    def steps(event: Event) -> list[Event]:
-        # A task ends after it starts, so the way from a parent to its own prerequisites need not name a subtask.
-        shortcut = [Start(event)] if isinstance(event, str) and graph.subtasks_of(event) else []
-        return [*shortcut, *awaited_by(graph, event)]
-
-    return task_path(shortest_path(tangle[0], tangle[0], steps, set(tangle)))
+    return task_path(shortest_path(tangle[0], tangle[0], lambda event: awaited_by(graph, event), set(tangle)))
 
 
 def ordered_tangles(graph: PlanGraph) -> list[list[Event]]:

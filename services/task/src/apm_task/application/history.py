@@ -26,7 +26,7 @@ def list_changes(unit: Unit, name: str, token: str, most: int) -> HistoryPage:
         touching = unit.stored.changes_to(unit.plan.top(task).uid if task else name.partition(".")[0])
         if task is None and not touching:
             unit.plan.get(name)  # raises, listing the ids that there are
-        entries = [entry for entry in entries if entry.id in touching]
+        entries = [entry for entry in entries if entry.id in touching or name in entry.task_ids]
     if token:
         if not number_in(token):
             raise ApmError(Code.INVALID_ARGUMENT, "That cursor is not one of the history's. Start again without it.")
@@ -45,6 +45,8 @@ def undo_change(unit: Unit, change_id: int) -> Entry:
     if entry.id in undone:
         message = f"Change {entry.id} was undone already. To bring it back, undo change {undone[entry.id]}."
         raise ApmError(Code.CONFLICT, message, changeId=entry.id)
-    undo(unit.plan, entry, unit.stored.delta_of(entry.id), is_latest=entry is latest or entry is entries[0])
+    unit.notices = undo(
+        unit.plan, entry, unit.stored.delta_of(entry.id), is_latest=entry is latest or entry is entries[0]
+    )
     unit.undoes = entry.id
     return entry

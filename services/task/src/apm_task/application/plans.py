@@ -12,7 +12,7 @@ from apm_errors import ApmError, Code, Notice
 from apm_task.application.ports import Commit, OpenPlan, OvertakenError, PlanRef, PlanStore
 from apm_task.domain.damage import damage_notices
 from apm_task.domain.delta import Delta
-from apm_task.domain.history import entry_for
+from apm_task.domain.history import Entry, entry_for
 from apm_task.domain.limits import check_task_count
 from apm_task.domain.plan import Plan
 
@@ -95,7 +95,7 @@ class Plans:
             delta = unit.plan.delta()
             change_id = 0
             if delta.changes_plan or delta.claims or unit.undoes:
-                entry = entry_for(delta, at=unit.now, actor=unit.actor, action=request.action, undoes=unit.undoes)
+                entry = _entry(unit, delta, request.action)
                 remembered = msgspec.msgpack.encode((value, unit.notices))
                 is_news = unit.undoes or not _only_renews(delta)
                 commit = Commit(
@@ -118,6 +118,12 @@ class Plans:
 def _info(unit: Unit) -> PlanInfo:
     stored = unit.stored
     return PlanInfo(stored.location, stored.revision, [*stored.notices(), *unit.notices, *damage_notices(stored.plan)])
+
+
+def _entry(unit: Unit, delta: Delta, action: str) -> Entry:
+    reclaimed = map(unit.plan.by_uid, delta.claims.keys() - {edit.task.uid for edit in delta.edits})
+    ids = [task.id for task in reclaimed if task]
+    return entry_for(delta, at=unit.now, actor=unit.actor, action=action, undoes=unit.undoes, reclaimed=ids)
 
 
 def _only_renews(delta: Delta) -> bool:

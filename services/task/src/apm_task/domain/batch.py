@@ -132,7 +132,7 @@ class _Batch:
         for top_level in (True, False):
             for task in [node for each in plan.tasks for node in ((each,) if top_level else each.subtasks)]:
                 if plan.holders_of(task.id)[0].uid != task.uid:
-                    restructuring.renumber(plan, plan.get(task.uid))
+                    restructuring.renumber_repeat(plan, plan.get(task.uid))
                     renumbered.append(task)
         return ChangeResult(bool(renumbered), tuple(renumbered), previous_ids=tuple(task.id for task in renumbered))
 

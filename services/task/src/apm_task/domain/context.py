@@ -96,9 +96,7 @@ def _laid_out(heading: str, sections: dict[str, list[_Entry]]) -> str:
     filled = {name: kept for name, entries in sections.items() if (kept := [each for each in entries if any(each)])}
     titles = [f"\n\n## {name}\n\n" if name else "\n\n" for name in filled]
     room = MOST_CHARACTERS - len(heading) - sum(map(len, titles))
-    shares = _fair_shares(
-        [sum(len(_entry(each, room)) + 2 for each in entries[:200]) for entries in filled.values()], room
-    )
+    shares = _fair_shares([sum(_need(each, room) for each in entries[:200]) for entries in filled.values()], room)
     return heading + "".join(map(str.__add__, titles, map(_section, filled.values(), shares)))
 
 
@@ -112,7 +110,7 @@ def _fair_shares(needs: Sequence[int], room: int) -> list[int]:
 
 
 def _section(entries: list[_Entry], room: int) -> str:
-    needs = [len(_entry(each, room)) + 2 for each in entries[:200]]
+    needs = [_need(each, room) for each in entries[:200]]
     shown, more = len(needs), ""
     if sum(needs) > room or shown < len(entries):
         while (
@@ -126,6 +124,11 @@ def _section(entries: list[_Entry], room: int) -> str:
         more = f"\n\n…and {len(entries) - shown:,} more" if shown < len(entries) else ""
     shares = _fair_shares(needs[:shown], room - len(more))
     return "\n\n".join(_entry(each, share - 2) for each, share in zip(entries, shares, strict=False)) + more
+
+
+def _need(entry: _Entry, room: int) -> int:
+    line, text = entry
+    return room if len(text) > room else len(line) + len(escape_block(text)) + 3
 
 
 def _entry(entry: _Entry, room: int) -> str:

@@ -1,6 +1,6 @@
 """What the history says of each write."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -40,8 +40,10 @@ class Entry(Struct, frozen=True):
     undoes: int = 0
 
 
-def entry_for(delta: Delta, *, at: float, actor: str, action: str, undoes: int = 0) -> Entry:
-    """Describe a write. The store gives the entry its id."""
+def entry_for(
+    delta: Delta, *, at: float, actor: str, action: str, undoes: int = 0, reclaimed: Sequence[str] = ()
+) -> Entry:
+    """Describe a write. `reclaimed` has the ids of tasks of which only the claim changed. The store gives the id."""
     phrases = [phrase for edit in delta.edits[:5] for phrase in _phrases(edit.before, edit.after)]
     if len(delta.edits) > 5:
         added, removed = (sum(edit[side] is None for edit in delta.edits) for side in (0, 1))
@@ -49,8 +51,9 @@ def entry_for(delta: Delta, *, at: float, actor: str, action: str, undoes: int =
         phrases = [f"{verb} {counted(count, 'task')}" for verb, count in counts.items() if count]
     if delta.header and delta.header[0].requirements != delta.header[1].requirements:
         phrases.append("changed the requirements")
-    summary = shorten("; ".join(phrases), 400) or ("changed the plan's metadata" if delta.header else "changed a claim")
-    return Entry(0, at, actor, action, summary, tuple(edit.task.id for edit in delta.edits[:50]), undoes)
+    phrases += [f"{task_id}: changed hands" for task_id in reclaimed[:5]]
+    summary = shorten("; ".join(phrases), 400) or ("changed the plan's metadata" if delta.header else "changed nothing")
+    return Entry(0, at, actor, action, summary, (*(edit.task.id for edit in delta.edits[:50]), *reclaimed)[:50], undoes)
 
 
 def _phrases(before: Task | None, after: Task | None) -> Iterator[str]:

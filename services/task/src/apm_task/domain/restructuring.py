@@ -56,6 +56,16 @@ def renumber(plan: Plan, task: Task) -> dict[str, str]:
     return new_ids
 
 
+def renumber_repeat(plan: Plan, task: Task) -> None:
+    """Renumber a task that repeats an id. The edges that meant one of its subtasks follow that subtask."""
+    meant = [each.id for each in task.subtasks if plan.by_id(each.id) is each]
+    new_ids = renumber(plan, task)
+    for old in meant:
+        for waiting in plan.dependents(old):
+            if all(sibling.id != old for sibling in plan.top(waiting).subtasks):
+                plan.put(with_edges_rewritten(plan.get(waiting.uid), {old: new_ids[old]}))
+
+
 def rewrite_edges(plan: Plan, new_ids: Mapping[str, str | None]) -> list[str]:
     """Point the edges that name an old id at the new one, or drop them. Give the ids of the tasks that they are of."""
     dependents = {task.uid: task.id for old in new_ids for task in plan.dependents(old)}

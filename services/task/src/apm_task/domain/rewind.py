@@ -24,18 +24,14 @@ def dropped_changes(plan: Plan, past: Mapping[str, Sequence[Edit]], headers: Seq
     lost = {uid: task for uid, task in restored.items() if task != present.get(uid)}
     # One that a person moved by hand is not lost, and must not come back as a second copy.
     lost = {uid: task for uid, task in lost.items() if not task or not _is_elsewhere(plan, task, lost)}
-    in_order = (
-        sorted(
-            {**present, **{uid: task for uid, task in lost.items() if task}}.values(),
-            key=lambda task: id_order(task.id),
-        )
-        if lost
-        else []
-    )
-    positions = {task.uid: position for position, task in enumerate(in_order)}
-    edits = [Edit(task, present.get(uid), None if uid in present else positions[uid]) for uid, task in lost.items()]
+    ids = {uid: task.id for uid, task in (present | lost).items() if task} if lost else {}
+    positions = {uid: position for position, uid in enumerate(sorted(ids, key=lambda uid: id_order(ids[uid])))}
+    edits = [
+        Edit(task, present.get(uid), None if uid in present and present[uid].id == ids.get(uid) else positions.get(uid))
+        for uid, task in lost.items()
+    ]
     header = _restored_header(headers, plan.header) if headers else plan.header
-    edits.sort(key=lambda edit: positions[edit.task.uid])
+    edits.sort(key=lambda edit: id_order(edit.task.id))
     return Delta(tuple(edits), (header, plan.header) if header != plan.header else None)
 
 
@@ -52,14 +48,17 @@ def _restored(edits: Sequence[Edit], present: Task | None) -> Task | None:
     values: dict[str, Any] = {}
     for name in (*SINGLE_FIELDS, *SET_FIELDS, *EXTRA_FIELDS):
         value = getattr(present, name)
-        if any(
-            before and after and getattr(before, name) == value != getattr(after, name) for before, after, _ in edits
-        ):
+        if any(_moves_away(edit, name, value) for edit in edits):
             values[name] = getattr(latest, name)
     subtasks = _restored_subtasks(edits, latest, present)
     if subtasks != present.subtasks:
         values |= {"subtasks": subtasks, "last_subtask": max(latest.last_subtask, present.last_subtask)}
     return replace(present, **values)
+
+
+def _moves_away(edit: Edit, field: str, value: object) -> bool:
+    was_there = edit.before is not None and getattr(edit.before, field) == value
+    return was_there and (edit.after is None or getattr(edit.after, field) != value)
 
 
 def _restored_subtasks(edits: Sequence[Edit], latest: Task, present: Task) -> tuple[Task, ...]:

@@ -1,49 +1,62 @@
 """Taking a change back without losing any that came after it."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
-from apm_errors import ApmError, Code, listing
+from apm_errors import ApmError, Code, Notice, listing
 from apm_task.domain import restructuring
 from apm_task.domain.claims import claimed_error
-from apm_task.domain.delta import Delta
+from apm_task.domain.delta import Delta, Edit
 from apm_task.domain.history import REWIND, Entry
 from apm_task.domain.merging import Clash, merge_header, merge_task
 from apm_task.domain.plan import Plan
-from apm_task.domain.task import Task, id_order
+from apm_task.domain.task import Header, Task, id_order
 
 
-def undo(plan: Plan, entry: Entry, delta: Delta, *, is_latest: bool) -> None:
+def undo(plan: Plan, entry: Entry, delta: Delta, *, is_latest: bool) -> list[Notice]:
     """If this raises, the caller must roll the plan back."""
-    restoring = entry.action == REWIND
-    clashes: list[Clash] = []
-    reverted: dict[str, Task | None] = {}
-    for edit in delta.edits:
-        present = plan.by_uid(edit.task.uid)
-        present = None if present and plan.parent(present) else present
-        past = edit.before if restoring else _with_links_of(edit.after, edit.before)
-        reverted[edit.task.uid] = merge_task(edit.after, present, past, clashes)
-    if delta.header:
-        plan.header = merge_header(delta.header[1], plan.header, delta.header[0], clashes)
-    obstacles = [f"{clash.subject} was edited since ({clash.field})" for clash in clashes]
-    _refuse(entry, obstacles + _moved_since(plan, reverted) + ([] if restoring else _links_lost(plan, reverted)))
-    if not restoring:
-        _revert_claims(plan, delta, reverted)
-
-    missing_before, known_ids = (
-        set(plan.missing_ids),
-        {node.id for each in delta.edits if each.after for node in each.after.with_subtasks()},
-    )
-    taken = {
-        node.uid for task in reverted.values() if task for node in task.with_subtasks() if not plan.by_uid(node.uid)
-    }
+    if entry.action == REWIND:
+        return _restore(plan, entry, delta)
+    edits = [edit._replace(before=_with_links_of(edit.after, edit.before)) for edit in delta.edits]
+    reverted, clashes = _reverted(plan, edits, delta.header)
+    _refuse(entry, clashes + _moved_since(plan, reverted) + _links_lost(plan, reverted))
+    _revert_claims(plan, delta, reverted)
+    missing_before = set(plan.missing_ids)
     plan.put_all(reverted)
     _restore_positions(plan, delta)
-    if restoring:
-        _renumber_clashing(plan, delta, taken)
-    # What a fix removed, or git dropped, comes back as it was. Otherwise a dangling edge means a later change.
     dangling = plan.missing_ids - missing_before
-    dangling &= known_ids if is_latest or restoring or entry.action == "fix" else dangling
-    _refuse(entry, [_dangling(plan, task_id) for task_id in sorted(dangling, key=id_order) if not restoring])
+    if is_latest or entry.action == "fix":  # edges that dangled before the change may dangle again
+        dangling &= {node.id for edit in edits if edit.after for node in edit.after.with_subtasks()}
+    _refuse(entry, [_dangling(plan, task_id) for task_id in sorted(dangling, key=id_order)])
+    return []
+
+
+def _restore(plan: Plan, entry: Entry, delta: Delta) -> list[Notice]:
+    """Bring back what a rewind dropped. Where a field has been written since, that later value stands."""
+    restored, clashes = _reverted(plan, delta.edits, delta.header)
+    _refuse(entry, _moved_since(plan, restored))
+    nodes = (node for task in restored.values() if task for node in task.with_subtasks())
+    absent_uids = {node.uid for node in nodes if not plan.by_uid(node.uid)}
+    plan.put_all(restored)
+    _restore_positions(plan, delta)
+    _renumber_clashing(plan, delta, absent_uids)
+    return [Notice("LATER_EDITS_KEPT", f"These stay as they now are: {listing(clashes, 8)}.")] if clashes else []
+
+
+def _reverted(
+    plan: Plan, edits: Sequence[Edit], header: tuple[Header, Header] | None
+) -> tuple[dict[str, Task | None], list[str]]:
+    """Revert the header, and give the top-level tasks as they would be, with what was edited since."""
+    clashes: list[Clash] = []
+    reverted: dict[str, Task | None] = {}
+    for edit in edits:
+        present = plan.by_uid(edit.task.uid)
+        present = None if present and plan.parent(present) else present
+        reverted[edit.task.uid] = merge_task(edit.after, present, edit.before, clashes)
+    if header:
+        plan.header = merge_header(header[1], plan.header, header[0], clashes)
+    return reverted, [f"{clash.subject} was edited since ({clash.field})" for clash in clashes]
 
 
 def _refuse(entry: Entry, obstacles: list[str]) -> None:

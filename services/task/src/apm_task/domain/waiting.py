@@ -54,8 +54,8 @@ def waiting_on(plan: Plan, wanted: TaskFilter, now: float) -> WaitingOn:
 def _obstacles(plan: Plan, tasks: list[Task], now: float) -> dict[str, list[str]]:
     """Follow unmet dependencies to the tasks that something other than a dependency holds up."""
     found = defaultdict(list)
-    to_visit = [task.id for task in tasks]
-    seen = set(to_visit)
+    seen = {task.id for task in tasks}
+    to_visit = list(seen)
     while to_visit:
         task_id = to_visit.pop()
         task = plan.by_id(task_id)
@@ -64,7 +64,7 @@ def _obstacles(plan: Plan, tasks: list[Task], now: float) -> dict[str, list[str]
         elif task:
             parent = plan.parent(task)
             further = unmet(plan, task) + ([parent.id] if parent else [each.id for each in open_subtasks(task)])
-            to_visit += [each for each in further if each not in seen]
+            to_visit += set(further) - seen
             seen.update(further)
     return found
 

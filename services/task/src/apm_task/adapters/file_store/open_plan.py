@@ -31,7 +31,7 @@ class FilePlan:
         self.location = str(where.plan_file)
         self.revision = ""
         self._name = name
-        self._file = PlanFile(where.plan_file)
+        self._file = PlanFile(where.plan_file, where.state_dir / "last-written.json")
         self._state = LocalState(where.state_dir / "state.db")
         self._state_version: object = None
         self._unrecorded_rewind: Commit | None = None  # reads write nothing, so it waits for the next write
@@ -52,7 +52,8 @@ class FilePlan:
             if locked:  # a read can do without, as it must in a read-only folder
                 raise
         if locked and self._state.head().pending:
-            self._state.settle(self._file.read()[0].signature)
+            self._state.settle(self._file.stamp_on_disk().signature)
+            self._state_version = None  # which counts only other processes' writes
         # The two are read one after the other, so go round until both have held still.
         for _ in range(5):
             file_is_current, state_version = self._file.is_current(), self._state.version()
@@ -146,7 +147,7 @@ class FilePlan:
         plan.accept()
         self._unrecorded_rewind = None
         if head.change_id and not head.wrote(self._file.stamp.signature):
-            loss = dropped_changes(plan, *self._state.acknowledged(head))
+            loss = self._file.loss_of_whole_file() or dropped_changes(plan, *self._state.acknowledged(head))
             if loss.changes_plan:
                 entry = entry_for(loss, at=time.time(), actor="outside AgentPM", action=REWIND)
                 self._unrecorded_rewind = Commit(loss, replace(entry, id=head.change_id + 1), "", b"")

@@ -4,12 +4,14 @@ import hashlib
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from apm_errors import ApmError
 from apm_task.adapters.plan_format.document import PlanDocument, fragment_of, plan_parts, read_plan
 from apm_task.adapters.plan_format.json_text import unreadable
+from apm_task.domain.delta import Delta, Edit
 from apm_task.domain.limits import check_plan_size
 from apm_task.domain.plan import Plan
 from apm_task.domain.task import Counters, Header, Task
@@ -31,8 +33,9 @@ class Stamp(NamedTuple):
 
 
 class PlanFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, second_name: Path) -> None:
         self.path = path
+        self._second_name = second_name  # a hard link, which costs nothing and outlives `git clean`
         self.plan = Plan()
         self.stamp = Stamp()
         self._newline = b"\n"
@@ -41,7 +44,7 @@ class PlanFile:
         self._unsettled: bytes | None = None  # the digest of a file that was read too soon to trust its stamp
 
     def is_current(self) -> bool:
-        stamp = self._stamp_on_disk()
+        stamp = self.stamp_on_disk()
         if stamp != self.stamp:
             return False
         if self._unsettled is not None:
@@ -84,6 +87,17 @@ class PlanFile:
         self._unsettled = hashlib.sha1(data).digest() if too_soon else None
         return [(edit.before, edit.after) for edit in edits]
 
+    def loss_of_whole_file(self) -> Delta | None:
+        """If the file has gone, give its going as a change."""
+        if self.stamp.signature:
+            return None
+        try:
+            last = read_plan(self._second_name.read_bytes(), str(self._second_name))
+        except (OSError, ApmError):
+            return None
+        edits = tuple(Edit(task, None, position) for position, task in enumerate(last.tasks))
+        return Delta(edits, (last.header, Header()) if last.header != Header() else None)
+
     def keep_copy_if_in_another_form(self, folder: Path) -> None:
         if (found := self._outside) is None:
             return
@@ -109,7 +123,10 @@ class PlanFile:
 
     def replace_with(self, temporary: Path, signature: str) -> None:
         publish(temporary, self.path)
-        stamp = self._stamp_on_disk()
+        with suppress(OSError):  # without links, what the history holds can still be brought back
+            self._second_name.unlink(missing_ok=True)
+            self._second_name.hardlink_to(self.path)
+        stamp = self.stamp_on_disk()
         self.stamp = stamp if stamp.signature == signature else Stamp(signature)
         self._outside = self._unsettled = None
         if len(self._fragments) > len(self.plan.tasks):
@@ -121,7 +138,7 @@ class PlanFile:
             cached = self._fragments[task.uid] = (task, fragment_of(task))
         return cached[1]
 
-    def _stamp_on_disk(self) -> Stamp:
+    def stamp_on_disk(self) -> Stamp:
         try:
             return Stamp.of(self.path.stat())
         except (FileNotFoundError, NotADirectoryError):

@@ -23,7 +23,7 @@ from apm_task.domain.task import Claim, Task
 
 _MOST_PAGE_CHARACTERS = 2_000_000
 _ROW_CHARACTERS = 80  # about what the keys and short fields of a task take in JSON
-_TASKS_PER_PART = 5_000
+_TASKS_PER_PART = 1_000
 _WATCH_SECONDS = 0.2  # editors and other processes announce nothing, and a look costs one stat
 
 
