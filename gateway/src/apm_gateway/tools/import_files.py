@@ -12,9 +12,12 @@ _PIECE_BYTES = 1 << 20
 
 # The folder may be a project, or the tool's own folder in it.
 _TASK_MASTER = (".taskmaster/tasks/tasks.json", "tasks/tasks.json", ".taskmaster/tasks.json", "tasks.json")
+_BEADS = (".beads/issues.jsonl", ".beads/beads.jsonl", "issues.jsonl", "beads.jsonl")
+_BACKLOG = ("backlog", ".backlog")
+_BACKLOG_AREAS = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
 _AGENTPM = ("apm-artifacts/artifacts.json", "artifacts.json")
 
-USUAL_PLACES = ".taskmaster/tasks/tasks.json or tasks/tasks.json"
+USUAL_PLACES = ".taskmaster/tasks/tasks.json, .beads/issues.jsonl, backlog/tasks/ or specs/*/tasks.md"
 
 
 class Found(NamedTuple):
@@ -26,8 +29,26 @@ def sources_at(path: Path, *, is_own_project: bool) -> list[Found]:
     """Give what can be imported from a file or a folder, the likeliest first."""
     if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a long name
         return [_with_state(path)]
-    found = [*map(_with_state, _first(path, _TASK_MASTER))]
-    return found + [Found(file, [file]) for file in _first(path, () if is_own_project else _AGENTPM)]
+    found = [
+        *map(_with_state, _first(path, _TASK_MASTER)),
+        *(Found(file, [file]) for file in _first(path, _BEADS)),
+        *(_backlog(path / name) for name in _BACKLOG),
+        Found(path / "specs", sorted(path.glob("specs/*/tasks.md"))),
+        *(Found(file, [file]) for file in _first(path, () if is_own_project else _AGENTPM)),
+    ]
+    return [each for each in found if each.files] or _own_folder(path, is_own_project=is_own_project)
+
+
+def _own_folder(path: Path, *, is_own_project: bool) -> list[Found]:
+    """Read a folder as the one that Backlog.md or spec-kit keeps."""
+    choices = [_first(path, ["tasks.md"]), sorted(path.glob("*/tasks.md")) if path.name == "specs" else []]
+    if not is_own_project:
+        choices += [_backlog(path).files, sorted(path.glob("*.md")) if path.name in _BACKLOG_AREAS else []]
+    return [Found(path, files) for files in choices if files][:1]
+
+
+def _backlog(home: Path) -> Found:
+    return Found(home, [file for area in _BACKLOG_AREAS for file in sorted(home.glob(f"{area}/*.md"))])
 
 
 def _first(folder: Path, names: Iterable[str]) -> list[Path]:

@@ -1,16 +1,22 @@
 """Tells which tool some files are from, and reads them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 
-from apm_errors import ApmError, Code
+import msgspec
+
+from apm_errors import ApmError, Code, listing
+from apm_task.adapters.importers.beads import read_beads, records_in
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.importers.task_master import read_task_master
 from apm_task.adapters.plan_format.document import read_plan
-from apm_task.adapters.plan_format.json_text import read_json, unreadable
+from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, unreadable
 from apm_task.adapters.plan_format.tasks import MisshapenError
 from apm_task.domain.import_source import AGENTPM, Source
+from apm_task.domain.importing import notice_of
 from apm_task.domain.limits import too_deep
+from apm_text import decode_text, shorten
 
 _AGENTPM_METADATA = {"apm", "projectVersion", "projectDescription", "projectBriefUri"}
 
@@ -37,11 +43,61 @@ def read_sources(files: Sequence[File], tag: str) -> list[Source]:
 
 
 def _read(files: Sequence[File], tag: str, state: File | None) -> list[Source]:
-    return [_read_json(files[0], tag, state)]
+    first = files[0]
+    suffix = PurePosixPath(first.name).suffix.lower()
+    if suffix == ".json" and len(files) == 1:
+        return [_read_json(first, tag, state)]
+    texts = [(file, decode_text(file.content)) for file in files]
+    text = texts[0][1].lstrip()
+    if suffix == ".jsonl" or _is_beads_line(text.partition("\n")[0]):
+        return [read_beads(list(records_in(texts[0][1], first)), first)]
+    if suffix != ".md" and text[:1] in ("{", "[", "") and len(files) == 1:
+        return [_read_json(first, tag, state)]
+    return _read_markdown(texts, tag)
+
+
+def _is_beads_line(line: str) -> bool:
+    try:
+        return _is_beads_issue(parse_exactly(line))
+    except msgspec.DecodeError:
+        return False
+
+
+def _is_beads_issue(value: object) -> bool:
+    return isinstance(value, dict) and "tasks" not in value and ("_type" in value or {"id", "title"} <= value.keys())
+
+
+def _read_markdown(texts: Sequence[tuple[File, str]], tag: str) -> list[Source]:
+    # Their parsers are slow to import.
+    from apm_task.adapters.importers.backlog import is_backlog_task, read_backlog
+    from apm_task.adapters.importers.spec_kit import read_spec_kit
+
+    if any(is_backlog_task(text) for file, text in texts if PurePosixPath(file.name).name != "tasks.md"):
+        return [read_backlog(texts)]
+    features = [read_spec_kit(*each) for each in texts]
+    chosen = [each for each in features if each.tasks]
+    if not chosen:
+        message = (
+            f"There are no tasks of Task Master, Beads, Backlog.md, spec-kit or AgentPM in {texts[0][0].label}. "
+            "If it is a requirements document, give it to apm_project_brief_create, or run agentpm plan."
+        )
+        raise ApmError(Code.PLAN_EMPTY, message)
+    if tag:
+        names = [each.tag for each in chosen]
+        chosen = [each for each in chosen if tag.lower() in (each.tag.lower(), each.tag.partition("-")[0])]
+        if not chosen:
+            message = f"There is no feature {shorten(tag, 80)} with tasks. Give one of: {listing(names)}."
+            raise ApmError(Code.INVALID_ARGUMENT, message, tags=names[:100])
+        return chosen
+    empty = (each.location for each in features if not each.tasks)
+    skipped = notice_of("RECORDS_SKIPPED", "These have no steps such as `- [ ] T001`, and were left out: {}.", empty)
+    return [replace(chosen[0], notices=[*chosen[0].notices, *skipped]), *chosen[1:]]
 
 
 def _read_json(file: File, tag: str, state: File | None) -> Source:
     stored: object = read_json(file.content, file.label)
+    if isinstance(stored, list) and any(isinstance(each, dict) and "issue_type" in each for each in stored):
+        return read_beads(stored, file)
     if not _is_agentpm(stored, file):
         return read_task_master(stored, file, tag, state)
     del stored  # it may be very large

@@ -1,0 +1,149 @@
+"""Backlog.md: one Markdown file a task, with YAML front matter."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+import yaml
+from msgspec.structs import replace
+
+from apm_task.adapters.importers.foreign import File, in_our_words, status_notices
+from apm_task.adapters.importers.markdown_lines import lines_of
+from apm_task.adapters.importers.nesting import nested
+from apm_task.adapters.plan_format.json_text import unreadable
+from apm_task.adapters.plan_format.tasks import read_task
+from apm_task.adapters.plan_format.values import ids_of, letters, status_of, text_of, with_known_spellings
+from apm_task.domain.import_source import Source
+from apm_task.domain.importing import notice_of
+from apm_task.domain.task import Status, Task, number_in
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)[ \t]*---[ \t]*(?:\n|$)", re.DOTALL)
+_ID = re.compile(r"(?:([a-z][a-z_-]*)-)?(\d+(?:\.\d+)*)", re.IGNORECASE)
+_MARKER = re.compile(r"\s*<!-- [A-Z_:]+:(BEGIN|END) -->\s*")
+_PLAIN_VALUE = re.compile(r"^(\w+:[ \t]+)([^\s'\"\[{|>].*?)[ \t]*$", re.MULTILINE)
+_HANDLE = re.compile(r"((?:^[ \t]*-|[\[,])[ \t]*)(@[\w./-]+)(?=[ \t]*(?:[,\]]|$))", re.MULTILINE)
+_FIELDS = {"description": "description", "acceptancecriteria": "testStrategy", "definitionofdone": "testStrategy"}
+_KEYS = ("id", "title", "status", "dependencies", "parent_task_id", "subtasks")
+
+
+class _Loader(yaml.BaseLoader):
+    """Reads every value as text, so that 14.10 and dates stay as written."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.YAMLError("it has an alias")  # a few of them can stand for gigabytes
+        return super().compose_node(parent, index)
+
+
+class _Item(NamedTuple):
+    is_archived: bool
+    task: Task
+    parent: str
+
+
+def is_backlog_task(text: str) -> bool:
+    found = _FRONT_MATTER.match(re.sub("\r\n?", "\n", text))
+    return bool(found and re.search(r"^\s*id\s*:", found[1], re.MULTILINE | re.IGNORECASE))
+
+
+def read_backlog(texts: Sequence[tuple[File, str]]) -> Source:
+    files = [(file, text) for file, text in texts if is_backlog_task(text)]
+    others = [file.name for file, text in texts if not is_backlog_task(text)]
+    # Live tasks come first, so that they keep the ids that archived ones had before them.
+    items = sorted((_item(*each) for each in files), key=lambda item: (item.is_archived, _id_order(item.task.id)))
+    positions = {(item.is_archived, item.task.id): n for n, item in reversed(list(enumerate(items)))}
+    parents = {
+        n: parent
+        for n, item in enumerate(items)
+        if (parent := positions.get((item.is_archived, item.parent), positions.get((False, item.parent)))) is not None
+    }
+    tasks, notices = nested([in_our_words(item.task) for item in items], parents)
+    notices += [
+        *status_notices(item.task for item in items if item.task.status is Status.DEFERRED),
+        *notice_of(
+            "ARCHIVED_TASKS",
+            "These were archived unfinished, so they are cancelled: {}.",
+            (item.task.id for item in items if item.is_archived and item.task.status is Status.CANCELLED),
+        ),
+        *notice_of(
+            "RECORDS_SKIPPED",
+            "These have no front matter with an id, and were left out: {}.",
+            (name for name in others if PurePosixPath(name).stem.lower() != "readme"),
+        ),
+    ]
+    home = re.sub(r"(archive/)?[^/]*/[^/]*$", "tasks", files[0][0].name)
+    return Source("backlog", home, tasks, notices=notices)
+
+
+def _id_order(name: str) -> tuple[bool, list[int]]:
+    return not name[:1].isdigit(), list(map(number_in, re.findall(r"\d+", name)))
+
+
+def _id(value: object) -> str:
+    """Give 14.1 for task-014.01 and BACK-14.1 alike: a project that changes its prefix keeps the old one in edges."""
+    name = text_of(value).strip()
+    if not (found := _ID.fullmatch(name)):
+        return "" if name in ("null", "~") else name
+    number = ".".join(part.lstrip("0") or "0" for part in found[2].split("."))
+    return f"draft-{number}" if (found[1] or "").lower() == "draft" else number
+
+
+def _item(file: File, text: str) -> _Item:
+    text = re.sub("\r\n?", "\n", text.rstrip("\x1a"))
+    found = _FRONT_MATTER.match(text)
+    assert found
+    fields = with_known_spellings(_front_matter(found[1], file), _KEYS)
+    folders = PurePosixPath(file.name).parts[-3:-1]
+    name = _id(fields.get("id")) or PurePosixPath(file.name).stem
+    sections = _sections(text[found.end() :])
+    ours = {
+        "id": name,
+        "dependencies": list(filter(None, map(_id, ids_of(fields.get("dependencies"))))),
+        **{key: "\n\n".join(filter(None, [text_of(fields.get(key)), each])) for key, each in sections.items()},
+    }
+    task = read_task({"subtaskIds" if key == "subtasks" else key: value for key, value in fields.items()} | ours)
+    is_archived = "archive" in folders
+    status = task.status
+    if folders[-1:] == ("completed",) and status_of(fields.get("status")) is None:
+        status = Status.DONE  # a project may have its own word for it
+    elif is_archived and status is not Status.DONE:
+        status = Status.CANCELLED
+    elif folders[-1:] == ("drafts",):
+        status = Status.DEFERRED
+    if status is not task.status:
+        original = ("originalStatus", json.dumps(text_of(fields.get("status")), ensure_ascii=False))
+        task = replace(task, status=status, extra=(*(each for each in task.extra if each[0] != "status"), original))
+    return _Item(is_archived, task, _id(fields.get("parent_task_id")) or name.rpartition(".")[0])
+
+
+def _front_matter(text: str, file: File) -> dict[str, Any]:
+    """Read it as YAML or else, as Backlog.md does, with quotes around values such as @ana and `Fix: this`."""
+    quoted = _PLAIN_VALUE.sub(lambda found: found[1] + json.dumps(found[2], ensure_ascii=False), text)
+    fault = "it is not a list of fields"
+    for attempt in (text, _HANDLE.sub(r'\1"\2"', quoted)):
+        try:
+            if isinstance(fields := yaml.load(attempt, _Loader), dict):
+                return fields
+        except yaml.YAMLError as error:
+            fault = str(getattr(error, "problem", error))
+    cause = "it has git conflict markers" if "\n<<<<<<<" in f"\n{text}" else f"its front matter is not YAML ({fault})"
+    raise unreadable(file.label, cause)
+
+
+def _sections(body: str) -> dict[str, str]:
+    """Sort the body into our three text fields. Whatever has no field of its own goes to details, heading and all."""
+    parts: dict[str, list[str]] = {"description": [], "details": [], "testStrategy": []}
+    current, depth = "description", 0
+    for line in lines_of(body):
+        if marker := _MARKER.fullmatch(line.text):
+            depth = max(depth + (1 if marker[1] == "BEGIN" else -1), 0)
+            continue
+        if line.level == 2 and not depth:
+            name = letters(line.heading.partition("(")[0])
+            current = _FIELDS.get(name, "details")
+            if name in ("description", "acceptancecriteria") and not "".join(parts[current]).strip():
+                continue
+        parts[current].append(line.text)
+    return {key: "\n".join(lines).strip() for key, lines in parts.items()}

@@ -1,0 +1,257 @@
+import json
+
+import pytest
+
+from tests.support.mcp_client import task, warning_codes
+
+ISSUES = ".beads/issues.jsonl"
+NOTHING = {"tasks": 0, "subtasks": 0}
+
+
+def imported(agent, **arguments):
+    return agent.data("apm_plan", "import", **arguments)
+
+
+def edges(nodes):
+    return {name: node["dependencies"] for name, node in nodes.items() if node["dependencies"]}
+
+
+def issue(name, *links, **fields):
+    dependencies = [{"issue_id": name, "depends_on_id": target, "type": kind} for kind, target in links]
+    return {
+        "id": name,
+        "title": f"Issue {name}",
+        "status": "open",
+        "priority": 2,
+        "dependencies": dependencies,
+    } | fields
+
+
+def lines(*records):
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def test_beads(agent, save, nodes):
+    comment = {"author": "ana", "text": "Seen\u2028twice", "created_at": "2026-01-02T00:00:00Z"}
+    records = [
+        issue("bd-a1", ("blocks", "bd-a1.1"), issue_type="epic", priority=0, design="How", acceptance_criteria="Works"),
+        issue("bd-a1.1", ("parent-child", "bd-a1"), status="closed", close_reason="Merged", comments=[comment]),
+        issue("bd-c3", ("parent-child", "bd-a1"), ("blocks", "bd-a1.1"), status="in_progress", priority=4),
+        issue("bd-d4", ("discovered-from", "bd-c3"), ("blocks", "bd-c3"), ("blocks", "bd-x"), labels=["ui"]),
+        issue("bd-x", status="tombstone"),
+        issue("bd-e5", status="blocked"),
+    ]
+    save(ISSUES, lines(*records))
+    data = imported(agent)
+    stored = nodes()
+    assert (data["format"], data["idMap"]) == ("beads", {"bd-c3": "bd-a1.2"})
+    assert edges(stored) == {"bd-a1.2": ["bd-a1.1"], "bd-d4": ["bd-a1.2"]}
+    assert [(node["status"], node["priority"]) for node in stored.values()] == [
+        *[("pending", "high"), ("done", "medium"), ("in-progress", "low")],
+        *[("pending", "medium"), ("deferred", "medium")],
+    ]
+    assert stored["bd-a1"].items() >= {"details": "How", "testStrategy": "Works", "originalPriority": "P0"}.items()
+    assert stored["bd-a1.1"]["apm"]["notes"][0].items() >= {"author": "ana", "text": "Seen\u2028twice"}.items()
+    assert (stored["bd-d4"]["labels"], stored["bd-d4"]["relations"][0]["type"]) == (["ui"], "discovered-from")
+    assert warning_codes(data) == ["STATUS_MAPPED", "RECORDS_SKIPPED"]
+
+    records[3]["title"] = "Renamed"
+    assert imported(agent, content=lines(*records))["imported"] == NOTHING
+    save(ISSUES, lines(*records, issue("bd-f6", ("parent-child", "bd-c3"))).replace("\n", "\r\n").encode("utf-16"))
+    assert imported(agent)["imported"] == {"tasks": 0, "subtasks": 1}
+    assert nodes()["bd-a1.2"]["dependencies"] == ["bd-a1.1", "bd-a1.3"]
+
+
+def test_nesting_hides_no_open_work_and_makes_no_cycle(agent, save, nodes):
+    records = [
+        issue("closed", status="closed"),
+        issue("leftover", ("parent-child", "closed")),
+        issue("epic"),
+        issue("afterwards", ("parent-child", "epic"), ("blocks", "epic")),
+        issue("hen", ("parent-child", "egg")),
+        issue("egg", ("parent-child", "hen")),
+    ]
+    save(ISSUES, lines(*records))
+    data = imported(agent)
+    assert (data["imported"], warning_codes(data)) == ({"tasks": 6, "subtasks": 0}, ["NOT_NESTED"])
+    assert edges(nodes()) == {"afterwards": ["epic"]}
+
+
+def backlog_task(name, title, *front_matter, body=""):
+    return "\n".join(["---", f"id: {name}", f"title: {title}", *front_matter, "---", "", body])
+
+
+BODY = """## Description
+
+<!-- SECTION:DESCRIPTION:BEGIN -->
+Show the board.
+## Why
+People ask.
+<!-- SECTION:DESCRIPTION:END -->
+
+## Acceptance Criteria
+<!-- AC:BEGIN -->
+- [x] #1 It scrolls
+<!-- AC:END -->
+
+## Implementation Plan
+
+```md
+## Description
+```
+"""
+
+
+def test_backlog(agent, save, nodes, project):
+    files = {
+        "tasks/task-014 - Board.md": backlog_task(
+            "task-014",
+            "UI: the board",
+            "status: In Progress",
+            "assignee: [@ana]",
+            "created_date: 2026-01-02",
+            body=BODY,
+        ),
+        "tasks/task-14.10.md": backlog_task("BACK-14.10", "Drag", "status: To Do", "dependencies: [task-14.1]"),
+        "completed/task-14.1.md": backlog_task("task-14.1", "Columns", "status: Shipped", "parent_task_id: task-14"),
+        "tasks/task-2.md": backlog_task("task-2", "No", "status: To Do", "dependencies:", "  - TASK-014"),
+        "archive/tasks/task-2.md": backlog_task("task-2", "Old idea", "status: To Do").replace("\n", "\r\n"),
+        "drafts/draft-2.md": backlog_task("DRAFT-2", "Some day", "status: Draft"),
+        "tasks/readme.md": "# Tasks\n",
+    }
+    for name, text in files.items():
+        save(f"backlog/{name}", text)
+    data = imported(agent)
+    stored = nodes()
+    assert {name: (node["title"], node["status"]) for name, node in stored.items()} == {
+        "2": ("No", "pending"),
+        "14": ("UI: the board", "in-progress"),
+        "14.1": ("Columns", "done"),
+        "14.10": ("Drag", "pending"),
+        "draft-2": ("Some day", "deferred"),
+        "15": ("Old idea", "cancelled"),
+    }
+    assert edges(stored) == {"2": ["14"], "14.10": ["14.1"]}
+    expected = {
+        "description": "Show the board.\n## Why\nPeople ask.",
+        "testStrategy": "- [x] #1 It scrolls",
+        "details": "## Implementation Plan\n\n```md\n## Description\n```",
+        "assignee": ["@ana"],
+        "created_date": "2026-01-02",
+    }
+    assert stored["14"].items() >= expected.items()
+    assert warning_codes(data) == ["STATUS_MAPPED", "ARCHIVED_TASKS", "IDS_RENUMBERED"]
+
+    (project / "backlog/tasks/task-2.md").rename(project / "backlog/completed/task-2.md")
+    for place in (".", "backlog", "backlog/tasks", "backlog/drafts/draft-2.md"):
+        assert imported(agent, input=place)["imported"] == NOTHING
+
+
+FEATURE = """# Tasks: Photo albums
+
+<!--
+- [ ] T900 A sample
+-->
+
+## Phase 1: Setup
+
+- [X] T001 Create the project
+- [x] **T002** [P] Configure linting
+
+## Phase 2: User Story 1 - Browse (Priority: P1)
+
+**Goal**: See albums
+
+**Independent Test**: Open the page and check that:
+- albums show
+
+- [x] T003 [P] [US1] Album model
+- [ ] T004 [P] [US1] Photo model
+  - with EXIF
+- [ ] T005 [US1] Album service (depends on T001)
+
+## Phase 3: User Story 2 - Share (Priority: P3)
+
+- [ ] T006 [P] [US2] Link model
+- [ ] T007 [P] [US2] Mail
+
+## Phase 4: User Story 3 - Print (Priority: P2)
+
+- [ ] T008 [US3] Layout
+
+## Phase 5: Polish
+
+- [ ] T009 Docs
+
+## Dependencies
+
+- **User Story 3 (P2)**: Depends on User Story 1 completion - May integrate with US2
+- Models (T003-T004) before T007
+
+```bash
+- [ ] T901 An example
+```
+"""
+
+
+def test_spec_kit(agent, save, nodes):
+    save("specs/001-albums/tasks.md", FEATURE)
+    data = imported(agent)
+    stored = nodes()
+    assert (data["imported"], data["warnings"]) == ({"tasks": 5, "subtasks": 9}, [])
+    assert data["idMap"]["T005"] == "2.3"
+    assert edges(stored) == {
+        "2": ["1"],
+        "3": ["1"],
+        "4": ["2"],
+        "5": ["2", "3", "4"],
+        "1.2": ["1.1"],
+        "2.3": ["2.1", "2.2", "1.1"],
+        "3.2": ["2.1", "2.2"],
+    }
+    assert [(stored[name]["status"], stored[name]["priority"]) for name in "123"] == [
+        *[("done", "medium"), ("in-progress", "high"), ("pending", "low")]
+    ]
+    assert stored["2"]["testStrategy"] == "Open the page and check that:\n- albums show"
+    assert stored["2.2"].items() >= {"title": "Photo model", "details": "- with EXIF", "labels": ["P", "US1"]}.items()
+    assert stored["1.2"]["title"] == "Configure linting"
+
+    renumbered = FEATURE.replace("- [ ] T009 Docs", "- [ ] T009 Profile\n- [ ] T010 Docs")
+    save("specs/001-albums/tasks.md", renumbered)
+    save("specs/002-tags/tasks.md", FEATURE)
+    assert imported(agent, tag="001")["imported"] == {"tasks": 0, "subtasks": 1}
+    assert imported(agent)["imported"] == {"tasks": 5, "subtasks": 9}
+    assert nodes()["10"]["dependencies"] == ["7", "8", "9"]
+
+
+def test_a_mermaid_graph_orders_the_phases(agent, nodes):
+    graph = "## Graph\n```mermaid\ngraph TD\n  A[Phase 2: Browse] --> B[Phase 3: Share]\n```\n"
+    imported(agent, content=FEATURE + graph)
+    assert nodes()["3"]["dependencies"] == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "code", "said"),
+    [
+        (ISSUES, lines(issue("a")) + '{"id": "b", "ti', "PLAN_UNREADABLE", "line 2"),
+        (ISSUES, lines(issue("a")) + "<<<<<<< HEAD\n", "PLAN_UNREADABLE", "conflict markers"),
+        (ISSUES, lines(issue("a", status="tombstone")), "PLAN_EMPTY", "no tasks"),
+        ("task-1.md", backlog_task("task-1", "A", "labels: [a"), "PLAN_UNREADABLE", "not YAML"),
+        ("task-1.md", backlog_task("task-1", "A", "a: [&x [1], *x]"), "PLAN_UNREADABLE", "alias"),
+        ("prd.md", "# A shop\n\nIt sells things.\n", "PLAN_EMPTY", "requirements document"),
+    ],
+)
+def test_bad_input_is_named(agent, save, name, content, code, said):
+    save(name, content)
+    error = agent.error("apm_plan", "import", input=name)
+    assert error["code"] == code
+    assert said in error["message"]
+    assert not agent.plan_file.exists()
+
+
+def test_a_project_with_two_tools_names_the_other(agent, save):
+    save(ISSUES, lines(issue("a")))
+    save("tasks/tasks.json", {"tasks": [task(1)]})
+    data = imported(agent)
+    assert (data["format"], warning_codes(data)) == ("taskmaster", ["OTHER_SOURCES"])
+    assert "issues.jsonl" in data["warnings"][0]["message"]
