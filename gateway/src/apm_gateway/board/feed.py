@@ -1,0 +1,46 @@
+"""What an open page is told as the plan changes."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+
+from apm_contracts.task.v1.task_pb2 import Task
+from apm_contracts.task.v1.task_service_pb2 import WatchPlanRequest, WatchPlanResponse
+from apm_errors import ApmError, Code
+from apm_gateway.board.plan import BoardPlan
+from apm_gateway.toolkit.replies import Reply, failure
+from apm_gateway.tools.task_json import task_row
+
+_WATCH_SECONDS = 6 * 3600
+_RETRY_SECONDS = 0.4
+
+
+async def feed(plan: BoardPlan) -> AsyncGenerator[Reply, None]:
+    """Give the whole plan, then its changes. After a failure, which is given too, it starts with the whole again."""
+    reported = None
+    while True:
+        whole = True
+        try:
+            async for news in plan.tasks.WatchPlan(WatchPlanRequest(plan=plan.ref), timeout=_WATCH_SECONDS):
+                yield await asyncio.to_thread(_news_json, news, whole=whole)
+                whole, reported = False, None
+        except ApmError as error:
+            if error.code != Code.DEADLINE_EXCEEDED and error.message != reported:
+                reported = error.message
+                yield failure(error)
+        await asyncio.sleep(_RETRY_SECONDS)
+
+
+def _news_json(news: WatchPlanResponse, *, whole: bool) -> Reply:
+    return {
+        "whole": whole,
+        "tasks": list(map(_row, news.tasks)),
+        "removed": list(news.removed_uids),
+        "ready": list(news.ready_uids),
+        "unready": list(news.unready_uids),
+        "location": news.info.location,
+        "warnings": [warning.message for warning in news.info.warnings],
+    }
+
+
+def _row(task: Task) -> Reply:
+    return task_row(task) | {"uid": task.uid, "subtasks": list(map(_row, task.subtasks))}

@@ -1,0 +1,80 @@
+"""Runs the board on a loopback port until it is told to stop."""
+
+import asyncio
+import os
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from contextlib import AbstractAsyncContextManager, suppress
+from pathlib import Path
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from apm_errors import ApmError, Code
+from apm_gateway.board.app import build_app
+from apm_gateway.board.guard import Keys
+from apm_gateway.board.plan import BoardPlan
+from apm_gateway.toolkit.call import Gateway
+from apm_gateway.toolkit.project import Project
+from apm_rpc.client import Connections
+
+LOOPBACK = "127.0.0.1"
+USUAL_PORT = 7420
+
+
+async def serve_board(
+    connecting: AbstractAsyncContextManager[Connections],
+    root: Path,
+    file: str | None,
+    *,
+    port: int | None,
+    open_browser: bool,
+) -> None:
+    project = Project.at(str(root))
+    with _listen(port) as listener:
+        async with connecting as connections:
+            keys, closing = Keys(), asyncio.Event()
+            plan = BoardPlan(Gateway(connections, waits_to_the_end=True), project, file)
+            server = _Server(build_app(plan, keys, closing), closing)
+            # uvicorn raises the signal again when it has stopped, and the services must still be closed after that.
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, server.handle_exit)
+            address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+            print(f"{address}#key={keys.key}", flush=True)
+            print("The board is at this address, which holds its key. Press Ctrl+C to stop.", file=sys.stderr)
+            if open_browser and _has_a_screen():
+                threading.Thread(target=webbrowser.open, args=[f"{address}#key={keys.ticket}"], daemon=True).start()
+            await server.serve([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: ASGIApp, closing: asyncio.Event) -> None:
+        config = uvicorn.Config(
+            app, ws="none", lifespan="off", log_level="error", proxy_headers=False, timeout_graceful_shutdown=5
+        )
+        super().__init__(config)
+        self._closing = closing
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._closing.set()  # or it would wait for the open pages' feeds, which have no end
+        await super().shutdown(sockets)
+
+
+def _listen(port: int | None) -> socket.socket:
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server((LOOPBACK, USUAL_PORT))
+    try:
+        return socket.create_server((LOOPBACK, port or 0))
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        message = f"Can't listen on port {port}: {cause}. Give another --port, or leave it out to get a free one."
+        raise ApmError(Code.UNAVAILABLE, message) from error
+
+
+def _has_a_screen() -> bool:
+    """Without one, `webbrowser` would start a text browser in the terminal."""
+    return sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

@@ -1,0 +1,48 @@
+// Which tasks the search and the filters let through.
+
+import { criticalPath, project, uidsContaining } from "./lookups.js";
+import { isReady, plan, topsOf } from "./plan.js";
+import { remembering, state } from "./state.js";
+
+export const NO_REQUIREMENT = "none";
+
+export const isFiltering = () => Object.values(state.filters).some((value) => value.trim());
+
+export function matchingTasks() {
+  const { filters } = state;
+  const text = filters.text.trim();
+  return matching(
+    filters,
+    text && !text.startsWith("#") && uidsContaining(text),
+    filters.only === "critical" && criticalPath(),
+    filters.requirement && project(),
+    plan.version,
+  );
+}
+
+const matching = remembering((filters, described, critical, coverage) => {
+  const text = filters.text.trim().toLowerCase();
+  const serving = coverage && topsOf(idsServing(coverage, filters.requirement));
+  const tests = [
+    filters.only === "ready" && isReady,
+    filters.only === "claimed" && ((task) => task.claim),
+    critical && ((task) => critical.has(task)),
+    filters.priority && ((task) => task.priority === filters.priority),
+    filters.agent && ((task) => task.claim?.agent === filters.agent),
+    serving && ((task) => serving.has(task)),
+    text && anyOf(mentions(text), (task) => described && described.has(task.uid)),
+  ].filter(Boolean);
+  return plan.tasks.filter((task) => tests.every((test) => test(task)));
+});
+
+const anyOf = (first, second) => (task) => first(task) || second(task);
+
+function mentions(text) {
+  const [id, words] = [text.replace(/^#/, ""), text.split(/\s+/)];
+  const has = (task) => task.id === id || words.every((word) => task.title.toLowerCase().includes(word));
+  return (task) => has(task) || task.subtasks.some(has);
+}
+
+function idsServing({ requirements, untraced }, wanted) {
+  return wanted === NO_REQUIREMENT ? untraced : (requirements.find(({ id }) => id === wanted)?.tasks ?? []);
+}

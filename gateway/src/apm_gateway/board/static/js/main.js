@@ -1,0 +1,25 @@
+import { render } from "./dom.js";
+import { hasUnsavedText } from "./drafts.js";
+import { onKey } from "./keys.js";
+import { followPlan } from "./live.js";
+import { project } from "./lookups.js";
+import { readAddress, writeAddress } from "./route.js";
+import { drawWith, update } from "./state.js";
+import { page } from "./views/page.js";
+
+const root = document.getElementById("app");
+const arrive = () => readAddress().then(followPlan);
+
+addEventListener("keydown", onKey);
+addEventListener("hashchange", arrive);
+addEventListener("resize", () => update());
+addEventListener("beforeunload", (event) => hasUnsavedText() && event.preventDefault());
+document.addEventListener("visibilitychange", followPlan);
+setInterval(update, 1000); // the leases run down
+
+arrive();
+drawWith(() => {
+  render(root, page());
+  writeAddress();
+  document.title = [project().name, "AgentPM"].filter(Boolean).join(" · ");
+});

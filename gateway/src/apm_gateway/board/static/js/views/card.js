@@ -1,0 +1,55 @@
+// What a task shows of itself in a column, and the marks that it has in every view.
+
+import { h } from "../dom.js";
+import { criticalPath } from "../lookups.js";
+import { isDone, isFinished, isReady, outsideNeeds, PRIORITIES, withId } from "../plan.js";
+import { state } from "../state.js";
+import { icon } from "./icons.js";
+import { holder, tag, titleOf } from "./parts.js";
+
+const FRESH_MS = 1500;
+const MOST_NEEDS_NAMED = 3;
+
+export function cardClasses(task) {
+  return [
+    isReady(task) && "ready",
+    isCritical(task) && "critical",
+    isFinished(task) && "finished",
+    state.selected?.id === task.id && "selected",
+    Date.now() - task.changedAt < FRESH_MS && "fresh",
+  ];
+}
+
+/** The path is computed a moment after the change that finishes one of its tasks. */
+export const isCritical = (task) => !isFinished(task) && criticalPath().has(task);
+
+export function cardContent(task) {
+  const done = task.subtasks.filter(isDone).length;
+  return [
+    h(
+      "span.facts",
+      null,
+      h("span.id", null, `#${task.id}`),
+      isCritical(task) && tag("critical", "Critical"),
+      task.subtasks.length > 0 &&
+        h("span.subtasks", { title: "Subtasks done" }, icon("subtasks"), `${done}/${task.subtasks.length}`),
+      h("span.priority", { role: "img", title: `${PRIORITIES[task.priority]} priority` }, icon(task.priority)),
+    ),
+    h("span.title", { dir: "auto" }, titleOf(task)),
+    standing(task),
+  ];
+}
+
+/** Who has the task, or else whether it can start. */
+export function standing(task) {
+  if (task.claim) return holder(task.claim);
+  if (isReady(task)) return tag("ready", "Ready");
+  const needs =
+    isFinished(task) || task.status === "review" ? [] : outsideNeeds(task).filter((id) => !isDone(withId(id)));
+  if (!needs.length) return null;
+  const named = needs.slice(0, MOST_NEEDS_NAMED).map((id) => `#${id}`);
+  return tag(
+    "waiting",
+    `Waits for ${named.join(", ")}${needs.length > named.length ? ` +${needs.length - named.length}` : ""}`,
+  );
+}

@@ -1,0 +1,52 @@
+// The project's name and progress, and the way to each view.
+
+import { h } from "../dom.js";
+import { startNewTask } from "../drafts.js";
+import { number, percent } from "../format.js";
+import { project } from "../lookups.js";
+import { plan } from "../plan.js";
+import { VIEWS } from "../route.js";
+import { state, update } from "../state.js";
+import { isDark, switchTheme } from "../theme.js";
+import { icon } from "./icons.js";
+import { iconButton, progress } from "./parts.js";
+
+const CONNECTIONS = { connecting: "Connecting", live: "Live", lost: "Offline", locked: "Locked" };
+
+export function header() {
+  const hasTasks = plan.tasks.length > 0 && !state.problem && state.connection !== "locked";
+  return h(
+    "header.top",
+    null,
+    h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }),
+    h("h1", { title: plan.location }, h("bdi", null, project().name || "AgentPM")),
+    h("nav", { "aria-label": "Views" }, Object.entries(VIEWS).map(tab)),
+    hasTasks && totals(),
+    h("span.connection", { class: state.connection, role: "status" }, CONNECTIONS[state.connection]),
+    iconButton("keys", "Keyboard shortcuts", () => update({ helpShown: true })),
+    iconButton(isDark() ? "sun" : "moon", "Light or dark", switchTheme),
+    hasTasks &&
+      h(
+        "button.primary",
+        { "aria-label": "New task", onclick: startNewTask },
+        icon("plus"),
+        h("span", null, "New task"),
+      ),
+  );
+}
+
+function tab([view, label]) {
+  const props = { "aria-label": label, "aria-current": view === state.view && "page", onclick: () => update({ view }) };
+  return h("button.quiet", props, icon(view), h("span", null, label));
+}
+
+function totals() {
+  const [{ done }, total] = [plan.counts, plan.tasks.length];
+  return h(
+    "div.totals",
+    null,
+    h("span", null, h("b", null, number(done)), ` of ${number(total)} done`),
+    progress(plan.counts, total),
+    h("b", null, `${percent(done, total)}%`),
+  );
+}

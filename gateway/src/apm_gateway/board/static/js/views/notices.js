@@ -1,0 +1,50 @@
+// What is shown when there is no plan to show, or something is wrong with it.
+
+import { h } from "../dom.js";
+import { startNewTask } from "../drafts.js";
+import { plan } from "../plan.js";
+import { state } from "../state.js";
+import { icon } from "./icons.js";
+import { notice } from "./parts.js";
+
+export function emptyPlan() {
+  const way = (text, command) => h("li", null, h("span", null, text), h("code", null, command));
+  return notice(
+    "graph",
+    "No tasks yet",
+    h("p", null, "Tasks appear here as soon as you or an agent adds them."),
+    h(
+      "ul.ways",
+      null,
+      way("Turn requirements into a plan", "agentpm plan requirements.md"),
+      way("Bring a Task Master, Beads or Backlog.md project", "agentpm import PATH"),
+      way("Or tell your coding agent", "Plan this project with AgentPM"),
+    ),
+    h("button.primary", { onclick: startNewTask }, icon("plus"), "Add a task"),
+  );
+}
+
+export function unreadable({ code, message }) {
+  return notice(
+    "warning",
+    code === "UNAVAILABLE" ? "The plan can't be reached" : "The plan can't be read",
+    h("p.error", { role: "alert" }, message),
+    h("p", null, "Nothing was changed. The board comes back by itself once this is mended."),
+  );
+}
+
+export function locked() {
+  const advice = ["Open the address that ", h("code", null, "agentpm board"), " printed. Its key is new on every run."];
+  return notice("waiting", "This page needs the board's key", h("p", null, advice));
+}
+
+export function banners() {
+  const lost = "agentpm board does not answer, so what you see may be out of date. Check that it is running.";
+  const texts =
+    state.connection === "lost" ? [lost] : state.connection === "live" && !state.problem ? plan.warnings : [];
+  return h(
+    "div.banners",
+    { role: "alert" },
+    texts.map((text) => h("p", null, icon("warning"), text)),
+  );
+}

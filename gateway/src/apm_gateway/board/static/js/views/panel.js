@@ -1,0 +1,113 @@
+// Everything about one task.
+
+import { closePanel, release, select, setPriority, setStatus } from "../actions.js";
+import { h } from "../dom.js";
+import { startEditing } from "../drafts.js";
+import { number } from "../format.js";
+import { historyOf, project, wholeTask } from "../lookups.js";
+import { dependentsOf, find, isDone, plan, PRIORITIES, STATUSES } from "../plan.js";
+import { filter, remembering, state } from "../state.js";
+import { changeList, moment } from "./activity.js";
+import { isCritical, standing } from "./card.js";
+import { showInGraph } from "./graph.js";
+import { icon } from "./icons.js";
+import { avatar, choice, holder, iconButton, outsideLink, prose, tag, taskLink, titleOf } from "./parts.js";
+
+const TEXTS = { description: "Description", details: "Details", testStrategy: "Test strategy" };
+const NOTE_VERBS = { note: "noted", release: "released it", completion: "completed it" };
+const MOST_LISTED = 200;
+
+const dependentIds = remembering((task) => dependentsOf(task).map(({ id }) => id));
+
+export function panel() {
+  if (!state.selected) return null;
+  const task = find(state.selected);
+  const close = iconButton("close", "Close", closePanel);
+  const gone = [
+    h("header", null, h("span.id", null, `#${state.selected.id}`), close),
+    h("div.content", null, h("p.none", null, "This task is not in the plan. Activity shows what became of it.")),
+  ];
+  return h("aside.panel", { tabindex: -1, "aria-label": "Task" }, task ? [top(task, close), content(task)] : gone);
+}
+
+function top(task, close) {
+  return h(
+    "header",
+    null,
+    task.top !== task && h("button.quiet.parent", { onclick: () => select(task.top) }, `#${task.top.id} ›`),
+    h("span.id", null, `#${task.id}`),
+    isCritical(task) && tag("critical", "Critical path"),
+    h("button.edit", { onclick: () => startEditing(task) }, icon("edit"), "Edit"),
+    iconButton("graph", "Show in the graph", () => showInGraph(task)),
+    close,
+  );
+}
+
+function content(task) {
+  const { value: whole, error } = wholeTask(task);
+  const changes = historyOf(task).value?.changes ?? [];
+  const subtasks = task.subtasks.map(({ id }) => id);
+  return h(
+    "div.content",
+    { key: task.uid },
+    h("h2", { dir: "auto" }, titleOf(task)),
+    task.claim && h("div.claim", null, holder(task.claim), h("button", { onclick: () => release(task) }, "Release")),
+    properties(task, whole),
+    error && h("p.error", { role: "alert" }, error.message),
+    Object.entries(TEXTS).map(([name, label]) => whole?.fields[name] && section(label, null, prose(whole.prose[name]))),
+    links("Subtasks", subtasks, `${task.subtasks.filter(isDone).length}/${subtasks.length}`),
+    links("Depends on", task.dependencies),
+    links("Needed by", dependentIds(task, plan.version)),
+    whole?.notes.length > 0 && section("Notes", whole.notes.length, whole.notes.slice(-MOST_LISTED).map(note)),
+    changes.length > 0 && section("History", null, changeList(changes)),
+  );
+}
+
+function properties(task, whole) {
+  const row = (label, ...value) => h("div", { key: label }, h("dt", null, label), h("dd", null, value));
+  const priorities = [...(task.priority ? [] : [["", "Its task's"]]), ...Object.entries(PRIORITIES)];
+  const statusMenu = choice("Status", Object.entries(STATUSES), task.status, (status) => setStatus(task, status));
+  return h(
+    "dl",
+    null,
+    row("Status", statusMenu, !task.claim && standing(task)),
+    row(
+      "Priority",
+      choice("Priority", priorities, task.priority ?? "", (priority) => setPriority(task, priority)),
+    ),
+    whole?.complexity > 0 && row("Complexity", `${whole.complexity} of 10`),
+    whole?.requirements.length > 0 && row("Serves", whole.requirements.map(requirement)),
+    whole?.plane && row("Plane", outsideLink(whole.plane.url, whole.plane.key, whole.plane.url && icon("link"))),
+  );
+}
+
+function requirement(id) {
+  const title = project().requirements.find((each) => each.id === id)?.title;
+  const props = { key: id, title: "Show only its tasks", onclick: () => filter({ requirement: id }) };
+  return h("button.task-link", props, h("span.id", null, id), h("bdi.name", null, title));
+}
+
+function section(title, count, body) {
+  return h(
+    "section",
+    { key: title, "aria-label": title },
+    h("h3", null, title, count && h("span.count", null, count)),
+    body,
+  );
+}
+
+function links(title, ids, count = number(ids.length)) {
+  const more = ids.length > MOST_LISTED && h("p.none", null, `and ${number(ids.length - MOST_LISTED)} more`);
+  return ids.length > 0 && section(title, count, [ids.slice(0, MOST_LISTED).map(taskLink), more]);
+}
+
+function note({ kind, at, author, text, commit, evidence }) {
+  return h(
+    "article.note",
+    null,
+    h("header", null, avatar(author), h("bdi.name", null, author || "Someone"), NOTE_VERBS[kind], moment(at)),
+    prose(text),
+    commit && h("p.proof", null, "Commit ", h("code", null, commit)),
+    evidence && h("p.proof", null, "Checked by: ", evidence),
+  );
+}

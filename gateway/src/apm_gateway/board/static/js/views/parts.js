@@ -1,0 +1,88 @@
+// Small pieces that several views share.
+
+import { select } from "../actions.js";
+import { h } from "../dom.js";
+import { secondsLeft, shortened, timeLeft } from "../format.js";
+import { STATUSES, withId } from "../plan.js";
+import { icon } from "./icons.js";
+
+const SOON_SECONDS = 300;
+
+export const titleOf = (task) => shortened(task.title, 300) || "Untitled";
+
+export function iconButton(name, label, onclick) {
+  return h(
+    "button.quiet.square",
+    { key: label, type: "button", title: label, "aria-label": label, onclick },
+    icon(name),
+  );
+}
+
+export function choice(label, options, value, choose) {
+  return h(
+    "select",
+    { key: label, "aria-label": label, value, onchange: (event) => choose(event.target.value) },
+    options.map(([each, text]) => h("option", { key: each, value: each }, text)),
+  );
+}
+
+export const tag = (kind, text) => h("span.tag", { key: kind, class: kind }, icon(kind), text);
+
+export function avatar(name) {
+  const letters = [...name];
+  const hue = letters.reduce((sum, letter) => (sum * 31 + letter.codePointAt(0) * 137) % 360, 0);
+  const words = name.match(/[\p{L}\p{N}]+/gu) ?? ["?"];
+  const initials = words.length > 1 ? [words[0], words.at(-1)].map((word) => [...word][0]) : [...words[0]].slice(0, 2);
+  return h("span.avatar", { style: `--hue: ${hue}`, "aria-hidden": true }, initials.join("").toUpperCase());
+}
+
+export function lease(claim) {
+  const seconds = secondsLeft(claim);
+  const title = `Until ${new Date(claim.expiresAt).toLocaleString()}. After that, another agent may take the task.`;
+  return h("span.lease", { class: seconds <= 0 ? "over" : seconds < SOON_SECONDS && "soon", title }, timeLeft(claim));
+}
+
+export function holder(claim) {
+  return h("span.holder", null, avatar(claim.agent), h("bdi.name", null, claim.agent), lease(claim));
+}
+
+/** A bar of the tasks that are done, in review and in progress, from counts by status. */
+export function progress(counts, total) {
+  const parts = ["done", "review", "in-progress"].map((status) =>
+    h("span", { key: status, "data-status": status, style: `width: ${(100 * (counts[status] ?? 0)) / (total || 1)}%` }),
+  );
+  const values = { "aria-valuenow": counts.done ?? 0, "aria-valuemax": total, "aria-label": "Tasks done" };
+  return h("span.progress", { role: "progressbar", ...values }, parts);
+}
+
+export function taskLink(id) {
+  const task = withId(id);
+  if (!task)
+    return h("span.task-link.missing", { key: id }, icon("warning"), h("span.id", null, `#${id}`), "No such task");
+  return h(
+    "button.task-link",
+    { key: id, title: STATUSES[task.status], onclick: () => select(task) },
+    icon(task.status),
+    h("span.id", null, `#${id}`),
+    h("bdi.name", null, titleOf(task)),
+  );
+}
+
+export function outsideLink(href, ...children) {
+  const isWeb = /^https?:\/\//i.test(href ?? "");
+  return isWeb ? h("a", { href, target: "_blank", rel: "noopener noreferrer" }, children) : h("span", null, children);
+}
+
+/** Draw the tree of elements that the server made of some Markdown. */
+export function prose(elements) {
+  const draw = (each) => {
+    if (typeof each === "string") return each;
+    const children = each.children.map(draw);
+    return each.tag === "a" ? outsideLink(each.href, children) : h(each.tag, { start: each.start }, children);
+  };
+  return h("div.prose", { dir: "auto" }, elements.map(draw));
+}
+
+export function notice(symbol, title, ...body) {
+  return h("div.notice", { key: title }, h("span.symbol", null, icon(symbol)), h("h2", null, title), body);
+}

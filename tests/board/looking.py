@@ -1,0 +1,34 @@
+"""Finding things on the page as a person would."""
+
+import re
+
+
+def column(page, name):
+    return page.get_by_role("region", name=name, exact=True)
+
+
+def titles(page, name):
+    return column(page, name).locator(".card .title")
+
+
+def card(place, task_id):
+    """A task in the columns or in the graph."""
+    page = getattr(place, "page", place)
+    return place.locator(".card").filter(has=page.locator(".id", has_text=re.compile(rf"^#{task_id}\s*$")))
+
+
+def panel(page):
+    return page.get_by_role("complementary", name="Task")
+
+
+def open_task(page, task_id):
+    card(page, task_id).click()
+    return panel(page)
+
+
+def button(place, name):
+    return place.get_by_role("button", name=name, exact=True)
+
+
+def requirements(*names):
+    return {"apm": {"requirements": [{"id": f"R{n}", "title": name} for n, name in enumerate(names, 1)]}}
