@@ -213,7 +213,7 @@ def test_the_model_sees_the_repository_but_nothing_ignored_or_secret(claude, mod
     }
     for name, text in files.items():
         (claude.root / name).parent.mkdir(parents=True, exist_ok=True)
-        (claude.root / name).write_text(text)
+        (claude.root / name).write_text(text, "utf-16" if name.endswith(".txt") else "utf-8")
     if is_checkout:
         git(claude.root, "init")
         git(claude.root, "add", "--force", "hidden.log", ".env.hidden", "src")

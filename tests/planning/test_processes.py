@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from benchmarks.stdio_client import StdioClient
 from tests.planning.steps import (
     CREATE,
@@ -87,8 +89,10 @@ def test_the_sdk_is_imported_only_to_ask_a_model(agent, model):
     assert "import 'anthropic'" not in done.stderr
 
 
-def test_a_bad_setting_is_named(project, model):
+@pytest.mark.parametrize(("name", "value"), [("APM_MODEL_CONCURRENCY", "many"), ("ANTHROPIC_API_KEY", "“quoted”")])
+def test_a_bad_setting_is_named_but_not_shown(project, model, name, value):
     (project / "prd.md").write_text(PRD)
-    done = agentpm("plan", "prd.md", cwd=project, env=model.env | {"APM_MODEL_CONCURRENCY": "many"}, expect=2)
-    assert "APM_MODEL_CONCURRENCY" in done.stderr
+    done = agentpm("plan", "prd.md", cwd=project, env=model.env | {name: value}, expect=2)
+    assert name in done.stderr
+    assert value not in done.stderr
     assert list(project.iterdir()) == [project / "prd.md"]

@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from apm_errors import listing
-from apm_text import shorten, strip_controls
+from apm_text import decode_text, shorten, strip_controls
 from apm_workspace.git import find_checkout
 
 MOST_CHARACTERS = 6000
@@ -95,7 +95,7 @@ def _packages(manifest: Path) -> list[str]:
         if manifest.name not in _READ_MANIFESTS or manifest.resolve() != manifest or not manifest.is_file():
             return []
         with manifest.open("rb") as file:
-            text = file.read(_MOST_MANIFEST_BYTES).decode("utf-8-sig", "replace")
+            text = decode_text(file.read(_MOST_MANIFEST_BYTES))
         found = [_PACKAGE_NAME.match(entry.strip()) for entry in _entries(manifest.name, text)]
     except (OSError, ValueError, AttributeError, TypeError, RecursionError):
         return []

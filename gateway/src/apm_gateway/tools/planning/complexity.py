@@ -30,6 +30,7 @@ APM_COMPLEXITY = Tool(
     aliases=("apm_complexity",),
 )
 
+_ALL_SKIPPED = " Every task is done, cancelled or split already."
 _REPORT = "apm-artifacts/resources/reports/task-complexity-report"
 
 
@@ -82,7 +83,7 @@ def _report(call: Call, result: ComplexityResult) -> Reply:
     message = f"Analyzed {counted(len(result.rows), 'task')} and identified {counted(urgent, 'complex task')}"
     reply = guidance(
         {"report": {"tasks": rows, "metadata": metadata}, "formattedReport": formatted, **more},
-        f"{message} that should be broken down.",
+        f"{message} that should be broken down." + ("" if result.rows else _ALL_SKIPPED),
         "Both reports are saved. Split each task at or over the threshold with apm_task_modify expand.",
     )
     return reply | {"userCommunication": {"message": f"{message}.\n\n{formatted}", "expectationType": "immediate"}}

@@ -12,14 +12,17 @@ from apm_contracts.operations.v1.operation_pb2 import Operation, OperationQuery
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.project import Project
 from apm_gateway.tools.operations import source
 from apm_gateway.tools.shared import INPUT
+from apm_text import decode_text, shorten
 
 if TYPE_CHECKING:
     from apm_contracts.brief.v1.brief_service_pb2_grpc import BriefServiceAsyncStub
 
 MOST_DOCUMENT_BYTES = 2 << 20
-_BRIEF_BYTES_SENT = 12_000
+_SAVED_BRIEF = "apm-artifacts/project-brief.md"
+_BRIEF_CHARACTERS_SENT = 12_000
 
 CONTENT = params.text("content", "The document's text, in place of input")
 PROMPT = params.text("prompt", "What is wanted, in words")
@@ -46,10 +49,14 @@ def given_document(call: Call) -> Document | None:
 
 
 async def surroundings(call: Call) -> Surroundings:
+    return await asyncio.to_thread(_look_around, call.project)
+
+
+def _look_around(project: Project) -> Surroundings:
     from apm_gateway.toolkit.sketch import sketch
 
-    brief = b""
-    with suppress(OSError, ApmError), call.project.output_path("apm-artifacts/project-brief.md").open("rb") as file:
-        brief = file.read(_BRIEF_BYTES_SENT)
-    repository = await asyncio.to_thread(sketch, call.project.root)
-    return Surroundings(repository=repository, brief=brief.decode(errors="ignore"))
+    brief = ""
+    with suppress(ApmError):
+        saved = project.read(str(project.output_path(_SAVED_BRIEF)), most_bytes=2 * MOST_DOCUMENT_BYTES)
+        brief = shorten(decode_text(saved.content), _BRIEF_CHARACTERS_SENT)
+    return Surroundings(repository=sketch(project.root), brief=brief)

@@ -26,7 +26,7 @@ _STATUS_IN_MID_STREAM = {"overloaded_error": 529, "rate_limit_error": 429, "inva
 class Claude:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._key = settings.anthropic_api_key.get_secret_value().strip()
+        self._key = settings.anthropic_api_key.get_secret_value()
         client = anthropic.AsyncAnthropic(api_key=self._key, base_url=settings.anthropic_base_url, max_retries=0)
         self._messages = client.messages  # which imports more, while this is still off the event loop
         self.close = client.close

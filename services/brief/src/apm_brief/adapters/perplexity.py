@@ -54,7 +54,7 @@ class _Response(msgspec.Struct):
 class Perplexity:
     def __init__(self, settings: Settings) -> None:
         self._seconds = settings.apm_model_timeout_seconds
-        self._key = settings.perplexity_api_key.get_secret_value().strip()
+        self._key = settings.perplexity_api_key.get_secret_value()
         self._http = httpx.AsyncClient(
             base_url=settings.perplexity_base_url.rstrip("/").removesuffix("/v1"),
             headers={"Authorization": f"Bearer {self._key}"},

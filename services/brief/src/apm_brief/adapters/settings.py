@@ -1,6 +1,6 @@
 """The brief service's settings, from the environment."""
 
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from apm_errors import ApmError, Code
@@ -17,6 +17,14 @@ class Settings(BaseSettings):
     apm_model_concurrency: int = Field(default=5, ge=1, le=64)
     apm_model_max_tokens: int = Field(default=32_000, ge=1)
     apm_model_timeout_seconds: float = Field(default=900, gt=0)
+
+    @field_validator("anthropic_api_key", "perplexity_api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr) -> SecretStr:
+        text = key.get_secret_value().strip()
+        if not (text.isascii() and text.isprintable()):
+            raise ValueError("it has characters that no key has, perhaps from being pasted")
+        return SecretStr(text)
 
 
 def read_settings() -> Settings:

@@ -107,8 +107,7 @@ def _warn_of_gaps(drift: Drift, plan: Plan, account: Account) -> None:
     if stale := len(drift.changed) + len(drift.gone):
         message = f"Since it was planned, this brief has changed or dropped {counted(stale, 'requirement')}."
         account.warn("BRIEF_CHANGED", f"{message} Generation only adds: apm_plan revise updates their tasks.")
-    done = {new.origin for new, feature in zip(drift.current, drift.brief.features, strict=True) if feature.done}
-    wanted = {new.origin for new in drift.fresh} - done - plan.serving().keys()
+    wanted = {new.origin for new in drift.fresh} - drift.already_built - plan.serving().keys()
     if uncovered := [f"{known.id} ({known.title})" for known in plan.requirements.values() if known.origin in wanted]:
         message = f"No task serves {listing(uncovered)}. Add tasks for them with apm_plan submit."
         account.warn("REQUIREMENTS_UNCOVERED", message)

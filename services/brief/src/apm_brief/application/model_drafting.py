@@ -69,8 +69,7 @@ class ModelDrafting:
         return self._capped(entries, max_tasks)
 
     def _already_built(self) -> str:
-        features = zip(self._drift.current, self._drift.brief.features, strict=True)
-        done = {known.origin for known, feature in features if feature.done}
+        done = self._drift.already_built
         return ", ".join(known.id for known in self._labels.fresh if known.origin in done)
 
     def _material(self, requirements: Sequence[PlanRequirement], room: int, **more: str) -> str:

@@ -16,7 +16,7 @@ from apm_brief.domain.drift import Drift, compare
 from apm_brief.domain.plan import Plan, PlanKey, Task, digest
 from apm_brief.domain.proposal import TEXT_FIELDS, Entry, Proposal
 from apm_brief.domain.revision import BY_CLAUDE, OutlineRevision, retirements
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, listing
 from apm_operations import Run
 
 _ROOM_FOR_TASKS = 250_000
@@ -122,6 +122,10 @@ async def _following(drift: Drift, plan: Plan, around: briefing.Surroundings, ta
         elif entries[entry.id].status != "cancelled":
             ours = entries[entry.id]
             entries[entry.id] = replace(entry, requirements=ours.requirements, details=entry.details or ours.details)
+    cited = {name for entry in added for name in entry.requirements or ()}
+    if uncovered := [new.title for new in drift.fresh if new.origin not in cited | drift.already_built]:
+        message = f"No task serves {listing(uncovered)}. Add tasks for them with apm_plan submit."
+        talk.account.warn("REQUIREMENTS_UNCOVERED", message)
     return [*entries.values(), *added]
 
 

@@ -86,7 +86,8 @@ def batch_of(review: Review) -> Batch:
     expectations = [_as_read(task, untouched=True) for task in review.proposal.replaced]
     for step in review.steps.values():
         if step.task is None:
-            prerequisites = _names(review, _bypassing(cancelled, step.dependencies))
+            keys = _bypassing(cancelled, step.dependencies)
+            prerequisites = _names(review, (key for key in keys if key in review.steps or key in review.plan.by_id))
             fields = {**_given(step), "dependencies": prerequisites, "origin": step.entry.origin}
             changes.append(Create(step.key, _names(review, [step.parent])[0] if step.parent else "", fields))
         else:

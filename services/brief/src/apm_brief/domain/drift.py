@@ -26,6 +26,11 @@ class Drift:
         return {known.origin for known in self.current} - {known.origin for known in self.fresh}
 
     @property
+    def already_built(self) -> set[str]:
+        """Give the origins of the requirements that the brief ticks off."""
+        return {new.origin for new, feature in zip(self.current, self.brief.features, strict=True) if feature.done}
+
+    @property
     def updates(self) -> tuple[PlanRequirement, ...]:
         retired = (replace(known, retired=True) for known in self.gone)
         return (*self.fresh, *(new for _, new in self.changed), *retired)

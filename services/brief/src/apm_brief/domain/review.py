@@ -184,6 +184,8 @@ class Review:
         edges.sort(key=lambda edge: position.get(edge[1], -1) < position[edge[0]])
         while cycle := cycle_through(self, edges):
             step = self.steps[cycle[0]]
+            if (step.key, step.key) in edges:  # its path would run through the task's subtasks
+                cycle = [step.key, step.key]
             edges.remove((step.key, cycle[1]))
             step.dependencies.remove(cycle[1])
             names = [self.steps[key].name if key in self.steps else key for key in cycle]

@@ -38,7 +38,8 @@ def retirements(drift: Drift, plan: Plan) -> dict[str, Entry]:
 
 def _is_obsolete(task: Task, drift: Drift, plan: Plan) -> bool:
     gone = {known.id for known in drift.gone}
-    cited = {name for part in (task, *task.subtasks) for name in part.requirements if name in plan.requirements}
+    parts = (part for part in (task, *task.subtasks) if part.status != "cancelled")
+    cited = {name for part in parts for name in part.requirements if name in plan.requirements}
     return bool(gone.intersection(task.requirements)) and all(n in gone or plan.requirements[n].retired for n in cited)
 
 

@@ -1,0 +1,61 @@
+"""Generation by a real model, through llama.cpp. It tests the plumbing and the repairs, not the quality of plans.
+
+LLAMA_SERVER=/path/to/llama-server LLAMA_MODEL=/path/to/model.gguf pytest -s tests/planning/test_real_model.py
+"""
+
+import json
+import os
+import socket
+import subprocess
+from contextlib import suppress
+
+import httpx
+import pytest
+
+from apm_brief.application.answers import NewTasks
+from tests.planning.steps import PRD, is_valid, until
+from tests.support.commands import agentpm
+
+pytestmark = pytest.mark.skipif(not os.environ.get("LLAMA_MODEL"), reason="set LLAMA_MODEL to a GGUF file")
+
+
+def bounded_schema():
+    """llama.cpp ignores the request's schema, so it is started with this one. Bounds make a small model stop."""
+    schema = NewTasks.model_json_schema(mode="serialization")
+    schema["properties"]["tasks"] |= {"minItems": 3, "maxItems": 4}
+    for field in schema["$defs"]["NewTask"]["properties"].values():
+        if field["type"] == "array":
+            field |= {"maxItems": 2, "items": {"type": "string", "maxLength": 3}}
+        elif "enum" not in field:
+            field["maxLength"] = 70
+    return schema
+
+
+@pytest.fixture
+def llama(tmp_path):
+    (tmp_path / "schema.json").write_text(json.dumps(bounded_schema()))
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    command = [os.environ.get("LLAMA_SERVER", "llama-server"), "--model", os.environ["LLAMA_MODEL"], "--no-jinja"]
+    command += ["--json-schema-file", tmp_path / "schema.json", "--port", str(port), "--threads", "1", "--seed", "1"]
+
+    def is_up():
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{url}/health").is_success
+
+    with subprocess.Popen([*command, "--ctx-size", "4096"], stderr=subprocess.DEVNULL) as server:
+        try:
+            until(is_up)
+            yield {"ANTHROPIC_API_KEY": "unused", "ANTHROPIC_BASE_URL": url, "APM_MODEL_MAX_TOKENS": "1500"}
+        finally:
+            server.kill()
+
+
+def test_a_real_models_answer_becomes_a_valid_plan_within_the_cap(llama, agent):
+    done = agentpm("plan", "-", "--max-tasks", "3", "--json", cwd=agent.root, env=llama, stdin=PRD)
+    result = json.loads(done.stdout)
+    print(json.dumps({key: result[key] for key in ("tasks", "usage", "warnings")}, indent=1))
+    assert (result["generatedBy"], len(agent.stored()["tasks"])) == ("claude", 3)
+    assert result["usage"]["outputTokens"] > 0
+    assert is_valid(agent)
