@@ -1,4 +1,4 @@
-"""Write each tool's schema to tests/snapshots, where a change of the public API shows up in review.
+"""Write docs/tools.md, and each tool's schema to tests/snapshots, where a change of the API shows up in review.
 
 With --check, only say whether the files are current.
 """
@@ -10,14 +10,42 @@ from pathlib import Path
 
 from apm_gateway.dispatch import all_tools
 from apm_gateway.mcp.server import describe
+from apm_gateway.toolkit.tool import Params, Tool
+from apm_text import escape_inline
 
 ROOT = Path(__file__).resolve().parent.parent
 SNAPSHOTS = ROOT / "tests/snapshots"
+MANUAL = ROOT / "docs/tools.md"
+MARKER = "<!-- `just generate` writes the rest from the schemas. -->"
 
 
 def generate() -> dict[Path, str]:
     described = (describe(tool).model_dump(by_alias=True, exclude_none=True) for tool in all_tools().values())
-    return {SNAPSHOTS / f"{tool['name']}.json": json.dumps(tool, indent=2) + "\n" for tool in described}
+    snapshots = {SNAPSHOTS / f"{tool['name']}.json": json.dumps(tool, indent=2) + "\n" for tool in described}
+    introduction = MANUAL.read_text("utf-8").partition(MARKER)[0]
+    return snapshots | {MANUAL: "\n\n".join([introduction + MARKER, *map(section, all_tools().values())]) + "\n"}
+
+
+def section(tool: Tool) -> str:
+    lines = [f"## `{tool.name}`", "", tool.summary, ""]
+    if actions := [action for action in tool.actions.values() if action.name]:
+        lines += ["| Action | Required | Optional | |", "|---|---|---|---|"]
+        lines += [
+            f"| `{each.name}` | {names(each.required)} | {names(each.optional)} | {each.summary} |" for each in actions
+        ]
+        lines.append("")
+    schema = tool.input_schema()
+    lines += ["| Argument | Type | |", "|---|---|---|"]
+    for name, argument in schema["properties"].items():
+        kind = ", ".join(argument.get("enum", [argument["type"]]))
+        required = ", required" if name in schema.get("required", ()) else ""
+        if name != "action":
+            lines.append(f"| `{name}` | {kind}{required} | {escape_inline(argument.get('description', ''))} |")
+    return "\n".join(lines)
+
+
+def names(params: Params) -> str:
+    return ", ".join(f"`{param.name}`" for param in params)
 
 
 def main() -> None:

@@ -33,7 +33,7 @@ def staged(path: Path, parts: Iterable[bytes], temporary_name: str) -> Iterator[
     temporary = path.with_name(temporary_name)
     temporary.unlink(missing_ok=True)  # left by a crash
     try:
-        with temporary.open("xb", buffering=1 << 20) as file:
+        with temporary.open("xb") as file:
             with suppress(FileNotFoundError):
                 temporary.chmod(stat.S_IMODE(path.stat().st_mode))
             file.writelines(parts)

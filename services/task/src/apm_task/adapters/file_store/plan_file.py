@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -102,7 +102,7 @@ class PlanFile:
         if (found := self._outside) is None:
             return
         data = self.read()[1]
-        if data != b"".join(plan_parts(map(self._fragment, found.tasks), found.header, found.counters, self._newline)):
+        if data != b"".join(plan_parts(self._fragments_of(found.tasks), found.header, found.counters, self._newline)):
             moment = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
             write_atomically(folder / f"{moment}-{hashlib.sha1(data).hexdigest()[:8]}.json", data)
             # The first is the user's original, so it is never pushed out.
@@ -113,13 +113,14 @@ class PlanFile:
     def next_version(self) -> Iterator[tuple[Path, str]]:
         """Write the plan beside its file, giving that temporary file and its signature, for `replace_with`."""
         plan = self.plan
-        parts = plan_parts(map(self._fragment, plan.tasks), plan.header, plan.counters, self._newline)
-        check_plan_size(sum(map(len, parts)))
+        parts = plan_parts(self._fragments_of(plan.tasks), plan.header, plan.counters, self._newline)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with staged(self.path, parts, f".{self.path.name}.tmp") as temporary:
             # The kernel's own clock is coarse. With an exact time, any later write changes the stamp.
             os.utime(temporary, ns=(time.time_ns(),) * 2)
-            yield temporary, Stamp.of(temporary.stat()).signature
+            status = temporary.stat()
+            check_plan_size(status.st_size)
+            yield temporary, Stamp.of(status).signature
 
     def replace_with(self, temporary: Path, signature: str) -> None:
         publish(temporary, self.path)
@@ -132,11 +133,13 @@ class PlanFile:
         if len(self._fragments) > len(self.plan.tasks):
             self._fragments = {task.uid: self._fragments[task.uid] for task in self.plan.tasks}
 
-    def _fragment(self, task: Task) -> bytes:
-        cached = self._fragments.get(task.uid)
-        if cached is None or cached[0] is not task:
-            cached = self._fragments[task.uid] = (task, fragment_of(task))
-        return cached[1]
+    def _fragments_of(self, tasks: Iterable[Task]) -> list[bytes]:
+        cached = self._fragments.get
+        return [found[1] if (found := cached(task.uid)) and found[0] is task else self._encode(task) for task in tasks]
+
+    def _encode(self, task: Task) -> bytes:
+        self._fragments[task.uid] = (task, fragment := fragment_of(task))
+        return fragment
 
     def stamp_on_disk(self) -> Stamp:
         try:

@@ -1,6 +1,6 @@
 """The whole plan file. Each task is a fragment of it, so an unchanged one is neither parsed nor encoded again."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -18,6 +18,7 @@ from apm_task.domain.task import Counters, Header, Task, derived_uid, number_in
 _split_plan = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]).decode
 _split_tasks = msgspec.json.Decoder(list[msgspec.Raw] | None).decode
 _TASK_INDENT = b"\n    "
+_TASKS_PER_PART = 100
 
 
 @dataclass(frozen=True)
@@ -108,17 +109,25 @@ def fragment_of(task: Task) -> bytes:
     return _indented(task_object(task)).replace(b"\n", _TASK_INDENT)
 
 
-def plan_parts(fragments: Iterable[bytes], header: Header, counters: Counters, newline: bytes = b"\n") -> list[bytes]:
-    """Give the file's content in parts, since joining them would copy it once more."""
+def plan_parts(
+    fragments: Sequence[bytes], header: Header, counters: Counters, newline: bytes = b"\n"
+) -> Iterator[bytes]:
+    """Give the file's content in parts that fit the processor's cache, which one string of it all would not."""
     # A line break can't be inside a string, so only the plan's own key has exactly this before it.
     before, key, after = _indented(header_format.plan_object(header, counters, [])).partition(b'\n  "tasks": [')
-    tasks = (b"," + _TASK_INDENT).join(fragments)
-    parts = [before, key, *([_TASK_INDENT, tasks, b"\n  "] if tasks else []), after, b"\n"]
-    return parts if newline == b"\n" else [part.replace(b"\n", newline) for part in parts]
+
+    def parts() -> Iterator[bytes]:
+        yield before + key
+        for start in range(0, len(fragments), _TASKS_PER_PART):
+            yield b"," + _TASK_INDENT if start else _TASK_INDENT
+            yield (b"," + _TASK_INDENT).join(fragments[start : start + _TASKS_PER_PART])
+        yield (b"\n  " if fragments else b"") + after + b"\n"
+
+    return parts() if newline == b"\n" else (part.replace(b"\n", newline) for part in parts())
 
 
 def write_plan(tasks: Iterable[Task], header: Header, counters: Counters, newline: bytes = b"\n") -> bytes:
-    return b"".join(plan_parts(map(fragment_of, tasks), header, counters, newline))
+    return b"".join(plan_parts(list(map(fragment_of, tasks)), header, counters, newline))
 
 
 def _indented(value: object) -> bytes:
