@@ -1,11 +1,19 @@
 """The calls that carry whole plans, which are too large for a tool's reply."""
 
+import gzip
+from pathlib import Path
+
+from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import transfer_service_pb2 as pb
 from apm_contracts.task.v1.transfer_service_pb2_grpc import TransferServiceStub
+from apm_errors import ApmError
+from apm_gateway.cli.merge_driver import merge_by_lines
 from apm_gateway.cli.running import Reply, Tools
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
+from apm_gateway.tools.import_files import MOST_BYTES, in_pieces
 from apm_gateway.tools.plan_import import in_words
+from apm_workspace.files import write_atomically
 
 
 def _call(tools: Tools) -> Call:
@@ -25,4 +33,29 @@ async def exported(tools: Tools) -> tuple[bytes, Reply]:
         "data": {"exported": {"tasks": counts.tasks, "subtasks": counts.subtasks}, "tasksPath": call.tasks_path},
         "message": f"Exported {in_words(counts)}",
         "warnings": [notice._asdict() for notice in call.warnings],
+    }
+
+
+async def merged(tools: Tools, base: Path, ours: Path, theirs: Path) -> Reply:
+    """Merge three files, and leave the result in `ours`, as git expects."""
+    call = _call(tools)
+    documents = [
+        Document(name=name, content=call.project.read(str(path.absolute()), most_bytes=MOST_BYTES).content)
+        for name, path in (("base", base), ("ours", ours), ("theirs", theirs))
+    ]
+    try:
+        plan = call.plan
+        requests = (pb.MergePlansRequest(plan=plan, piece=piece) for piece in in_pieces(documents))
+        response = await call.gateway.stub("task", TransferServiceStub).MergePlans(requests, timeout=600)
+    except ApmError as error:
+        merge_by_lines(base, ours, theirs)
+        cause = error.message.partition(" The file was left")[0]
+        raise ApmError(error.code, f"{cause} The plan was merged line by line instead; check it.") from None
+    write_atomically(ours, gzip.decompress(response.gzipped_content))
+    return {
+        "success": not response.conflicts,
+        "data": {
+            "conflicts": [{"kind": each.kind, "message": each.message} for each in response.conflicts],
+            "idMap": {change.old_id: change.new_id for change in response.id_changes},
+        },
     }

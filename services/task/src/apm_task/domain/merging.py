@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from apm_task.domain.fields import stored_name
-from apm_task.domain.task import Extra, Header, Requirement, Task
+from apm_task.domain.task import Baseline, Extra, Header, PlaneLink, Requirement, Task
 
 T = TypeVar("T")
 Member = TypeVar("Member", bound=Hashable)
@@ -25,6 +25,7 @@ SINGLE_FIELDS = (
 )
 SET_FIELDS = ("dependencies", "requirements", "notes")
 EXTRA_FIELDS = ("extra", "apm_extra")
+_APPROXIMATED = frozenset({"title", "description", "details", "testStrategy", "status", "priority"})
 
 
 class Clash(NamedTuple):
@@ -92,29 +93,87 @@ def merge_task(base: Task | None, ours: Task | None, theirs: Task | None, clashe
             return ours
         return None
     base = base or Task(ours.id, ours.uid, "")
-    subject = f"task {ours.id}"
-    values: dict[str, Any] = {"last_subtask": max(ours.last_subtask, theirs.last_subtask)}
-    for name in (*SINGLE_FIELDS, *SET_FIELDS, *EXTRA_FIELDS):
-        was, mine, other = getattr(base, name), getattr(ours, name), getattr(theirs, name)
-        if other == was:
-            continue
-        if name in SET_FIELDS:
-            values[name] = merge_members(was, mine, other)
-        elif name in EXTRA_FIELDS:
-            values[name] = merge_extra(was, mine, other, subject, clashes)
-        else:
-            values[name] = merge_value(was, mine, other, subject, stored_name(name), clashes)
-    values["subtasks"] = merge_keyed(
+    merged = merge_fields(base, ours, theirs, f"task {ours.id}", clashes)
+    subtasks = merge_keyed(
         (base.subtasks, ours.subtasks, theirs.subtasks),
         lambda subtask: subtask.uid,
         lambda was, mine, other: merge_task(was, mine, other, clashes),
     )
-    return replace(ours, **values)
+    return replace(merged, subtasks=subtasks)
+
+
+def merge_fields(base: Task, ours: Task, theirs: Task, subject: str, clashes: list[Clash]) -> Task:
+    """Merge everything but the subtasks."""
+    sides = (base, ours, theirs)
+    values: dict[str, Any] = {"last_subtask": max(ours.last_subtask, theirs.last_subtask)}
+    stand_ins: dict[str, str | None] = {}
+    winners: dict[str, Task] = {}  # of the fields that the sides disagree on
+    for name in SINGLE_FIELDS:
+        key = stored_name(name)
+        was, mine, other = (_stored_value(side, name) for side in sides)
+        if mine != other and name != "plane":
+            winners[key] = theirs if mine == was else ours
+            if was not in (mine, other):
+                clashes.append(Clash(subject, key, mine[1] or mine[0], other[1] or other[0]))
+            values[name], stand_ins[key] = _stored_value(winners[key], name)
+    for name in SET_FIELDS:
+        values[name] = merge_members(*(getattr(side, name) for side in sides))
+    was_extra, my_extra, other_extra = (
+        tuple(field for field in side.extra if field[0] not in stand_ins or field[0] not in _APPROXIMATED)
+        for side in sides
+    )
+    extra = merge_extra(was_extra, my_extra, other_extra, subject, clashes)
+    return replace(
+        ours,
+        extra=(*extra, *((key, text) for key, text in stand_ins.items() if text is not None)),
+        apm_extra=merge_extra(base.apm_extra, ours.apm_extra, theirs.apm_extra, subject, clashes),
+        plane=_merge_link(base, ours, theirs, winners, subject, clashes),
+        **values,
+    )
+
+
+def _stored_value(task: Task, name: str) -> tuple[Any, str | None]:
+    """Give a field, with the text that the file has for it if we could only approximate that. The two go together."""
+    key = stored_name(name)
+    return getattr(task, name), dict(task.extra).get(key) if task.extra and key in _APPROXIMATED else None
+
+
+def _merge_link(
+    base: Task, ours: Task, theirs: Task, winners: dict[str, Task], subject: str, clashes: list[Clash]
+) -> PlaneLink | None:
+    mine, other = ours.plane, theirs.plane
+    if mine == other or not mine or not other or mine.item_id != other.item_id:
+        return merge_value(base.plane, mine, other, subject, "plane", clashes)
+    was = base.plane if base.plane and base.plane.item_id == mine.item_id else PlaneLink()
+    contested = {clash.field for clash in clashes if clash.subject == subject}
+
+    def merge_baseline(*sides: tuple[str, Baseline] | None) -> tuple[str, Baseline] | None:
+        """Beside another side's value, a baseline would make the next sync overwrite an edit made in Plane."""
+        name = next(filter(None, sides))[0]
+        if name in contested or sides[0] not in sides[1:]:
+            return sides[2] if winners.get(name) is theirs else sides[1]
+        return sides[2] if sides[1] == sides[0] else sides[1]
+
+    baselines = merge_keyed((was.baselines, mine.baselines, other.baselines), lambda each: each[0], merge_baseline)
+    # Plane owns the key and the address, and the next sync brings the right ones.
+    names = ("workspace", "project_id", "key", "url")
+    texts = {name: getattr(other if getattr(mine, name) == getattr(was, name) else mine, name) for name in names}
+    extra = merge_extra(was.extra, mine.extra, other.extra, subject, clashes)
+    return replace(mine, baselines=tuple(sorted(baselines, key=lambda each: each[0])), extra=extra, **texts)
 
 
 def merge_header(base: Header, ours: Header, theirs: Header, clashes: list[Clash]) -> Header:
     def merge_requirement(*sides: Requirement | None) -> Requirement | None:
-        return merge_value(sides[0], sides[1], sides[2], f"requirement {next(filter(None, sides)).id}", "text", clashes)
+        was, mine, other = sides
+        subject = f"requirement {next(filter(None, sides)).id}"
+        if mine is None or other is None:
+            return merge_value(was, mine, other, subject, "existence", clashes)
+        was = was or Requirement()
+        fields = {
+            name: merge_value(getattr(was, name), getattr(mine, name), getattr(other, name), subject, name, clashes)
+            for name in ("title", "text", "origin", "retired")
+        }
+        return replace(mine, extra=merge_extra(was.extra, mine.extra, other.extra, subject, clashes), **fields)
 
     values: dict[str, Any] = {
         name: merge_extra(getattr(base, name), getattr(ours, name), getattr(theirs, name), "the plan", clashes)

@@ -204,3 +204,90 @@ class ExportPlanResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ExportPlanResponse: _TypeAlias = ExportPlanResponse  # noqa: Y015
+
+@_typing.final
+class MergePlansRequest(_message.Message):
+    """One piece of a merge."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    PIECE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef:
+        """The plan that the files are versions of."""
+
+    @_builtins.property
+    def piece(self) -> _common_pb2.Document:
+        """Named "base", "ours" or "theirs". Pieces that have the same name are joined. The base may be empty."""
+
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+        piece: _common_pb2.Document | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["piece", b"piece", "plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["piece", b"piece", "plan", b"plan"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergePlansRequest: _TypeAlias = MergePlansRequest  # noqa: Y015
+
+@_typing.final
+class MergePlansResponse(_message.Message):
+    """The response of MergePlans."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GZIPPED_CONTENT_FIELD_NUMBER: _builtins.int
+    CONFLICTS_FIELD_NUMBER: _builtins.int
+    ID_CHANGES_FIELD_NUMBER: _builtins.int
+    gzipped_content: _builtins.bytes
+    """The merged file, with conflict markers if there are conflicts. It is gzipped so that a large one fits a message."""
+    @_builtins.property
+    def conflicts(self) -> _containers.RepeatedCompositeFieldContainer[Global___MergeConflict]: ...
+    @_builtins.property
+    def id_changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___IdChange]:
+        """Their tasks and requirements that had to be renumbered."""
+
+    def __init__(
+        self,
+        *,
+        gzipped_content: _builtins.bytes = ...,
+        conflicts: _abc.Iterable[Global___MergeConflict] | None = ...,
+        id_changes: _abc.Iterable[Global___IdChange] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conflicts", b"conflicts", "gzipped_content", b"gzipped_content", "id_changes", b"id_changes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergePlansResponse: _TypeAlias = MergePlansResponse  # noqa: Y015
+
+@_typing.final
+class MergeConflict(_message.Message):
+    """Something that a person must settle."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """field, removed, needed, parent, levels or cycle."""
+    message: _builtins.str
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        message: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "message", b"message"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergeConflict: _TypeAlias = MergeConflict  # noqa: Y015

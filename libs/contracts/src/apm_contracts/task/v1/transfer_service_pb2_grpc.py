@@ -45,6 +45,11 @@ class TransferServiceStub:
                 request_serializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ExportPlanRequest.SerializeToString,
                 response_deserializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ExportPlanResponse.FromString,
                 _registered_method=True)
+        self.MergePlans = channel.stream_unary(
+                '/apm_contracts.task.v1.TransferService/MergePlans',
+                request_serializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.MergePlansRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.MergePlansResponse.FromString,
+                _registered_method=True)
 
 
 class TransferServiceServicer:
@@ -66,6 +71,13 @@ class TransferServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def MergePlans(self, request_iterator, context):
+        """Merges two versions of a plan's file with their common ancestor. It reads and writes no stored plan.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_TransferServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -78,6 +90,11 @@ def add_TransferServiceServicer_to_server(servicer, server):
                     servicer.ExportPlan,
                     request_deserializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ExportPlanRequest.FromString,
                     response_serializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ExportPlanResponse.SerializeToString,
+            ),
+            'MergePlans': grpc.stream_unary_rpc_method_handler(
+                    servicer.MergePlans,
+                    request_deserializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.MergePlansRequest.FromString,
+                    response_serializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.MergePlansResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -135,6 +152,33 @@ class TransferService:
             '/apm_contracts.task.v1.TransferService/ExportPlan',
             apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ExportPlanRequest.SerializeToString,
             apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.ExportPlanResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MergePlans(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/apm_contracts.task.v1.TransferService/MergePlans',
+            apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.MergePlansRequest.SerializeToString,
+            apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.MergePlansResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,8 @@ class TransferServiceStub:
     """
     ExportPlan: _grpc.UnaryStreamMultiCallable[_transfer_service_pb2.ExportPlanRequest, _transfer_service_pb2.ExportPlanResponse]
     """Gives the plan as artifacts.json, in pieces."""
+    MergePlans: _grpc.StreamUnaryMultiCallable[_transfer_service_pb2.MergePlansRequest, _transfer_service_pb2.MergePlansResponse]
+    """Merges two versions of a plan's file with their common ancestor. It reads and writes no stored plan."""
 
 @_typing.type_check_only
 class TransferServiceAsyncStub(TransferServiceStub):
@@ -51,6 +53,8 @@ class TransferServiceAsyncStub(TransferServiceStub):
     """
     ExportPlan: _aio.UnaryStreamMultiCallable[_transfer_service_pb2.ExportPlanRequest, _transfer_service_pb2.ExportPlanResponse]  # type: ignore[assignment]
     """Gives the plan as artifacts.json, in pieces."""
+    MergePlans: _aio.StreamUnaryMultiCallable[_transfer_service_pb2.MergePlansRequest, _transfer_service_pb2.MergePlansResponse]  # type: ignore[assignment]
+    """Merges two versions of a plan's file with their common ancestor. It reads and writes no stored plan."""
 
 class TransferServiceServicer(metaclass=_abc_1.ABCMeta):
     """Moves whole plans in and out as files."""
@@ -72,5 +76,13 @@ class TransferServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_transfer_service_pb2.ExportPlanResponse], _abc.AsyncIterator[_transfer_service_pb2.ExportPlanResponse]]:
         """Gives the plan as artifacts.json, in pieces."""
+
+    @_abc_1.abstractmethod
+    def MergePlans(
+        self,
+        request_iterator: _MaybeAsyncIterator[_transfer_service_pb2.MergePlansRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_transfer_service_pb2.MergePlansResponse, _abc.Awaitable[_transfer_service_pb2.MergePlansResponse]]:
+        """Merges two versions of a plan's file with their common ancestor. It reads and writes no stored plan."""
 
 def add_TransferServiceServicer_to_server(servicer: TransferServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

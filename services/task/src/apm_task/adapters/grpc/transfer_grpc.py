@@ -1,5 +1,6 @@
 """TransferService."""
 
+import gzip
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 from typing import TypeVar
@@ -13,6 +14,7 @@ from apm_task.adapters.grpc.threads import in_thread
 from apm_task.adapters.importers.detection import read_sources
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.plan_format.document import write_plan
+from apm_task.adapters.plan_format.merged_file import merge_files
 from apm_task.application.importing import import_into
 from apm_task.application.plans import Plans
 from apm_task.domain.importing import Imported
@@ -54,6 +56,19 @@ class TransferServicer:
         yield pb.ExportPlanResponse(info=info_message(answer.info), exported=counts)
         for start in range(0, len(content), _PIECE_BYTES):
             yield pb.ExportPlanResponse(content=content[start : start + _PIECE_BYTES])
+
+    async def MergePlans(
+        self, requests: AsyncIterator[pb.MergePlansRequest], _context: object
+    ) -> pb.MergePlansResponse:
+        files = dict((await _received(requests, lambda each: each.piece, plans=3))[1])
+        if files.keys() | {"base"} != {"base", "ours", "theirs"}:
+            raise ApmError(Code.INVALID_ARGUMENT, "Send the files named base, ours and theirs, and no others.")
+        content, merged = await in_thread(merge_files)(files.get("base", b""), files["ours"], files["theirs"])
+        return pb.MergePlansResponse(
+            gzipped_content=await in_thread(gzip.compress)(content, compresslevel=1),
+            conflicts=[pb.MergeConflict(kind=kind, message=message) for kind, message in merged.conflicts],
+            id_changes=[pb.IdChange(old_id=old, new_id=new) for old, new in merged.new_ids.items()],
+        )
 
 
 async def _received(

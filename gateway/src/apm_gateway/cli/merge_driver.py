@@ -1,0 +1,63 @@
+"""Makes git merge a plan through `agentpm merge-driver`."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sysconfig
+from pathlib import Path
+
+from apm_errors import ApmError, Code
+from apm_workspace.files import reporting_write_failure, write_atomically
+from apm_workspace.git import find_checkout, run_git
+from apm_workspace.layout import DEFAULT_PLAN, inside, locate
+
+_ATTRIBUTE = "merge=agentpm"
+
+
+def install_merge_driver(root: Path, file: str | None = None) -> Path:
+    """Set the driver in this clone's git config, and name the plan in .gitattributes, whose path is returned."""
+    checkout = find_checkout(root.resolve())
+    if checkout is None:
+        raise ApmError(Code.INVALID_ARGUMENT, f"{root} is not in a git repository. Run git init there first.")
+    for name, value in {"name": "AgentPM plan", "driver": f"{_command()} merge-driver %O %A %B"}.items():
+        if run_git(root, "config", "--local", f"merge.agentpm.{name}", value) is None:
+            message = f"Can't set merge.agentpm.{name} in {root}. Check that `git config --local` works there."
+            raise ApmError(Code.WRITE_FAILED, message)
+    if file:
+        home, plan = root, inside(root, file).relative_to(root.resolve()).as_posix()
+    else:  # the project may begin in a folder above this one
+        found = locate(root).artifacts_dir.parent
+        home, plan = (
+            found if found in root.resolve().parents and found.is_relative_to(checkout.top) else root,
+            DEFAULT_PLAN,
+        )
+    attributes = (home / ".gitattributes").resolve()
+    with reporting_write_failure(attributes):
+        held = attributes.read_bytes() if attributes.exists() else b""
+    line = f"{_pattern(plan)} {_ATTRIBUTE}".encode()
+    if line.split() not in map(bytes.split, held.splitlines()):
+        newline = b"\r\n" if b"\r\n" in held else b"\n"
+        write_atomically(attributes, held + (newline if held and not held.endswith(b"\n") else b"") + line + newline)
+    return attributes
+
+
+def _command() -> str:
+    """Give the command by its full path, since an editor may run git without the PATH that has it."""
+    found = shutil.which("agentpm", path=sysconfig.get_path("scripts")) or shutil.which("agentpm")
+    return shlex.quote(Path(found).absolute().as_posix()).replace("%", "%%") if found else "agentpm"
+
+
+def _pattern(path: str) -> str:
+    pattern = re.sub(r"[\\*?\[]|^[!#]", r"\\\g<0>", path if "/" in path else f"/{path}")
+    return json.dumps(pattern, ensure_ascii=False) if re.search(r'[\s"]', pattern) else pattern
+
+
+def merge_by_lines(base: Path, ours: Path, theirs: Path) -> None:
+    """Leave in `ours` what git would have without a driver. Left alone, it would look merged and lack their changes."""
+    paths = (os.fspath(each.absolute()) for each in (ours, base, theirs))
+    before = ours.read_bytes()
+    run_git(Path.cwd(), "merge-file", "-L", "ours", "-L", "base", "-L", "theirs", *paths)
+    if ours.read_bytes() == before != (other := theirs.read_bytes()):  # git takes UTF-16 for binary, and does nothing
+        write_atomically(ours, b"<<<<<<< ours\n%b\n=======\n%b\n>>>>>>> theirs\n" % (before, other))

@@ -1,0 +1,26 @@
+"""The merge of three plan files, as a file."""
+
+from apm_task.adapters.plan_format.conflict_markers import with_conflict_markers
+from apm_task.adapters.plan_format.document import PlanDocument, read_plan, write_plan
+from apm_task.domain.plan_merge import MergedPlan, Version, merge_plans
+from apm_task.domain.task import Counters, Header
+
+
+def merge_files(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, MergedPlan]:
+    """`base` is empty if each side made the file."""
+    was = read_plan(base, "the common ancestor") if base else PlanDocument([], Header(), Counters(), [])
+    known = dict(zip(was.fragments, was.tasks, strict=True)) if _has_stored_identities(was) else {}
+    mine, other = read_plan(ours, "our version", known), read_plan(theirs, "their version", known)
+    merged = merge_plans(*(Version(each.tasks, each.header, each.counters) for each in (was, mine, other)))
+    content = write_plan(*merged.preferring_ours)
+    if merged.conflicts:
+        content = with_conflict_markers(content, write_plan(*merged.preferring_theirs))
+    return content.replace(b"\n", mine.newline), merged
+
+
+def _has_stored_identities(document: PlanDocument) -> bool:
+    """Tell whether each task was read from its own text alone, so that the same text elsewhere is the same task."""
+    return all(
+        task.uid.encode() in fragment and b'"id"' in fragment[:20]
+        for task, fragment in zip(document.tasks, document.fragments, strict=True)
+    )
