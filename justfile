@@ -41,3 +41,7 @@ serve:
 # Measure the speed of `agentpm serve`
 bench *arguments:
     ./run python -m benchmarks.latency {{ arguments }}
+
+# Kill 500 writers, with full disks and git rewinds in between
+chaos kills="500":
+    CHAOS_KILLS={{ kills }} ./run pytest tests/chaos -s

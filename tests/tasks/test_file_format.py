@@ -18,7 +18,7 @@ CLEAN = {
 TEXT = json.dumps(CLEAN, indent=2, ensure_ascii=False)
 LOOSE = {
     "Tasks": [
-        {"ID": 1, "Title": "Autenticação “rápida”", "Status": " Completed", "Priority": "HIGH", "dependencies": None},
+        {"ID": 1, "Title": "Autenticação “rápida”", "Status": " Ｃompleted.", "Priority": "HIGH", "dependencies": None},
         {
             **task(2, 1, status="in_progress", test_strategy="t", description=None, priority=None),
             "subtasks": [{"id": 1, "title": "Task 2.1", "status": "todo"}, {"title": "Task 2.2", "dependencies": 1}],

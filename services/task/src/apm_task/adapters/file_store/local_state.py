@@ -4,6 +4,7 @@ A write records itself as pending, renames the plan file, and then confirms. If 
 tells by the file's signature whether the rename happened, and confirms or retracts the record.
 """
 
+import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -74,10 +75,12 @@ class LocalState:
         self.path = path
         self._connection: sqlite3.Connection | None = None
         self._inode = 0
+        self._writable = False
 
     def connect(self, *, create: bool) -> None:
         inode = self.path.stat().st_ino if self.path.exists() else 0
-        if self._connection and inode != self._inode:  # someone deleted the folder
+        # Someone deleted the folder, or it was read-only when a read connected.
+        if self._connection and (inode != self._inode or (create and not self._writable)):
             self.close()
         if self._connection or not (inode or create):
             return
@@ -91,6 +94,7 @@ class LocalState:
             connection.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000;")
             if version or create:
                 self._connection, self._inode = connection, self.path.stat().st_ino
+                self._writable = os.access(self.path, os.W_OK)
         finally:
             if self._connection is None:
                 connection.close()

@@ -1,6 +1,7 @@
 """The values of a stored task, in all the ways that people and other tools write them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
@@ -29,7 +30,7 @@ _NEAREST_PRIORITIES = {
 
 @lru_cache(maxsize=1024)
 def letters(word: str) -> str:
-    return re.sub(r"[\s_'-]", "", word).lower()
+    return re.sub(r"[\s_'-]|\.$", "", unicodedata.normalize("NFKC", word)).lower()
 
 
 def is_blank(value: object) -> bool:
