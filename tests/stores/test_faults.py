@@ -106,5 +106,5 @@ def test_no_write_is_lost_or_repeated_and_no_task_is_granted_twice(own_postgres)
         assert sorted((task.id, task.title) for task in stored[TASKS:]) == sorted(crowd.follow_ups)
         assert len(crowd.follow_ups) == TASKS
         for replica in (survivor, spare):
-            assert "Traceback" not in replica.log()
-            assert own_postgres.password not in replica.log()
+            assert "Traceback" not in "".join(replica.lines)
+            assert own_postgres.password not in "".join(replica.lines)

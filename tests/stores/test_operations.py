@@ -44,8 +44,8 @@ async def recall_first_half(run):
     return Document(content=run.recall("first half") or b"nothing")
 
 
-async def result_of(runner, plan, work):
-    operation = await ended(runner, plan, (await runner.start(plan, "test", REQUEST, work)).id)
+async def result_of(runner, plan, work, **options):
+    operation = await ended(runner, plan, (await runner.start(plan, "test", REQUEST, work, **options)).id)
     assert operation.state == STATE_COMPLETED, operation
     return Document.FromString(operation.result.value).content
 
@@ -72,7 +72,7 @@ def test_equal_requests_share_one_run_and_any_replica_tells_its_end(new_runner, 
     asyncio.run(scenario())
 
 
-def test_checkpoints_outlive_a_failure_but_not_a_completion(new_runner, place):
+def test_checkpoints_outlive_a_failure_and_a_preview_but_not_a_completion(new_runner, place):
     plan = PlanRef(**place)
 
     async def fail(run):
@@ -84,6 +84,7 @@ def test_checkpoints_outlive_a_failure_but_not_a_completion(new_runner, place):
         one, two = new_runner(), new_runner()
         failed = await ended(two, plan, (await one.start(plan, "test", REQUEST, fail)).id)
         assert (failed.state, failed.failure.code, failed.interrupted) == (STATE_FAILED, "MODEL_FAILED", False)
+        assert await result_of(one, plan, recall_first_half, preview=True) == b"\0final"
         assert await result_of(two, plan, recall_first_half) == b"\0final"
         assert await result_of(one, plan, recall_first_half) == b"nothing"
 

@@ -9,11 +9,12 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
-from apm_contracts.operations.v1.operation_pb2 import STATE_COMPLETED, STATE_RUNNING, Operation
+from apm_contracts.operations.v1.operation_pb2 import STATE_RUNNING, Operation
 from apm_errors import ApmError, Code
 from apm_postgres import check_names
 from apm_postgres.database import Database
@@ -57,38 +58,13 @@ class PostgresOperationStore:
 
     async def begin(self, plan: PlanRef, key: str, operation: Operation) -> "_DatabaseLease | Operation":
         check_names(plan.project)
-
-        def begin(connection: Connection) -> dict[str, bytes] | Operation:
-            lock(connection, "operations", self._database.schema.name, plan.project)
-            request = [plan.project, key]
-            latest = connection.execute(
-                """SELECT body, leased_until > clock_timestamp() FROM operations
-                   WHERE project = %s AND request_key = %s AND is_latest FOR UPDATE""",
-                request,
-            ).fetchone()
-            if latest and latest[1]:
-                return Operation.FromString(latest[0])
-            connection.execute(
-                """UPDATE operations SET is_latest = false, leased_until = NULL
-                   WHERE project = %s AND request_key = %s AND is_latest""",
-                request,
-            )
-            for table in ("operations", "checkpoints"):
-                connection.execute(
-                    f"DELETE FROM {table} WHERE project = %s AND updated_at < now() - %s", [plan.project, _KEPT]
-                )
-            connection.execute(
-                """INSERT INTO operations (project, request_key, id, leased_until, body)
-                   VALUES (%s, %s, %s, clock_timestamp() + %s, %s)""",
-                [*request, operation.id, self._term, operation.SerializeToString()],
-            )
-            query = "SELECT name, content FROM checkpoints WHERE project = %s AND request_key = %s"
-            return {name.decode(): content for name, content in connection.execute(query, request, binary=True)}
-
-        begun = await self._database.run(begin)
-        if isinstance(begun, Operation):
-            return begun
-        return _DatabaseLease(self._database, self._term, plan.project, key, operation.id, begun)
+        while True:
+            begun = await self._database.run(partial(self._begin, project=plan.project, key=key, operation=operation))
+            if not isinstance(begun, Operation):
+                return _DatabaseLease(self._database, self._term, plan.project, key, operation.id, begun)
+            if begun.state == STATE_RUNNING:
+                return begun
+            await asyncio.sleep(0.05)  # it has ended, but its runner has yet to say what becomes of the checkpoints
 
     async def get(self, plan: PlanRef, operation_id: str) -> Operation | None:
         check_names(plan.project)
@@ -105,6 +81,34 @@ class PostgresOperationStore:
             operation.interrupted = True
         return operation
 
+    def _begin(
+        self, connection: Connection, project: str, key: str, operation: Operation
+    ) -> dict[str, bytes] | Operation:
+        """Give the checkpoints that the new run starts from, or the operation that holds the lease."""
+        lock(connection, "operations", self._database.schema.name, project)
+        request = [project, key]
+        latest = connection.execute(
+            """SELECT body, leased_until > clock_timestamp() FROM operations
+               WHERE project = %s AND request_key = %s AND is_latest FOR UPDATE""",
+            request,
+        ).fetchone()
+        if latest and latest[1]:
+            return Operation.FromString(latest[0])
+        connection.execute(
+            """UPDATE operations SET is_latest = false, leased_until = NULL
+               WHERE project = %s AND request_key = %s AND is_latest""",
+            request,
+        )
+        for table in ("operations", "checkpoints"):
+            connection.execute(f"DELETE FROM {table} WHERE project = %s AND updated_at < now() - %s", [project, _KEPT])
+        connection.execute(
+            """INSERT INTO operations (project, request_key, id, leased_until, body)
+               VALUES (%s, %s, %s, clock_timestamp() + %s, %s)""",
+            [*request, operation.id, self._term, operation.SerializeToString()],
+        )
+        query = "SELECT name, content FROM checkpoints WHERE project = %s AND request_key = %s"
+        return {name.decode(): content for name, content in connection.execute(query, request, binary=True)}
+
 
 class _DatabaseLease:
     def __init__(
@@ -118,14 +122,8 @@ class _DatabaseLease:
         self._renewing = asyncio.create_task(self._keep_renewing())
 
     async def save(self, operation: Operation) -> None:
-        def save(connection: Connection) -> None:
-            query = "UPDATE operations SET body = %s, updated_at = now() WHERE project = %s AND id = %s"
-            connection.execute(query, [operation.SerializeToString(), *self._row])
-            # In the same step, so that whoever sees the end and repeats the call starts a new run.
-            if operation.state != STATE_RUNNING:
-                self._end(connection, keep_checkpoints=operation.state != STATE_COMPLETED)
-
-        await self._insist(save)
+        query = "UPDATE operations SET body = %s, updated_at = now() WHERE project = %s AND id = %s"
+        await self._insist(lambda connection: connection.execute(query, [operation.SerializeToString(), *self._row]))
 
     async def save_checkpoint(self, name: str, content: bytes) -> None:
         query = """INSERT INTO checkpoints (project, request_key, name, content) VALUES (%s, %s, %s, %s)
@@ -134,14 +132,14 @@ class _DatabaseLease:
         await self._insist(lambda connection: connection.execute(query, [*self._request, name.encode(), content]))
 
     async def release(self, *, keep_checkpoints: bool) -> None:
+        def release(connection: Connection) -> None:
+            connection.execute("UPDATE operations SET leased_until = NULL WHERE project = %s AND id = %s", self._row)
+            if not keep_checkpoints:
+                connection.execute("DELETE FROM checkpoints WHERE project = %s AND request_key = %s", self._request)
+
         self._renewing.cancel()
         with suppress(ApmError):  # then it runs out by itself
-            await self._as_holder(lambda connection: self._end(connection, keep_checkpoints=keep_checkpoints))
-
-    def _end(self, connection: Connection, *, keep_checkpoints: bool) -> None:
-        connection.execute("UPDATE operations SET leased_until = NULL WHERE project = %s AND id = %s", self._row)
-        if not keep_checkpoints:
-            connection.execute("DELETE FROM checkpoints WHERE project = %s AND request_key = %s", self._request)
+            await self._as_holder(release)
 
     async def _keep_renewing(self) -> None:
         query = """UPDATE operations SET leased_until = clock_timestamp() + %s

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -25,6 +26,7 @@ Pool = ConnectionPool[Connection]
 
 MOST_CONNECTIONS = 10
 _HEALTH_SECONDS = 4
+_UNESCAPED_PASSWORD = re.compile(r"\w+://[^?]*[@/][^?]*@")  # libpq would take a piece of it for the host, and ask DNS
 # The URL may say otherwise. With these, a server that vanished is noticed in seconds and not in hours.
 _DEFAULTS = {
     "connect_timeout": 3,
@@ -47,7 +49,7 @@ class Database:
             given = conninfo_to_dict(url)
         except (psycopg.Error, UnicodeError):
             raise failures.malformed_url() from None
-        if "@" in str(given.get("host", "")).lstrip("@"):  # the rest of a password, which DNS must not be asked about
+        if _UNESCAPED_PASSWORD.match(url):
             raise failures.malformed_url()
         self.schema = schema
         self.wait_seconds = wait_seconds

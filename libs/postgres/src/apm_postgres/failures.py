@@ -20,6 +20,7 @@ _CAUSES = (
     ("does not support ssl", Code.NOT_CONFIGURED, "it offers no TLS, which the URL requires"),
     ("certificate", Code.NOT_CONFIGURED, "a TLS certificate was not accepted"),
     ("invalid ", Code.NOT_CONFIGURED, "an option of the URL has a value that is not valid"),
+    ("bad value", Code.NOT_CONFIGURED, "an option of the URL has a value that is not valid"),
     ("too many c", Code.UNAVAILABLE, "it has no connection to spare"),
     ("connection slots", Code.UNAVAILABLE, "it has no connection to spare"),
     ("the database system is", Code.UNAVAILABLE, "it is starting or stopping"),
@@ -42,7 +43,7 @@ def connection_failure(error: Exception) -> ApmError:
     code, cause = next(known, (Code.UNAVAILABLE, "nothing answers at its address"))
     remedy = "Try again shortly; if it lasts, check the server and" if code == Code.UNAVAILABLE else "Check"
     message = f"Can't connect to PostgreSQL: {cause}. Nothing was changed. {remedy} the service's {URL_VARIABLE}."
-    return ApmError(code, message, service="database")
+    return ApmError(code, message)
 
 
 def connection_lost() -> ApmError:
@@ -50,7 +51,7 @@ def connection_lost() -> ApmError:
         "The connection to PostgreSQL was lost. A write may or may not have been saved: "
         "repeat it with the same request id, or check whether it took effect."
     )
-    return ApmError(Code.UNAVAILABLE, message, service="database")
+    return ApmError(Code.UNAVAILABLE, message)
 
 
 def busy() -> ApmError:
@@ -63,6 +64,6 @@ def statement_failure(error: psycopg.Error) -> ApmError:
     said = error.diag.message_primary or type(error).__name__
     if isinstance(error, errors.InsufficientPrivilege):
         message = f"PostgreSQL refused: {said}. Let the service's user create its schema, or make it the owner."
-        return ApmError(Code.NOT_CONFIGURED, message, service="database")
+        return ApmError(Code.NOT_CONFIGURED, message)
     message = f"PostgreSQL refused: {said}. Nothing was changed. The database's log says more."
     return ApmError(Code.WRITE_FAILED, message, sqlstate=error.sqlstate)
