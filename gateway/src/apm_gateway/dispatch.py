@@ -4,7 +4,8 @@ import getpass
 import logging
 import os
 import pkgutil
-from collections.abc import Mapping
+import uuid
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -13,9 +14,11 @@ from importlib import import_module
 import apm_gateway.tools
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call, Gateway, Progress, no_progress
+from apm_gateway.toolkit.remote import arguments_without_paths, without_paths
 from apm_gateway.toolkit.replies import Reply, failure
 from apm_gateway.toolkit.tool import Tool, suggestion
 from apm_rpc.caller import current_caller
+from apm_rpc.observing import observed
 from apm_text import shorten
 
 log = logging.getLogger(__name__)
@@ -30,19 +33,35 @@ def all_tools() -> dict[str, Tool]:
     return dict(sorted(tools.items()))
 
 
+@cache
+def _remote_tools() -> dict[str, Tool]:
+    return {name: without_paths(tool) for name, tool in all_tools().items()}
+
+
+def _tools_of(gateway: Gateway) -> Iterable[Tool]:
+    return (_remote_tools() if gateway.is_remote else all_tools()).values()
+
+
 def listed_tools(gateway: Gateway) -> list[Tool]:
-    return [tool for tool in all_tools().values() if tool.is_listed(gateway)]
+    return [tool for tool in _tools_of(gateway) if tool.is_listed(gateway)]
 
 
 async def call_tool(
-    gateway: Gateway, name: str, arguments: Mapping[str, object], progress: Progress = no_progress, client: str = "cli"
+    gateway: Gateway,
+    name: str,
+    arguments: Mapping[str, object],
+    progress: Progress = no_progress,
+    client: str = "cli",
+    headers: Mapping[str, str] | None = None,
 ) -> Reply:
     """Give the tool's reply, or a failure, which has an `error` key."""
+    _identify(gateway, client)
     try:
-        action, values, warnings = _tool_named(gateway, name).bind(arguments)
-        call = Call(gateway, action.name, values, warnings, progress)
-        current_caller.set(replace(current_caller.get(), request_id=call.request_id, actor=f"{_user()} ({client})"))
-        reply = await action.handler(call)
+        tool = _tool_named(gateway, name)
+        with observed("tool", tool.name, headers):
+            action, values, warnings = tool.bind(arguments_without_paths(arguments) if gateway.is_remote else arguments)
+            call = Call(gateway, action.name, values, warnings, progress)
+            reply = await action.handler(call)
     except ApmError as error:
         return failure(error)
     except Exception as error:
@@ -51,13 +70,22 @@ async def call_tool(
         return failure(ApmError(Code.INTERNAL, message))
     if call.tasks_path and isinstance(reply.get("data"), dict):
         reply["data"].setdefault("tasksPath", call.tasks_path)
+    if gateway.is_remote and "projectRoot" in (context := reply.get("memory", {}).get("context", {})):
+        context["projectRoot"] = call.plan.project
     if call.warnings:
         reply["warnings"] = [*reply.get("warnings", ()), *(warning._asdict() for warning in call.warnings)]
     return reply
 
 
+def _identify(gateway: Gateway, client: str) -> None:
+    caller = current_caller.get()
+    request_id = caller.request_id if gateway.is_remote else uuid.uuid4().hex
+    user = caller.grant.name if caller.grant else _user()
+    current_caller.set(replace(caller, request_id=request_id, actor=f"{user} ({client})"))
+
+
 def _tool_named(gateway: Gateway, name: str) -> Tool:
-    for tool in all_tools().values():
+    for tool in _tools_of(gateway):
         if name == tool.name or name in tool.aliases:
             return tool
     names = [tool.name for tool in listed_tools(gateway)]

@@ -8,9 +8,11 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from apm_gateway.dispatch import call_tool, listed_tools
+from apm_gateway.mcp.attachments import content_of
 from apm_gateway.mcp.prompts import PROMPTS, get_prompt
 from apm_gateway.mcp.resources import read_resource, resource_templates
 from apm_gateway.toolkit.call import Gateway
+from apm_gateway.toolkit.project import remote_project
 from apm_gateway.toolkit.replies import bounded_json
 from apm_gateway.toolkit.tool import Tool
 
@@ -30,9 +32,13 @@ def build_server(gateway: Gateway) -> Server[Any]:
         async def progress(percent: float, message: str) -> None:
             await context.session.report_progress(percent, 100, message)
 
-        reply = await call_tool(gateway, params.name, params.arguments or {}, progress, _client_name(context))
-        content = types.TextContent(type="text", text=bounded_json(reply))
-        return types.CallToolResult(content=[content], is_error="error" in reply and reply.get("success") is False)
+        headers = context.request.headers if context.request else None
+        reply = await call_tool(gateway, params.name, params.arguments or {}, progress, _client_name(context), headers)
+        content: list[types.ContentBlock] = [types.TextContent(type="text", text=bounded_json(reply))]
+        if gateway.is_remote:
+            project = remote_project.get()
+            content += [content_of(project.name, attachment) for attachment in project.attachments]
+        return types.CallToolResult(content=content, is_error="error" in reply and reply.get("success") is False)
 
     async def list_resources(_context: Context, _params: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[])  # each belongs to a project, which only a reply can name

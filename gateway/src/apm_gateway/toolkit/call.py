@@ -11,7 +11,7 @@ import grpc
 from apm_contracts.common.v1.common_pb2 import PlanInfo, PlanRef
 from apm_errors import Notice
 from apm_gateway.toolkit.params import Param
-from apm_gateway.toolkit.project import FILE, PROJECT_ROOT, Project
+from apm_gateway.toolkit.project import FILE, PROJECT_ROOT, Project, remote_project
 from apm_rpc.client import Connections, ServiceName
 
 T = TypeVar("T")
@@ -28,6 +28,7 @@ async def no_progress(_percent: float, _message: str) -> None:
 class Gateway:
     connections: Connections
     waits_to_the_end: bool = False  # as CLI verbs do, where MCP hands back an operation
+    is_remote: bool = False  # it serves HTTP, so its disk is not its callers'
     session_id: str = field(default_factory=lambda: f"session-{uuid.uuid4().hex[:12]}")
     _stubs: dict[object, Any] = field(default_factory=dict)
 
@@ -62,7 +63,7 @@ class Call:
 
     @cached_property
     def project(self) -> Project:
-        return Project.at(self.get(PROJECT_ROOT))
+        return remote_project.get() if self.gateway.is_remote else Project.at(self.get(PROJECT_ROOT))
 
     @cached_property
     def plan(self) -> PlanRef:

@@ -2,8 +2,10 @@
 
 import os
 import re
-from dataclasses import dataclass
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple, NoReturn
 from urllib.parse import unquote
 
 from apm_contracts.common.v1.common_pb2 import Document, PlanRef
@@ -68,6 +70,38 @@ class Project:
             raise ApmError(Code.LIMIT_EXCEEDED, f"{source} is over the limit of {most_bytes >> 20} MB. Split it.")
         name = source.relative_to(self.root) if source.is_relative_to(self.root) else source
         return Document(name=name.as_posix(), content=content)
+
+
+class Attachment(NamedTuple):
+    name: str
+    content: bytes
+    media_type: str = ""  # empty for text, whose name tells its kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class RemoteProject(Project):
+    """The project of a caller over HTTP. Nothing is read for it, and what is saved goes back with the reply."""
+
+    name: str
+    root: Path = Path("/", os.devnull)  # nothing can be inside it, should a tool look there
+    attachments: list[Attachment] = field(default_factory=list)
+
+    def plan_ref(self, file: str | None = None) -> PlanRef:
+        return PlanRef(project=self.name, plan="" if not file or file == DEFAULT_PLAN else file)
+
+    def save(self, path: str, content: bytes) -> Path:
+        self.attachments.append(Attachment(path, content))
+        return Path(path)
+
+    def output_path(self, path: str) -> NoReturn:
+        raise ApmError(Code.INVALID_ARGUMENT, "This server can't save to your disk. Use a local agentpm for that.")
+
+    def input_path(self, path: str) -> NoReturn:
+        raise ApmError(Code.INVALID_ARGUMENT, "This server can't see your disk. Send the document's text as content.")
+
+
+remote_project: ContextVar[RemoteProject] = ContextVar("remote_project")
+"""Of the HTTP request that is being answered."""
 
 
 def local_path(spelling: str) -> Path:

@@ -1,19 +1,22 @@
 """`apm_task_generate`: a Markdown file for each task."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 
 from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1.task_service_pb2 import RenderTaskFilesRequest
+from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.project import RemoteProject
+from apm_gateway.toolkit.remote import FILE_CURSOR
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.tools.shared import IN_A_PLAN, task_service
 from apm_text import counted, timestamp
 from apm_workspace.files import reporting_write_failure
-from apm_workspace.layout import locate
+from apm_workspace.layout import ARTIFACTS, locate
 from apm_workspace.task_files import TaskFolder
 
 APM_TASK_GENERATE = Tool("apm_task_generate", "Write a Markdown file for each task.", IN_A_PLAN)
@@ -24,6 +27,8 @@ OUTPUT = params.text("output", "Folder; by default the plan's")
 @APM_TASK_GENERATE.action(optional=[OUTPUT])
 async def generate(call: Call) -> Reply:
     project = call.project
+    if isinstance(project, RemoteProject):
+        return await _attach(call, project)
     path = (
         project.output_path(call[OUTPUT]) if OUTPUT in call else locate(project.root, call.plan.plan).plan_file.parent
     )
@@ -35,10 +40,40 @@ async def generate(call: Call) -> Reply:
         await asyncio.to_thread(folder.remove_leftovers)
     call.warnings += folder.notices()
     count = len(folder.saved)
+    return _reply(count, f"Generated {counted(count, 'task file')} in {path}", artifactsDir=str(path))
+
+
+async def _attach(call: Call, project: RemoteProject) -> Reply:
+    """Give a page of the files with the reply, from the one that the cursor names."""
+    cursor, room = call.get(FILE_CURSOR, ""), ROOM_FOR_DATA
+    following: Reply = {}
+    async for document in _documents(call):
+        if cursor and not project.attachments and document.name != cursor:
+            continue
+        room -= len(document.content)
+        if room < 0 and project.attachments:
+            following = {"nextCursor": document.name}
+            break
+        project.save(f"{ARTIFACTS}/{document.name}", document.content)
+    count = len(project.attachments)
+    if cursor and not count:
+        raise ApmError(Code.INVALID_ARGUMENT, "The cursor names no task file of this plan. Start again without it.")
+    more = ". Pass nextCursor as cursor for the next" if following else ""
+    return _reply(count, f"Attached {counted(count, 'task file')}{more}", artifactsDir=ARTIFACTS, **following)
+
+
+async def _documents(call: Call) -> AsyncIterator[Document]:
+    async for part in task_service(call).RenderTaskFiles(RenderTaskFilesRequest(plan=call.plan), timeout=600):
+        call.saw(part.info)
+        for document in part.documents:
+            yield document
+
+
+def _reply(count: int, message: str, **data: object) -> Reply:
     return {
         "success": True,
-        "data": {"success": True, "taskCount": count, "artifactsDir": str(path)},
-        "message": f"Generated {counted(count, 'task file')} in {path}",
+        "data": {"success": True, "taskCount": count, **data},
+        "message": message,
         "context": {"timestamp": timestamp(), "taskCount": count},
     }
 

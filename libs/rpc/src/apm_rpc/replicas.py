@@ -91,7 +91,7 @@ class Replicas:
             return await on_the_next_replica()
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception(self._may_pass),
-            wait=tenacity.wait_exponential_jitter(initial=0.05, max=1, jitter=0.05),
+            wait=tenacity.wait_exponential(multiplier=0.05, max=1) + tenacity.wait_random(0, 0.05),
             stop=_has_tried_enough,
             reraise=True,
         )

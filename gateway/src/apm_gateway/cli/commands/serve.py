@@ -1,18 +1,36 @@
 """`agentpm serve`."""
 
+from typing import Annotated
+
 import typer
 
+from apm_gateway.cli.listening import TlsCertOption, TlsKeyOption, TokensOption, listener
 from apm_gateway.cli.running import run_async
 
 commands = typer.Typer()
 
 
 @commands.command(rich_help_panel="Servers")
-def serve(context: typer.Context) -> None:
-    """Serve the MCP tools on standard input and output.
+def serve(
+    context: typer.Context,
+    http: Annotated[str | None, typer.Option(help="Serve /mcp/PROJECT on this HOST:PORT instead.")] = None,
+    tokens: TokensOption = None,
+    allowed_hosts: Annotated[
+        str, typer.Option(envvar="APM_ALLOWED_HOSTS", help="The names that callers reach it by, with commas.")
+    ] = "",
+    tls_cert: TlsCertOption = None,
+    tls_key: TlsKeyOption = None,
+) -> None:
+    """Serve the MCP tools on standard input and output, or over HTTP.
 
     Example: claude mcp add agentpm -- agentpm serve
     """
-    from apm_gateway.mcp.stdio import serve_stdio
+    if http is None:
+        from apm_gateway.mcp.stdio import serve_stdio
 
-    run_async(serve_stdio(context.obj()))
+        run_async(serve_stdio(context.obj()))
+        return
+    checked = listener(http, tokens, tls_cert, tls_key)
+    from apm_gateway.mcp.http import serve_http
+
+    run_async(serve_http(context.obj(), checked, allowed_hosts.replace(",", " ").split()))

@@ -1,0 +1,83 @@
+"""MCP over HTTP, at /mcp/{project}. It keeps no sessions, so any replica can answer any request."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, contextmanager
+
+import uvicorn
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+from apm_errors import ApmError, Code
+from apm_gateway.mcp.http_app import HttpApp
+from apm_gateway.mcp.server import build_server
+from apm_gateway.toolkit.call import Gateway
+from apm_rpc.addresses import Listener
+from apm_rpc.client import Connections
+from apm_rpc.observing import observing
+from apm_rpc.stopping import DRAIN_SECONDS, stop_requested
+
+log = logging.getLogger(__name__)
+
+_MOST_BODY_BYTES = 32 << 20
+
+
+async def serve_http(
+    connecting: AbstractAsyncContextManager[Connections], listener: Listener, hosts: Sequence[str]
+) -> None:
+    stopping = stop_requested()
+    certificate = listener.certificate
+    with observing("gateway"), _bound(listener) as listening:
+        async with connecting as connections:
+            mcp = StreamableHTTPSessionManager(
+                build_server(Gateway(connections, is_remote=True)),
+                stateless=True,
+                max_request_body_size=_MOST_BODY_BYTES,
+            )
+            config = uvicorn.Config(
+                HttpApp(mcp.handle_request, listener.tokens, [listener.host, *hosts]),
+                lifespan="off",
+                ws="none",
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                timeout_keep_alive=75,  # longer than clients keep an idle connection, so that none is cut in use
+                timeout_graceful_shutdown=DRAIN_SECONDS,
+                ssl_certfile=certificate.chain if certificate else None,
+                ssl_keyfile=certificate.key if certificate else None,
+            )
+            url = f"{'https' if certificate else 'http'}://{listener.address(listening.getsockname()[1])}"
+            async with mcp.run():
+                await _serve_until(stopping, _Server(config), listening, url)
+        log.info("stopped")
+
+
+async def _serve_until(stopping: asyncio.Event, server: uvicorn.Server, listening: socket.socket, url: str) -> None:
+    serving = asyncio.create_task(server.serve([listening]))
+    serving.add_done_callback(lambda _: stopping.set())
+    log.info("listening", extra={"address": url})
+    await stopping.wait()
+    log.info("draining")
+    server.should_exit = True
+    await serving
+
+
+def _bound(listener: Listener) -> socket.socket:
+    if listener.port is None:
+        raise ApmError(Code.INVALID_ARGUMENT, "--http takes HOST:PORT, like 127.0.0.1:8080.")
+    family = socket.AF_INET6 if listener.host.startswith("[") else socket.AF_INET
+    try:
+        listening = socket.create_server((listener.host.strip("[]"), listener.port), family=family)
+    except OSError as error:
+        message = f"Can't listen on {listener.address()}: {error.strerror}. Give a free address."
+        raise ApmError(Code.INVALID_ARGUMENT, message) from None
+    # Connections inherit this. Without it, a reply that is written in parts waits 40 ms for an acknowledgement.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # with uvicorn's handlers, the SDK would cut the replies that are being streamed

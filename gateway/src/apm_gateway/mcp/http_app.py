@@ -1,0 +1,90 @@
+"""What an HTTP request must pass before it reaches MCP, and what it then knows about its caller."""
+
+import logging
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
+from starlette.datastructures import Headers
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from apm_errors import ApmError, Code
+from apm_gateway.toolkit.project import RemoteProject, remote_project
+from apm_gateway.toolkit.replies import failure
+from apm_rpc.caller import Caller, current_caller
+from apm_rpc.projects import project_name
+from apm_rpc.tokens import Tokens
+
+log = logging.getLogger(__name__)
+
+HOST_NOT_ALLOWED, ORIGIN_NOT_ALLOWED, PATH_NOT_FOUND = "HOST_NOT_ALLOWED", "ORIGIN_NOT_ALLOWED", "PATH_NOT_FOUND"
+_STATUSES = {
+    Code.INVALID_ARGUMENT: 400,
+    Code.UNAUTHENTICATED: 401,
+    Code.PERMISSION_DENIED: 403,
+    ORIGIN_NOT_ALLOWED: 403,
+    PATH_NOT_FOUND: 404,
+    HOST_NOT_ALLOWED: 421,
+}
+
+
+class HttpApp:
+    def __init__(self, mcp: ASGIApp, tokens: Tokens | None, hosts: Sequence[str]) -> None:
+        self._mcp = mcp
+        self._tokens = tokens
+        names = [f"{host}{port}" for host in ("localhost", "127.0.0.1", "[::1]", *hosts) for port in ("", ":*")]
+        origins = [f"{scheme}://{name}" for scheme in ("http", "https") for name in names]
+        self._security = TransportSecurityMiddleware(
+            TransportSecuritySettings(allowed_hosts=names, allowed_origins=origins)
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        caller = _caller(Headers(scope=scope))
+        current_caller.set(caller)
+
+        async def send_with_id(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), (b"x-request-id", caller.request_id.encode())]
+            await send(message)
+
+        try:
+            app = await self._admit(Request(scope), caller)
+        except ApmError as error:
+            log.warning("refused", extra={"code": error.code, "reason": error.message})
+            app = _refusal(error)
+        await app(scope, receive, send_with_id)
+
+    async def _admit(self, request: Request, caller: Caller) -> ASGIApp:
+        if refused := await self._security.validate_request(request):
+            code, header = (HOST_NOT_ALLOWED, "Host") if refused.status_code == 421 else (ORIGIN_NOT_ALLOWED, "Origin")
+            raise ApmError(
+                code, f"The {header} header names another site. If it is yours, add it to APM_ALLOWED_HOSTS."
+            )
+        path = request.scope["path"].rstrip("/")
+        if path == "/healthz":
+            return JSONResponse({"status": "serving"})
+        if not path.startswith("/mcp/"):
+            raise ApmError(PATH_NOT_FOUND, "MCP is served at /mcp/PROJECT. Put your project's name in the URL.")
+        if self._tokens is not None:
+            caller = self._tokens.authenticate(caller)
+            current_caller.set(caller)
+        project = project_name(path.removeprefix("/mcp/"))
+        if caller.grant:
+            caller.grant.require_project(project)
+        remote_project.set(RemoteProject(name=project))
+        return self._mcp
+
+
+def _caller(headers: Headers) -> Caller:
+    caller = Caller.from_metadata(headers)
+    is_usable = re.fullmatch(r"[\w.-]+", caller.request_id, re.ASCII)
+    return replace(caller, request_id=caller.request_id if is_usable else secrets.token_hex(16), actor="http")
+
+
+def _refusal(error: ApmError) -> Response:
+    status = _STATUSES.get(error.code, 503)
+    return JSONResponse(failure(error), status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)

@@ -1,0 +1,19 @@
+"""Programs that .ci/tools installs."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PATH = os.pathsep.join([str(Path(sys.executable).parent), str(ROOT / ".tools/bin"), os.environ.get("PATH", "")])
+
+
+def program(name):
+    """Give a program's path. Without the program a test is skipped, except in CI, where it fails."""
+    if found := shutil.which(name, path=PATH):
+        return found
+    reason = f"needs {name}: run .ci/tools"
+    return pytest.fail(reason) if os.environ.get("CI", "").lower() == "true" else pytest.skip(reason)
