@@ -38,6 +38,10 @@ test *arguments:
 serve:
     @./run agentpm serve
 
+# Run PostgreSQL, the four services and the HTTP gateway as plain processes
+up *arguments:
+    @./run python scripts/up.py {{ arguments }}
+
 # Measure the speed of `agentpm serve`
 bench *arguments:
     ./run python -m benchmarks.latency {{ arguments }}
