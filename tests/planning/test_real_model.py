@@ -7,14 +7,15 @@ import json
 import os
 import socket
 import subprocess
+import time
 from contextlib import suppress
 
 import httpx
 import pytest
 
 from apm_brief.application.answers import NewTasks
-from tests.planning.steps import PRD, is_valid, until
-from tests.support.commands import agentpm
+from tests.planning.steps import RESULT, STATUS, is_valid, start, until
+from tests.support.mcp_client import Agent, mcp_server
 
 pytestmark = pytest.mark.skipif(not os.environ.get("LLAMA_MODEL"), reason="set LLAMA_MODEL to a GGUF file")
 
@@ -27,7 +28,7 @@ def bounded_schema():
         if field["type"] == "array":
             field |= {"maxItems": 2, "items": {"type": "string", "maxLength": 3}}
         elif "enum" not in field:
-            field["maxLength"] = 70
+            field["maxLength"] = 50
     return schema
 
 
@@ -52,10 +53,15 @@ def llama(tmp_path):
             server.kill()
 
 
-def test_a_real_models_answer_becomes_a_valid_plan_within_the_cap(llama, agent):
-    done = agentpm("plan", "-", "--max-tasks", "3", "--json", cwd=agent.root, env=llama, stdin=PRD)
-    result = json.loads(done.stdout)
-    print(json.dumps({key: result[key] for key in ("tasks", "usage", "warnings")}, indent=1))
+@pytest.mark.timeout(1000)
+def test_a_real_models_answer_becomes_a_valid_plan_within_the_cap(llama, project):
+    with mcp_server(llama) as server:
+        agent = Agent(server, project)
+        operation = start(agent, maxTasks=3)
+        while agent.call(STATUS, operationId=operation)["status"] == "running":
+            time.sleep(1)
+        result = agent.call(RESULT, operationId=operation)
+        assert is_valid(agent)
+    print(json.dumps({key: result.get(key) for key in ("tasks", "usage", "warnings")}, indent=1))
     assert (result["generatedBy"], len(agent.stored()["tasks"])) == ("claude", 3)
     assert result["usage"]["outputTokens"] > 0
-    assert is_valid(agent)

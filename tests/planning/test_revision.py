@@ -56,6 +56,13 @@ def test_an_obsolete_task_is_cancelled_and_the_order_of_the_rest_holds(agent):
     assert agent.data("apm_task", "get_next")["nextTask"]["id"] == "4"
 
 
+def test_no_edge_is_added_where_another_task_keeps_the_order(agent):
+    with_two = PRD.replace(RECIPES, RECIPES + "### Timers\n\nCount down.\n\n")
+    generate(agent, with_two)
+    revise(agent, PRD)
+    assert agent.get("5")["dependencies"] == ["3"]
+
+
 def test_a_feature_that_comes_back_gets_a_task_again(agent):
     generate(agent)
     revise(agent, PRD.replace(RECIPES, ""))

@@ -1,5 +1,6 @@
 """The one way that a proposal reaches a plan: reviewed, then written as a whole or not at all."""
 
+import asyncio
 from dataclasses import dataclass
 
 from apm_brief.application.ports import Account, Plans, Writing
@@ -23,7 +24,7 @@ class Writer:
 
     async def mended(self, proposal: Proposal, plan: Plan) -> Difference:
         """Write a model's or the outline's proposal, repairing its faults and saying so."""
-        review = Review(proposal, plan)
+        review = await asyncio.to_thread(Review, proposal, plan)
         repairs = [fault for fault in review.faults if fault.repair]
         for fault in repairs[:_MOST_REPAIRS_TOLD]:
             self.account.warn(PLAN_REPAIRED, f"In the draft, {fault.place} {fault.problem}; AgentPM {fault.repair}.")
@@ -33,13 +34,13 @@ class Writer:
 
     async def as_given(self, proposal: Proposal, plan: Plan) -> Difference:
         """Write an agent's proposal, or refuse it with every fault, since the agent can do better than a repair."""
-        review = Review(proposal, plan)
+        review = await asyncio.to_thread(Review, proposal, plan)
         if review.faults:
             raise _refusal(review.faults)
         return await self._write(review)
 
     async def _write(self, review: Review) -> Difference:
-        batch = batch_of(review)
+        batch = await asyncio.to_thread(batch_of, review)
         difference = Difference()
         if batch.changes:
             applied = await self.plans.apply(self.key, batch, self.writing)

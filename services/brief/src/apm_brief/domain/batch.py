@@ -145,9 +145,10 @@ def _edge_changes(review: Review, cancelled: Mapping[str, Task]) -> Iterator[Edg
             continue
         asked = review.dependencies_of(task.id)
         wanted = [key for key in asked if key not in cancelled]
-        if not plan.is_under_way(task):
-            inherited = [key for key in _bypassing(cancelled, asked) if key not in asked and key in plan.by_id]
-            wanted += [key for key in inherited if not plan.by_id[key].is_closed and key != task.id]
+        if len(wanted) < len(asked) and not plan.is_under_way(task):
+            implied = {task.id, *wanted, *(before for key in wanted for before in review.dependencies_of(key))}
+            inherited = [key for key in _bypassing(cancelled, asked) if key not in implied and key in plan.by_id]
+            wanted += [key for key in inherited if not plan.by_id[key].is_closed]
         yield from (Edge(task.uid, key, wanted=False) for key in task.dependencies if key not in wanted)
         gained = _names(review, [key for key in wanted if key not in task.dependencies])
         yield from (Edge(task.uid, name, wanted=True) for name in gained)

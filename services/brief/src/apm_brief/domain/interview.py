@@ -118,7 +118,7 @@ def _quoting(lead: str, texts: list[str] | tuple[str, ...]) -> str:
 
 
 def _review(interview: Interview) -> str:
-    summary = write_brief(interview.brief, "text").strip()
+    summary = write_brief(interview.brief, "text").partition("\n")[2].strip()  # less the line that names the format
     if len(summary) > _LONGEST_SUMMARY:
         summary = f"{summary[:_LONGEST_SUMMARY]}…\n\n(It goes on. Set exportFormat to save the whole brief.)"
     return (
