@@ -2,6 +2,7 @@ import json
 
 from tests.support.commands import agentpm
 from tests.support.mcp_client import Agent, task
+from tests.support.postgres import shared_postgres
 
 LINK = {"workspace": "w", "projectId": "p", "itemId": "i", "key": "APP-1", "url": "", "baselines": {}, "new": 1}
 
@@ -34,6 +35,15 @@ def test_a_plan_moves_to_an_empty_one_byte_for_byte(agent, project):
     assert b'"size": 1.10' in other.plan_file.read_bytes()
     assert other.data("apm_plan", "import", input=str(project))["imported"] == {"tasks": 0, "subtasks": 0}
     assert other.create() == "41"
+
+
+def test_a_plan_moves_to_postgres_and_back_byte_for_byte(agent, project):
+    full_plan(agent, task("7", title="NUL \0 and \U0001f600"), task("7", "7", title="A repeated id"), task("3"))
+    database = {"APM_DATABASE_URL": shared_postgres().new_database(), "APM_PROJECT": "shop"}
+    original = agent.plan_file.read_bytes()
+    assert "Imported 5 tasks" in agentpm("import", agent.plan_file, cwd=project, env=database).stdout
+    agent.plan_file.unlink()
+    assert agentpm("export", cwd=project, env=database).stdout.encode() == original
 
 
 def test_export_prints_the_plan_and_replaces_no_file_unasked(agent, project, save):

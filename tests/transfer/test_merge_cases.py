@@ -31,6 +31,13 @@ def test_an_id_that_we_used_and_deleted_is_not_given_again():
     assert (edges(merged), kinds) == ({"1": ["3"], "3": []}, [])
 
 
+def test_a_task_that_both_added_is_one_task_whose_statuses_must_agree():
+    ours = plan(known("1", uid="own"), known("2", uid="shared"))
+    merged, _, kinds = merge(plan(), ours, plan(known("1", uid="shared", title="Task 2"), known("2", "1")))
+    assert (edges(merged), kinds) == ({"1": [], "2": [], "3": ["2"]}, [])
+    assert merge(plan(), plan(known("1")), plan(known("1", status="done")))[2] == ["field"]
+
+
 def test_a_title_edited_by_hand_is_the_same_task():
     merged, _, kinds = merge(plan(task(1)), plan(task(1, title="Better")), plan(task(1, status="done")))
     assert ([(each["title"], each["status"]) for each in merged["tasks"]], kinds) == ([("Better", "done")], [])
@@ -84,6 +91,13 @@ def test_a_requirement_that_an_earlier_merge_renumbered_is_followed():
     held = {each["id"]: (each["title"], each.get("text")) for each in merged["metadata"]["apm"]["requirements"]}
     assert (held, kinds) == ({"R7": ("Export", None), "R8": ("Log in", "New")}, [])
     assert merged["tasks"][0]["apm"]["requirements"] == ["R8"]
+
+
+def test_citing_a_requirement_that_the_other_side_removed_is_a_conflict():
+    listed = [{"id": "R1", "title": "Log in"}]
+    citing = plan(known("1", apm={"requirements": ["R1"]}), requirements=listed)
+    _, theirs, kinds = merge(plan(known("1"), requirements=listed), plan(known("1")), citing)
+    assert (theirs["metadata"]["apm"]["requirements"], kinds) == (listed, ["removed"])
 
 
 def linked(title, status, synced_title, synced_status):

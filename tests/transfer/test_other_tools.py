@@ -224,6 +224,14 @@ def test_spec_kit(agent, save, nodes):
     assert nodes()["10"]["dependencies"] == ["7", "8", "9"]
 
 
+def test_files_that_were_pasted_or_reformatted(agent, save, nodes):
+    assert imported(agent, content=FEATURE.replace(" ", "\xa0"))["imported"] == {"tasks": 5, "subtasks": 9}
+    imported(agent, content=backlog_task("task-7", "Pasted", "status: Done").replace(" ", "\xa0"))
+    save(ISSUES, [issue("bd-1", ("blocks", "bd-2")), issue("bd-2")])
+    imported(agent)
+    assert (nodes()["7"]["status"], nodes()["bd-1"]["dependencies"]) == ("done", ["bd-2"])
+
+
 def test_a_mermaid_graph_orders_the_phases(agent, nodes):
     graph = "## Graph\n```mermaid\ngraph TD\n  A[Phase 2: Browse] --> B[Phase 3: Share]\n```\n"
     imported(agent, content=FEATURE + graph)

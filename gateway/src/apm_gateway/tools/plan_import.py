@@ -10,10 +10,10 @@ from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, answer
 from apm_gateway.tools.import_files import MOST_BYTES, USUAL_PLACES, in_pieces, sources_at
+from apm_gateway.tools.planning.service import CONTENT
 from apm_gateway.tools.shared import APM_PLAN, DRY_RUN, INPUT
 from apm_text import counted, shorten
 
-CONTENT = params.text("content", "The file's text, instead of input")
 TAG = params.identifier("tag", "Task Master tag or spec-kit feature")
 
 _TOOLS = {"agentpm": "AgentPM", "taskmaster": "Task Master", "beads": "Beads", "backlog": "Backlog.md"}

@@ -120,6 +120,7 @@ def _item(file: File, text: str) -> _Item:
 
 def _front_matter(text: str, file: File) -> dict[str, Any]:
     """Read it as YAML or else, as Backlog.md does, with quotes around values such as @ana and `Fix: this`."""
+    text = re.sub(r"(?<=[:-])\xa0|^\xa0+", lambda found: " " * len(found[0]), text, flags=re.MULTILINE)
     quoted = _PLAIN_VALUE.sub(lambda found: found[1] + json.dumps(found[2], ensure_ascii=False), text)
     fault = "it is not a list of fields"
     for attempt in (text, _HANDLE.sub(r'\1"\2"', quoted)):

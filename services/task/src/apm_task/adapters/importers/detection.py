@@ -49,6 +49,8 @@ def _read(files: Sequence[File], tag: str, state: File | None) -> list[Source]:
         return [_read_json(first, tag, state)]
     texts = [(file, decode_text(file.content)) for file in files]
     text = texts[0][1].lstrip()
+    if suffix == ".jsonl" and text.startswith("["):
+        return [read_beads(read_json(first.content, first.label), first)]
     if suffix == ".jsonl" or _is_beads_line(text.partition("\n")[0]):
         return [read_beads(list(records_in(texts[0][1], first)), first)]
     if suffix != ".md" and text[:1] in ("{", "[", "") and len(files) == 1:

@@ -22,7 +22,7 @@ def _parser() -> MarkdownIt:
 
 def lines_of(text: str) -> Iterator[Line]:
     lines = re.split("\r\n?|\n", text)
-    tokens = _parser().parse(text)
+    tokens = _parser().parse(text.replace("\xa0", " "))  # as left by pasting from a web page
     literal: set[int] = set()
     headings = {}
     for position, token in enumerate(tokens):

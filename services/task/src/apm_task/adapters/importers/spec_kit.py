@@ -21,6 +21,7 @@ _CHECKBOX = re.compile(r"(\s*)(?:[-*+]|\d+[.)])\s+\[(.?)\]\s*(.*)")
 _IDS = re.compile(rf"\b({_ID})\b(?:\s*(?:[-–—]|\.\.\.?|to|through)\s*({_ID})\b)?", re.I)
 _WAITS = re.compile(r"\b(?:depends? on|dependent on|blocked by|requires?|needs|after|depends:|deps:)", re.I)
 _LEADS = re.compile(r"\bblocks?\b|\bbefore\b|→|->", re.I)
+_NEXT_SUBJECT = re.compile(rf",(?=\s*{_ID}\s+(?:blocks|depends|requires|needs)\b)", re.I)
 _STORY = re.compile(r"\b(?:user story|US)\s*(\d+)", re.I)
 _PHASE = re.compile(r"\bphase\s+(\d+(?:\.\d+)?)", re.I)
 _TEST = re.compile(r"^\**independent test[\w ]*\**:\** *(.*(?:\n(?!\*\*).+)*)", re.I | re.MULTILINE)
@@ -52,8 +53,9 @@ def read_spec_kit(file: File, text: str) -> Source:
     phases = [each for each in sections if each.steps]
     remarks = [line for each in sections if not each.steps for line in each.lines]
     prose = [*(line.text for line in remarks if not line.is_literal), *_drawn(remarks)]
-    backwards = _order_steps(phases, prose)
-    tasks = [_task(number, phase, _phase_needs(number, phases, prose)) for number, phase in enumerate(phases)]
+    needs = [_phase_needs(number, phases, prose) for number in range(len(phases))]
+    backwards = _order_steps(phases, needs, prose)
+    tasks = [_task(number, phase, needs[number]) for number, phase in enumerate(phases)]
     titled = next((each.title for each in sections if each.title), "")
     feature = PurePosixPath(file.name).parent.name or titled or "tasks"
     unused = "These dependencies on later steps were left out, since the list runs in order: {}."
@@ -93,7 +95,7 @@ def _step(line: Line, section: str, indent: int) -> _Step | None:
     return _Step(entry["id"].upper(), title, status, labels, section, -1 if line.level else indent)
 
 
-def _order_steps(phases: list[_Phase], prose: list[str]) -> list[str]:
+def _order_steps(phases: list[_Phase], phase_needs: list[list[int]], prose: list[str]) -> list[str]:
     """Give each step what it needs, and return the stated dependencies that point the wrong way."""
     for phase in phases:
         before: list[_Step] = []
@@ -104,13 +106,28 @@ def _order_steps(phases: list[_Phase], prose: list[str]) -> list[str]:
             step.needs = [each.id for each in before]
     steps = [step for phase in phases for step in phase.steps]
     places = {step.id: place for place, step in reversed(list(enumerate(steps)))}
+    homes = [number for number, phase in enumerate(phases) for _ in phase.steps]
+    awaited: list[set[int]] = []  # by each phase, directly or not
+    for needs in phase_needs:
+        awaited.append(set(needs).union(*(awaited[each] for each in needs)))
     backwards = []
     for later, earlier in _stated(steps, places, prose):
-        if earlier < later:
+        if earlier < later and homes[earlier] not in awaited[homes[later]]:
             steps[later].needs.append(steps[earlier].id)
         elif earlier > later:
             backwards.append(f"{steps[later].id} on {steps[earlier].id}")
     return backwards
+
+
+def _statements(line: str) -> Iterator[str]:
+    for sentence in re.split(r";|\.\s", line):
+        # A comma parts "T1 blocks T2, T3 blocks T4", but not "T1, T2 block T3".
+        start = 0
+        for comma in _NEXT_SUBJECT.finditer(sentence):
+            if _LEADS.search(said := sentence[start : comma.start()]) or _WAITS.search(said):
+                yield said
+                start = comma.end()
+        yield sentence[start:]
 
 
 def _stated(steps: list[_Step], places: dict[str, int], prose: list[str]) -> Iterator[tuple[int, int]]:
@@ -125,7 +142,7 @@ def _stated(steps: list[_Step], places: dict[str, int], prose: list[str]) -> Ite
 
     for place, step in enumerate(steps):
         yield from ((place, earlier) for line in (step.title, *step.lines) for earlier in awaited(line))
-    for sentence in (each for line in prose for each in re.split(r";|\.\s", line)):
+    for sentence in (each for line in prose for each in _statements(line)):
         if _WAITS.search(sentence):
             subject = named(_WAITS.split(sentence)[0])
             yield from ((later, earlier) for later in subject for earlier in awaited(sentence))

@@ -35,6 +35,7 @@ def merge_plans(base: Version, ours: Version, theirs: Version) -> MergedPlan:
     mine, other = Side(ours, was, my_cited), Side(theirs, was, other_cited)
     outcomes = [Outcome(was, mine, other, preferred) for preferred in (mine, other)]
     numbering = Numbering(was, mine, other, outcomes)
+    was_header = _guarding_citations(was_header, was, (mine, my_header), (other, other_header))
     clashes: list[Clash] = []
     header = _sorted(merge_header(was_header, my_header, other_header, clashes), my_header)
     their_header = _sorted(merge_header(was_header, other_header, my_header, []), my_header) if clashes else header
@@ -55,6 +56,20 @@ def merge_plans(base: Version, ours: Version, theirs: Version) -> MergedPlan:
     return MergedPlan(preferring_ours, preferring_theirs, list(dict.fromkeys(conflicts)), new_ids)
 
 
+def _guarding_citations(header: Header, base: Side, *sides: tuple[Side, Header]) -> Header:
+    """Make a requirement that one side removed, and the other newly cites, look changed, so that the two conflict."""
+    cited = {
+        name
+        for side, _ in sides
+        for uid, node in side.nodes.items()
+        for name in node.requirements
+        if uid not in base.nodes or name not in base.nodes[uid].requirements
+    }
+    cited -= set.intersection(*({each.id for each in own.requirements} for _, own in sides))
+    guarded = (replace(each, origin="\0") if each.id in cited else each for each in header.requirements)
+    return replace(header, requirements=tuple(guarded))
+
+
 def _sorted(header: Header, ours: Header) -> Header:
     """Put the requirements that are new to us last, and keep our order of keys."""
     places = {each.id: place for place, each in enumerate(ours.requirements)}
@@ -72,7 +87,7 @@ def _clash_in_words(clash: Clash) -> Conflict:
     subject = clash.subject[:1].upper() + clash.subject[1:]
     if clash.field == "existence":
         sides = "ours removed it and theirs" if clash.ours is None else "theirs removed it and ours"
-        return Conflict("removed", f"{subject}: {sides} changed it.")
+        return Conflict("removed", f"{subject}: {sides} changed or cited it.")
     values = f"ours has {_shown(clash.ours)}, theirs has {_shown(clash.theirs)}"
     return Conflict("field", f"{subject}: both changed {shorten(clash.field, 60)}; {values}.")
 

@@ -11,6 +11,10 @@ from apm_task.domain.plan import Plan
 from apm_task.domain.plan_merge.sides import Place, Side, assembled
 from apm_task.domain.task import Task
 
+# For a task that both sides added, as by importing one file. Its status is none that a side can have, since there is no
+# telling whether one finished the task or the other reopened it.
+_NO_PAST = Task("", "", "", extra=(("status", ""),))
+
 
 class Trouble(NamedTuple):
     """A conflict that is not over one field."""
@@ -46,7 +50,7 @@ class Outcome:
 
     def _merged(self, uid: str) -> Task:
         first, second = self._preferred.nodes[uid], self._other.nodes[uid]
-        was = self._base.nodes.get(uid) or Task("", uid, "")
+        was = self._base.nodes.get(uid, _NO_PAST)
         if first == second:
             return first
         merged = merge_fields(was, first, second, uid, self.clashes)
