@@ -7,6 +7,7 @@ from tests.board.running import chromium, running_board
 from tests.support.mcp_client import Agent, mcp_server
 
 IMAGES = Path(__file__).parents[2] / "docs/images"
+PICTURES = [("board", "light", 1440, ""), ("board-graph", "dark", 1600, "&view=graph&task=6")]
 REQUIREMENTS = [
     ("Accounts", "Customers sign in by email link or passkey, and stay signed in across devices."),
     ("Catalogue", "Shoppers browse and search the products, with stock that is never a minute old."),
@@ -70,9 +71,9 @@ def main():
     with tempfile.TemporaryDirectory() as folder, mcp_server() as server:
         write_sample(Agent(server, Path(folder)))
         with running_board(folder) as board, chromium() as browser:
-            for name, scheme, place in (("board", "light", ""), ("board-graph", "dark", "&view=graph&task=6")):
+            for name, scheme, width, place in PICTURES:
                 page = browser.new_page(
-                    viewport={"width": 1440, "height": 820}, device_scale_factor=1.5, color_scheme=scheme
+                    viewport={"width": width, "height": 820}, device_scale_factor=1.5, color_scheme=scheme
                 )
                 page.goto(board.url + place)
                 page.locator(".card.critical").first.wait_for()

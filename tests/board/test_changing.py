@@ -98,6 +98,9 @@ def test_a_claim_ends_only_once_the_person_has_agreed(page, agent):
     button(page, "Release it").click()
     expect(card(column(page, "Pending"), 1)).to_contain_text("Ready")
     assert agent.error("apm_work", "complete", id="1", claimId=claim, text="Done")["code"] == "CLAIM_LOST"
+    button(shown, "Undo 1: in-progress → pending").click()
+    expect(card(page, 1)).to_contain_text("builder")
+    agent.call("apm_work", "complete", id="1", claimId=claim, text="Done")
 
 
 def test_agreeing_to_release_one_agent_does_not_release_the_next(page, agent):

@@ -83,6 +83,24 @@ def test_the_graph_is_walked_zoomed_and_focused_by_keyboard(page, agent):
     expect(card(page, 4)).to_contain_text("+1")
 
 
+def test_the_graph_is_panned_and_focused_by_mouse(page, agent):
+    diamond(agent)
+    button(page, "Graph").click()
+    before, frame = card(page, 1).bounding_box(), page.locator(".viewport").bounding_box()
+    page.mouse.move(frame["x"] + 20, frame["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(frame["x"] + 60, frame["y"] + 50)
+    page.mouse.up()
+    agent.set_status("5", "deferred")  # drawing again must not move the picture back
+    expect(button(page, "Ready 2")).to_be_visible()
+    after = card(page, 1).bounding_box()
+    assert (after["x"] - before["x"], after["y"] - before["y"]) == pytest.approx((40, 30), abs=1)
+    card(page, 2).dblclick()
+    expect(page.locator(".node .id")).to_have_text(["#1", "#2", "#4"])
+    button(page, "Whole plan").click()
+    expect(page.locator(".node")).to_have_count(5)
+
+
 def test_a_dense_graph_leaves_out_implied_arrows_and_says_so(page, agent):
     agent.write_plan(*(task(number, *range(1, number)) for number in range(1, 41)))
     button(page, "Graph").click()

@@ -1,6 +1,9 @@
 // Numbers and times in words.
 
-export const number = (value) => value.toLocaleString("en");
+const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+export const number = new Intl.NumberFormat("en").format;
+export const dateAndTime = (time) => (Number.isNaN(Date.parse(time)) ? time : DATE_AND_TIME.format(new Date(time)));
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 /** Rounded down, so that only finished work reads as 100. */
 export const percent = (part, whole) => (whole ? Math.floor((100 * part) / whole) : 0);

@@ -1,6 +1,5 @@
 // Panning and zooming.
 
-import { update } from "../state.js";
 import { NODE } from "./layout.js";
 
 const [LEAST, LEGIBLE, MOST] = [0.08, 0.72, 1.6];
@@ -19,7 +18,6 @@ function room() {
 function moveTo(next) {
   view = { ...view, ...next };
   document.querySelector(".drawing")?.style.setProperty("transform", transform());
-  update();
 }
 
 const transform = () => `translate(${view.x}px, ${view.y}px) scale(${view.scale})`;

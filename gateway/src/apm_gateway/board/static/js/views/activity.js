@@ -2,7 +2,7 @@
 
 import { select, undo } from "../actions.js";
 import { h } from "../dom.js";
-import { ago } from "../format.js";
+import { ago, dateAndTime } from "../format.js";
 import { planHistory, showOlderHistory } from "../lookups.js";
 import { withId } from "../plan.js";
 import { icon } from "./icons.js";
@@ -24,7 +24,7 @@ export function activity() {
   );
 }
 
-export const moment = (at) => h("time", { datetime: at, title: new Date(at).toLocaleString() }, ago(at));
+export const moment = (at) => h("time", { datetime: at, title: dateAndTime(at) }, ago(at));
 
 export function changeList(changes, { withTasks = false } = {}) {
   return h(

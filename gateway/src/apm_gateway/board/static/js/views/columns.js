@@ -51,7 +51,7 @@ function column(status, tasks) {
   });
   const onscroll = (event) => {
     scrolled[status] = event.target.scrollTop;
-    update();
+    if (Math.floor(scrolled[status] / pitch) !== top) update();
   };
   return h(
     "section.column",

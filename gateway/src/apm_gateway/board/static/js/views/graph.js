@@ -71,6 +71,8 @@ function drawing(layout, scope, matching) {
     ];
     return h("path.edge", { key: `${from} ${to}`, class: kinds, d: curve });
   });
+  const prominence = ({ props }) => ["critical", "selected"].filter((kind) => props.class.includes(kind)).length;
+  arrows.sort((a, b) => prominence(a) - prominence(b));
   const start = nodes.find(({ uid }) => uid === scope.start?.uid) ?? nodes[0];
   const props = { key: layout.subject, style: camera.style(), mounted: () => camera.frame(layout, start) };
   camera.content = layout;

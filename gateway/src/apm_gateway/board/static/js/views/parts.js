@@ -2,7 +2,7 @@
 
 import { select } from "../actions.js";
 import { h } from "../dom.js";
-import { secondsLeft, shortened, timeLeft } from "../format.js";
+import { dateAndTime, secondsLeft, shortened, timeLeft } from "../format.js";
 import { STATUSES, withId } from "../plan.js";
 import { icon } from "./icons.js";
 
@@ -38,7 +38,7 @@ export function avatar(name) {
 
 export function lease(claim) {
   const seconds = secondsLeft(claim);
-  const title = `Until ${new Date(claim.expiresAt).toLocaleString()}. After that, another agent may take the task.`;
+  const title = `Until ${dateAndTime(claim.expiresAt)}. After that, another agent may take the task.`;
   return h("span.lease", { class: seconds <= 0 ? "over" : seconds < SOON_SECONDS && "soon", title }, timeLeft(claim));
 }
 
