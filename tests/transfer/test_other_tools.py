@@ -168,11 +168,11 @@ FEATURE = """# Tasks: Photo albums
 - [x] T003 [P] [US1] Album model
 - [ ] T004 [P] [US1] Photo model
   - with EXIF
-- [ ] T005 [US1] Album service (depends on T001)
+- [ ] T005 [US1] Album service
 
 ## Phase 3: User Story 2 - Share (Priority: P3)
 
-- [ ] T006 [P] [US2] Link model
+- [ ] T006 [P] [US2] Link model (depends on T001, T005)
 - [ ] T007 [P] [US2] Mail
 
 ## Phase 4: User Story 3 - Print (Priority: P2)
@@ -187,6 +187,7 @@ FEATURE = """# Tasks: Photo albums
 
 - **User Story 3 (P2)**: Depends on User Story 1 completion - May integrate with US2
 - Models (T003-T004) before T007
+- T001 blocks T006, T007 blocks T008
 
 ```bash
 - [ ] T901 An example
@@ -206,7 +207,9 @@ def test_spec_kit(agent, save, nodes):
         "4": ["2"],
         "5": ["2", "3", "4"],
         "1.2": ["1.1"],
-        "2.3": ["2.1", "2.2", "1.1"],
+        "2.3": ["2.1", "2.2"],
+        "3.1": ["2.3"],
+        "4.1": ["3.2"],
         "3.2": ["2.1", "2.2"],
     }
     assert [(stored[name]["status"], stored[name]["priority"]) for name in "123"] == [
