@@ -102,6 +102,13 @@ def test_cycles_unknown_and_repeated_ids_are_repaired(claude, model):
     assert is_valid(claude)
 
 
+def test_tasks_that_cite_no_requirement_are_still_not_added_twice(claude, model):
+    model.script = [{"tasks": [new_task("t1", requirements=["nonsense"])]}]
+    assert warned(generate(claude), "REQUIREMENTS_UNCOVERED")
+    again = generate(claude)
+    assert (again["addedCount"], titles(again["tasks"]), len(model.asked)) == (0, ["Build t1"], 1)
+
+
 def test_numbers_for_ids_are_read(claude, model):
     model.script = [{"tasks": [{"id": 1, "title": "One"}, {"id": 2, "title": "Two", "dependencies": [1]}]}]
     assert [task["dependencies"] for task in generate(claude)["tasks"]] == [[], ["1"]]

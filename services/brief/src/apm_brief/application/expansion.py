@@ -11,10 +11,9 @@ from apm_brief.application.writing import PLAN_REPAIRED, Writer
 from apm_brief.domain import briefing
 from apm_brief.domain.briefing import Surroundings
 from apm_brief.domain.complexity import recommended_subtasks
-from apm_brief.domain.plan import Plan, PlanKey, Task, digest
+from apm_brief.domain.plan import BY_CLAUDE, Plan, PlanKey, Task, digest
 from apm_brief.domain.proposal import Entry, Proposal
 from apm_brief.domain.research import Research
-from apm_brief.domain.revision import BY_CLAUDE
 from apm_brief.domain.tokens import Job as Order
 from apm_brief.domain.tokens import Token
 from apm_errors import ApmError, Code

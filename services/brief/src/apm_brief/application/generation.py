@@ -99,8 +99,7 @@ def plannable(brief: Brief, *, by_model: bool) -> Brief:
 def _serving(drift: Drift, plan: Plan) -> list[Task]:
     origins = {known.origin for known in drift.current} | {old.origin for old, _ in drift.changed}
     cited = {known.id for known in plan.requirements.values() if known.origin in origins}
-    made_for_it = f"{drift.brief.key}/"
-    return [task for task in plan.tasks if cited.intersection(task.requirements) or made_for_it in task.origin]
+    return [task for task in plan.tasks if cited.intersection(task.requirements) or task.came_of(drift.brief.key)]
 
 
 def _warn_of_gaps(drift: Drift, plan: Plan, account: Account) -> None:

@@ -10,9 +10,8 @@ from apm_brief.domain import briefing
 from apm_brief.domain.documents import write_brief
 from apm_brief.domain.drafting import Drafting
 from apm_brief.domain.drift import Drift
-from apm_brief.domain.plan import Plan, PlanRequirement, digest
+from apm_brief.domain.plan import BY_CLAUDE, Plan, PlanRequirement, digest
 from apm_brief.domain.proposal import Entry
-from apm_brief.domain.revision import BY_CLAUDE
 from apm_errors import listing
 from apm_operations import Run
 from apm_text import counted, shorten

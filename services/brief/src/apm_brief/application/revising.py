@@ -13,9 +13,9 @@ from apm_brief.domain import briefing
 from apm_brief.domain.batch import Difference
 from apm_brief.domain.brief import Brief
 from apm_brief.domain.drift import Drift, compare
-from apm_brief.domain.plan import Plan, PlanKey, Task, digest
+from apm_brief.domain.plan import BY_CLAUDE, Plan, PlanKey, Task, digest
 from apm_brief.domain.proposal import TEXT_FIELDS, Entry, Proposal
-from apm_brief.domain.revision import BY_CLAUDE, OutlineRevision, retirements
+from apm_brief.domain.revision import OutlineRevision, retirements
 from apm_errors import ApmError, Code, listing
 from apm_operations import Run
 

@@ -8,9 +8,8 @@ from apm_brief.application.expansion import replaceable
 from apm_brief.application.ports import Account, Plans, Writing
 from apm_brief.application.revising import Revising
 from apm_brief.application.writing import Writer
-from apm_brief.domain.plan import Plan, PlanKey, digest
+from apm_brief.domain.plan import BY_AGENT, Plan, PlanKey, digest
 from apm_brief.domain.proposal import Entry, Proposal
-from apm_brief.domain.revision import BY_AGENT
 from apm_brief.domain.tokens import Job, Token
 from apm_errors import ApmError, Code, listing
 

@@ -45,7 +45,7 @@ def compare(brief: Brief, plan: Plan, *, revising: bool) -> Drift:
     stated = [replace(new, id=held[new.origin].id) if new.origin in held else new for new in _stated(brief)]
     cited = {name for task in plan.everything() for name in task.requirements}
     # If every task that came of the brief has been deleted, it is planned anew.
-    is_known = any(known.id in cited for known in held.values())
+    is_known = any(known.id in cited for known in held.values()) or any(t.came_of(brief.key) for t in plan.tasks)
     active = {origin: known for origin, known in held.items() if is_known and not known.retired}
     origins = {new.origin for new in stated}
     missing = [known for origin, known in active.items() if origin not in origins]

@@ -9,6 +9,9 @@ from typing import NamedTuple
 from apm_errors import ApmError, Code, Notice, listing
 from apm_text import shorten
 
+BY_CLAUDE = "claude:"  # starts the origin of what Claude wrote
+BY_AGENT = "agent:"
+
 
 class PlanKey(NamedTuple):
     project: str
@@ -43,6 +46,9 @@ class Task:
     @property
     def is_started(self) -> bool:
         return self.claimed or self.status in ("in-progress", "review", "done")
+
+    def came_of(self, brief_key: str) -> bool:
+        return self.origin.removeprefix(BY_CLAUDE).startswith(f"{brief_key}/")
 
     @property
     def fingerprint(self) -> str:

@@ -10,11 +10,8 @@ from apm_brief.domain.draft import Draft, DraftTask
 from apm_brief.domain.drafting import Drafting, ref_of
 from apm_brief.domain.drift import PLACEMENT, Drift
 from apm_brief.domain.outline import draft_outline
-from apm_brief.domain.plan import Plan, PlanRequirement, Task
+from apm_brief.domain.plan import BY_AGENT, BY_CLAUDE, Plan, PlanRequirement, Task
 from apm_brief.domain.proposal import Entry
-
-BY_CLAUDE = "claude:"  # starts the origin of what Claude wrote
-BY_AGENT = "agent:"
 
 
 def retirements(drift: Drift, plan: Plan) -> dict[str, Entry]:
