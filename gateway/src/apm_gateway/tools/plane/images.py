@@ -11,13 +11,15 @@ from apm_contracts.plane.v1 import plane_service_pb2 as pb
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.params import identifier
-from apm_gateway.toolkit.project import local_path
+from apm_gateway.toolkit.project import Attachment, RemoteProject, local_path, remote_project
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.tools.plane.bridge import KEY, plane_tool, results
 from apm_gateway.tools.plane.issue_json import image_row
 from apm_workspace.files import reporting_write_failure, write_atomically
 
 DIR = identifier("dir", "Absolute folder; default <tmp>/plane-mcp/<KEY>")
+
+_MOST_ATTACHED_BYTES = 20 << 20
 
 GET_ISSUE_IMAGES = plane_tool(
     "plane_get_issue_images",
@@ -33,6 +35,9 @@ async def get_issue_images(call: Call) -> Reply:
         raise ApmError(Code.INVALID_ARGUMENT, f"dir must be an absolute path, not {call[DIR]!r}.", argument="dir")
     responses = results(call, pb.GetIssueImagesRequest(key=call[KEY]))
     key = (await anext(responses)).key
+    if call.gateway.is_remote:
+        images = [_attached(remote_project.get(), key, response.download) async for response in responses]
+        return {"key": key, "dir": key, "images": images}
     folder = await asyncio.to_thread(_prepared, chosen, key)
     images = [await asyncio.to_thread(_saved, folder, response.download) async for response in responses]
     return {"key": key, "dir": str(folder), "images": images}
@@ -65,11 +70,26 @@ def _made_private(folder: Path) -> bool:
     return True
 
 
+def _file_name(download: pb.DownloadedImage) -> str:
+    return f"image-{download.image.number}.{re.sub('[^a-z]', '', download.extension)}"
+
+
+def _attached(project: RemoteProject, key: str, download: pb.DownloadedImage) -> Reply:
+    row = image_row(download.image)
+    if download.error:
+        return row | {"error": download.error}
+    if len(download.content) + sum(len(other.content) for other in project.attachments) > _MOST_ATTACHED_BYTES:
+        return row | {"error": f"A reply holds {_MOST_ATTACHED_BYTES >> 20} MB of images. See this one in Plane."}
+    name = f"{key}/{_file_name(download)}"
+    project.attachments.append(Attachment(name, download.content, download.content_type))
+    return row | {"file": name, "content_type": download.content_type, "bytes": len(download.content)}
+
+
 def _saved(folder: Path, download: pb.DownloadedImage) -> Reply:
     row = image_row(download.image)
     if download.error:
         return row | {"error": download.error}
-    file = folder / f"image-{download.image.number}.{re.sub('[^a-z]', '', download.extension)}"
+    file = folder / _file_name(download)
     try:
         write_atomically(file, download.content)  # which replaces a link rather than following it
     except ApmError as error:

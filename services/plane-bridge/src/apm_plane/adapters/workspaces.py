@@ -16,6 +16,7 @@ from apm_plane.application.cache import Cache
 from apm_plane.application.directory import Directory
 from apm_plane.domain.keys import Key, parse_address
 from apm_plane.domain.model import ItemRef
+from apm_rpc.caller import current_caller
 from apm_text import shorten
 
 
@@ -30,9 +31,9 @@ class Workspaces:
         return Settings.read(self._environment)
 
     def open(self, slug: str = "", *, api_key: str = "", reserve: int = 0, needs_slug: bool = True) -> Directory:
-        """Begin one call, by default with the service's own key. It leaves `reserve` of the rate allowance unspent."""
+        """Begin one call, with the caller's key if they brought one. It leaves `reserve` of the rate allowance."""
         settings = self.settings
-        credentials = Credentials(settings.base_url, api_key or settings.api_key)
+        credentials = Credentials(settings.base_url, api_key or current_caller.get().plane_key or settings.api_key)
         slug = slug.strip() or settings.workspace
         if not slug and needs_slug:
             message = "Give slug, the workspace's name in Plane's web address, or set PLANE_WORKSPACE."

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class PlaneServiceStub:
-    """Reads and writes Plane as the owner of the API key.
+    """Reads and writes Plane as the owner of the API key: the caller's, in the metadata x-plane-api-key, or else its own.
     """
 
     def __init__(self, channel):
@@ -98,7 +98,7 @@ class PlaneServiceStub:
 
 
 class PlaneServiceServicer:
-    """Reads and writes Plane as the owner of the API key.
+    """Reads and writes Plane as the owner of the API key: the caller's, in the metadata x-plane-api-key, or else its own.
     """
 
     def WhoAmI(self, request, context):
@@ -257,7 +257,7 @@ def add_PlaneServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class PlaneService:
-    """Reads and writes Plane as the owner of the API key.
+    """Reads and writes Plane as the owner of the API key: the caller's, in the metadata x-plane-api-key, or else its own.
     """
 
     @staticmethod

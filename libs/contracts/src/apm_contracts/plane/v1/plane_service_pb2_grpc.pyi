@@ -34,7 +34,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class PlaneServiceStub:
-    """Reads and writes Plane as the owner of the API key."""
+    """Reads and writes Plane as the owner of the API key: the caller's, in the metadata x-plane-api-key, or else its own."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -67,7 +67,7 @@ class PlaneServiceStub:
 
 @_typing.type_check_only
 class PlaneServiceAsyncStub(PlaneServiceStub):
-    """Reads and writes Plane as the owner of the API key."""
+    """Reads and writes Plane as the owner of the API key: the caller's, in the metadata x-plane-api-key, or else its own."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     WhoAmI: _aio.UnaryStreamMultiCallable[_plane_service_pb2.WhoAmIRequest, _plane_service_pb2.WhoAmIResponse]  # type: ignore[assignment]
@@ -96,7 +96,7 @@ class PlaneServiceAsyncStub(PlaneServiceStub):
     """Changes the fields that are present, and no others."""
 
 class PlaneServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Reads and writes Plane as the owner of the API key."""
+    """Reads and writes Plane as the owner of the API key: the caller's, in the metadata x-plane-api-key, or else its own."""
 
     @_abc_1.abstractmethod
     def WhoAmI(
