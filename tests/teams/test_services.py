@@ -2,8 +2,10 @@
 
 import asyncio
 import signal
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import filelock
 import grpc
@@ -21,6 +23,7 @@ from apm_rpc import client
 from apm_workspace.layout import locate
 from tests.support.commands import agentpm
 from tests.support.http_client import remote_agent
+from tests.support.mcp_client import Agent, mcp_server
 from tests.support.postgres import running_postgres
 from tests.support.services import eventually, running
 from tests.teams.deployment import held_port, plain_channel, reason_of, with_token
@@ -184,3 +187,14 @@ def test_on_sigterm_both_servers_finish_the_calls_in_flight_and_watches_end(tmp_
         assert in_flight.result() == "2"
         assert (gateway.wait(), task.wait()) == (0, 0)
     assert not gateway.logged(level="error") + task.logged(level="error")
+
+
+def test_embedded_services_answer_only_their_own_process_and_leave_nothing_behind(project):
+    with tempfile.TemporaryDirectory() as folder:  # pytest's has too long a name for a socket
+        with mcp_server({"TMPDIR": folder}) as server:
+            Agent(server, project).create()
+            [socket] = Path(folder).glob("agentpm-*/grpc")
+            with plain_channel(f"unix:{socket}") as channel, pytest.raises(grpc.RpcError) as refused:
+                TaskServiceStub(channel).GetPlan(pb.GetPlanRequest(plan=PlanRef(root=str(project))), timeout=30)
+            assert reason_of(refused.value)[1] == "UNAUTHENTICATED"
+        eventually(lambda: not socket.parent.exists(), 10)
