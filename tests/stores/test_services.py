@@ -1,6 +1,8 @@
 """The services on PostgreSQL, as users and operators meet them."""
 
 import json
+import os
+import subprocess
 
 import grpc
 import pytest
@@ -9,7 +11,7 @@ from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.task.v1 import task_service_pb2 as pb
 from tests.stores.task_replica import TaskReplica
 from tests.support.commands import agentpm
-from tests.support.mcp_client import Agent, mcp_server
+from tests.support.mcp_client import AGENTPM, Agent, mcp_server
 from tests.support.services import eventually
 
 FULL_PLAN = r"""{"tasks": [
@@ -67,5 +69,8 @@ def test_files_need_no_driver_and_a_database_says_how_to_get_it(database_url, pr
     assert not (tmp_path / "psycopg.py.imported").exists()
     on_database = {"APM_DATABASE_URL": database_url, "APM_PROJECT": "p"}
     for command in (["list"], ["service", "task", "--listen", "127.0.0.1:0"]):
-        done = agentpm(*command, cwd=project, env=without_driver | on_database, expect=2)
+        settings = os.environ | without_driver | on_database
+        done = subprocess.run([*AGENTPM, *command], cwd=project, env=settings, capture_output=True, text=True)
+        assert done.returncode
         assert "agentpm-mcp[postgres]" in done.stderr
+        assert "Traceback" not in done.stderr

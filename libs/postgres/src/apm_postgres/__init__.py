@@ -20,18 +20,18 @@ class Schema:
 
 
 def configured_url() -> str:
-    """Give the database's URL, or nothing when the stores are files. Ask before importing a PostgreSQL adapter."""
+    """Give the database's URL, checked, or nothing when the stores are files. Ask before importing an adapter."""
     url = os.environ.get(URL_VARIABLE, "").strip()
     if url:
         try:
-            import psycopg  # noqa: F401
-            import psycopg_pool  # noqa: F401
+            from apm_postgres.database import options_in
         except ImportError:
             message = (
                 f"{URL_VARIABLE} is set, but the PostgreSQL driver is missing. "
                 f"Install the extra with pip install 'agentpm-mcp[postgres]', or unset {URL_VARIABLE} to use files."
             )
             raise ApmError(Code.NOT_CONFIGURED, message) from None
+        options_in(url)
     return url
 
 

@@ -45,15 +45,9 @@ class Database:
     """
 
     def __init__(self, url: str, schema: Schema, *, wait_seconds: float = 15) -> None:
-        try:
-            given = conninfo_to_dict(url)
-        except (psycopg.Error, UnicodeError):
-            raise failures.malformed_url() from None
-        if _UNESCAPED_PASSWORD.match(url):
-            raise failures.malformed_url()
         self.schema = schema
         self.wait_seconds = wait_seconds
-        self._options: dict[str, Any] = {**_DEFAULTS, "application_name": schema.name, **given}
+        self._options: dict[str, Any] = {**_DEFAULTS, "application_name": schema.name, **options_in(url)}
         self._options["client_encoding"] = "UTF8"
         self._opening_statement = _opening_statement(schema, wait_seconds)
         self._pool: Pool | None = None
@@ -195,6 +189,13 @@ class Database:
             raise failures.connection_lost() if connection.broken else failures.statement_failure(error) from None
         finally:
             connection.close()
+
+
+def options_in(url: str) -> dict[str, Any]:
+    if not _UNESCAPED_PASSWORD.match(url):
+        with suppress(psycopg.Error, UnicodeError):
+            return conninfo_to_dict(url)
+    raise failures.malformed_url()
 
 
 def _configure(connection: Connection) -> None:
