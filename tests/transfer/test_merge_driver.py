@@ -78,6 +78,19 @@ def test_both_add_task_11_subtask_4_3_and_requirement_r7(clones, how, first, sec
     assert (created["data"]["task"]["id"], warning_codes(created)) == ("13", [])
 
 
+def test_branches_of_one_clone_keep_their_ids(clones):
+    agent = clones[0]
+    for branch in ("feature", "other"):
+        git(agent.root, "switch", "--create", branch, "main")
+        agent.create(branch)
+        commit(agent)
+    assert "renumbered" not in git(agent.root, "merge", "feature", "-m", "Merge").stderr
+    assert [(each["id"], each["title"]) for each in agent.stored()["tasks"][10:]] == [
+        ("11", "feature"),
+        ("12", "other"),
+    ]
+
+
 def test_a_true_conflict_stops_the_merge_with_both_values(clones):
     for agent in clones:
         agent.call("apm_task_modify", "update", id="2", title=f"By {agent.root.name}")

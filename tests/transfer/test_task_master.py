@@ -210,3 +210,12 @@ def test_the_command_finds_the_file_and_says_what_it_did(agent, save, project):
     done = agentpm("import", cwd=project)
     assert done.stdout == "Imported 2 tasks and 0 subtasks from Task Master (master)\nNew ids: 1 → 3\n"
     assert "ui (1 task)" in done.stderr
+
+
+def test_an_id_map_too_long_for_a_reply_is_cut_with_a_warning(agent, save, nodes):
+    agent.create()
+    save(TASKS, tagged(master=[task(1, subtasks=[task(number) for number in range(1, 4001)])]))
+    reply = agent.call("apm_plan", "import")
+    assert (reply["data"]["imported"], warning_codes(reply)) == ({"tasks": 1, "subtasks": 4000}, ["REPLY_TRUNCATED"])
+    assert reply["data"]["idMap"]["1.1"] == "2.1"
+    assert len(nodes()) == 4002

@@ -215,7 +215,7 @@ class MergePlansRequest(_message.Message):
     PIECE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef:
-        """The plan that the files are versions of."""
+        """The plan that the files are versions of. Its history tells whether both were made in one clone."""
 
     @_builtins.property
     def piece(self) -> _common_pb2.Document:

@@ -72,7 +72,7 @@ class TransferServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def MergePlans(self, request_iterator, context):
-        """Merges two versions of a plan's file with their common ancestor. It reads and writes no stored plan.
+        """Merges two versions of a plan's file with their common ancestor. It changes no stored plan.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -40,7 +40,7 @@ class TransferServiceStub:
     ExportPlan: _grpc.UnaryStreamMultiCallable[_transfer_service_pb2.ExportPlanRequest, _transfer_service_pb2.ExportPlanResponse]
     """Gives the plan as artifacts.json, in pieces."""
     MergePlans: _grpc.StreamUnaryMultiCallable[_transfer_service_pb2.MergePlansRequest, _transfer_service_pb2.MergePlansResponse]
-    """Merges two versions of a plan's file with their common ancestor. It reads and writes no stored plan."""
+    """Merges two versions of a plan's file with their common ancestor. It changes no stored plan."""
 
 @_typing.type_check_only
 class TransferServiceAsyncStub(TransferServiceStub):
@@ -54,7 +54,7 @@ class TransferServiceAsyncStub(TransferServiceStub):
     ExportPlan: _aio.UnaryStreamMultiCallable[_transfer_service_pb2.ExportPlanRequest, _transfer_service_pb2.ExportPlanResponse]  # type: ignore[assignment]
     """Gives the plan as artifacts.json, in pieces."""
     MergePlans: _aio.StreamUnaryMultiCallable[_transfer_service_pb2.MergePlansRequest, _transfer_service_pb2.MergePlansResponse]  # type: ignore[assignment]
-    """Merges two versions of a plan's file with their common ancestor. It reads and writes no stored plan."""
+    """Merges two versions of a plan's file with their common ancestor. It changes no stored plan."""
 
 class TransferServiceServicer(metaclass=_abc_1.ABCMeta):
     """Moves whole plans in and out as files."""
@@ -83,6 +83,6 @@ class TransferServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_transfer_service_pb2.MergePlansRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_transfer_service_pb2.MergePlansResponse, _abc.Awaitable[_transfer_service_pb2.MergePlansResponse]]:
-        """Merges two versions of a plan's file with their common ancestor. It reads and writes no stored plan."""
+        """Merges two versions of a plan's file with their common ancestor. It changes no stored plan."""
 
 def add_TransferServiceServicer_to_server(servicer: TransferServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

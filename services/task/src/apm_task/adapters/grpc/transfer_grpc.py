@@ -15,8 +15,8 @@ from apm_task.adapters.importers.detection import read_sources
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.plan_format.document import write_plan
 from apm_task.adapters.plan_format.merged_file import merge_files
-from apm_task.application.importing import import_into
 from apm_task.application.plans import Plans
+from apm_task.application.transfer import import_into, was_made_here
 from apm_task.domain.importing import Imported
 from apm_task.domain.limits import MOST_PLAN_BYTES, check_plan_size
 
@@ -60,10 +60,16 @@ class TransferServicer:
     async def MergePlans(
         self, requests: AsyncIterator[pb.MergePlansRequest], _context: object
     ) -> pb.MergePlansResponse:
-        files = dict((await _received(requests, lambda each: each.piece, plans=3))[1])
+        request, received = await _received(requests, lambda each: each.piece, plans=3)
+        files = dict(received)
         if files.keys() | {"base"} != {"base", "ours", "theirs"}:
             raise ApmError(Code.INVALID_ARGUMENT, "Send the files named base, ours and theirs, and no others.")
-        content, merged = await in_thread(merge_files)(files.get("base", b""), files["ours"], files["theirs"])
+        content, merged = await in_thread(merge_files)(
+            files.get("base", b""),
+            files["ours"],
+            files["theirs"],
+            partial(was_made_here, self._plans, plan_ref(request.plan)),
+        )
         return pb.MergePlansResponse(
             gzipped_content=await in_thread(gzip.compress)(content, compresslevel=1),
             conflicts=[pb.MergeConflict(kind=kind, message=message) for kind, message in merged.conflicts],

@@ -1,21 +1,29 @@
 """The merge of three plan files, as a file."""
 
+from collections.abc import Callable
+
 from apm_task.adapters.plan_format.conflict_markers import with_conflict_markers
 from apm_task.adapters.plan_format.document import PlanDocument, read_plan, write_plan
 from apm_task.domain.plan_merge import MergedPlan, Version, merge_plans
 from apm_task.domain.task import Counters, Header
 
 
-def merge_files(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, MergedPlan]:
+def merge_files(
+    base: bytes, ours: bytes, theirs: bytes, was_made_here: Callable[[str], bool] = lambda _uid: False
+) -> tuple[bytes, MergedPlan]:
     """`base` is empty if each side made the file."""
     was = read_plan(base, "the common ancestor") if base else PlanDocument([], Header(), Counters(), [])
     known = dict(zip(was.fragments, was.tasks, strict=True)) if _has_stored_identities(was) else {}
     mine, other = read_plan(ours, "our version", known), read_plan(theirs, "their version", known)
-    merged = merge_plans(*(Version(each.tasks, each.header, each.counters) for each in (was, mine, other)))
+    merged = merge_plans(_version(was), _version(mine), _version(other), was_made_here)
     content = write_plan(*merged.preferring_ours)
     if merged.conflicts:
         content = with_conflict_markers(content, write_plan(*merged.preferring_theirs))
     return content.replace(b"\n", mine.newline), merged
+
+
+def _version(document: PlanDocument) -> Version:
+    return Version(document.tasks, document.header, document.counters)
 
 
 def _has_stored_identities(document: PlanDocument) -> bool:

@@ -1,6 +1,6 @@
 """Merges two versions of a plan, and says where they conflict."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -29,7 +29,12 @@ class MergedPlan(NamedTuple):
     new_ids: dict[str, str]  # of their tasks and requirements
 
 
-def merge_plans(base: Version, ours: Version, theirs: Version) -> MergedPlan:
+def merge_plans(base: Version, ours: Version, theirs: Version, was_made_here: Callable[[str], bool]) -> MergedPlan:
+    # Branches of one clone share their counters, so ours counts ids that only theirs has used.
+    known = {task.uid for version in (base, ours) for task in version.tasks}
+    added = [task.uid for task in theirs.tasks if task.uid not in known]
+    if added and was_made_here(added[-1]):
+        base = base._replace(counters=base.counters.at_least(ours.counters))
     (was_header, was_cited), (my_header, my_cited), (other_header, other_cited) = with_merged_ids(base, ours, theirs)
     was = Side(base, None, was_cited)
     mine, other = Side(ours, was, my_cited), Side(theirs, was, other_cited)
