@@ -88,12 +88,13 @@ services:
     build: { context: ., args: { SERVER: plane-bridge } }
     command: [service, plane-bridge, --listen, "0.0.0.0:50051"]
     environment:
-      <<: *settings
+      <<: [*settings, *database]
       APM_TASK_ADDR: task:50051
       PLANE_API_KEY:
       PLANE_BASE_URL:
       PLANE_WEB_URL:
       PLANE_WORKSPACE:
+    networks: [default, database]
     healthcheck: *healthcheck
 
   gateway:

@@ -43,7 +43,7 @@ class Deployment(ExitStack):
         database = {"APM_DATABASE_URL": database_url}
         self.servers = {"task": self.enter_context(running("task", common | database))}
         common["APM_TASK_ADDR"] = self.servers["task"].address
-        for name, own in {"dependency": {}, "brief": database, "plane-bridge": plane_settings}.items():
+        for name, own in {"dependency": {}, "brief": database, "plane-bridge": database | plane_settings}.items():
             self.servers[name] = self.enter_context(running(name, common | own))
         self.addresses = {variable: self.servers[name].address for name, variable in ADDRESS_VARIABLES.items()}
         self.servers["gateway"] = self.enter_context(running("gateway", common | self.addresses))

@@ -21,7 +21,7 @@ from tests.teams.deployment import TokenFile
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text(encoding="utf-8"))["services"]
 SERVERS = {name: service for name, service in COMPOSE.items() if "build" in service}
 SECRETS = {
-    "APM_DATABASE_PASSWORD": {"postgres", "task", "brief"},
+    "APM_DATABASE_PASSWORD": {"postgres", "task", "brief", "plane-bridge"},
     "ANTHROPIC_API_KEY": {"brief"},
     "PERPLEXITY_API_KEY": {"brief"},
     "PLANE_API_KEY": {"plane-bridge"},
