@@ -26,6 +26,7 @@ x-settings: &settings
   APM_TOKENS_FILE: /etc/agentpm/tokens.json
   APM_LOG_LEVEL:
   OTEL_EXPORTER_OTLP_ENDPOINT:
+  OTEL_EXPORTER_OTLP_HEADERS:
 
 x-database: &database
   APM_DATABASE_URL: postgresql://agentpm@postgres/agentpm
@@ -76,6 +77,9 @@ services:
       ANTHROPIC_API_KEY:
       ANTHROPIC_BASE_URL:
       ANTHROPIC_MODEL:
+      APM_MODEL_CONCURRENCY:
+      APM_MODEL_MAX_TOKENS:
+      APM_MODEL_TIMEOUT_SECONDS:
       PERPLEXITY_API_KEY:
       PERPLEXITY_BASE_URL:
     networks: [default, database]
@@ -92,6 +96,7 @@ services:
       APM_TASK_ADDR: task:50051
       PLANE_API_KEY:
       PLANE_BASE_URL:
+      PLANE_SYNC_STATES:
       PLANE_WEB_URL:
       PLANE_WORKSPACE:
     networks: [default, database]
@@ -104,6 +109,7 @@ services:
     environment:
       <<: *settings
       APM_ALLOWED_HOSTS:
+      APM_WAIT_SECONDS:
       APM_TASK_ADDR: task:50051
       APM_DEPENDENCY_ADDR: dependency:50051
       APM_BRIEF_ADDR: brief:50051
