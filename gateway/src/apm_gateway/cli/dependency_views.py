@@ -1,46 +1,18 @@
-"""Replies of `apm_dependencies` in a terminal, where there is no need for pages."""
+"""Replies of `apm_dependencies` as the terminal shows them."""
 
 import sys
-from collections.abc import Callable, Mapping
-from typing import Any
 
-from apm_gateway.cli.output import console, errors, plain
-from apm_gateway.cli.running import Reply, Tools
+from apm_gateway.cli.hints import for_terminal
+from apm_gateway.cli.output import console, errors, plain, print_lines
+from apm_gateway.cli.running import Reply
 from apm_text import counted
-
-
-async def whole_reply(tools: Tools, action: str, arguments: Mapping[str, Any]) -> Reply:
-    """Call an action, and join its pages into one reply."""
-    whole = await tools.call("apm_dependencies", action=action, **arguments)
-    data = whole["data"]
-    while cursor := data.pop("nextCursor", None):
-        page = await tools.call("apm_dependencies", action=action, cursor=cursor, **arguments)
-        if page["data"].get("waves") and page["data"]["firstWave"] == len(data["waves"]):
-            data["waves"][-1] += page["data"]["waves"].pop(0)
-        _extend(data, page["data"])
-        whole["message"] = page["message"]
-    return whole
-
-
-def _extend(whole: Reply, page: Reply) -> None:
-    for key, value in page.items():
-        if isinstance(value, list):
-            whole[key] += value
-        elif isinstance(value, dict):
-            _extend(whole[key], value)
-        else:
-            whole.setdefault(key, value)
 
 
 def _line(text: str = "", style: str = "") -> None:
     console.print(plain(text.replace("\n", " "), style), soft_wrap=True)
 
 
-def _message(reply: Reply) -> None:
-    _line(reply["message"])
-
-
-def _damage(reply: Reply) -> None:
+def show_damage(reply: Reply) -> None:
     results = reply["data"]["validationResults"]
     for tangle in results["circularDependencies"]:
         rest = f" → … ({counted(tangle['length'], 'step')})" if tangle.get("pathTruncated") else ""
@@ -56,7 +28,7 @@ def _damage(reply: Reply) -> None:
         _line(f"{reply['message']}. To see the repair, run: agentpm fix --dry-run", "red")
 
 
-def _fixes(reply: Reply) -> None:
+def show_fixes(reply: Reply) -> None:
     results = reply["data"]["fixResults"]
     remove, renumber = ("Removed", "Renumbered") if results["fixesApplied"] else ("Would remove", "Would renumber")
     for key, cause in (("circularDependenciesFixed", "cycle"), ("missingDependenciesFixed", "missing")):
@@ -67,10 +39,10 @@ def _fixes(reply: Reply) -> None:
     _line(f"{reply['message']}.")
 
 
-def _blockers(reply: Reply) -> None:
+def show_blockers(reply: Reply) -> None:
     data = reply["data"]
     if not data["blocked"]:
-        _line(reply["message"])
+        _line(for_terminal(reply["message"]))
         return
     _line(f"Task {data['task']['id']} ({data['task']['status']}) waits for", "bold")
     for blocker in data["blockers"]:
@@ -78,20 +50,22 @@ def _blockers(reply: Reply) -> None:
     _line("Where to act", "bold")
     for blocker in data["rootBlockers"]:
         _line(f"  {_named(blocker)}, needed by {blocker['neededBy']}")
-        _line(f"    {blocker['remedy']}")
+        _line(f"    {for_terminal(blocker['remedy'])}")
 
 
 def _named(task: Reply) -> str:
     return " ".join(filter(None, (task["id"], task["title"], f"({task['status']})")))
 
 
-def _schedule(reply: Reply) -> None:
+def show_schedule(reply: Reply) -> None:
     data, estimate = reply["data"], reply["data"]["estimate"]
     critical = set(data["criticalPath"])
     for number, wave in enumerate(data["waves"], 1):
         _line(f"Wave {number}", "bold")
-        for task_id in wave:
-            _line(f"  {'*' if task_id in critical else ' '} {task_id} {data['titles'][task_id]}")
+        print_lines(
+            [("  * " if each in critical else "    ", "red"), (each, "cyan"), (f" {data['titles'][each]}", "")]
+            for each in wave
+        )
     if data["unscheduled"]:
         _line("Can't be finished as things stand (see agentpm why ID)", "bold")
     for task in data["unscheduled"]:
@@ -106,18 +80,7 @@ def _schedule(reply: Reply) -> None:
     )
 
 
-def _graph(reply: Reply) -> None:
+def show_graph(reply: Reply) -> None:
     sys.stdout.buffer.write(f"{reply['data']['mermaid']}\n".encode())
     if reply["data"]["omittedTasks"]:
         errors.print(plain(reply["message"]))
-
-
-VIEWS: dict[str, Callable[[Reply], None]] = {
-    "add": _message,
-    "remove": _message,
-    "validate": _damage,
-    "fix": _fixes,
-    "why": _blockers,
-    "schedule": _schedule,
-    "graph": _graph,
-}

@@ -2,6 +2,8 @@
 
 import re
 
+from apm_errors import ApmError, Code
+
 _COMMANDS = {
     "apm_task get_all": "agentpm list",
     "apm_task get_single": "agentpm show",
@@ -16,11 +18,52 @@ _COMMANDS = {
     **{f"apm_dependencies {verb}": f"agentpm {verb}" for verb in ("validate", "fix", "why", "schedule", "graph")},
     **{f"apm_plan {verb}": f"agentpm {verb}" for verb in ("import", "history", "undo", "coverage", "revise")},
     **{f"apm_work {verb}": f"agentpm {verb}" for verb in ("claim", "note", "release", "complete", "context")},
+    "apm_task_modify update_status": "agentpm status",
     "update_status": "agentpm status",
 }
-_OPTIONS = {"confirm: true": "--yes", "force: true": "--force", "claimId": "--claim-id", "with changeId": "with"}
-_HINT = re.compile(r"\b(" + "|".join(map(re.escape, sorted(_COMMANDS | _OPTIONS, key=len, reverse=True))) + r")\b")
+_PHRASES = {
+    "apm_project_brief_create, or run agentpm plan": "`agentpm plan`",
+    "apm_plan submit": "`agentpm add`",
+    "repeat the call with confirm: true": "add --yes",
+    "force: true": "--force",
+    "Pass force": "Pass --force",
+    "its claimId": "its --claim-id",
+    "pass claimId": "pass --claim-id",
+    "That claimId": "That --claim-id",
+    "Leave out sessionId": "Leave out --resume",
+    "Call with only sessionId": "Run it again with --resume",
+    "call expand_all again": "run `agentpm expand --all` again",
+    "Import again with tag": "Import again with --tag",
+    "maxTasks is": "--max-tasks is",
+    "maxTasks must": "--max-tasks must",
+    "projectRoot": "--project",
+}
+_ARGUMENTS = {
+    "leaseSeconds": "--lease",
+    "exportFormat": "--export",
+    "changeId": "CHANGE",
+    "dependencies": "--after",
+    "dependsOn": "ON",
+    "cursor": "--from",
+}
+_WORDS = {tool: f"`{command}`" for tool, command in _COMMANDS.items()} | _PHRASES
+_HINT = re.compile(r"\b(" + "|".join(map(re.escape, sorted(_WORDS, key=len, reverse=True))) + r")\b")
+_WITH_VALUES = [
+    (re.compile(r"\bapm_dependencies remove, id (\S+), dependsOn ([^\s)]+)"), r"`agentpm undepend \1 \2`"),
+    (re.compile(r"\bapm_plan undo with changeId (\d+)"), r"`agentpm undo \1`"),
+]
 
 
 def for_terminal(message: str) -> str:
-    return _HINT.sub(lambda found: _OPTIONS.get(found[0]) or f"`{_COMMANDS[found[0]]}`", message)
+    for pattern, command in _WITH_VALUES:
+        message = pattern.sub(command, message)
+    return _HINT.sub(lambda found: _WORDS[found[0]], message)
+
+
+def error_for_terminal(error: ApmError) -> str:
+    missing, argument = error.details.get("missing"), str(error.details.get("argument"))
+    if error.code == Code.INVALID_ARGUMENT and isinstance(missing, list):
+        return f"Give the {' and the '.join(_ARGUMENTS.get(name, str(name)) for name in missing)}. See --help."
+    if argument in _ARGUMENTS and error.message.startswith(f"{argument} "):
+        return for_terminal(_ARGUMENTS[argument] + error.message.removeprefix(argument))
+    return for_terminal(error.message)

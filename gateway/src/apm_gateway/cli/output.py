@@ -7,20 +7,39 @@ from collections.abc import Iterable, Mapping
 
 import msgspec
 from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.text import Text
 
 from apm_errors import ApmError
-from apm_gateway.cli.hints import for_terminal
+from apm_gateway.cli.hints import error_for_terminal, for_terminal
 from apm_text import strip_controls
 
-console = Console(highlight=False, markup=False, emoji=False)
-errors = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # the app has an exit code for this
+
+
+console = _Console(highlight=False, markup=False, emoji=False)
+errors = _Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+Line = Iterable[tuple[str, str]]  # pieces of text, each with its style
 
 _CONTROLS_THAT_JSON_ALLOWS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def plain(text: object, style: str = "") -> Text:
     return Text(strip_controls(str(text)), style=style)
+
+
+def print_lines(lines: Iterable[Line]) -> None:
+    """Print lines as they are. Laying out thousands through rich would take seconds."""
+    segments = []
+    for line in lines:
+        segments += [Segment(strip_controls(text).replace("\n", " "), Style.parse(style)) for text, style in line]
+        segments.append(Segment.line())
+    console.print(Segments(segments), crop=False)
 
 
 def print_json(value: object) -> None:
@@ -36,5 +55,5 @@ def print_warnings(warnings: Iterable[Mapping[str, str]]) -> None:
 
 def print_error(error: ApmError) -> None:
     errors.print(
-        Text.assemble(("error: ", "bold red"), plain(for_terminal(error.message)), plain(f" [{error.code}]", "dim"))
+        Text.assemble(("error: ", "bold red"), plain(error_for_terminal(error)), plain(f" [{error.code}]", "dim"))
     )

@@ -20,6 +20,7 @@ Reply = dict[str, Any]
 Connect = Callable[[], AbstractAsyncContextManager["Connections"]]
 
 EXIT_FAILED, EXIT_USAGE, EXIT_NOT_FOUND, EXIT_REFUSED, EXIT_TRY_AGAIN = 1, 2, 3, 4, 5
+EXIT_INTERRUPTED, EXIT_PIPE_CLOSED = 130, 141  # as shells report SIGINT and SIGPIPE
 _EXIT_CODES: dict[str, int] = {
     **dict.fromkeys([Code.INVALID_ARGUMENT, Code.AMBIGUOUS_ID, Code.LIMIT_EXCEEDED, Code.NOT_CONFIGURED], EXIT_USAGE),
     **dict.fromkeys([Code.CONFLICT, Code.CONFIRMATION_REQUIRED, Code.CIRCULAR_DEPENDENCY], EXIT_REFUSED),
@@ -59,22 +60,32 @@ def run_verb(
     as_json: bool,
     file: str | None = None,
 ) -> Reply:
-    """Run `work`, then print its reply: as JSON, or through `show` with its warnings on stderr."""
-    from apm_gateway.cli import output
+    """Run `work`, then print its reply."""
+    reply = run_async(with_tools(context, work, project, file), as_json=as_json)
+    print_reply(reply, show, as_json=as_json)
+    return reply
+
+
+async def with_tools(
+    context: typer.Context, work: Callable[[Tools], Awaitable[Reply]], project: Path | None, file: str | None
+) -> Reply:
     from apm_gateway.toolkit.call import Gateway
 
-    async def connected() -> Reply:
-        connect: Connect = context.obj
-        async with connect() as connections:
-            return await work(Tools(Gateway(connections, waits_to_the_end=True), project_root(project), file))
+    root = project_root(project)
+    connect: Connect = context.obj
+    async with connect() as connections:
+        return await work(Tools(Gateway(connections, waits_to_the_end=True), root, file))
 
-    reply = run_async(connected(), as_json=as_json)
+
+def print_reply(reply: Reply, show: Callable[[Reply], None], *, as_json: bool) -> None:
+    """Print JSON, or else what `show` makes of the reply, with its warnings on stderr."""
+    from apm_gateway.cli import output
+
     if as_json:
         output.print_json(reply)
     else:
         show(reply)
         output.print_warnings(reply.get("warnings", ()))
-    return reply
 
 
 def run_async(work: Coroutine[Any, Any, T], *, as_json: bool = False) -> T:
@@ -100,8 +111,14 @@ def fail(error: ApmError, *, as_json: bool = False) -> NoReturn:
 def project_root(given: Path | None) -> Path:
     """Give the folder named, else PROJECT_ROOT, else the nearest that has a plan or is the top of a checkout."""
     if named := given or os.environ.get("PROJECT_ROOT"):
-        return Path(named).absolute()
-    here = Path.cwd()
+        if not os.path.isdir(named):  # noqa: PTH112 - Path.is_dir raises on a long name
+            setting = "--project" if given else "PROJECT_ROOT"
+            raise ApmError(Code.INVALID_ARGUMENT, f"There is no folder {named}. Check {setting}.")
+        return Path(named).resolve()
+    try:
+        here = Path.cwd()
+    except FileNotFoundError:
+        raise ApmError(Code.INVALID_ARGUMENT, "The folder that you are in has been removed. Go to another.") from None
     marked = (
         folder for folder in (here, *here.parents) for mark in ("apm-artifacts", ".git") if (folder / mark).exists()
     )

@@ -10,33 +10,41 @@ from typing import Any
 
 import typer
 
+from apm_errors import ApmError
 from apm_gateway.cli.options import FileOption, JsonOption, ProjectOption
-from apm_gateway.cli.running import Reply, Tools, run_verb
+from apm_gateway.cli.running import Reply, Tools, fail, run_verb
 
 
 @dataclass(frozen=True)
 class Job:
     work: Callable[[Tools], Awaitable[Reply]]
-    view: str = "show_message"  # by name, since the views import much that `--help` doesn't need
+    # A function of `views`, or MODULE.FUNCTION. It goes by name, since views import much that `--help` doesn't need.
+    view: str = "show_message"
+    exit_code: Callable[[Reply], int] = lambda _reply: 0
 
 
-def calling(tool: str, action: str | None = None, /, view: str = "show_message", **arguments: object) -> Job:
+def calling(tool: str, action: str | None = None, view: str = "show_message", /, **arguments: object) -> Job:
     return Job(lambda tools: tools.call(tool, None, action=action, **arguments), view)
 
 
-def verb(commands: typer.Typer, panel: str, name: str | None = None) -> Callable[[Callable[..., Job]], None]:
+def verb(commands: typer.Typer, name: str | None = None) -> Callable[[Callable[..., Job]], None]:
     def register(describe: Callable[..., Job]) -> None:
         @wraps(describe)
         def run(context: typer.Context, project: Path | None, file: str | None, as_json: bool, **own: Any) -> None:
-            job = describe(**own)
-            show = getattr(import_module("apm_gateway.cli.views"), job.view)
-            run_verb(context, job.work, show, project=project, as_json=as_json, file=file)
+            try:
+                job = describe(**own)
+            except ApmError as error:
+                fail(error, as_json=as_json)
+            module, _, function = job.view.rpartition(".")
+            show = getattr(import_module(f"apm_gateway.cli.{module or 'views'}"), function)
+            reply = run_verb(context, job.work, show, project=project, as_json=as_json, file=file)
+            raise typer.Exit(job.exit_code(reply))
 
         shared = inspect.signature(_shared_options).parameters.values()
         parameters = [*inspect.signature(describe).parameters.values(), *shared]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        commands.command(name, rich_help_panel=panel)(run)
+        commands.command(name)(run)
 
     return register
 

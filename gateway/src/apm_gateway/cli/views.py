@@ -1,6 +1,6 @@
 """Tasks as the terminal shows them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
@@ -13,30 +13,31 @@ from rich.text import Text
 from apm_errors import listing
 from apm_gateway.cli.hints import for_terminal
 from apm_gateway.cli.output import console, plain
+from apm_gateway.cli.task_table import STATUS_LOOKS, show_tasks
 from apm_text import shorten
+
+__all__ = ["show_tasks"]
 
 Shown = Mapping[str, Any]
 
-_STATUS_LOOKS = {
-    "pending": ("○", ""),
-    "in-progress": ("◐", "yellow"),
-    "review": ("◎", "magenta"),
-    "done": ("●", "green"),
-    "deferred": ("◌", "dim"),
-    "cancelled": ("✕", "dim"),
-}
-_PRIORITY_STYLES = {"high": "red", "low": "dim"}
 _SECTIONS = {"description": "Description", "details": "Details", "testStrategy": "Test strategy"}
 _SHOWN_APART = {"id", "title", "status", "priority", "subtasks", "notes", "claim", "plane", *_SECTIONS}
 
 
 def status_text(status: str) -> Text:
-    mark, style = _STATUS_LOOKS[status]
+    mark, style = STATUS_LOOKS[status]
     return Text(f"{mark} {status}", style)
 
 
 def one_line(text: str, style: str = "") -> Text:
     return plain(shorten(" ".join(text.split()), 200), style)
+
+
+def _local_time(moment: str) -> str:
+    try:
+        return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%d %H:%M")
+    except (ValueError, OverflowError):  # a person may have typed it
+        return moment
 
 
 def new_table(*columns: str) -> Table:
@@ -50,40 +51,13 @@ def show_message(reply: Shown) -> None:
     console.print(plain(for_terminal(reply["message"])), soft_wrap=True)
 
 
-def show_tasks(tasks: Iterable[Shown]) -> None:
-    """Print a table of tasks, with their subtasks beneath them if they have any."""
-    table = new_table("ID", "Task", "Status", "Priority", "After")
-    for column in (0, 2, 3):
-        table.columns[column].no_wrap = True
-    for task in tasks:
-        _add_row(table, task, one_line(task["title"], "bold" if task.get("subtasks") else ""))
-        subtasks = task.get("subtasks", ())
-        for position, subtask in enumerate(subtasks, 1):
-            branch = Table.grid()
-            branch.add_row(Text("└ " if position == len(subtasks) else "├ ", "dim"), one_line(subtask["title"]))
-            branch.columns[0].min_width = 2
-            _add_row(table, subtask, branch)
-    console.print(table)
-
-
-def _add_row(table: Table, task: Shown, title: Text | Table) -> None:
-    status = status_text(task["status"])
-    if claim := task.get("claim"):
-        status += Text(" ") + one_line(f"({shorten(claim['agent'], 20)})", "dim")
-    priority = task.get("priority", "")
-    after = plain(listing(task["dependencies"], 6), "dim")
-    table.add_row(
-        one_line(task["id"], "cyan"), title, status, Text(priority, _PRIORITY_STYLES.get(priority, "")), after
-    )
-
-
 def show_task(task: Shown) -> None:
     console.print(Text.assemble(one_line(task["id"], "bold cyan"), "  ", one_line(task["title"], "bold")))
     facts = [status_text(task["status"])]
     if "priority" in task:
         facts.append(Text(f"{task['priority']} priority"))
     if claim := task.get("claim"):
-        facts.append(one_line(f"claimed by {claim['agent']} until {claim['expiresAt']}"))
+        facts.append(one_line(f"claimed by {claim['agent']} until {_local_time(claim['expiresAt'])}"))
     if link := task.get("plane"):
         facts.append(one_line(f"{link['key']} {link['url']}"))
     facts += [one_line(f"{key}: {_fact(value)}") for key, value in task.items() if key not in _SHOWN_APART and value]
@@ -95,7 +69,9 @@ def show_task(task: Shown) -> None:
         show_tasks(task["subtasks"])
     for note in task.get("notes", ()):
         more = "".join(f"\n{key}: {note[key]}" for key in ("commit", "evidence") if key in note)
-        _show_section(f"{note['kind'].capitalize()} by {note['author']}, {note['at']}", note["text"] + more)
+        _show_section(
+            f"{note['kind'].capitalize()} by {note['author']}, {_local_time(note['at'])}", note["text"] + more
+        )
 
 
 def _fact(value: object) -> str:
@@ -178,15 +154,14 @@ def show_claim(reply: Shown) -> None:
         return
     show_context(reply)
     command = f"agentpm complete {reply['data']['task']['id']} 'what you did' --claim-id {claim['claimId']}"
-    console.print(
-        plain(f"\nYours until {claim['expiresAt']}. When it is finished:\n  {command}", "bold"), soft_wrap=True
-    )
+    until = _local_time(claim["expiresAt"])
+    console.print(plain(f"\nYours until {until}. When it is finished:\n  {command}", "bold"), soft_wrap=True)
 
 
 def show_history(reply: Shown) -> None:
     table = new_table("Change", "When", "Who", "Action", "What")
     for change in reply["data"]["changes"]:
-        when = datetime.fromisoformat(change["at"]).astimezone().strftime("%Y-%m-%d %H:%M")
+        when = _local_time(change["at"])
         what = change["summary"] + (f" (undone by {change['undoneBy']})" if "undoneBy" in change else "")
         cells = (str(change["changeId"]), when, change["actor"], change["action"], what)
         table.add_row(*map(one_line, cells), style="dim" if "undoneBy" in change else "")

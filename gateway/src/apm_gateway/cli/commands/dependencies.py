@@ -1,136 +1,112 @@
-"""The verbs that edit edges and ask about the graph."""
+"""Verbs that edit edges and ask about the graph."""
 
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any
 
 import typer
 
-from apm_gateway.cli.options import DryRunOption, FileOption, JsonOption, ProjectOption
-from apm_gateway.cli.running import EXIT_FAILED, Reply, run_verb
+from apm_gateway.cli.options import DryRunOption, IdArgument, id_argument
+from apm_gateway.cli.running import EXIT_FAILED, Reply, Tools
+from apm_gateway.cli.verbs import Job, calling, verb
 
 commands = typer.Typer()
+DEPENDENCIES = "apm_dependencies"
 
-_PANEL = "Dependencies"
-
-TaskArgument = Annotated[str, typer.Argument(metavar="ID", help="The task, such as 4 or 4.2.")]
-PrerequisiteArgument = Annotated[str, typer.Argument(metavar="ON", help="Its prerequisite.")]
+Prerequisite = Annotated[str, id_argument("Its prerequisite.", "ON")]
 
 
-@commands.command(rich_help_panel=_PANEL)
-def depend(
-    context: typer.Context,
-    task: TaskArgument,
-    prerequisite: PrerequisiteArgument,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@verb(commands)
+def depend(task_id: IdArgument, prerequisite: Prerequisite) -> Job:
     """Make a task wait for another.
 
     Example: agentpm depend 5 3
     """
-    _run(context, "add", project, file, as_json, id=task, dependsOn=prerequisite)
+    return calling(DEPENDENCIES, "add", id=task_id, dependsOn=prerequisite)
 
 
-@commands.command(rich_help_panel=_PANEL)
-def undepend(
-    context: typer.Context,
-    task: TaskArgument,
-    prerequisite: PrerequisiteArgument,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@verb(commands)
+def undepend(task_id: IdArgument, prerequisite: Prerequisite) -> Job:
     """Stop a task waiting for another.
 
     Example: agentpm undepend 5 3
     """
-    _run(context, "remove", project, file, as_json, id=task, dependsOn=prerequisite)
+    return calling(DEPENDENCIES, "remove", id=task_id, dependsOn=prerequisite)
 
 
-@commands.command(rich_help_panel=_PANEL)
-def validate(
-    context: typer.Context, project: ProjectOption = None, file: FileOption = None, as_json: JsonOption = False
-) -> None:
-    """Look for cycles, edges to missing tasks and repeated ids. Exits with 1 if there are any.
+@verb(commands)
+def validate() -> Job:
+    """Look for cycles, edges to missing tasks and repeated ids.
+
+    It exits with 1 if there are any.
 
     Example: agentpm validate
     """
-    reply = _run(context, "validate", project, file, as_json)
-    if not reply["data"]["validationResults"]["valid"]:
-        raise typer.Exit(EXIT_FAILED)
+    job = _asking("validate", "show_damage")
+    return replace(job, exit_code=lambda reply: 0 if reply["data"]["validationResults"]["valid"] else EXIT_FAILED)
 
 
-@commands.command(rich_help_panel=_PANEL)
-def fix(
-    context: typer.Context,
-    dry_run: DryRunOption = False,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@verb(commands)
+def fix(dry_run: DryRunOption = False) -> Job:
     """Repair what validate finds, removing as few edges as it can.
 
     Example: agentpm fix --dry-run
     """
-    _run(context, "fix", project, file, as_json, dryRun=dry_run)
+    return _asking("fix", "show_fixes", dryRun=dry_run)
 
 
-@commands.command(rich_help_panel=_PANEL)
-def why(
-    context: typer.Context,
-    task: TaskArgument,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@verb(commands)
+def why(task_id: IdArgument) -> Job:
     """Explain what blocks a task, and what to do about it.
 
     Example: agentpm why 7
     """
-    _run(context, "why", project, file, as_json, id=task)
+    return _asking("why", "show_blockers", id=task_id)
 
 
-@commands.command(rich_help_panel=_PANEL)
+@verb(commands)
 def schedule(
-    context: typer.Context,
     agents: Annotated[int | None, typer.Option(help="How many work at once. By default, as many as can.")] = None,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Job:
     """Show the critical path, and the remaining work in waves.
 
     Example: agentpm schedule --agents 4
     """
-    _run(context, "schedule", project, file, as_json, agents=agents)
+    return _asking("schedule", "show_schedule", agents=agents)
 
 
-@commands.command(rich_help_panel=_PANEL)
-def graph(
-    context: typer.Context,
-    task: Annotated[str | None, typer.Argument(metavar="[ID]", help="Draw only what is around this task.")] = None,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@verb(commands)
+def graph(task_id: Annotated[str | None, id_argument("Draw only what is around this task.", "[ID]")] = None) -> Job:
     """Print the graph as a Mermaid flowchart.
 
     Example: agentpm graph 7 > task-7.mmd
     """
-    _run(context, "graph", project, file, as_json, id=task)
+    return _asking("graph", "show_graph", id=task_id)
 
 
-def _run(
-    context: typer.Context, action: str, project: Path | None, file: str | None, as_json: bool, **arguments: object
-) -> Reply:
-    from apm_gateway.cli.dependency_views import VIEWS, whole_reply
+def _asking(action: str, view: str, **arguments: object) -> Job:
+    return Job(partial(_whole_reply, action=action, arguments=arguments), f"dependency_views.{view}")
 
-    return run_verb(
-        context,
-        lambda tools: whole_reply(tools, action, arguments),
-        VIEWS[action],
-        project=project,
-        file=file,
-        as_json=as_json,
-    )
+
+async def _whole_reply(tools: Tools, action: str, arguments: Mapping[str, Any]) -> Reply:
+    """Call an action, and join its pages into one reply."""
+    whole = await tools.call(DEPENDENCIES, action=action, **arguments)
+    data = whole["data"]
+    while cursor := data.pop("nextCursor", None):
+        page = await tools.call(DEPENDENCIES, action=action, cursor=cursor, **arguments)
+        if page["data"].get("waves") and page["data"]["firstWave"] == len(data["waves"]):
+            data["waves"][-1] += page["data"]["waves"].pop(0)
+        _extend(data, page["data"])
+        whole["message"] = page["message"]
+    return whole
+
+
+def _extend(whole: Reply, page: Reply) -> None:
+    for key, value in page.items():
+        if isinstance(value, list):
+            whole[key] += value
+        elif isinstance(value, dict):
+            _extend(whole[key], value)
+        else:
+            whole.setdefault(key, value)

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from apm_gateway.cli.options import ClaimIdOption, ForceOption, IdArgument, PriorityOption
+from apm_gateway.cli.completion import one_of
+from apm_gateway.cli.options import STATUSES, ClaimIdOption, ForceOption, IdArgument, PriorityOption, id_argument
 from apm_gateway.cli.running import Reply, Tools
 from apm_gateway.cli.verbs import Job, calling, verb
 
 commands = typer.Typer()
-PANEL = "Tasks"
 MODIFY = "apm_task_modify"
 
 Description = Annotated[str | None, typer.Option("--description", "-d", help="What the task is for.")]
@@ -17,12 +17,16 @@ Details = Annotated[str | None, typer.Option(help="How to implement it.")]
 TestStrategy = Annotated[str | None, typer.Option(help="How to check it.")]
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def status(
-    ids: Annotated[str | None, typer.Argument(metavar="[ID]", help='One or several: "3,4.2".')] = None,
+    ids: Annotated[str | None, id_argument('One or several: "3,4.2".', "[ID]")] = None,
     new_status: Annotated[
         str | None,
-        typer.Argument(metavar="[STATUS]", help="pending, in-progress, review, done, deferred or cancelled."),
+        typer.Argument(
+            metavar="[STATUS]",
+            help="pending, in-progress, review, done, deferred or cancelled.",
+            autocompletion=one_of(*STATUSES),
+        ),
     ] = None,
     claim_id: ClaimIdOption = None,
     force: ForceOption = False,
@@ -43,7 +47,7 @@ async def _overview(tools: Tools) -> Reply:
     return reply | {"data": {"stats": started["stats"], "inProgress": started["tasks"], **kept}}
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def add(
     title: Annotated[str, typer.Argument(help="What is to be done.")],
     parent: Annotated[str | None, typer.Option(help="Add it as a subtask of this task.")] = None,
@@ -59,10 +63,10 @@ def add(
     """
     texts = {"title": title, "description": description, "details": details, "testStrategy": test_strategy}
     action = "add_subtask" if parent else "create"
-    return calling(MODIFY, action, "show_message", id=parent, dependencies=after, priority=priority, **texts)
+    return calling(MODIFY, action, id=parent, dependencies=after, priority=priority, **texts)
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def edit(
     task_id: IdArgument,
     title: Annotated[str | None, typer.Option(help="A new title.")] = None,
@@ -77,14 +81,14 @@ def edit(
     Example: agentpm edit 4 --title "Sign in with a passkey"
     """
     texts = {"title": title, "description": description, "details": details, "testStrategy": test_strategy}
-    return calling(MODIFY, "update", "show_message", id=task_id, priority=priority, prompt=prompt, **texts)
+    return calling(MODIFY, "update", id=task_id, priority=priority, prompt=prompt, **texts)
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def move(
     task_id: IdArgument,
     parent: Annotated[
-        str | None, typer.Argument(help="Its new parent. Without one, it becomes a top-level task.")
+        str | None, id_argument("Its new parent. Without one, it becomes a top-level task.", "[PARENT]")
     ] = None,
 ) -> Job:
     """Make a task a subtask, or a subtask a task.
@@ -96,7 +100,7 @@ def move(
     return calling(MODIFY, "remove_subtask", id=task_id, convert=True)
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def delete(
     task_id: IdArgument,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Even if others need it or it has subtasks.")] = False,
@@ -113,7 +117,7 @@ def delete(
     )
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def generate(
     output: Annotated[str | None, typer.Option(help="A folder of the project. By default, the plan's.")] = None,
 ) -> Job:
@@ -124,19 +128,19 @@ def generate(
     return calling("apm_task_generate", output=output)
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def history(
-    task_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only changes to this task.")] = None,
+    task_id: Annotated[str | None, id_argument("Only changes to this task.", "[ID]")] = None,
     start: Annotated[str | None, typer.Option("--from", help="Start at this change.")] = None,
 ) -> Job:
     """Show who changed what, newest first.
 
     Example: agentpm history 4
     """
-    return calling("apm_plan", "history", view="show_history", id=task_id, cursor=start)
+    return calling("apm_plan", "history", "show_history", id=task_id, cursor=start)
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def undo(
     change: Annotated[int | None, typer.Argument(help="From `agentpm history`. By default, the latest.")] = None,
 ) -> Job:

@@ -4,17 +4,20 @@ from typing import Annotated
 
 import typer
 
-from apm_gateway.cli.options import IdArgument, PriorityOption, SearchOption
+from apm_gateway.cli.completion import one_of
+from apm_gateway.cli.options import STATUSES, IdArgument, PriorityOption, SearchOption, id_argument
 from apm_gateway.cli.running import Reply, Tools
 from apm_gateway.cli.verbs import Job, calling, verb
 
 commands = typer.Typer()
-PANEL = "Tasks"
 
 
-@verb(commands, PANEL, "list")
+@verb(commands, "list")
 def list_tasks(
-    status: Annotated[str | None, typer.Option("--status", "-s", help="Such as pending or in-progress.")] = None,
+    status: Annotated[
+        str | None,
+        typer.Option("--status", "-s", help="Such as pending or in-progress.", autocompletion=one_of(*STATUSES)),
+    ] = None,
     priority: PriorityOption = None,
     search: SearchOption = None,
     subtasks: Annotated[bool, typer.Option("--subtasks", help="Show subtasks too.")] = False,
@@ -38,30 +41,30 @@ def list_tasks(
     return Job(work, "show_list")
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def show(task_id: IdArgument) -> Job:
     """Show one task in full.
 
     Example: agentpm show 4.2
     """
-    return calling("apm_task", "get_single", view="show_single", id=task_id)
+    return calling("apm_task", "get_single", "show_single", id=task_id)
 
 
-@verb(commands, PANEL, "next")
+@verb(commands, "next")
 def next_task(priority: PriorityOption = None, search: SearchOption = None) -> Job:
     """Show the task to work on next, or why there is none.
 
     Example: agentpm next --priority high
     """
-    return calling("apm_task", "get_next", view="show_next", priority=priority, containsText=search)
+    return calling("apm_task", "get_next", "show_next", priority=priority, containsText=search)
 
 
-@verb(commands, "Planning")
+@verb(commands)
 def coverage(
-    name: Annotated[str | None, typer.Argument(metavar="[ID]", help="A requirement or a task.")] = None,
+    name: Annotated[str | None, id_argument("A requirement or a task.", "[ID]")] = None,
 ) -> Job:
     """Show progress by requirement, and what nothing serves.
 
     Example: agentpm coverage R3
     """
-    return calling("apm_plan", "coverage", view="show_coverage", id=name)
+    return calling("apm_plan", "coverage", "show_coverage", id=name)

@@ -4,17 +4,23 @@ from typing import Annotated
 
 import typer
 
-from apm_gateway.cli.options import ClaimIdOption, ForceOption, IdArgument, PriorityOption, SearchOption
+from apm_gateway.cli.options import (
+    ClaimIdOption,
+    ForceOption,
+    IdArgument,
+    PriorityOption,
+    SearchOption,
+    id_argument,
+)
 from apm_gateway.cli.verbs import Job, calling, verb
 
 commands = typer.Typer()
-PANEL = "Working together"
 WORK = "apm_work"
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def claim(
-    task_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="By default, the best ready task.")] = None,
+    task_id: Annotated[str | None, id_argument("By default, the best ready task.", "[ID]")] = None,
     agent: Annotated[str, typer.Option(envvar=["APM_ACTOR", "USER", "USERNAME"], help="Your name.")] = "someone",
     priority: PriorityOption = None,
     search: SearchOption = None,
@@ -31,16 +37,16 @@ def claim(
     return calling(WORK, "claim", "show_claim", agent=agent, leaseSeconds=lease, claimId=claim_id, **wanted)
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def context(task_id: IdArgument) -> Job:
     """Print what an agent needs to start on a task.
 
     Example: agentpm context 4
     """
-    return calling(WORK, "context", view="show_context", id=task_id)
+    return calling(WORK, "context", "show_context", id=task_id)
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def note(
     task_id: IdArgument, text: Annotated[str, typer.Argument(help="The note.")], claim_id: ClaimIdOption = None
 ) -> Job:
@@ -51,7 +57,7 @@ def note(
     return calling(WORK, "note", id=task_id, text=text, claimId=claim_id)
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def release(
     task_id: IdArgument,
     text: Annotated[str | None, typer.Argument(help="A note for whoever takes it next.")] = None,
@@ -65,7 +71,7 @@ def release(
     return calling(WORK, "release", id=task_id, text=text, claimId=claim_id, force=force)
 
 
-@verb(commands, PANEL)
+@verb(commands)
 def complete(
     task_id: IdArgument,
     text: Annotated[str, typer.Argument(help="What was done.")],
@@ -80,4 +86,4 @@ def complete(
     Example: agentpm complete 4 "Added the login form" --claim-id claim-1f0c --commit 9d2e41b
     """
     report = {"text": text, "commit": commit, "evidence": evidence, "review": review}
-    return calling(WORK, "complete", "show_message", id=task_id, claimId=claim_id, force=force, **report)
+    return calling(WORK, "complete", id=task_id, claimId=claim_id, force=force, **report)

@@ -1,0 +1,68 @@
+"""`agentpm init`."""
+
+import os
+import shlex
+import sys
+from typing import Annotated
+
+import typer
+
+from apm_errors import ApmError, Code
+from apm_gateway.cli.completion import one_of
+from apm_gateway.cli.options import DryRunOption, JsonOption, ProjectOption
+from apm_gateway.cli.running import fail, print_reply, project_root
+
+commands = typer.Typer()
+
+
+@commands.command()
+def init(
+    client: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="claude, cursor, vscode, codex, gemini, all or none. By default, those in the project or on PATH.",
+            autocompletion=one_of("claude", "cursor", "vscode", "codex", "gemini", "all", "none"),
+        ),
+    ] = None,
+    guide: Annotated[bool | None, typer.Option(help="Add a short guide to AGENTS.md, CLAUDE.md or GEMINI.md.")] = None,
+    merge_driver: Annotated[bool | None, typer.Option(help="Have git merge the plan task by task.")] = None,
+    command: Annotated[str | None, typer.Option(help='How clients run agentpm, such as "uv run agentpm".')] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept every offer, and ask nothing.")] = False,
+    dry_run: DryRunOption = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add AgentPM to the project's coding agents.
+
+    It merges into their MCP configuration, writes no key, and is safe to run again.
+
+    Example: agentpm init --client claude,codex --yes
+    """
+    from apm_gateway.cli.setup_views import show_init
+    from apm_gateway.setup import clients
+    from apm_gateway.setup.initialising import Initialisation, Wishes
+
+    is_asking = sys.stdin.isatty() and sys.stderr.isatty() and not (yes or as_json)
+
+    def ask(question: str) -> bool | None:
+        return typer.confirm(question, default=True, err=True) if is_asking else yes or None
+
+    try:
+        root = project_root(project)
+        chosen = clients.named(client) if client else clients.in_use(root)
+        if is_asking and not client:
+            question = f"Which clients ({', '.join(each.name for each in clients.CLIENTS)}, all or none)?"
+            chosen = clients.named([typer.prompt(question, ", ".join(each.name for each in chosen), err=True)])
+        reply = Initialisation(root, Wishes(chosen, _words(command), guide, merge_driver, dry_run), ask).run()
+    except ApmError as error:
+        fail(error, as_json=as_json)
+    print_reply(reply, show_init, as_json=as_json)
+
+
+def _words(command: str | None) -> list[str]:
+    try:
+        words = shlex.split((command or "").replace("\\", "\\\\") if os.name == "nt" else command or "")
+    except ValueError as error:
+        raise ApmError(Code.INVALID_ARGUMENT, f"--command can't be split into words: {error}.") from None
+    return words[:-1] if words[-1:] == ["serve"] else words

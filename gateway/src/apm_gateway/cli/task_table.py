@@ -1,0 +1,79 @@
+"""Tasks in columns, one line each. On a terminal they are cut to its width, and in a pipe they are whole."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from rich.cells import cell_len, set_cell_size
+
+from apm_errors import listing
+from apm_gateway.cli.output import Line, console, print_lines
+from apm_text import shorten, strip_controls
+
+STATUS_LOOKS = {
+    "pending": ("○", ""),
+    "in-progress": ("◐", "yellow"),
+    "review": ("◎", "magenta"),
+    "done": ("●", "green"),
+    "deferred": ("◌", "dim"),
+    "cancelled": ("✕", "dim"),
+}
+_PRIORITY_STYLES = {"high": "red", "low": "dim"}
+_HEADINGS = ("ID", "Task", "Status", "Priority", "After")
+_TITLE, _GAP = 1, 2
+_LEAST_TITLE = 30  # columns are dropped from the right to leave it this much
+_WIDEST_PADDING = 80  # in a pipe, one long title should not push every other row's columns away
+
+Row = list[tuple[str, str]]
+
+
+def show_tasks(tasks: Iterable[Mapping[str, Any]]) -> None:
+    """Print the tasks, with their subtasks beneath them if they have any."""
+    rows = [[(heading, "bold") for heading in _HEADINGS], *_rows(tasks)]
+    widths = [max(cell_len(text) for text, _ in column) for column in zip(*rows, strict=True)]
+    widths = _fitted(widths) if console.is_terminal else [min(width, _WIDEST_PADDING) for width in widths]
+    rule = [("─" * (sum(widths) + _GAP * (len(widths) - 1)), "dim")]
+    heading, *body = (_line(row, widths, may_cut=console.is_terminal) for row in rows)
+    print_lines([heading, rule, *body])
+
+
+def _rows(tasks: Iterable[Mapping[str, Any]]) -> Iterator[Row]:
+    for task in tasks:
+        subtasks = task.get("subtasks", ())
+        yield _row(task, "", "bold" if subtasks else "")
+        for position, subtask in enumerate(subtasks, 1):
+            yield _row(subtask, "└ " if position == len(subtasks) else "├ ", "")
+
+
+def _row(task: Mapping[str, Any], branch: str, title_style: str) -> Row:
+    mark, status_style = STATUS_LOOKS[task["status"]]
+    holder = f" ({shorten(task['claim']['agent'], 20)})" if "claim" in task else ""
+    priority = task.get("priority", "")
+    cells = [
+        (task["id"], "cyan"),
+        (branch + task["title"], title_style),
+        (f"{mark} {task['status']}{holder}", status_style),
+        (priority, _PRIORITY_STYLES.get(priority, "")),
+        (listing(task["dependencies"], 4), "dim"),
+    ]
+    return [(strip_controls(shorten(" ".join(text.split()), 300)), style) for text, style in cells]
+
+
+def _fitted(widths: list[int]) -> list[int]:
+    room = console.width - sum(widths) + widths[_TITLE] - _GAP * (len(widths) - 1)
+    if room < min(widths[_TITLE], _LEAST_TITLE):
+        if len(widths) > 3:
+            return _fitted(widths[:-1])
+        if widths[-1] > 1:
+            return _fitted([*widths[:-1], 1])  # the status's mark alone
+    return [widths[0], min(widths[_TITLE], max(room, 5)), *widths[2:]]
+
+
+def _line(row: Row, widths: list[int], *, may_cut: bool) -> Line:
+    pieces = []
+    for (text, style), width in zip(row, widths, strict=False):
+        if may_cut and cell_len(text) > width:
+            text = set_cell_size(text, width - 1) + "…" if width > 1 else text[0]
+        pieces += [(text, style), (" " * (max(width - cell_len(text), 0) + _GAP), "")]
+    while pieces and not pieces[-1][0].strip():
+        pieces.pop()
+    return pieces

@@ -1,0 +1,1 @@
+"""Setting a project up for coding agents, and checking that it is."""

@@ -1,0 +1,87 @@
+"""The plan, and how git treats it."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from apm_errors import ApmError, Code
+from apm_gateway.cli.running import Tools
+from apm_gateway.setup import merging, variables
+from apm_gateway.setup.checks import Finding
+from apm_gateway.tools.import_files import sources_at
+from apm_text import counted
+from apm_workspace.git import find_checkout, run_git
+from apm_workspace.layout import locate
+
+
+def _is_on_a_server() -> bool:
+    return bool(variables.value_of("APM_DATABASE_URL") or variables.value_of("APM_TASK_ADDR"))
+
+
+async def check_plan(tools: Tools) -> list[Finding]:
+    try:
+        reply = await tools.call("apm_task", action="get_all", limit=1)
+    except ApmError as error:
+        if error.code not in (Code.PLAN_NOT_FOUND, Code.PLAN_EMPTY):
+            raise
+        if "PLAN_REWOUND" in error.message:
+            return [Finding("error", "The plan was here, and has been removed.", "agentpm undo brings it back.")]
+        if found := sources_at(tools.root, is_own_project=True):
+            return [Finding("note", "There is no plan yet.", f"agentpm import takes the tasks in {found[0].path}.")]
+        return [Finding("note", "There is no plan yet.", "Make one with agentpm plan FILE or agentpm interview.")]
+    stats, path = reply["data"]["stats"], reply["data"]["tasksPath"]
+    findings = [Finding("ok", f"{counted(stats['totalTasks'], 'task')}, {stats['completedTasks']:,} done, in {path}")]
+    for warning in reply.get("warnings", ()):
+        fault, is_damage, _ = warning["message"].partition(" apm_dependencies validate")
+        remedy = "agentpm validate shows more, and agentpm fix mends it." if is_damage else ""
+        findings.append(Finding("error" if is_damage else "warning", fault, remedy))
+    if not _is_on_a_server():
+        location = locate(tools.root, tools.file or "")
+        for folder in (location.plan_file.parent, location.state_dir):
+            if folder.exists() and not os.access(folder, os.W_OK):
+                findings.append(Finding("error", f"{folder} can't be written to.", "Give yourself that permission."))
+    return findings
+
+
+def check_git(root: Path, file: str | None) -> Iterator[Finding]:
+    if _is_on_a_server():
+        yield Finding("ok", "The plan is on a server, so git has no part in it.")
+        return
+    checkout = find_checkout(root.resolve())
+    if checkout is None:
+        yield Finding("note", "This is not a git repository. AgentPM works without one.")
+        return
+    if not shutil.which("git"):
+        yield Finding("warning", "git is not on PATH, so agentpm.plan is not read.", "Install git.")
+        return
+    plan = locate(root, file or "").plan_file
+    if plan.is_relative_to(checkout.common_dir):
+        yield Finding("ok", "All worktrees share one plan, which is outside every checkout.")
+        return
+    if checkout.setting("agentpm.plan").lower() == "worktree":
+        yield Finding("ok", "Each worktree has a plan of its own.")
+    elif not plan.is_relative_to(checkout.top):
+        yield Finding("ok", f"This worktree shares the plan of {checkout.main_top()}.")
+    if plan.exists():
+        yield _committed(plan)
+    yield _merge_driver(root, file)
+
+
+def _committed(plan: Path) -> Finding:
+    if run_git(plan.parent, "ls-files", "--", plan.name):
+        return Finding("ok", "git tracks the plan.")
+    if rule := run_git(plan.parent, "check-ignore", "--verbose", "--", plan.name):
+        where = ":".join(rule.split(":")[:2])
+        return Finding("note", "git ignores the plan, so other clones won't have it.", f"To share it, change {where}.")
+    return Finding("note", "The plan has not been committed.", f"git add {shlex.quote(str(plan.parent))}")
+
+
+def _merge_driver(root: Path, file: str | None) -> Finding:
+    remedy = "agentpm merge-driver --install"
+    if not merging.is_named(root, file):
+        return Finding("note", "git merges the plan by lines, so branches that change it may conflict.", remedy)
+    if not merging.can_run(root):
+        return Finding("warning", ".gitattributes asks for the merge driver, which this clone can't run.", remedy)
+    return Finding("ok", "git merges the plan task by task.")

@@ -1,0 +1,54 @@
+"""Runs every check, whichever of them fail."""
+
+import asyncio
+from collections.abc import Awaitable, Iterator
+
+from apm_errors import ApmError
+from apm_gateway.cli.hints import for_terminal
+from apm_gateway.cli.running import Reply, Tools
+from apm_gateway.setup.checks import Finding
+from apm_gateway.setup.checks.mcp import check_clients
+from apm_gateway.setup.checks.outside import check_keys, check_plane, check_services
+from apm_gateway.setup.checks.plan import check_git, check_plan
+from apm_gateway.setup.variables import without_secrets
+from apm_gateway.toolkit.project import Project
+from apm_text import counted
+
+
+async def diagnose(tools: Tools) -> Reply:
+    root = Project.at(str(tools.root)).root
+    areas = {
+        "plan": check_plan(tools),
+        "git": _in_a_thread(check_git(root, tools.file)),
+        "mcp": _in_a_thread(check_clients(root)),
+        "keys": _in_a_thread(check_keys()),
+        "plane": check_plane(tools),
+        "services": check_services(),
+    }
+    results = await asyncio.gather(*map(_or_its_failure, areas.values()))
+    checks = [
+        {"area": area, "status": status, "message": _shown(message), "remedy": _shown(remedy) or None}
+        for area, findings in zip(areas, results, strict=True)
+        for status, message, remedy in findings
+    ]
+    errors, warnings = (sum(check["status"] == status for check in checks) for status in ("error", "warning"))
+    faults = [counted(count, noun) for count, noun in ((errors, "error"), (warnings, "warning")) if count]
+    message = f"{' and '.join(faults) or 'All is well'}."
+    return {"success": True, "data": {"healthy": not errors, "checks": checks}, "message": message}
+
+
+def _in_a_thread(findings: Iterator[Finding]) -> Awaitable[list[Finding]]:
+    return asyncio.to_thread(list, findings)
+
+
+async def _or_its_failure(check: Awaitable[list[Finding]]) -> list[Finding]:
+    try:
+        return await check
+    except ApmError as error:  # its message says what to do
+        return [Finding("error", error.message)]
+    except OSError as error:
+        return [Finding("error", f"Can't look at {error.filename}: {error.strerror}.", "Check its permissions.")]
+
+
+def _shown(text: str) -> str:
+    return without_secrets(for_terminal(text))

@@ -1,0 +1,143 @@
+"""What `agentpm init` does. It works out every change before it makes the first."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from apm_errors import ApmError, Code, Notice
+from apm_gateway.cli.merge_driver import install_merge_driver
+from apm_gateway.setup import guide, launching, merging, variables
+from apm_gateway.setup.clients import Client
+from apm_gateway.setup.configuration import Configuration
+from apm_gateway.setup.text_files import Edit, TextFile, save_all, with_paragraph
+from apm_gateway.tools.import_files import sources_at
+from apm_workspace.git import find_checkout
+from apm_workspace.layout import locate
+
+SERVER_FAILED = "SERVER_FAILED"
+
+
+@dataclass(frozen=True)
+class Wishes:
+    clients: Sequence[Client]
+    program: Sequence[str]  # empty, to let init choose
+    guide: bool | None  # None if the person hasn't said
+    merge_driver: bool | None
+    dry_run: bool
+
+
+class Initialisation:
+    def __init__(self, root: Path, wishes: Wishes, ask: Callable[[str], bool | None]) -> None:
+        self._root, self._wishes, self._ask = root, wishes, ask
+        self._command = [*(wishes.program or launching.own_program()), "serve"]
+        self._edits: dict[Path, Edit] = {}
+        self._files: list[dict[str, str]] = []
+        self._warnings: list[Notice] = []
+        self._next_steps: list[str] = []
+
+    def run(self) -> dict[str, Any]:
+        for client in self._wishes.clients:
+            self._add_server(Configuration(self._root, client))
+        if self._edits:
+            self._check_command()
+        self._offer_guide()
+        installs_driver = self._offer_merge_driver()
+        importable = self._suggest_a_plan()
+        if not self._wishes.dry_run:
+            save_all(self._edits.values())
+            if installs_driver:
+                install_merge_driver(self._root)
+        data = {
+            "projectRoot": str(self._root),
+            "command": self._command,
+            "dryRun": self._wishes.dry_run,
+            "files": self._files,
+            "importable": importable,
+            "nextSteps": self._next_steps,
+        }
+        message = "Nothing was written." if self._wishes.dry_run else "The project is set up."
+        if not self._edits and not installs_driver:
+            message = "There was nothing to change."
+        warnings = [warning._asdict() for warning in self._warnings]
+        return {"success": True, "data": data, "message": message, "warnings": warnings}
+
+    def _add_server(self, found: Configuration) -> None:
+        client = found.client
+        if found.is_wide:
+            self._warn("CONFIG_NOT_UTF8", f"{client.config} is in UTF-16. Save it as UTF-8 for {client.title}.")
+        is_as_wished = not self._wishes.program or found.command == self._command
+        if found.is_remote or (found.can_start() and is_as_wished):
+            self._record(found.file, client.title, None)
+            return
+        if found.command and not self._wishes.program:
+            self._warn("COMMAND_REPLACED", f"{client.config} named {found.command[0]}, which isn't on this machine.")
+        edit = found.running(self._command)
+        self._record(found.file, client.title, edit)
+        self._next_steps.append(f"{client.title}: {client.first_start}.")
+
+    def _check_command(self) -> None:
+        shown = shlex.join(self._command)
+        if variables.without_secrets(shown) != shown:
+            raise ApmError(Code.INVALID_ARGUMENT, "That command has a key in it. Leave keys to the environment.")
+        if not self._wishes.dry_run and (trouble := launching.trouble_starting(self._command, self._root)):
+            message = f"`{shown}` doesn't start: {variables.without_secrets(trouble)}. Give another with --command."
+            raise ApmError(SERVER_FAILED, message)
+        if Path(self._command[0]).is_absolute() and not self._wishes.program:
+            self._warn(
+                "COMMAND_NOT_PORTABLE",
+                f"The server is named by its path on this machine, {self._command[0]}. For a configuration that a "
+                "team can commit, install AgentPM with `uv tool install` or pipx, then add --command agentpm.",
+            )
+
+    def _offer_guide(self) -> None:
+        if self._wishes.guide is False:
+            return
+        files = guide.files_read_by(self._wishes.clients, self._root)
+        lacking = ", ".join(file.name for file in files if guide.MARK not in file.text)
+        if lacking and not self._is_wanted(self._wishes.guide, f"a short guide for agents to {lacking}", "--guide"):
+            return
+        for file in files:
+            edit = None if guide.MARK in file.text else file.edited(with_paragraph(file.text, guide.GUIDE), guide.GUIDE)
+            self._record(file, "agent guide", edit)
+
+    def _offer_merge_driver(self) -> bool:
+        wish = self._wishes.merge_driver
+        if wish is False or find_checkout(self._root) is None:
+            if wish:
+                self._warn("NOT_A_REPOSITORY", "The merge driver needs git. Run `git init`, then this again.")
+            return False
+        is_installed = merging.is_named(self._root) and merging.can_run(self._root)
+        if not is_installed and not self._is_wanted(wish, "the driver that merges plans in git", "--merge-driver"):
+            return False
+        change = "unchanged" if is_installed else "updated" if (self._root / ".gitattributes").exists() else "created"
+        self._files.append({"path": ".gitattributes", "purpose": "merge driver, with git config", "change": change})
+        return not is_installed
+
+    def _suggest_a_plan(self) -> list[str]:
+        sources = sources_at(self._root, is_own_project=True)
+        importable = [found.path.relative_to(self._root).as_posix() for found in sources]
+        if not locate(self._root).plan_file.exists():
+            imports = [f"Bring in the tasks that are here: agentpm import {shlex.quote(path)}" for path in importable]
+            self._next_steps += imports or ["Make a plan: agentpm plan REQUIREMENTS.md, or agentpm interview"]
+        return importable
+
+    def _is_wanted(self, wish: bool | None, what: str, option: str) -> bool:
+        answer = wish or self._ask(f"Add {what}?")
+        if answer is None:
+            self._next_steps.append(f"Add {what}: agentpm init {option}")
+        return bool(answer)
+
+    def _record(self, file: TextFile, purpose: str, edit: Edit | None) -> None:
+        change = "unchanged" if edit is None else "created" if file.content is None else "updated"
+        row = {"path": file.name, "purpose": purpose, "change": change}
+        if edit:
+            if self._edits.setdefault(file.path, edit) is not edit:
+                raise file.refusal(f"it is the same file as {self._edits[file.path].file.name}. Set up one at a time")
+            if self._wishes.dry_run:
+                row["added"] = edit.added
+        self._files.append(row)
+
+    def _warn(self, code: str, message: str) -> None:
+        self._warnings.append(Notice(code, message))
