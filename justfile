@@ -42,9 +42,9 @@ serve:
 up *arguments:
     @./run python scripts/up.py {{ arguments }}
 
-# Measure the speed of `agentpm serve`
+# Measure `agentpm serve` beside Task Master and Backlog.md
 bench *arguments:
-    ./run python -m benchmarks.latency {{ arguments }}
+    ./run python -m benchmarks.peers {{ arguments }}
 
 # Kill 500 writers, with full disks and git rewinds in between
 chaos kills="500":

@@ -65,3 +65,11 @@ def test_it_never_passes_its_limit(title, details, said, subtasks, notes):
     plan = Plan()
     plan.put(whole)
     assert len(context_packet(plan, whole).text) <= MOST_CHARACTERS
+
+
+def test_text_that_an_agent_will_copy_is_kept_to_the_letter(agent):
+    title, details = "Fix src/__init__.py", r"Match \d+\.json in List<T>" + "\n# not a heading"
+    agent.create(title, details=details)
+    context = agent.data("apm_work", "context", id="1")["context"]
+    assert f"` {title} `" in context
+    assert f"```text\n{details}\n```" in context

@@ -10,7 +10,8 @@ from apm_task.application.plans import Plans, Write
 from apm_task.application.ports import PlanRef
 from apm_task.domain.changes import ChangeResult, CreateTask, UpdateTask
 from apm_task.domain.history import Entry
-from tests.support.mcp_client import task
+from apm_task.domain.task import Status
+from tests.support.mcp_client import task, warning_codes
 
 MODIFY = "apm_task_modify"
 
@@ -135,7 +136,9 @@ def test_history_is_bounded_yet_a_lost_plan_comes_back_whole(agent, monkeypatch,
         plans.write(request, lambda unit, change=change: apply_changes(unit, [change], []), list[ChangeResult])
     assert 3 <= len(history(agent)) <= 10
     state = sqlite3.connect(agent.plan_file.parent / ".state/default/state.db")
-    assert state.execute("SELECT count(*) FROM edits").fetchone()[0] <= 12
+    assert (
+        state.execute("SELECT count(*) FROM edits").fetchone()[0] <= 10 + 2 * 4
+    )  # the history's, and a few of each task
     before = agent.plan_file.read_bytes()
     agent.write_plan()
     plans.write(request, lambda unit: undo_change(unit, 0), Entry)
@@ -148,3 +151,44 @@ def test_state_of_a_newer_version_is_refused(agent):
     folder.mkdir(parents=True)
     sqlite3.connect(folder / "state.db").execute("PRAGMA user_version = 2")
     assert agent.error("apm_work", "claim", agent="ana")["code"] == "FORMAT_TOO_NEW"
+
+
+def test_a_rewind_past_the_history_still_brings_a_completion_back(agent, monkeypatch):
+    monkeypatch.setattr(local_state, "MOST_ENTRIES", 2)
+    plans, request = Plans(FileStore()), Write(PlanRef(root=str(agent.root)), "edit")
+    agent.write_plan(task("1"), task("2"))
+    committed = agent.plan_file.read_bytes()
+    edits = [
+        {"details": "a"},
+        {"status": Status.IN_PROGRESS},
+        {"status": Status.DONE},
+        *({"title": each} for each in "bcde"),
+    ]
+    for change in [UpdateTask("1", each) for each in edits] + [UpdateTask("2", {"title": each}) for each in "fghi"]:
+        plans.write(request, lambda unit, change=change: apply_changes(unit, [change], []), list[ChangeResult])
+    acknowledged = agent.plan_file.read_bytes()
+    agent.plan_file.write_bytes(committed)
+    undo(agent)
+    assert agent.plan_file.read_bytes() == acknowledged
+
+
+def test_a_delete_names_its_change_so_that_undoing_it_spares_others_work(agent):
+    agent.write_plan(task("1"), task("2"))
+    change_id = agent.data(MODIFY, "delete", id="2")["changeId"]
+    agent.set_status("1", "done")
+    undo(agent, changeId=change_id)
+    assert [each["status"] for each in agent.stored()["tasks"]] == ["done", "pending"]
+
+
+def test_undo_refuses_to_make_a_cycle_with_a_later_edge(agent):
+    agent.write_plan(task("1", "2"), task("2"))
+    agent.call("apm_dependencies", "remove", id="1", dependsOn="2")
+    agent.call("apm_dependencies", "add", id="2", dependsOn="1")
+    assert agent.error("apm_plan", "undo", changeId=1)["code"] == "CONFLICT"
+
+
+def test_undoing_a_completion_warns_of_work_that_began_on_it(agent):
+    agent.write_plan(task("1"), task("2", "1"))
+    agent.set_status("1", "done")
+    agent.call("apm_work", "claim", agent="ana")
+    assert warning_codes(agent.call("apm_plan", "undo", changeId=1)) == ["OPEN_PREREQUISITES"]

@@ -171,3 +171,37 @@ def test_restored_tasks_give_way_to_another_branchs_ids(agent, repository):
     agent.call("apm_plan", "undo")
     stored = {each["title"]: (each["id"], each["dependencies"]) for each in agent.stored()["tasks"]}
     assert stored == {"Shared": ("1", []), "Theirs": ("2", []), "Mine": ("4", []), "After mine": ("3", ["4"])}
+
+
+def test_an_error_that_a_rewind_causes_says_so(agent, repository, busy):
+    git(repository, "stash")
+    error = agent.error("apm_work", "note", id="3", text="Where has it gone?")
+    assert (error["code"], warning_codes(error["details"])) == ("TASK_NOT_FOUND", ["PLAN_REWOUND"])
+    assert "undo" in error["message"]
+
+
+def test_the_warning_ends_when_git_brings_the_changes_back_after_other_work(agent, repository, busy):
+    everything = agent.stored()
+    git(repository, "stash")
+    agent.create("Four")
+    agent.write_plan(*everything["tasks"], agent.stored()["tasks"][-1], metadata=everything["metadata"])
+    assert warning_codes(agent.call("apm_task", "get_next")) == []
+
+
+def test_a_subtasks_id_is_not_given_again_after_a_rewind(agent, repository, busy):
+    agent.call("apm_task_modify", "add_subtask", id="2", title="Dropped")
+    git(repository, "stash")
+    assert agent.data("apm_task_modify", "add_subtask", id="2", title="New")["subtask"]["id"] == "2.2"
+
+
+def test_a_failed_call_does_not_tie_a_subfolder_to_a_plan_of_its_own(agent, repository):
+    (repository / "src").mkdir()
+    inner = Agent(agent.server, repository / "src")
+    assert "tasks are: none" in inner.error("apm_task_modify", "create", title="x", dependencies="9")["message"]
+    assert [agent.create(), inner.create()] == ["1", "2"]
+
+
+def test_a_commit_given_by_name_is_stored_by_hash(agent, repository):
+    agent.create()
+    [note] = agent.data("apm_work", "complete", id="1", force=True, text="Done", commit="HEAD")["task"]["notes"]
+    assert note["commit"] == git(repository, "rev-parse", "HEAD").stdout.strip()

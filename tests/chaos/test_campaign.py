@@ -66,7 +66,8 @@ class Writer:
         except grpc.RpcError as error:
             code = from_rpc_error(error, "task").code
             self.outcomes[code] += 1
-            assert code in EXPECTED | {"UNAVAILABLE"}, error
+            if code not in EXPECTED | {"UNAVAILABLE"}:
+                raise
             return code != "UNAVAILABLE"
         return True
 

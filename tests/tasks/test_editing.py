@@ -146,3 +146,16 @@ def test_an_edge_to_a_repeated_subtask_follows_the_first_that_had_the_id(agent):
     agent.write_plan(*twins, task("3", "1.2"))
     assert warning_codes(agent.call("apm_dependencies", "fix")) == []
     assert (edges(agent)["3"], edges(agent)["5"]) == (["4.2"], ["3"])
+
+
+def test_moves_that_change_what_is_ready_say_so(agent):
+    agent.write_plan(task("1", status="done"), task("2"), task("3", "4", subtasks=[task(1)]), task("4"))
+    assert warning_codes(agent.call(MODIFY, "add_subtask", id="1", taskId="2")) == ["PARENT_DONE"]
+    assert warning_codes(agent.call(MODIFY, "remove_subtask", id="3.1", convert=True)) == ["DEPENDENCIES_REMOVED"]
+
+
+def test_a_fraction_is_never_taken_for_a_subtasks_id(agent):
+    agent.write_plan(task("1", subtasks=[task(1), task(10)]))
+    assert "in quotes" in agent.error(MODIFY, "remove_subtask", id=1.10)["message"]
+    assert "in quotes" in agent.error(MODIFY, "update_status", id="[1.10]", status="done")["message"]
+    assert agent.get(1.0)["id"] == "1"

@@ -71,10 +71,12 @@ def test_a_plan_reads_the_same_however_it_was_saved_and_a_copy_is_kept(agent, fo
         ("", 1, "empty"),
         ("\0" * 64, 1, "not JSON"),
         ('{\n"tasks": [\n{"id": 1},\n{"id": 2, "subtasks": 7}]}', 4, "subtasks must be a list"),
+        ('{"tasks": [{"id": 1, "title": "a",\n"id": 2, "title": "b"}]}', 2, "'id' twice"),
+        ('\ufeff{"tasks": [{"id": 1}], "tasks": []}', None, "'tasks' twice"),
         ('{"tasks": {"1": {}}}', None, '"tasks" list'),
         ('{"master": {"tasks": []}}', None, "import"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_an_unreadable_plan_is_named_and_left_byte_for_byte(agent, content, line, cause):
     agent.create()

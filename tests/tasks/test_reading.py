@@ -137,3 +137,9 @@ def test_an_outside_edit_shows_on_the_next_call_even_at_the_same_size(agent):
         agent.plan_file.write_text(agent.plan_file.read_text().replace(f'"{old * 4}"', f'"{new * 4}"'))
         reply = agent.call("apm_task", "get_single", id="1")
         assert (reply["data"]["task"]["title"], warning_codes(reply)) == (new * 4, [])
+
+
+def test_a_row_too_large_for_a_reply_is_still_listed(agent):
+    agent.write_plan(task("1", title="t" * 60_000, description="d" * 60_000), task("2"))
+    first = agent.data("apm_task", "get_all")
+    assert ids(first["tasks"] + agent.data("apm_task", "get_all", cursor=first["nextCursor"])["tasks"]) == ["1", "2"]

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from apm_text import escape_block, escape_inline
+from apm_text import escape_block, escape_inline, verbatim_block, verbatim_inline
 from tests.support.mcp_client import task, warning_codes
 
 
@@ -62,6 +62,15 @@ def test_two_plans_in_one_folder_keep_their_own_files(agent):
     assert task_files(agent.plan_file.parent) == ["task_001.md", "task_001_next.md"]
 
 
+def test_a_plan_never_replaces_or_removes_another_plans_file(agent):
+    agent.create("Of a", file="plans/a.json")
+    assert warning_codes(agent.call("apm_task_modify", "create", title="Of b", file="plans/b.json")) == [
+        "TASK_FILE_IN_THE_WAY"
+    ]
+    agent.call("apm_task_modify", "delete", id="1", file="plans/b.json")
+    assert "Of a" in (agent.root / "plans/task_001.md").read_text()
+
+
 def test_generate_needs_a_plan_with_tasks(agent):
     assert agent.error("apm_task_generate")["code"] == "PLAN_NOT_FOUND"
     agent.write_plan()
@@ -91,9 +100,9 @@ markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 @settings(max_examples=1500)
-@given(hostile)
-def test_a_block_of_text_adds_no_html_link_or_heading(text):
-    tokens = markdown.parse(f"{escape_block(text)}\n\n# End")
+@given(hostile, st.sampled_from([escape_block, verbatim_block, lambda text: f"a {verbatim_inline(text)}"]))
+def test_a_block_of_text_adds_no_html_link_or_heading(text, protect):
+    tokens = markdown.parse(f"{protect(text)}\n\n# End")
     kinds = [each.type for token in tokens for each in (token, *(token.children or ()))]
     assert not {"html_block", "html_inline", "link_open", "image"} & set(kinds)
     assert (kinds.count("heading_open"), tokens[-2].content) == (1, "End")

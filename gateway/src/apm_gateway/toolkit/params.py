@@ -44,8 +44,16 @@ def text(name: str, description: str = "", *, keeps_empty: bool = False) -> Para
     return Param(name, _schema("string", description), _text, keeps_empty)
 
 
+def _id(value: object) -> str:
+    if isinstance(value, float):
+        if not value.is_integer():
+            raise ValueError("a string in quotes (as numbers, 1.1 and 1.10 are the same)")
+        value = int(value)
+    return _text(value).strip()
+
+
 def identifier(name: str, description: str = "") -> Param[str]:
-    return Param(name, _schema("string", description), lambda value: _text(value).strip())
+    return Param(name, _schema("string", description), _id)
 
 
 def _list(value: object) -> list[str]:
@@ -61,7 +69,9 @@ def id_list(name: str, description: str = "", *, keeps_empty: bool = False) -> P
     """Ids, advertised as one comma-separated string."""
 
     def parse(value: object) -> list[str]:
-        ids = list(dict.fromkeys(part for item in _list(value) for part in _list(item)))
+        value = _unwrapped(value)
+        items = value if isinstance(value, list) else [value]
+        ids = list(dict.fromkeys(part for item in items for part in _list(_id(item))))
         if not ids and not keeps_empty:
             raise ValueError("one or more ids, with commas between them")
         return ids

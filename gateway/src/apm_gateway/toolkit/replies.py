@@ -1,6 +1,7 @@
 """The envelopes that replies come in, and the limit on their size."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -78,7 +79,9 @@ def _cut(value: Any, path: str, most: int, cuts: dict[str, None]) -> Any:
         cuts[path[:100]] = None
         return f"{value[:most]}… [{len(value) - most:,} more characters]"
     if isinstance(value, list | tuple):
-        kept = those_that_fit((_cut(item, f"{path}[]", most // 2, cuts) for item in value), most)
+        items = (_cut(item, f"{path}[]", most // 2, cuts) for item in value)
+        kept = [*islice(items, 1 if most else 0)]  # even if it is too long yet, so that a list never looks empty
+        kept += those_that_fit(items, most - size_of(kept))
     elif isinstance(value, dict):
         entries = _cut_entries(value, path, most, cuts)
         kept = those_that_fit(entries, most) if len(value) > 40 else list(entries)

@@ -1,7 +1,7 @@
 """What the actions of `apm_task_modify` that need no model have in common."""
 
 from apm_contracts.task.v1.change_pb2 import Change, ChangeResult, IdList, TaskFields
-from apm_contracts.task.v1.task_service_pb2 import ApplyChangesRequest
+from apm_contracts.task.v1.task_service_pb2 import ApplyChangesRequest, ApplyChangesResponse
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.tools.shared import PRIORITY, STATUS, task_service
@@ -33,6 +33,10 @@ def given_fields(call: Call, *, clearing: bool = True) -> TaskFields:
 
 
 async def apply(call: Call, *changes: Change, create_plan: bool = False) -> list[ChangeResult]:
+    return list((await send(call, *changes, create_plan=create_plan)).results)
+
+
+async def send(call: Call, *changes: Change, create_plan: bool = False) -> ApplyChangesResponse:
     request = ApplyChangesRequest(
         plan=call.plan,
         request_id=call.request_id,
@@ -43,4 +47,4 @@ async def apply(call: Call, *changes: Change, create_plan: bool = False) -> list
     )
     response = await task_service(call).ApplyChanges(request)
     call.saw(response.info)
-    return list(response.results)
+    return response

@@ -4,11 +4,12 @@ from functools import partial
 
 from apm_contracts.task.v1 import change_pb2 as pb
 from apm_contracts.task.v1.change_pb2 import Change
+from apm_contracts.task.v1.task_service_pb2 import ApplyChangesResponse
 from apm_errors import ApmError, Code, listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance
-from apm_gateway.tools.editing import DEPENDENCIES, SKIP_GENERATE, TEXTS, TITLE, WHAT_NEXT, apply, given_fields
+from apm_gateway.tools.editing import DEPENDENCIES, SKIP_GENERATE, TEXTS, TITLE, WHAT_NEXT, apply, given_fields, send
 from apm_gateway.tools.shared import APM_TASK_MODIFY, CLAIM_ID, FORCE, ID, PRIORITY, STATUS
 from apm_gateway.tools.task_json import task_json, task_row
 from apm_text import counted, shorten
@@ -18,8 +19,6 @@ CONFIRM = params.flag("confirm", "Delete even if others need it or it has subtas
 TASK_ID = params.identifier("taskId", "An existing task to make the subtask")
 CONVERT = params.flag("convert", "Make it a top-level task instead of deleting it")
 ALL = params.flag("all")
-
-_CAN_UNDO = "If that was a mistake, apm_plan undo brings it back."
 
 
 @APM_TASK_MODIFY.action("create", required=[TITLE], optional=[*TEXTS, PRIORITY, DEPENDENCIES, STATUS, SKIP_GENERATE])
@@ -44,9 +43,9 @@ async def update_status(call: Call) -> Reply:
 
 @APM_TASK_MODIFY.action("delete", required=[ID], optional=[CONFIRM, SKIP_GENERATE])
 async def delete(call: Call) -> Reply:
-    [result] = await apply(call, Change(delete_task=pb.DeleteTask(id=call[ID], confirm=call.get(CONFIRM, False))))
-    [task] = result.tasks
-    return guidance({"removedTask": task_json(task)}, f"Deleted task {task.id}: {shorten(task.title, 200)}", _CAN_UNDO)
+    response = await send(call, Change(delete_task=pb.DeleteTask(id=call[ID], confirm=call.get(CONFIRM, False))))
+    [task] = response.results[0].tasks
+    return _undoable(response, {"removedTask": task_json(task)}, f"Deleted task {task.id}: {shorten(task.title, 200)}")
 
 
 @APM_TASK_MODIFY.action(
@@ -80,23 +79,28 @@ async def remove_subtask(call: Call) -> Reply:
         )
         raise ApmError(Code.INVALID_ARGUMENT, message)
     if call.get(CONVERT):
-        [result] = await apply(call, Change(move_task=pb.MoveTask(id=subtask_id)))
-        key, message, instructions = (
-            "convertedTask",
-            f"Subtask {subtask_id} is now task {result.tasks[0].id}",
-            WHAT_NEXT,
-        )
+        response = await send(call, Change(move_task=pb.MoveTask(id=subtask_id)))
+        key, message = "convertedTask", f"Subtask {subtask_id} is now task {response.results[0].tasks[0].id}"
     else:
-        [result] = await apply(call, Change(delete_task=pb.DeleteTask(id=subtask_id, confirm=True)))
-        key, message, instructions = "removedSubtask", f"Removed subtask {subtask_id}", _CAN_UNDO
+        response = await send(call, Change(delete_task=pb.DeleteTask(id=subtask_id, confirm=True)))
+        key, message = "removedSubtask", f"Removed subtask {subtask_id}"
+    [result] = response.results
     parent = task_json(result.related) if result.HasField("related") else None
-    return guidance({"task": parent, key: task_json(result.tasks[0])}, message, instructions)
+    return _undoable(response, {"task": parent, key: task_json(result.tasks[0])}, message)
 
 
 @APM_TASK_MODIFY.action("clear_subtasks", 'id (may be "1,2") or all', optional=[IDS, ALL, SKIP_GENERATE])
 async def clear_subtasks(call: Call) -> Reply:
     if (IDS in call) == call.get(ALL, False):
         raise ApmError(Code.INVALID_ARGUMENT, "clear_subtasks needs either id or all: true, and not both.")
-    results = await apply(call, *(Change(clear_subtasks=pb.ClearSubtasks(id=each)) for each in call.get(IDS, [""])))
-    tasks = [task_json(task) for result in results for task in result.tasks]
-    return guidance({"updatedTasks": tasks}, f"Cleared the subtasks of {counted(len(tasks), 'task')}", _CAN_UNDO)
+    response = await send(call, *(Change(clear_subtasks=pb.ClearSubtasks(id=each)) for each in call.get(IDS, [""])))
+    tasks = [task_json(task) for result in response.results for task in result.tasks]
+    return _undoable(response, {"updatedTasks": tasks}, f"Cleared the subtasks of {counted(len(tasks), 'task')}")
+
+
+def _undoable(response: ApplyChangesResponse, data: Reply, message: str) -> Reply:
+    """Name the change, since the latest one may be another agent's by the time this one is regretted."""
+    if not response.change_id:
+        return guidance(data, message, WHAT_NEXT)
+    instructions = f"If that was a mistake, apm_plan undo with changeId {response.change_id} takes it back."
+    return guidance(data | {"changeId": response.change_id}, message, instructions)

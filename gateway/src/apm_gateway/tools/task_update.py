@@ -19,6 +19,7 @@ async def update(call: Call) -> Reply:
         return await _with_prompt(call)
     if not any(field in call for field in FIELDS):
         message = f"update needs something to change: a prompt, or {', '.join(field.name for field in FIELDS)}."
+        message += " For a status use update_status, and for an edge apm_dependencies add."
         raise ApmError(Code.INVALID_ARGUMENT, message)
     [result] = await apply(call, Change(update_task=UpdateTask(id=call[ID], fields=given_fields(call))))
     [task] = result.tasks

@@ -29,7 +29,7 @@ COMMIT = params.identifier("commit", "Hash of the commit with the work")
 EVIDENCE = params.text("evidence", "How it was checked")
 REVIEW = params.flag("review", "Set review (not yet merged) instead of done")
 
-_MOST_COMMITS_CHECKED = 30
+_REVISION = re.compile(r"\w[\w./~^-]*")  # an agent wrote it, and it must not become an option
 
 
 @APM_WORK.action(
@@ -100,7 +100,7 @@ async def complete(call: Call) -> Reply:
         claim_id=call.get(CLAIM_ID, ""),
         force=call.get(FORCE, False),
         text=call[TEXT],
-        commit=call.get(COMMIT, ""),
+        commit=await _commit_hash(call),
         evidence=call.get(EVIDENCE, ""),
         review=call.get(REVIEW, False),
     )
@@ -127,16 +127,27 @@ def _about(call: Call, task: Task, message: str, **more: object) -> Reply:
     return answer(call.gateway.session_id, {"task": task_json(task), **more}, message, taskId=task.id)
 
 
+async def _commit_hash(call: Call) -> str:
+    """A name such as HEAD means another commit in another checkout."""
+    commit = call.get(COMMIT, "")
+    if re.fullmatch("[0-9a-f]*", commit) or not _REVISION.fullmatch(commit) or call.gateway.is_remote:
+        return commit
+    found = await asyncio.to_thread(run_git, call.project.root, "rev-parse", "--verify", f"{commit}^{{commit}}")
+    return found.strip() if found else commit
+
+
 async def _context(call: Call, packet: pb.ContextPacket) -> str:
     """Add what only this checkout can tell: whether it has the prerequisites' work."""
     root = call.project.root
     if not packet.prerequisite_commits or find_checkout(root) is None:
         return packet.text
-    commits = sorted(packet.prerequisite_commits.items())[:_MOST_COMMITS_CHECKED]
+    commits = sorted(packet.prerequisite_commits.items())
 
     def is_here(commit: str) -> bool:
-        is_name = re.fullmatch(r"\w[\w./-]*", commit)  # an agent wrote it, and it must not become an option
-        return bool(is_name) and run_git(root, "merge-base", "--is-ancestor", commit, "HEAD") is not None
+        return (
+            bool(_REVISION.fullmatch(commit))
+            and run_git(root, "merge-base", "--is-ancestor", commit, "HEAD") is not None
+        )
 
     found = await asyncio.gather(*(asyncio.to_thread(is_here, commit) for _, commit in commits))
     absent = [

@@ -1,7 +1,17 @@
 """Users' text: reading it however it was saved, and showing it without letting it become markup."""
 
 from apm_text.decoding import decode_text
-from apm_text.markdown import escape_block, escape_inline
+from apm_text.markdown import escape_block, escape_inline, verbatim_block, verbatim_inline
 from apm_text.plain import counted, shorten, strip_controls, timestamp
 
-__all__ = ["counted", "decode_text", "escape_block", "escape_inline", "shorten", "strip_controls", "timestamp"]
+__all__ = [
+    "counted",
+    "decode_text",
+    "escape_block",
+    "escape_inline",
+    "shorten",
+    "strip_controls",
+    "timestamp",
+    "verbatim_block",
+    "verbatim_inline",
+]

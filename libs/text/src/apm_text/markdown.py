@@ -26,6 +26,22 @@ def escape_block(text: str) -> str:
     return "\n".join(escaped)
 
 
+def verbatim_inline(text: str) -> str:
+    """Like `escape_inline`, for text that is copied as well as rendered: what would need a backslash becomes code."""
+    line = " ".join(strip_controls(text).split())
+    return line if escape_inline(line) == line else f"{_backticks(line, 1)} {line} {_backticks(line, 1)}"
+
+
+def verbatim_block(text: str) -> str:
+    """Like `escape_block`, for text that is copied as well as rendered: what would need a backslash is fenced."""
+    text = strip_controls(text).strip()
+    return text if escape_block(text) == text else f"{_backticks(text, 3)}text\n{text}\n{_backticks(text, 3)}"
+
+
+def _backticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
 def _end_of_code_block(lines: list[str], start: int) -> int | None:
     opening = _FENCE.fullmatch(lines[start].rstrip())
     if opening:

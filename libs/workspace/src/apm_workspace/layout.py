@@ -13,6 +13,7 @@ from apm_workspace.git import Checkout, find_checkout
 ARTIFACTS = "apm-artifacts"
 PLAN_NAME = "artifacts.json"
 DEFAULT_PLAN = f"{ARTIFACTS}/{PLAN_NAME}"
+LAST_WRITTEN = "last-written.json"  # in the state folder: a hard link to the plan
 _LOCAL_STATE = ".state"
 
 
@@ -35,7 +36,13 @@ def locate(root: str | Path, plan: str = "") -> PlanLocation:
     """Find a project's plan, by the `root` and `plan` of a PlanRef."""
     if not Path(root).is_absolute() or not os.path.isdir(root):  # noqa: PTH112 - Path.is_dir raises on a long name
         raise ApmError(Code.INVALID_ARGUMENT, f"The project root {str(root)!r} is not the absolute path of a folder.")
-    folder = Path(root).resolve()
+    try:
+        return _locate(Path(root).resolve(), plan)
+    except (OSError, RuntimeError, ValueError) as error:  # such as a loop of symlinks, or a damaged .git file
+        raise ApmError(Code.PLAN_UNREADABLE, f"Can't find the plan of {root}: {error}. Mend that first.") from error
+
+
+def _locate(folder: Path, plan: str) -> PlanLocation:
     checkout = find_checkout(folder)
     artifacts_dir = (_project_home(checkout, folder) if checkout else folder) / ARTIFACTS
     plan_file = (artifacts_dir / PLAN_NAME).resolve()
@@ -70,7 +77,7 @@ def _project_home(checkout: Checkout, folder: Path) -> Path:
     for candidate in (subfolder, *subfolder.parents):
         artifacts_dir = base / candidate / ARTIFACTS
         # The state still marks the place after `git clean` has taken an uncommitted plan.
-        if artifacts_dir.is_dir() or _git_state_dir(checkout, artifacts_dir / PLAN_NAME).is_dir():
+        if artifacts_dir.is_dir() or (_git_state_dir(checkout, artifacts_dir / PLAN_NAME) / LAST_WRITTEN).exists():
             return base / candidate
     return base / subfolder
 

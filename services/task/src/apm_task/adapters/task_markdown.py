@@ -5,7 +5,7 @@ import re
 from pathlib import PurePosixPath
 
 from apm_task.domain.task import Task, number_in
-from apm_text import escape_block, escape_inline
+from apm_text import escape_inline, verbatim_block
 from apm_workspace.layout import ARTIFACTS, PLAN_NAME
 from apm_workspace.task_files import MARKER
 
@@ -30,8 +30,12 @@ def task_markdown(task: Task, plan: str) -> bytes:
         parts.append("## Subtasks")
     for subtask in task.subtasks:
         parts += [f"### {escape_inline(subtask.id)}: {escape_inline(subtask.title)}", *_body(subtask, "####")]
-    parts.append(MARKER.format(plan=re.sub(r"[^\w./]+", "-", plan or PLAN_NAME)))
+    parts.append(marker_for(plan))
     return ("\n\n".join(parts) + "\n").encode()
+
+
+def marker_for(plan: str) -> str:
+    return MARKER.format(plan=re.sub(r"[^\w.]+", "-", PurePosixPath(plan).name or PLAN_NAME))
 
 
 def _body(task: Task, level: str) -> list[str]:
@@ -52,11 +56,11 @@ def _body(task: Task, level: str) -> list[str]:
         ("Test strategy", task.test_strategy),
     ):
         if text.strip():
-            parts += [f"{level} {name}", escape_block(text)]
+            parts += [f"{level} {name}", verbatim_block(text)]
     for note in task.notes:
         commit = f", commit {note.commit}" if note.commit else ""
         heading = f"{(note.kind or 'note').capitalize()} by {note.author or 'someone'} {note.at}{commit}"
-        parts += [f"{level} {escape_inline(heading)}", escape_block(note.text)]
+        parts += [f"{level} {escape_inline(heading)}", verbatim_block(note.text)]
         if note.evidence:
-            parts.append(escape_block(f"Evidence: {note.evidence}"))
+            parts.append(verbatim_block(f"Evidence: {note.evidence}"))
     return parts

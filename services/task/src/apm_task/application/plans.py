@@ -72,7 +72,7 @@ class Plans:
     def read(self, ref: PlanRef, look: Callable[[Unit], T], *, missing_ok: bool = False) -> Answer[T]:
         with self._store.reading(ref, missing_ok=missing_ok) as stored:
             unit = Unit(stored, self._clock(), "", [])
-            return Answer(look(unit), _info(unit))
+            return Answer(_run(look, unit), _info(unit))
 
     def write(self, request: Write, edit: Callable[[Unit], T], outcome: type[T]) -> Answer[T]:
         """Run an edit and commit it, or answer a repeated request as before. `outcome` is a type that msgspec reads."""
@@ -90,17 +90,18 @@ class Plans:
             if request.request_id and (receipt := stored.receipt(request.request_id)):
                 value, unit.notices = _remembered(receipt.outcome, outcome)
                 return Answer(value, _info(unit), receipt.change_id)
-            value = edit(unit)
+            value = _run(edit, unit)
             check_task_count(unit.plan.size)
             delta = unit.plan.delta()
             change_id = 0
             if delta.changes_plan or delta.claims or unit.undoes:
-                entry = _entry(unit, delta, request.action)
-                remembered = msgspec.msgpack.encode((value, unit.notices))
-                is_news = unit.undoes or not _only_renews(delta)
-                commit = Commit(
-                    delta, entry if is_news else None, request.request_id, remembered, request.skip_task_files
-                )
+                commit = Commit(delta, None, "", b"")  # a renewal is harmless to repeat, so it needs no receipt
+                if unit.undoes or not _only_renews(delta):
+                    entry, remembered = (
+                        _entry(unit, delta, request.action),
+                        msgspec.msgpack.encode((value, unit.notices)),
+                    )
+                    commit = Commit(delta, entry, request.request_id, remembered, request.skip_task_files)
                 change_id = stored.commit(commit)
             return Answer(value, _info(unit), change_id)
 
@@ -108,11 +109,22 @@ class Plans:
         with self._store.reading(request.ref, missing_ok=request.create_plan) as stored:
             unit = Unit(stored, self._clock(), request.actor, [])
             try:
-                value = edit(unit)
+                value = _run(edit, unit)
                 check_task_count(unit.plan.size)
                 return Answer(value, _info(unit))
             finally:
                 unit.plan.rollback()
+
+
+def _run(use_case: Callable[[Unit], T], unit: Unit) -> T:
+    try:
+        return use_case(unit)
+    except ApmError as error:
+        # A rewind may be the real reason why a task or a claim is not there.
+        if not (notices := unit.stored.notices()):
+            raise
+        message = " ".join([error.message, *(f"{code}: {text}" for code, text in notices)])
+        raise ApmError(error.code, message, **error.details, warnings=[each._asdict() for each in notices]) from None
 
 
 def _info(unit: Unit) -> PlanInfo:

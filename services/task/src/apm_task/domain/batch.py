@@ -12,7 +12,8 @@ from apm_task.domain.changes import Change, ChangeResult, Fields
 from apm_task.domain.claims import check_may_set_status
 from apm_task.domain.fields import with_fields
 from apm_task.domain.plan import Plan
-from apm_task.domain.progress import status_notices
+from apm_task.domain.progress import placement_notices, status_notices
+from apm_task.domain.readiness import unmet
 from apm_task.domain.requirements import RequirementEditor
 from apm_task.domain.task import Status, Task, id_order, new_uid
 from apm_text import shorten
@@ -45,6 +46,8 @@ class _Batch:
         self._moved_uids: list[str] = []
         self._restatused_uids: list[str] = []
         self._freed_ids: list[str] = []
+        self._placed_uids: list[str] = []
+        self._notices: list[Notice] = []
         self._requirement_editor: RequirementEditor | None = None
 
     @singledispatchmethod
@@ -64,6 +67,7 @@ class _Batch:
             if task.id in change.fields.get("dependencies", ()) and task.id not in self._uids_by_ref:
                 raise ApmError(Code.TASK_NOT_FOUND, f"There is no task {task.id} to depend on. Leave it out.")
             self._set(task, {"title": "", **change.fields})
+            self._placed_uids.append(task.uid)
             if origin:
                 self._uids_by_origin[origin] = task.uid
         if change.ref:
@@ -101,7 +105,11 @@ class _Batch:
             refusals.check_can_become_subtask(self._plan, task, parent)
             # The hierarchy says it from now on, and the edge would contradict that.
             self._plan.put(restructuring.with_edges_rewritten(parent, {task.id: None}))
+        if old_parent and (left := unmet(self._plan, old_parent)):
+            message = f"What was {task.id} no longer waits for its parent's prerequisites: {listing(left)}."
+            self._notices.append(Notice("DEPENDENCIES_REMOVED", message))
         self._moved_uids.append(task.uid)
+        self._placed_uids.append(task.uid)
         return ChangeResult(True, (restructuring.move(self._plan, task, parent),), parent or old_parent, (task.id,))
 
     @apply.register
@@ -155,7 +163,8 @@ class _Batch:
         if self._requirement_editor:
             self._requirement_editor.save()
         self._refuse_new_cycle()
-        notices = status_notices(plan, list(filter(None, map(plan.by_uid, self._restatused_uids))))
+        notices = self._notices + status_notices(plan, list(filter(None, map(plan.by_uid, self._restatused_uids))))
+        notices += placement_notices(plan, list(filter(None, map(plan.by_uid, self._placed_uids))))
         if freed := sorted({task_id for task_id in self._freed_ids if plan.by_id(task_id)}, key=id_order):
             notices.append(
                 Notice("DEPENDENCIES_REMOVED", f"These no longer wait for what was removed: {listing(freed)}.")

@@ -7,7 +7,7 @@ from msgspec import Struct
 from apm_task.domain.plan import Plan
 from apm_task.domain.readiness import next_subtask, unmet
 from apm_task.domain.task import Note, NoteKind, Status, Task
-from apm_text import escape_block, escape_inline, shorten
+from apm_text import shorten, verbatim_block, verbatim_inline
 
 MOST_CHARACTERS = 7_500  # of 8,000: the rest is for what only the caller's checkout can tell
 _LEAST_PER_ENTRY = 120
@@ -35,7 +35,7 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
         "Part of": [(_label(parent), parent.description)] if parent else [],
         "Subtasks": [_subtask_entry(each) for each in task.subtasks],
         "Requirements": [
-            (f"**{escape_inline(each.id)}** {_title(each.title)}", each.text)
+            (f"**{verbatim_inline(each.id)}** {_title(each.title)}", each.text)
             for each in plan.header.requirements
             if each.id in cited
         ],
@@ -49,7 +49,7 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
 def _heading(plan: Plan, task: Task) -> str:
     facts = [f"Status: {task.status}", f"Priority: {task.priority or plan.top(task).priority}"]
     if task.plane:
-        facts.append(escape_inline(shorten(f"Plane: {task.plane.key} {task.plane.url}", 300)))
+        facts.append(verbatim_inline(shorten(f"Plane: {task.plane.key} {task.plane.url}", 300)))
     if waiting := unmet(plan, task):
         facts.append(f"Still waiting for: {_title(', '.join(waiting))}")
     if subtask := next_subtask(plan, task):
@@ -58,7 +58,7 @@ def _heading(plan: Plan, task: Task) -> str:
 
 
 def _title(text: str) -> str:
-    return escape_inline(shorten(text, 200))
+    return verbatim_inline(shorten(text, 200))
 
 
 def _label(task: Task) -> str:
@@ -128,15 +128,15 @@ def _section(entries: list[_Entry], room: int) -> str:
 
 def _need(entry: _Entry, room: int) -> int:
     line, text = entry
-    return room if len(text) > room else len(line) + len(escape_block(text)) + 3
+    return room if len(text) > room else len(line) + len(verbatim_block(text)) + 3
 
 
 def _entry(entry: _Entry, room: int) -> str:
     line, text = entry
     keep = max(room, 0)
     while True:
-        # Cut before escaping, so that a code block never loses its end.
-        body = escape_block(text[:keep]) + (_CUT if keep < len(text) else "")
+        # Cut before fencing, so that a code block never loses its end.
+        body = verbatim_block(text[:keep]) + (_CUT if keep < len(text) else "")
         whole = "\n".join(filter(None, (line, body)))
         if len(whole) <= room or not keep:
             return whole if len(whole) <= room else shorten(line, room)

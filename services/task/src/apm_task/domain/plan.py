@@ -72,7 +72,8 @@ class Plan:
         task = self.by_id(name) or self._by_uid.get(name)
         if task is None:
             parent = self.by_id(name.rpartition(".")[0])
-            near = listing(task.id for task in (parent.subtasks if parent else self.tasks)) or "none"
+            stored = (task for task in self.tasks if self._tasks_before.get(task.uid, task))
+            near = listing(task.id for task in (parent.subtasks if parent else stored)) or "none"
             among = f"The subtasks of {parent.id} are" if parent else "The plan's tasks are"
             message = f"There is no task {shorten(name, 100)}. {among}: {near}. apm_task get_all lists them."
             raise ApmError(Code.TASK_NOT_FOUND, message, id=shorten(name, 100))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from apm_errors import Notice, listing
 from apm_task.domain.plan import Plan
 from apm_task.domain.readiness import can_start, open_subtasks, unmet
-from apm_task.domain.task import Status, Task, id_order
+from apm_task.domain.task import OPEN, Status, Task, id_order
 from apm_text import shorten
 
 _FINISHED = (Status.DONE, Status.REVIEW)
@@ -24,6 +24,14 @@ def status_notices(plan: Plan, tasks: Sequence[Task]) -> list[Notice]:
     if early:
         notices.append(Notice("OPEN_PREREQUISITES", shorten(f"Prerequisites are not done: {listing(early)}.", 1000)))
     return notices
+
+
+def placement_notices(plan: Plan, tasks: Sequence[Task]) -> list[Notice]:
+    hidden = [task.id for task in tasks if task.status in OPEN and plan.top(task).status is Status.DONE]
+    message = (
+        f"These count as done, because their parent is: {listing(hidden)}. Set it to pending to have them worked on."
+    )
+    return [Notice("PARENT_DONE", message)] if hidden else []
 
 
 def _prerequisites_left(plan: Plan, task: Task) -> list[str]:

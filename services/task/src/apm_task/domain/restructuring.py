@@ -22,11 +22,19 @@ def add(plan: Plan, task: Task, parent: Task | None) -> Task:
 
 def remove(plan: Plan, tasks: Iterable[Task]) -> list[str]:
     """Remove tasks with their subtasks, and give the ids of those that lose a dependency by it."""
-    gone = []
-    for task in tasks:
-        plan.remove(task)
-        plan.set_claim(task.uid, None)
-        gone += [node.id for node in task.with_subtasks()]
+    doomed = {task.uid: task for task in tasks}
+    tops = {top.uid: top for top in map(plan.top, doomed.values())}
+    plan.put_all(
+        {
+            uid: None
+            if uid in doomed
+            else replace(top, subtasks=tuple(each for each in top.subtasks if each.uid not in doomed))
+            for uid, top in tops.items()
+        }
+    )
+    for uid in doomed.keys() & plan.claims.keys():
+        plan.set_claim(uid, None)
+    gone = [node.id for task in doomed.values() for node in task.with_subtasks()]
     return rewrite_edges(plan, dict.fromkeys(task_id for task_id in gone if task_id in plan.missing_ids))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from apm_task.domain.delta import Delta, Edit
-from apm_task.domain.merging import EXTRA_FIELDS, SET_FIELDS, SINGLE_FIELDS, merge_members
+from apm_task.domain.merging import EXTRA_FIELDS, SET_FIELDS, SINGLE_FIELDS, merge_header, merge_members, merge_task
 from apm_task.domain.plan import Plan
 from apm_task.domain.task import Header, Task, id_order
 
@@ -33,6 +33,22 @@ def dropped_changes(plan: Plan, past: Mapping[str, Sequence[Edit]], headers: Seq
     header = _restored_header(headers, plan.header) if headers else plan.header
     edits.sort(key=lambda edit: id_order(edit.task.id))
     return Delta(tuple(edits), (header, plan.header) if header != plan.header else None)
+
+
+def is_missed(plan: Plan, loss: Delta) -> bool:
+    """Tell whether undoing a loss would still bring anything back."""
+    for edit in loss.edits:
+        present = plan.by_uid(edit.task.uid)
+        if merge_task(edit.after, present, edit.before, []) != present:
+            return True
+    return bool(loss.header and merge_header(loss.header[1], plan.header, loss.header[0], []) != plan.header)
+
+
+def keep_subtask_ids_used(plan: Plan, past: Mapping[str, Sequence[Edit]]) -> None:
+    for uid, edits in past.items():
+        present, latest = plan.by_uid(uid), edits[-1].after
+        if present and latest and latest.last_subtask > present.last_subtask:
+            plan.put(replace(present, last_subtask=latest.last_subtask))
 
 
 def _is_elsewhere(plan: Plan, task: Task, lost: Mapping[str, object]) -> bool:

@@ -7,10 +7,12 @@ from msgspec.structs import replace
 from apm_errors import ApmError, Code, Notice, listing
 from apm_task.domain import restructuring
 from apm_task.domain.claims import claimed_error
+from apm_task.domain.damage import Cycles
 from apm_task.domain.delta import Delta, Edit
 from apm_task.domain.history import REWIND, Entry
 from apm_task.domain.merging import Clash, merge_header, merge_task
 from apm_task.domain.plan import Plan
+from apm_task.domain.progress import status_notices
 from apm_task.domain.task import Header, Task, id_order
 
 
@@ -22,14 +24,18 @@ def undo(plan: Plan, entry: Entry, delta: Delta, *, is_latest: bool) -> list[Not
     reverted, clashes = _reverted(plan, edits, delta.header)
     _refuse(entry, clashes + _moved_since(plan, reverted) + _links_lost(plan, reverted))
     _revert_claims(plan, delta, reverted)
-    missing_before = set(plan.missing_ids)
+    missing_before, cyclic_before = set(plan.missing_ids), set(plan.index(Cycles).members())
     plan.put_all(reverted)
     _restore_positions(plan, delta)
     dangling = plan.missing_ids - missing_before
-    if is_latest or entry.action == "fix":  # edges that dangled before the change may dangle again
+    cyclic = sorted(plan.index(Cycles).members() - cyclic_before, key=id_order)
+    if is_latest or entry.action == "fix":  # damage that was there before the change may come back
         dangling &= {node.id for edit in edits if edit.after for node in edit.after.with_subtasks()}
+        cyclic = []
     _refuse(entry, [_dangling(plan, task_id) for task_id in sorted(dangling, key=id_order)])
-    return []
+    _refuse(entry, [f"{listing(cyclic, 8)} would wait for each other"] if cyclic else [])
+    waiting = {each.uid: each for task in reverted.values() if task for each in plan.dependents(task.id)}
+    return [each for each in status_notices(plan, list(waiting.values())) if each.code == "OPEN_PREREQUISITES"]
 
 
 def _restore(plan: Plan, entry: Entry, delta: Delta) -> list[Notice]:

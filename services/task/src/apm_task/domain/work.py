@@ -33,7 +33,9 @@ def take(plan: Plan, task: Task, agent: str, lease_seconds: int, now: float) -> 
 def task_held_by(plan: Plan, claim_id: str) -> Task:
     task = next((plan.by_uid(uid) for uid, claim in plan.claims.items() if claim.id == claim_id), None)
     if task is None:
-        message = "That claim has ended: its task was completed, released or taken over. Claim again without claimId."
+        message = (
+            "That claim holds no task: it may have been completed, released or taken over. Claim again without claimId."
+        )
         raise ApmError(Code.CLAIM_LOST, message)
     return task
 

@@ -24,6 +24,7 @@ from apm_task.domain.history import MOST_BYTES, MOST_ENTRIES, REWIND, Entry
 from apm_task.domain.task import Claim, Counters, Header
 
 STATE_VERSION = 1
+_LATEST_EDITS_KEPT = 3  # of each task, besides its first, once they have left the history
 
 _SCHEMA = f"""
 PRAGMA auto_vacuum = FULL;
@@ -121,10 +122,16 @@ class LocalState:
         rows = self._rows("SELECT change_id, outcome FROM receipts WHERE request_id = ?", request_id)
         return Receipt(*rows[0]) if rows else None
 
-    def entries(self, most: int = MOST_ENTRIES) -> list[Entry]:
+    def entries(self) -> list[Entry]:
         head = self.head()
-        query = "SELECT entry FROM changes WHERE id > ? AND id <= ? ORDER BY id DESC LIMIT ?"
-        rows = self._rows(query, head.forgotten_up_to, head.change_id, most)
+        query = "SELECT entry FROM changes WHERE id > ? AND id <= ? ORDER BY id DESC"
+        rows = self._rows(query, head.forgotten_up_to, head.change_id)
+        return [msgspec.json.decode(entry, type=Entry) for (entry,) in rows]
+
+    def rewinds(self, within_changes: int) -> list[Entry]:
+        head = self.head()
+        query = "SELECT entry FROM changes WHERE id > ? AND id <= ? AND action = ? ORDER BY id DESC"
+        rows = self._rows(query, max(head.forgotten_up_to, head.change_id - within_changes), head.change_id, REWIND)
         return [msgspec.json.decode(entry, type=Entry) for (entry,) in rows]
 
     def delta_of(self, change_id: int) -> Delta:
@@ -143,10 +150,14 @@ class LocalState:
 
     def acknowledged(self, head: Head) -> tuple[dict[str, list[Edit]], list[tuple[Header, Header]]]:
         """Give each task's edits and the header's, oldest first, less those whose loss is on record already."""
-        past = defaultdict(list)
-        query = "SELECT uid, before, after, position, action FROM edits WHERE change_id <= ? ORDER BY change_id"
-        for uid, before, after, position, action in self._rows(query, head.change_id):
-            past[uid].append(records.edit_of(before, after, position))
+        past: dict[str, list[Edit]] = defaultdict(list)
+        query = """SELECT change_id, uid, before, after, position, action FROM edits
+                   WHERE change_id <= ? ORDER BY change_id"""
+        for change_id, uid, before, after, position, action in self._rows(query, head.change_id):
+            edit = records.edit_of(before, after, position)
+            if past[uid] and change_id <= head.forgotten_up_to and edit.before:
+                past[uid].append(Edit(past[uid][-1].after, edit.before))  # in place of those forgotten in between
+            past[uid].append(edit)
             if action == REWIND:
                 del past[uid]
         headers: list[tuple[Header, Header]] = []
@@ -191,7 +202,7 @@ class LocalState:
             self._put_head(replace(head, pending=None))
 
     def _forget_oldest(self, forgotten: int, newest: int) -> int:
-        """Bound the history. The last edit of each live task and of the header stays, to bring back what git drops."""
+        """Bound the history, but for a few edits of each task and the last of the header, which undo a rewind."""
         limit = max(forgotten, newest - MOST_ENTRIES)
         [(total,)] = self._rows("SELECT total(size) FROM changes WHERE id > ?", limit)
         if total > MOST_BYTES:
@@ -200,15 +211,16 @@ class LocalState:
             ):
                 if total > MOST_BYTES:
                     limit, total = change_id, total - size
-        self._rows(
-            """DELETE FROM edits WHERE change_id <= ?2
-               AND uid IN (SELECT uid FROM edits WHERE change_id > ?1 AND change_id <= ?2)
-               AND (after IS NULL OR EXISTS (
-                   SELECT 1 FROM edits AS later WHERE later.uid = edits.uid AND later.change_id > edits.change_id
-                   AND later.change_id <= ?2))""",
+        for uid, _ in self._rows(
+            "SELECT uid, max(change_id) FROM edits WHERE change_id > ? AND change_id <= ? GROUP BY +uid",
             forgotten,
             limit,
-        )
+        ):
+            query = "SELECT rowid, after IS NULL FROM edits WHERE uid = ? AND change_id <= ? ORDER BY change_id"
+            rows = self._rows(query, uid, limit)
+            is_deleted = rows[-1][1]
+            for rowid, _ in rows if is_deleted else rows[1:-_LATEST_EDITS_KEPT]:
+                self._rows("DELETE FROM edits WHERE rowid = ?", rowid)
         self._rows(
             """DELETE FROM changes WHERE id <= ?1
                AND id IS NOT (SELECT max(id) FROM changes WHERE id <= ?1 AND header_after NOT NULL)""",

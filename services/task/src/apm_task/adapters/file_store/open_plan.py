@@ -5,24 +5,25 @@ import time
 import uuid
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, Notice
 from apm_task.adapters.file_store.local_state import LocalState
 from apm_task.adapters.file_store.plan_file import PlanFile
-from apm_task.adapters.task_markdown import task_file_name, task_markdown
+from apm_task.adapters.task_markdown import marker_for, task_file_name, task_markdown
 from apm_task.application.ports import Commit, OvertakenError, Receipt
 from apm_task.domain.delta import Delta
-from apm_task.domain.history import REWIND, Entry, entry_for, undone_by
+from apm_task.domain.history import REWIND, Entry, entry_for
 from apm_task.domain.plan import Plan
-from apm_task.domain.rewind import dropped_changes
+from apm_task.domain.rewind import dropped_changes, is_missed, keep_subtask_ids_used
 from apm_task.domain.task import Task
 from apm_workspace.files import reporting_write_failure
-from apm_workspace.layout import PlanLocation
+from apm_workspace.layout import DEFAULT_PLAN, LAST_WRITTEN, PlanLocation
 from apm_workspace.task_files import TaskFolder
 
-_WARNS_FOR_CHANGES = 10  # a rewind that people work on from was meant
+_WARNS_FOR_CHANGES = 50  # a rewind that people work on from was meant
 
 
 class FilePlan:
@@ -31,10 +32,11 @@ class FilePlan:
         self.location = str(where.plan_file)
         self.revision = ""
         self._name = name
-        self._file = PlanFile(where.plan_file, where.state_dir / "last-written.json")
+        self._file = PlanFile(where.plan_file, where.state_dir / LAST_WRITTEN)
         self._state = LocalState(where.state_dir / "state.db")
         self._state_version: object = None
         self._unrecorded_rewind: Commit | None = None  # reads write nothing, so it waits for the next write
+        self._mended_rewinds: set[int] = set()
         self._lasting_notices: list[Notice] = []
         self._call_notices: list[Notice] = []
         self._outdated_files: dict[str, str] = {}  # task ids by file name
@@ -66,11 +68,16 @@ class FilePlan:
             if self._unrecorded_rewind is None:
                 return
 
-    def require_file(self) -> None:
+    def require_file(self, root: str) -> None:
         if not self._file.stamp.signature:
             remedy = "Make one with apm_project_brief_create, apm_plan import or apm_task_modify create."
             if self._unrecorded_rewind:
-                remedy = "It was there before (PLAN_REWOUND), and apm_plan undo brings back what AgentPM wrote to it."
+                remedy = (
+                    "It was there before (PLAN_REWOUND), and apm_plan undo brings it back. "
+                    f"To forget it instead, delete {self.where.state_dir}."
+                )
+            elif not self._name and (Path(root) / DEFAULT_PLAN).is_file():
+                remedy = f"This checkout's {DEFAULT_PLAN} is not the shared plan: apm_plan import copies it there."
             raise ApmError(
                 Code.PLAN_NOT_FOUND, f"There is no plan at {self.location}. {remedy}", tasksPath=self.location
             )
@@ -147,7 +154,10 @@ class FilePlan:
         plan.accept()
         self._unrecorded_rewind = None
         if head.change_id and not head.wrote(self._file.stamp.signature):
-            loss = self._file.loss_of_whole_file() or dropped_changes(plan, *self._state.acknowledged(head))
+            past, headers = self._state.acknowledged(head)
+            keep_subtask_ids_used(plan, past)
+            plan.accept()
+            loss = self._file.loss_of_whole_file() or dropped_changes(plan, past, headers)
             if loss.changes_plan:
                 entry = entry_for(loss, at=time.time(), actor="outside AgentPM", action=REWIND)
                 self._unrecorded_rewind = Commit(loss, replace(entry, id=head.change_id + 1), "", b"")
@@ -158,16 +168,18 @@ class FilePlan:
 
     def _moved_on(self) -> None:
         self.revision = uuid.uuid4().hex
-        recent = [*self._unrecorded_entries(), *self._state.entries(_WARNS_FOR_CHANGES)]
-        undone = undone_by(recent)
+        recorded = [entry for entry in self._state.rewinds(_WARNS_FOR_CHANGES) if entry.id not in self._mended_rewinds]
+        self._mended_rewinds |= {
+            each.id for each in recorded if not is_missed(self.plan, self._state.delta_of(each.id))
+        }
         self._lasting_notices = [
             Notice(
                 "PLAN_REWOUND",
                 f"Something outside AgentPM, such as git stash or checkout, dropped acknowledged changes "
                 f"({entry.summary}). If that was not meant, apm_plan undo with changeId {entry.id} brings them back.",
             )
-            for entry in recent
-            if entry.action == REWIND and entry.id not in undone
+            for entry in (*self._unrecorded_entries(), *recorded)
+            if entry.id not in self._mended_rewinds
         ]
 
     def _note_outdated(self, changed: Iterable[Sequence[Task | None]]) -> None:
@@ -184,7 +196,7 @@ class FilePlan:
                 if task and not self.plan.parent(task):
                     files.save(name, task_markdown(task, self._name))
                 else:
-                    files.remove(name)
+                    files.remove(name, marker_for(self._name).encode())
             self._outdated_files.clear()
         except OSError as error:
             message = f"The plan was saved, but not its task files ({error.strerror}). Run apm_task_generate later."

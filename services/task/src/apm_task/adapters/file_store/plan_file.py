@@ -69,7 +69,9 @@ class PlanFile:
         """Make the plan what the file says, and give the tasks that this changed, before and after."""
         known = {fragment: task for task, fragment in self._fragments.values()}
         document = (
-            read_plan(data, str(self.path), known) if stamp.signature else PlanDocument([], Header(), Counters(), [])
+            read_plan(data, str(self.path), known, is_ours=written_by_us)
+            if stamp.signature
+            else PlanDocument([], Header(), Counters(), [])
         )
         self.plan.header, self.plan.counters = document.header, document.counters
         self.plan.replace_tasks(document.tasks)

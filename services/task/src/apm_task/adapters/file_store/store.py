@@ -39,7 +39,7 @@ class FileStore:
         with slot.in_use, _reporting_state_failure(slot.plan):
             slot.plan.refresh(locked=False)
             if not missing_ok:
-                slot.plan.require_file()
+                slot.plan.require_file(ref.root)
             yield slot.plan
 
     @contextmanager
@@ -52,7 +52,7 @@ class FileStore:
         with self._locked(slot), slot.in_use, _reporting_state_failure(stored):
             stored.refresh(locked=True)
             if not missing_ok:
-                stored.require_file()
+                stored.require_file(ref.root)
             try:
                 yield stored
             finally:

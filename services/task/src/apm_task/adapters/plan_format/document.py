@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from apm_task.adapters.plan_format import header as header_format
-from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, unreadable
+from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, refuse_repeated_keys, unreadable
 from apm_task.adapters.plan_format.tasks import MisshapenError, read_task, task_object, with_id
 from apm_task.adapters.plan_format.values import with_known_spellings
 from apm_task.domain.limits import check_plan_size, check_task_count
@@ -30,7 +30,9 @@ class PlanDocument:
     newline: bytes = b"\n"
 
 
-def read_plan(data: bytes, name: str, known: Mapping[bytes, Task] | None = None) -> PlanDocument:
+def read_plan(
+    data: bytes, name: str, known: Mapping[bytes, Task] | None = None, *, is_ours: bool = False
+) -> PlanDocument:
     """Read a plan file, taking from `known` the tasks whose fragments it has."""
     check_plan_size(len(data))
     newline = b"\r\n" if b"\r\n" in data[:4096] or b"\r\0\n" in data[:4096] else b"\n"
@@ -41,6 +43,8 @@ def read_plan(data: bytes, name: str, known: Mapping[bytes, Task] | None = None)
         stored, fragments = _split(text)
         header, counters = header_format.read_header(stored)
         check_task_count(len(fragments))
+        if not is_ours:
+            refuse_repeated_keys(text, name)
         tasks = [(known or {}).get(fragment) or _read_fragment(fragment, text, name) for fragment in fragments]
         tasks = _with_distinct_uids(_with_ids(tasks, fragments, counters))
         check_task_count(len(tasks) + sum(len(task.subtasks) for task in tasks))

@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
 
 from apm_errors import ApmError, Code
 from apm_task.domain.limits import MOST_NESTING, too_deep
-from apm_text import decode_text
+from apm_text import decode_text, shorten
 
 T = TypeVar("T")
 
@@ -47,12 +48,36 @@ def _cleaned(data: bytes, name: str) -> bytes:
     if not text.strip():
         raise unreadable(name, "it is empty", 1)
     try:
-        value = json.loads(text, strict=False, parse_float=msgspec.Raw, parse_int=msgspec.Raw, parse_constant=str)
+        value = json.loads(
+            text,
+            strict=False,
+            parse_float=msgspec.Raw,
+            parse_int=msgspec.Raw,
+            parse_constant=str,
+            object_pairs_hook=partial(_object, name, text),
+        )
     except json.JSONDecodeError as error:
         cut_short = not text[error.pos :].strip() or error.msg.startswith("Unterminated")
         cause = "it is cut short" if cut_short else f"it is not JSON ({error.msg.lower()} at column {error.colno})"
         raise unreadable(name, cause, error.lineno) from None
     return msgspec.json.encode(_storable(value))
+
+
+def refuse_repeated_keys(text: bytes, name: str) -> None:
+    """Parsing keeps only the last of them, and keeping both sides of a merge by hand often makes some."""
+    if text.count(b'":') > msgspec.json.encode(parse_exactly(text)).count(b'":') or b'" :' in text:
+        json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=partial(_object, name, text.decode()))
+
+
+def _object(name: str, text: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if found.setdefault(key, value) != value:
+            written = json.dumps(value, ensure_ascii=False).strip('"') if isinstance(value, str) else ""
+            place = written and re.search(rf'"{re.escape(key)}"\s*:\s*"?{re.escape(written)}[",\s}}]', text)
+            line = text.count("\n", 0, place.start()) + 1 if place else None
+            raise unreadable(name, f"an object has the key {shorten(key, 60)!r} twice, with different values", line)
+    return found
 
 
 def _storable(value: Any) -> Any:
