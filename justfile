@@ -2,9 +2,10 @@
 default:
     @just --list
 
-# Write the gRPC stubs and the tool snapshots again
+# Write the gRPC stubs, the tool snapshots and the references again
 generate:
     ./run python scripts/generate_stubs.py
+    ./run python scripts/generate_proto_reference.py
     ./run python scripts/generate_tool_reference.py
 
 # Pin the dependencies of pyproject.toml in requirements.lock
@@ -23,7 +24,9 @@ lint:
     ./run ruff format --check
     ./run lint-imports
     ./run buf lint
+    ./run python scripts/check_breaking.py
     ./run python scripts/generate_stubs.py --check
+    ./run python scripts/generate_proto_reference.py --check
     ./run python scripts/generate_tool_reference.py --check
 
 # Check the source's types
