@@ -3,6 +3,7 @@
     ./run python -m benchmarks.postgres
 
 It starts a throwaway PostgreSQL that syncs every commit, and calls replicas of the service over gRPC on loopback.
+It runs on Linux.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import random
 import statistics
 import time
 import uuid
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -68,19 +70,23 @@ def fill(replica, plan, count, width):
 
 def time_calls(replicas, plan, options):
     """With two replicas the calls alternate, so each write starts by catching up with the other's."""
-    chance, times = random.Random(len(replicas)), {"get": [], "status change": [], "claim": [], "complete": []}
-    granted = []
+    chance, granted = random.Random(len(replicas)), []
     steps = {
         "get": lambda replica: get(replica, plan, chance.randint(1, options.tasks)),
         "status change": lambda replica: defer(replica, plan, chance.randint(options.tasks // 2, options.tasks)),
         "claim": lambda replica: granted.append(claim(replica, plan)),
         "complete": lambda replica: finish(replica, plan, granted.pop()),
     }
+    times, used = defaultdict(list), defaultdict(list)
     for run in range(options.runs):
         for turn, (name, step) in enumerate(steps.items(), run):
-            times[name].append(1000 * seconds_for(partial(step, replicas[turn % len(replicas)])))
-    for name, each in times.items():
-        print(f"{len(replicas)} replicas, {name}: {spread(each)}")
+            replica = replicas[turn % len(replicas)]
+            before = processor_seconds(replica)
+            times[name].append(1000 * seconds_for(partial(step, replica)))
+            used[name].append(1000 * (processor_seconds(replica) - before))
+    for name in steps:
+        processor = f"{statistics.median(used[name]):.1f} ms of the replica's processor time"
+        print(f"{len(replicas)} replicas, {name}: {spread(times[name])}; {processor}")
 
 
 def count_claims(replicas, plan, seconds):
@@ -125,6 +131,11 @@ def seconds_for(action):
     began = time.perf_counter()
     action()
     return time.perf_counter() - began
+
+
+def processor_seconds(replica):
+    """Unlike the time that a call takes, this hardly grows on a busy machine."""
+    return time.clock_gettime(~replica.pid << 3 | 2)  # Linux's clock_getcpuclockid, which Python lacks
 
 
 def spread(milliseconds):
