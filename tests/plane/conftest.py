@@ -1,5 +1,6 @@
 import pytest
 
+from tests.plane.harness.syncing import Synced
 from tests.plane.harness.team import contract_team, settings_for
 from tests.plane.harness.wire import Wire
 from tests.support.mcp_client import mcp_server
@@ -45,3 +46,8 @@ def board(team, wire):
     """A new Plane project."""
     yield team.new_project()
     team.delete_projects()
+
+
+@pytest.fixture
+def synced(plane, project, board):
+    return Synced(plane, project, board)

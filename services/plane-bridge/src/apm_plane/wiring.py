@@ -1,15 +1,53 @@
 """Puts the Plane bridge together."""
 
+import asyncio
 import os
+from dataclasses import replace
 
-from apm_contracts.plane.v1 import plane_service_pb2
+from apm_operations.file_store import FileOperationStore
+from apm_operations.runner import Operations
+from apm_operations.store import OperationStore
 from apm_plane.adapters.grpc_service import PlaneServicer
+from apm_plane.adapters.grpc_sync import SyncServicer
+from apm_plane.adapters.sync_lease import SyncLeases
 from apm_plane.adapters.workspaces import Workspaces
+from apm_postgres import Schema, configured_url
 from apm_rpc.client import Connections
 from apm_rpc.service import Service
 
 
 def build(connections: Connections) -> Service:
+    if url := configured_url():
+        return _on_postgres(connections, url)
+    store = FileOperationStore()
+    return _service(connections, store, SyncLeases(store, reuses_ids=True))
+
+
+def _on_postgres(connections: Connections, url: str) -> Service:
+    from apm_operations.postgres_store import MIGRATIONS, PostgresOperationStore
+    from apm_postgres.database import Database
+
+    database = Database(url, Schema("apm_plane", MIGRATIONS))
+    store = PostgresOperationStore(database)
+    service = _service(connections, store, SyncLeases(store, reuses_ids=False))
+
+    async def close() -> None:
+        await service.close()  # which records unfinished syncs as interrupted
+        await asyncio.to_thread(database.close)
+
+    return replace(service, close=close)  # healthy without its database, which only a sync needs
+
+
+def _service(connections: Connections, store: OperationStore, leases: SyncLeases) -> Service:
     workspaces = Workspaces(os.environ)
-    name = plane_service_pb2.DESCRIPTOR.services_by_name["PlaneService"].full_name
-    return Service({name: PlaneServicer(workspaces)}, workspaces.aclose)
+    operations = Operations(store, id_prefix="plane-sync-")
+
+    async def close() -> None:
+        await operations.close()
+        await workspaces.aclose()
+
+    servicers = {
+        "apm_contracts.plane.v1.PlaneService": PlaneServicer(workspaces),
+        "apm_contracts.plane.v1.SyncService": SyncServicer(workspaces, connections, operations, leases, os.environ),
+    }
+    return Service(servicers, close)

@@ -1,0 +1,80 @@
+"""`agentpm sync --watch`, which prints only what is news."""
+
+import asyncio
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NoReturn
+
+from rich.text import Text
+
+from apm_contracts.plane.v1 import sync_service_pb2 as pb
+from apm_errors import ApmError, Code
+from apm_gateway.cli import output
+from apm_gateway.cli.running import Reply, Tools
+from apm_gateway.cli.sync_views import show_sync
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import failure, to_json
+from apm_gateway.tools.plane.sync import PLANE_SYNC, result_json, scope, sync_service, where
+from apm_operations.failures import from_failure
+from apm_rpc.caller import current_caller
+
+_STREAM_SECONDS = 7 * 24 * 3600
+_RECONNECT_SECONDS = 5
+
+
+async def keep_syncing(tools: Tools, arguments: Mapping[str, object], pause: int, *, as_json: bool) -> NoReturn:
+    _, values, _ = PLANE_SYNC.bind({"projectRoot": str(tools.root), "file": tools.file, **arguments})
+    call = Call(tools.gateway, "apply", values, [])
+    current_caller.set(replace(current_caller.get(), actor="agentpm sync --watch"))
+    request = pb.WatchSyncRequest(**where(call), scope=scope(call), pause_seconds=pause)
+    printer = _Printer(as_json)
+    while True:
+        try:
+            async for response in sync_service(call).WatchSync(request, timeout=_STREAM_SECONDS):
+                call.warnings.clear()
+                if response.HasField("failure"):
+                    printer.failed(from_failure(response.failure))
+                else:
+                    reply = result_json(call, response.result)
+                    printer.synced(reply | {"warnings": [warning._asdict() for warning in call.warnings]})
+        except ApmError as error:
+            if error.code not in (Code.UNAVAILABLE, Code.DEADLINE_EXCEEDED):
+                raise
+            printer.failed(error)
+        await asyncio.sleep(_RECONNECT_SECONDS)
+
+
+class _Printer:
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._standing: object = None  # the conflicts and warnings, or the failure, that were last printed
+
+    def synced(self, reply: Reply) -> None:
+        data = reply["data"]
+        if not self._is_news([data["conflicts"], data["warnings"]]) and not data["toPlane"] and not data["fromPlane"]:
+            return
+        if self._as_json:
+            _print_line(reply)
+            return
+        output.console.print(Text(time.strftime("%H:%M:%S"), "dim"))
+        show_sync(reply)
+        output.print_warnings(reply["warnings"])
+
+    def failed(self, error: ApmError) -> None:
+        if not self._is_news(error.code):
+            return
+        if self._as_json:
+            _print_line(failure(error))
+        else:
+            output.print_warnings([{"message": f"{error.message} The watch goes on."}])
+
+    def _is_news(self, standing: object) -> bool:
+        was, self._standing = self._standing, standing
+        return was != standing
+
+
+def _print_line(reply: Reply) -> None:
+    """One object a line, in ASCII, which can't drive a terminal."""
+    print(json.dumps(json.loads(to_json(reply))), flush=True)

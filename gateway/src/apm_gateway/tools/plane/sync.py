@@ -1,0 +1,165 @@
+"""`plane_sync`."""
+
+from collections.abc import Awaitable
+from typing import TYPE_CHECKING, Any
+
+from apm_contracts.operations.v1.operation_pb2 import Operation, OperationQuery
+from apm_contracts.plane.v1 import sync_service_pb2 as pb
+from apm_contracts.plane.v1.sync_service_pb2_grpc import SyncServiceStub
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit
+from apm_gateway.toolkit.tool import Tool
+from apm_gateway.tools.operations import finish, renders, source
+from apm_gateway.tools.plane.bridge import KEY, SLUG, is_configured
+from apm_gateway.tools.shared import IN_A_PLAN
+from apm_gateway.tools.task_json import task_json
+from apm_text import counted
+
+if TYPE_CHECKING:
+    from apm_contracts.plane.v1.sync_service_pb2_grpc import SyncServiceAsyncStub
+
+PLANE_SYNC = Tool(
+    "plane_sync",
+    "Sync the plan and Plane both ways. Deletes nothing.",
+    (*IN_A_PLAN, SLUG),
+    destructive=True,
+    open_world=True,
+    is_listed=is_configured,
+)
+
+_SIDES = {"local": pb.SIDE_LOCAL, "plane": pb.SIDE_PLANE}
+
+PROJECT = params.identifier("project", "For new items; needed the first time")
+IDS = params.id_list("id", "Task id; preview and apply take several")
+ID = params.identifier("id")
+FULL = params.flag("full", "Re-read all blockers")
+KEEP = params.choice("keep", list(_SIDES))
+FIELD = params.identifier("field")
+
+
+def sync_service(call: Call) -> "SyncServiceAsyncStub":
+    return call.gateway.stub("plane-bridge", SyncServiceStub)
+
+
+@source("plane-sync-")
+async def _get_operation(call: Call, query: OperationQuery) -> Operation:
+    return (await sync_service(call).GetOperation(pb.GetOperationRequest(query=query))).operation
+
+
+@PLANE_SYNC.action("preview", optional=(PROJECT, IDS, FULL))
+async def preview(call: Call) -> Reply:
+    request = pb.PreviewSyncRequest(**where(call), scope=scope(call))
+    return await _finish(call, sync_service(call).PreviewSync(request))
+
+
+@PLANE_SYNC.action("apply", optional=(PROJECT, IDS, FULL))
+async def apply(call: Call) -> Reply:
+    return await _finish(call, sync_service(call).ApplySync(pb.ApplySyncRequest(**where(call), scope=scope(call))))
+
+
+@PLANE_SYNC.action("link", required=(ID, KEY), optional=(KEEP,))
+async def link(call: Call) -> Reply:
+    request = pb.LinkTaskRequest(
+        **where(call), **_subject(call), keep=_SIDES.get(call.get(KEEP, ""), pb.SIDE_UNSPECIFIED)
+    )
+    return await _finish(call, sync_service(call).LinkTask(request))
+
+
+@PLANE_SYNC.action("unlink", optional=(ID, KEY))
+async def unlink(call: Call) -> Reply:
+    return await _finish(call, sync_service(call).UnlinkTask(pb.UnlinkTaskRequest(**where(call), **_subject(call))))
+
+
+@PLANE_SYNC.action("import", "with children and blockers", required=(KEY,))
+async def import_item(call: Call) -> Reply:
+    return await _finish(call, sync_service(call).ImportItem(pb.ImportItemRequest(**where(call), key=call[KEY])))
+
+
+@PLANE_SYNC.action("resolve", "settle conflicts", required=(KEEP,), optional=(ID, KEY, FIELD))
+async def resolve(call: Call) -> Reply:
+    keep, field = _SIDES[call[KEEP]], call.get(FIELD, "").lower()
+    request = pb.ResolveConflictsRequest(**where(call), **_subject(call), keep=keep, field=field)
+    return await _finish(call, sync_service(call).ResolveConflicts(request))
+
+
+def where(call: Call) -> dict[str, Any]:
+    return {"plan": call.plan, "slug": call.get(SLUG, "")}
+
+
+def scope(call: Call) -> pb.SyncScope:
+    return pb.SyncScope(project=call.get(PROJECT, ""), ids=call.get(IDS), full=call.get(FULL, False))
+
+
+def _subject(call: Call) -> dict[str, Any]:
+    return {"id": call.get(ID, ""), "key": call.get(KEY, "")}
+
+
+async def _finish(call: Call, starting: Awaitable[Any]) -> Reply:
+    async def operation() -> Operation:
+        started: Operation = (await starting).operation
+        return started
+
+    return await finish(call, operation())
+
+
+@renders(pb.SyncResult)
+def result_json(call: Call, result: pb.SyncResult) -> Reply:
+    call.saw(result.info)
+    data: Reply = {"task": task_json(result.task)} if result.HasField("task") else {}
+    lists = {
+        "toPlane": [_change_json(change) for change in result.to_plane],
+        "fromPlane": [_change_json(change) for change in result.from_plane],
+        "conflicts": [
+            {"id": it.id, "key": it.key, "field": it.field, "local": it.local, "plane": it.plane}
+            for it in result.conflicts
+        ],
+        "warnings": [{"code": warning.code, "message": warning.message} for warning in result.warnings],
+    }
+    counts = (result.totals.to_plane, result.totals.from_plane, result.totals.conflicts, result.totals.warnings)
+    totals = dict(zip(lists, counts, strict=True))
+    data |= _sharing(lists, max(ROOM_FOR_DATA - size_of(data), ROOM_FOR_DATA // 4))
+    data |= {"totals": totals, "applied": not result.is_preview}
+    if result.is_preview:
+        data["estimate"] = {"requests": result.estimate.requests, "waitSeconds": result.estimate.wait_seconds}
+    if cut := [
+        f"{name} ({len(data[name]):,} of {total:,})" for name, total in totals.items() if len(data[name]) < total
+    ]:
+        call.warn("REPLY_TRUNCATED", f"Only the start is shown of {', '.join(cut)}. Give id to see some tasks alone.")
+    return answer(call.gateway.session_id, data, _message(result))
+
+
+def _sharing(lists: dict[str, list[Reply]], room: int) -> Reply:
+    """Serve the shortest first, so that a long list can't crowd out the others."""
+    shown = {}
+    for served, name in enumerate(sorted(lists, key=lambda name: size_of(lists[name]))):
+        shown[name] = those_that_fit(lists[name], room // (len(lists) - served))
+        room -= size_of(shown[name])
+    return {name: shown[name] for name in lists}
+
+
+def _change_json(change: pb.SyncChange) -> Reply:
+    shown = {"id": change.id, "key": change.key or None, "action": change.action}
+    if change.action == "create":
+        return shown | {"title": change.title}
+    if change.action == "update":
+        return shown | {"field": change.field, "from": change.before, "to": change.after}
+    return shown | {"value": change.after or change.before}
+
+
+def _message(result: pb.SyncResult) -> str:
+    parts = [result.summary]
+    if result.HasField("task"):
+        task = result.task
+        unlinked = "has no link. The next sync makes it a new item"
+        parts.insert(0, f"Task {task.id} {f'is linked to {task.plane.key}' if task.plane.key else unlinked}.")
+        parts = parts if task.plane.key else parts[:1]
+    if result.is_preview and result.totals.to_plane:
+        minutes = result.estimate.wait_seconds // 60
+        duration = f"about {counted(minutes, 'minute')}" if minutes else "no wait"
+        parts.append(f"That takes about {counted(result.estimate.requests, 'request')}: {duration} at 60 a minute.")
+    if result.conflicts:
+        parts.append("Both values stay until plane_sync resolve keeps one.")
+    if result.totals.warnings:
+        parts.append(f"See {counted(result.totals.warnings, 'warning')}.")
+    return " ".join(parts)

@@ -1,0 +1,157 @@
+"""SyncService over gRPC."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import nullcontext
+from typing import Any
+
+from apm_contracts.common.v1.common_pb2 import PlanRef
+from apm_contracts.operations.v1.operation_pb2 import Operation
+from apm_contracts.plane.v1 import sync_service_pb2 as pb
+from apm_errors import ApmError, Code
+from apm_operations import Run
+from apm_operations.failures import to_failure
+from apm_operations.runner import Operations
+from apm_plane.adapters.grpc_plan import GrpcPlan
+from apm_plane.adapters.sync_lease import SyncLeases
+from apm_plane.adapters.sync_messages import result_message
+from apm_plane.adapters.workspaces import Workspaces
+from apm_plane.application.directory import Directory
+from apm_plane.application.sync import linking
+from apm_plane.application.sync.context import Scope, Sides
+from apm_plane.application.sync.importing import import_item
+from apm_plane.application.sync.ports import Progress
+from apm_plane.application.sync.syncing import Outcome, synchronise
+from apm_plane.application.sync.watching import Watch
+from apm_plane.domain.sync import states
+from apm_plane.domain.sync.fields import FIELDS, Side
+from apm_rpc.client import Connections
+
+Work = Callable[[Sides], Awaitable[Outcome]]
+
+_SIDES: dict[int, Side] = {pb.SIDE_LOCAL: "local", pb.SIDE_PLANE: "plane"}
+_PREVIEW = "plane-preview"
+_WATCH_RESERVE = 20  # of Plane's usual 60 requests a minute
+_REPORT_EVERY = 0.3
+
+
+class SyncServicer:
+    def __init__(
+        self,
+        workspaces: Workspaces,
+        connections: Connections,
+        operations: Operations,
+        leases: SyncLeases,
+        environment: Mapping[str, str],
+    ) -> None:
+        self._workspaces = workspaces
+        self._connections = connections
+        self._operations = operations
+        self._leases = leases
+        self._environment = environment
+
+    async def PreviewSync(self, request: pb.PreviewSyncRequest, _context: object) -> pb.PreviewSyncResponse:
+        directory, scope = self._workspaces.open(request.slug), _scope(request.scope)
+        operation = await self._start(_PREVIEW, request, directory, lambda sides: synchronise(sides, scope))
+        return pb.PreviewSyncResponse(operation=operation)
+
+    async def ApplySync(self, request: pb.ApplySyncRequest, _context: object) -> pb.ApplySyncResponse:
+        directory, scope = self._workspaces.open(request.slug), _scope(request.scope)
+        operation = await self._start("plane-sync", request, directory, lambda sides: synchronise(sides, scope))
+        return pb.ApplySyncResponse(operation=operation)
+
+    async def WatchSync(self, request: pb.WatchSyncRequest, _context: object) -> AsyncIterator[pb.WatchSyncResponse]:
+        watch = Watch(_scope(request.scope), request.pause_seconds)
+        while True:
+            directory = self._workspaces.open(request.slug, reserve=_WATCH_RESERVE)
+            try:
+                result = await self._carry_out(request.plan, directory, watch.sync, lambda _percent, _message: None)
+                response = pb.WatchSyncResponse(result=result)
+            except ApmError as error:
+                if not watch.outlasts(error):
+                    raise
+                response = pb.WatchSyncResponse(failure=to_failure(error))
+            yield response
+            await asyncio.sleep(watch.pause_seconds)
+
+    async def LinkTask(self, request: pb.LinkTaskRequest, _context: object) -> pb.LinkTaskResponse:
+        directory, target = self._workspaces.open_at(request.slug, request.key)
+        keep = _keep(request.keep, "") if request.keep else {}
+        operation = await self._start(
+            "plane-link", request, directory, lambda sides: linking.link(sides, request.id, target, keep)
+        )
+        return pb.LinkTaskResponse(operation=operation)
+
+    async def UnlinkTask(self, request: pb.UnlinkTaskRequest, _context: object) -> pb.UnlinkTaskResponse:
+        directory, target = self._open_maybe_at(request.slug, request.key)
+        operation = await self._start(
+            "plane-unlink", request, directory, lambda sides: linking.unlink(sides, request.id, target)
+        )
+        return pb.UnlinkTaskResponse(operation=operation)
+
+    async def ImportItem(self, request: pb.ImportItemRequest, _context: object) -> pb.ImportItemResponse:
+        directory, target = self._workspaces.open_at(request.slug, request.key)
+        operation = await self._start("plane-import", request, directory, lambda sides: import_item(sides, target))
+        return pb.ImportItemResponse(operation=operation)
+
+    async def ResolveConflicts(
+        self, request: pb.ResolveConflictsRequest, _context: object
+    ) -> pb.ResolveConflictsResponse:
+        directory, target = self._open_maybe_at(request.slug, request.key)
+        keep = _keep(request.keep, request.field)
+        operation = await self._start(
+            "plane-resolution", request, directory, lambda sides: linking.resolve(sides, request.id, target, keep)
+        )
+        return pb.ResolveConflictsResponse(operation=operation)
+
+    async def GetOperation(self, request: pb.GetOperationRequest, _context: object) -> pb.GetOperationResponse:
+        return pb.GetOperationResponse(operation=await self._operations.get(request.query))
+
+    def _open_maybe_at(self, slug: str, key: str) -> tuple[Directory, linking.Target | None]:
+        return self._workspaces.open_at(slug, key) if key else (self._workspaces.open(slug), None)
+
+    async def _start(self, kind: str, request: Any, directory: Directory, work: Work) -> Operation:
+        async def run(operation: Run) -> pb.SyncResult:
+            latest = (0.0, "Starting")
+
+            def note(percent: float, message: str) -> None:
+                nonlocal latest
+                latest = percent, message
+
+            working = asyncio.create_task(self._carry_out(request.plan, directory, work, note, kind == _PREVIEW))
+            try:
+                while not (await asyncio.wait([working], timeout=_REPORT_EVERY))[0]:
+                    wait = math.ceil(directory.plane.seconds_to_wait() / 5) * 5
+                    await operation.report(latest[0], latest[1] + f" (rate limit: {wait} s to wait)" * bool(wait))
+                return working.result()
+            finally:
+                working.cancel()
+                await asyncio.wait([working])
+
+        return await self._operations.start(request.plan, kind, request, run)
+
+    async def _carry_out(
+        self, ref: PlanRef, directory: Directory, work: Work, progress: Progress, is_preview: bool = False
+    ) -> pb.SyncResult:
+        plan = GrpcPlan(self._connections, ref)
+        state_names = states.chosen_names(self._environment.get(states.SETTING, ""))
+        async with nullcontext() if is_preview else self._leases.holding(ref, progress) as journal:
+            outcome = await work(Sides(plan, directory, journal, state_names, progress))
+        result = result_message(outcome)
+        result.info.CopyFrom(plan.info)
+        if outcome.subject:
+            result.task.CopyFrom(await plan.task(outcome.subject))
+        return result
+
+
+def _scope(scope: pb.SyncScope) -> Scope:
+    return Scope(scope.project.strip(), list(scope.ids), full=scope.full)
+
+
+def _keep(side: int, field: str) -> dict[str, Side]:
+    if side not in _SIDES:
+        raise ApmError(Code.INVALID_ARGUMENT, "keep must be local or plane.", argument="keep")
+    if field and field not in FIELDS:
+        raise ApmError(Code.INVALID_ARGUMENT, f"field must be one of {', '.join(FIELDS)}.", argument="field")
+    return dict.fromkeys([field] if field else FIELDS, _SIDES[side])

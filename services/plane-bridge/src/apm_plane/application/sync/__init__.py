@@ -1,0 +1,1 @@
+"""Carries those decisions out, on the plan and in Plane."""

@@ -1,0 +1,122 @@
+"""What the steps of one sync share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from apm_errors import ApmError, Code, listing
+from apm_plane.application.directory import Directory
+from apm_plane.application.sync.ledger import Ledger
+from apm_plane.application.sync.ports import Journal, Plan, Progress
+from apm_plane.application.views import people_names
+from apm_plane.domain.errors import PlaneCode
+from apm_plane.domain.model import Item, Project, Relations
+from apm_plane.domain.sync.fields import Pair, Side, Terms
+from apm_plane.domain.sync.report import Report
+from apm_plane.domain.sync.states import SETTING, StateMap
+from apm_plane.domain.sync.tasks import Link, Task
+from apm_text import shorten
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The two things that are synced."""
+
+    plan: Plan
+    directory: Directory
+    journal: Journal | None  # a preview has none
+    state_names: Mapping[str, str]  # by status
+    progress: Progress
+
+    def link_to(self, project: Project, item: Item) -> Link:
+        key, plane = f"{project.identifier}-{item.number}", self.directory.plane
+        return Link(plane.slug, project.id, item.id, key, plane.item_url(key))
+
+    async def terms(self, project: Project, item: Item, fields: Sequence[str]) -> Terms:
+        """Ask Plane only for what these fields need."""
+        html = [item.description_html] if "description" in fields else []
+        people = await people_names(self.directory, project, (), html)
+        return Terms(await self._states(project, item), people) if "status" in fields else Terms(people=people)
+
+    async def _states(self, project: Project, item: Item) -> StateMap:
+        await self.directory.states_by_id(project, [item.state_id] if item.state_id else [])  # it may be a new one
+        try:
+            chosen = {status: await self.directory.state(project, name) for status, name in self.state_names.items()}
+        except ApmError as error:
+            if error.code not in (PlaneCode.STATE_NOT_FOUND, PlaneCode.AMBIGUOUS_NAME):
+                raise
+            raise ApmError(Code.NOT_CONFIGURED, f"Check {SETTING}. {error.message}", **error.details) from None
+        return StateMap(await self.directory.states(project), chosen)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What to sync."""
+
+    project: str = ""  # where new items go; by default, where the others are
+    ids: Sequence[str] = ()  # by default, every task
+    with_subtasks: bool = True
+    full: bool = False  # read the blockers even of items that seem unchanged
+    audited: Sequence[str] = ()  # or of these items only
+    keep: Mapping[str, Side] = field(default_factory=dict)  # by field, the side that wins a conflict
+    is_import: bool = False  # send only the external ids
+    known_relations: Mapping[tuple[str, datetime], Relations] = field(default_factory=dict)  # by id and `updated_at`
+
+    def uids(self, tasks: Mapping[str, Task]) -> set[str]:
+        named = {find_task(tasks, each).uid for each in self.ids} or set(tasks)
+        return named | {uid for uid, task in tasks.items() if self.with_subtasks and task.parent in named}
+
+
+@dataclass
+class Round:
+    """One pass over the plan."""
+
+    sides: Sides
+    scope: Scope
+    ledger: Ledger
+    report: Report
+    wanted: set[str]  # the uids in scope
+    target: Project | None = None  # for new items
+    projects: dict[str, Project] = field(default_factory=dict)
+    items: dict[str, Item] = field(default_factory=dict)  # all that Plane listed, linked or not
+    linked: dict[str, str] = field(default_factory=dict)  # the uid of the one task of each of those that has one
+    has_relations: bool = True
+
+    @property
+    def is_preview(self) -> bool:
+        return self.sides.journal is None
+
+    def task_of(self, item_id: str) -> Task:
+        return self.ledger.tasks[self.linked[item_id]]
+
+    def key_of(self, item_id: str) -> str:
+        item = self.items[item_id]
+        if not item.number:  # a preview's
+            return f"the item of task {self.task_of(item_id).id}"
+        return f"{self.projects[item.project_id].identifier}-{item.number}"
+
+    def prerequisites(self, task: Task) -> set[str]:
+        """Give the items of the task's dependencies."""
+        links = (self.ledger.tasks[uid].link for uid in task.dependencies)
+        return {link.item_id for link in links if link}
+
+    def pair(self, task: Task, item: Item) -> Pair:
+        if not task.parent:
+            return Pair(task, item)
+        link = self.ledger.tasks[task.parent].link
+        is_usable = link and link.item_id in self.linked and link.project_id == item.project_id
+        return Pair(task, item, link.item_id if link and is_usable else None)
+
+
+def find_task(tasks: Mapping[str, Task], name: str) -> Task:
+    """Find a task by its uid or display id."""
+    if name in tasks:
+        return tasks[name]
+    found = [task for task in tasks.values() if task.id == name]
+    if len(found) > 1:
+        message = f"{len(found)} tasks have the id {name}. Renumber them with apm_dependencies fix."
+        raise ApmError(Code.AMBIGUOUS_ID, message, id=name)
+    if not found:
+        known = listing(task.id for task in tasks.values()) or "none"
+        raise ApmError(Code.TASK_NOT_FOUND, f"There is no task {shorten(name, 100)!r}. The plan has {known}.")
+    return found[0]

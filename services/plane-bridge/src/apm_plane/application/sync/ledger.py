@@ -1,0 +1,94 @@
+"""The plan while a sync works on it, with a journal of the writes to Plane that it does not show yet.
+
+Plane and the plan can't be written in one step. So each write to Plane is journalled first. After a crash or a lost
+answer, the next sync then knows its own write from a person's edit, even if the task has changed again since.
+"""
+
+import time
+from collections.abc import Sequence
+
+import msgspec
+
+from apm_errors import ApmError, Code
+from apm_plane.application.sync.ports import Journal, Plan
+from apm_plane.domain.sync.report import Change, Report
+from apm_plane.domain.sync.tasks import Baseline, Task
+
+_VERSION = 1
+_MOST_UNSAVED_WRITES = 50
+_MOST_UNSAVED_SECONDS = 20
+
+
+class Intent(msgspec.Struct, frozen=True, omit_defaults=True):
+    uid: str
+    at: float
+    item_id: str = ""  # empty if the write makes the item
+    baselines: dict[str, Baseline] = {}  # as they are if the write goes through
+    blockers: frozenset[str] = frozenset()
+
+
+class _Version(msgspec.Struct):
+    version: int
+
+
+class _Stored(_Version):
+    intents: list[Intent]
+
+
+class Ledger:
+    """Without a journal it is a preview, which saves nothing."""
+
+    def __init__(self, plan: Plan, tasks: Sequence[Task], journal: Journal | None, report: Report) -> None:
+        self.tasks = {task.uid: task for task in tasks}
+        self.earlier_intents = _decoded(journal.read()) if journal else []
+        self._plan, self._journal, self._report = plan, journal, report
+        self._stored = dict(self.tasks)
+        self._changed: dict[str, None] = {}
+        self._changes: list[Change] = []
+        self._intents = list(self.earlier_intents)
+        self._fulfilled = 0  # how many of the intents `tasks` reflects
+        self._saved_at = time.monotonic()
+
+    def put(self, task: Task, *changes: Change) -> None:
+        """The changes are reported once they are saved."""
+        if task != self.tasks[task.uid]:
+            self.tasks[task.uid] = task
+            self._changed[task.uid] = None
+        self._changes += changes
+
+    async def intend(self, intent: Intent) -> None:
+        self._intents.append(intent)
+        await self._write_journal()
+
+    def mark_fulfilled(self) -> None:
+        """Say that the outcome of every write so far has been `put`."""
+        self._fulfilled = len(self._intents)
+
+    async def save_if_due(self) -> None:
+        if self._fulfilled >= _MOST_UNSAVED_WRITES or time.monotonic() - self._saved_at > _MOST_UNSAVED_SECONDS:
+            await self.save()
+
+    async def save(self) -> None:
+        edits = [(self._stored[uid], self.tasks[uid]) for uid in self._changed if self._stored[uid] != self.tasks[uid]]
+        if edits and self._journal:
+            await self._plan.update(edits)
+        self._stored |= {task.uid: task for _, task in edits}
+        self._report.from_plane += self._changes
+        self._changed, self._changes, self._saved_at = {}, [], time.monotonic()
+        if self._fulfilled:
+            self._intents, self._fulfilled = self._intents[self._fulfilled :], 0
+            await self._write_journal()
+
+    async def _write_journal(self) -> None:
+        if self._journal:
+            await self._journal.write(msgspec.json.encode(_Stored(_VERSION, self._intents)))
+
+
+def _decoded(content: bytes) -> list[Intent]:
+    try:
+        if msgspec.json.decode(content, type=_Version).version > _VERSION:
+            message = "A newer AgentPM has synced this plan. Upgrade to sync it."
+            raise ApmError(Code.FORMAT_TOO_NEW, message)
+        return msgspec.json.decode(content, type=_Stored).intents
+    except msgspec.DecodeError:
+        return []  # without it, an unfinished write may read as a conflict, and no worse

@@ -1,0 +1,217 @@
+"""Brings one task and its item into step: its fields both ways, then its new blockers and reports to Plane."""
+
+import asyncio
+import time
+from collections.abc import Awaitable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+from apm_errors import ApmError
+from apm_plane.application.sync.blockers import do_without_relations
+from apm_plane.application.sync.context import Round
+from apm_plane.application.sync.echoes import Echoes
+from apm_plane.application.sync.ledger import Intent
+from apm_plane.application.sync.survey import adopt
+from apm_plane.domain.errors import PlaneCode
+from apm_plane.domain.model import Item, ItemFields, ItemRef, Project
+from apm_plane.domain.sync import completions, report
+from apm_plane.domain.sync.edges import Edges
+from apm_plane.domain.sync.fields import FIELDS, Move, Pair, Terms
+from apm_plane.domain.sync.report import Change, Conflict
+from apm_plane.domain.sync.rewriting import loses_formatting
+from apm_plane.domain.sync.tasks import SOURCE, Task
+
+_LONGEST_TEXT = 1 << 20  # that the plan holds
+_MOST_READS_BEFORE_A_WRITE = 3
+_STALE_AFTER_SECONDS = 1
+
+
+class Merger:
+    def __init__(self, sync: Round, echoes: Echoes) -> None:
+        self._sync, self._echoes = sync, echoes
+        self._plane, self._ledger, self._report = sync.sides.directory.plane, sync.ledger, sync.report
+
+    async def create(self, task: Task, project: Project) -> None:
+        blank = self._sync.pair(task, Item(f"new:{task.uid}", project_id=project.id))
+        names = [name for name in blank.now if name != "parent" or blank.parent_id]
+        fields = blank.to_send(names, await self._sync.sides.terms(project, blank.item, FIELDS))
+        pair = blank.after_sending(fields)
+        self._report.requests += 1
+        if not self._sync.is_preview:
+            await self._ledger.intend(Intent(task.uid, time.time(), baselines=pair.baselines(names)))
+            try:
+                made = await self._plane.create_item(project.id, fields | _external_id(task))
+            except ApmError as error:
+                if error.code != PlaneCode.EXTERNAL_ID_TAKEN:
+                    raise
+                await self._take_holder(task, project)
+                return
+            pair = replace(pair, item=made)
+            self._echoes.heard(made)
+        item = pair.item
+        link = self._sync.sides.link_to(project, item).having(pair.baselines(names))
+        self._ledger.put(replace(task, link=link if item.number else replace(link, key="", url="")))
+        self._sync.items[item.id], self._sync.linked[item.id] = item, task.uid
+        self._report.to_plane.append(Change(task.uid, "create"))
+        self._echoes.expect(item, item.updated_at, is_new=True)
+        await self.send_the_rest(item)
+
+    async def merge(self, item: Item) -> None:
+        pair, terms, moves = await self._decide(item)
+        reads = 0
+        while self._has_writes(pair, moves):
+            # Plane has no conditional write, so this keeps the time in which an edit could be overwritten short.
+            reads += 1
+            self._report.requests += 1
+            if not self._sync.is_preview:
+                item = self._sync.items[item.id] = (await self._plane.item(_ref(item))).item
+                pair, terms, moves = await self._decide(item)
+            if await self._push(pair, terms, moves, may_give_up=reads < _MOST_READS_BEFORE_A_WRITE):
+                break
+        self._pull(replace(pair, task=self._sync.task_of(item.id)), terms, moves)
+        await self.send_the_rest(item)
+
+    async def send_the_rest(self, item: Item) -> None:
+        """Send what only adds to an item."""
+        if blockers := self._new_blockers(self._sync.task_of(item.id)):
+            await self._relate(item, blockers)
+        for completion in [] if self._sync.scope.is_import else completions.unposted(self._sync.task_of(item.id)):
+            self._report.requests += 1
+            sent_at, is_new = self._echoes.now(), True
+            if not self._sync.is_preview:
+                try:  # the external id makes a repeat harmless, from any clone
+                    html = completions.completion_html(completion)
+                    await self._plane.add_comment(_ref(item), html, SOURCE, f"{item.id}:{completion.id}")
+                except ApmError as error:
+                    if error.code != PlaneCode.EXTERNAL_ID_TAKEN:
+                        raise
+                    is_new = False
+            task = completions.with_posted(self._sync.task_of(item.id), completion)
+            self._ledger.put(task)
+            if is_new:
+                self._wrote(item, sent_at, Change(task.uid, "comment", after=completion.text))
+
+    async def _take_holder(self, task: Task, project: Project) -> None:
+        """The list did not show the item that has this uid: it is archived, or another clone has just made it."""
+        holder = await self._plane.item_by_external_id(project.id, SOURCE, task.uid)
+        if holder is None or holder.id in self._sync.linked:
+            self._report.warn(report.task_skipped(task, "Another task's item has its uid as its external id."))
+        elif holder.archived or holder.is_draft:
+            link = self._sync.sides.link_to(project, holder)
+            self._ledger.put(replace(task, link=link), Change(task.uid, "link", after=link.key))
+            self._report.warn(report.items_gone([self._ledger.tasks[task.uid]]))
+        else:
+            adopt(self._sync, task, project, holder)
+            await self.merge(holder)
+
+    async def _decide(self, item: Item) -> tuple[Pair, Terms, dict[str, Move]]:
+        pair = self._sync.pair(self._sync.task_of(item.id), item)
+        if not pair.unsettled:
+            return pair, Terms(), {}
+        terms = await self._sync.sides.terms(self._sync.projects[item.project_id], item, pair.unsettled)
+        moves = pair.moves(terms, self._sync.scope.keep)
+        if self._sync.scope.is_import:
+            moves = {name: move for name, move in moves.items() if move is not Move.PUSH}
+        return pair, terms, moves
+
+    def _has_writes(self, pair: Pair, moves: dict[str, Move]) -> bool:
+        if self._sync.scope.is_import:
+            return not pair.item.external_id
+        return Move.PUSH in moves.values() or bool(self._new_blockers(pair.task) or completions.unposted(pair.task))
+
+    def _new_blockers(self, task: Task) -> frozenset[str]:
+        if self._sync.scope.is_import or not self._sync.has_relations or not task.dependencies:
+            return frozenset()
+        return Edges.of(task).to_send(self._sync.prerequisites(task), self._sync.linked)
+
+    async def _push(self, pair: Pair, terms: Terms, moves: dict[str, Move], *, may_give_up: bool) -> bool:
+        """Give False if the rate limit held the write back for so long that the item should be read again."""
+        task, item, names = pair.task, pair.item, _named(moves, Move.PUSH)
+        fields = pair.to_send(names, terms)
+        if self._sync.scope.is_import and not item.external_id:
+            fields |= _external_id(task)
+        if not fields:
+            return True
+        sent, written_at = pair.after_sending(fields), item.updated_at
+        self._report.requests += 1
+        if not self._sync.is_preview:
+            await self._ledger.intend(Intent(task.uid, time.time(), item.id, sent.baselines(names)))
+            write = self._plane.update_item(_ref(item), fields)
+            if (answer := await (self._unless_held_back(write) if may_give_up else write)) is None:
+                return False
+            sent, written_at = replace(pair, item=answer), self._echoes.heard(answer)
+        self._ledger.put(task.having(sent.baselines(names)))
+        if "description" in names and loses_formatting(item.description_html, sent.item.description_html):
+            self._report.warn(report.formatting_lost(task))
+        shown = [(name, self._shown(pair, name, terms)[1], self._shown(sent, name, terms)[1]) for name in names]
+        self._wrote(item, written_at, *(Change(task.uid, "update", *each) for each in shown))
+        return True
+
+    async def _unless_held_back(self, write: Awaitable[Item]) -> Item | None:
+        sending = asyncio.ensure_future(write)
+        try:
+            while not (await asyncio.wait([sending], timeout=0.1))[0]:
+                if (seconds := self._plane.seconds_to_wait()) > _STALE_AFTER_SECONDS:
+                    sending.cancel()
+                    await asyncio.sleep(seconds)
+                    return None
+            return sending.result()
+        finally:
+            sending.cancel()
+
+    def _pull(self, pair: Pair, terms: Terms, moves: dict[str, Move]) -> None:
+        task, names = pair.task, _named(moves, Move.PULL)
+        taken = pair.after_taking(names, terms)
+        if "description" in names and len(taken.task.description.encode()) > _LONGEST_TEXT:
+            self._report.warn(report.task_skipped(task, "Its item's description is over 1 MB. Shorten it in Plane."))
+            names.remove("description")
+            taken = pair.after_taking(names, terms)
+        if task.claimed_by and taken.task.status not in (task.status, "in-progress"):
+            self._report.warn(report.claim_ended(task, taken.task.status, is_preview=self._sync.is_preview))
+        changes = [Change(task.uid, "update", name, getattr(task, name), getattr(taken.task, name)) for name in names]
+        if settled := names + _named(moves, Move.AGREE):
+            self._ledger.put(taken.task.having(taken.baselines(settled)), *changes)
+        for name in _named(moves, Move.CONFLICT):
+            self._report.conflicts.append(Conflict(task.uid, name, *self._shown(pair, name, terms)))
+
+    async def _relate(self, item: Item, blockers: frozenset[str]) -> None:
+        task, stored, sent_at = self._sync.task_of(item.id), set(blockers), self._echoes.now()
+        self._report.requests += 1
+        if not self._sync.is_preview:
+            await self._ledger.intend(Intent(task.uid, time.time(), item.id, blockers=blockers))
+            try:
+                stored = await self._plane.add_blockers(_ref(item), sorted(blockers))
+            except ApmError as error:
+                if error.code != PlaneCode.PLANE_ROUTE_NOT_FOUND:
+                    raise
+                do_without_relations(self._sync)
+                return
+        self._ledger.put(Edges.of(task).sent(blockers, stored).kept_in(task))
+        for key in sorted(map(self._sync.key_of, blockers - stored)):
+            self._report.warn(report.relation_refused(task, key))
+        keys = sorted(map(self._sync.key_of, blockers & stored))
+        self._wrote(item, sent_at, *(Change(task.uid, "relate", after=key) for key in keys))
+
+    def _wrote(self, item: Item, moment: datetime, *changes: Change) -> None:
+        self._report.to_plane += changes
+        self._echoes.expect(item, moment)
+
+    def _shown(self, pair: Pair, name: str, terms: Terms) -> tuple[str, str]:
+        local, remote = pair.shown(name, terms)
+        if name == "parent":
+            with suppress(KeyError):  # an item that the list did not show goes by its id
+                return local and self._sync.key_of(local), remote and self._sync.key_of(remote)
+        return local, remote
+
+
+def _named(moves: dict[str, Move], wanted: Move) -> list[str]:
+    return [name for name, move in moves.items() if move is wanted]
+
+
+def _ref(item: Item) -> ItemRef:
+    return ItemRef(item.project_id, item.id)
+
+
+def _external_id(task: Task) -> ItemFields:
+    return ItemFields(external_source=SOURCE, external_id=task.uid)

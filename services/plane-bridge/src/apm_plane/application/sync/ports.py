@@ -1,0 +1,29 @@
+"""What a sync needs besides Plane."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from apm_plane.domain.sync.tasks import Task
+
+Progress = Callable[[float, str], None]
+
+
+class Plan(Protocol):
+    """One plan."""
+
+    async def read(self, *, missing_ok: bool = False) -> list[Task]:
+        """Give every task, each before its subtasks."""
+
+    async def update(self, edits: Sequence[tuple[Task, Task]]) -> None:
+        """Change each task from what it was to what it is, all or none. CONFLICT if one is no longer as it was."""
+
+    async def add(self, tasks: Sequence[Task]) -> list[str]:
+        """Give the new tasks' uids. Until then, `uid` is only what others among them call a task."""
+
+
+class Journal(Protocol):
+    """A note that outlives a crash. Whoever holds it is the only one who is syncing the plan."""
+
+    def read(self) -> bytes: ...
+
+    async def write(self, content: bytes) -> None: ...

@@ -1,0 +1,158 @@
+"""Lists the projects' items, and ties them to tasks: by link, or by external id where a link is missing."""
+
+import asyncio
+import time
+from collections import defaultdict
+from dataclasses import replace
+
+from apm_errors import ApmError, Code, listing
+from apm_plane.application.sync.context import Round
+from apm_plane.application.sync.ledger import Intent
+from apm_plane.domain.errors import PlaneCode
+from apm_plane.domain.model import Item, Project
+from apm_plane.domain.sync import report
+from apm_plane.domain.sync.descriptions import fingerprint
+from apm_plane.domain.sync.edges import Edges
+from apm_plane.domain.sync.fields import Pair
+from apm_plane.domain.sync.report import Change
+from apm_plane.domain.sync.tasks import SOURCE, Task
+
+ITEM_FIELDS = ["sequence_id", "project", "name", "description_html", "priority", "state", "parent", "updated_at"]
+ITEM_FIELDS += ["external_source", "external_id"]
+CLOSED_TO_US = (Code.PERMISSION_DENIED, PlaneCode.PROJECT_NOT_FOUND, PlaneCode.NOT_A_MEMBER, PlaneCode.PROJECT_ARCHIVED)
+
+_CREATE_SECONDS = 2  # for Plane to finish a create whose sender has gone
+
+
+async def survey(sync: Round) -> None:
+    await _choose_projects(sync)
+    await _let_creates_finish(sync)
+    for project in list(sync.projects.values()):
+        await _list(sync, project)
+    _tie_by_link(sync)
+    _tie_by_external_id(sync)
+    for intent in sync.ledger.earlier_intents:
+        _recover(sync, intent)
+    sync.ledger.mark_fulfilled()
+    _report_unsynced(sync)
+    linked = [sync.items[item_id] for item_id in sync.linked]
+    await asyncio.to_thread(lambda: [fingerprint(item.description_html) for item in linked])  # off the event loop
+
+
+def adopt(sync: Round, task: Task, project: Project, item: Item) -> None:
+    """Link a task to the item that has its uid. With no baselines, any difference is a conflict."""
+    link = sync.sides.link_to(project, item)
+    sync.ledger.put(replace(task, link=link), Change(task.uid, "link", after=link.key))
+    sync.items[item.id], sync.linked[item.id] = item, task.uid
+
+
+async def _choose_projects(sync: Round) -> None:
+    """The links know their projects, which saves asking Plane."""
+    slug, name = sync.sides.directory.plane.slug, sync.scope.project
+    for task in sync.ledger.tasks.values():
+        if (link := task.link) and link.workspace == slug:
+            sync.projects[link.project_id] = Project(link.project_id, link.identifier, link.identifier)
+    known = [each for each in sync.projects.values() if not name or name.upper() in (each.identifier, each.id.upper())]
+    if len(known) == 1:
+        sync.target = known[0]
+    elif name:
+        sync.target = await sync.sides.directory.project(name)
+        sync.projects[sync.target.id] = sync.target
+    elif any(not sync.ledger.tasks[uid].link for uid in sync.wanted):
+        choices = known or await sync.sides.directory.projects(fresh=True)
+        identifiers = sorted(each.identifier for each in choices if each.joined and not each.archived)
+        message = f"Name the Plane project for the new items. Give project: one of {listing(identifiers) or 'none'}."
+        raise ApmError(Code.INVALID_ARGUMENT, message, missing=["project"], valid=identifiers[:500])
+
+
+async def _let_creates_finish(sync: Round) -> None:
+    """Plane's check for a repeated external id does not see an item that it is still making."""
+    for last in sync.ledger.earlier_intents[-1:]:
+        if not last.item_id:
+            await asyncio.sleep(min(last.at + _CREATE_SECONDS - time.time(), _CREATE_SECONDS))
+
+
+async def _list(sync: Round, project: Project) -> None:
+    sync.sides.progress(1, f"Reading the items of {project.identifier}")
+    directory = sync.sides.directory
+    tasks = [task for task in sync.ledger.tasks.values() if task.link and task.link.project_id == project.id]
+    unseen = {each for task in tasks if task.link for each in (task.link.item_id, *Edges.of(task).blockers)}
+    is_all_linked = all(sync.ledger.tasks[uid].link for uid in sync.wanted)
+    try:
+        async with directory.explaining(project.id):
+            async for page in directory.plane.item_pages(project.id, ITEM_FIELDS, "-sequence_id"):
+                sync.report.requests += 1
+                sync.items |= {item.id: item for item in page.items}
+                unseen -= {item.id for item in page.items}
+                if is_all_linked and not unseen:  # older items are of no concern
+                    break
+    except ApmError as error:
+        if error.code not in CLOSED_TO_US or project is sync.target:
+            raise
+        del sync.projects[project.id]
+        if tasks := [task for task in tasks if task.uid in sync.wanted]:
+            sync.report.warn(report.out_of_reach(tasks, error.message))
+
+
+def _tie_by_link(sync: Round) -> None:
+    by_item = defaultdict[str, list[Task]](list)
+    for task in sync.ledger.tasks.values():
+        if task.link and task.link.item_id in sync.items:
+            by_item[task.link.item_id].append(task)
+    for item_id, tasks in by_item.items():
+        if len(tasks) > 1:
+            sync.report.warn(report.shared_item(tasks))
+            continue
+        sync.linked[item_id] = tasks[0].uid
+        link = sync.sides.link_to(sync.projects[sync.items[item_id].project_id], sync.items[item_id])
+        if tasks[0].link and tasks[0].link.key != link.key:  # the project has a new identifier
+            sync.ledger.put(replace(tasks[0], link=replace(link, baselines=tasks[0].baselines)))
+
+
+def _tie_by_external_id(sync: Round) -> None:
+    taken = {task.link.item_id for task in sync.ledger.tasks.values() if task.link}
+    interrupted = {intent.uid for intent in sync.ledger.earlier_intents}
+    holders = defaultdict[str, list[Item]](list)
+    for item in sorted(sync.items.values(), key=lambda item: item.number):  # so that all clones choose the same
+        is_wanted = item.external_id in sync.wanted or item.external_id in interrupted
+        if item.external_source == SOURCE and is_wanted and item.id not in taken:
+            holders[item.external_id].append(item)
+    for uid, items in holders.items():
+        if (task := sync.ledger.tasks.get(uid)) is None:
+            continue
+        if not task.link or _is_gone(sync, task):
+            item = items.pop(0)
+            adopt(sync, task, sync.projects[item.project_id], item)
+        if items:
+            sync.report.warn(report.duplicates(sync.ledger.tasks[uid], [sync.key_of(item.id) for item in items]))
+
+
+def _recover(sync: Round, intent: Intent) -> None:
+    """Count as ours a write of an earlier sync that Plane shows."""
+    task = sync.ledger.tasks.get(intent.uid)
+    if not task or not task.link or task.link.item_id not in sync.linked:
+        return
+    if not intent.item_id:
+        sync.ledger.put(task.having({**intent.baselines, **task.baselines}))
+    elif intent.item_id == task.link.item_id:
+        now = Pair(task, sync.items[intent.item_id]).now
+        task = task.having({name: each for name, each in intent.baselines.items() if now[name].remote == each.remote})
+        if intent.blockers:
+            # Until they are read, as dropped: one that is in Plane does not come back, and one that isn't is sent.
+            edges = Edges.of(task)
+            task = replace(edges, dropped=edges.dropped | intent.blockers, as_of=None).kept_in(task)
+        sync.ledger.put(task)
+
+
+def _is_gone(sync: Round, task: Task) -> bool:
+    return bool(task.link and task.link.project_id in sync.projects and task.link.item_id not in sync.items)
+
+
+def _report_unsynced(sync: Round) -> None:
+    slug = sync.sides.directory.plane.slug
+    tasks = [task for task in sync.ledger.tasks.values() if task.uid in sync.wanted]
+    if gone := [task for task in tasks if _is_gone(sync, task)]:
+        sync.report.warn(report.items_gone(gone))
+    for workspace in sorted({task.link.workspace for task in tasks if task.link} - {slug}):
+        elsewhere = [task for task in tasks if task.link and task.link.workspace == workspace]
+        sync.report.warn(report.out_of_reach(elsewhere, f"They are in the workspace {workspace}. Give that as slug."))

@@ -1,0 +1,102 @@
+"""A whole sync: list the items, read the blockers that may have changed, then merge task by task."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from apm_errors import ApmError, Code
+from apm_plane.application.sync.blockers import take_blockers
+from apm_plane.application.sync.context import Round, Scope, Sides
+from apm_plane.application.sync.echoes import Echoes
+from apm_plane.application.sync.ledger import Ledger
+from apm_plane.application.sync.merging import Merger
+from apm_plane.application.sync.survey import survey
+from apm_plane.domain.errors import PlaneCode
+from apm_plane.domain.sync import report
+from apm_plane.domain.sync.graph import Graph
+from apm_plane.domain.sync.report import Report
+from apm_plane.domain.sync.tasks import Task
+
+_MOST_ROUNDS = 5
+_PLAN_MOVED_ON = (Code.CONFLICT, Code.CIRCULAR_DEPENDENCY, Code.TASK_NOT_FOUND)
+_ABOUT_ONE_TASK = (PlaneCode.PLANE_REJECTED, PlaneCode.STATE_NOT_FOUND, PlaneCode.EXTERNAL_ID_TAKEN)
+_TASKS_BETWEEN_PAUSES = 100
+
+
+class Outcome(NamedTuple):
+    report: Report
+    tasks: Mapping[str, Task]  # by uid, as the sync left them
+    is_preview: bool
+    subject: str = ""  # the uid of the task that the call was about
+
+
+async def synchronise(sides: Sides, scope: Scope) -> Outcome:
+    """If an agent changes a field that is being taken from Plane, nothing is overwritten, and the sync starts again."""
+    told = Report()
+    for rounds_left in reversed(range(_MOST_ROUNDS)):
+        ledger = Ledger(sides.plan, await sides.plan.read(), sides.journal, told)
+        sync = Round(sides, scope, ledger, told, scope.uids(ledger.tasks))
+        try:
+            await _run(sync)
+            break
+        except ApmError as error:
+            if error.code not in _PLAN_MOVED_ON or not rounds_left:
+                with suppress(ApmError):  # the journal has whatever can't be saved
+                    await ledger.save()
+                raise _with_advice(error) from None
+        told = Report(told.to_plane, told.from_plane)
+    return Outcome(told, ledger.tasks, sync.is_preview)
+
+
+async def _run(sync: Round) -> None:
+    await survey(sync)
+    await take_blockers(sync)
+    echoes = Echoes(sync)
+    merger = Merger(sync, echoes)
+    order = [uid for uid in Graph(sync.ledger.tasks).in_sending_order() if uid in sync.wanted]
+    too_early = []
+    for done, uid in enumerate(order):
+        task = sync.ledger.tasks[uid]
+        sync.sides.progress(30 + 65 * done / len(order), f"Syncing task {task.id}: {done + 1:,} of {len(order):,}")
+        if any(each in sync.wanted and not sync.ledger.tasks[each].link for each in _needs(task)):
+            too_early.append(uid)  # only in a plan that has a cycle
+        await _sync_task(sync, merger, task)
+        if done % _TASKS_BETWEEN_PAUSES == 0:
+            await asyncio.sleep(0)
+    for uid in too_early:
+        if (task := sync.ledger.tasks[uid]).link:
+            sync.report.conflicts = [conflict for conflict in sync.report.conflicts if conflict.uid != uid]
+            await _sync_task(sync, merger, task)
+    await echoes.take_last_look()
+    await sync.ledger.save()
+
+
+def _needs(task: Task) -> list[str]:
+    return [each for each in (task.parent, *task.dependencies) if each]
+
+
+async def _sync_task(sync: Round, merger: Merger, task: Task) -> None:
+    project_id = task.link.project_id if task.link else sync.target.id if sync.target else ""
+    try:
+        async with sync.sides.directory.explaining(project_id):
+            if task.link and task.link.item_id in sync.linked:
+                await merger.merge(sync.items[task.link.item_id])
+            elif not task.link and sync.target:
+                await merger.create(task, sync.target)
+    except ApmError as error:
+        if error.code == PlaneCode.ISSUE_NOT_FOUND:
+            sync.report.warn(report.items_gone([task]))
+        elif error.code in _ABOUT_ONE_TASK or (error.code == Code.PERMISSION_DENIED and sync.scope.is_import):
+            sync.report.warn(report.task_skipped(task, error.message))
+        else:
+            raise
+    sync.ledger.mark_fulfilled()
+    await sync.ledger.save_if_due()
+
+
+def _with_advice(error: ApmError) -> ApmError:
+    if error.code not in (PlaneCode.OUTCOME_UNKNOWN, Code.RATE_LIMITED, Code.UNAVAILABLE):
+        return error
+    message = f"{error.message} Syncing again is safe: it goes on from here, and makes nothing twice."
+    return ApmError(error.code, message, **error.details)

@@ -1,0 +1,1 @@
+"""What a sync decides, given a task, its item and their baselines."""

@@ -1,0 +1,148 @@
+"""What a sync did or would do, and what it leaves to people."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from apm_errors import Notice, listing
+from apm_plane.domain.sync.tasks import Task
+from apm_text import counted, shorten
+
+REQUESTS_A_MINUTE = 60
+
+
+class Change(NamedTuple):
+    uid: str
+    action: str  # create, update, relate or comment in Plane; create, link, update, depend or undepend in the plan
+    field: str = ""
+    before: str = ""
+    after: str = ""
+
+
+class Conflict(NamedTuple):
+    uid: str
+    field: str
+    local: str
+    plane: str
+
+
+@dataclass
+class Report:
+    to_plane: list[Change] = field(default_factory=list)
+    from_plane: list[Change] = field(default_factory=list)
+    conflicts: list[Conflict] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
+    requests: int = 0  # that an apply would make
+
+    def warn(self, notice: Notice) -> None:
+        self.warnings.append(notice)
+
+
+def seconds_for(requests: int) -> int:
+    """Give the wait at Plane's usual limit, of which the first minute's requests go at once."""
+    return max(requests - 1, 0) // REQUESTS_A_MINUTE * 60
+
+
+def key_of(task: Task) -> str:
+    return task.link.key if task.link and task.link.key else f"the item of task {task.id}"
+
+
+def _linked(tasks: Sequence[Task]) -> str:
+    return listing(f"{key_of(task)} (task {task.id})" for task in tasks)
+
+
+def items_gone(tasks: Sequence[Task]) -> Notice:
+    return Notice(
+        "ITEM_GONE",
+        f"Archived or deleted in Plane, so not synced: {_linked(tasks)}. The plan is unchanged. Restore an archived "
+        "item in Plane to go on. For a deleted one, unlink its task to get a new item, or delete the task.",
+    )
+
+
+def out_of_reach(tasks: Sequence[Task], cause: str) -> Notice:
+    return Notice("LINK_OUT_OF_REACH", f"Not synced: {_linked(tasks)}. {cause}")
+
+
+def duplicates(task: Task, extra_keys: Sequence[str]) -> Notice:
+    return Notice(
+        "DUPLICATE_ITEMS",
+        f"Task {task.id} is linked to {key_of(task)}, but also has {listing(extra_keys)}, made from another clone. "
+        "Delete all but one in Plane: every clone then links to the one that is left.",
+    )
+
+
+def shared_item(tasks: Sequence[Task]) -> Notice:
+    return Notice(
+        "ITEM_SHARED",
+        f"Tasks {listing(task.id for task in tasks)} are all linked to {key_of(tasks[0])}, so none is synced. "
+        "Unlink or delete all but one.",
+    )
+
+
+def relation_remains(task: Task, blocker_key: str) -> Notice:
+    return Notice(
+        "RELATION_REMAINS",
+        f"Task {task.id} no longer depends on {blocker_key}, but Plane's API can't remove a relation. Remove it from "
+        f"{key_of(task)} in Plane's web app. It will not come back to the plan.",
+    )
+
+
+def relation_refused(task: Task, blocker_key: str) -> Notice:
+    return Notice(
+        "RELATION_REFUSED",
+        f"Plane can't mark {key_of(task)} as blocked by {blocker_key}, since the two have another relation. "
+        'Replace that with "blocked by" in Plane\'s web app.',
+    )
+
+
+def relations_unsupported() -> Notice:
+    return Notice(
+        "RELATIONS_UNSUPPORTED", "This Plane has no API for relations. To sync dependencies, use 1.3 or later."
+    )
+
+
+def blocker_not_linked(task: Task, blocker_key: str) -> Notice:
+    return Notice(
+        "BLOCKER_NOT_LINKED",
+        f"{key_of(task)} is blocked by {blocker_key}, which no task is linked to, so task {task.id} does not wait for "
+        f"it. Import {key_of(task)} to bring its blockers into the plan.",
+    )
+
+
+def cycle_in_plane(task: Task, blocker: Task, path: Sequence[str]) -> Notice:
+    return Notice(
+        "CYCLE_IN_PLANE",
+        f"{key_of(task)} is blocked by {key_of(blocker)} in Plane, which would make a cycle of tasks "
+        f"({shorten(' → '.join(path), 300)}). It was left out. Remove one of those relations in Plane's web app.",
+    )
+
+
+def claim_ended(task: Task, status: str, *, is_preview: bool) -> Notice:
+    ends = "will end" if is_preview else "ended"
+    return Notice(
+        "CLAIM_ENDED",
+        f"Someone made {key_of(task)} {status} in Plane, which {ends} the claim of {task.claimed_by} on task "
+        f"{task.id}. The agent's next call with that claim fails with CLAIM_LOST.",
+    )
+
+
+def formatting_lost(task: Task) -> Notice:
+    return Notice(
+        "FORMATTING_LOST",
+        f"The edit of task {task.id}'s description removes or rewrites lines that have emphasis, colour or a mention "
+        f"in {key_of(task)}. If those lines need it, add it again in Plane.",
+    )
+
+
+def task_skipped(task: Task, cause: str) -> Notice:
+    return Notice("TASK_SKIPPED", f"Task {task.id} was not fully synced. {cause}")
+
+
+def tally(report: Report, *, is_preview: bool) -> str:
+    if not (report.to_plane or report.from_plane or report.conflicts):
+        return "Nothing to sync."
+    made = "to make" if is_preview else "made"
+    return (
+        f"{counted(len(report.to_plane), 'change')} {made} in Plane, and {len(report.from_plane):,} in the plan. "
+        f"{counted(len(report.conflicts), 'conflict')}."
+    )

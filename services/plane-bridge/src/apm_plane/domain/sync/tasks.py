@@ -1,0 +1,82 @@
+"""The plan's tasks, as far as a sync needs them."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from apm_plane.domain.model import ItemRef
+
+SOURCE = "agentpm"  # the external source of our items and comments
+
+
+class Baseline(NamedTuple):
+    """What a field held on each side when the two last agreed."""
+
+    local: str
+    remote: str
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    workspace: str
+    project_id: str
+    item_id: str
+    key: str
+    url: str
+    baselines: Mapping[str, Baseline] = field(default_factory=dict)
+
+    @property
+    def ref(self) -> ItemRef:
+        return ItemRef(self.project_id, self.item_id)
+
+    @property
+    def identifier(self) -> str:
+        return self.key.rpartition("-")[0]
+
+    def having(self, baselines: Mapping[str, Baseline]) -> "Link":
+        merged = {name: each for name, each in {**self.baselines, **baselines}.items() if any(each)}
+        return replace(self, baselines=merged)
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    """The report that an agent left when it finished a task."""
+
+    at: str
+    author: str
+    text: str
+    commit: str = ""
+    evidence: str = ""
+
+    @property
+    def id(self) -> str:
+        return digest(self.at, self.author, self.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """A task or a subtask. It names others by uid."""
+
+    id: str
+    uid: str
+    title: str
+    description: str = ""
+    status: str = "pending"
+    priority: str = ""  # only a subtask may have none
+    parent: str = ""
+    dependencies: tuple[str, ...] = ()
+    completions: tuple[Completion, ...] = ()
+    claimed_by: str = ""
+    link: Link | None = None
+
+    @property
+    def baselines(self) -> Mapping[str, Baseline]:
+        return self.link.baselines if self.link else {}
+
+    def having(self, baselines: Mapping[str, Baseline]) -> "Task":
+        return replace(self, link=self.link and self.link.having(baselines))
+
+
+def digest(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,110 @@
+import pytest
+
+from tests.plane.harness.fake_plane import FakePlane
+from tests.plane.harness.syncing import codes, done, is_quiet
+from tests.plane.harness.wire import answer
+from tests.support.mcp_client import task
+
+
+@pytest.fixture
+def _web_app(team):
+    if not isinstance(team.backend, FakePlane):
+        pytest.skip("only Plane's web app removes a relation")
+
+
+def test_a_blocker_comes_back_from_whichever_end_it_was_added_at(synced):
+    synced.start(task(1), task(2), task(3))
+    synced.relate(2, "blocked_by", 1)
+    synced.relate(1, "blocking", 3)
+    assert done(synced.sync(id=2)["fromPlane"]) == [("2", "depend")]
+    assert done(synced.sync()["fromPlane"]) == [("3", "depend")]
+    assert synced.get(2)["dependencies"] == synced.get(3)["dependencies"] == ["1"]
+    assert is_quiet(synced.sync())
+
+
+def test_a_blocker_added_right_after_our_own_write_is_noticed(synced):
+    synced.start(task(1), task(2))
+    synced.edit(2, title="Renamed")
+    synced.sync()
+    synced.relate(2, "blocked_by", 1)
+    assert done(synced.sync()["fromPlane"]) == [("2", "depend")]
+
+
+def test_full_finds_a_blocker_that_hid_behind_our_writes(synced, wire):
+    synced.write_plan(task(1), task(2))
+
+    def after_relating(request, serve):
+        first, second = synced.board.items()
+        synced.relate(second, "blocked_by", first)
+        return serve(request)
+
+    wire.inject(after_relating, lambda request: request.query.get("order_by") == "-updated_at")
+    synced.sync()
+    assert done(synced.sync(full=True)["fromPlane"]) == [("2", "depend")]
+
+
+def test_a_dependency_removed_locally_is_reported_and_does_not_come_back(synced):
+    synced.start(task(1), task(2, 1))
+    synced.depend(2, 1, "remove")
+    for _ in range(2):
+        data = synced.sync(full=True)
+        assert (codes(data), synced.get(2)["dependencies"]) == (["RELATION_REMAINS"], [])
+    assert f"Remove it from {synced.item(2)['key']} in Plane's web app" in data["warnings"][0]["message"]
+    synced.depend(2, 1)
+    assert is_quiet(synced.sync())
+
+
+@pytest.mark.usefixtures("_web_app")
+def test_a_relation_removed_in_plane_leaves_the_plan(synced):
+    synced.start(task(1), task(2, 1), task(3, 1))
+    synced.unrelate(2, 1)
+    synced.relate(1, "blocked_by", 2)  # turned round, which is no cycle
+    synced.unrelate(3, 1, seen_from=1)
+    assert sorted(done(synced.sync()["fromPlane"])) == [("1", "depend"), ("2", "undepend"), ("3", "undepend")]
+    assert is_quiet(synced.sync())
+
+
+def test_a_cycle_made_in_plane_is_reported_and_the_rest_is_synced(synced):
+    synced.start(task(1), task(2, 1), task(3, subtasks=[task("3.1")]), task(4))
+    synced.relate(1, "blocked_by", 2, 4)
+    synced.relate(4, "blocked_by", 4)
+    synced.relate("3.1", "blocked_by", 3)
+    data = synced.sync()
+    assert (codes(data), done(data["fromPlane"])) == (["CYCLE_IN_PLANE"] * 3, [("1", "depend")])
+    assert any("(1 → 2 → 1)" in warning["message"] for warning in data["warnings"])
+    synced.depend(2, 1, "remove")
+    synced.sync()
+    assert synced.get(1)["dependencies"] == ["4", "2"]
+
+
+def test_a_plan_with_a_cycle_is_pushed_whole(synced):
+    synced.start(task(1, 2), task(2, 1, 9))
+    assert (synced.blockers(1), synced.blockers(2)) == (["2"], ["1"])
+    assert is_quiet(synced.sync())
+
+
+def test_a_relation_of_another_kind_is_reported_and_not_sent_again(synced, wire):
+    synced.start(task(1), task(2))
+    synced.relate(2, "relates_to", 1)
+    synced.depend(2, 1)
+    assert codes(synced.sync()) == ["RELATION_REFUSED"]
+    wire.reset()
+    assert codes(synced.sync()) == ["RELATION_REFUSED"]
+    assert (wire.writes, synced.get(2)["dependencies"]) == ([], ["1"])
+
+
+def test_an_unlinked_blocker_is_reported_until_it_is_imported(synced):
+    synced.start(task(1))
+    synced.relate(1, "blocked_by", synced.board.add_item("Get the licence"))
+    assert codes(synced.sync()) == ["BLOCKER_NOT_LINKED"]
+    synced.sync("import", key=synced.item(1)["key"])
+    assert (synced.get(1)["dependencies"], synced.get(2)["title"]) == (["2"], "Get the licence")
+    assert is_quiet(synced.sync())
+
+
+def test_a_plane_without_relations_syncs_all_else(synced, wire):
+    wire.inject(answer(404, {"error": "Page not found."}), lambda request: "/relations/" in request.path, times=99)
+    assert codes(synced.start(task(1), task(2, 1), task(3, 1))) == ["RELATIONS_UNSUPPORTED"]
+    synced.edit_item(2, name="Renamed")
+    assert done(synced.sync()["fromPlane"]) == [("2", "update", "title")]
+    assert synced.get(2)["dependencies"] == ["1"]
