@@ -1,7 +1,17 @@
 import json
+import os
+import re
+import subprocess
 
+import pytest
+from rich.cells import cell_len
+from rich.text import Text
+from typer.main import get_command
+
+from apm_gateway.cli.app import build_app
 from tests.support.commands import agentpm
-from tests.support.mcp_client import task
+from tests.support.mcp_client import AGENTPM, task
+from tests.support.terminal import terminal
 
 
 def test_a_person_adds_edits_and_finishes_tasks_from_a_subfolder(agent):
@@ -48,3 +58,62 @@ def test_task_text_cannot_drive_the_terminal(agent):
         done = agentpm(*arguments, cwd=agent.root, env={"NO_COLOR": "1"})
         assert "[red]x[/]" in done.stdout
         assert not set("\x1b\x07\x9b\u202e") & set(done.stdout + done.stderr)
+
+
+def test_every_verb_is_in_a_section_of_the_help_and_has_an_example(project):
+    overview = agentpm("--help", cwd=project).stdout
+    assert "More:" not in overview
+    for name, command in get_command(build_app()).commands.items():
+        assert f"\n  {name} " in overview
+        example = command.help.partition("Example: ")[2]
+        assert f"agentpm {name}" in example
+        if name not in ("serve", "token"):
+            options = {option for param in command.params for option in (*param.opts, *param.secondary_opts)}
+            assert set(re.findall(r"--[a-z-]+", example)) <= options
+
+
+def test_a_list_fits_a_narrow_terminal_and_is_whole_in_a_pipe(agent):
+    title = "数据库 " + "long " * 30 + "end"
+    agent.write_plan(task("1", title=title, priority="high"))
+    for env, has_colour in (({}, True), ({"NO_COLOR": "1"}, False)):
+        with terminal("list", cwd=agent.root, env={"COLUMNS": "40", **env}) as screen:
+            assert screen.finish() == 0
+        assert ("\x1b[36m" in screen.text) is has_colour
+        lines = Text.from_ansi(screen.text).plain.splitlines()
+        assert max(map(cell_len, lines)) == 40
+        assert lines[2].endswith("…  ○")
+    assert f"1   {title}  ○ pending  high" in agentpm("list", cwd=agent.root, env={"COLUMNS": "40"}).stdout
+
+
+def test_an_output_that_lacks_our_characters_still_gets_the_list(agent):
+    agent.write_plan(task("1"))
+    assert "Task 1  ? pending" in agentpm("list", cwd=agent.root, env={"PYTHONIOENCODING": "ascii"}).stdout
+
+
+@pytest.mark.parametrize("arguments", [["list"], ["list", "--json"], ["export"]], ids=" ".join)
+def test_a_closed_pipe_ends_a_verb_quietly(agent, arguments):
+    agent.write_plan(task("1"))
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*AGENTPM, *arguments], cwd=agent.root, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_messages_name_commands_and_options_rather_than_tools(agent):
+    agent.write_plan(task("1", status="cancelled"), task("2", "1"))
+    assert "`agentpm undepend 2 1`" in agentpm("why", "2", cwd=agent.root).stdout
+    assert "--test-strategy" in agentpm("edit", "2", cwd=agent.root, expect=2).stderr
+    assert "--lease must be" in agentpm("claim", "--lease", "0", cwd=agent.root, expect=2).stderr
+    assert "Check --project" in agentpm("list", "-C", "nowhere", cwd=agent.root, expect=2).stderr
+
+
+def test_the_shell_is_offered_verbs_and_ids_but_nothing_to_run(agent):
+    agent.write_plan(task("1", title="Add $(date) `id`"), task("2"))
+
+    def offered(line):
+        env = {"_AGENTPM_COMPLETE": "complete_zsh", "_TYPER_COMPLETE_ARGS": line}
+        return agentpm(cwd=agent.root, env=env).stdout
+
+    assert '"schedule"' in offered("agentpm sch")
+    assert '(("1":"Add date id"\n"2":"Task 2"))' in offered("agentpm show ")

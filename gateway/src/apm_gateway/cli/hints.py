@@ -36,6 +36,11 @@ _PHRASES = {
     "Import again with tag": "Import again with --tag",
     "maxTasks is": "--max-tasks is",
     "maxTasks must": "--max-tasks must",
+    "update needs something to change: a prompt, or title, description, details, testStrategy, priority": (
+        "Give something to change: --title, --description, --details, --test-strategy, --priority or --prompt"
+    ),
+    "remove_subtask needs": "With no parent, this needs",
+    "For a task, use delete": "A task needs a parent to move under",
     "projectRoot": "--project",
 }
 _ARGUMENTS = {

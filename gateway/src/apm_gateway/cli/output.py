@@ -33,11 +33,18 @@ def plain(text: object, style: str = "") -> Text:
     return Text(strip_controls(str(text)), style=style)
 
 
+def say(text: Text, where: Console = console) -> None:
+    """Print a message. A terminal gets it wrapped between words, and a pipe gets it on one line."""
+    is_wrapped = where.is_terminal and all(len(word) < where.width for word in text.plain.split())
+    where.print(text, soft_wrap=not is_wrapped)
+
+
 def print_lines(lines: Iterable[Line]) -> None:
     """Print lines as they are. Laying out thousands through rich would take seconds."""
     segments = []
     for line in lines:
-        segments += [Segment(strip_controls(text).replace("\n", " "), Style.parse(style)) for text, style in line]
+        pieces = line if console.color_system else [("".join(text for text, _ in line), "")]
+        segments += [Segment(strip_controls(text).replace("\n", " "), Style.parse(style)) for text, style in pieces]
         segments.append(Segment.line())
     console.print(Segments(segments), crop=False)
 
@@ -50,10 +57,9 @@ def print_json(value: object) -> None:
 
 def print_warnings(warnings: Iterable[Mapping[str, str]]) -> None:
     for warning in warnings:
-        errors.print(Text("warning: ", "yellow") + plain(for_terminal(warning["message"])))
+        say(Text.assemble(("warning: ", "yellow"), plain(for_terminal(warning["message"]))), errors)
 
 
 def print_error(error: ApmError) -> None:
-    errors.print(
-        Text.assemble(("error: ", "bold red"), plain(error_for_terminal(error)), plain(f" [{error.code}]", "dim"))
-    )
+    message, code = plain(error_for_terminal(error)), plain(f" [{error.code}]", "dim")
+    say(Text.assemble(("error: ", "bold red"), message, code), errors)

@@ -1,5 +1,6 @@
 """How a verb runs: it calls tools, prints their reply, and turns a failure into a message and an exit code."""
 
+import gc
 import os
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AbstractAsyncContextManager
@@ -61,8 +62,10 @@ def run_verb(
     file: str | None = None,
 ) -> Reply:
     """Run `work`, then print its reply."""
+    gc.set_threshold(200_000)  # a verb makes many objects and little garbage, so frequent searches for it are wasted
     reply = run_async(with_tools(context, work, project, file), as_json=as_json)
     print_reply(reply, show, as_json=as_json)
+    gc.freeze()  # nor is one needed at exit
     return reply
 
 

@@ -21,6 +21,7 @@ class Job:
     # A function of `views`, or MODULE.FUNCTION. It goes by name, since views import much that `--help` doesn't need.
     view: str = "show_message"
     exit_code: Callable[[Reply], int] = lambda _reply: 0
+    owns_stdout: bool = False  # the work writes a document there, which the JSON of a reply would spoil
 
 
 def calling(tool: str, action: str | None = None, view: str = "show_message", /, **arguments: object) -> Job:
@@ -37,7 +38,9 @@ def verb(commands: typer.Typer, name: str | None = None) -> Callable[[Callable[.
                 fail(error, as_json=as_json)
             module, _, function = job.view.rpartition(".")
             show = getattr(import_module(f"apm_gateway.cli.{module or 'views'}"), function)
-            reply = run_verb(context, job.work, show, project=project, as_json=as_json, file=file)
+            reply = run_verb(
+                context, job.work, show, project=project, as_json=as_json and not job.owns_stdout, file=file
+            )
             raise typer.Exit(job.exit_code(reply))
 
         shared = inspect.signature(_shared_options).parameters.values()

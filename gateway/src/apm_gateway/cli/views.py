@@ -12,11 +12,9 @@ from rich.text import Text
 
 from apm_errors import listing
 from apm_gateway.cli.hints import for_terminal
-from apm_gateway.cli.output import console, plain
+from apm_gateway.cli.output import console, plain, say
 from apm_gateway.cli.task_table import STATUS_LOOKS, show_tasks
 from apm_text import shorten
-
-__all__ = ["show_tasks"]
 
 Shown = Mapping[str, Any]
 
@@ -48,7 +46,7 @@ def new_table(*columns: str) -> Table:
 
 
 def show_message(reply: Shown) -> None:
-    console.print(plain(for_terminal(reply["message"])), soft_wrap=True)
+    say(plain(for_terminal(reply["message"])))
 
 
 def show_task(task: Shown) -> None:
@@ -123,7 +121,8 @@ def show_status(reply: Shown) -> None:
     stats = reply["data"]["stats"]
     done, total = stats["completedTasks"], stats["totalTasks"]
     summary = f" {stats['taskCompletionPercentage']}%  {done:,} of {total:,} tasks done"
-    console.print(progress_bar(done, total, 30) + Text(summary, "bold"))
+    width = max(min(30, console.width - len(summary)), 5)
+    console.print(progress_bar(done, total, width) + Text(summary, "bold"))
     names = {
         "inProgress": "in progress or review",
         "pending": "pending",
@@ -182,6 +181,6 @@ def show_coverage(reply: Shown) -> None:
         table.add_row(one_line(each["id"], "cyan"), one_line(each["title"]), Text("no task", "red"), "")
     if table.rows:
         console.print(table, "")
-    show_message(reply)
+    say(plain(for_terminal(reply["message"].partition(" Tasks that serve none")[0])))
     if data["tasksWithoutRequirement"]:
-        console.print(one_line(f"They are {listing(data['tasksWithoutRequirement'])}"))
+        console.print(one_line(f"Serving no requirement: {listing(data['tasksWithoutRequirement'])}"))

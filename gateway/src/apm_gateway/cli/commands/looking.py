@@ -35,7 +35,8 @@ def list_tasks(
             earlier = reply["data"]["tasks"]
             reply = await tools.call("apm_task", None, action="get_all", cursor=cursor, **filters)
             reply["data"]["tasks"][:0] = earlier
-        reply["message"] = reply["message"].partition(". Pass nextCursor")[0]
+        if "nextCursor" in reply["data"]:
+            reply["message"] = f"{reply['message'].partition(';')[0]}; these are the first {limit:,}"
         return reply
 
     return Job(work, "show_list")

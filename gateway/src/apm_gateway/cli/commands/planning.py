@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 
 from apm_errors import ApmError, Code
-from apm_gateway.cli.options import DryRunOption, FileOption, JsonOption, ProjectOption
-from apm_gateway.cli.running import Reply, Tools, run_verb
+from apm_gateway.cli.options import DryRunOption, id_argument
+from apm_gateway.cli.running import EXIT_FAILED, Reply, Tools
+from apm_gateway.cli.verbs import Job, verb
 
 commands = typer.Typer()
-PANEL = "Planning"
 CREATE = "apm_project_brief_create"
 
 MaxTasks = Annotated[int | None, typer.Option(help="The most top-level tasks to make. By default, 10.")]
@@ -20,19 +20,10 @@ Export = Annotated[str | None, typer.Option(help="Also save the brief as json, m
 Research = Annotated[bool, typer.Option("--research", help="Search the web first. Needs PERPLEXITY_API_KEY.")]
 
 
-def _run(
-    context: typer.Context,
-    work: Callable[[Tools], Awaitable[Reply]],
-    view: str,
-    project: Path | None,
-    file: str | None,
-    as_json: bool,
-) -> None:
-    from apm_gateway.cli import planning_views
-
-    reply = run_verb(context, work, getattr(planning_views, view), project=project, as_json=as_json, file=file)
-    if reply.get("data", {}).get("failedTasks"):
-        raise typer.Exit(1)
+def _job(work: Callable[[Tools], Awaitable[Reply]], view: str) -> Job:
+    return Job(
+        work, f"planning_views.{view}", lambda reply: EXIT_FAILED if reply.get("data", {}).get("failedTasks") else 0
+    )
 
 
 async def _long_call(tools: Tools, tool: str, **arguments: object) -> Reply:
@@ -63,18 +54,14 @@ async def _planned(tools: Tools, started: Reply) -> Reply:
     return result | {"next": {"data": kept, "message": upcoming["message"]}, "warnings": warnings}
 
 
-@commands.command(rich_help_panel=PANEL)
+@verb(commands)
 def plan(
-    context: typer.Context,
     document: Annotated[
         Path, typer.Argument(metavar="FILE", help="Requirements in Markdown or text, or a JSON brief.")
     ],
     max_tasks: MaxTasks = None,
     export: Export = None,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Job:
     """Turn a requirements document into a brief and a task graph.
 
     Example: agentpm plan docs/prd.md --max-tasks 15
@@ -84,21 +71,17 @@ def plan(
         options = {"maxTasks": max_tasks, "exportFormat": export, **_document(document)}
         return await _planned(tools, await _long_call(tools, CREATE, generate=True, **options))
 
-    _run(context, work, "show_plan", project, file, as_json)
+    return _job(work, "show_plan")
 
 
-@commands.command(rich_help_panel=PANEL)
+@verb(commands)
 def interview(
-    context: typer.Context,
     document: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="A document to start from.")] = None,
     resume: Annotated[str | None, typer.Option(metavar="SESSION", help="Go on with this interview.")] = None,
     stage: Annotated[str | None, typer.Option(help="Go back to this stage, such as features.")] = None,
     max_tasks: MaxTasks = None,
     export: Export = None,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Job:
     """Answer questions about a project, then make its plan. An empty line ends each answer.
 
     Example: agentpm interview notes.md
@@ -119,13 +102,12 @@ def interview(
                 raise ApmError(error.code, f"{error.message} {how}", **error.details) from None
         return await _planned(tools, reply)
 
-    _run(context, work, "show_interview", project, file, as_json)
+    return _job(work, "show_interview")
 
 
-@commands.command(rich_help_panel=PANEL)
+@verb(commands)
 def expand(
-    context: typer.Context,
-    task_id: Annotated[str | None, typer.Argument(metavar="[ID]", help="The task to split.")] = None,
+    task_id: Annotated[str | None, id_argument("The task to split.", "[ID]")] = None,
     every: Annotated[bool, typer.Option("--all", help="Split every pending task.")] = False,
     num: Annotated[
         int | None, typer.Option(help="How many subtasks. By default, as its complexity says, or 3.")
@@ -133,10 +115,7 @@ def expand(
     prompt: Annotated[str | None, typer.Option(help="What to keep in mind.")] = None,
     research: Research = False,
     force: Annotated[bool, typer.Option("--force", help="Replace the subtasks that nobody has started.")] = False,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Job:
     """Split a task into subtasks. Needs ANTHROPIC_API_KEY.
 
     Example: agentpm expand 4 --num 5
@@ -148,21 +127,17 @@ def expand(
         options = {"id": task_id, "num": num, "prompt": prompt, "research": research, "force": force}
         return await _long_call(tools, "apm_task_modify", action="expand_all" if every else "expand", **options)
 
-    _run(context, work, "show_expansion", project, file, as_json)
+    return _job(work, "show_expansion")
 
 
-@commands.command(rich_help_panel=PANEL)
+@verb(commands)
 def complexity(
-    context: typer.Context,
     threshold: Annotated[float | None, typer.Option(help="The score from which to split. By default, 5.")] = None,
     research: Research = False,
     model: Annotated[str | None, typer.Option(help="A model other than ANTHROPIC_MODEL.")] = None,
     output: Annotated[str | None, typer.Option(help="Where in the project to save the JSON report.")] = None,
     markdown_output: Annotated[str | None, typer.Option(help="Where to save the Markdown report.")] = None,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Job:
     """Score the open tasks from 1 to 10, and save a report.
 
     Example: agentpm complexity --threshold 6
@@ -172,19 +147,15 @@ def complexity(
         options = {"threshold": threshold, "research": research, "model": model}
         return await _long_call(tools, "apm_complexity_node", output=output, markdownOutput=markdown_output, **options)
 
-    _run(context, work, "show_complexity", project, file, as_json)
+    return _job(work, "show_complexity")
 
 
-@commands.command(rich_help_panel=PANEL)
+@verb(commands)
 def revise(
-    context: typer.Context,
     document: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The requirements as they are now.")] = None,
     prompt: Annotated[str | None, typer.Option(help="What to change, in words. Needs ANTHROPIC_API_KEY.")] = None,
     dry_run: DryRunOption = False,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Job:
     """Bring the plan in line with changed requirements. Work that is under way is left alone.
 
     Example: agentpm revise docs/prd.md --dry-run
@@ -197,4 +168,4 @@ def revise(
             tools, "apm_plan", action="revise", prompt=prompt, dryRun=dry_run, **_document(document)
         )
 
-    _run(context, work, "show_revision", project, file, as_json)
+    return _job(work, "show_revision")

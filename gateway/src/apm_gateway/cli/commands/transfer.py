@@ -6,58 +6,35 @@ from typing import Annotated
 
 import typer
 
-from apm_errors import ApmError, Code, listing
-from apm_gateway.cli.options import DryRunOption, FileOption, JsonOption, ProjectOption
-from apm_gateway.cli.running import EXIT_REFUSED, Reply, Tools, fail, project_root, run_verb
+from apm_errors import ApmError, Code
+from apm_gateway.cli.options import DryRunOption
+from apm_gateway.cli.running import EXIT_REFUSED, Reply, Tools
+from apm_gateway.cli.verbs import Job, calling, verb
 
 commands = typer.Typer()
 
-_PANEL = "Moving plans"
-_MOST_IDS_SHOWN = 20
 
-
-@commands.command("import", rich_help_panel=_PANEL)
+@verb(commands, "import")
 def import_(
-    context: typer.Context,
     source: Annotated[
         Path | None, typer.Argument(help="A file or a project's folder. By default, this project.")
     ] = None,
     tag: Annotated[str | None, typer.Option(help="The Task Master tag or spec-kit feature to take.")] = None,
     dry_run: DryRunOption = False,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Job:
     """Add tasks from Task Master, Beads, Backlog.md, spec-kit or an export.
 
     Example: agentpm import --dry-run
     """
-
-    async def work(tools: Tools) -> Reply:
-        path = str(source.absolute()) if source else None
-        return await tools.call("apm_plan", action="import", input=path, tag=tag, dryRun=dry_run)
-
-    run_verb(context, work, _show_import, project=project, file=file, as_json=as_json)
+    path = str(source.absolute()) if source else None
+    return calling("apm_plan", "import", "transfer_views.show_import", input=path, tag=tag, dryRun=dry_run)
 
 
-def _show_import(reply: Reply) -> None:
-    from apm_gateway.cli.output import console, plain
-
-    console.print(plain(reply["message"]), soft_wrap=True)
-    if changes := _id_changes(reply):
-        more = " (--json gives them all)" if len(changes) > _MOST_IDS_SHOWN else ""
-        console.print(plain(f"New ids: {listing(changes, _MOST_IDS_SHOWN)}{more}"), soft_wrap=True)
-
-
-@commands.command(rich_help_panel=_PANEL)
+@verb(commands)
 def export(
-    context: typer.Context,
     output: Annotated[Path | None, typer.Argument(help="The file to write. By default, standard output.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Job:
     """Write the whole plan as artifacts.json, from whichever store holds it.
 
     Example: agentpm export plan.json
@@ -78,74 +55,36 @@ def export(
         reply["data"]["path"] = str(target.absolute())
         return reply | {"message": f"{reply['message']} to {target}"}
 
-    def show(reply: Reply) -> None:
-        from apm_gateway.cli.output import console, plain
-
-        if target:
-            console.print(plain(reply["message"]), soft_wrap=True)
-
-    run_verb(context, work, show, project=project, file=file, as_json=as_json and target is not None)
+    return Job(work, "transfer_views.show_export", owns_stdout=target is None)
 
 
-@commands.command("merge-driver", rich_help_panel=_PANEL)
+@verb(commands, "merge-driver")
 def merge_driver(
-    context: typer.Context,
     base: Annotated[Path | None, typer.Argument(help="The common ancestor (git's %O).")] = None,
     ours: Annotated[Path | None, typer.Argument(help="Our version, which gets the result (%A).")] = None,
     theirs: Annotated[Path | None, typer.Argument(help="Their version (%B).")] = None,
     install: Annotated[bool, typer.Option("--install", help="Make git use this for the project's plan.")] = False,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+) -> Job:
     """Merge two versions of a plan by task and field, for git.
 
     Example: agentpm merge-driver --install
     """
     if install and not base:
-        _install(project, file, as_json)
-        return
+        return Job(_install)
     if install or not (base and ours and theirs):
-        fail(
-            ApmError(Code.INVALID_ARGUMENT, "Give either three files (base, ours, theirs) or --install."),
-            as_json=as_json,
-        )
+        raise ApmError(Code.INVALID_ARGUMENT, "Give either three files (base, ours, theirs) or --install.")
 
     async def work(tools: Tools) -> Reply:
         from apm_gateway.cli.transfers import merged
 
         return await merged(tools, base, ours, theirs)
 
-    if not run_verb(context, work, _show_merge, project=project, file=file, as_json=as_json)["success"]:
-        raise typer.Exit(EXIT_REFUSED)
+    return Job(work, "transfer_views.show_merge", lambda reply: 0 if reply["success"] else EXIT_REFUSED)
 
 
-def _install(project: Path | None, file: str | None, as_json: bool) -> None:
+async def _install(tools: Tools) -> Reply:
     from apm_gateway.cli.merge_driver import install_merge_driver
-    from apm_gateway.cli.output import console, plain, print_json
 
-    try:
-        attributes = install_merge_driver(project_root(project), file)
-    except ApmError as error:
-        fail(error, as_json=as_json)
+    attributes = install_merge_driver(tools.root, tools.file)
     message = f"Git now merges the plan by task and field. Commit {attributes}, and run this once in every other clone."
-    if as_json:
-        print_json({"success": True, "data": {"attributesPath": str(attributes)}, "message": message})
-    else:
-        console.print(plain(message), soft_wrap=True)
-
-
-def _show_merge(reply: Reply) -> None:
-    from apm_gateway.cli.output import errors, plain
-
-    lines = [f"conflict: {each['message']}" for each in reply["data"]["conflicts"]]
-    if lines:
-        lines.append("All else is merged. Keep one side between each pair of markers, then run agentpm validate.")
-    if changes := _id_changes(reply):
-        lines.insert(0, f"renumbered theirs: {listing(changes, _MOST_IDS_SHOWN)}")
-    for line in lines:
-        errors.print(plain(f"agentpm: {line}"))
-
-
-def _id_changes(reply: Reply) -> list[str]:
-    return [f"{old} → {new}" for old, new in reply["data"]["idMap"].items()]
+    return {"success": True, "data": {"attributesPath": str(attributes)}, "message": message}

@@ -21,7 +21,15 @@ WORK = "apm_work"
 @verb(commands)
 def claim(
     task_id: Annotated[str | None, id_argument("By default, the best ready task.", "[ID]")] = None,
-    agent: Annotated[str, typer.Option(envvar=["APM_ACTOR", "USER", "USERNAME"], help="Your name.")] = "someone",
+    agent: Annotated[
+        str,
+        typer.Option(
+            envvar=["APM_ACTOR", "USER", "USERNAME"],
+            show_envvar=False,
+            show_default=False,
+            help="Your name. By default, APM_ACTOR or your login.",
+        ),
+    ] = "someone",
     priority: PriorityOption = None,
     search: SearchOption = None,
     lease: Annotated[
