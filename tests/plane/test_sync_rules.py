@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
@@ -10,9 +11,9 @@ from hypothesis import strategies as st
 from apm_errors import ApmError
 from apm_plane.domain.html_reading import read_html
 from apm_plane.domain.html_writing import text_to_html
-from apm_plane.domain.model import PRIORITIES, Item, State
+from apm_plane.domain.model import NEVER, PRIORITIES, Item, State
 from apm_plane.domain.sync.descriptions import fingerprint
-from apm_plane.domain.sync.edges import Edges
+from apm_plane.domain.sync.edges import Edges, only_echoed
 from apm_plane.domain.sync.fields import Move, Pair, Terms
 from apm_plane.domain.sync.rewriting import rewritten
 from apm_plane.domain.sync.states import GROUPS, StateMap, chosen_names
@@ -116,6 +117,22 @@ def test_random_edges_converge_and_a_removed_one_never_comes_back(seed):
 
         assert local == (was_local - removed) | added
         assert remote == local | Edges.of(task).dropped
+
+
+@pytest.mark.parametrize(
+    ("lags", "waited", "unexplained"),
+    [
+        ([0.1, 0.1, 0.1], 1, []),
+        ([0.1, 40, 0.1], 1, [1]),
+        ([20, 30, 40], 41, []),
+        ([20, 90, 40], 41, [1]),
+        ([30], 1, [0]),
+    ],
+)
+def test_a_late_move_is_an_echo_only_if_planes_worker_was_behind(lags, waited, unexplained):
+    written = {number: NEVER + timedelta(seconds=number) for number in range(len(lags))}
+    updated = {number: moment + timedelta(seconds=lags[number]) for number, moment in written.items()}
+    assert sorted(written.keys() - only_echoed(written, updated, timedelta(seconds=waited))) == unexplained
 
 
 BLOCKS = ["<p>Plain</p>", "<p></p>", "<h2>A <em>title</em></h2>", "<ul><li><p>a</p></li><li><p>b</p></li></ul>"]

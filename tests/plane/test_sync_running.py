@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import threading
@@ -11,10 +12,10 @@ from contextlib import contextmanager
 import pytest
 
 from tests.plane.harness.in_process import tools_with
-from tests.plane.harness.syncing import Synced, eventually
+from tests.plane.harness.syncing import Synced, done, eventually
 from tests.plane.harness.team import fake_team, settings_for
 from tests.plane.harness.wire import Wire, answer, lose_response
-from tests.support.commands import agentpm
+from tests.support.commands import agentpm, git
 from tests.support.mcp_client import AGENTPM, Agent, mcp_server, task, warning_codes
 from tests.support.postgres import database_url  # noqa: F401
 
@@ -28,12 +29,13 @@ def test_the_tool_is_small_and_listed_only_with_plane(plane, server, agent):
 
 def test_the_command_previews_applies_and_resolves(synced, team, wire):
     def run(*arguments, expect=0):
-        done = agentpm("sync", *arguments, cwd=synced.root, env=settings_for(team, wire), expect=expect)
-        return done.stdout + done.stderr
+        ended = agentpm("sync", *arguments, cwd=synced.root, env=settings_for(team, wire), expect=expect)
+        return ended.stdout + ended.stderr
 
     synced.write_plan(task(1, title="[red]One\x1b[2J"), task(2, 1))
     assert "1  new: [red]One\ufffd[2J" in run(synced.board.identifier, "--dry-run")
     assert "can't go with --unlink" in run("--unlink", "--dry-run", "--id", 1, expect=2)
+    assert synced.board.identifier in run(expect=2)
     assert wire.writes == []
     assert "3 changes made in Plane" in run(synced.board.identifier)
     synced.edit(2, title="Ours")
@@ -42,6 +44,32 @@ def test_the_command_previews_applies_and_resolves(synced, team, wire):
     assert "title: Ours → Theirs" in run("--id", 2, "--keep", "plane")
     key = synced.board.add_item("From the team")["key"]
     assert json.loads(run("--import", key, "--json"))["data"]["task"]["plane"]["key"] == key
+
+
+def test_branches_that_both_synced_merge_in_git_and_lose_no_edit(synced, tmp_path):
+    def commit(clone):
+        git(clone.root, "add", "-A")
+        git(clone.root, "commit", "-m", "Work")
+
+    git(synced.root, "init")
+    agentpm("merge-driver", "--install", cwd=synced.root)
+    synced.start(task(1), task(2), task(3))
+    commit(synced)
+    other = Synced(synced.server, shutil.copytree(synced.root, tmp_path / "other"), synced.board)
+    synced.edit(1, status="done")
+    synced.sync()
+    synced.edit_item(1, name="From Plane")
+    other.depend(3, 2)
+    other.sync()
+    synced.depend(3, 1)
+    synced.edit(1, priority="low")
+    commit(synced)
+    commit(other)
+    git(synced.root, "pull", "--no-rebase", other.root, "main")
+
+    data = synced.sync()
+    assert (done(data["toPlane"]), data["fromPlane"]) == ([("1", "update", "priority"), ("3", "relate")], [])
+    assert (synced.item(1)["name"], synced.state(1), synced.blockers(3)) == ("From Plane", "Done", ["1", "2"])
 
 
 @contextmanager

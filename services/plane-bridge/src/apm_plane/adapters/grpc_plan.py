@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from apm_contracts.common.v1.common_pb2 import PlanInfo, PlanRef
@@ -40,7 +41,9 @@ class GrpcPlan:
         return await asyncio.to_thread(_flattened, messages)
 
     async def update(self, edits: Sequence[tuple[Task, Task]]) -> None:
-        request = self._request("sync")
+        # The history can tell bookkeeping, which undo leaves alone, by its name.
+        is_bookkeeping = all(replace(was, link=now.link) == now for was, now in edits)
+        request = self._request("sync links" if is_bookkeeping else "sync")
         for was, now in edits:
             names = [name for name in _CONTENT if getattr(was, name) != getattr(now, name)]
             request.preconditions.add(id=was.uid, fields=_fields(was, names))

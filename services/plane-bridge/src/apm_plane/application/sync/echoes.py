@@ -9,9 +9,10 @@ from datetime import UTC, datetime, timedelta
 
 from apm_plane.application.sync.context import Round
 from apm_plane.domain.model import Item
-from apm_plane.domain.sync.edges import Edges
+from apm_plane.domain.sync.edges import Edges, only_echoed
 
-_PAUSES = (0.2, 0.5, 1, 2, 4)
+_PAUSES = (0.2, 0.5, 1, 2, *[4] * 30)
+_MOST_IDLE_LOOKS = 4
 
 
 class Echoes:
@@ -45,15 +46,22 @@ class Echoes:
         if self._sync.is_preview:
             return
         self._sync.sides.progress(97, "Waiting for Plane to finish")
+        began = datetime.now(UTC)
+        latest = await self._when_still()
+        for item_id in only_echoed(self._awaited, latest, datetime.now(UTC) - began):
+            task = self._sync.task_of(item_id)
+            self._sync.ledger.put(Edges.of(task).read_at(latest[item_id]).kept_in(task))
+
+    async def _when_still(self) -> dict[str, datetime]:
+        """Look until every echo has come, or Plane's worker seems to have stopped."""
+        latest, idle_looks = dict[str, datetime](), 0
         for pause in _PAUSES:
             await asyncio.sleep(pause)
-            latest = await self._updated_at()
-            if all(moment > self._awaited[item_id] for item_id, moment in latest.items()):
+            earlier, latest = latest, await self._updated_at()
+            idle_looks = idle_looks + 1 if latest == earlier else 0
+            if idle_looks == _MOST_IDLE_LOOKS or all(latest[each] > self._awaited[each] for each in latest):
                 break
-        for item_id, moment in latest.items():
-            task = self._sync.task_of(item_id)
-            if (edges := Edges.of(task)).is_echo(moment):
-                self._sync.ledger.put(edges.read_at(moment).kept_in(task))
+        return latest
 
     async def _updated_at(self) -> dict[str, datetime]:
         latest: dict[str, datetime] = {}

@@ -35,7 +35,7 @@ class Merger:
     async def create(self, task: Task, project: Project) -> None:
         blank = self._sync.pair(task, Item(f"new:{task.uid}", project_id=project.id))
         names = [name for name in blank.now if name != "parent" or blank.parent_id]
-        fields = blank.to_send(names, await self._sync.sides.terms(project, blank.item, FIELDS))
+        fields = await _to_send(blank, names, await self._sync.sides.terms(project, blank.item, FIELDS))
         pair = blank.after_sending(fields)
         self._report.requests += 1
         if not self._sync.is_preview:
@@ -128,7 +128,7 @@ class Merger:
     async def _push(self, pair: Pair, terms: Terms, moves: dict[str, Move], *, may_give_up: bool) -> bool:
         """Give False if the rate limit held the write back for so long that the item should be read again."""
         task, item, names = pair.task, pair.item, _named(moves, Move.PUSH)
-        fields = pair.to_send(names, terms)
+        fields = await _to_send(pair, names, terms)
         if self._sync.scope.is_import and not item.external_id:
             fields |= _external_id(task)
         if not fields:
@@ -203,6 +203,11 @@ class Merger:
             with suppress(KeyError):  # an item that the list did not show goes by its id
                 return local and self._sync.key_of(local), remote and self._sync.key_of(remote)
         return local, remote
+
+
+async def _to_send(pair: Pair, names: list[str], terms: Terms) -> ItemFields:
+    """Rewriting a long description would hold up the event loop."""
+    return await asyncio.to_thread(pair.to_send, names, terms) if "description" in names else pair.to_send(names, terms)
 
 
 def _named(moves: dict[str, Move], wanted: Move) -> list[str]:

@@ -61,8 +61,8 @@ async def _choose_projects(sync: Round) -> None:
     elif any(not sync.ledger.tasks[uid].link for uid in sync.wanted):
         choices = known or await sync.sides.directory.projects(fresh=True)
         identifiers = sorted(each.identifier for each in choices if each.joined and not each.archived)
-        message = f"Name the Plane project for the new items. Give project: one of {listing(identifiers) or 'none'}."
-        raise ApmError(Code.INVALID_ARGUMENT, message, missing=["project"], valid=identifiers[:500])
+        message = f"Name the Plane project that new items go to. The choices are: {listing(identifiers) or 'none'}."
+        raise ApmError(Code.INVALID_ARGUMENT, message, argument="project", valid=identifiers[:500])
 
 
 async def _let_creates_finish(sync: Round) -> None:

@@ -1,6 +1,6 @@
 """The merge of a task's dependencies with its item's blockers, edge by edge. Both are given as item ids."""
 
-from collections.abc import Container, Set
+from collections.abc import Container, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -78,3 +78,18 @@ class Edges:
             dropped=((self.agreed | self.dropped) & self.blockers) - local,
             refused=(self.refused & local) - self.blockers,
         )
+
+
+def only_echoed(written_at: Mapping[str, datetime], updated_at: Mapping[str, datetime], waited: timedelta) -> set[str]:
+    """Give the items whose `updated_at` is no later than the echo of our last write to them can explain.
+
+    Plane's worker takes writes in order. When it is behind, it is about as far behind for one as for the next.
+    For the last, that is the time that we `waited` for it.
+    """
+    explained, next_lag = set[str](), waited
+    for item_id in sorted(updated_at, key=written_at.__getitem__, reverse=True):
+        lag = updated_at[item_id] - written_at[item_id]
+        if lag <= next_lag + ECHO:
+            explained.add(item_id)
+            next_lag = lag if lag > timedelta() else next_lag
+    return explained
