@@ -60,6 +60,9 @@ def test_features_as_a_list(brief):
     ("correction", "look", "expected"),
     [
         ("Please add dark mode and remove search.", titles, ["Shopping list", "Recipes", "Dark mode"]),
+        ("Yes, but add ratings", titles, ["Shopping list", "Recipes", "Search", "Ratings"]),
+        ("Looks good! Just drop search, please.", titles, ["Shopping list", "Recipes"]),
+        ("Search is nice to have", lambda brief: brief.features[2].priority, "low"),
         ("Drop search and recipes", titles, ["Shopping list"]),
         ("Rename search to Finder", titles, ["Shopping list", "Recipes", "Finder"]),
         ("Use SQLite instead of PostgreSQL", lambda brief: brief.technologies, ("React", "Node.js", "SQLite")),
@@ -86,3 +89,16 @@ def test_a_new_title_keeps_the_origins(brief):
 def test_what_is_not_understood_is_kept_and_changes_nothing_else(brief, correction):
     corrected = apply_correction(brief, correction)
     assert (corrected.features, corrected.notes) == (brief.features, (Note(UNREAD_CORRECTION, correction),))
+
+
+@pytest.mark.parametrize(
+    ("answer", "kept"),
+    [("No cookies", ("No cookies",)), ("No constraints", ()), ("Not sure, maybe GDPR", ("maybe GDPR",))],
+)
+def test_only_an_answer_that_says_nothing_is_dropped(answer, kept):
+    assert apply_answer(Brief(), Stage.CONSTRAINTS, answer).constraints == kept
+
+
+def test_a_feature_added_as_an_afterthought():
+    answered = apply_answer(Brief(), Stage.FEATURES, "Recipes, search and comments. Also a printable cookbook.")
+    assert titles(answered) == ["Recipes", "Search", "Comments", "Printable cookbook"]

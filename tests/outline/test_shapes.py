@@ -191,3 +191,51 @@ def test_nothing_to_plan(text):
     with pytest.raises(ApmError, match="nothing to build") as raised:
         plan(text)
     assert raised.value.code == NOTHING_TO_PLAN
+
+
+def test_a_heading_that_is_only_an_id_takes_its_title_from_the_story():
+    text = (
+        "## Requirements\n### Requirement 1\n**User Story:** As a moderator, I want to mute a thread, so that it rests."
+    )
+    assert list(plan(text)) == ["Mute a thread"]
+
+
+def test_short_stories_are_tasks_and_are_known_by_their_numbers():
+    text = (
+        "## Epics\n### Epic 1: Base\n#### Story 1.1: Storage\nKept offline.\n#### Story 1.2: Themes\nDark too.\n"
+        "### Epic 2: Habits\n#### Story 2.1: Create a habit\nDepends on: 1.1\n"
+        "#### Story 2.2: Streaks\nDepends on Story 2.1."
+    )
+    assert edges(text) == {"Storage": [], "Themes": [], "Create a habit": ["Storage"], "Streaks": ["Create a habit"]}
+
+
+def test_the_parts_of_a_proposal_are_work_and_its_drawbacks_are_not():
+    text = (
+        "# RFC\n## Proposal\n### Mappings\nDefine them.\n### Indexer\nIt depends on the mappings.\n"
+        "## Drawbacks\nOne more system to run.\n## Prior art\nOthers did it."
+    )
+    assert edges(text) == {"Mappings": [], "Indexer": ["Mappings"]}
+
+
+def test_what_is_needed_first_is_waited_for():
+    text = "## Features\n- Log hours\n- Make an invoice - needs hours logging first\n- Chart - needs many hours"
+    assert edges(text) == {"Log hours": [], "Make an invoice": ["Log hours"], "Chart": []}
+
+
+def test_steps_wait_for_the_steps_that_they_name():
+    text = (
+        "## Features\n### Publishing\n- FR-1: Render pages. Depends on upload.\n- Build an index. Depends on FR-1.\n"
+        "- Upload (depends on the index)\n- Announce. It does not depend on upload."
+    )
+    assert [step.dependencies for step in plan(text)["Publishing"].subtasks] == [(), ("t1.1",), ("t1.2",), ()]
+
+
+@pytest.mark.parametrize("text", ['```json\n{"features": ["Cart"]}\n```\n', "```markdown\n## Features\n- Cart\n```"])
+def test_a_document_may_be_in_a_fence(text):
+    assert list(plan(text)) == ["Cart"]
+
+
+@pytest.mark.parametrize("text", ['// Ours\n{"features": ["Cart"]}', '{\n  // Ours\n  "features": ["Cart"]}'])
+def test_comments_in_json_are_named(text):
+    with pytest.raises(ApmError, match="Remove its // comments"):
+        plan(text)

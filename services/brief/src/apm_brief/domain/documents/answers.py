@@ -14,7 +14,10 @@ from apm_brief.domain.documents.tree import Kind, Node, parse
 from apm_brief.domain.documents.vocabulary import Role, phase_mark
 from apm_brief.domain.documents.wording import enumeration, plain, sentences, split_name, states_work, title_of
 
-_NO_ANSWER = re.compile(r"(?:none|no|nothing|n a|skip|not sure|no idea|tbd|nenhuma?|nada|pular|no \w+s)?(?: yet)?")
+_NO_ANSWER = re.compile(
+    r"(?:none|no|nothing|n a|skip|not sure|no idea|(?:i )?don t know|tbd|nenhuma?|nada|pular|nao sei"
+    r"|no (?:constraints|limits|restrictions|preferences?|goals|stakeholders|phases|deadlines?|features))?(?: yet)?"
+)
 _ABOUT_PEOPLE = re.compile(
     r"(?:(?:the|our|main|key|primary|target|os?|as) )*(?:stakeholders?|users|audience|customers|partes interessadas"
     r"|usu[aá]rios|p[uú]blico)(?::| are| is| include| s[aã]o) |it(?: i|')s for ",
@@ -25,6 +28,7 @@ _LEAD_IN = re.compile(
     r"|(?:we|i)(?: will|'ll)? (?:use|need|want)(?! to) ",
     re.IGNORECASE,
 )
+_ALSO = re.compile(r"^(?:and )?(?:also|plus),? (?:an? )?", re.IGNORECASE)
 _INCLUDES = "Includes: "
 _PHASE_START = re.compile(r"[,;.] (?:then |and )?(?=(?:phase|fase|milestone|sprint) \d)", re.IGNORECASE)
 
@@ -90,7 +94,7 @@ def _members(sentence: str) -> list[str]:
     """Part a sentence that is only a list of short things. Any other stays whole."""
     lead = _LEAD_IN.match(sentence)
     sentence = sentence[lead.end() :] if lead else sentence
-    members = enumeration(sentence)
+    members = [member for member in enumeration(sentence) if not _NO_ANSWER.fullmatch(fold(member))]
     is_list = all(len(member.split()) <= 6 for member in members) or "; " in sentence
     return members if is_list else [sentence.rstrip(".")]
 
@@ -122,7 +126,7 @@ def _with_features(brief: Brief, answer: str) -> Brief:
     if not root.of_kind(Kind.ITEM, Kind.HEADING, Kind.TABLE):
         lines = [line for line in answer.split("\n") if line.strip()]
         parts = lines if len(lines) > 1 else [member for part in sentences(answer) for member in _asked_for(part)]
-        root = Node(Kind.HEADING, children=[Node(Kind.ITEM, " ".join(part.split())) for part in parts])
+        root = Node(Kind.HEADING, children=[Node(Kind.ITEM, _ALSO.sub("", " ".join(part.split()))) for part in parts])
     read = _read(root, Role.FEATURES)
     known = {phase_mark(phase.name) or fold(phase.name): phase.name for phase in brief.phases}
     names = {phase.name: known.get(phase_mark(phase.name) or fold(phase.name), phase.name) for phase in read.phases}

@@ -43,7 +43,7 @@ class _Fields:
 
 
 def is_json(text: str) -> bool:
-    return bool(re.match(r'\s*(?:\{\s*["}]|\[\s*(?:["{]|\]\s*$))', text))
+    return bool(re.match(r'(?:\s*+//.*+)*+\s*(?:\{\s*["}/]|\[\s*(?:["{]|\]\s*$))', text))
 
 
 def refuse_newer(version: object) -> None:
@@ -102,9 +102,9 @@ def _decode(text: str, name: str) -> object:
     except RecursionError:
         raise too_deep from None
     except msgspec.DecodeError as error:
-        raise ApmError(
-            Code.INVALID_ARGUMENT, f"{name} is not valid JSON ({error}). Correct it and try again."
-        ) from None
+        remedy = "Remove its // comments" if re.search(r"(?m)^ *//", text) else "Correct it"
+        message = f"{name} is not valid JSON ({error}). {remedy} and try again."
+        raise ApmError(Code.INVALID_ARGUMENT, message) from None
     level = [document]
     for _ in range(_DEEPEST + 1):
         holders = (

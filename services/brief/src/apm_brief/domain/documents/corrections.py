@@ -17,7 +17,11 @@ from apm_brief.domain.documents.wording import enumeration, sentences
 UNREAD_CORRECTION = "Correction"
 
 _LONGEST_REQUEST = 500
-_COURTESY = re.compile(r"^(?:(?:[-*]|\d+[.)]|please|also|and|but|oh|no|actually|can you|could you),? )+", re.IGNORECASE)
+_COURTESY = re.compile(
+    r"^(?:(?:[-*]|\d+[.)]|please|also|and|but|oh|no|actually|can you|could you|just|let.s|sim|mas"
+    r"|yes|ok|okay|almost|(?:(?:it |that )?looks |all )?(?:good|great|fine))[,.!]? )+",
+    re.IGNORECASE,
+)
 _NEXT_REQUEST = re.compile(r"(?:[,;]|,? and) (?=(?:add|remove|drop|delete|rename|move|make) )", re.IGNORECASE)
 _FIELDS = {
     Role.GOALS: "goals",
@@ -34,12 +38,15 @@ def apply_correction(brief: Brief, correction: str) -> Brief:
         for request in (
             part for sentence in sentences(" ".join(line.split())) for part in _NEXT_REQUEST.split(sentence)
         ):
+            if not _COURTESY.sub("", f"{request} "):
+                continue
             brief = _amended(brief, request) or replace(brief, notes=(*brief.notes, Note(UNREAD_CORRECTION, request)))
     return brief
 
 
 def _amended(brief: Brief, request: str) -> Brief | None:
     request = _COURTESY.sub("", request).rstrip(".!?")
+    request = re.sub(r"(?i),? (?:please|too|as well)$", "", request)
     for pattern, amend in _RULES if len(request) <= _LONGEST_REQUEST else ():
         found = re.fullmatch(pattern, request, re.IGNORECASE)
         if found and (amended := amend(brief, *(part.strip(" \"'“”") for part in found.groups()))):
@@ -196,6 +203,7 @@ _RULES: tuple[tuple[str, Callable[..., Brief | None]], ...] = (
     (r"(?:remove|drop|delete|cut|skip|we do(?: not|n't) need|remover|remova) (.+?)(?: from the \w+)?", _remove),
     (r"(.+?) (?:is|are) (?:out of scope|not needed)", _remove),
     (r"(?:make |mark )?(.+?) (?:is |are |should be |as )?(?:an? )?(\w+)[- ]priority", _prioritise),
+    (r"(?:the )?(.+?) (?:is|are) (?:an? )?(optional|nice.to.have|essential|must.have|critical|P\d)", _prioritise),
     (r"(.+?) (?:depends? on|requires|needs|comes after|depende de) (.+)", _depend),
     (r"(?:move|put|mover|mova) (.+?) (?:to|in|into|para) (?:the |a )?(.+)", _move),
     (r"(?:add|adicionar|adicione) (.+) (?:to|in|as an?|às?|aos?) (?:the )?(.+)", _add_to),

@@ -25,6 +25,7 @@ from apm_brief.domain.documents.wording import (
 WORK_ROLES = (Role.FEATURES, Role.STORIES, Role.SCOPE)
 LIST_ROLES = (Role.GOALS, Role.PEOPLE, Role.CONSTRAINTS, Role.TECHNOLOGIES, Role.OUT_OF_SCOPE)
 _NEVER_WORK = re.compile(r"risk|criteria|metric|question|assumption|principle|decision|objective|append|risco")
+_PROPOSAL = re.compile(r"(?:the )?proposal|(?:proposed )?changes|implementation|proposta")
 _TIME = re.compile(r"\b(?:\d+ (?:\d+ )?(?:days?|weeks?|months?|semanas?|meses|dias)|weeks? \d+|20\d\d|q[1-4]|tbd)\b")
 
 
@@ -73,8 +74,10 @@ def is_area(heading: Node) -> bool:
     if re.match(r"(?:feature|funcionalidade)\b", fold(heading.text)):
         return len(inner) > 1 and all(node.number and node.children for node in inner)
     if inner:
-        return not heading.of_kind(Kind.ITEM) and any(
-            node.of_kind(Kind.ITEM, Kind.HEADING, Kind.TABLE) for node in inner
+        # Parts with ids of their own, as an epic's stories have, are features however short they are.
+        named = all(split_label(node.text)[0] for node in inner) or _PROPOSAL.fullmatch(fold(heading.text))
+        return not heading.of_kind(Kind.ITEM) and (
+            bool(named) or any(node.of_kind(Kind.ITEM, Kind.HEADING, Kind.TABLE) for node in inner)
         )
     if any(labelled(node)[0] for node in heading.children) or split_label(heading.text)[0]:
         return False

@@ -14,6 +14,7 @@ from apm_brief.domain.documents.wording import (
     read_line,
     sentences,
     split_name,
+    states_work,
     title_of,
 )
 from apm_text import shorten
@@ -24,6 +25,7 @@ _SCENARIO = re.compile(r"(?:given|dado) .* (?:then|entao) ")
 _DEPENDS = re.compile(
     r"\b(?:depends? (?:up)?on|dependent on|blocked by|depende d[eoa]s?):? ([^.;()]{1,200}(?:\.\d+)*)", re.I
 )
+_DENIED = re.compile(r"\b(?:not|never|não) depend|n.t depend", re.I)
 _MAY_DEPEND = re.compile(
     r"\b(?:requires|needs|after|builds on|once|requer|após|depois d[eoa]s?):? ([^.;()]{1,200}(?:\.\d+)*)", re.I
 )
@@ -103,6 +105,9 @@ def read_feature(node: Node) -> Candidate:
         feature.description.append(line.rest)
     _read_statements(feature, node.text)
     _read_parts(feature, node.children, grouped=sum(map(_is_subheading, node.children)) > 1)
+    if feature.label and fold(feature.title) == fold(feature.label):  # "Requirement 1" says nothing of the work
+        said = (*feature.description, *(item.title for item in feature.items[:1]), *feature.acceptance[:1])
+        feature.title = next((title_of(text) for text in map(plain, said) if states_work(text)), "") or feature.title
     return feature
 
 
@@ -221,11 +226,15 @@ def _read_facet(feature: Candidate, node: Node, facet: Facet, value: str) -> Non
         feature.details.append(node)
 
 
+def stated_dependencies(text: str) -> list[str]:
+    """Give what a text says that it depends on, in its own words."""
+    affirmed = (sentence for sentence in sentences(plain(text)) if not _DENIED.search(sentence))
+    return [name for said in affirmed for found in _DEPENDS.finditer(said) for name in enumeration(found[1].strip())]
+
+
 def _read_statements(feature: Candidate, text: str) -> None:
+    feature.depends_on += stated_dependencies(text)
     for sentence in sentences(plain(text)):
-        if not re.search(r"(?i)\b(?:not|never|não) depend|n.t depend", sentence):
-            for found in _DEPENDS.finditer(sentence):
-                feature.depends_on += enumeration(found[1].strip())
         feature.hints += (found[1] for found in _MAY_DEPEND.finditer(sentence))
         if stated := _STATED_PRIORITY.search(sentence):
             closing = len(sentence) - stated.end() < 2 or ":" in stated[0]

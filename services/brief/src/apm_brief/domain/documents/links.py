@@ -39,6 +39,12 @@ class Names:
             number = feature.number if numbers[feature.number] == 1 else ""
             for name in (feature.label, number, *feature.aliases, *step_ids):
                 self._exact.setdefault(fold(name), feature)
+        # "Depends on 1.2" means Story 1.2, unless another feature's id has that number too.
+        bare = [(fold(feature.label.rpartition(" ")[2]), feature) for feature in features if " " in feature.label]
+        uses = Counter(number for number, _ in bare)
+        for number, feature in bare:
+            if uses[number] == 1:
+                self._exact.setdefault(number, feature)
         self._exact.pop("", None)
 
     def one(self, phrase: str, *, exactly: bool = False) -> Candidate | None:
@@ -78,7 +84,9 @@ def link(features: list[Candidate], phases: list[Phase], order: list[Node]) -> N
                 [name_of(other) for other in found if other is not feature] if found else [phase or phrase]
             )
         for hint in feature.hints:
-            feature.depends_on += [name_of(other) for other in names.all(hint, exactly=True) if other is not feature]
+            # "Needs a database" may be about anything, but "needs X first" is about the order of the work.
+            found = names.all(hint, exactly=not fold(hint).endswith(" first"))
+            feature.depends_on += [name_of(other) for other in found if other is not feature]
     ranks = {phase.name: rank for rank, phase in enumerate(phases)}
     positions = {id(feature): (ranks.get(feature.phase, 0), place) for place, feature in enumerate(features)}
     for section in order:

@@ -30,6 +30,8 @@ def _stem(word: str) -> str:
     if not word.isalpha():
         return word
     stem = _ENDING.sub("", word) if len(word) > 3 else word
+    if word.endswith(("ing", "ed")) and re.search(r"([bgmnpt])\1$", stem):  # logging, log
+        stem = stem[:-1]
     return "auth" if word.startswith(("authentic", "autentic")) else (stem if len(stem) > 2 else word)[:6]
 
 

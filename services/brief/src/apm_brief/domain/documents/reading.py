@@ -23,6 +23,7 @@ _KIND_OF_DOCUMENT = re.compile(
     r"|documento de requisitos(?: d[eo] produto)?)\b\)?(?: for\b)?|\(?\bv(?:ersion )?\d+(?:\.\d+)*\)?$",
     re.IGNORECASE,
 )
+_FENCED = re.compile(r"`{3,}(?:(markdown|md)|json)?\n(.*)\n`{3,}", re.DOTALL | re.IGNORECASE)
 _SUBJECT = re.compile(r"(?:O |A )?([A-Z][\w.-]*(?: [A-Z][\w.-]*){0,3}) (?:is an?|é uma?|es una?) ")
 _CALLED = re.compile(r"\b(?:called|named|chamad[oa]) [\"“']?([A-Z][\w-]*(?: [A-Z][\w-]*){0,3})")
 
@@ -37,6 +38,8 @@ def read_brief(text: str, name: str = "") -> Brief:
     if text.count("\0") > 8:
         raise ApmError(Code.INVALID_ARGUMENT, f"{name or 'The input'} is not text. Save it as Markdown or plain text.")
     text = tidy(text)
+    if (fenced := _FENCED.fullmatch(text.strip())) and (fenced[1] or is_json(fenced[2])):  # as copied from a chat
+        text = fenced[2]
     brief = read_json(text, name) if is_json(text) else read_saved(text) or _read_document(text)
     if brief.title or brief.key:
         return brief

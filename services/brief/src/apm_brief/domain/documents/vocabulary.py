@@ -63,7 +63,8 @@ _ROLES = {
     r"|market(?: analysis| research| opportunity| size)?"
     r"|(?:revision|version|document) (?:history|control|info\w*)|change ?log|approvals?|sign off|faq|notes"
     r"|conclusions?|decisions?(?: log)?|principles|research(?: findings)?|licen[sc]e|status|business model"
-    r"|monetization|go to market|alternatives(?: considered)?|current state|challenges|riscos|riesgos|mitigac\w+"
+    r"|monetization|go to market|alternatives(?: considered)?|drawbacks|trade ?offs|prior art"
+    r"|unresolved questions|related work|current state|challenges|riscos|riesgos|mitigac\w+"
     r"|metricas(?: de \w+)?|criterios de \w+|glos+ario|apendices?|anexos?|referencias|premissas|supuestos"
     r"|(?:questoes|perguntas|preguntas)(?: \w+){0,2}|observacoes|notas|conclusao",
     Role.GOALS: r"goals?|objectives?|aims|objetivos?|metas",

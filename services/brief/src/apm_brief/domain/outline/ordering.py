@@ -3,11 +3,15 @@
 import heapq
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from apm_brief.domain.brief import Brief, fold
+from apm_brief.domain.brief import Brief, Item, fold
+from apm_brief.domain.documents.features import stated_dependencies
+from apm_brief.domain.documents.matching import Index
 from apm_brief.domain.documents.vocabulary import Role, phase_mark, role_of
+from apm_brief.domain.documents.wording import split_label
 from apm_errors import Notice, listing
 
 # Beyond this many edges between two phases, the later one waits through its first task.
@@ -56,6 +60,22 @@ def order_features(brief: Brief) -> Order:
     }
     notices = [Notice(code, f"{text}: {listing(names, 8)}.") for code, (text, names) in findings.items() if names]
     return Order(sequence, ranks, stated, notices)
+
+
+def order_steps(items: Sequence[Item]) -> list[list[int]]:
+    """Give, for each of a feature's steps, the others that it says it depends on."""
+    stated = [stated_dependencies(item.text) for item in items]
+    if not any(stated):
+        return [[] for _ in items]
+    labels = {fold(split_label(item.title)[0]): place for place, item in enumerate(items)}
+    titles = Index(item.title for item in items)
+    waits_for = []
+    for place, phrases in enumerate(stated):
+        names = (name for phrase in phrases for name in phrase.split(" and ") if fold(name))
+        found = (labels.get(fold(name), titles.same(name)) for name in names)
+        waits_for.append(list(dict.fromkeys(other for other in found if other is not None and other != place)))
+    _break_cycles(waits_for)
+    return waits_for
 
 
 def _ranks(brief: Brief) -> list[int]:

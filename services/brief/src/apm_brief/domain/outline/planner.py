@@ -9,7 +9,7 @@ from apm_brief.domain.documents.vocabulary import likely_role_of, phase_mark
 from apm_brief.domain.documents.wording import LONGEST_TITLE
 from apm_brief.domain.draft import Draft, DraftTask
 from apm_brief.domain.outline.grouping import Piece, group
-from apm_brief.domain.outline.ordering import order_features
+from apm_brief.domain.outline.ordering import order_features, order_steps
 from apm_errors import ApmError, Code, Notice, listing
 from apm_text import counted, shorten
 
@@ -96,6 +96,7 @@ class _Names:
 def _task(ref: str, title: str, feature: Feature, origin: str) -> DraftTask:
     seen: Counter[str] = Counter()
     subtasks = []
+    waits_for = order_steps(feature.items)
     for number, item in enumerate(feature.items, 1):
         name = slug(item.title)
         seen[name] += 1
@@ -107,6 +108,7 @@ def _task(ref: str, title: str, feature: Feature, origin: str) -> DraftTask:
                 description,
                 details,
                 priority=feature.priority or "medium",
+                dependencies=tuple(f"{ref}.{needed + 1}" for needed in waits_for[number - 1]),
                 requirements=(origin,),
                 origin=f"{origin}#{name}" + (f"~{seen[name]}" if seen[name] > 1 else ""),
                 done=item.done or feature.done,
