@@ -42,6 +42,7 @@ Suggest dishes from what is on the shelves.
 
 Whatever runs low goes on a list.
 """
+LONG_PRD = PRD + "\n## Appendix\n\n" + "A line of background.\n\n" * 4000
 
 
 def many_features(count):

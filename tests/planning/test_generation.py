@@ -1,15 +1,18 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from tests.planning.steps import (
     CREATE,
+    LONG_PRD,
     MODIFY,
     PRD,
     RESULT,
     STATUS,
     Gate,
+    ended,
     generate,
     is_valid,
     many_features,
@@ -222,3 +225,30 @@ def test_the_model_sees_the_repository_but_nothing_ignored_or_secret(claude, mod
     assert all(name in sketch for name in ("Python (400)", "TypeScript (1)", "express", "flask", "app.ts"))
     assert "hidden" not in model.asked[0].text
     assert len(sketch) <= 6000
+
+
+def test_generations_at_once_with_different_caps_plan_each_requirement_once(agent):
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(lambda most: generate(agent, many_features(30), maxTasks=most), (2, 3, 5, 7)))
+    [added] = [result["addedCount"] for result in results if result["addedCount"]]
+    tasks = agent.stored()["tasks"]
+    assert (len(tasks), sum(len(made["subtasks"]) for made in tasks)) == (added, 30)
+
+
+def test_a_model_that_was_overtaken_in_part_says_to_repeat_the_call(claude, agent, model):
+    model.script = [gate := Gate()]
+    overtaken = start(claude, many_features(3))
+    assert gate.reached.wait(60)
+    generate(agent, many_features(2))
+    gate.opened.set()
+    assert ended(claude, overtaken)["error"]["code"] == "CONFLICT"
+    assert generate(claude, many_features(3))["addedCount"] == 1
+
+
+def test_a_long_document_is_read_within_its_operation(agent):
+    broken = start(agent, '{"features": [' + '"Cart", ' * 10_000)
+    assert "not valid JSON" in ended(agent, broken)["error"]["message"]
+    reply = agent.call(CREATE, content=LONG_PRD, generate=True)
+    first, again = result_of(agent, reply["operationId"]), generate(agent, LONG_PRD)
+    assert (first["addedCount"], again["addedCount"]) == (4, 0)
+    assert reply["sessionId"] == first["sessionId"] == again["sessionId"]

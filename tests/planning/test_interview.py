@@ -5,7 +5,7 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from apm_brief.domain.interview import is_confirmation
-from tests.planning.steps import CREATE, PRD, RESULT, STATUS, result_of, titles, warned
+from tests.planning.steps import CREATE, LONG_PRD, PRD, RESULT, STATUS, result_of, titles, warned
 from tests.support.commands import git
 from tests.support.mcp_client import Agent, mcp_server
 from tests.support.model_server import Status
@@ -170,3 +170,20 @@ def test_with_a_model_a_correction_changes_only_what_it_names(claude, model):
     assert titles(brief["features"][0]["items"]) == ["Send the link", "Add passkeys"]
     assert "emailed link" in brief["features"][0]["description"]
     assert brief["phases"][-1]["name"] == "Later"
+
+
+def test_the_user_hears_of_a_correction_that_was_not_understood(agent):
+    session = agent.call(CREATE, content=PRD, stage="review")["sessionId"]
+    reply = agent.call(CREATE, sessionId=session, response="Add ratings. It should feel friendlier.")
+    assert reply["stage"] == "review"
+    told = warned(reply, "CORRECTION_NOT_UNDERSTOOD")
+    assert ("friendlier" in told, "ratings" in told, "Ratings" in reply["question"]) == (True, False, True)
+    assert reply["metadata"]["userCommunication"]["suggestedResponse"].startswith(told)
+    assert "warnings" not in agent.call(CREATE, sessionId=session, response="Remove ratings")
+
+
+def test_a_long_document_starts_an_interview_too(agent):
+    first = agent.call(CREATE, content=LONG_PRD)
+    assert first["stage"] == "goals_and_stakeholders"
+    assert agent.call(CREATE, sessionId=first["sessionId"], response="Waste less")["stage"] == "constraints"
+    assert agent.error(CREATE, content=LONG_PRD, sessionId="session-0")["code"] == "INTERVIEW_NOT_FOUND"

@@ -101,3 +101,24 @@ def test_old_operations_are_removed(project):
         os.utime(path, (0, 0))
     assert run_to_end(project, count_runs).failure.details_json == '{"runs": 1}'
     assert list(project.rglob(f"{old.id}*")) == []
+
+
+def test_runs_in_two_processes_take_turns_and_a_failure_ends_a_turn(project):
+    events = []
+
+    async def work(run):
+        async with run.alone("the plan"):
+            events.append("in")
+            await asyncio.sleep(0.1)
+            events.append("out")
+            raise ApmError("BROKEN", "It broke.")
+
+    async def one(name):
+        plan, operations = PlanRef(root=str(project)), runner()
+        return await end_of(operations, plan, await operations.start(plan, "job", Document(name=name), work))
+
+    async def scenario():
+        return await asyncio.gather(one("a"), one("b"))
+
+    assert [ending.failure.code for ending in asyncio.run(scenario())] == ["BROKEN", "BROKEN"]
+    assert events == ["in", "out", "in", "out"]

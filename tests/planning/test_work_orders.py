@@ -153,3 +153,23 @@ def test_an_edge_can_be_turned_round(agent):
     submit(agent, {"id": "1", "dependencies": ["2"]}, {"id": "2", "dependencies": []})
     assert [stored["dependencies"] for stored in agent.stored()["tasks"]] == [["2"], []]
     assert is_valid(agent)
+
+
+def test_an_answer_to_an_update_must_edit_its_task(agent):
+    agent.write_plan(task("1"), task("2"))
+    token = order(agent, MODIFY, "update", id="1", prompt="Use decimals")["token"]
+    for entry in ({"title": "Task 1, in decimals"}, {"id": "2", "details": "Decimals"}):
+        assert 'Give "id": "1"' in refused(agent, entry, token=token)["message"]
+    made = submit(agent, {"id": "1", "details": "Decimals"}, {"title": "Migrate"}, token=token)
+    assert (titles(made["changed"]), titles(made["added"])) == (["Task 1"], ["Migrate"])
+
+
+def test_an_order_to_expand_has_the_stack_and_the_count_that_the_report_recommends(agent):
+    generate(
+        agent, "# Shop\n## Tech stack\n- Elixir\n## Features\n- Cart (P0): " + "an API, a cache, a database; " * 40
+    )
+    [row] = agent.data("apm_complexity_node")["report"]["tasks"]
+    context = order(agent, MODIFY, "expand", id="1")["context"]
+    assert row["recommendedSubtasks"] > 3
+    assert f"Subtasks wanted: {row['recommendedSubtasks']}" in context
+    assert "Elixir" in context

@@ -3,6 +3,7 @@
 Use cases know only `Run`. A service's adapters start them through `runner.Operations`, over a `store.OperationStore`.
 """
 
+from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
 
@@ -16,3 +17,6 @@ class Run(Protocol):
 
     async def remember(self, name: str, content: bytes) -> None:
         """Store a checkpoint. It is kept until a run of the same request completes."""
+
+    def alone(self, name: str) -> AbstractAsyncContextManager[None]:
+        """Keep out the project's other runs, in any process, that ask for this name. Call no outside service in it."""

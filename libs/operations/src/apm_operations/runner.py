@@ -5,8 +5,8 @@ import hashlib
 import logging
 import secrets
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from copy import deepcopy
 
 from google.protobuf.message import Message
@@ -32,6 +32,7 @@ Work = Callable[[Run], Awaitable[Message]]
 _POLL_SECONDS = 0.2  # for an operation that another process runs
 _LONGEST_WAIT_SECONDS = 30
 _GRACE_SECONDS = 1
+_LONGEST_TURN_SECONDS = 300
 _PREVIEW = "-preview"
 _INTERRUPTED = "The server stopped before this was finished. Repeat the call: it goes on from what was finished."
 
@@ -87,7 +88,7 @@ class Operations:
                 message = f"{lease.id} is running this request as a {lease.kind}. Try again when it has ended."
                 raise ApmError(Code.OPERATION_RUNNING, message, operationId=lease.id)
             return lease
-        run = self._runs[operation.id] = _Run(plan, deepcopy(operation), lease)
+        run = self._runs[operation.id] = _Run(plan, deepcopy(operation), lease, self._store)
         task = asyncio.create_task(self._carry_out(run, work))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -121,11 +122,12 @@ class Operations:
 
 
 class _Run:
-    def __init__(self, plan: PlanRef, operation: Operation, lease: Lease) -> None:
+    def __init__(self, plan: PlanRef, operation: Operation, lease: Lease, store: OperationStore) -> None:
         self.operation = operation
         self.changed = asyncio.Event()
         self._plan = plan
         self._lease = lease
+        self._store = store
         self._checkpoints = dict(lease.checkpoints)
         self._saving = asyncio.Lock()
 
@@ -147,6 +149,21 @@ class _Run:
     async def remember(self, name: str, content: bytes) -> None:
         await self._lease.save_checkpoint(name, content)
         self._checkpoints[name] = content
+
+    @asynccontextmanager
+    async def alone(self, name: str) -> AsyncIterator[None]:
+        # A store leases each key to one holder at a time, and frees it if that one dies.
+        key = hashlib.sha256(f"alone {name}".encode()).hexdigest()[:32]
+        turn = Operation(id=f"turn-{secrets.token_hex(6)}", kind="turn", state=STATE_RUNNING)
+        deadline = time.monotonic() + _LONGEST_TURN_SECONDS
+        while isinstance(lease := await self._store.begin(self._plan, key, turn), Operation):
+            if time.monotonic() > deadline:
+                raise ApmError(Code.BUSY, "Another operation is changing this plan and seems stuck. Try again.")
+            await asyncio.sleep(_POLL_SECONDS)
+        try:
+            yield
+        finally:
+            await lease.release(keep_checkpoints=False)
 
     async def end(self, ending: Operation) -> bool:
         """Give whether the ending was stored. Nobody hears of it until a repeat of the call would start afresh."""

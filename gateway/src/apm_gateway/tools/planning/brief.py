@@ -40,6 +40,7 @@ APM_PROJECT_BRIEF_CREATE = Tool(
     open_world=True,
 )
 
+_UNHEEDED = ("CORRECTION_NOT_UNDERSTOOD", "BRIEF_UNCHANGED")
 _OUTLINE_WAIT_SECONDS = 5  # nearly always enough for the first look at its status to be the last
 
 
@@ -108,7 +109,9 @@ def _session(call: Call, session_id: str) -> Reply:
 @operations.renders(InterviewResult, documents=lambda result: [result.export])
 def _turn(call: Call, result: InterviewResult) -> Reply:
     turn = result.turn
-    told = _communication("Please put this question to the user.", turn.question)
+    # An agent may pass on only the suggested response, and the user must hear that a correction did not take.
+    unheeded = [warning.message for warning in result.account.warnings if warning.code in _UNHEEDED]
+    told = _communication("Please put this question to the user.", "\n\n".join([*unheeded, turn.question]))
     return {
         "status": "completed",
         "message": f"Stage {STAGES.index(turn.stage) + 1} of {len(STAGES)}: {turn.stage.replace('_', ' ')}",

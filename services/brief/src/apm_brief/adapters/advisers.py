@@ -56,6 +56,8 @@ def configured_advisers() -> Advisers:
     from apm_brief.adapters.settings import read_settings
 
     settings = read_settings()
+    if has_model:  # here, off the event loop, rather than in the use case that first needs the shapes of answers
+        import_module("apm_brief.application.answers")
     return Advisers(
         _Model("claude", "Claude", settings) if has_model else None,
         _Researcher("perplexity", "Perplexity", settings) if has_research else None,

@@ -1,5 +1,6 @@
 """Plans, as the task service keeps them."""
 
+import asyncio
 import uuid
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -48,30 +49,34 @@ class GrpcPlans:
                 break
             request.page_token = page.next_page_token
         notices = (Notice(warning.code, warning.message) for warning in plan.info.warnings)
-        return Plan(tasks, map(_requirement, plan.requirements), plan.info.location, notices)
+        return await asyncio.to_thread(Plan, tasks, map(_requirement, plan.requirements), plan.info.location, notices)
 
     async def apply(self, key: PlanKey, batch: steps.Batch, writing: Writing) -> Applied:
-        naming = [Change(name_project=change_pb2.NameProject(name=batch.project_name))] if batch.project_name else []
-        request = task_service_pb2.ApplyChangesRequest(
-            plan=PlanRef(**key._asdict()),
-            request_id=uuid.uuid4().hex,
-            changes=[*map(_change, batch.changes), *naming],
-            preconditions=map(_precondition, batch.expectations),
-            dry_run=writing.dry_run,
-            skip_task_files=writing.skip_task_files,
-            action=writing.action,
-            create_plan=True,
-        )
-        response = await self._tasks.ApplyChanges(request)
-        outcomes = [
-            steps.Outcome(
-                result.changed,
-                _task(result.tasks[0]) if result.tasks else None,
-                _requirement(result.requirement) if result.HasField("requirement") else None,
-            )
-            for result in response.results[: len(batch.changes)]
-        ]
+        response = await self._tasks.ApplyChanges(await asyncio.to_thread(_request, key, batch, writing))
+        outcomes = await asyncio.to_thread(list, map(_outcome, response.results[: len(batch.changes)]))
         return Applied(outcomes, response.change_id, response.info.location)
+
+
+def _request(key: PlanKey, batch: steps.Batch, writing: Writing) -> task_service_pb2.ApplyChangesRequest:
+    naming = [Change(name_project=change_pb2.NameProject(name=batch.project_name))] if batch.project_name else []
+    return task_service_pb2.ApplyChangesRequest(
+        plan=PlanRef(**key._asdict()),
+        request_id=uuid.uuid4().hex,
+        changes=[*map(_change, batch.changes), *naming],
+        preconditions=map(_precondition, batch.expectations),
+        dry_run=writing.dry_run,
+        skip_task_files=writing.skip_task_files,
+        action=writing.action,
+        create_plan=True,
+    )
+
+
+def _outcome(result: change_pb2.ChangeResult) -> steps.Outcome:
+    return steps.Outcome(
+        result.changed,
+        _task(result.tasks[0]) if result.tasks else None,
+        _requirement(result.requirement) if result.HasField("requirement") else None,
+    )
 
 
 def _task(task: task_pb2.Task) -> Task:

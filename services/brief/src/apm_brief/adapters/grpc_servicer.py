@@ -1,6 +1,7 @@
 """BriefService. Each RPC checks what it can at once, then runs its use case as an operation."""
 
 import asyncio
+import hashlib
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
@@ -23,6 +24,7 @@ from apm_brief.domain.brief import Brief, Stage
 from apm_brief.domain.briefing import Surroundings
 from apm_brief.domain.complexity import DEFAULT_THRESHOLD
 from apm_brief.domain.documents import FORMATS, read_brief
+from apm_brief.domain.interview import Interview, is_confirmation
 from apm_brief.domain.plan import PlanKey, digest
 from apm_brief.domain.tokens import Token
 from apm_contracts.brief.v1 import brief_service_pb2 as rpc
@@ -37,6 +39,7 @@ from apm_text import decode_text
 R = TypeVar("R")
 
 MOST_DOCUMENT_BYTES = 2 << 20
+MOST_BYTES_READ_AT_ONCE = 64_000  # a longer document is read within its operation, which a caller need not wait for
 MOST_TEXT_BYTES = 1 << 20
 MOST_SUBTASKS = 50
 
@@ -48,27 +51,52 @@ class BriefServicer:
         self._plans = plans
         self._interviews = interviews
         self._operations = operations
-        self._advisers = advisers
+        self._configure = advisers
+        self._configuring = asyncio.Lock()
+        self._configured: Advisers | None = None
+
+    async def _advisers(self) -> Advisers:
+        async with self._configuring:
+            if self._configured is None:  # with a key, this imports pydantic, which would hold up every other call
+                self._configured = await asyncio.to_thread(self._configure)
+        return self._configured
 
     async def AdvanceInterview(self, request: rpc.AdvanceInterviewRequest, _: object) -> rpc.AdvanceInterviewResponse:
-        key, move = _key(request.plan), await _move(request)
-        interviewer = Interviewer(self._interviews, self._advisers())
-        interview = await interviewer.open(key, move)
-        generating = move.starts_generation(interview)
-        # "yes" and `generate` are one request, and the same answer to a later question is another.
-        state = digest(interview.brief, interview.plan, interview.max_tasks, interview.export_format)
-        said = "" if replace(move, generate=False).starts_generation(interview) else move.response
-        same = rpc.AdvanceInterviewRequest(session_id=interview.id, response=said, stage=state)
-        if generating:
-            generation = await Generator(self._plans, interviewer, self._advisers()).prepare(key, interview, move)
-            operation = await self._start(request.plan, "task-generation", same, generation, messages.generation)
+        key, move, advisers = _key(request.plan), _move(request), await self._advisers()
+        interviewer = Interviewer(self._interviews, advisers)
+
+        async def opened() -> tuple[Interview, Move]:
+            read = replace(move, brief=await _brief(request.document) if request.HasField("document") else None)
+            return await interviewer.open(key, read), read
+
+        async def prepared(interview: Interview, read: Move) -> Job[Any]:
+            if read.starts_generation(interview):
+                return await Generator(self._plans, interviewer, advisers).prepare(key, interview, read)
+            return interviewer.turn(key, interview, read)
+
+        async def reading_first(run: Run) -> Any:
+            await run.report(1, "Reading the document")
+            return await (await prepared(*await opened()))(run)
+
+        job: Job[Any]
+        # Whether a confirmation starts generation depends on the stages that the document leaves open.
+        if len(request.document.content) > MOST_BYTES_READ_AT_ONCE and not is_confirmation(move.response):
+            state = hashlib.sha256(request.document.SerializeToString(deterministic=True)).hexdigest()
+            move = await interviewer.named(key, move, state)
+            session_id, generating, job = move.session_id or move.new_id, move.orders_generation, reading_first
+            state += digest(key.plan, move.stage, move.max_tasks, move.export_format)
+            same = rpc.AdvanceInterviewRequest(session_id=session_id, response=move.response, stage=state)
         else:
-            same.stage += f"{interview.stage}{interview.revision}"
-            turn = interviewer.turn(key, interview, move)
-            operation = await self._start(request.plan, "interview", same, turn, _interview_result)
-        planner = pb.PLANNER_CLAUDE if self._advisers().model else pb.PLANNER_OUTLINE
+            interview, move = await opened()
+            session_id, generating = interview.id, move.starts_generation(interview)
+            same, job = await asyncio.to_thread(_same_move, interview, move), await prepared(interview, move)
+        if generating:
+            operation = await self._start(request.plan, "task-generation", same, job, messages.generation)
+        else:
+            operation = await self._start(request.plan, "interview", same, job, _interview_result)
+        planner = pb.PLANNER_CLAUDE if advisers.model else pb.PLANNER_OUTLINE
         return rpc.AdvanceInterviewResponse(
-            operation=operation, session_id=interview.id, generating=generating, planner=planner
+            operation=operation, session_id=session_id, generating=generating, planner=planner
         )
 
     async def GetInterview(self, request: rpc.GetInterviewRequest, _: object) -> rpc.GetInterviewResponse:
@@ -77,7 +105,7 @@ class BriefServicer:
             turn=messages.turn(interview),
             answers=[rpc.Answer(stage=answer.stage, response=answer.response) for answer in interview.answers],
             max_tasks=interview.max_tasks,
-            brief=messages.brief_document(interview.brief, "json", interview.plan),
+            brief=await asyncio.to_thread(messages.brief_document, interview.brief, "json", interview.plan),
         )
 
     async def ExpandTasks(self, request: rpc.ExpandTasksRequest, _: object) -> rpc.ExpandTasksResponse:
@@ -92,7 +120,7 @@ class BriefServicer:
             request.skip_task_files,
             _surroundings(request.surroundings),
         )
-        job = await Expander(self._plans, self._advisers()).prepare(_key(request.plan), wanted)
+        job = await Expander(self._plans, await self._advisers()).prepare(_key(request.plan), wanted)
         operation = await self._start(
             request.plan, "task-expansion", request, job, lambda made: messages.expansion(made, not request.id)
         )
@@ -118,7 +146,7 @@ class BriefServicer:
             request.skip_task_files,
             _surroundings(request.surroundings),
         )
-        job = await Rewriter(self._plans, self._advisers()).prepare(_key(request.plan), wanted)
+        job = await Rewriter(self._plans, await self._advisers()).prepare(_key(request.plan), wanted)
         return rpc.RewriteTaskResponse(operation=await self._start(request.plan, "task-update", request, job, result))
 
     async def AnalyzeComplexity(
@@ -126,7 +154,7 @@ class BriefServicer:
     ) -> rpc.AnalyzeComplexityResponse:
         threshold = request.threshold or DEFAULT_THRESHOLD
         wanted = AnalysisRequest(threshold, request.model, request.research, _surroundings(request.surroundings))
-        job = await Analyst(self._plans, self._advisers()).prepare(_key(request.plan), wanted)
+        job = await Analyst(self._plans, await self._advisers()).prepare(_key(request.plan), wanted)
         names = (request.json_name, request.markdown_name)
         operation = await self._start(
             request.plan, "complexity-analysis", request, job, lambda made: messages.complexity(made, *names)
@@ -134,12 +162,20 @@ class BriefServicer:
         return rpc.AnalyzeComplexityResponse(operation=operation)
 
     async def RevisePlan(self, request: rpc.RevisePlanRequest, _: object) -> rpc.RevisePlanResponse:
-        reviser, key = Reviser(self._plans, self._advisers()), _key(request.plan)
+        reviser, key = Reviser(self._plans, await self._advisers()), _key(request.plan)
         around = _surroundings(request.surroundings)
-        brief = await _brief(request.document) if request.HasField("document") else None
+        brief: Brief | None = None
+
+        async def by_document(run: Run) -> Revising:
+            nonlocal brief
+            await run.report(1, "Reading the document")
+            brief = await _brief(request.document)
+            return await (await reviser.by_document(key, brief, around, request.dry_run))(run)
+
         job: Job[Revising | WorkOrder]
-        if brief:
-            job = await reviser.by_document(key, brief, around, request.dry_run)
+        if request.HasField("document"):
+            _check_size(request.document)
+            job = by_document
         elif request.prompt.strip():
             job = await reviser.by_prompt(key, _text(request.prompt), around, request.dry_run)
         else:
@@ -204,13 +240,18 @@ def _text(text: str) -> str:
     return text.strip()
 
 
-async def _brief(document: Document) -> Brief:
+def _check_size(document: Document) -> None:
     if len(document.content) > MOST_DOCUMENT_BYTES:
         raise ApmError(Code.LIMIT_EXCEEDED, "A requirements document may hold 2 MB. Split it.")
+
+
+async def _brief(document: Document) -> Brief:
     return await asyncio.to_thread(lambda: read_brief(decode_text(document.content), document.name))
 
 
-async def _move(request: rpc.AdvanceInterviewRequest) -> Move:
+def _move(request: rpc.AdvanceInterviewRequest) -> Move:
+    """Give all of the move but its brief."""
+    _check_size(request.document)
     for name, given, choices in (("stage", request.stage, list(Stage)), ("format", request.export_format, FORMATS)):
         if given and given not in choices:
             raise ApmError(Code.INVALID_ARGUMENT, f"The {name} must be one of {', '.join(choices)}.")
@@ -218,7 +259,7 @@ async def _move(request: rpc.AdvanceInterviewRequest) -> Move:
         raise ApmError(Code.INVALID_ARGUMENT, "maxTasks must be 1 or more.")
     return Move(
         request.session_id,
-        await _brief(request.document) if request.HasField("document") else None,
+        None,
         Stage(request.stage) if request.stage else None,
         _text(request.response),
         request.export_format,
@@ -226,6 +267,15 @@ async def _move(request: rpc.AdvanceInterviewRequest) -> Move:
         request.generate,
         _surroundings(request.surroundings).repository,
     )
+
+
+def _same_move(interview: Interview, move: Move) -> rpc.AdvanceInterviewRequest:
+    """Give what repeats share: "yes" and `generate` are one request, and one answer to two questions is two."""
+    state = digest(interview.brief, interview.plan, interview.max_tasks, interview.export_format)
+    if not move.starts_generation(interview):
+        state += f"{interview.stage}{interview.revision}"
+    said = "" if replace(move, generate=False).starts_generation(interview) else move.response
+    return rpc.AdvanceInterviewRequest(session_id=interview.id, response=said, stage=state)
 
 
 def _interview_result(made: Turn) -> Message:

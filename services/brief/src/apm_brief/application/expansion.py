@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from apm_brief.application.consultation import Consultation, Job, prompt, require_researcher
 from apm_brief.application.ports import Account, Advisers, Plans, Writing
-from apm_brief.application.work_orders import WorkOrder
+from apm_brief.application.work_orders import BRIEF_IN_AN_ORDER, WorkOrder
 from apm_brief.application.writing import PLAN_REPAIRED, Writer
 from apm_brief.domain import briefing
 from apm_brief.domain.briefing import Surroundings
@@ -186,13 +186,14 @@ class _Splitting:
 
     async def work_order(self, every: Sequence[Task]) -> WorkOrder:
         tasks = every[:MOST_IN_AN_ORDER]
-        room = 26_000 // len(tasks) // (2 if self._request.research else 1)
+        room = 24_000 // len(tasks) // (2 if self._request.research else 1)
         described = [
             f"{briefing.describe(_without_replaceable(task), room)}\nSubtasks wanted: {self._request.count_for(task)}"
             + (f"\nResearch: {found.cited_in(shorten(found.findings, room))}" if found else "")
             for task, found in zip(tasks, await self._consultation.each(tasks, self._research), strict=True)
         ]
         context = briefing.sections(
+            brief=shorten(self._request.surroundings.brief, BRIEF_IN_AN_ORDER),
             request=shorten(self._request.prompt, 4000),
             tasks="\n\n".join(described),
             requirements=briefing.state(briefing.cited_by(self._plan, *tasks), 5000),

@@ -1,8 +1,10 @@
 """Making tasks from a brief. Only requirements that the plan lacks are planned, so a repeat adds nothing."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
+from functools import partial
 
 from apm_brief.application.consultation import Consultation, Job
 from apm_brief.application.interviewing import Interviewer, Move
@@ -17,9 +19,11 @@ from apm_brief.domain.interview import Interview
 from apm_brief.domain.outline import NOTHING_TO_PLAN, draft_outline
 from apm_brief.domain.plan import Plan, PlanKey, Task
 from apm_brief.domain.proposal import Entry, Proposal
-from apm_errors import ApmError, listing
+from apm_errors import ApmError, Code, listing
 from apm_operations import Run
 from apm_text import counted
+
+_Drafter = Callable[[Drift, Plan], Awaitable[Sequence[Entry]]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,41 +53,61 @@ class Generator:
             concluded = await self._interviewer.conclude(key, interview, move, consultation)
             brief = plannable(concluded.brief, by_model=self._advisers.model is not None)
             drift = await asyncio.to_thread(compare, brief, account.saw(plan), revising=False)
-            difference = Difference()
+            difference, after = Difference(), plan
             if drift.fresh:
-                entries = await self._draft(drift, plan, concluded.max_tasks, move.repository, consultation, run)
-                await run.report(95, "Saving the tasks")
-                difference = await self._save(key, drift, plan, entries, account)
-            after = await self._plans.read(key, missing_ok=True) if drift.fresh else plan
-            tasks = _serving(drift, after)
-            _warn_of_gaps(drift, after, account)
-            refine = account.planner == "outline" and difference.added
-            order = order_to_refine(after, difference.added, account) if refine else None
-            return Generation(concluded, difference, tasks, order, account)
+                draft = partial(self._draft, concluded.max_tasks, move.repository, consultation, run)
+                difference = await self._add(key, drift, plan, draft, account, run)
+                after = await self._plans.read(key, missing_ok=True)
+            return await asyncio.to_thread(_generation, concluded, drift, difference, after, account)
 
         return job
 
     async def _draft(
-        self, drift: Drift, plan: Plan, max_tasks: int, repository: str, consultation: Consultation, run: Run
+        self, max_tasks: int, repository: str, consultation: Consultation, run: Run, drift: Drift, plan: Plan
     ) -> Sequence[Entry]:
         if self._advisers.model:
             from apm_brief.application.model_drafting import ModelDrafting
 
             return await ModelDrafting(drift, plan, repository, consultation, run).entries(max_tasks)
         draft = await asyncio.to_thread(draft_outline, drift.brief, max_tasks, drift.planned)
-        consultation.account.notices += draft.notices
-        return Drafting(drift, plan).entries(draft)
+        for notice in draft.notices:
+            consultation.account.warn(*notice)
+        return await asyncio.to_thread(lambda: Drafting(drift, plan).entries(draft))
 
-    async def _save(
-        self, key: PlanKey, drift: Drift, plan: Plan, entries: Sequence[Entry], account: Account
+    async def _add(
+        self, key: PlanKey, drift: Drift, plan: Plan, draft: _Drafter, account: Account, run: Run
     ) -> Difference:
-        if self._advisers.model:  # minutes may have passed
+        entries = await draft(drift, plan)
+        await run.report(95, "Saving the tasks")
+        async with adding_requirements(run, key):
             plan = await self._plans.read(key, missing_ok=True)
-            if compare(drift.brief, plan, revising=False).fresh != drift.fresh:
+            now = await asyncio.to_thread(compare, drift.brief, plan, revising=False)
+            if not now.fresh:
                 account.warn("ALREADY_PLANNED", "Another call planned this brief meanwhile, so nothing was added.")
                 return Difference()
-        proposal = Proposal(tuple(entries), drift.fresh, project_name=drift.brief.title)
-        return await Writer(self._plans, key, Writing("generate"), account).mended(proposal, plan)
+            if now.fresh != drift.fresh:
+                if self._advisers.model:
+                    raise planned_meanwhile()
+                entries = await draft(now, plan)
+            proposal = Proposal(tuple(entries), now.fresh, project_name=drift.brief.title)
+            return await Writer(self._plans, key, Writing("generate"), account).mended(proposal, plan)
+
+
+def adding_requirements(run: Run, key: PlanKey) -> AbstractAsyncContextManager[None]:
+    """Take turns from the last look at a plan's requirements to the write, so that none is planned twice."""
+    return run.alone(f"requirements of {key.plan}")
+
+
+def planned_meanwhile() -> ApmError:
+    message = "Another call planned some of these requirements meanwhile, so nothing was written. Repeat the call."
+    return ApmError(Code.CONFLICT, message)
+
+
+def _generation(interview: Interview, drift: Drift, difference: Difference, plan: Plan, account: Account) -> Generation:
+    _warn_of_gaps(drift, plan, account)
+    refine = account.planner == "outline" and difference.added
+    order = order_to_refine(plan, difference.added, account) if refine else None
+    return Generation(interview, difference, _serving(drift, plan), order, account)
 
 
 def plannable(brief: Brief, *, by_model: bool) -> Brief:
@@ -105,7 +129,8 @@ def _serving(drift: Drift, plan: Plan) -> list[Task]:
 def _warn_of_gaps(drift: Drift, plan: Plan, account: Account) -> None:
     if stale := len(drift.changed) + len(drift.gone):
         message = f"Since it was planned, this brief has changed or dropped {counted(stale, 'requirement')}."
-        account.warn("BRIEF_CHANGED", f"{message} Generation only adds: apm_plan revise updates their tasks.")
+        remedy = "Generation only adds. To update their tasks, give apm_plan revise the document or project-brief.md."
+        account.warn("BRIEF_CHANGED", f"{message} {remedy}")
     wanted = {new.origin for new in drift.fresh} - drift.already_built - plan.serving().keys()
     if uncovered := [f"{known.id} ({known.title})" for known in plan.requirements.values() if known.origin in wanted]:
         message = f"No task serves {listing(uncovered)}. Add tasks for them with apm_plan submit."

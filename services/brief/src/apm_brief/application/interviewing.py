@@ -1,5 +1,6 @@
 """Conducting the interview."""
 
+import asyncio
 import secrets
 from dataclasses import dataclass, replace
 
@@ -11,10 +12,11 @@ from apm_brief.domain.briefing import sections
 from apm_brief.domain.documents import apply_answer, apply_correction, write_brief
 from apm_brief.domain.interview import Interview
 from apm_brief.domain.plan import PlanKey, digest
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, listing
 from apm_operations import Run
 from apm_text import shorten
 
+CORRECTION_NOT_UNDERSTOOD = "CORRECTION_NOT_UNDERSTOOD"
 _LONGEST_BRIEF_SHOWN = 100_000
 
 
@@ -30,10 +32,15 @@ class Move:
     max_tasks: int = 0
     generate: bool = False
     repository: str = ""
+    new_id: str = ""  # for an interview that had to be named before its document was read
+
+    @property
+    def orders_generation(self) -> bool:
+        return self.generate or rules.asks_to_generate(self.response)
 
     def starts_generation(self, interview: Interview) -> bool:
         confirms = interview.stage == Stage.REVIEW and rules.is_confirmation(self.response)
-        return self.generate or confirms or rules.asks_to_generate(self.response)
+        return self.orders_generation or confirms
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,15 +76,27 @@ class Interviewer:
             plan=key.plan or interview.plan,
         )
 
+    async def named(self, key: PlanKey, move: Move, document_hash: str) -> Move:
+        """Settle which interview the move is in, without its brief."""
+        if move.session_id:
+            await self.find(key, move.session_id)
+            return move
+        same = f"session-{digest(document_hash, key.plan, move.max_tasks)[:12]}"
+        stored = await self._interviews.get(key, same)
+        repeatable = move.generate and not move.response and not (stored and stored.answers)
+        return replace(move, new_id=same if repeatable else _random_id())
+
     async def _new(self, key: PlanKey, move: Move) -> Interview:
         brief = move.brief or Brief()
+        if move.new_id:
+            return await self._interviews.get(key, move.new_id) or Interview(move.new_id, brief, open_stages(brief)[0])
         if move.generate and not move.response:
             # Planning one document again and again makes one session.
             same = Interview(f"session-{digest(brief, key.plan, move.max_tasks)[:12]}", brief, Stage.REVIEW)
             stored = await self._interviews.get(key, same.id)
             if stored is None or (stored.brief == brief and not stored.answers):
                 return stored or same
-        return Interview(f"session-{secrets.token_hex(6)}", brief, open_stages(brief)[0])
+        return Interview(_random_id(), brief, open_stages(brief)[0])
 
     def turn(self, key: PlanKey, interview: Interview, move: Move) -> Job[Turn]:
         async def job(run: Run) -> Turn:
@@ -89,7 +108,7 @@ class Interviewer:
                 question = await _tailored_question(moved, move.repository, consultation)
             else:
                 question = moved.question if moved.stage != Stage.REVIEW else ""
-            moved = replace(moved, question=question or rules.fixed_question(moved))
+            moved = replace(moved, question=question or await asyncio.to_thread(rules.fixed_question, moved))
             return Turn(await self._store(key, moved), consultation.account)
 
         return job
@@ -99,7 +118,8 @@ class Interviewer:
         if not replace(move, generate=False).starts_generation(interview):
             interview = await self._answered(interview, move.response, talk)
         interview = replace(interview, stage=Stage.REVIEW)
-        return await self._store(key, replace(interview, question=rules.fixed_question(interview)))
+        question = await asyncio.to_thread(rules.fixed_question, interview)
+        return await self._store(key, replace(interview, question=question))
 
     async def _store(self, key: PlanKey, interview: Interview) -> Interview:
         stored = await self._interviews.get(key, interview.id)
@@ -112,17 +132,22 @@ class Interviewer:
         if not response:
             return interview
         if interview.stage != Stage.REVIEW:
-            brief = brief if rules.is_skip(response) else apply_answer(brief, interview.stage, response)
+            if not rules.is_skip(response):
+                brief = await asyncio.to_thread(apply_answer, brief, interview.stage, response)
         elif rules.is_bare_refusal(response) or rules.is_skip(response):
             consultation.account.warn("BRIEF_UNCHANGED", 'Say what to change in the brief, or answer "yes".')
             return interview
         else:
-            by_model = self._advisers.model is not None
-            brief = await _amended(brief, response, consultation) if by_model else apply_correction(brief, response)
+            amend = _amended if self._advisers.model else _corrected
+            brief = await amend(brief, response, consultation)
             if brief == interview.brief:
                 message = "That changed nothing in the brief. Reword it, or pass stage to answer that stage again."
                 consultation.account.warn("BRIEF_UNCHANGED", message)
         return replace(interview.answered(response, brief), question="")
+
+
+def _random_id() -> str:
+    return f"session-{secrets.token_hex(6)}"
 
 
 def _filled(document: Brief, earlier: Brief) -> Brief:
@@ -146,6 +171,18 @@ async def _tailored_question(interview: Interview, repository: str, consultation
     )
     answer = await consultation.ask(f"question-{digest(material)}", instructions, material, Question)
     return rules.with_known_answer(answer.question, interview)
+
+
+async def _corrected(brief: Brief, correction: str, consultation: Consultation) -> Brief:
+    corrected = await asyncio.to_thread(apply_correction, brief, correction)
+    if unread := [f'"{shorten(note.text, 120)}"' for note in corrected.notes[len(brief.notes) :]]:
+        message = (
+            f"With no model key, this was not understood: {listing(unread, 5)}. It is kept as a note, and will change "
+            'no task. Reword it like "Add X", "Remove X", "Rename X to Y", "X depends on Y", "Move X to phase 2" or '
+            '"X is low priority", with the features\' own titles; or pass stage to answer a stage again.'
+        )
+        consultation.account.warn(CORRECTION_NOT_UNDERSTOOD, message)
+    return corrected
 
 
 async def _amended(brief: Brief, correction: str, consultation: Consultation) -> Brief:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from apm_brief.application.consultation import Consultation, Job, prompt
-from apm_brief.application.generation import plannable
+from apm_brief.application.generation import adding_requirements, plannable, planned_meanwhile
 from apm_brief.application.ports import Account, Advisers, Plans, Writing
 from apm_brief.application.work_orders import WorkOrder, order_to_revise
 from apm_brief.application.writing import PLAN_REPAIRED, Writer
@@ -54,7 +54,12 @@ class Reviser:
                 entries = await asyncio.to_thread(revision.entries)
                 account.notices += revision.additions.notices
             proposal = Proposal(tuple(entries), drift.updates, spares_started=True)
-            difference = await self._write(key, proposal, plan, dry_run, account)
+            async with adding_requirements(run, key):
+                if drift.fresh and not dry_run:
+                    now = await asyncio.to_thread(compare, brief, await self._plans.read(key), revising=True)
+                    if now.fresh != drift.fresh:
+                        raise planned_meanwhile()
+                difference = await self._write(key, proposal, plan, dry_run, account)
             difference.left_alone = _spared(drift, plan, difference.left_alone)
             return Revising(difference, account)
 

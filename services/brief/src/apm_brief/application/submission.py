@@ -53,8 +53,13 @@ def _answering(token: Token, proposal: Proposal, plan: Plan) -> Proposal:
             raise _stale("the plan has")
         return replace(proposal, spares_started=True)
     if token.job == Job.UPDATE:
-        if not any(task.fingerprint in token.fingerprints for task in plan.everything()):
+        task = next((task for task in plan.everything() if task.fingerprint in token.fingerprints), None)
+        if task is None:
             raise _stale("its task has")
+        if not any(entry.id == task.id for entry in proposal.everything()):
+            missed = (f'does not edit task {task.id}, which this order is about. Give "id": "{task.id}" in its entry',)
+            first, *others = proposal.entries
+            return Proposal((replace(first, faults=first.faults + missed), *others))
         return proposal
     tasks = [plan.by_id[entry.id] for entry in proposal.entries if entry.id in plan.by_id]
     if changed := [task.id for task in tasks if task.fingerprint not in token.fingerprints]:

@@ -9,6 +9,8 @@ from apm_brief.domain import briefing
 from apm_brief.domain.plan import Plan, Task
 from apm_brief.domain.tokens import Token
 
+BRIEF_IN_AN_ORDER = 2500  # its opening, which has the goals, the constraints and the stack
+
 
 @dataclass(frozen=True, slots=True)
 class WorkOrder:

@@ -49,9 +49,9 @@ class Interview:
         return tuple(stage for stage in Stage if stage in left)
 
     def answered(self, response: str, brief: Brief) -> "Interview":
-        """Record the answer to this stage, and move to the first that is still open."""
+        """Record the answer to this stage, and move to the first that is still open. A review stays where it is."""
         moved = replace(self, brief=brief, answers=(*self.answers, Answer(self.stage, response)), stage=Stage.REVIEW)
-        return replace(moved, stage=moved.open_stages[0])
+        return moved if self.stage == Stage.REVIEW else replace(moved, stage=moved.open_stages[0])
 
 
 def is_confirmation(response: str) -> bool:

@@ -119,7 +119,9 @@ class Review:
             entry = replace(entry, priority=None)
         allowed = (step.task.status, "cancelled") if step.task else ("pending", "done")
         if entry.status is not None and entry.status not in allowed:
-            remedy = f"Here it can be {' or '.join(allowed)}; apm_task_modify update_status sets the others."
+            remedy = (
+                f"Here it can be {' or '.join(dict.fromkeys(allowed))}; apm_task_modify update_status sets the others."
+            )
             self._fault(entry, f"has the status {shorten(entry.status, 50)!r}", remedy, "ignored it")
             entry = replace(entry, status=None)
         for name, shown in TEXT_FIELDS.items():
