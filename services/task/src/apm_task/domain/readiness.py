@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from heapq import heappop, heappush
 
 from apm_task.domain.chains import ChainLengths
 from apm_task.domain.delta import Edit
@@ -62,6 +63,9 @@ class Startable:
         self._tiers: dict[_Tier, dict[str, tuple[float, str]]] = {tier: {} for tier in _TIERS}
         self._doubtful_uids = {task.uid for task in plan.tasks}
         self._changed_ids: set[str] = set()
+        self._unqueued_uids: set[str] = set()
+        # Heaps of the pending tasks, in the order for claiming. An entry that is out of date goes when it surfaces.
+        self._queues: dict[Priority, list[tuple[int, tuple[float, str], str]]] = {each: [] for each in Priority}
 
     def changed(self, edit: Edit) -> None:
         self._doubtful_uids.add(edit.task.uid)
@@ -81,8 +85,25 @@ class Startable:
             task = plan.by_uid(uid)
             if task and can_start(plan, task) and not plan.parent(task):
                 self._tiers[task.status, task.priority or Priority.MEDIUM][uid] = id_order(task.id)
+                self._unqueued_uids.add(uid)
         self._doubtful_uids, self._changed_ids = set(), set()
         return self._tiers
+
+    def first_pending(self, priority: Priority) -> str:
+        """Give the uid of the task that heads the longest chain in a tier, which must not be empty."""
+        tiers, chains = self.tiers(), self._plan.index(ChainLengths)
+        uids, self._unqueued_uids = self._unqueued_uids | chains.take_altered(), set()
+        for each, queue in self._queues.items():
+            tier = tiers[Status.PENDING, each]
+            is_bloated = len(queue) > 2 * len(tier) + 100
+            if is_bloated:
+                queue.clear()
+            for uid in tier if is_bloated else uids & tier.keys():
+                heappush(queue, (-chains.of(uid), tier[uid], uid))
+        queue, tier = self._queues[priority], tiers[Status.PENDING, priority]
+        while (uid := queue[0][2]) not in tier or queue[0] != (-chains.of(uid), tier[uid], uid):
+            heappop(queue)
+        return uid
 
 
 def _ready(plan: Plan, wanted: TaskFilter, now: float) -> Iterator[tuple[Status, dict[str, tuple[float, str]]]]:
@@ -108,9 +129,13 @@ def next_task(plan: Plan, wanted: TaskFilter, now: float) -> tuple[Task | None, 
 
 def task_to_claim(plan: Plan, wanted: TaskFilter, now: float) -> Task | None:
     """Pick for an agent. Starting the longest chain first is what lets many agents finish soonest."""
+    startable, chains = plan.index(Startable), plan.index(ChainLengths)
     for status, tier in _ready(plan, wanted, now):
+        for priority in Priority:
+            if tier is startable.tiers()[Status.PENDING, priority]:  # no filter or claim has narrowed it
+                return plan.by_uid(startable.first_pending(priority))
         # Work in progress that was never claimed is a person's.
         uids = tier.keys() & plan.claims.keys() if status is Status.IN_PROGRESS else tier.keys()
         if uids:
-            return plan.by_uid(min(plan.index(ChainLengths).longest_of(uids), key=tier.__getitem__))
+            return plan.by_uid(min((-chains.of(uid), tier[uid], uid) for uid in uids)[2])
     return None
