@@ -32,6 +32,7 @@ def random_change(plan, chance):
 @pytest.mark.parametrize("lagging", [False, True])
 def test_edits_and_rollbacks_leave_the_pick_right(seed, lagging, monkeypatch):
     if lagging:
+        monkeypatch.setattr(chains, "_LARGEST_EXACT_PLAN", 0)
         monkeypatch.setattr(chains, "_MOST_FORGOTTEN", 0)
         monkeypatch.setattr(chains, "_MOST_MENDED", 2)
     chance, plan = random.Random(seed), Plan()

@@ -9,6 +9,7 @@ from apm_task.domain.plan import Plan
 from apm_task.domain.task import OPEN, Task
 
 _USUAL_COMPLEXITY = 5
+_LARGEST_EXACT_PLAN = 2_000
 _MOST_FORGOTTEN = 100
 _MOST_MENDED = 50
 
@@ -16,8 +17,8 @@ _MOST_MENDED = 50
 class ChainLengths:
     """The longest chain of open top-level tasks that each one heads, weighted by complexity.
 
-    Lengths are worked out when asked for, and an edit forgets only those upstream of it. If those are many, they lag
-    instead: each question mends a few, nearest first, as far as they turn out to differ.
+    Lengths are worked out when asked for, and an edit forgets only those upstream of it. If those are many and the
+    plan is large, they lag instead: each question mends a few, nearest first, as far as they turn out to differ.
     """
 
     def __init__(self, plan: Plan) -> None:
@@ -34,7 +35,7 @@ class ChainLengths:
         self._altered.add(edit.task.uid)
         nearest = self._measured_prerequisites(filter(None, edit[:2]))
         upstream, layer = set(nearest), nearest
-        while layer and len(upstream) <= _MOST_FORGOTTEN:
+        while layer and (len(upstream) <= _MOST_FORGOTTEN or len(self._plan.tasks) <= _LARGEST_EXACT_PLAN):
             layer = self._measured_prerequisites(filter(None, map(self._plan.by_uid, layer))) - upstream
             upstream |= layer
         if layer or self._doubtful:
