@@ -12,6 +12,8 @@ from apm_workspace.layout import locate
 
 
 def document_path(call: Call, name: str) -> Path:
+    if call.gateway.is_remote:
+        return Path(name)
     target = call.project.output_path(name)
     with reporting_write_failure(target):
         is_folder = target.is_dir()
@@ -23,6 +25,9 @@ def document_path(call: Call, name: str) -> Path:
 
 def save_document(call: Call, document: Document, made: datetime) -> None:
     """Save a document once, however often its result is read, and never over one that was made after it."""
+    if call.gateway.is_remote:
+        call.project.save(document.name, document.content)
+        return
     target = document_path(call, document.name)
     with reporting_write_failure(target):
         state = locate(call.project.root).make_state_dir()

@@ -98,7 +98,8 @@ def _communication(message: str, response: str, expectation: str = "immediate") 
 
 def _session(call: Call, session_id: str) -> Reply:
     # The project is part of each URI, so that a server that has restarted still finds it.
-    tail = f"{session_id.removeprefix('session-')}?projectRoot={quote(call.plan.root, safe='')}"
+    query = f"?projectRoot={quote(call.plan.root, safe='')}" if call.plan.root else ""  # over HTTP, the URL names it
+    tail = session_id.removeprefix("session-") + query
     return {
         "sessionId": session_id,
         "projectBriefUri": f"resource://project-brief-{tail}",

@@ -49,7 +49,7 @@ def given_document(call: Call) -> Document | None:
 
 
 async def surroundings(call: Call) -> Surroundings:
-    return await asyncio.to_thread(_look_around, call.project)
+    return Surroundings() if call.gateway.is_remote else await asyncio.to_thread(_look_around, call.project)
 
 
 def _look_around(project: Project) -> Surroundings:
