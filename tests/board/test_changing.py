@@ -154,3 +154,51 @@ def test_the_keyboard_is_enough(page, agent):
     expect(card(page, 2)).to_be_focused()
     page.keyboard.press("?")
     expect(page.get_by_role("dialog")).to_contain_text("Keyboard shortcuts")
+
+
+def test_a_page_that_is_behind_ends_no_other_agents_claim(board, agent):
+    agent.write_plan(task(1))
+    agent.call("apm_work", "claim", agent="second")
+    moving = {"fields": {"status": "deferred"}, "seen": {"status": "in-progress"}}
+    for name, more in (("release", {}), ("edit", moving)):
+        refusal = board.post(name, {"uid": "1", "holder": "first"} | more).json()["error"]
+        assert refusal["message"] == "first no longer holds #1, so nothing was changed."
+    assert agent.get("1")["claim"]["agent"] == "second"
+
+
+def test_undo_after_a_release_gives_the_claim_back(page, agent):
+    agent.write_plan(task(1), task(2))
+    agent.call("apm_work", "claim", agent="builder", id="1")
+    card(page, 2).press("p")
+    expect(card(page, 2).get_by_title("High priority")).to_be_visible()
+    card(column(page, "In progress"), 1).press("r")
+    button(page, "Release it").click()
+    expect(page.locator(".toast")).to_contain_text("Released #1")
+    page.keyboard.press("u")
+    expect(page.locator(".toast")).to_contain_text("Undid")
+    assert (agent.get("1")["claim"]["agent"], agent.get("2")["priority"]) == ("builder", "high")
+
+
+def test_keys_pressed_in_a_rush_all_count_in_their_order(page, agent):
+    agent.write_plan(task(1, priority="low"), task(2))
+    card(page, 1).focus()
+    held = []
+    page.route("**/api/edit", lambda route: held.append(route), times=1)
+    for key in ("p", "p", "Shift+ArrowRight", "Shift+ArrowRight", "Shift+ArrowRight", "u"):
+        page.keyboard.press(key)
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+    expect(page.locator(".toast")).to_contain_text("Undid “1: review → done”")
+    assert (agent.get("1")["priority"], agent.get("1")["status"]) == ("high", "review")
+
+
+def test_going_through_the_status_menu_by_keyboard_writes_only_the_choice(page, agent):
+    agent.write_plan(task(1))
+    open_task(page, 1).get_by_label("Status").focus()
+    for key in [*["ArrowDown"] * 5, "Enter"]:  # the first opens the menu
+        page.keyboard.press(key)
+        page.wait_for_timeout(200)
+    expect(titles(page, "Deferred")).to_have_text(["Task 1"])
+    summaries = [change["summary"] for change in agent.data("apm_plan", "history")["changes"]]
+    assert [summary for summary in summaries if "→" in summary] == ["1: pending → deferred"]

@@ -49,6 +49,13 @@ def test_search_and_filters_combine_and_survive_a_reload(page, agent):
         expect(shown).to_have_text([found])
 
 
+def test_search_finds_a_title_whatever_its_accents(page, agent):
+    agent.write_plan(task(1, title="Café menu"), task(2, title="Re\u0301sume\u0301 upload"), task(3))
+    for text, found in (("cafe", "#1"), ("RÉSUMÉ", "#2"), ("cafe\u0301", "#1")):
+        page.get_by_label("Search tasks").fill(text)
+        expect(page.locator(".card .id")).to_have_text([found])
+
+
 def test_the_graph_runs_left_to_right_and_marks_the_critical_path_and_what_is_ready(page, agent):
     diamond(agent)
     button(page, "Graph").click()

@@ -66,7 +66,9 @@ def test_only_the_pages_files_are_served_and_all_under_a_strict_policy(board):
         ("create", {"title": "x" * 1_100_000}, "limit"),
         ("undo", {"changeId": 0}, "changeId"),
         ("undo", {"changeId": 10**30}, "changeId"),
-        ("release", {"uid": ""}, "id"),
+        ("release", {"uid": "9", "holder": "builder"}, "no task 9"),
+        ("release", {"uid": "", "holder": "builder"}, "no task"),
+        ("release", {"uid": "1"}, "holder"),
     ],
     ids=lambda value: str(value)[:20],
 )

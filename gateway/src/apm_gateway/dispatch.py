@@ -55,7 +55,7 @@ async def call_tool(
     headers: Mapping[str, str] | None = None,
 ) -> Reply:
     """Give the tool's reply, or a failure, which has an `error` key."""
-    _identify(gateway, client)
+    identify_caller(gateway, client)
     try:
         tool = _tool_named(gateway, name)
         with observed("tool", tool.name, headers):
@@ -77,7 +77,8 @@ async def call_tool(
     return reply
 
 
-def _identify(gateway: Gateway, client: str) -> None:
+def identify_caller(gateway: Gateway, client: str) -> None:
+    """Name the caller, and the request, for the RPCs that follow."""
     caller = current_caller.get()
     request_id = caller.request_id if gateway.is_remote else uuid.uuid4().hex
     user = caller.grant.name if caller.grant else _user()

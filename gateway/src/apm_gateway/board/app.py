@@ -52,7 +52,7 @@ def build_app(plan: BoardPlan, keys: Keys, closing: asyncio.Event) -> ASGIApp:
         call("history", reads.history, reads.HistoryPage),
         call("create", writes.create, writes.Fields),
         call("edit", writes.edit, writes.Edit),
-        call("release", writes.release, reads.OneTask),
+        call("release", writes.release, writes.Release),
         call("undo", writes.undo, writes.Undo),
         Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
     ]

@@ -5,7 +5,10 @@ import { plan, PRIORITIES, STATUSES, withUid } from "./plan.js";
 import { drawNow, state, update } from "./state.js";
 
 const TOAST_MS = 7000;
+const FEED_MS = 2000;
+const WORTH_RETRYING = ["UNREACHABLE", "UNAVAILABLE", "BUSY", "DEADLINE_EXCEEDED", "WRITE_FAILED"];
 const ownChanges = [];
+let turn = Promise.resolve();
 let opener = null;
 
 export function select(task) {
@@ -52,20 +55,26 @@ function reporting(action) {
     });
 }
 
-/** A person may take long to answer, and the answer was about that holder. */
-async function mayEndClaim(task, title, verb) {
-  const { agent } = task.claim;
-  const text = `${agent} holds this task and may still be working on it. It loses the claim, and can't complete the task.`;
-  if (!(await ask(title, text, verb))) return false;
-  if (withUid(task.uid)?.claim?.agent === agent) return true;
-  throw new Error(`${agent} no longer holds #${task.id}, so nothing was changed.`);
+/** Keys come faster than the feed, so each waits until the page shows the one before, and acts on the task as it is then. */
+export function inTurn(task, action) {
+  turn = turn.then(async () => {
+    const before = withUid(task.uid);
+    if (!before || !(await action(before))) return;
+    const until = Date.now() + FEED_MS;
+    while (withUid(task.uid) === before && Date.now() < until) await new Promise((resolve) => setTimeout(resolve, 20));
+  });
+}
+
+function mayEndClaim({ claim }, title, verb) {
+  const text = `${claim.agent} holds this task and may still be working on it. It loses the claim, and can't complete the task.`;
+  return ask(title, text, verb);
 }
 
 export const setStatus = reporting(async (task, status) => {
   if (status === task.status) return false;
-  const force = Boolean(task.claim);
-  if (force && !(await mayEndClaim(task, `Move #${task.id} to ${STATUSES[status]}?`, "Move it"))) return false;
-  const made = await call("edit", { uid: task.uid, fields: { status }, seen: { status: task.status }, force });
+  if (task.claim && !(await mayEndClaim(task, `Move #${task.id} to ${STATUSES[status]}?`, "Move it"))) return false;
+  const holder = task.claim?.agent;
+  const made = await call("edit", { uid: task.uid, fields: { status }, seen: { status: task.status }, holder });
   tellChange(`Moved #${task.id} to ${STATUSES[status]}`, made);
   return true;
 });
@@ -73,22 +82,28 @@ export const setStatus = reporting(async (task, status) => {
 export const setPriority = reporting(async (task, priority) => {
   const made = await call("edit", { uid: task.uid, fields: { priority }, seen: { priority: task.priority ?? "" } });
   tellChange(`Set the priority of #${task.id} to ${PRIORITIES[priority]}`, made);
+  return true;
 });
 
 export const release = reporting(async (task) => {
   if (!(await mayEndClaim(task, `Release #${task.id}?`, "Release it"))) return;
-  await call("release", { uid: task.uid });
-  tell(`Released #${task.id}. It is pending again`);
+  const made = await call("release", { uid: task.uid, holder: task.claim.agent });
+  tellChange(`Released #${task.id}. It is pending again`, made);
 });
 
 export const undo = reporting(async (changeId) => {
-  if (ownChanges.includes(changeId)) ownChanges.splice(ownChanges.indexOf(changeId), 1);
-  const { undone } = await call("undo", { changeId });
+  const forget = () => ownChanges.includes(changeId) && ownChanges.splice(ownChanges.indexOf(changeId), 1);
+  const { undone } = await call("undo", { changeId }).catch((error) => {
+    if (!WORTH_RETRYING.includes(error.code)) forget();
+    throw error;
+  });
+  forget();
   tell(`Undid “${undone.summary}”`);
 });
 
 /** Never the plan's latest change as such, which is most often an agent's. */
 export function undoOwnChange() {
-  if (ownChanges.length) undo(ownChanges.at(-1));
-  else tell("You have changed nothing in this tab. Activity can undo any change");
+  turn = turn.then(() =>
+    ownChanges.length ? undo(ownChanges.at(-1)) : tell("This tab has no change left to undo. Activity can undo any"),
+  );
 }

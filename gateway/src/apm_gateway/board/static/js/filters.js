@@ -21,7 +21,7 @@ export function matchingTasks() {
 }
 
 const matching = remembering((filters, described, critical, coverage) => {
-  const text = filters.text.trim().toLowerCase();
+  const text = folded(filters.text.trim());
   const serving = coverage && topsOf(idsServing(coverage, filters.requirement));
   const tests = [
     filters.only === "ready" && isReady,
@@ -37,9 +37,12 @@ const matching = remembering((filters, described, critical, coverage) => {
 
 const anyOf = (first, second) => (task) => first(task) || second(task);
 
+/** Without case or accents, which may also be encoded in two ways. */
+const folded = (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "").normalize();
+
 function mentions(text) {
   const [id, words] = [text.replace(/^#/, ""), text.split(/\s+/)];
-  const has = (task) => task.id === id || words.every((word) => task.title.toLowerCase().includes(word));
+  const has = (task) => task.id === id || words.every((word) => (task.foldedTitle ??= folded(task.title)).includes(word));
   return (task) => has(task) || task.subtasks.some(has);
 }
 

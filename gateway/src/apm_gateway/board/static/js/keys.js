@@ -1,6 +1,6 @@
 // The keys that work everywhere. The columns and the graph handle their own arrows.
 
-import { closePanel, release, setPriority, undoOwnChange } from "./actions.js";
+import { closePanel, inTurn, release, setPriority, undoOwnChange } from "./actions.js";
 import { startEditing, startNewTask } from "./drafts.js";
 import { camera } from "./graph/camera.js";
 import { find, PRIORITIES, withUid } from "./plan.js";
@@ -41,7 +41,7 @@ function enterTasks(event) {
 
 function nextPriority(task) {
   const priorities = Object.keys(PRIORITIES);
-  setPriority(task, priorities.at(Math.max(priorities.indexOf(task.priority), 0) - 1));
+  return setPriority(task, priorities.at(Math.max(priorities.indexOf(task.priority), 0) - 1));
 }
 
 const ACTIONS = {
@@ -55,7 +55,7 @@ const ACTIONS = {
   e: onTask(startEditing),
   g: onTask(showInGraph),
   n: startNewTask,
-  p: onTask(nextPriority),
+  p: onTask((task) => inTurn(task, nextPriority)),
   r: onTask((task) => task.top.claim && release(task.top)),
   t: switchTheme,
   u: undoOwnChange,

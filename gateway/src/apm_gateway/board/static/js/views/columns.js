@@ -1,6 +1,6 @@
 // A column for each status. Only the cards in sight exist, so a long column costs no more than a short one.
 
-import { select, setStatus } from "../actions.js";
+import { inTurn, select, setStatus } from "../actions.js";
 import { h } from "../dom.js";
 import { isFiltering, matchingTasks } from "../filters.js";
 import { number } from "../format.js";
@@ -115,7 +115,7 @@ function onArrow(event) {
   if (event.key === "Enter" || event.key === " ") select(task);
   else if (along) focusCard(task.status, index + along);
   else if (!across) return;
-  else if (event.shiftKey) move(task, ORDER[here + across]);
+  else if (event.shiftKey) inTurn(task, (now) => move(now, ORDER[ORDER.indexOf(now.status) + across]));
   else {
     const beyond = across > 0 ? ORDER.slice(here + 1) : ORDER.slice(0, here).reverse();
     const status = beyond.find((each) => groups[each].length);
@@ -137,8 +137,10 @@ function focusCard(status, wanted) {
 }
 
 async function move(task, status) {
-  if (status && (await setStatus(task, status))) followed = { uid: task.uid, status, until: Date.now() + FOLLOW_MS };
+  const moved = status && (await setStatus(task, status));
+  if (moved) followed = { uid: task.uid, status, until: Date.now() + FOLLOW_MS };
   update();
+  return moved;
 }
 
 function follow() {

@@ -15,6 +15,7 @@ const CONNECTIONS = { connecting: "Connecting", live: "Live", lost: "Offline", l
 
 export function header() {
   const hasTasks = plan.tasks.length > 0 && !state.problem && state.connection !== "locked";
+  const connection = state.connection === "live" && state.problem?.code === "UNAVAILABLE" ? "lost" : state.connection;
   return h(
     "header.top",
     null,
@@ -22,7 +23,7 @@ export function header() {
     h("h1", { title: plan.location }, h("bdi", null, project().name || "AgentPM")),
     h("nav", { "aria-label": "Views" }, Object.entries(VIEWS).map(tab)),
     hasTasks && totals(),
-    h("span.connection", { class: state.connection, role: "status" }, CONNECTIONS[state.connection]),
+    h("span.connection", { class: connection, role: "status" }, CONNECTIONS[connection]),
     iconButton("keys", "Keyboard shortcuts", () => update({ helpShown: true })),
     iconButton(isDark() ? "sun" : "moon", "Light or dark", switchTheme),
     hasTasks &&

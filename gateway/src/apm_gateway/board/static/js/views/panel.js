@@ -11,7 +11,7 @@ import { changeList, moment } from "./activity.js";
 import { isCritical, standing } from "./card.js";
 import { showInGraph } from "./graph.js";
 import { icon } from "./icons.js";
-import { avatar, choice, holder, iconButton, outsideLink, prose, tag, taskLink, titleOf } from "./parts.js";
+import { avatar, holder, iconButton, outsideLink, prose, tag, taskLink, titleOf, writingChoice } from "./parts.js";
 
 const TEXTS = { description: "Description", details: "Details", testStrategy: "Test strategy" };
 const NOTE_VERBS = { note: "noted", release: "released it", completion: "completed it" };
@@ -66,14 +66,15 @@ function content(task) {
 function properties(task, whole) {
   const row = (label, ...value) => h("div", { key: label }, h("dt", null, label), h("dd", null, value));
   const priorities = [...(task.priority ? [] : [["", "Its task's"]]), ...Object.entries(PRIORITIES)];
-  const statusMenu = choice("Status", Object.entries(STATUSES), task.status, (status) => setStatus(task, status));
+  const statuses = Object.entries(STATUSES);
+  const statusMenu = writingChoice("Status", statuses, task.status, (status) => setStatus(task, status));
   return h(
     "dl",
     null,
     row("Status", statusMenu, !task.claim && standing(task)),
     row(
       "Priority",
-      choice("Priority", priorities, task.priority ?? "", (priority) => setPriority(task, priority)),
+      writingChoice("Priority", priorities, task.priority ?? "", (priority) => setPriority(task, priority)),
     ),
     whole?.complexity > 0 && row("Complexity", `${whole.complexity} of 10`),
     whole?.requirements.length > 0 && row("Serves", whole.requirements.map(requirement)),

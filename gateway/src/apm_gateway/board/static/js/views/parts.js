@@ -18,12 +18,23 @@ export function iconButton(name, label, onclick) {
   );
 }
 
-export function choice(label, options, value, choose) {
+export function choice(label, options, value, choose, more) {
   return h(
     "select",
-    { key: label, "aria-label": label, value, onchange: (event) => choose(event.target.value) },
+    { key: label, "aria-label": label, value, onchange: (event) => choose(event.target.value), ...more },
     options.map(([each, text]) => h("option", { key: each, value: each }, text)),
   );
+}
+
+/** A menu whose choice is written to the plan. Closed, it would choose at every key: Done, on the way to Deferred. */
+export function writingChoice(label, options, value, choose) {
+  function onkeydown(event) {
+    const wouldChoose = /^(Arrow.*|Page.*|Home|End|\S)$/u.test(event.key) && !(event.ctrlKey || event.metaKey);
+    if (!wouldChoose || !event.target.showPicker) return;
+    event.preventDefault();
+    event.target.showPicker();
+  }
+  return choice(label, options, value, choose, { onkeydown });
 }
 
 export const tag = (kind, text) => h("span.tag", { key: kind, class: kind }, icon(kind), text);

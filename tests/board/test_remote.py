@@ -1,0 +1,26 @@
+"""The board in front of a task service that runs elsewhere."""
+
+from playwright.sync_api import expect
+
+from tests.board.looking import card, titles
+from tests.board.running import running_board
+from tests.support.mcp_client import Agent, task
+from tests.support.services import running
+
+
+def test_an_undo_that_met_an_outage_can_be_tried_again(blank_page, server, tmp_path):
+    page = blank_page
+    Agent(server, tmp_path).write_plan(task(1), task(2))
+    with running("task") as service, running_board(tmp_path, env={"APM_TASK_ADDR": service.address}) as board:
+        page.goto(board.url)
+        for number in (1, 2):
+            card(page, number).press("Shift+ArrowRight")
+            expect(titles(page, "In progress")).to_have_count(number)
+        service.stop()
+        expect(page.locator(".connection")).to_have_text("Offline")
+        page.keyboard.press("u")
+        expect(page.locator(".toast")).to_contain_text("can't be reached")
+        service.restart()
+        expect(page.locator(".connection")).to_have_text("Live")
+        page.keyboard.press("u")
+        expect(titles(page, "Pending")).to_have_text(["Task 2"])
