@@ -30,7 +30,8 @@ def test_a_plan_moves_to_an_empty_one_byte_for_byte(agent, project):
     assert "Exported 7 tasks and 1 subtask" in agentpm("export", "plan.json", cwd=project).stdout
     other = other_agent(agent)
     data = other.data("apm_plan", "import", input=str(project / "plan.json"))
-    assert (data["format"], data["imported"], data["idMap"]) == ("agentpm", {"tasks": 7, "subtasks": 1}, {})
+    assert (data["format"], data["imported"]) == ("agentpm", {"tasks": 7, "subtasks": 1})
+    assert data["idMap"] == {name: name for name in ("2", "2.3", "5", "10", "11", "12", "13", "R2")}
     assert other.plan_file.read_bytes() == agent.plan_file.read_bytes()
     assert b'"size": 1.10' in other.plan_file.read_bytes()
     assert other.data("apm_plan", "import", input=str(project))["imported"] == {"tasks": 0, "subtasks": 0}
@@ -60,7 +61,7 @@ def test_into_a_plan_that_has_tasks_citations_follow_their_requirements(agent):
     other.write_plan(task("3"), metadata={"apm": {"requirements": [{"id": "R2", "title": "Pay"}]}})
     for expected in (2, 0):
         data = other.data("apm_plan", "import", content=agent.plan_file.read_text())
-        assert (data["imported"]["tasks"], data["idMap"]) == (expected, {"R2": "R6", "2": "6", "2.3": "6.3"})
+        assert (data["imported"]["tasks"], data["idMap"]) == (expected, {"R2": "R6", "2": "6", "2.3": "6.3", "5": "5"})
     stored = other.stored()
     assert [each["title"] for each in stored["metadata"]["apm"]["requirements"]] == ["Pay", "Log in"]
     assert stored["tasks"][1]["apm"] == agent.stored()["tasks"][0]["apm"] | {"requirements": ["R6"]}

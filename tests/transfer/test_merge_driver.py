@@ -91,6 +91,36 @@ def test_branches_of_one_clone_keep_their_ids(clones):
     ]
 
 
+def test_branches_keep_their_ids_in_a_project_below_the_top_of_the_repository(server, project):
+    git(project, "init")
+    agent = Agent(server, project / "web app")
+    agent.root.mkdir()
+    agent.create()
+    agentpm("merge-driver", "--install", cwd=agent.root)
+    commit(agent)
+    ids = {"feature": "2", "other": "3"}
+    for branch in ids:
+        git(project, "switch", "--create", branch, "main")
+        agent.create(branch)
+        commit(agent)
+    git(project, "merge", "feature", "-m", "Merge")
+    assert {each["title"]: each["id"] for each in agent.stored()["tasks"][1:]} == ids
+
+
+def test_clones_that_each_imported_one_file_have_one_copy(clones):
+    for agent in clones:
+        (agent.root / "tasks.json").write_text(json.dumps({"tasks": [task(1, title="A"), task(2, 1, title="B")]}))
+    clones[1].create("Theirs")
+    for agent in clones:
+        agent.call("apm_plan", "import")
+    assert pull(clones).returncode == 0
+    added = {each["title"]: (each["id"], each["dependencies"]) for each in clones[0].stored()["tasks"][10:]}
+    assert (len(clones[0].stored()["tasks"]), added) == (
+        13,
+        {"A": ("11", []), "B": ("12", ["11"]), "Theirs": ("14", [])},
+    )
+
+
 def test_a_true_conflict_stops_the_merge_with_both_values(clones):
     for agent in clones:
         agent.call("apm_task_modify", "update", id="2", title=f"By {agent.root.name}")

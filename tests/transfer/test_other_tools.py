@@ -44,7 +44,7 @@ def test_beads(agent, save, nodes):
     save(ISSUES, lines(*records))
     data = imported(agent)
     stored = nodes()
-    assert (data["format"], data["idMap"]) == ("beads", {"bd-c3": "bd-a1.2"})
+    assert (data["format"], data["idMap"]["bd-c3"], data["idMap"]["bd-d4"]) == ("beads", "bd-a1.2", "bd-d4")
     assert edges(stored) == {"bd-a1.2": ["bd-a1.1"], "bd-d4": ["bd-a1.2"]}
     assert [(node["status"], node["priority"]) for node in stored.values()] == [
         *[("pending", "high"), ("done", "medium"), ("in-progress", "low")],
@@ -53,7 +53,7 @@ def test_beads(agent, save, nodes):
     assert stored["bd-a1"].items() >= {"details": "How", "testStrategy": "Works", "originalPriority": "P0"}.items()
     assert stored["bd-a1.1"]["apm"]["notes"][0].items() >= {"author": "ana", "text": "Seen\u2028twice"}.items()
     assert (stored["bd-d4"]["labels"], stored["bd-d4"]["relations"][0]["type"]) == (["ui"], "discovered-from")
-    assert warning_codes(data) == ["STATUS_MAPPED", "RECORDS_SKIPPED"]
+    assert warning_codes(data) == ["RECORDS_SKIPPED", "STATUS_MAPPED"]
 
     records[3]["title"] = "Renamed"
     assert imported(agent, content=lines(*records))["imported"] == NOTHING
@@ -141,10 +141,30 @@ def test_backlog(agent, save, nodes, project):
     }
     assert stored["14"].items() >= expected.items()
     assert warning_codes(data) == ["STATUS_MAPPED", "ARCHIVED_TASKS", "IDS_RENUMBERED"]
+    assert data["warnings"][1]["message"].endswith("cancelled: 15.")
+    assert data["idMap"] == {
+        "task-2": "2",
+        "task-014": "14",
+        "task-14.1": "14.1",
+        "BACK-14.10": "14.10",
+        "DRAFT-2": "draft-2",
+        "task-2 (2)": "15",
+    }
 
     (project / "backlog/tasks/task-2.md").rename(project / "backlog/completed/task-2.md")
     for place in (".", "backlog", "backlog/tasks", "backlog/drafts/draft-2.md"):
         assert imported(agent, input=place)["imported"] == NOTHING
+
+
+def test_a_part_of_a_list_keeps_its_edges_to_what_was_imported_before(agent, save, nodes):
+    agent.create("Ours")
+    save("backlog/tasks/task-1.md", backlog_task("task-1", "First"))
+    imported(agent)
+    save("backlog/tasks/task-5.md", backlog_task("task-5", "Next", "dependencies: [task-1]"))
+    imported(agent, input="backlog/tasks/task-5.md")
+    imported(agent, content=lines(issue("bd-1"), issue("bd-2"), issue("bd-3")))
+    imported(agent, content=lines(issue("bd-2"), issue("bd-3"), issue("bd-4", ("blocks", "bd-1"))))
+    assert edges(nodes()) == {"5": ["2"], "bd-4": ["bd-1"]}
 
 
 FEATURE = """# Tasks: Photo albums
@@ -225,6 +245,49 @@ def test_spec_kit(agent, save, nodes):
     assert imported(agent, tag="001")["imported"] == {"tasks": 0, "subtasks": 1}
     assert imported(agent)["imported"] == {"tasks": 5, "subtasks": 9}
     assert nodes()["10"]["dependencies"] == ["7", "8", "9"]
+    assert ["001-albums" in nodes()["1"]["details"], "002-tags" in nodes()["6"]["details"]] == [True, True]
+
+
+TABLE = """# Tasks
+
+| ID | Task | Depends On | Status |
+|---|---|---|---|
+| T001 | Add the parser [P] | - | [X] |
+| T002 | Add the printer [P] | - | [ ] |
+| T003 | Test the parser [P] | T001 | In progress |
+"""
+PARAGRAPHS = """````markdown
+# Tasks
+
+T001 - Add the parser [P]
+- Status: completed
+
+T002 [P]: Add the printer
+
+T003 - Test the parser [P]
+- **Status**: in progress (since Monday)
+- Dependencies: T001
+
+## Order
+T001 - goes first
+````
+"""
+
+
+@pytest.mark.parametrize("content", [TABLE, PARAGRAPHS], ids=["table", "paragraphs"])
+def test_steps_without_checkboxes(agent, nodes, content):
+    imported(agent, content=content)
+    assert [(node["title"], node["status"], node["dependencies"]) for node in nodes()["1"]["subtasks"]] == [
+        ("Add the parser", "done", []),
+        ("Add the printer", "pending", []),
+        ("Test the parser", "in-progress", ["1.1"]),
+    ]
+
+
+def test_open_checkboxes_that_are_no_steps_are_reported(agent):
+    loose = "## Phase 6: Later\n- [ ] Translate it\n## Validation Checklist\n- [ ] Every story has tasks\n"
+    [warning] = imported(agent, content=FEATURE + loose)["warnings"]
+    assert (warning["code"], warning["message"].endswith("tasks: Phase 6: Later.")) == ("RECORDS_SKIPPED", True)
 
 
 def test_files_that_were_pasted_or_reformatted(agent, save, nodes):

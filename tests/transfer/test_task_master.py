@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.commands import agentpm
+from tests.support.commands import agentpm, git
 from tests.support.mcp_client import task, warning_codes
 
 TASKS = ".taskmaster/tasks/tasks.json"
@@ -32,8 +32,9 @@ def test_a_project_carries_on_after_an_import(agent, save, nodes):
 
     data = imported(agent)
 
-    assert (data["imported"], data["idMap"], data["warnings"]) == ({"tasks": 3, "subtasks": 2}, {}, [])
+    assert (data["imported"], data["warnings"]) == ({"tasks": 3, "subtasks": 2}, [])
     stored = nodes()
+    assert (data["idMap"], data["idMapTruncated"]) == ({name: name for name in stored}, False)
     assert edges(stored) == {"2": ["1"], "2.2": ["2.1"], "3": ["2"]}
     assert [node["status"] for node in stored.values()] == ["done", "pending", "pending", "pending", "review"]
     kept = {"priority": "high", "originalPriority": "critical", "assignee": "ana", "complexity": 7, "details": ""}
@@ -60,6 +61,11 @@ def test_a_project_carries_on_after_an_import(agent, save, nodes):
         (tagged(tasks=named("T")), None, None, "T", []),
         (tagged(tags=named("T")), None, None, "T", []),
         ({"tasks": named("F"), **tagged(master=named("M"))}, None, None, "M", ["OTHER_TAGS"]),
+        ({"master": named("M")}, None, None, "M", []),
+        ({"ui": named("U"), **tagged(master=named("M"))}, None, None, "M", ["OTHER_TAGS"]),
+        ({"ui": named("U"), **tagged(master=named("M"))}, "ui", None, "U", ["OTHER_TAGS"]),
+        ({"tags": {"ui": named("U")}, "tasks": []}, None, None, "U", []),
+        ({"tasks": named("F"), "milestones": named("Beta")}, None, None, "F", []),
         (named("L"), None, None, "L", []),
     ],
 )
@@ -141,7 +147,7 @@ def test_ids_that_were_ever_used_are_remapped(agent, save, nodes):
         agent.create(title)
     agent.call("apm_task_modify", "delete", id="3")
     save(TASKS, tagged(master=[task(1, 2, subtasks=[task(1), task(2, 1)]), task(3, "1.2"), task(4, 3)]))
-    assert imported(agent)["idMap"] == {"1": "5", "1.1": "5.1", "1.2": "5.2", "3": "6"}
+    assert imported(agent)["idMap"] == {"1": "5", "1.1": "5.1", "1.2": "5.2", "3": "6", "4": "4"}
     assert edges(nodes()) == {"5": ["missing-2"], "5.2": ["5.1"], "6": ["5.2"], "4": ["6"]}
 
 
@@ -162,7 +168,8 @@ def test_a_grown_file_adds_only_what_is_new(agent, save, nodes):
     save(TASKS, tagged(master=[*tasks, task(4, 1, title="Auth")]))
     data = imported(agent)
 
-    assert (data["imported"], data["idMap"]) == ({"tasks": 2, "subtasks": 1}, {"2.2": "2.3", "3": "5"})
+    assert data["imported"] == {"tasks": 2, "subtasks": 1}
+    assert data["idMap"] == {"1": "1", "2": "2", "2.1": "2.1", "2.2": "2.3", "3": "5", "4": "4"}
     assert edges(nodes()) == {"2": ["4"], "2.3": ["2.1"], "4": ["1"]}
     assert [nodes()[name]["title"] for name in "123"] == ["Renamed here", "API", "Docs"]
     assert warning_codes(data) == ["SOURCE_DIFFERS"]
@@ -217,5 +224,39 @@ def test_an_id_map_too_long_for_a_reply_is_cut_with_a_warning(agent, save, nodes
     save(TASKS, tagged(master=[task(1, subtasks=[task(number) for number in range(1, 4001)])]))
     reply = agent.call("apm_plan", "import")
     assert (reply["data"]["imported"], warning_codes(reply)) == ({"tasks": 1, "subtasks": 4000}, ["REPLY_TRUNCATED"])
-    assert reply["data"]["idMap"]["1.1"] == "2.1"
+    assert (reply["data"]["idMap"]["1.1"], reply["data"]["idMapTruncated"]) == ("2.1", True)
     assert len(nodes()) == 4002
+
+
+def test_ids_that_stayed_give_way_to_those_that_changed(agent, save):
+    save(TASKS, tagged(master=[task(1, subtasks=[task(number) for number in range(1, 4001)]), task(1, title="Twin")]))
+    reply = agent.call("apm_plan", "import", dryRun=True)
+    assert (reply["data"]["idMapTruncated"], warning_codes(reply)) == (True, ["IDS_RENUMBERED"])
+    assert reply["data"]["idMap"].items() >= {"1 (2)": "2", "1": "1", "1.2000": "1.2000"}.items()
+
+
+def test_warnings_name_only_tasks_that_were_added_and_by_their_new_ids(agent, save):
+    agent.create("Ours")
+    subtasks = [task(1, subtasks=[task(1)]), task(2, "1")]
+    save(TASKS, tagged(master=[task(1, status="blocked", subtasks=subtasks)]))
+    named_ids = {each["code"]: each["message"].rpartition(": ")[2] for each in imported(agent)["warnings"]}
+    assert named_ids == {
+        "STATUS_MAPPED": '2 ("blocked").',
+        "SUBTASKS_FLATTENED": "2.1.",
+        "AMBIGUOUS_DEPENDENCIES": "2.2.",
+    }
+    assert imported(agent)["warnings"] == []
+
+
+def test_an_untagged_list_beside_master_is_another_version_of_it(agent, save, nodes):
+    save(TASKS, {"tasks": named("Schema", "API", "Docs"), **tagged(master=named("Schema", "API"))})
+    assert "master-2 (3 tasks)" in imported(agent)["warnings"][0]["message"]
+    imported(agent, tag="master-2")
+    assert [node["title"] for node in nodes().values()] == ["Schema", "API", "Docs"]
+
+
+def test_the_command_finds_a_source_in_the_package_that_it_is_run_in(save, nodes, project):
+    git(project, "init")
+    save(f"app/{TASKS}", tagged(master=named("One")))
+    agentpm("import", cwd=save("app/src/main.py", "").parent)
+    assert nodes()["1"]["title"] == "One"

@@ -21,7 +21,7 @@ def install_merge_driver(root: Path, file: str | None = None) -> Path:
     checkout = find_checkout(root.resolve())
     if checkout is None:
         raise ApmError(Code.INVALID_ARGUMENT, f"{root} is not in a git repository. Run git init there first.")
-    for name, value in {"name": "AgentPM plan", "driver": f"{_command()} merge-driver %O %A %B"}.items():
+    for name, value in {"name": "AgentPM plan", "driver": f"{_command()} merge-driver %O %A %B %P"}.items():
         if run_git(root, "config", "--local", f"merge.agentpm.{name}", value) is None:
             message = f"Can't set merge.agentpm.{name} in {root}. Check that `git config --local` works there."
             raise ApmError(Code.WRITE_FAILED, message)

@@ -30,4 +30,4 @@ def show_merge(reply: Reply) -> None:
 
 
 def _id_changes(reply: Reply) -> list[str]:
-    return [f"{old} → {new}" for old, new in reply["data"]["idMap"].items()]
+    return [f"{old} → {new}" for old, new in reply["data"]["idMap"].items() if old != new]

@@ -39,6 +39,18 @@ def sources_at(path: Path, *, is_own_project: bool) -> list[Found]:
     return [each for each in found if each.files] or _own_folder(path, is_own_project=is_own_project)
 
 
+def package_with_sources(root: Path) -> Path | None:
+    """For someone who is inside a project that has nothing to import at its top, give the nearest folder that has."""
+    try:
+        here = Path.cwd()
+    except FileNotFoundError:
+        return None
+    inside = [folder for folder in (here, *here.parents) if root in folder.parents]
+    if not inside or sources_at(root, is_own_project=True):
+        return None
+    return next((folder for folder in inside if sources_at(folder, is_own_project=True)), None)
+
+
 def _own_folder(path: Path, *, is_own_project: bool) -> list[Found]:
     """Read a folder as the one that Backlog.md or spec-kit keeps."""
     choices = [_first(path, ["tasks.md"]), sorted(path.glob("*/tasks.md")) if path.name == "specs" else []]

@@ -8,7 +8,7 @@ from apm_contracts.task.v1.transfer_service_pb2_grpc import TransferServiceStub
 from apm_errors import ApmError, Code, listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.replies import Reply, answer
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit
 from apm_gateway.tools.import_files import MOST_BYTES, USUAL_PLACES, in_pieces, sources_at
 from apm_gateway.tools.planning.service import CONTENT
 from apm_gateway.tools.shared import APM_PLAN, DRY_RUN, INPUT
@@ -30,7 +30,7 @@ async def import_plan(call: Call) -> Reply:
     )
     response = await call.gateway.stub("task", TransferServiceStub).ImportPlan(requests, timeout=600)
     call.saw(response.info)
-    data = {
+    data: Reply = {
         "imported": _counts_json(response.imported),
         "skipped": _counts_json(response.skipped),
         "format": response.format,
@@ -40,6 +40,11 @@ async def import_plan(call: Call) -> Reply:
         "idMap": {change.old_id: change.new_id for change in response.id_changes},
         "warnings": [notice._asdict() for notice in call.warnings],
     }
+    # Ids that changed come first, since only the others can be guessed. The envelope repeats the warnings.
+    room = ROOM_FOR_DATA - size_of(data) - size_of(data["warnings"])
+    kept = those_that_fit(((name, name) for name in response.kept_ids), room)
+    data["idMap"] |= dict(kept)
+    data["idMapTruncated"] = room < 0 or len(kept) < len(response.kept_ids)
     return answer(call.gateway.session_id, data, _summary(response, dry_run))
 
 

@@ -1,6 +1,7 @@
 """`agentpm import`, `export` and `merge-driver`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 from apm_errors import ApmError, Code
 from apm_gateway.cli.options import DryRunOption
 from apm_gateway.cli.running import EXIT_REFUSED, Reply, Tools
-from apm_gateway.cli.verbs import Job, calling, verb
+from apm_gateway.cli.verbs import Job, verb
 
 commands = typer.Typer()
 
@@ -26,8 +27,14 @@ def import_(
 
     Example: agentpm import --dry-run
     """
-    path = str(source.absolute()) if source else None
-    return calling("apm_plan", "import", "transfer_views.show_import", input=path, tag=tag, dryRun=dry_run)
+
+    async def work(tools: Tools) -> Reply:
+        from apm_gateway.tools.import_files import package_with_sources
+
+        path = source.absolute() if source else package_with_sources(tools.root)
+        return await tools.call("apm_plan", action="import", input=path and str(path), tag=tag, dryRun=dry_run)
+
+    return Job(work, "transfer_views.show_import")
 
 
 @verb(commands)
@@ -63,6 +70,7 @@ def merge_driver(
     base: Annotated[Path | None, typer.Argument(help="The common ancestor (git's %O).")] = None,
     ours: Annotated[Path | None, typer.Argument(help="Our version, which gets the result (%A).")] = None,
     theirs: Annotated[Path | None, typer.Argument(help="Their version (%B).")] = None,
+    path: Annotated[str | None, typer.Argument(help="The plan's path in the repository (%P).")] = None,
     install: Annotated[bool, typer.Option("--install", help="Make git use this for the project's plan.")] = False,
 ) -> Job:
     """Merge two versions of a plan by task and field, for git.
@@ -77,7 +85,8 @@ def merge_driver(
     async def work(tools: Tools) -> Reply:
         from apm_gateway.cli.transfers import merged
 
-        return await merged(tools, base, ours, theirs)
+        # Git runs a driver at the top of the checkout, and the project may begin below it.
+        return await merged(replace(tools, root=Path.cwd(), file=path) if path else tools, base, ours, theirs)
 
     return Job(work, "transfer_views.show_merge", lambda reply: 0 if reply["success"] else EXIT_REFUSED)
 

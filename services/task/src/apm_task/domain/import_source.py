@@ -6,7 +6,7 @@ repository". So `origin` records the list, the id there, and digests of the titl
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import quote
@@ -23,6 +23,14 @@ AGENTPM = "agentpm"
 _ORIGIN = re.compile(r"(?P<id>.*)#(?P<project>\w+)-(?P<title>\w*)-(?P<description>\w*)", re.DOTALL)
 
 
+class Remark(NamedTuple):
+    """A warning about some of a source's tasks. It will name those that are added, by the ids that they get."""
+
+    code: str
+    text: str  # with {} for the ids
+    asides: Mapping[str, str]  # what to say after each id, by the task's uid or id in the source
+
+
 @dataclass(frozen=True)
 class Source:
     """Its ids are the other tool's, in any form, and may repeat. A dependency names a sibling before any other."""
@@ -34,7 +42,10 @@ class Source:
     header: Header = field(default_factory=Header)
     counters: Counters = field(default_factory=Counters)
     notices: Sequence[Notice] = ()
+    remarks: Sequence[Remark] = ()
     reuses_ids: bool = True
+    id_key: str = ""  # the extra field that has each id as its file writes it, if the reader shortened them
+    version_of: str = ""  # a tag that this one is another version of, and shares its tasks with
 
     @property
     def nodes(self) -> Iterator[Task]:
@@ -58,11 +69,15 @@ _CLUES: tuple[Clue[_Trace], ...] = (
 )
 
 
-def identified(plan: Plan, source: Source) -> list[Task]:
-    """Give the source's tasks, each with the uid that it has in the plan, or else with one that is free."""
+class Identified(NamedTuple):
+    tasks: list[Task]  # each with the uid that it has in the plan, or else with one that is free
+    absent: dict[str, str]  # uids by source id, of those that came from this list before and are not in it now
+
+
+def identified(plan: Plan, source: Source) -> Identified:
     if source.format == AGENTPM:
-        return _with_own_uids(plan, source)
-    prefix = f"{source.format}:{quote(source.tag, safe='')}:"
+        return Identified(_with_own_uids(plan, source), {})
+    prefix = f"{source.format}:{quote(source.version_of or source.tag, safe='')}:"
     project, earlier = _earlier_import(plan, source, prefix)
     known = _known_uids(source, earlier)
     taken: set[str] = set()
@@ -75,7 +90,9 @@ def identified(plan: Plan, source: Source) -> list[Task]:
         subtasks = tuple(identify(each, (place[0], index)) for index, each in enumerate(task.subtasks))
         return replace(task, uid=uid, origin=origin, subtasks=subtasks)
 
-    return [identify(task, (index, -1)) for index, task in enumerate(source.tasks)]
+    present = set(known.values())
+    absent = {each.id: each.uid for each in reversed(earlier) if each.uid not in present}
+    return Identified([identify(task, (index, -1)) for index, task in enumerate(source.tasks)], absent)
 
 
 def _digest(text: str) -> str:

@@ -1,8 +1,9 @@
 """Adding a source's tasks to a plan, under their own ids where that is safe."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -24,6 +25,7 @@ class Imported(Struct):
     added: tuple[int, int] = (0, 0)
     skipped: tuple[int, int] = (0, 0)
     id_changes: dict[str, str] = field(default_factory=dict)
+    kept_ids: list[str] = field(default_factory=list)
 
 
 def notice_of(code: str, text: str, ids: Iterable[str]) -> list[Notice]:
@@ -41,11 +43,14 @@ def import_sources(plan: Plan, sources: Sequence[Source]) -> tuple[Imported, lis
         notices += source.notices
         if source.format == AGENTPM and not plan.size and not plan.header.requirements:
             notices += _restore(plan, source)
+            result.kept_ids += [*(node.id for node in source.nodes), *(each.id for each in source.header.requirements)]
         else:
             addition = _Addition(plan, source)
             notices += addition.apply()
             prefix = f"{source.tag}/" if len(sources) > 1 else ""
-            result.id_changes |= {prefix + old: new for old, new in addition.id_changes().items()}
+            ids = {prefix + old: new for old, new in addition.ids_in_plan()}
+            result.id_changes |= {old: new for old, new in ids.items() if old != new}
+            result.kept_ids += [old for old, new in ids.items() if old == new]
         tasks, subtasks = len(plan.tasks) - before[0], plan.size - len(plan.tasks) - before[1]
         offered = len(source.tasks), sum(len(task.subtasks) for task in source.tasks)
         result.added = (result.added[0] + tasks, result.added[1] + subtasks)
@@ -98,7 +103,7 @@ class _Numbers:
 class _Addition:
     def __init__(self, plan: Plan, source: Source) -> None:
         self._plan, self._source = plan, source
-        self._tasks = identified(plan, source)
+        self._tasks, self._absent = identified(plan, source)
         self._nodes = [node for task in self._tasks for node in task.with_subtasks()]
         self._known = {node.uid: held for node in self._nodes if (held := plan.by_uid(node.uid))}
         self._ids = {uid: held.id for uid, held in self._known.items()}  # in the plan, by uid
@@ -132,14 +137,15 @@ class _Addition:
                     self._add_edges_to_new(node, {} if node is task else siblings)
         return self._notices([] if self._known else differing)
 
-    def id_changes(self) -> dict[str, str]:
-        changes = {old: new for old, new in self._requirement_ids.items() if old != new}
+    def ids_in_plan(self) -> Iterator[tuple[str, str]]:
+        """Give each id as the source writes it, with the one that it has in the plan."""
+        key = self._source.id_key
         seen: Counter[str] = Counter()
         for node in self._nodes:
-            seen[node.id] += 1
-            if self._ids[node.uid] != node.id:
-                changes[node.id if seen[node.id] == 1 else f"{node.id} ({seen[node.id]})"] = self._ids[node.uid]
-        return changes
+            name = json.loads(dict(node.extra)[key]) if key else node.id
+            seen[name] += 1
+            yield name if seen[name] == 1 else f"{name} ({seen[name]})", self._ids[node.uid]
+        yield from self._requirement_ids.items()
 
     def _add_requirements(self) -> None:
         plan, given = self._plan, self._source.header.requirements
@@ -187,6 +193,8 @@ class _Addition:
     def _target(self, name: str, siblings: dict[str, str]) -> str:
         if uid := siblings.get(name) or self._first_uids.get(name):
             return self._ids[uid]
+        if uid := self._absent.get(name):
+            return self._plan.get(uid).id
         # A dangling edge stays dangling: it must not come to mean one of the plan's own tasks.
         return f"missing-{name}" if name in self._taken or 0 < number_in(name) <= self._highest_before else name
 
@@ -199,6 +207,13 @@ class _Addition:
             kept = (name for name in held.dependencies if name not in mended)
             self._plan.put(replace(held, dependencies=tuple(dict.fromkeys((*kept, *new.values())))))
 
+    def _remarks(self) -> Iterator[Notice]:
+        pairs = zip(self._source.nodes, self._nodes, strict=True)
+        added = [(given, self._ids[node.uid]) for given, node in pairs if node.uid not in self._known]
+        for code, text, asides in self._source.remarks:
+            about = ((name, asides.get(given.uid, asides.get(given.id))) for given, name in added)
+            yield from notice_of(code, text, (name + aside for name, aside in about if aside is not None))
+
     def _notices(self, differing_metadata: list[str]) -> list[Notice]:
         new = [node for node in self._nodes if node.uid not in self._known]
         held = [self._plan.get(node.uid) for node in new]
@@ -209,6 +224,7 @@ class _Addition:
             if node.uid in self._known and _gist(node) != _gist(self._known[node.uid])
         )
         return [
+            *self._remarks(),
             *notice_of(
                 "IDS_RENUMBERED",
                 "The source gives one id to several tasks: {}. All were kept, and dependencies mean the first.",

@@ -93,6 +93,7 @@ class ImportPlanResponse(_message.Message):
     IMPORTED_FIELD_NUMBER: _builtins.int
     SKIPPED_FIELD_NUMBER: _builtins.int
     ID_CHANGES_FIELD_NUMBER: _builtins.int
+    KEPT_IDS_FIELD_NUMBER: _builtins.int
     format: _builtins.str
     """agentpm, taskmaster, beads, backlog or speckit."""
     @_builtins.property
@@ -111,6 +112,10 @@ class ImportPlanResponse(_message.Message):
     def id_changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___IdChange]:
         """The tasks and requirements whose id in the plan is not the one in the source."""
 
+    @_builtins.property
+    def kept_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of all the others."""
+
     def __init__(
         self,
         *,
@@ -120,10 +125,11 @@ class ImportPlanResponse(_message.Message):
         imported: Global___TaskCounts | None = ...,
         skipped: Global___TaskCounts | None = ...,
         id_changes: _abc.Iterable[Global___IdChange] | None = ...,
+        kept_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "info", b"info", "skipped", b"skipped"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "id_changes", b"id_changes", "imported", b"imported", "info", b"info", "skipped", b"skipped", "tags", b"tags"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "id_changes", b"id_changes", "imported", b"imported", "info", b"info", "kept_ids", b"kept_ids", "skipped", b"skipped", "tags", b"tags"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -44,6 +44,7 @@ class TransferServicer:
             imported=pb.TaskCounts(tasks=result.added[0], subtasks=result.added[1]),
             skipped=pb.TaskCounts(tasks=result.skipped[0], subtasks=result.skipped[1]),
             id_changes=[pb.IdChange(old_id=old, new_id=new) for old, new in result.id_changes.items()],
+            kept_ids=result.kept_ids,
         )
 
     async def ExportPlan(self, request: pb.ExportPlanRequest, _context: object) -> AsyncIterator[pb.ExportPlanResponse]:

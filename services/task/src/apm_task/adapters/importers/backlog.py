@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import yaml
 from msgspec.structs import replace
 
-from apm_task.adapters.importers.foreign import File, in_our_words, status_notices
+from apm_task.adapters.importers.foreign import File, in_our_words, status_remark
 from apm_task.adapters.importers.markdown_lines import lines_of
 from apm_task.adapters.importers.nesting import nested
 from apm_task.adapters.plan_format.json_text import unreadable
 from apm_task.adapters.plan_format.tasks import read_task
 from apm_task.adapters.plan_format.values import ids_of, letters, status_of, text_of, with_known_spellings
-from apm_task.domain.import_source import Source
+from apm_task.domain.import_source import Remark, Source
 from apm_task.domain.importing import notice_of
 from apm_task.domain.task import Status, Task, number_in
 
@@ -25,6 +25,7 @@ _MARKER = re.compile(r"\s*<!-- [A-Z_:]+:(BEGIN|END) -->\s*")
 _PLAIN_VALUE = re.compile(r"^(\w+:[ \t]+)([^\s'\"\[{|>].*?)[ \t]*$", re.MULTILINE)
 _HANDLE = re.compile(r"((?:^[ \t]*-|[\[,])[ \t]*)(@[\w./-]+)(?=[ \t]*(?:[,\]]|$))", re.MULTILINE)
 _FIELDS = {"description": "description", "acceptancecriteria": "testStrategy", "definitionofdone": "testStrategy"}
+_ID_KEY = "backlogId"
 _KEYS = ("id", "title", "status", "dependencies", "parent_task_id", "subtasks")
 
 
@@ -59,22 +60,19 @@ def read_backlog(texts: Sequence[tuple[File, str]]) -> Source:
         for n, item in enumerate(items)
         if (parent := positions.get((item.is_archived, item.parent), positions.get((False, item.parent)))) is not None
     }
-    tasks, notices = nested([in_our_words(item.task) for item in items], parents)
-    notices += [
-        *status_notices(item.task for item in items if item.task.status is Status.DEFERRED),
-        *notice_of(
-            "ARCHIVED_TASKS",
-            "These were archived unfinished, so they are cancelled: {}.",
-            (item.task.id for item in items if item.is_archived and item.task.status is Status.CANCELLED),
-        ),
-        *notice_of(
-            "RECORDS_SKIPPED",
-            "These have no front matter with an id, and were left out: {}.",
-            (name for name in others if PurePosixPath(name).stem.lower() != "readme"),
-        ),
+    tasks, remarks = nested([in_our_words(item.task) for item in items], parents)
+    cancelled = {item.task.uid: "" for item in items if item.is_archived and item.task.status is Status.CANCELLED}
+    remarks += [
+        status_remark(item.task for item in items if item.task.status is Status.DEFERRED),
+        Remark("ARCHIVED_TASKS", "These were archived unfinished, so they are cancelled: {}.", cancelled),
     ]
+    notices = notice_of(
+        "RECORDS_SKIPPED",
+        "These have no front matter with an id, and were left out: {}.",
+        (each.name for each in map(PurePosixPath, others) if each.stem.lower() != "readme"),
+    )
     home = re.sub(r"(archive/)?[^/]*/[^/]*$", "tasks", files[0][0].name)
-    return Source("backlog", home, tasks, notices=notices)
+    return Source("backlog", home, tasks, notices=notices, remarks=remarks, id_key=_ID_KEY)
 
 
 def _id_order(name: str) -> tuple[bool, list[int]]:
@@ -100,10 +98,12 @@ def _item(file: File, text: str) -> _Item:
     sections = _sections(text[found.end() :])
     ours = {
         "id": name,
+        _ID_KEY: text_of(fields.get("id")).strip() or name,
         "dependencies": list(filter(None, map(_id, ids_of(fields.get("dependencies"))))),
         **{key: "\n\n".join(filter(None, [text_of(fields.get(key)), each])) for key, each in sections.items()},
     }
     task = read_task({"subtaskIds" if key == "subtasks" else key: value for key, value in fields.items()} | ours)
+    task = replace(task, uid=file.name or task.uid)  # an archived task may have a live one's id and title
     is_archived = "archive" in folders
     status = task.status
     if folders[-1:] == ("completed",) and status_of(fields.get("status")) is None:

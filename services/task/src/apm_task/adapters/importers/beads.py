@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from apm_errors import ApmError, Code
-from apm_task.adapters.importers.foreign import File, in_our_words, status_notices
+from apm_task.adapters.importers.foreign import File, in_our_words, status_remark
 from apm_task.adapters.importers.nesting import nested
 from apm_task.adapters.plan_format.json_text import read_json, unreadable
 from apm_task.adapters.plan_format.tasks import list_of, object_of, read_task
@@ -48,16 +48,15 @@ def read_beads(values: Sequence[object], file: File) -> Source:
     positions = {name: position for position, (name, _) in enumerate(live)}
     tasks = [_task(record, deleted) for _, record in live]
     parents = {positions[name]: positions[p] for name, each in live if (p := _parent(name, each)) in positions}
-    plan, notices = nested(list(map(in_our_words, tasks)), parents)
-    notices += [
-        *status_notices(tasks),
+    plan, remarks = nested(list(map(in_our_words, tasks)), parents)
+    notices = [
         *notice_of(
             "RECORDS_SKIPPED", "These were deleted in Beads, and left out with their edges: {}.", sorted(deleted)
         ),
         *notice_of("RECORDS_SKIPPED", "These are in the file twice, and the later version was taken: {}.", superseded),
         *notice_of("RECORDS_SKIPPED", "These records are not issues, and were left out: {}.", not_issues),
     ]
-    return Source("beads", file.name, plan, notices=notices, reuses_ids=False)
+    return Source("beads", file.name, plan, notices=notices, remarks=[*remarks, status_remark(tasks)], reuses_ids=False)
 
 
 def _word(value: object) -> str:

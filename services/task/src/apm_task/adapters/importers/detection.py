@@ -91,8 +91,10 @@ def _read_markdown(texts: Sequence[tuple[File, str]], tag: str) -> list[Source]:
             message = f"There is no feature {shorten(tag, 80)} with tasks. Give one of: {listing(names)}."
             raise ApmError(Code.INVALID_ARGUMENT, message, tags=names[:100])
         return chosen
-    empty = (each.location for each in features if not each.tasks)
-    skipped = notice_of("RECORDS_SKIPPED", "These have no steps such as `- [ ] T001`, and were left out: {}.", empty)
+    empty = (each.tag for each in features if not each.tasks)
+    skipped = notice_of(
+        "RECORDS_SKIPPED", "These features have no steps such as `- [ ] T001`, and were left out: {}.", empty
+    )
     return [replace(chosen[0], notices=[*chosen[0].notices, *skipped]), *chosen[1:]]
 
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from apm_errors import Notice
-from apm_task.domain.importing import notice_of
+from apm_task.domain.import_source import Remark
 from apm_task.domain.task import Task
 from apm_text import shorten
 
@@ -30,11 +29,16 @@ def in_our_words(task: Task) -> Task:
     return replace(task, title=title, extra=extra, key_order=(), subtasks=tuple(map(in_our_words, task.subtasks)))
 
 
-def status_notices(tasks: Iterable[Task]) -> list[Notice]:
+def status_remark(tasks: Iterable[Task]) -> Remark:
     """Name the tasks, as `read_task` gave them, whose status is none of ours."""
     nodes = (node for task in tasks for node in task.with_subtasks())
-    return notice_of(
+    return Remark(
         "STATUS_MAPPED",
         "These have a status that AgentPM lacks, so they are deferred, with the word kept in originalStatus: {}.",
-        (f"{node.id} ({text})" for node in nodes for key, text in node.extra if key == "status"),
+        {node.uid: f" ({text})" for node in nodes for key, text in node.extra if key == "status"},
     )
+
+
+def flattening_remark(keys: Iterable[str]) -> Remark:
+    text = "These subtasks had subtasks of their own, which are now siblings that they wait for: {}."
+    return Remark("SUBTASKS_FLATTENED", text, dict.fromkeys(keys, ""))

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from apm_errors import Notice
 from apm_graph.waits import event_tangles, task_of
-from apm_task.domain.importing import notice_of
+from apm_task.adapters.importers.foreign import flattening_remark
+from apm_task.domain.import_source import Remark
 from apm_task.domain.plan import Plan
 from apm_task.domain.task import OPEN, Status, Task
 
 _CLOSED = (Status.DONE, Status.CANCELLED)
 
 
-def nested(tasks: Sequence[Task], parents: Mapping[int, int]) -> tuple[list[Task], list[Notice]]:
+def nested(tasks: Sequence[Task], parents: Mapping[int, int]) -> tuple[list[Task], list[Remark]]:
     """Put each task under its topmost ancestor, unless that would hide it or make a cycle. `parents` has positions."""
     first = {task.id: position for position, task in reversed(list(enumerate(tasks)))}
     tops = {
@@ -30,12 +30,9 @@ def nested(tasks: Sequence[Task], parents: Mapping[int, int]) -> tuple[list[Task
     while tangled := _on_cycles(_assembled(by_position, parents, tops)).intersection(tops.values()):
         tops = {child: top for child, top in tops.items() if top not in tangled}
     kept_apart = "These stay top-level, since under their parent they would be hidden or wait for themselves: {}."
-    flattened = "These subtasks had subtasks of their own, which are now siblings that they wait for: {}."
     return _assembled(tasks, parents, tops), [
-        *notice_of("NOT_NESTED", kept_apart, (tasks[child].id for child in parents if child not in tops)),
-        *notice_of(
-            "SUBTASKS_FLATTENED", flattened, (tasks[parents[each]].id for each in tops if parents[each] in tops)
-        ),
+        Remark("NOT_NESTED", kept_apart, {tasks[child].uid: "" for child in parents if child not in tops}),
+        flattening_remark(tasks[parents[each]].uid for each in tops if parents[each] in tops),
     ]
 
 

@@ -9,6 +9,7 @@ from textwrap import dedent
 
 from apm_task.adapters.importers.foreign import File, in_our_words
 from apm_task.adapters.importers.markdown_lines import Line, lines_of
+from apm_task.adapters.importers.unboxed_steps import with_checkboxes
 from apm_task.adapters.plan_format.json_text import json_text
 from apm_task.domain.import_source import Source
 from apm_task.domain.importing import notice_of
@@ -18,6 +19,7 @@ _ID = r"T\d{2,6}(?:[a-z]|\.\d+)?"
 _LABEL = r"[*`]*\[(?:P|US ?\d+|[\w ,/+-]{1,20})\](?!\()[*`]*"
 _ENTRY = re.compile(rf"[*`\[]*(?P<id>{_ID})\b[\]*`:.]*(?P<labels>(?:\s*{_LABEL})*)[\s:*–—-]*(?P<title>.*)", re.I)
 _CHECKBOX = re.compile(r"(\s*)(?:[-*+]|\d+[.)])\s+\[(.?)\]\s*(.*)")
+_WRAPPED = re.compile(r"\s*(`{3,})(?:markdown|md)[ \t]*\r?\n(.*?)(?:\n\1`*)?", re.DOTALL)
 _IDS = re.compile(rf"\b({_ID})\b(?:\s*(?:[-–—]|\.\.\.?|to|through)\s*({_ID})\b)?", re.I)
 _WAITS = re.compile(r"\b(?:depends? on|dependent on|blocked by|requires?|needs|after|depends:|deps:)", re.I)
 _LEADS = re.compile(r"\bblocks?\b|\bbefore\b|→|->", re.I)
@@ -49,24 +51,40 @@ class _Phase:
 
 
 def read_spec_kit(file: File, text: str) -> Source:
-    sections = _sections(text.rstrip("\x1a"))
+    text = text.rstrip("\x1a")
+    if wrapped := _WRAPPED.fullmatch(text.rstrip()):  # a model's answer, saved with its fence
+        text = wrapped[2]
+    lines = list(lines_of(text))
+    sections = _sections(lines)
+    if not any(each.steps for each in sections):
+        sections = _sections(list(with_checkboxes(lines, _ID)))
     phases = [each for each in sections if each.steps]
     remarks = [line for each in sections if not each.steps for line in each.lines]
     prose = [*(line.text for line in remarks if not line.is_literal), *_drawn(remarks)]
     needs = [_phase_needs(number, phases, prose) for number in range(len(phases))]
     backwards = _order_steps(phases, needs, prose)
-    tasks = [_task(number, phase, needs[number]) for number, phase in enumerate(phases)]
     titled = next((each.title for each in sections if each.title), "")
     feature = PurePosixPath(file.name).parent.name or titled or "tasks"
+    # Every feature has a "Phase 1: Setup", and whoever takes one needs to know whose it is.
+    home = f"Part of the spec-kit feature {feature}. Its spec.md and plan.md give the background."
+    tasks = [_task(number, phase, needs[number], home) for number, phase in enumerate(phases)]
     unused = "These dependencies on later steps were left out, since the list runs in order: {}."
     notices = notice_of("DEPENDENCIES_SKIPPED", unused, backwards)
+    unnumbered = "These sections have open checkboxes with no id such as T001, which did not become tasks: {}."
+    notices += notice_of("RECORDS_SKIPPED", unnumbered, (each.title for each in sections if _has_loose_work(each)))
     return Source("speckit", file.name, list(map(in_our_words, tasks)), feature, notices=notices)
 
 
-def _sections(text: str) -> list[_Phase]:
+def _has_loose_work(section: _Phase) -> bool:
+    """Tell of open checkboxes that are no steps, unless they are the list's own checklist."""
+    boxes = (_CHECKBOX.fullmatch(line.text) for line in section.lines if not line.is_literal)
+    return "checklist" not in section.title.lower() and any(box and not box[2].strip() for box in boxes)
+
+
+def _sections(lines: list[Line]) -> list[_Phase]:
     sections, section = [_Phase("")], ""
     step: _Step | None = None
-    for line in lines_of(text):
+    for line in lines:
         phase = sections[-1]
         indent = len(line.text.expandtabs(4)) - len(line.text.expandtabs(4).lstrip())
         if found := _step(line, section, indent):
@@ -141,7 +159,8 @@ def _stated(steps: list[_Step], places: dict[str, int], prose: list[str]) -> Ite
         return [n for clause in _WAITS.split(text)[1:] for n in named(_LEADS.split(clause.partition(")")[0])[0])]
 
     for place, step in enumerate(steps):
-        yield from ((place, earlier) for line in (step.title, *step.lines) for earlier in awaited(line))
+        own = (re.sub(r"(?i)\bdependenc(?:y|ies)\**:", "depends:", line) for line in (step.title, *step.lines))
+        yield from ((place, earlier) for line in own for earlier in awaited(line))
     for sentence in (each for line in prose for each in _statements(line)):
         if _WAITS.search(sentence):
             subject = named(_WAITS.split(sentence)[0])
@@ -186,7 +205,7 @@ def _drawn(lines: list[Line]) -> list[str]:
     return [f"{labels.get(later, later)}: depends on {labels.get(earlier, earlier)}" for earlier, later in arrows]
 
 
-def _task(number: int, phase: _Phase, needs: list[int]) -> Task:
+def _task(number: int, phase: _Phase, needs: list[int], details: str) -> Task:
     text = "\n".join(line.text for line in phase.lines if line.text.strip() != "---")
     statuses = {step.status for step in phase.steps}
     rank = re.search(r"\bP([0-9])\b", phase.title)
@@ -198,6 +217,7 @@ def _task(number: int, phase: _Phase, needs: list[int]) -> Task:
         status=statuses.pop() if len(statuses) == 1 else Status.IN_PROGRESS,
         priority=_PRIORITIES.get(rank[1], Priority.LOW) if rank else Priority.MEDIUM,
         dependencies=tuple(f"phase {each + 1}" for each in needs),
+        details=details,
         test_strategy="\n".join(_TEST.findall(text)).strip(),
         subtasks=tuple(map(_subtask, phase.steps)),
     )

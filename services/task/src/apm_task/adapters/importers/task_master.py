@@ -7,11 +7,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, Notice, listing
-from apm_task.adapters.importers.foreign import File, in_our_words, status_notices
+from apm_task.adapters.importers.foreign import File, flattening_remark, in_our_words, status_remark
 from apm_task.adapters.plan_format.json_text import json_text, read_json
 from apm_task.adapters.plan_format.tasks import MisshapenError, list_of, read_task
 from apm_task.adapters.plan_format.values import count_of, id_of, ids_of, text_of, with_known_spellings
-from apm_task.domain.import_source import Source
+from apm_task.domain.import_source import Remark, Source
 from apm_task.domain.importing import notice_of
 from apm_task.domain.task import Header, Task, number_in
 from apm_text import counted, shorten
@@ -19,6 +19,7 @@ from apm_text import counted, shorten
 Entry = dict[str, Any]
 
 _DEFAULT_TAG = "master"
+_UNTAGGED = f"{_DEFAULT_TAG}-2"  # a flat list beside master: two versions of Task Master have written to the file
 _PARENT_KEYS = ("parentId", "parentTaskId")
 
 
@@ -33,9 +34,17 @@ def read_task_master(stored: object, file: File, tag: str, state: File | None) -
         message = f"The active tag, {shorten(active, 80)}, has no tasks, so {shorten(chosen, 80)} was imported."
         notices.append(Notice("ACTIVE_TAG_EMPTY", message))
     notices += notice_of("OTHER_TAGS", "These tags were not imported: {}. Import again with tag to add one.", others)
-    notices += [*status_notices(tasks), *reader.notices()]
-    header = _header(chosen, tags[chosen])
-    return Source("taskmaster", file.name, list(map(in_our_words, tasks)), chosen, header, notices=notices)
+    is_untagged = chosen == _UNTAGGED and isinstance(stored, dict) and chosen not in stored
+    return Source(
+        "taskmaster",
+        file.name,
+        list(map(in_our_words, tasks)),
+        chosen,
+        _header(chosen, tags[chosen]),
+        notices=notices,
+        remarks=[status_remark(tasks), *reader.remarks()],
+        version_of=_DEFAULT_TAG if is_untagged else "",
+    )
 
 
 def _task_list(value: object) -> Entry | None:
@@ -47,10 +56,26 @@ def _task_list(value: object) -> Entry | None:
     return entry if isinstance(entry.get("tasks"), list) else None
 
 
+def _with_lists_as_tags(holder: Entry) -> Entry:
+    """Files that a model wrote often have the tasks right under the tag's name."""
+
+    def is_tag(name: str, value: object) -> bool:
+        if name.lower() == "tasks" or not isinstance(value, list):
+            return False
+        keys = ({key.lower() for key in each} for each in value if isinstance(each, dict))
+        return any("title" in each and not each.isdisjoint(("status", "dependencies", "subtasks")) for each in keys)
+
+    return {name: {"tasks": value} if is_tag(name, value) else value for name, value in holder.items()}
+
+
 def _tags(stored: object) -> dict[str, Entry]:
     top: Entry = stored if isinstance(stored, dict) else {"tasks": stored}
+    # Beside a flat list, another one is more likely milestones or phases.
+    if not any(name.lower() == "tasks" and isinstance(value, list) and value for name, value in top.items()):
+        top = _with_lists_as_tags(top)
     nested: Entry = top["tags"] if isinstance(top.get("tags"), dict) and not _task_list(top["tags"]) else {}
-    found = [(name, entry) for name, value in (*top.items(), *nested.items()) if (entry := _task_list(value))]
+    named = (*top.items(), *_with_lists_as_tags(nested).items())
+    found = [(name, entry) for name, value in named if (entry := _task_list(value))]
     # What is neither a tag nor a list of them belongs to the whole file.
     beside = {key: value for key, value in top.items() if not _task_list(value) and value is not nested}
     if flat := _task_list(beside):
@@ -133,7 +158,7 @@ class _Reader:
                 meant.append(prefix + name if is_sibling else name)
                 # Task Master writes a sibling as a number, and a task as a string that it then reads as a sibling.
                 if is_sibling and name in self.task_ids and isinstance(given, list) and name in given:
-                    self.ambiguous.append(f"{entry['id']} on {name}")
+                    self.ambiguous.append(entry["id"])
             needs = (*meant, *inherited)
             below = list(self._subtasks(entry, needs))
             if below:
@@ -145,12 +170,11 @@ class _Reader:
             yield own | {"dependencies": [*needs, *parts]}
             yield from below
 
-    def notices(self) -> list[Notice]:
-        flattened = "These subtasks had subtasks of their own, which are now siblings that they wait for: {}."
-        ambiguous = "These dependencies could mean a sibling or a task, and were read as the sibling: {}."
+    def remarks(self) -> list[Remark]:
+        ambiguous = "These have a dependency that could mean a sibling or a task, and was read as the sibling: {}."
         return [
-            *notice_of("SUBTASKS_FLATTENED", flattened, self.flattened),
-            *notice_of("AMBIGUOUS_DEPENDENCIES", ambiguous, self.ambiguous),
+            flattening_remark(self.flattened),
+            Remark("AMBIGUOUS_DEPENDENCIES", ambiguous, dict.fromkeys(self.ambiguous, "")),
         ]
 
 
