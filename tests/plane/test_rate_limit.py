@@ -38,6 +38,17 @@ async def test_requests_are_paced_so_that_plane_refuses_none():
         assert len(wire.requests) == 12
 
 
+async def test_a_slot_that_plane_freed_before_we_expected_is_used_only_once():
+    async with bridge(rate_limit=3, rate_window=1) as (_, wire, workspaces):
+        plane = workspaces.open().plane
+        for _ in range(2):
+            await plane.me()
+            await asyncio.sleep(0.25)
+        for _ in range(5):
+            await plane.me()
+        assert len(wire.requests) == 7
+
+
 async def test_an_allowance_that_others_spent_is_waited_for_by_retry_after():
     async with bridge(rate_limit=3, rate_window=1) as (team, _, workspaces):
         plane = workspaces.open().plane

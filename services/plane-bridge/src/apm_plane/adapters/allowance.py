@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
 
 LONGEST_WAIT = 60.0
+_CLOCK_ERROR = 2.0  # how much later than Plane we may take a slot for free
 
 
 class Allowance:
@@ -21,6 +22,7 @@ class Allowance:
         self._waits: list[float] = []
         self._in_flight = 0
         self._answers = 0
+        self._last_answer_at = 0.0
         self._answered = asyncio.Event()
 
     def seconds_to_wait(self) -> float:
@@ -64,9 +66,10 @@ class Allowance:
 
     def _release_slots(self, now: float) -> None:
         while self._frees_at and self._frees_at[0] <= now:
-            self._frees_at.popleft()
-            if self._left is not None:  # the last answer may have counted this slot as free already
-                self._left = max(self._left, 1, min(self._left + 1, self._limit - len(self._frees_at)))
+            # An answer from about then may have counted this slot as free already, and we may have used it.
+            surely_free = int(self._frees_at.popleft() - self._last_answer_at > _CLOCK_ERROR)
+            if self._left is not None:
+                self._left = max(self._left, surely_free, min(self._left + 1, self._limit - len(self._frees_at)))
 
     async def _wait(self, until: float) -> None:
         if not until:
@@ -85,6 +88,7 @@ class Allowance:
         except (KeyError, ValueError):
             return
         self._answers += 1
+        self._last_answer_at = time.monotonic()
         self._limit = max(self._limit, left + 1)
         self._left = min(left, self._left) if overtaken and self._left is not None else left
         self._frees_at.append(time.monotonic() + _window(headers))
