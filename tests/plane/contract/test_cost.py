@@ -62,3 +62,12 @@ def test_a_second_429_is_an_error(plane, wire):
     wire.inject(rate_limited(42))
     error = plane.error("plane_get_issue", key="ACME-1")
     assert (error["code"], error["details"], len(wire.requests)) == ("RATE_LIMITED", {"retry_after": 42}, 2)
+
+
+def test_a_mention_of_someone_who_is_gone_is_looked_up_once(plane, wire, board):
+    gone = 'entity_identifier="0b7a3c52-6d0e-4f57-9a41-2f8f5d1c9e10" entity_name="user_mention"'
+    key = board.add_item(description_html=f"<p>Ask <mention-component {gone}></mention-component></p>")["key"]
+    plane.call("plane_get_issue", key=key)
+    wire.reset()
+    assert plane.call("plane_get_issue", key=key)["description"] == "Ask @unknown"
+    assert len(wire.requests) == 1

@@ -129,3 +129,16 @@ def test_an_older_server_is_reached_by_its_issues_routes(team, wire, board, tmp_
         )
         assert tools.call("plane_get_issue_images", key=item["key"], dir=str(tmp_path))["images"][0]["bytes"] == 6
     assert sum(map(is_new_route, wire.requests)) == 1
+
+
+def test_a_base_url_of_some_other_json_api(team, wire):
+    wire.inject(answer(404, {"detail": "Not Found"}), times=100)
+    with tools_with(settings_for(team, wire)) as tools:
+        errors = [tools.error("plane_whoami"), tools.error("plane_get_issue", key="ACME-1")]
+    assert [(it["code"], "PLANE_BASE_URL" in it["message"]) for it in errors] == [("PLANE_ROUTE_NOT_FOUND", True)] * 2
+
+
+def test_a_failed_probe_for_the_api_version_is_not_kept(team, wire):
+    wire.inject(answer(500, {"error": "Oops"}), lambda request: "/v2/" in request.path)
+    with tools_with(settings_for(team, wire)) as tools:
+        assert [tools.call("plane_whoami")["api"] == "unknown" for _ in range(2)] == [True, False]

@@ -114,3 +114,9 @@ def test_keys_and_urls(plane, team, wire, board):
 def test_what_is_not_a_key_costs_no_request(plane, wire, key):
     assert plane.error("plane_get_issue", key=key)["code"] == "INVALID_ARGUMENT"
     assert not wire.requests
+
+
+def test_a_name_with_a_comma_is_listed_as_one(plane, board):
+    board.add_label("ready, blocked")
+    error = plane.error("plane_create_issue", project=board.identifier, title="x", labels=["ready"])
+    assert 'Use one of: "ready, blocked".' in error["message"]

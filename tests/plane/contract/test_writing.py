@@ -1,9 +1,14 @@
 """Creating, changing and commenting, against a Plane that drops things in silence."""
 
+import time
+from threading import Event
+
 import pytest
 
 from tests.plane.harness.fake_plane import GUEST
-from tests.plane.harness.wire import drop_request, html_page, lose_response
+from tests.plane.harness.in_process import tools_with
+from tests.plane.harness.team import settings_for
+from tests.plane.harness.wire import drop_request, html_page, lose_response, rate_limited
 from tests.support.mcp_client import warning_codes
 
 
@@ -75,6 +80,8 @@ def test_bad_input_changes_nothing(plane, wire, board):
         ({}, "at least one field"),
         ({"title": "x" * 256}, "255"),
         ({"priority": "top"}, "urgent"),
+        ({"assignees": [""]}, "[] for none"),
+        ({"labels": " , "}, "[] for none"),
         ({"start_date": "2027-02-30"}, "YYYY-MM-DD"),
         ({"start_date": "20270101"}, "YYYY-MM-DD"),
         ({"start_date": "2027-02-01"}, "after target_date"),
@@ -108,6 +115,53 @@ def test_when_putting_back_fails_the_caller_learns_what_was_lost(plane, team, wi
     error = plane.error("plane_update_issue", key=item["key"], assignees=[leaver["email"]])
     assert error["code"] == "VALUES_DROPPED"
     assert error["details"]["lost"] == [f"{team.me['display_name']} ({team.me['email']})"]
+
+
+def give_up_during(wire, start):
+    """Cancel a call once Plane has its first write, and wait for the write that mends it."""
+    arrived, given_up, mended = Event(), Event(), Event()
+
+    def slowly(request, serve):
+        arrived.set()
+        given_up.wait(60)
+        return serve(request)
+
+    def noted(request, serve):
+        response = serve(request)
+        mended.set()
+        return response
+
+    wire.reset()
+    wire.inject(slowly, is_write)
+    wire.inject(noted, is_write, at=2)
+    call = start()
+    assert arrived.wait(60)
+    call.cancel()
+    time.sleep(0.5)  # for the cancellation to reach the bridge
+    given_up.set()
+    assert mended.wait(30)
+
+
+def test_a_write_is_mended_even_if_the_caller_gives_up(team, wire, board, leaver):
+    board.ok("PATCH", "", {"default_assignee": team.me["id"]})
+    key = board.add_item(assignees=[team.me["id"]])["key"]
+    with tools_with(settings_for(team, wire)) as tools:
+        give_up_during(wire, lambda: tools.start("plane_update_issue", key=key, assignees=[leaver["email"]]))
+        give_up_during(wire, lambda: tools.start("plane_create_issue", project=board.id, title="x", assignees=[]))
+    assert [item["assignees"] for item in board.items()] == [[team.me["id"]], []]
+
+
+def test_a_write_that_is_given_up_while_it_waits_is_never_sent(team, wire, board):
+    item = board.add_item("Before")
+    wire.inject(rate_limited(3), is_write)
+    with tools_with(settings_for(team, wire)) as tools:
+        call = tools.start("plane_update_issue", key=item["key"], title="After")
+        while not wire.writes and not call.done():
+            time.sleep(0.05)
+        time.sleep(0.5)  # for the 429 to reach the bridge
+        call.cancel()
+        tools.call("plane_get_issue", key=item["key"])  # which waits as long
+    assert (len(wire.writes), board.read(item)["name"]) == (1, "Before")
 
 
 def test_labels_that_an_update_wiped_are_put_back(plane, team, wire, board):
@@ -159,7 +213,7 @@ def test_markdown_comments_have_the_editors_checkboxes(plane, board):
     assert plane.call("plane_list_comments", key=item["key"])["items"][0]["text"] == text
 
 
-@pytest.mark.parametrize("fault", [lose_response, html_page(504, "Gateway Time-out")])
+@pytest.mark.parametrize("fault", [lose_response, html_page(504, "Gateway Time-out"), html_page(503, "No backend")])
 def test_a_write_whose_outcome_is_unknown_is_not_repeated(plane, wire, board, fault):
     item = board.add_item()
     wire.inject(fault, is_write, times=10)

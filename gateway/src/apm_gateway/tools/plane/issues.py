@@ -22,7 +22,15 @@ def _state_groups() -> Param[list[str]]:
 def _names(name: str, description: str = "") -> Param[list[str] | None]:
     """Only a real [] empties a list. Some clients send "" for an argument that they mean to leave out."""
     words = text_list(name, description, keeps_empty=True)
-    return Param(name, words.schema, lambda value: words.parse(value) if str(value).strip() else None, keeps_empty=True)
+
+    def parse(value: object) -> list[str] | None:
+        if not (written := "".join(str(value).split())):
+            return None
+        if not (names := words.parse(value)) and written != "[]":
+            raise ValueError("a list of names, or [] for none")
+        return names
+
+    return Param(name, words.schema, parse, keeps_empty=True)
 
 
 def _date(name: str) -> Param[str]:

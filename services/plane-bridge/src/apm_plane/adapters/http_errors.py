@@ -14,6 +14,7 @@ from apm_plane.domain.errors import PlaneCode
 from apm_text import shorten
 
 _NOTHING_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+_OF_A_THING = re.compile(r"/workspaces/[^/]+/(projects|work-items|issues)/[^/]")  # which can be deleted
 _CHECK_URL = "Check that PLANE_BASE_URL is the address of Plane's API, such as https://plane.example.com."
 _MAYBE_DONE = "The write may or may not have happened, so it was not repeated."
 
@@ -49,14 +50,16 @@ def bad_answer(response: httpx.Response, credentials: Credentials) -> ApmError:
     if status >= 500:
         what = f"Plane failed with {status}" if body is not None else f"Plane is down: its proxy answered {status}"
         what += f" ({said})." if said else "."
-        if is_write and status != 503:
+        # Some proxies answer 503 when Plane was only slow. One that says when to come back did not pass it on.
+        if is_write and not (status == 503 and "retry-after" in response.headers):
             return ApmError(PlaneCode.OUTCOME_UNKNOWN, f"{what} {_MAYBE_DONE}", status=status)
         return ApmError(Code.UNAVAILABLE, f"{what} Try again shortly.", status=status)
     if 300 <= status < 400:
         target = _without_key(re.sub(r"[?#].*", "", response.headers.get("location", "")), credentials)
         message = f"{credentials.base_url} redirects to {shorten(target, 200)}, and the key is not sent there."
         return ApmError(PlaneCode.PLANE_BAD_ANSWER, f"{message} {_CHECK_URL}", status=status)
-    if status == 404 and (body is None or "page not found" in said.lower()):
+    names_a_thing = _OF_A_THING.search(response.request.url.path)
+    if status == 404 and (body is None or "page not found" in said.lower() or not names_a_thing):
         message = f"{credentials.base_url} has no route {response.request.url.path}. {_CHECK_URL} Plane may be too old."
         return ApmError(PlaneCode.PLANE_ROUTE_NOT_FOUND, message, status=status)
     if body is None:

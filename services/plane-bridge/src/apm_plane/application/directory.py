@@ -27,7 +27,8 @@ class Directory:
         return await self._cache.get("me", self.plane.me)
 
     async def api_version(self) -> str:
-        return await self._cache.get("api", self.plane.api_version)
+        version = await self._cache.get("api", self.plane.api_version)
+        return await self._cache.get("api", self.plane.api_version, self._began) if version == "unknown" else version
 
     async def projects(self, fresh: bool = False) -> list[Project]:
         try:
@@ -100,10 +101,10 @@ class Directory:
         return user
 
     async def states_by_id(self, project: Project, ids: Collection[str]) -> dict[str, State]:
-        return await _covering(ids, lambda fresh: self.states(project, fresh))
+        return await self._covering(project, ids, lambda fresh: self.states(project, fresh))
 
     async def labels_by_id(self, project: Project, ids: Collection[str]) -> dict[str, Label]:
-        return await _covering(ids, lambda fresh: self.labels(project, fresh))
+        return await self._covering(project, ids, lambda fresh: self.labels(project, fresh))
 
     async def people_by_id(self, project: Project, ids: Collection[str]) -> dict[str, User]:
         """Give the project's members, and whoever else in the workspace has one of these ids."""
@@ -113,7 +114,7 @@ class Directory:
             others = set(ids) - {member.id for member in members}
             return members + [user for user in await self._everyone(fresh) if user.id in others] if others else members
 
-        return await _covering(ids, people)
+        return await self._covering(project, ids, people)
 
     @asynccontextmanager
     async def explaining(self, project: str) -> AsyncIterator[None]:
@@ -125,6 +126,17 @@ class Directory:
                 message = f"The key's user is a guest in {found.identifier}, and may not do this. Use a member's key."
                 raise ApmError(Code.PERMISSION_DENIED, message) from None
             raise
+
+    async def _covering(
+        self, project: Project, ids: Collection[str], listed: Callable[[bool], Awaitable[Sequence[Known]]]
+    ) -> dict[str, Known]:
+        if not ids:
+            return {}
+        known = {thing.id: thing for thing in await listed(False)}
+        if any((project.id, missing) not in self._cache.sought_in_vain for missing in set(ids) - known.keys()):
+            known = {thing.id: thing for thing in await listed(True)}
+            self._cache.sought_in_vain.update({(project.id, missing): True for missing in set(ids) - known.keys()})
+        return known
 
     async def _guest_ids(self, fresh: bool = False) -> set[str]:
         return {user.id for user in await self._everyone(fresh) if user.is_guest}
@@ -172,10 +184,3 @@ _MISSES = {
     PlaneCode.PROJECT_NOT_FOUND,
     PlaneCode.STATE_NOT_FOUND,
 }
-
-
-async def _covering(ids: Collection[str], listed: Callable[[bool], Awaitable[Sequence[Known]]]) -> dict[str, Known]:
-    if not ids:
-        return {}
-    known = {thing.id: thing for thing in await listed(False)}
-    return known if known.keys() >= set(ids) else {thing.id: thing for thing in await listed(True)}

@@ -1,10 +1,10 @@
 """Writing to Plane, which answers 200 to much that it did not do. So every answer is checked against its request."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from apm_errors import ApmError, Code, Notice, listing
 from apm_plane.application.directory import Directory
@@ -24,6 +24,7 @@ _WHY_DROPPED = {
     "assignees": "it assigns only active members of the project who are not guests",
     "labels": "it takes only the project's own labels",
 }
+_under_way: set[asyncio.Task[Item]] = set()  # the event loop holds its tasks only weakly
 
 
 @dataclass(frozen=True)
@@ -57,21 +58,33 @@ async def create_issue(directory: Directory, project_name: str, edit: Edit) -> W
     if edit.description is not None:
         fields["description_html"] = await asyncio.to_thread(text_to_html, edit.description)
     project = await directory.project(project_name)
-    with _if_unknown(f"Look for its title with plane_search_issues in {project.identifier} before creating it again."):
-        request, item = await _send(
-            directory, project, edit, fields, lambda fields: directory.plane.create_item(project.id, fields)
+    warnings: list[Notice] = []
+
+    async def create(request: _Request) -> Item:
+        return await _seen_through(
+            directory,
+            directory.plane.create_item(project.id, request.fields),
+            lambda item: _without_default_assignee(directory, project, request, item, warnings),
         )
-    warnings = [Notice(PlaneCode.VALUES_DROPPED, message) for message in _dropped(request, item).values()]
+
+    with _if_unknown(f"Look for its title with plane_search_issues in {project.identifier} before creating it again."):
+        request, item = await _send(directory, project, edit, fields, create)
+    warnings += [Notice(PlaneCode.VALUES_DROPPED, message) for message in _dropped(request, item).values()]
+    return await _written(directory, project, request, item, warnings)
+
+
+async def _without_default_assignee(
+    directory: Directory, project: Project, request: _Request, item: Item, warnings: list[Notice]
+) -> Item:
+    """Plane fills an empty list with the project's default assignee."""
     wanted = [user for user in item.assignee_ids if user in request.fields["assignees"]]
-    if len(wanted) < len(item.assignee_ids):  # Plane fills an empty list with the project's default assignee
+    if len(wanted) < len(item.assignee_ids):
         try:
-            item = await asyncio.shield(
-                directory.plane.update_item(ItemRef(project.id, item.id), {"assignees": wanted})
-            )
+            return await directory.plane.update_item(ItemRef(project.id, item.id), {"assignees": wanted})
         except ApmError as error:
             message = f"Plane added the project's default assignee, and removing them failed. {error.message}"
             warnings.append(Notice("DEFAULT_ASSIGNEE_KEPT", message))
-    return await _written(directory, project, request, item, warnings)
+    return item
 
 
 async def update_issue(directory: Directory, target: Key | ItemRef, edit: Edit) -> Written:
@@ -84,9 +97,16 @@ async def update_issue(directory: Directory, target: Key | ItemRef, edit: Edit) 
     if edit.description is not None:
         current = (await view_of(directory, before)).description
         fields |= await asyncio.to_thread(_new_description, edit.description, current, warnings)
-    request, item = await _send(directory, before.project, edit, fields, lambda it: _patch(directory, before, it))
-    if dropped := _dropped(request, item):
-        raise await asyncio.shield(_put_back(directory, before, dropped, edit))
+
+    async def update(request: _Request) -> Item:
+        async def checked(item: Item) -> Item:
+            if dropped := _dropped(request, item):
+                raise await _put_back(directory, before, dropped, edit)
+            return item
+
+        return await _seen_through(directory, _patch(directory, before, request.fields), checked)
+
+    request, item = await _send(directory, before.project, edit, fields, update)
     return await _written(directory, before.project, request, item, warnings)
 
 
@@ -104,12 +124,12 @@ async def _send(
     project: Project,
     edit: Edit,
     plain: ItemFields,
-    write: Callable[[ItemFields], Awaitable[Item]],
+    write: Callable[[_Request], Awaitable[Item]],
 ) -> tuple[_Request, Item]:
     request = await _resolved(directory, project, edit, plain, fresh=False)
     async with directory.explaining(project.id):
         try:
-            return request, await write(request.fields)
+            return request, await write(request)
         except ApmError as error:
             if error.code != PlaneCode.PLANE_REJECTED:
                 raise
@@ -117,7 +137,32 @@ async def _send(
             again = await _resolved(directory, project, edit, plain, fresh=True)
             if again.fields == request.fields:
                 raise
-        return again, await write(again.fields)
+        return again, await write(again)
+
+
+async def _seen_through(
+    directory: Directory, write: Coroutine[Any, Any, Item], mend: Callable[[Item], Awaitable[Item]]
+) -> Item:
+    """Mend what a write did even if the caller gives up. A write that the rate limit still holds back is not sent."""
+    writing = asyncio.create_task(write)
+
+    async def both() -> Item:
+        return await mend(await writing)
+
+    _under_way.add(work := asyncio.create_task(both()))
+    work.add_done_callback(_forget)
+    try:
+        return await asyncio.shield(work)
+    except asyncio.CancelledError:
+        if directory.plane.seconds_to_wait():
+            writing.cancel()
+        raise
+
+
+def _forget(work: asyncio.Task[Item]) -> None:
+    _under_way.discard(work)
+    if not work.cancelled():
+        work.exception()  # nobody may be left to read it
 
 
 async def _resolved(directory: Directory, project: Project, edit: Edit, plain: ItemFields, fresh: bool) -> _Request:

@@ -44,14 +44,18 @@ class Kind(Generic[T]):
 
     def _ambiguous(self, name: str, matches: Sequence[T], place: str) -> ApmError:
         candidates = sorted(map(self.shown, matches))
-        message = f"{name!r} matches several {self.noun}s in {place}. Give exactly one of: {listing(candidates)}."
+        message = f"{name!r} matches several {self.noun}s in {place}. Give exactly one of: {_listed(candidates)}."
         return ApmError(PlaneCode.AMBIGUOUS_NAME, message, candidates=candidates[:_MOST_IN_DETAILS])
 
     def _missing(self, name: str, among: Sequence[T], place: str) -> ApmError:
         valid = sorted(map(self.shown, among), key=str.casefold)
-        advice = f"Use one of: {listing(valid, _MOST_IN_MESSAGE)}." if valid else "It has none; add one in Plane first."
+        advice = f"Use one of: {_listed(valid)}." if valid else "It has none; add one in Plane first."
         message = f"There is no {self.noun} {shorten(name, 100)!r} in {place}. {advice}"
         return ApmError(self.missing, message, valid=valid[:_MOST_IN_DETAILS])
+
+
+def _listed(names: Iterable[str]) -> str:
+    return listing((f'"{name}"' if "," in name else name for name in names), _MOST_IN_MESSAGE)
 
 
 def _exact(name: str) -> str:
