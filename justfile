@@ -51,4 +51,4 @@ bench *arguments:
 
 # Kill 500 writers, with full disks and git rewinds in between
 chaos kills="500":
-    CHAOS_KILLS={{ kills }} ./run pytest tests/chaos -s
+    CHAOS_KILLS={{ kills }} ./run pytest tests/chaos -s -n0

@@ -117,3 +117,8 @@ def test_the_shell_is_offered_verbs_and_ids_but_nothing_to_run(agent):
 
     assert '"schedule"' in offered("agentpm sch")
     assert '(("1":"Add date id"\n"2":"Task 2"))' in offered("agentpm show ")
+
+
+def test_a_setting_that_cannot_be_used_is_named(agent):
+    failure = agentpm("list", "--json", cwd=agent.root, env={"APM_DATABASE_URL": "nonsense"}, expect=2).stdout
+    assert json.loads(failure)["error"]["code"] == "NOT_CONFIGURED"

@@ -10,6 +10,7 @@ from typing import Any
 
 import grpc
 
+from apm_errors import ApmError
 from apm_launcher.placing import Placement
 from apm_launcher.services import OWNERS, build_service, remote_addresses
 from apm_rpc.caller import Caller
@@ -17,6 +18,7 @@ from apm_rpc.client import ADDRESS_VARIABLES, Connections, Hosted, ServiceName
 from apm_rpc.handlers import Door, Handlers, method_handlers
 from apm_rpc.options import CHANNEL_OPTIONS
 from apm_rpc.service import Service
+from apm_rpc.status import to_status
 
 _LONGEST_SOCKET_PATH = 100
 
@@ -62,7 +64,10 @@ class _LazyServices(grpc.GenericRpcHandler):
         if path not in self._handlers:
             owner = OWNERS.get(path.removeprefix("/apm_contracts.").partition(".")[0])
             if owner and owner not in self._services:
-                self._services[owner] = build_service(owner, self._connections)
+                try:
+                    self._services[owner] = build_service(owner, self._connections)
+                except ApmError as error:  # such as a setting that can't be used
+                    return _refusing(error)
                 door = Door(Placement(owner, trusts_roots=True).place, secret=self._secret)
                 self._handlers |= method_handlers(self._services[owner], door)
         return self._handlers.get(path)
@@ -71,3 +76,10 @@ class _LazyServices(grpc.GenericRpcHandler):
         # The task service goes last, because the others may still be writing through it.
         for name in sorted(self._services, key=lambda name: name == "task"):
             await self._services[name].close()
+
+
+def _refusing(error: ApmError) -> "grpc.RpcMethodHandler[Any, Any]":
+    async def refuse(_requests: object, context: Any) -> None:
+        await context.abort_with_status(to_status(error))
+
+    return grpc.stream_stream_rpc_method_handler(refuse)  # the one kind that can answer any call

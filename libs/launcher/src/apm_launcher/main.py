@@ -1,5 +1,6 @@
 """The entry point. It imports little, so that `--help` is quick."""
 
+import gc
 import os
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Annotated
@@ -16,9 +17,10 @@ if TYPE_CHECKING:
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its notices would land in the user's terminal
+    gc.set_threshold(50_000)  # at the default, starting and loading a plan spend much time finding no garbage
     app = build_app()
-    app.command(rich_help_panel="Servers")(service)
-    app.command(rich_help_panel="Servers")(health)
+    app.command()(service)
+    app.command()(health)
     app(obj=_connect, prog_name="agentpm")
 
 

@@ -10,7 +10,7 @@ from apm_gateway.cli.running import run_async
 commands = typer.Typer()
 
 
-@commands.command(rich_help_panel="Servers")
+@commands.command()
 def serve(
     context: typer.Context,
     http: Annotated[str | None, typer.Option(help="Serve /mcp/PROJECT on this HOST:PORT instead.")] = None,

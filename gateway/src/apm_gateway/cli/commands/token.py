@@ -21,7 +21,7 @@ token = typer.Typer(
     help="Make, list and revoke the tokens that servers ask for.\n\nExample: agentpm token create ci --project shop",
     no_args_is_help=True,
 )
-commands.add_typer(token, name="token", rich_help_panel="Servers")
+commands.add_typer(token, name="token")
 
 NameArgument = Annotated[str, typer.Argument(help="Whose token it is. The history and the logs show this.")]
 TokensOption = Annotated[Path, typer.Option("--tokens", envvar="APM_TOKENS_FILE", help="The file of tokens.")]
