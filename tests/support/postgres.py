@@ -126,7 +126,9 @@ def query(url, statement, *values):
 def program(name):
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3]))
     initdb = shutil.which("initdb") or (debian and debian[-1])
-    assert initdb, "These tests need PostgreSQL. Run .ci/postgres, or put the folder that has initdb on PATH."
+    if not initdb:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("These tests need PostgreSQL. Run .ci/postgres, or put the folder that has initdb on PATH.")
     return Path(initdb).resolve().with_name(name)
 
 

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from apm_text import escape_block, escape_inline, verbatim_block, verbatim_inline
+from tests.support.commands import agentpm
 from tests.support.mcp_client import task, warning_codes
 
 
@@ -24,6 +25,16 @@ def test_a_write_refreshes_the_files_it_changed_and_no_others(agent):
     assert text.startswith("# Task 2: Second\n")
     assert all(part in text for part in ("**Dependencies:** none", "### 2.1: Part", "How"))
     assert (folder / "task_003.md").stat().st_mtime_ns == untouched
+
+
+def test_the_next_write_catches_up_with_a_change_made_while_no_server_ran(agent):
+    for title in ("Finished", "Removed", "Touched"):
+        agent.create(title)
+    first, _, third = agent.stored()["tasks"]
+    agent.write_plan(first | {"status": "done"}, third, task("4"))
+    agentpm("status", "3", "review", cwd=agent.root)
+    assert task_files(agent.plan_file.parent) == ["task_001.md", "task_003.md", "task_004.md"]
+    assert "**Status:** done" in agent.plan_file.with_name("task_001.md").read_text()
 
 
 def test_skip_generate_leaves_them_and_generate_catches_up(agent):

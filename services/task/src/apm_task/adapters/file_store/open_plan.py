@@ -18,7 +18,7 @@ from apm_task.domain.delta import Delta
 from apm_task.domain.history import REWIND, Entry, entry_for
 from apm_task.domain.plan import Plan
 from apm_task.domain.rewind import dropped_changes, is_missed, keep_subtask_ids_used
-from apm_task.domain.task import Task
+from apm_task.domain.task import Task, number_in
 from apm_workspace.files import reporting_write_failure
 from apm_workspace.layout import DEFAULT_PLAN, LAST_WRITTEN, PlanLocation
 from apm_workspace.task_files import TaskFolder
@@ -141,11 +141,21 @@ class FilePlan:
 
     def _load(self) -> None:
         stamp, data = self._file.read()
-        written_by_us = self._state.head().wrote(stamp.signature)
+        head = self._state.head()
+        written_by_us = head.wrote(stamp.signature)
         was_loaded = bool(self._file.stamp.signature)
         changed = self._file.load(stamp, data, written_by_us=written_by_us)
         if was_loaded and not written_by_us:
             self._note_outdated(changed)
+        elif head.change_id and not written_by_us:
+            # It changed before this process saw it, so any task file may be out of date, and new tasks have none.
+            names = {path.name for path in self._file.path.parent.glob("task_*.md")}
+            self._outdated_files |= dict.fromkeys(names, "")
+            self._note_outdated(
+                [task]
+                for task in self.plan.tasks
+                if number_in(task.id) > head.counters.task or task_file_name(task, self._name) in names
+            )
 
     def _catch_up(self) -> None:
         head, plan = self._state.head(), self.plan
