@@ -252,3 +252,11 @@ def test_a_long_document_is_read_within_its_operation(agent):
     first, again = result_of(agent, reply["operationId"]), generate(agent, LONG_PRD)
     assert (first["addedCount"], again["addedCount"]) == (4, 0)
     assert reply["sessionId"] == first["sessionId"] == again["sessionId"]
+
+
+def test_a_very_large_group_leaves_the_citing_to_its_subtasks(agent):
+    assert generate(agent, many_features(101), maxTasks=1)["taskCount"] == 1
+    assert "requirements" not in agent.stored()["tasks"][0]["apm"]
+    coverage = agent.data("apm_plan", "coverage")
+    assert (len(coverage["covered"]), coverage["uncovered"], coverage["tasksWithoutRequirement"]) == (101, [], [])
+    assert generate(agent, many_features(101))["addedCount"] == 0

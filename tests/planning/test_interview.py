@@ -187,3 +187,26 @@ def test_a_long_document_starts_an_interview_too(agent):
     assert first["stage"] == "goals_and_stakeholders"
     assert agent.call(CREATE, sessionId=first["sessionId"], response="Waste less")["stage"] == "constraints"
     assert agent.error(CREATE, content=LONG_PRD, sessionId="session-0")["code"] == "INTERVIEW_NOT_FOUND"
+
+
+def test_the_model_can_rename_reorder_and_prioritise_features(claude, model):
+    features = [
+        {"title": "Cart", "acceptance": ["It survives a restart"]},
+        "Ads",
+        {"title": "Coupons", "dependsOn": ["Cart", "Ads"]},
+        "Receipts",
+    ]
+    first = claude.call(CREATE, content=json.dumps({"title": "Shop", "features": features}), stage="review")
+    edits = [
+        {"title": "cart", "newTitle": "Basket", "priority": "high"},
+        {"title": "Receipts", "dependsOn": ["Coupons"]},
+    ]
+    model.script = [{"title": "Store", "putFeatures": edits, "removeFeatures": ["Ads"]}]
+    reply = claude.call(CREATE, sessionId=first["sessionId"], response="Several things", exportFormat="json")
+    brief = json.loads(Path(reply["exportPath"]).read_bytes())
+    assert (brief["title"], brief["key"]) == ("Store", "shop")
+    assert [(made["title"], made["priority"], made["dependsOn"], made["acceptance"]) for made in brief["features"]] == [
+        ("Basket", "high", [], ["It survives a restart"]),
+        ("Coupons", None, ["Basket"], []),
+        ("Receipts", None, ["Coupons"], []),
+    ]

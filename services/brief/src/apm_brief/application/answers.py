@@ -36,6 +36,9 @@ class FeatureEdit(Answer):
     description: str = ""
     phase: str = ""
     items: list[str] = []
+    new_title: str = ""
+    priority: str = ""
+    depends_on: list[str] | None = None
 
 
 class Amendment(Answer):

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from apm_brief.application.consultation import Consultation, Job, prompt
 from apm_brief.application.ports import Account, Advisers, Interviews
 from apm_brief.domain import interview as rules
-from apm_brief.domain.brief import Brief, Feature, Item, Phase, Stage, fold, open_stages
+from apm_brief.domain.brief import Brief, Feature, Item, Phase, Stage, fold, key_of, open_stages
 from apm_brief.domain.briefing import sections
 from apm_brief.domain.documents import apply_answer, apply_correction, write_brief
+from apm_brief.domain.documents.vocabulary import priority_of
 from apm_brief.domain.interview import Interview
 from apm_brief.domain.plan import PlanKey, digest
 from apm_errors import ApmError, Code, listing
@@ -191,16 +192,24 @@ async def _amended(brief: Brief, correction: str, consultation: Consultation) ->
     material = sections(brief=_shown(brief), correction=correction)
     answer = await consultation.ask(f"amend-{digest(material)}", prompt("amend"), material, Amendment)
     apart = ("phases", "put_features", "remove_features")
+    if answer.title and brief.title not in ("", answer.title):
+        brief = replace(brief, key=key_of(brief))
     brief = replace(brief, **{name: new for name, new in answer.frozen().items() if name not in apart})
-    removed = set(map(fold, answer.remove_features))
-    features = [feature for feature in brief.features if fold(feature.title) not in removed]
+    # What each feature that was dropped or renamed is now called, for those that depend on it.
+    successors = dict.fromkeys(map(fold, answer.remove_features), "")
+    features = [feature for feature in brief.features if fold(feature.title) not in successors]
     for edit in answer.put_features:
         place = next((at for at, old in enumerate(features) if fold(old.title) == fold(edit.title)), len(features))
         old = features[place] if place < len(features) else Feature(edit.title)
         known = {fold(item.title): item for item in old.items}
         items = tuple(known.get(fold(title), Item(title)) for title in edit.items) or old.items
         new = replace(old, description=edit.description or old.description, phase=edit.phase or old.phase, items=items)
-        features[place : place + 1] = [new]
+        new = replace(new, title=edit.new_title or old.title, priority=priority_of(edit.priority) or old.priority)
+        features[place : place + 1] = [new if edit.depends_on is None else replace(new, depends_on=(*edit.depends_on,))]
+        successors[fold(old.title)] = new.title
+    for place, feature in enumerate(features):
+        needed = (successors.get(fold(name), name) for name in feature.depends_on)
+        features[place] = replace(feature, depends_on=tuple(filter(None, needed)))
     phases = {phase.name: phase for phase in brief.phases}
     names = [*(phases if answer.phases is None else answer.phases), *(edit.phase for edit in answer.put_features)]
     kept = tuple(phases.get(name, Phase(name)) for name in dict.fromkeys(names) if name)
