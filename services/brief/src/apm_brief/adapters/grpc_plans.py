@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _STATUSES = {number: name[7:].lower().replace("_", "-") for name, number in task_pb2.Status.items()}
 _PRIORITIES = {number: name[9:].lower() if number else "" for name, number in task_pb2.Priority.items()}
+_CHANGES_A_SECOND = 50  # at the slowest
 _PAGE_CHARACTERS = 150_000  # small enough that other calls get a turn between pages
 
 
@@ -52,7 +53,9 @@ class GrpcPlans:
         return await asyncio.to_thread(Plan, tasks, map(_requirement, plan.requirements), plan.info.location, notices)
 
     async def apply(self, key: PlanKey, batch: steps.Batch, writing: Writing) -> Applied:
-        response = await self._tasks.ApplyChanges(await asyncio.to_thread(_request, key, batch, writing))
+        request = await asyncio.to_thread(_request, key, batch, writing)
+        # A write goes on after its deadline, so a large one must be given the time to say how it ended.
+        response = await self._tasks.ApplyChanges(request, timeout=60 + len(batch.changes) / _CHANGES_A_SECOND)
         outcomes = await asyncio.to_thread(list, map(_outcome, response.results[: len(batch.changes)]))
         return Applied(outcomes, response.change_id, response.info.location)
 
