@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 
 import apm_gateway.cli.commands
 from apm_errors import ApmError, Code
+from apm_gateway.cli.encoding import leave_ascii_locale
 from apm_gateway.cli.running import EXIT_INTERRUPTED, EXIT_PIPE_CLOSED, fail
 from apm_gateway.setup.variables import drop_unexpanded
 
@@ -27,6 +28,22 @@ _SECTIONS = {
 
 
 class _Verbs(TyperGroup):
+    def main(self, *args: Any, **options: Any) -> Any:
+        leave_ascii_locale()
+        if sys.stdin is None:  # it was closed
+            sys.stdin = io.TextIOWrapper(io.BytesIO())
+        return super().main(*args, **options)
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        is_installing = "--install-completion" in args
+        try:
+            return super().parse_args(ctx, args)
+        except (OSError, UnicodeError) as error:
+            if not is_installing:
+                raise
+            remedy = "Add what `agentpm --show-completion` prints to it yourself."
+            fail(ApmError(Code.WRITE_FAILED, f"Can't edit your shell's start-up file ({error}). {remedy}"))
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         left = {name: command for name, command in self.commands.items() if not command.hidden}
         width = max(map(len, left))

@@ -21,10 +21,6 @@ def install_merge_driver(root: Path, file: str | None = None) -> Path:
     checkout = find_checkout(root.resolve())
     if checkout is None:
         raise ApmError(Code.INVALID_ARGUMENT, f"{root} is not in a git repository. Run git init there first.")
-    for name, value in {"name": "AgentPM plan", "driver": f"{_command()} merge-driver %O %A %B %P"}.items():
-        if run_git(root, "config", "--local", f"merge.agentpm.{name}", value) is None:
-            message = f"Can't set merge.agentpm.{name} in {root}. Check that `git config --local` works there."
-            raise ApmError(Code.WRITE_FAILED, message)
     if file:
         home, plan = root, inside(root, file).relative_to(root.resolve()).as_posix()
     else:  # the project may begin in a folder above this one
@@ -36,6 +32,12 @@ def install_merge_driver(root: Path, file: str | None = None) -> Path:
     attributes = (home / ".gitattributes").resolve()
     with reporting_write_failure(attributes):
         held = attributes.read_bytes() if attributes.exists() else b""
+    if b"\0" in held:
+        raise ApmError(Code.INVALID_ARGUMENT, f"{attributes} is in UTF-16, which git can't read. Save it as UTF-8.")
+    for name, value in {"name": "AgentPM plan", "driver": f"{_command()} merge-driver %O %A %B %P"}.items():
+        if run_git(root, "config", "--local", f"merge.agentpm.{name}", value) is None:
+            message = f"Can't set merge.agentpm.{name} in {root}. Check that `git config --local` works there."
+            raise ApmError(Code.WRITE_FAILED, message)
     line = f"{_pattern(plan)} {_ATTRIBUTE}".encode()
     if line.split() not in map(bytes.split, held.splitlines()):
         newline = b"\r\n" if b"\r\n" in held else b"\n"

@@ -50,9 +50,12 @@ def print_lines(lines: Iterable[Line]) -> None:
 
 
 def print_json(value: object) -> None:
-    text = msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
-    sys.stdout.buffer.write(_CONTROLS_THAT_JSON_ALLOWS.sub(lambda found: json.dumps(found[0])[1:-1], text).encode())
-    sys.stdout.buffer.write(b"\n")
+    sys.stdout.buffer.write(with_controls_escaped(msgspec.json.format(msgspec.json.encode(value), indent=2)) + b"\n")
+
+
+def with_controls_escaped(document: bytes) -> bytes:
+    """Give JSON of the same meaning that can't drive a terminal."""
+    return _CONTROLS_THAT_JSON_ALLOWS.sub(lambda found: json.dumps(found[0])[1:-1], document.decode()).encode()
 
 
 def print_warnings(warnings: Iterable[Mapping[str, str]]) -> None:

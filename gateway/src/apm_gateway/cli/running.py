@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import typer
 
 from apm_errors import ApmError, Code
+from apm_gateway.cli.encoding import check_decoded
 
 if TYPE_CHECKING:
     from apm_gateway.toolkit.call import Gateway, Progress
@@ -46,6 +47,9 @@ class Tools:
         takes = all_tools()[tool].input_schema()["properties"]
         where = {name: value for name, value in (("projectRoot", str(self.root)), ("file", self.file)) if name in takes}
         given = {name: value for name, value in (where | arguments).items() if value is not None}
+        for value in given.values():
+            if isinstance(value, str):
+                check_decoded(value, "Set LANG to your terminal's encoding, or convert the text.")
         reply = await call_tool(self.gateway, tool, given, progress or no_progress)
         if reply.get("success") is False and (error := reply.get("error")):
             raise ApmError(error["code"], error["message"], **error["details"])
@@ -113,6 +117,12 @@ def fail(error: ApmError, *, as_json: bool = False) -> NoReturn:
 
 def project_root(given: Path | None) -> Path:
     """Give the folder named, else PROJECT_ROOT, else the nearest that has a plan or is the top of a checkout."""
+    root = _named_or_nearest(given)
+    check_decoded(str(root), "Rename the folder, or set LANG to the encoding of its name.")
+    return root
+
+
+def _named_or_nearest(given: Path | None) -> Path:
     if named := given or os.environ.get("PROJECT_ROOT"):
         if not os.path.isdir(named):  # noqa: PTH112 - Path.is_dir raises on a long name
             setting = "--project" if given else "PROJECT_ROOT"

@@ -11,6 +11,7 @@ from apm_gateway.cli.views import Shown, show_message
 
 _CHANGES = {"created": ("create", "green"), "updated": ("update", "yellow"), "unchanged": ("keep", "dim")}
 _MARKS = {"ok": ("✓", "green"), "note": ("·", "dim"), "warning": ("!", "bold yellow"), "error": ("✗", "bold red")}
+_ASCII_MARKS = str.maketrans({"✓": "+", "·": "-", "✗": "x", "→": ">"})
 _AREAS = {"mcp": "MCP"}
 
 
@@ -34,6 +35,11 @@ def show_init(reply: Shown) -> None:
         console.print(plain(f"  {step}"), soft_wrap=True)
 
 
+def _printable(mark: str) -> str:
+    """An encoding that lacks the marks would show a pass and a failure alike, as "?"."""
+    return mark if console.encoding.startswith("utf") else mark.translate(_ASCII_MARKS)
+
+
 def show_diagnosis(reply: Shown) -> None:
     for area, checks in groupby(reply["data"]["checks"], lambda check: str(check["area"])):
         console.print(Text(_AREAS.get(area, area.capitalize()), "bold"))
@@ -41,8 +47,9 @@ def show_diagnosis(reply: Shown) -> None:
         rows.add_column(width=3, justify="right")
         rows.add_column(overflow="fold")
         for check in checks:
-            rows.add_row(Text(*_MARKS[check["status"]]), plain(check["message"]))
+            mark, style = _MARKS[check["status"]]
+            rows.add_row(Text(_printable(mark), style), plain(check["message"]))
             if check["remedy"]:
-                rows.add_row("", plain(f"→ {check['remedy']}", "cyan"))
+                rows.add_row("", plain(f"{_printable('→')} {check['remedy']}", "cyan"))
         console.print(rows)
     console.print(Text(f"\n{reply['message']}", "bold green" if reply["data"]["healthy"] else "bold red"))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from apm_errors import ApmError, Code
 from apm_gateway.cli.completion import one_of
 from apm_gateway.cli.options import STATUSES, ClaimIdOption, ForceOption, IdArgument, PriorityOption, id_argument
 from apm_gateway.cli.running import Reply, Tools
@@ -37,6 +38,9 @@ def status(
     """
     if ids is None:
         return Job(_overview, "show_status")
+    if new_status is None and ids in STATUSES:
+        message = f"To set it, put the task first: `agentpm status ID {ids}`. To list: `agentpm list --status {ids}`."
+        raise ApmError(Code.INVALID_ARGUMENT, message)
     return calling(MODIFY, "update_status", id=ids, status=new_status, claimId=claim_id, force=force)
 
 

@@ -49,14 +49,17 @@ def export(
     target = None if output in (None, Path("-")) else output
 
     async def work(tools: Tools) -> Reply:
+        from apm_gateway.cli.output import with_controls_escaped
         from apm_gateway.cli.transfers import exported
         from apm_workspace.files import write_atomically
 
+        if target and target.exists() and not target.is_file():  # a pipe or a device would be replaced, not written to
+            raise ApmError(Code.INVALID_ARGUMENT, f"{target} is not a file. Name one, or redirect standard output.")
         if target and target.exists() and not force:
             raise ApmError(Code.CONFIRMATION_REQUIRED, f"{target} exists. Give another name, or --force to replace it.")
         content, reply = await exported(tools)
         if target is None:
-            sys.stdout.buffer.write(content)
+            sys.stdout.buffer.write(with_controls_escaped(content) if sys.stdout.isatty() else content)
             return reply
         write_atomically(target.resolve(), content)
         reply["data"]["path"] = str(target.absolute())

@@ -75,7 +75,8 @@ def _committed(plan: Path) -> Finding:
     if rule := run_git(plan.parent, "check-ignore", "--verbose", "--", plan.name):
         where = ":".join(rule.split(":")[:2])
         return Finding("note", "git ignores the plan, so other clones won't have it.", f"To share it, change {where}.")
-    return Finding("note", "The plan has not been committed.", f"git add {shlex.quote(str(plan.parent))}")
+    ours = plan.parent if plan.parent.name == "apm-artifacts" else plan  # any other folder may hold private files
+    return Finding("note", "The plan has not been committed.", f"git add {shlex.quote(str(ours))}")
 
 
 def _merge_driver(root: Path, file: str | None) -> Finding:
