@@ -1,8 +1,8 @@
-"""The board in front of a task service that runs elsewhere."""
+"""The board in front of services that run elsewhere."""
 
 from playwright.sync_api import expect
 
-from tests.board.looking import card, titles
+from tests.board.looking import button, card, titles
 from tests.board.running import running_board
 from tests.support.mcp_client import Agent, task
 from tests.support.services import running
@@ -24,3 +24,17 @@ def test_an_undo_that_met_an_outage_can_be_tried_again(blank_page, server, tmp_p
         expect(page.locator(".connection")).to_have_text("Live")
         page.keyboard.press("u")
         expect(titles(page, "Pending")).to_have_text(["Task 2"])
+
+
+def test_a_critical_path_that_cannot_be_renewed_is_called_out_of_date(blank_page, server, tmp_path):
+    page, agent = blank_page, Agent(server, tmp_path)
+    agent.write_plan(task(1), task(2, 1))
+    with running("task") as tasks, running("dependency", {"APM_TASK_ADDR": tasks.address}) as dependencies:
+        env = {"APM_TASK_ADDR": tasks.address, "APM_DEPENDENCY_ADDR": dependencies.address}
+        with running_board(tmp_path, env=env) as board:
+            page.goto(board.url)
+            button(page, "Graph").click()
+            expect(page.locator(".node.critical")).to_have_count(2)
+            dependencies.stop()
+            agent.create()
+            expect(page.get_by_text("The critical path is not up to date")).to_be_visible()

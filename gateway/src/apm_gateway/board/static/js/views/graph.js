@@ -119,7 +119,7 @@ function legend(scope, focus, layout) {
   return h(
     "div.legend",
     null,
-    criticalPathError() && tag("warning", `No critical path: ${criticalPathError().message}`),
+    criticalPathError() && tag("warning", `The critical path is not up to date. ${criticalPathError().message}`),
     h(
       "span.extent",
       null,
