@@ -1,0 +1,39 @@
+"""What version 1 of each format stored must open in every later release. Never make the samples again."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from apm_rpc.caller import Caller
+from apm_rpc.tokens import Tokens
+
+SAMPLES = Path(__file__).parent / "v1"
+SAMPLE_TOKEN = "apm_443-lDyqEIxTKc-Q6-dkKRn6neQDZyuwT_Du5wmLdvM"  # it opens nothing but the sample
+
+
+@pytest.fixture
+def released(agent):
+    shutil.copytree(SAMPLES / "state", agent.plan_file.parent / ".state/default")
+    for name in ("artifacts.json", "project-brief.md"):
+        shutil.copy(SAMPLES / name, agent.plan_file.parent)
+    return agent
+
+
+def test_the_plan_with_its_claims_and_history(released):
+    assert released.get("1")["notes"][0]["evidence"] == "3 passed"
+    assert [each["id"] for each in released.data("apm_plan", "coverage")["covered"]] == ["R1", "R2"]
+    assert released.data("apm_plan", "undo")["undone"]["summary"] == 'removed 3 "Doomed"'
+    released.call("apm_work", "complete", id="2", claimId="claim-3c79eac0c11b4541b98c", text="Built")
+    assert [each["status"] for each in released.stored()["tasks"]] == ["done", "done", "pending"]
+
+
+def test_operations_and_interviews(released):
+    result = released.call("apm_project_brief_result", operationId="project-brief-581ec6640ea5")
+    assert [each["title"] for each in result["tasks"]] == ["Cart", "Checkout"]
+    reply = released.call("apm_project_brief_create", sessionId="session-67f68613c09d", response="Fewer lost orders.")
+    assert reply["stage"] == "constraints"
+
+
+def test_tokens():
+    assert Tokens(SAMPLES / "tokens.json").authenticate(Caller(token=SAMPLE_TOKEN)).grant.name == "sample"
