@@ -70,8 +70,6 @@ async def call_tool(
         return failure(ApmError(Code.INTERNAL, message))
     if call.tasks_path and isinstance(reply.get("data"), dict):
         reply["data"].setdefault("tasksPath", call.tasks_path)
-    if gateway.is_remote and "projectRoot" in (context := reply.get("memory", {}).get("context", {})):
-        context["projectRoot"] = call.plan.project
     if call.warnings:
         reply["warnings"] = [*reply.get("warnings", ()), *(warning._asdict() for warning in call.warnings)]
     return reply

@@ -4,7 +4,7 @@ import os
 import re
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NamedTuple, NoReturn
 from urllib.parse import unquote
 
@@ -12,11 +12,14 @@ from apm_contracts.common.v1.common_pb2 import Document, PlanRef
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit.naming import name_of
 from apm_gateway.toolkit.params import text
+from apm_text import shorten
 from apm_workspace.files import write_atomically
 from apm_workspace.layout import ARTIFACTS, DEFAULT_PLAN, inside, locate
 
 PROJECT_ROOT = text("projectRoot", "Absolute path of the project")
 FILE = text("file", "Another plan file")
+
+_IN_POSTGRESQL = "postgresql:"
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,18 @@ class Project:
             raise ApmError(Code.INVALID_ARGUMENT, f"projectRoot {root} is not a folder. Check it, or create it first.")
         return cls(root.resolve())
 
+    @property
+    def label(self) -> str:
+        """What replies give as projectRoot."""
+        return str(self.root)
+
     def plan_ref(self, file: str | None = None) -> PlanRef:
+        name = name_of(self.root)
+        file = _plan_named(file or "", name)
         if not file or self.root / file == locate(self.root).plan_file:  # a reply's tasksPath may be passed back
-            return PlanRef(project=name_of(self.root), root=str(self.root))
+            return PlanRef(project=name, root=str(self.root))
         plan = inside(self.root, file).relative_to(self.root).as_posix()
-        return PlanRef(project=name_of(self.root), root=str(self.root), plan="" if plan == DEFAULT_PLAN else plan)
+        return PlanRef(project=name, root=str(self.root), plan="" if plan == DEFAULT_PLAN else plan)
 
     def output_path(self, path: str) -> Path:
         """Resolve where to save something. Under apm-artifacts/ means beside the plan, which worktrees share."""
@@ -86,8 +96,21 @@ class RemoteProject(Project):
     root: Path = Path("/", os.devnull)  # nothing can be inside it, should a tool look there
     attachments: list[Attachment] = field(default_factory=list)
 
+    @property
+    def label(self) -> str:
+        return self.name
+
     def plan_ref(self, file: str | None = None) -> PlanRef:
-        return PlanRef(project=self.name, plan="" if not file or file == DEFAULT_PLAN else file)
+        """Spell the plan's name as a local gateway would, or a write would start a plan that nobody else finds."""
+        path = PureWindowsPath(_plan_named(file or "", self.name))  # which takes either slash
+        if path.anchor or ".." in path.parts:
+            message = (
+                "This server can't see your disk. Leave file out for the project's plan, or name another plan by its "
+                "path within the project, like plans/next.json."
+            )
+            raise ApmError(Code.INVALID_ARGUMENT, message, argument=FILE.name)
+        plan = "/".join(path.parts)
+        return PlanRef(project=self.name, plan="" if plan == DEFAULT_PLAN else plan)
 
     def save(self, path: str, content: bytes) -> Path:
         self.attachments.append(Attachment(path, content))
@@ -102,6 +125,17 @@ class RemoteProject(Project):
 
 remote_project: ContextVar[RemoteProject] = ContextVar("remote_project")
 """Of the HTTP request that is being answered."""
+
+
+def _plan_named(file: str, project: str) -> str:
+    """Take the tasksPath of a plan in PostgreSQL, which agents pass back as file, to mean that plan."""
+    if not file.startswith(_IN_POSTGRESQL):
+        return file
+    owner, _, plan = file.removeprefix(_IN_POSTGRESQL).partition("#")
+    if owner != project:
+        message = f"{shorten(file, 200)} is not a plan of this project. Leave file out, or work in that project."
+        raise ApmError(Code.INVALID_ARGUMENT, message, argument=FILE.name)
+    return plan
 
 
 def local_path(spelling: str) -> Path:

@@ -61,7 +61,7 @@ async def list_tasks(call: Call) -> Reply:
         data["nextCursor"] = cursor
         message += f"; this page has {len(rows):,}. Pass nextCursor as cursor for the next"
     query = {"action": call.action, "status": status, "priority": priority, "withSubtasks": with_subtasks}
-    return answer(call.gateway.session_id, data, message, lastQuery=query, projectRoot=str(call.project.root))
+    return answer(call.gateway.session_id, data, message, lastQuery=query, projectRoot=call.project.label)
 
 
 def _listed(task: Task, with_subtasks: bool) -> Reply:
@@ -79,7 +79,7 @@ async def get_single(call: Call) -> Reply:
         data = _part_of(found.task, call.get(CURSOR))
         message += ". It is too long for one reply: join each data.part, following nextCursor, to get its JSON"
     query = {"action": call.action, "id": call[ID]}
-    return answer(call.gateway.session_id, data, message, lastQuery=query, projectRoot=str(call.project.root))
+    return answer(call.gateway.session_id, data, message, lastQuery=query, projectRoot=call.project.label)
 
 
 def _part_of(task: Task, cursor: str | None) -> Reply:
