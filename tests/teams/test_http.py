@@ -60,6 +60,25 @@ def test_paths_are_neither_read_nor_written(agent, project):
     assert list(project.iterdir()) == [document]
 
 
+def test_no_prompt_or_resource_asks_for_a_path(agent):
+    prompts = agent.server.request("list_prompts").prompts
+    offered = {prompt.name: [argument.name for argument in prompt.arguments] for prompt in prompts}
+    assert offered == {"start_project": ["content"], "work_next_task": []}
+    [message] = agent.server.request("get_prompt", "start_project", {"content": "A tea shop", "input": "a.md"}).messages
+    assert message.content.text.endswith('{"content": "A tea shop"}')
+    assert "input" not in message.content.text
+    templates = agent.server.request("list_resource_templates").resource_templates
+    assert [template.uri_template.rpartition("-")[2] for template in templates] == ["{id}", "{id}"]
+
+
+def test_head_is_refused_as_a_commit_since_only_the_callers_checkout_knows_it(agent):
+    agent.create("Cart")
+    report = {"id": "1", "claimId": agent.data("apm_work", "claim", agent="a")["claim"]["claimId"], "text": "Done"}
+    for name in ("HEAD", "HEAD~1"):
+        assert f"git rev-parse {name}" in agent.error("apm_work", "complete", commit=name, **report)["message"]
+    assert agent.data("apm_work", "complete", commit="abc1234", **report)["task"]["status"] == "done"
+
+
 def test_task_files_come_as_resources_a_page_at_a_time(agent, name):
     for number in range(5):
         agent.create(f"Task {number}", details="words " * 2500)

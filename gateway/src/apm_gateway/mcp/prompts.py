@@ -10,16 +10,12 @@ from apm_text import shorten
 
 _ROOT = types.PromptArgument(name="projectRoot", description="The project's absolute path", required=False)
 _INPUT = types.PromptArgument(name="input", description="A requirements document, if there is one", required=False)
-
-PROMPTS = [
-    types.Prompt(name="start_project", description="Turn an idea or a document into a plan", arguments=[_INPUT, _ROOT]),
-    types.Prompt(name="work_next_task", description="Take the next task and finish it", arguments=[_ROOT]),
-]
+_CONTENT = types.PromptArgument(name="content", description="The requirements' text, if there is any", required=False)
 
 _TEXTS = {
     "start_project": """Plan this project with AgentPM.
 
-1. Call apm_project_brief_create. It gives a sessionId and a question, and skips what the input answers already.
+1. Call apm_project_brief_create. It gives a sessionId and a question, and skips what a document answers already.
 2. Put each question to me, and pass my answer as response, with the sessionId. Do not answer for me.
 3. At the review, show me the summary. Pass on my corrections, or "yes" once I agree.
 4. Follow the operationId with apm_project_brief_status, then fetch it with apm_project_brief_result.
@@ -35,8 +31,19 @@ _TEXTS = {
 }
 
 
-def get_prompt(name: str, arguments: Mapping[str, str]) -> types.GetPromptResult:
-    prompt = next((prompt for prompt in PROMPTS if prompt.name == name), None)
+def prompts(*, is_remote: bool) -> list[types.Prompt]:
+    """Over HTTP the tools take no paths, so the prompts ask for none."""
+    document, place = (_CONTENT, []) if is_remote else (_INPUT, [_ROOT])
+    return [
+        types.Prompt(
+            name="start_project", description="Turn an idea or a document into a plan", arguments=[document, *place]
+        ),
+        types.Prompt(name="work_next_task", description="Take the next task and finish it", arguments=place),
+    ]
+
+
+def get_prompt(name: str, arguments: Mapping[str, str], *, is_remote: bool) -> types.GetPromptResult:
+    prompt = next((prompt for prompt in prompts(is_remote=is_remote) if prompt.name == name), None)
     if prompt is None:
         raise MCPError(types.INVALID_PARAMS, f"There is no prompt {shorten(name, 100)!r}. Use {' or '.join(_TEXTS)}.")
     given = {known.name: arguments[known.name] for known in prompt.arguments or () if arguments.get(known.name)}

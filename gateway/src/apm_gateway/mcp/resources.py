@@ -22,10 +22,11 @@ _KINDS = {
 _URI = re.compile(rf"resource://({'|'.join(_KINDS)})-([\w-]+)/?(?:\?projectRoot=(.*))?")
 
 
-def resource_templates() -> list[types.ResourceTemplate]:
+def resource_templates(*, is_remote: bool) -> list[types.ResourceTemplate]:
+    query = "" if is_remote else "{?projectRoot}"
     return [
         types.ResourceTemplate(
-            name=kind, uri_template=f"resource://{kind}-{{id}}{{?projectRoot}}", description=what, mime_type=_JSON
+            name=kind, uri_template=f"resource://{kind}-{{id}}{query}", description=what, mime_type=_JSON
         )
         for kind, what in _KINDS.items()
     ]

@@ -9,7 +9,7 @@ from mcp.server.lowlevel import Server
 
 from apm_gateway.dispatch import call_tool, listed_tools
 from apm_gateway.mcp.attachments import content_of
-from apm_gateway.mcp.prompts import PROMPTS, get_prompt
+from apm_gateway.mcp.prompts import get_prompt, prompts
 from apm_gateway.mcp.resources import read_resource, resource_templates
 from apm_gateway.toolkit.call import Gateway
 from apm_gateway.toolkit.project import remote_project
@@ -44,16 +44,16 @@ def build_server(gateway: Gateway) -> Server[Any]:
         return types.ListResourcesResult(resources=[])  # each belongs to a project, which only a reply can name
 
     async def list_templates(_context: Context, _params: object) -> types.ListResourceTemplatesResult:
-        return types.ListResourceTemplatesResult(resource_templates=resource_templates())
+        return types.ListResourceTemplatesResult(resource_templates=resource_templates(is_remote=gateway.is_remote))
 
     async def read(_context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         return await read_resource(gateway, params.uri)
 
     async def list_prompts(_context: Context, _params: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=PROMPTS)
+        return types.ListPromptsResult(prompts=prompts(is_remote=gateway.is_remote))
 
     async def prompt(_context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-        return get_prompt(params.name, params.arguments or {})
+        return get_prompt(params.name, params.arguments or {}, is_remote=gateway.is_remote)
 
     return Server(
         "agentpm",

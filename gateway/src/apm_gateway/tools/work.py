@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from apm_contracts.task.v1 import work_service_pb2 as pb
 from apm_contracts.task.v1.task_pb2 import PRIORITY_UNSPECIFIED, Task
 from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceStub
-from apm_errors import listing
+from apm_errors import ApmError, Code, listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, answer
@@ -130,6 +130,11 @@ def _about(call: Call, task: Task, message: str, **more: object) -> Reply:
 async def _commit_hash(call: Call) -> str:
     """A name such as HEAD means another commit in another checkout."""
     commit = call.get(COMMIT, "")
+    if call.gateway.is_remote and re.fullmatch(r"(HEAD|@)([~^@].*)?", commit):
+        message = (
+            f"This server can't see your checkout. Give the hash that `git rev-parse {shorten(commit, 40)}` prints."
+        )
+        raise ApmError(Code.INVALID_ARGUMENT, message, argument=COMMIT.name)
     if re.fullmatch("[0-9a-f]*", commit) or not _REVISION.fullmatch(commit) or call.gateway.is_remote:
         return commit
     found = await asyncio.to_thread(run_git, call.project.root, "rev-parse", "--verify", f"{commit}^{{commit}}")
@@ -138,8 +143,7 @@ async def _commit_hash(call: Call) -> str:
 
 async def _context(call: Call, packet: pb.ContextPacket) -> str:
     """Add what only this checkout can tell: whether it has the prerequisites' work."""
-    root = call.project.root
-    if not packet.prerequisite_commits or find_checkout(root) is None:
+    if call.gateway.is_remote or not packet.prerequisite_commits or find_checkout(root := call.project.root) is None:
         return packet.text
     commits = sorted(packet.prerequisite_commits.items())
 
