@@ -201,6 +201,9 @@ def test_nobody_is_let_in_while_the_file_of_tokens_is_damaged(deployment, name):
     try:
         deployment.tokens.path.write_bytes(whole[:40])
         assert outcome(deployment, method, name, deployment.tokens.admin)[1] == "NOT_CONFIGURED"
+        refusal = httpx.post(f"{deployment.url}/mcp/{name}", json={}, headers=bearer("unknown"), trust_env=False)
+        assert (refusal.status_code, refusal.json()["error"]["code"]) == (503, "NOT_CONFIGURED")
+        assert deployment.tokens.path.name not in refusal.text
     finally:
         deployment.tokens.path.write_bytes(whole)
     assert outcome(deployment, method, name, deployment.tokens.admin)[1] == "PLAN_NOT_FOUND"

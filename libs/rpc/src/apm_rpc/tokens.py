@@ -1,6 +1,7 @@
 """The file of bearer tokens. It holds their hashes, and a change to it takes effect on the next call."""
 
 import hashlib
+import logging
 import secrets
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -13,6 +14,8 @@ from apm_errors import ApmError, Code
 from apm_rpc.access import Grant
 from apm_rpc.caller import Caller
 from apm_text import decode_text
+
+log = logging.getLogger(__name__)
 
 _VERSION = 1
 Moment = Annotated[datetime, msgspec.Meta(tz=True)]
@@ -79,7 +82,13 @@ class Tokens:
         if not caller.token:
             message = "This server needs a token. Set APM_TOKEN, or send the header `Authorization: Bearer TOKEN`."
             raise ApmError(Code.UNAUTHENTICATED, message)
-        self._refresh()
+        try:
+            self._refresh()
+        except ApmError as error:
+            # This caller is not yet known, and the cause names the file and may quote it.
+            log.error("%s", error.message)
+            message = "This server can't read its tokens, so it lets nobody in. Tell its operator, whose log says why."
+            raise ApmError(error.code, message) from None
         token = self._by_digest.get(digest(caller.token))
         if token is None:
             raise ApmError(Code.UNAUTHENTICATED, "The token is unknown or revoked. Check it, or ask for a new one.")
