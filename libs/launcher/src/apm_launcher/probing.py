@@ -1,17 +1,10 @@
 """Asks a running server how it is."""
 
 import asyncio
-from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
-import grpc
-from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
-from grpc_health.v1.health_pb2_grpc import HealthStub
-
 from apm_errors import ApmError, Code
-from apm_rpc.replicas import open_channel
-
-_SECONDS = 5
+from apm_rpc.health import PROBE_SECONDS, is_serving
 
 
 async def require_healthy(address: str) -> None:
@@ -23,17 +16,11 @@ async def require_healthy(address: str) -> None:
 
 def _gateway_trouble(url: str) -> str:
     try:
-        with build_opener(ProxyHandler({})).open(f"{url.rstrip('/')}/healthz", timeout=_SECONDS):
+        with build_opener(ProxyHandler({})).open(f"{url.rstrip('/')}/healthz", timeout=PROBE_SECONDS):
             return ""
     except OSError as error:
         return str(error)
 
 
 async def _service_trouble(address: str) -> str:
-    async with open_channel(address) as channel:
-        stub: Any = HealthStub(channel)  # its published types lack the methods
-        try:
-            answer = await stub.Check(HealthCheckRequest(), timeout=_SECONDS)
-        except grpc.aio.AioRpcError as error:
-            return error.details() or error.code().name
-    return "" if answer.status == HealthCheckResponse.SERVING else "it is stopping, or can't reach its database."
+    return "" if await is_serving(address) else "it is stopping, or can't reach its database."

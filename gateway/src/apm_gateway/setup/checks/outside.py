@@ -6,15 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
-import grpc
-from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
-from grpc_health.v1.health_pb2_grpc import HealthStub
-
+from apm_errors import ApmError, Code
 from apm_gateway.cli.running import Tools
 from apm_gateway.setup.checks import Finding
 from apm_gateway.setup.variables import is_reference, value_of
 from apm_rpc.client import ADDRESS_VARIABLES
-from apm_rpc.replicas import open_channel
+from apm_rpc.health import is_serving
 from apm_text import counted
 
 _PROVIDERS = {
@@ -22,7 +19,6 @@ _PROVIDERS = {
     "PERPLEXITY": ("pplx-", "Only --research needs it."),
 }
 _SHORTEST_KEY = 30
-_SECONDS_FOR_HEALTH = 5
 _SECONDS_FOR_PLANE = 30
 
 
@@ -79,13 +75,13 @@ async def check_services() -> list[Finding]:
 
 async def _health(service: str, variable: str, address: str) -> Finding:
     subject = f"The {service} service at {address}"
-    async with open_channel(address) as channel:
-        stub: Any = HealthStub(channel)  # its published types lack the methods
-        try:
-            status = (await stub.Check(HealthCheckRequest(), timeout=_SECONDS_FOR_HEALTH)).status
-        except grpc.aio.AioRpcError as error:
-            remedy = f"Start it, or correct {variable}. If it uses TLS, write tls:// first or set APM_TLS_CA."
-            return Finding("error", f"{subject} can't be reached ({error.code().name}).", remedy)
-    if status != HealthCheckResponse.SERVING:
+    try:
+        is_ready = await is_serving(address)
+    except ApmError as error:
+        if error.code != Code.UNAVAILABLE:
+            raise
+        remedy = f"Start it, or correct {variable}. If it uses TLS, write tls:// first or set APM_TLS_CA."
+        return Finding("error", f"{subject} can't be reached ({error.details['status']}).", remedy)
+    if not is_ready:
         return Finding("error", f"{subject} is stopping, or can't reach its database.", "Read its log.")
     return Finding("ok", f"{subject} is serving.")
