@@ -1,6 +1,7 @@
 """Refuse changes to proto/ that would break a released client.
 
-The base is the newest commit of main that HEAD has, other than HEAD itself; or HEAD, if proto/ has uncommitted changes.
+The base is the last release: the nearest tag in HEAD's past. Before the first, it is the newest commit of main that
+HEAD has. Either is another commit than HEAD, unless proto/ has uncommitted changes.
 """
 
 import io
@@ -18,10 +19,11 @@ def git(*arguments: str) -> bytes:
 
 def base_commit() -> str:
     head = git("rev-parse", "--verify", "HEAD").strip()
+    newest = head if git("status", "--porcelain", "--", "proto") else git("rev-parse", "--verify", "HEAD^").strip()
+    if newest and (release := git("describe", "--tags", "--abbrev=0", newest.decode()).strip()):
+        return f"refs/tags/{release.decode()}"
     shared = git("merge-base", "HEAD", "origin/main").strip() or git("merge-base", "HEAD", "main").strip() or head
-    if shared == head and not git("status", "--porcelain", "--", "proto"):
-        shared = git("rev-parse", "--verify", "HEAD^").strip()
-    return shared.decode()
+    return (newest if shared == head else shared).decode()
 
 
 def main() -> int:

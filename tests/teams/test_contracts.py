@@ -74,3 +74,13 @@ def test_a_breaking_change_is_caught_before_and_after_its_commit(project):
     (project / "later").touch()
     commit()
     assert "title" in check(100)
+
+    git(project, "switch", "--force-create", "main")
+    assert check(0) == ""  # nothing was released, and the last commit broke nothing
+    git(project, "tag", "v1.0.0", "HEAD~2")
+    assert "title" in check(100)
+    git(project, "tag", "v1.1.0")  # a release is compared with the one before it
+    assert "title" in check(100)
+    (project / "after").touch()
+    commit()
+    assert check(0) == ""
