@@ -9,6 +9,7 @@ from apm_task.domain.task import number_in
 from apm_task.domain.undo import undo
 
 CHANGE_NOT_FOUND = "CHANGE_NOT_FOUND"
+_SYNC_BOOKKEEPING = "sync links"  # changes only Plane links, which undo leaves alone
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ def list_changes(unit: Unit, name: str, token: str, most: int) -> HistoryPage:
 def undo_change(unit: Unit, change_id: int) -> Entry:
     entries = unit.stored.entries()
     undone = undone_by(entries)
-    latest = next((entry for entry in entries if not entry.undoes and entry.id not in undone), None)
+    standing = (entry for entry in entries if not entry.undoes and entry.id not in undone)
+    latest = next((entry for entry in standing if entry.action != _SYNC_BOOKKEEPING), None)
     entry = next((entry for entry in entries if entry.id == change_id), None) if change_id else latest
     if entry is None:
         missing = f"The history has no change {change_id}." if change_id else "There is nothing to undo."
