@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.plane.harness.in_process import tools_with
-from tests.plane.harness.syncing import Synced, done, eventually
+from tests.plane.harness.syncing import Synced, codes, done, eventually, is_quiet
 from tests.plane.harness.team import fake_team, settings_for
 from tests.plane.harness.wire import Wire, answer, lose_response
 from tests.support.commands import agentpm, git
@@ -46,16 +46,38 @@ def test_the_command_previews_applies_and_resolves(synced, team, wire):
     assert json.loads(run("--import", key, "--json"))["data"]["task"]["plane"]["key"] == key
 
 
-def test_branches_that_both_synced_merge_in_git_and_lose_no_edit(synced, tmp_path):
-    def commit(clone):
-        git(clone.root, "add", "-A")
-        git(clone.root, "commit", "-m", "Work")
+def commit(clone):
+    git(clone.root, "add", "-A")
+    git(clone.root, "commit", "-m", "Work")
 
+
+@pytest.fixture
+def other(synced, tmp_path):
+    """A second clone of a synced plan of three tasks."""
     git(synced.root, "init")
     agentpm("merge-driver", "--install", cwd=synced.root)
     synced.start(task(1), task(2), task(3))
     commit(synced)
-    other = Synced(synced.server, shutil.copytree(synced.root, tmp_path / "other"), synced.board)
+    return Synced(synced.server, shutil.copytree(synced.root, tmp_path / "other"), synced.board)
+
+
+def test_a_dependency_removed_on_a_branch_does_not_come_back_after_the_merge(synced, other):
+    synced.edit_item(3)
+    synced.sync()
+    for action in ("add", "remove"):
+        other.depend(3, 2, action)
+        other.sync()
+    commit(synced)
+    commit(other)
+    git(synced.root, "pull", "--no-rebase", other.root, "main")
+    assert (codes(synced.sync()), synced.get(3)["dependencies"]) == (["RELATION_REMAINS"], [])
+    synced.unrelate(3, 2)
+    assert is_quiet(synced.sync())
+    synced.relate(3, "blocked_by", 2)
+    assert done(synced.sync()["fromPlane"]) == [("3", "depend")]
+
+
+def test_branches_that_both_synced_merge_in_git_and_lose_no_edit(synced, other):
     synced.edit(1, status="done")
     synced.sync()
     synced.edit_item(1, name="From Plane")

@@ -238,6 +238,37 @@ def test_undo_keeps_the_link_and_the_undone_value_goes_to_plane(synced):
     assert synced.item(1)["name"] == "Task 1"
 
 
+def test_undo_passes_over_a_syncs_bookkeeping(synced):
+    synced.start(task(1))
+    synced.edit(1, title="A mistake")
+    synced.sync()
+    synced.call("apm_plan", "undo")
+    assert synced.get(1)["title"] == "Task 1"
+    assert done(synced.sync()["toPlane"]) == [("1", "update", "title")]
+    assert synced.error("apm_plan", "undo")["code"] == "CHANGE_NOT_FOUND"
+
+
+def test_a_move_never_makes_an_item_its_own_ancestor(synced):
+    synced.start(task(1), task(2), task(3))
+    synced.edit_item(2, parent=synced.item(3)["id"])
+    synced.edit_item(3, parent=synced.item(1)["id"])
+    synced.call("apm_task_modify", "add_subtask", id=2, taskId=1)
+    synced.edit("2.1", title="Moved")
+    data = synced.sync()
+    assert (done(data["toPlane"]), codes(data)) == ([("2.1", "update", "title")], ["CYCLE_IN_PLANE"])
+    assert synced.item("2.1")["parent"] is None
+    synced.edit_item(2, parent=None)
+    assert done(synced.sync()["toPlane"]) == [("2.1", "update", "parent")]
+
+
+def test_a_parent_and_its_subtask_change_places_in_one_sync(synced):
+    synced.start(task(1, subtasks=[task("1.1")]))
+    synced.call("apm_task_modify", "remove_subtask", id="1.1", convert=True)
+    synced.call("apm_task_modify", "add_subtask", id=2, taskId=1)
+    assert codes(synced.sync("preview")) == codes(synced.sync()) == []
+    assert (synced.item(2)["parent"], synced.item("2.1")["parent"]) == (None, synced.item(2)["id"])
+
+
 def test_a_moved_task_moves_in_plane_and_a_moved_item_stays_where_people_put_it(synced):
     synced.start(task(1, subtasks=[task("1.1")]), task(2))
     synced.edit_item(2, parent=synced.item(1)["id"])

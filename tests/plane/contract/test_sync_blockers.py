@@ -83,6 +83,24 @@ def test_a_plan_with_a_cycle_is_pushed_whole(synced):
     assert is_quiet(synced.sync())
 
 
+@pytest.mark.parametrize("linked", [0, 1])
+def test_an_edit_of_a_task_in_a_cycle_is_not_taken_back(synced, linked):
+    synced.write_plan(task(1, 2), task(2, 1))
+    synced.sync(id=linked + 1)
+    synced.edit(linked + 1, title="Edited")
+    assert synced.sync("preview")["fromPlane"] == synced.sync()["fromPlane"] == []
+    assert synced.get(linked + 1)["title"] == synced.item(linked + 1)["name"] == "Edited"
+
+
+def test_a_relation_to_an_unlinked_item_is_not_called_a_removed_dependency(synced):
+    synced.start(task(1), task(2, 1))
+    old = synced.item(1)["key"]
+    synced.sync("unlink", id=1)
+    [warning] = synced.sync()["warnings"]
+    assert f"still blocked by {old}, which no task is linked to any more" in warning["message"]
+    assert (warning["code"], synced.get(2)["dependencies"]) == ("RELATION_REMAINS", ["1"])
+
+
 def test_a_relation_of_another_kind_is_reported_and_not_sent_again(synced, wire):
     synced.start(task(1), task(2))
     synced.relate(2, "relates_to", 1)

@@ -49,6 +49,18 @@ def test_an_unlinked_item_is_left_alone_and_its_task_gets_a_new_one(synced):
     assert (synced.get(1)["title"], synced.board.read(old)["name"]) == ("Task 1", "Now something else")
 
 
+def test_undo_takes_back_an_unlink_and_not_the_edit_before_it(synced):
+    synced.start(task(1))
+    synced.edit(1, title="Edited")
+    key = synced.item(1)["key"]
+    synced.sync("unlink", id=1)
+    synced.call("apm_plan", "undo")
+    assert done(synced.sync()["toPlane"]) == [("1", "update", "title")]
+    assert (synced.item(1)["key"], synced.item(1)["name"]) == (key, "Edited")
+    assert is_quiet(synced.sync("link", id=1, key=key))
+    synced.assert_one_item_each()
+
+
 def test_bad_calls_say_what_to_do_and_change_nothing(synced, wire):
     synced.write_plan(task(1), task(2))
     assert synced.board.identifier in synced.error("plane_sync", "apply")["message"]

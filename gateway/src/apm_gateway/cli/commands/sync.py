@@ -22,7 +22,7 @@ _TAKES = {
 _ACTIONS = {"--import": "import", "--link": "link", "--unlink": "unlink", "--keep": "resolve"}
 
 
-@commands.command(rich_help_panel="Plane")
+@commands.command()
 def sync(
     context: typer.Context,
     plane_project: Annotated[

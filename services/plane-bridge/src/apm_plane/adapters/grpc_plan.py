@@ -41,9 +41,7 @@ class GrpcPlan:
         return await asyncio.to_thread(_flattened, messages)
 
     async def update(self, edits: Sequence[tuple[Task, Task]]) -> None:
-        # The history can tell bookkeeping, which undo leaves alone, by its name.
-        is_bookkeeping = all(replace(was, link=now.link) == now for was, now in edits)
-        request = self._request("sync links" if is_bookkeeping else "sync")
+        request = self._request(_action(edits))
         for was, now in edits:
             names = [name for name in _CONTENT if getattr(was, name) != getattr(now, name)]
             request.preconditions.add(id=was.uid, fields=_fields(was, names))
@@ -84,6 +82,13 @@ class GrpcPlan:
                 break
         self.info = pages[0].info
         return [task for page in pages for task in page.tasks]
+
+
+def _action(edits: Sequence[tuple[Task, Task]]) -> str:
+    """Name a write for the history. Undo passes over "sync links", since it never removes a link or a baseline."""
+    if any(replace(was, link=now.link) != now for was, now in edits):
+        return "sync"
+    return "sync links" if all(now.link for _, now in edits) else "sync unlink"
 
 
 def _flattened(messages: Sequence[task_pb2.Task]) -> list[Task]:

@@ -116,6 +116,11 @@ def _add(sync: Round, item_id: str, graph: Graph, just_read: set[str]) -> None:
             sync.report.warn(report.blocker_not_linked(task, "an item that is archived or in another project"))
     edges = edges.settled(sync.prerequisites(task))
     sync.ledger.put(edges.kept_in(task), *changes)
-    for ids, notice in ((edges.dropped, report.relation_remains), (edges.refused, report.relation_refused)):
+    unlinked = {each for each in edges.dropped if each not in sync.linked}
+    for ids, notice in (
+        (edges.dropped - unlinked, report.relation_remains),
+        (unlinked, report.relation_outlives_link),
+        (edges.refused, report.relation_refused),
+    ):
         for key in sorted(sync.key_of(each) for each in ids if each in sync.items):
             sync.report.warn(notice(task, key))

@@ -95,6 +95,13 @@ class Round:
             return f"the item of task {self.task_of(item_id).id}"
         return f"{self.projects[item.project_id].identifier}-{item.number}"
 
+    def is_within(self, item_id: str, ancestor_id: str) -> bool:
+        seen = set[str]()
+        while item_id in self.items and item_id not in seen:
+            seen.add(item_id)
+            item_id = self.items[item_id].parent_id
+        return ancestor_id in seen
+
     def prerequisites(self, task: Task) -> set[str]:
         """Give the items of the task's dependencies."""
         links = (self.ledger.tasks[uid].link for uid in task.dependencies)

@@ -25,10 +25,12 @@ async def link(sides: Sides, task_id: str, target: Target, keep: Mapping[str, Si
     tasks = await _read(sides)
     task, named = find_task(tasks, task_id), await find_item(sides.directory, target)
     item = named.item
-    if not task.link or task.link.item_id != item.id:
+    is_new = not task.link or task.link.item_id != item.id
+    if is_new:
         _check_both_are_free(tasks, task, item, named.key)
-        if not item.external_id:  # another tool's id stays, since that tool may need it
-            await _set_external_id(sides, task, named.ref)
+    if not item.external_id:  # another tool's id stays, since that tool may need it
+        await _set_external_id(sides, task, named.ref)
+    if is_new:
         await sides.plan.update([(task, replace(task, link=sides.link_to(named.project, item)))])
     scope = Scope(ids=[task.uid], with_subtasks=False, keep=keep)
     return (await synchronise(sides if keep else replace(sides, journal=None), scope))._replace(subject=task.uid)

@@ -113,6 +113,11 @@ class Merger:
         moves = pair.moves(terms, self._sync.scope.keep)
         if self._sync.scope.is_import:
             moves = {name: move for name, move in moves.items() if move is not Move.PUSH}
+        if moves.get("parent") is Move.PUSH and pair.parent_id and self._sync.is_within(pair.parent_id, item.id):
+            del moves["parent"]  # Plane would accept the cycle
+            notice = report.parent_cycle(pair.task, self._sync.key_of(pair.parent_id))
+            if notice not in self._report.warnings:
+                self._report.warn(notice)
         return pair, terms, moves
 
     def _has_writes(self, pair: Pair, moves: dict[str, Move]) -> bool:
@@ -142,6 +147,7 @@ class Merger:
                 return False
             sent, written_at = replace(pair, item=answer), self._echoes.heard(answer)
         self._ledger.put(task.having(sent.baselines(names)))
+        self._sync.items[item.id] = sent.item  # beside the new baselines, the old values would pass for edits
         if "description" in names and loses_formatting(item.description_html, sent.item.description_html):
             self._report.warn(report.formatting_lost(task))
         shown = [(name, self._shown(pair, name, terms)[1], self._shown(sent, name, terms)[1]) for name in names]

@@ -8,6 +8,8 @@ from datetime import UTC, datetime, timedelta
 from apm_plane.domain.sync.tasks import Baseline, Task
 
 FIELD = "dependencies"
+# A git merge takes a baseline whole from one side. So each dropped edge also has its own, which either side can add.
+_DROPPED = f"{FIELD}.dropped."
 ECHO = timedelta(seconds=10)  # how long after our write a move of `updated_at` is put down to that write
 
 Ids = frozenset[str]
@@ -34,6 +36,7 @@ class Edges:
             as_of = datetime.fromisoformat(mark.removeprefix("~")).astimezone(UTC)
         ids = local.split()
         dropped, refused = (frozenset(each[1:] for each in ids if each[0] == sign) for sign in "-!")
+        dropped |= {name.removeprefix(_DROPPED) for name in task.baselines if name.startswith(_DROPPED)}
         agreed = frozenset(each for each in ids if each[0] not in "-!")
         return cls(agreed, dropped, refused, frozenset(blockers), as_of, mark.startswith("~"))
 
@@ -41,7 +44,9 @@ class Edges:
         signed = (("", self.agreed), ("-", self.dropped), ("!", self.refused))
         local = " ".join(sign + each for sign, ids in signed for each in sorted(ids))
         mark = "~" * self.awaits_echo + (self.as_of.isoformat() if self.as_of else "unread")
-        return task.having({FIELD: Baseline(local, " ".join([mark, *sorted(self.blockers)]))})
+        baselines = {name: Baseline("", "") for name in task.baselines if name.startswith(_DROPPED)}
+        baselines |= {_DROPPED + each: Baseline("", each) for each in self.dropped}
+        return task.having(baselines | {FIELD: Baseline(local, " ".join([mark, *sorted(self.blockers)]))})
 
     def is_current(self, updated_at: datetime) -> bool:
         return self.as_of == updated_at and not self.awaits_echo

@@ -87,6 +87,14 @@ def relation_remains(task: Task, blocker_key: str) -> Notice:
     )
 
 
+def relation_outlives_link(task: Task, blocker_key: str) -> Notice:
+    return Notice(
+        "RELATION_REMAINS",
+        f"{key_of(task)} is still blocked by {blocker_key}, which no task is linked to any more. Plane's API can't "
+        f"remove a relation, so remove it in Plane's web app. It has no effect on task {task.id}.",
+    )
+
+
 def relation_refused(task: Task, blocker_key: str) -> Notice:
     return Notice(
         "RELATION_REFUSED",
@@ -114,6 +122,14 @@ def cycle_in_plane(task: Task, blocker: Task, path: Sequence[str]) -> Notice:
         "CYCLE_IN_PLANE",
         f"{key_of(task)} is blocked by {key_of(blocker)} in Plane, which would make a cycle of tasks "
         f"({shorten(' → '.join(path), 300)}). It was left out. Remove one of those relations in Plane's web app.",
+    )
+
+
+def parent_cycle(task: Task, parent_key: str) -> Notice:
+    return Notice(
+        "CYCLE_IN_PLANE",
+        f"Task {task.id} belongs under {parent_key}, but in Plane that is under {key_of(task)}, so the item was not "
+        f"moved. Take {parent_key} out from under {key_of(task)} in Plane, and sync again.",
     )
 
 
