@@ -190,8 +190,9 @@ def test_the_history_names_the_token_whatever_the_caller_claims(deployment, name
         WorkServiceStub(channel).AddNote(
             AddNoteRequest(plan=PlanRef(project=name), id="1", text="Hi"), metadata=metadata
         )
-        newest, oldest = (change["actor"] for change in agent.data("apm_plan", "history")["changes"])
-    assert newest == "ci (admin)"
+        agent.call("apm_work", "claim", agent="boss")
+        claimer, newest, oldest = (change["actor"] for change in agent.data("apm_plan", "history")["changes"])
+    assert (claimer, newest) == ("ci (boss)", "ci (admin)")
     assert oldest.startswith("ci (")
 
 

@@ -43,7 +43,8 @@ async def revise(call: Call) -> Reply:
 async def _start_revision(call: Call) -> Operation:
     document = given_document(call)
     if (document is None) == (PROMPT not in call):
-        raise ApmError(Code.INVALID_ARGUMENT, "revise needs one of input (the changed document), content and prompt.")
+        changed = "content" if call.gateway.is_remote else "input or content"
+        raise ApmError(Code.INVALID_ARGUMENT, f"revise needs either the changed document, as {changed}, or a prompt.")
     request = RevisePlanRequest(
         plan=call.plan, document=document, dry_run=call.get(DRY_RUN, False), surroundings=await surroundings(call)
     )

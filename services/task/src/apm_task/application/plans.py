@@ -35,6 +35,7 @@ class Write:
     action: str
     actor: str = ""
     request_id: str = ""
+    token_name: str = ""  # the one name of the caller's that was checked
     dry_run: bool = False
     skip_task_files: bool = False
     create_plan: bool = False
@@ -98,7 +99,7 @@ class Plans:
                 commit = Commit(delta, None, "", b"")  # a renewal is harmless to repeat, so it needs no receipt
                 if unit.undoes or not _only_renews(delta):
                     entry, remembered = (
-                        _entry(unit, delta, request.action),
+                        _entry(unit, delta, request),
                         msgspec.msgpack.encode((value, unit.notices)),
                     )
                     commit = Commit(delta, entry, request.request_id, remembered, request.skip_task_files)
@@ -132,10 +133,13 @@ def _info(unit: Unit) -> PlanInfo:
     return PlanInfo(stored.location, stored.revision, [*stored.notices(), *unit.notices, *damage_notices(stored.plan)])
 
 
-def _entry(unit: Unit, delta: Delta, action: str) -> Entry:
+def _entry(unit: Unit, delta: Delta, request: Write) -> Entry:
     reclaimed = map(unit.plan.by_uid, delta.claims.keys() - {edit.task.uid for edit in delta.edits})
     ids = [task.id for task in reclaimed if task]
-    return entry_for(delta, at=unit.now, actor=unit.actor, action=action, undoes=unit.undoes, reclaimed=ids)
+    # An agent chooses its own name, so that must not hide the token's.
+    is_unchecked = request.token_name and unit.actor != request.actor
+    actor = f"{request.token_name} ({unit.actor})" if is_unchecked else unit.actor
+    return entry_for(delta, at=unit.now, actor=actor, action=request.action, undoes=unit.undoes, reclaimed=ids)
 
 
 def _only_renews(delta: Delta) -> bool:

@@ -23,7 +23,9 @@ def plan_ref(message: common_pb2.PlanRef) -> PlanRef:
 
 
 def write_request(plan: common_pb2.PlanRef, action: str, request_id: str, **options: bool) -> Write:
-    return Write(plan_ref(plan), action, current_caller.get().actor or "unknown", request_id, **options)
+    caller = current_caller.get()
+    token_name = caller.grant.name if caller.grant else ""
+    return Write(plan_ref(plan), action, caller.actor or "unknown", request_id, token_name, **options)
 
 
 def task_filter(priority: int, text: str, status: int = 0) -> TaskFilter:
