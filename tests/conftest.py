@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,6 +16,11 @@ for name in list(os.environ):
     if name.startswith(("ANTHROPIC_", "PERPLEXITY_", "PLANE_", "APM_", "OTEL_", "GIT_")) or name == "PROJECT_ROOT":
         del os.environ[name]
 os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", GRPC_VERBOSITY="NONE")
+# Starting PostgreSQL as another user forks, and gRPC's fork handlers can crash the child while calls are in flight.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+
+# A background job inherits Ctrl-C as ignored, and would pass that on to the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PATH = os.pathsep.join([str(Path(sys.executable).parent), str(ROOT / ".tools/bin"), os.environ.get("PATH", "")])
+PATH = os.pathsep.join([str(Path(sys.executable).parent), str(ROOT / ".tools/conda/bin"), os.environ.get("PATH", "")])
 
 
 def program(name):

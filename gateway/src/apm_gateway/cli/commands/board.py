@@ -10,7 +10,7 @@ from apm_gateway.cli.running import project_root, run_async
 commands = typer.Typer()
 
 
-@commands.command(rich_help_panel="Servers")
+@commands.command()
 def board(
     context: typer.Context,
     port: Annotated[
