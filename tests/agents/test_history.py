@@ -116,7 +116,9 @@ def test_undo_never_removes_a_link_to_plane(agent):
     stored = agent.stored()
     stored["tasks"][0]["apm"]["plane"] = {"itemId": "i", "key": "ACME-1"}
     agent.write_plan(*stored["tasks"], metadata=stored["metadata"])
-    assert agent.error("apm_plan", "undo")["code"] == "CONFLICT"
+    error = agent.error("apm_plan", "undo")
+    assert (error["code"], "linked to ACME-1" in error["message"]) == ("CONFLICT", True)
+    assert "Delete the task" in error["message"]
 
 
 def test_undoing_a_fix_brings_the_damage_back(agent):

@@ -137,6 +137,7 @@ def test_a_lock_that_is_not_given_up_means_busy_but_reads_go_on(agent):
             add(Plans(FileStore(lock_seconds=0.05)), agent)
         assert agent.get("1")["id"] == "1"
     assert refusal.value.code == "BUSY"
+    assert agent.create() == "2"  # the wait that was given up holds nothing
 
 
 def test_a_write_keeps_the_files_mode_and_follows_its_symlink(agent):

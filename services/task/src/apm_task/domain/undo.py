@@ -20,9 +20,10 @@ def undo(plan: Plan, entry: Entry, delta: Delta, *, is_latest: bool) -> list[Not
     """If this raises, the caller must roll the plan back."""
     if entry.action == REWIND:
         return _restore(plan, entry, delta)
+    _refuse_to_displace_links(plan, entry, delta)
     edits = [edit._replace(before=_with_links_of(edit.after, edit.before)) for edit in delta.edits]
     reverted, clashes = _reverted(plan, edits, delta.header)
-    _refuse(entry, clashes + _moved_since(plan, reverted) + _links_lost(plan, reverted))
+    _refuse(entry, clashes + _moved_since(plan, reverted))
     _revert_claims(plan, delta, reverted)
     missing_before, cyclic_before = set(plan.missing_ids), set(plan.index(Cycles).members())
     plan.put_all(reverted)
@@ -89,10 +90,22 @@ def _with_links_of(linked: Task | None, task: Task | None) -> Task | None:
     return replace(task, plane=linked.plane or task.plane, subtasks=kept)
 
 
-def _links_lost(plan: Plan, reverted: dict[str, Task | None]) -> list[str]:
-    kept = {node.uid for task in reverted.values() if task for node in task.with_subtasks()}
-    present = (node for task in map(plan.by_uid, reverted) if task for node in task.with_subtasks())
-    return [f"task {node.id} is linked to {node.plane.key}" for node in present if node.plane and node.uid not in kept]
+def _refuse_to_displace_links(plan: Plan, entry: Entry, delta: Delta) -> None:
+    """A link would go with a task that the change added, or that it moved before the task was linked."""
+    homes = {node.uid: each.before.uid for each in delta.edits if each.before for node in each.before.with_subtasks()}
+    linked = [
+        f"task {present.id} is linked to {present.plane.key}"
+        for each in delta.edits
+        for node in (each.after.with_subtasks() if each.after else ())
+        if homes.get(node.uid) != each.task.uid and (node.uid not in homes or not node.plane)
+        if (present := plan.by_uid(node.uid)) and present.plane
+    ]
+    if linked:
+        message = (
+            f"Change {entry.id} ({entry.summary}) can't be undone: {listing(linked, 8)}, and undo never removes a "
+            "link. Delete the task or move it back instead. An earlier change can be undone by its changeId."
+        )
+        raise ApmError(Code.CONFLICT, message, changeId=entry.id)
 
 
 def _moved_since(plan: Plan, reverted: dict[str, Task | None]) -> list[str]:

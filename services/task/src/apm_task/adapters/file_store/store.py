@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import filelock
 from cachetools import LRUCache
 
 from apm_errors import ApmError, Code
+from apm_task.adapters.file_store.locking import file_lock
 from apm_task.adapters.file_store.open_plan import FilePlan
 from apm_task.application.ports import PlanRef
 from apm_workspace.files import reporting_write_failure
@@ -23,7 +23,7 @@ _PLANS_IN_MEMORY = 16
 class _Slot:
     plan: FilePlan
     in_use: threading.Lock = field(default_factory=threading.Lock)
-    # Writers queue here, so that only one of them polls for the file lock, and readers aren't held up meanwhile.
+    # Writers queue here, so that only one of them waits for the file lock, and readers aren't held up meanwhile.
     writers: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -46,9 +46,10 @@ class FileStore:
     def writing(self, ref: PlanRef, *, missing_ok: bool = False) -> Iterator[FilePlan]:
         slot = self._slot(ref)
         stored = slot.plan
-        # Catching up first keeps the lock short, and a call that must fail makes no state folder.
-        with self.reading(ref, missing_ok=missing_ok):
-            pass
+        # A first load is slow, so it is done before locking. And a call that must fail makes no state folder.
+        if not stored.revision or not stored.where.state_dir.is_dir():
+            with self.reading(ref, missing_ok=missing_ok):
+                pass
         with self._locked(slot), slot.in_use, _reporting_state_failure(stored):
             stored.refresh(locked=True)
             if not missing_ok:
@@ -79,10 +80,9 @@ class FileStore:
                 raise self._busy(slot)
             held.callback(slot.writers.release)
             with reporting_write_failure(where.state_dir):
-                lock = filelock.FileLock(where.make_state_dir() / "plan.lock")
                 try:
-                    held.enter_context(lock.acquire(self._lock_seconds, poll_interval=0.005))
-                except filelock.Timeout:
+                    held.enter_context(file_lock(where.make_state_dir() / "plan.lock", self._lock_seconds))
+                except TimeoutError:
                     raise self._busy(slot) from None
             yield
 

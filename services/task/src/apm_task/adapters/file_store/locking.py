@@ -1,0 +1,44 @@
+"""A lock between processes that the system frees when its holder dies."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+if sys.platform == "win32":
+    import filelock
+
+    def file_lock(path: Path, seconds: float) -> AbstractContextManager[object]:
+        """Raises TimeoutError."""
+        return filelock.FileLock(path, timeout=seconds, poll_interval=0.005)
+
+else:
+    import fcntl
+
+    def file_lock(path: Path, seconds: float) -> AbstractContextManager[object]:
+        """Raises TimeoutError. Waiters queue in the kernel: polling, as filelock does, starves some of a crowd."""
+        return _flocked(path, seconds)
+
+    @contextmanager
+    def _flocked(path: Path, seconds: float) -> Iterator[None]:
+        with path.open("ab") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                # The wait can't be cut short. If it outlasts us, closing its copy of the descriptor frees the lock.
+                waiter = threading.Thread(target=_wait, args=(os.dup(file.fileno()),), daemon=True)
+                waiter.start()
+                waiter.join(seconds)
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise TimeoutError from None
+            yield
+
+    def _wait(descriptor: int) -> None:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        finally:
+            os.close(descriptor)
