@@ -6,13 +6,15 @@ import subprocess
 
 import grpc
 import pytest
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.task.v1 import task_service_pb2 as pb
 from tests.stores.task_replica import TaskReplica
 from tests.support.commands import agentpm
 from tests.support.mcp_client import AGENTPM, Agent, mcp_server
-from tests.support.services import eventually
+from tests.support.services import eventually, running
 
 FULL_PLAN = r"""{"tasks": [
   {"zeta": 1.10, "id": 7, "title": "NUL \u0000 é 😀", "status": "parked", "big": 123456789012345678901234567890},
@@ -39,6 +41,21 @@ def test_health_and_calls_follow_the_database_down_and_up(own_postgres):
             own_postgres.stop()
         assert replica.stop() == 0
         assert own_postgres.password not in "".join(replica.lines)
+
+
+@pytest.mark.parametrize("name", ["brief", "plane-bridge"])
+def test_the_health_of_every_other_service_that_stores_follows_the_database(own_postgres, name):
+    settings = {"APM_DATABASE_URL": own_postgres.new_database()}
+    with running(name, settings) as service, grpc.insecure_channel(service.address) as channel:
+
+        def status():
+            return HealthStub(channel).Check(HealthCheckRequest(), timeout=30).status
+
+        eventually(lambda: status() == HealthCheckResponse.SERVING)
+        own_postgres.stop()
+        eventually(lambda: status() == HealthCheckResponse.NOT_SERVING)
+        own_postgres.start()
+        eventually(lambda: status() == HealthCheckResponse.SERVING)
 
 
 def test_a_plan_goes_from_files_to_the_database_and_back_unchanged(database_url, tmp_path):

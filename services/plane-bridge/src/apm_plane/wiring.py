@@ -35,7 +35,7 @@ def _on_postgres(connections: Connections, url: str) -> Service:
         await service.close()  # which records unfinished syncs as interrupted
         await asyncio.to_thread(database.close)
 
-    return replace(service, close=close)  # healthy without its database, which only a sync needs
+    return replace(service, close=close, is_healthy=database.is_healthy)
 
 
 def _service(connections: Connections, store: OperationStore, leases: SyncLeases) -> Service:
