@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from apm_text import storable
+
 T_co = TypeVar("T_co", covariant=True)
 
 
@@ -28,8 +30,7 @@ def _schema(kind: str, description: str, **more: object) -> dict[str, object]:
 def _text(value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError("a string")
-    # Half of a surrogate pair, as JavaScript leaves when it cuts a string, can't be stored.
-    return str(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return storable(str(value))
 
 
 def _unwrapped(value: object) -> object:

@@ -2,7 +2,7 @@
 
 from apm_text.decoding import decode_text
 from apm_text.markdown import escape_block, escape_inline, verbatim_block, verbatim_inline
-from apm_text.plain import counted, shorten, strip_controls, timestamp
+from apm_text.plain import counted, shorten, storable, strip_controls, timestamp
 
 __all__ = [
     "counted",
@@ -10,6 +10,7 @@ __all__ = [
     "escape_block",
     "escape_inline",
     "shorten",
+    "storable",
     "strip_controls",
     "timestamp",
     "verbatim_block",

@@ -93,17 +93,8 @@ class Plans:
                 return Answer(value, _info(unit), receipt.change_id)
             value = _run(edit, unit)
             check_task_count(unit.plan.size)
-            delta = unit.plan.delta()
-            change_id = 0
-            if delta.changes_plan or delta.claims or unit.undoes:
-                commit = Commit(delta, None, "", b"")  # a renewal is harmless to repeat, so it needs no receipt
-                if unit.undoes or not _only_renews(delta):
-                    entry, remembered = (
-                        _entry(unit, delta, request),
-                        msgspec.msgpack.encode((value, unit.notices)),
-                    )
-                    commit = Commit(delta, entry, request.request_id, remembered, request.skip_task_files)
-                change_id = stored.commit(commit)
+            commit = _commit_for(unit, request, value)
+            change_id = stored.commit(commit) if commit else 0
             return Answer(value, _info(unit), change_id)
 
     def _preview(self, request: Write, edit: Callable[[Unit], T]) -> Answer[T]:
@@ -131,6 +122,15 @@ def _run(use_case: Callable[[Unit], T], unit: Unit) -> T:
 def _info(unit: Unit) -> PlanInfo:
     stored = unit.stored
     return PlanInfo(stored.location, stored.revision, [*stored.notices(), *unit.notices, *damage_notices(stored.plan)])
+
+
+def _commit_for(unit: Unit, request: Write, value: object) -> Commit | None:
+    delta = unit.plan.delta()
+    if unit.undoes or not _only_renews(delta):
+        remembered = msgspec.msgpack.encode((value, unit.notices))
+        return Commit(delta, _entry(unit, delta, request), request.request_id, remembered, request.skip_task_files)
+    # A renewal is harmless to repeat, so it needs no receipt.
+    return Commit(delta, None, "", b"") if delta.claims else None
 
 
 def _entry(unit: Unit, delta: Delta, request: Write) -> Entry:

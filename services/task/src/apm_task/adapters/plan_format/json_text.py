@@ -10,7 +10,7 @@ import msgspec
 
 from apm_errors import ApmError, Code
 from apm_task.domain.limits import MOST_NESTING, too_deep
-from apm_text import decode_text, shorten
+from apm_text import decode_text, shorten, storable
 
 T = TypeVar("T")
 
@@ -81,9 +81,8 @@ def _object(name: str, text: str, pairs: list[tuple[str, Any]]) -> dict[str, Any
 
 
 def _storable(value: Any) -> Any:
-    """Replace half a surrogate pair, as JavaScript leaves when it cuts a string."""
     if isinstance(value, str):
-        return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return storable(value)
     if isinstance(value, dict):
         return {_storable(key): _storable(item) for key, item in value.items()}
     return [_storable(item) for item in value] if isinstance(value, list) else value
