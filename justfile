@@ -52,3 +52,7 @@ bench *arguments:
 # Kill 500 writers, with full disks and git rewinds in between
 chaos kills="500":
     CHAOS_KILLS={{ kills }} ./run pytest tests/chaos -s -n0
+
+# Feed every parser this many times the inputs that the tests do
+fuzz times="50":
+    FUZZ_TIMES={{ times }} ./run pytest tests/fuzz --timeout=0
