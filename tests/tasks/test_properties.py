@@ -109,6 +109,21 @@ def test_any_edits_leave_ids_unique_and_unreused_edges_whole_and_no_cycle(script
     assert (read.tasks, read.header, read.counters) == (list(plan.tasks), plan.header, plan.counters)
 
 
+def test_an_unknown_status_is_still_reported_after_its_subtask_changes_parent():
+    stored = [{"id": 1, "title": "a", "subtasks": [{"id": 1, "title": "b", "status": "odd"}]}, {"id": 2, "title": "c"}]
+    plan = copy_of(read_plan(json.dumps({"tasks": stored}).encode(), "plan").tasks)
+    assert damage_notices(plan)[0].message.endswith(": 1.1.")
+    apply_batch(plan, [changes.MoveTask("1.1", "2")])
+    assert damage_notices(plan)[0].message.endswith(": 2.1.")
+
+
+def test_a_batch_of_subtasks_does_not_repeat_their_parent_in_each_result():
+    parent = changes.CreateTask({"title": "parent", "details": "long"}, ref="p")
+    results, _ = apply_batch(Plan(), [parent, *(changes.CreateTask({"title": "s"}, parent="p") for _ in range(3))])
+    assert [subtask.id for subtask in results[0].tasks[0].subtasks] == ["1.1", "1.2", "1.3"]
+    assert {(each.related.id, each.related.details, each.related.subtasks) for each in results[1:]} == {("1", "", ())}
+
+
 def take_back(plan, delta, action="edit", *, is_latest):
     undo(plan, entry_for(delta, at=0, actor="", action=action), delta, is_latest=is_latest)
     plan.accept()

@@ -23,18 +23,23 @@ def apply_batch(plan: Plan, batch: Sequence[Change]) -> tuple[list[ChangeResult]
     """Give a result for each change. If this raises, the caller must roll the plan back."""
     run = _Batch(plan)
     results: dict[int, ChangeResult] = {}
+    trimmed = _with_related_in_brief if len(batch) > 1 else lambda result: result
     # Requirements go first, so that any task may cite them.
     for position, change in sorted(enumerate(batch), key=lambda each: not isinstance(each[1], changes.PutRequirement)):
-        results[position] = run.apply(change)
+        results[position] = trimmed(run.apply(change))
     notices = run.finish()
-    return [_as_left(plan, results[position], alone=len(batch) == 1) for position in range(len(batch))], notices
+    return [trimmed(_as_left(plan, results[position])) for position in range(len(batch))], notices
 
 
-def _as_left(plan: Plan, result: ChangeResult, *, alone: bool) -> ChangeResult:
+def _as_left(plan: Plan, result: ChangeResult) -> ChangeResult:
     related = result.related and (plan.by_uid(result.related.uid) or result.related)
-    if related and not alone:
-        related = replace(related, subtasks=())  # or adding n subtasks would answer with n² of them
     return replace(result, tasks=tuple(plan.by_uid(task.uid) or task for task in result.tasks), related=related)
+
+
+def _with_related_in_brief(result: ChangeResult) -> ChangeResult:
+    """Or adding n subtasks would keep n versions of their parent, and answer with it n times."""
+    task = result.related
+    return replace(result, related=task and Task(task.id, task.uid, shorten(task.title, 200), status=task.status))
 
 
 class _Batch:

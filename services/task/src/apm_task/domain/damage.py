@@ -40,17 +40,19 @@ class UnknownStatuses:
     """The ids of the tasks whose stored status is none of ours."""
 
     def __init__(self, plan: Plan) -> None:
-        self.ids: dict[str, str] = {}
+        self._ids: dict[str, list[str]] = {}  # by the top-level task's uid
         for task in plan.tasks:
             if task.extra or task.subtasks:
                 self.changed(Edit(None, task))
 
     def changed(self, edit: Edit) -> None:
-        for node in edit.before.with_subtasks() if edit.before else ():
-            self.ids.pop(node.uid, None)
-        for node in edit.after.with_subtasks() if edit.after else ():
-            if node.extra and "status" in dict(node.extra):
-                self.ids[node.uid] = node.id
+        self._ids.pop(edit.task.uid, None)
+        nodes = edit.after.with_subtasks() if edit.after else ()
+        if ids := [node.id for node in nodes if node.extra and "status" in dict(node.extra)]:
+            self._ids[edit.task.uid] = ids
+
+    def ids(self) -> set[str]:
+        return set().union(*self._ids.values())
 
 
 def damage_notices(plan: Plan) -> list[Notice]:
@@ -65,7 +67,7 @@ def damage_notices(plan: Plan) -> list[Notice]:
         for code, (ids, text) in faults.items()
         if ids
     ]
-    if unknown := set(plan.index(UnknownStatuses).ids.values()):
+    if unknown := plan.index(UnknownStatuses).ids():
         message = (
             f"These have a status that AgentPM doesn't know, and count as deferred until it is set: {_some(unknown)}."
         )

@@ -37,10 +37,11 @@ class Plan:
         self.missing_ids: set[str] = set()
         self._tasks: dict[str, Task] = {}  # top-level, by uid, in order
         self._by_uid: dict[str, Task] = {}
-        self._parent_uids: dict[str, str] = {}
+        self._places: dict[str, tuple[str, int]] = {}  # of each subtask: its parent's uid, and its position there
         self._uids_by_id: dict[str, tuple[str, ...]] = {}
         self._dependent_uids: dict[str, set[str]] = {}
         self._indexes: dict[object, Index] = {}
+        self._untold: dict[str, Task | None] = {}  # the tasks edited since the indexes were told, as they were then
         self._tasks_before: dict[str, Task | None] = {}
         self._claims_before: dict[str, Claim | None] = {}
         self._order_before: list[str] | None = None  # noted only once a task is removed or moved
@@ -88,8 +89,8 @@ class Plan:
         return self.get(name)
 
     def parent(self, task: Task) -> Task | None:
-        parent_uid = self._parent_uids.get(task.uid)
-        return self._tasks[parent_uid] if parent_uid else None
+        place = self._places.get(task.uid)
+        return self._tasks[place[0]] if place else None
 
     def top(self, task: Task) -> Task:
         return self.parent(task) or task
@@ -111,6 +112,11 @@ class Plan:
         return self.claims.get(task.uid) if task.status in OPEN else None
 
     def index(self, kind: Callable[["Plan"], AnIndex]) -> AnIndex:
+        untold, self._untold = self._untold, {}
+        for uid, before in untold.items():
+            if (after := self._tasks.get(uid)) is not before:
+                for index in self._indexes.values():
+                    index.changed(Edit(before, after))
         if kind not in self._indexes:
             self._indexes[kind] = kind(self)
         return cast(AnIndex, self._indexes[kind])
@@ -134,9 +140,29 @@ class Plan:
 
     def put(self, task: Task) -> None:
         """Replace the task or subtask that has this uid, or else add a top-level task."""
-        if parent := self.parent(task):
-            task = replace(parent, subtasks=tuple(task if each.uid == task.uid else each for each in parent.subtasks))
-        self.put_all({task.uid: task})
+        if task.uid in self._places:
+            parent_uid, position = self._places[task.uid]
+            self._put_subtask(self._tasks[parent_uid], position, task)
+        else:
+            self.put_all({task.uid: task})
+
+    def add_subtask(self, parent: Task, task: Task) -> Task:
+        """Add a subtask under its parent's next free id, and give it as added."""
+        parent, task_id = self.next_subtask_id(self._tasks[parent.uid])
+        self._put_subtask(parent, len(parent.subtasks), task := replace(task, id=task_id))
+        return task
+
+    def _put_subtask(self, parent: Task, position: int, task: Task) -> None:
+        """Leave its siblings' entries alone, or a batch that fills one task would take quadratic time."""
+        self._note_edit(parent.uid)
+        subtasks = list(parent.subtasks)
+        for replaced in subtasks[position : position + 1]:
+            self._unindex_node(replaced)
+        subtasks[position : position + 1] = [task]
+        self._tasks[parent.uid] = self._by_uid[parent.uid] = replace(parent, subtasks=tuple(subtasks))
+        self._places[task.uid] = (parent.uid, position)
+        self._index_node(task)
+        self._sort_holders({task.id} & self.repeated_ids)
 
     def remove(self, task: Task) -> None:
         if parent := self.parent(task):
@@ -150,7 +176,7 @@ class Plan:
         if self._order_before is None and any(edit.after is None for edit in edits):
             self._order_before = list(self._tasks)
         for edit in edits:
-            self._tasks_before.setdefault(edit.task.uid, edit.before)
+            self._note_edit(edit.task.uid)
             if edit.before:
                 self._unindex(edit.before)
             if edit.after:
@@ -162,9 +188,12 @@ class Plan:
                 self._index(edit.after)
         if self.repeated_ids:
             self._sort_holders({node.id for edit in edits for node in edit.task.with_subtasks()} & self.repeated_ids)
-        for index in self._indexes.values():
-            for edit in edits:
-                index.changed(edit)
+
+    def _note_edit(self, uid: str) -> None:
+        before = self._tasks.get(uid)
+        self._tasks_before.setdefault(uid, before)
+        if self._indexes:
+            self._untold.setdefault(uid, before)
 
     def reorder(self, uids: Iterable[str]) -> None:
         """Put the top-level tasks, all of which must be named, in this order."""
@@ -210,6 +239,11 @@ class Plan:
 
     # Transactions
 
+    @property
+    def is_reordered(self) -> bool:
+        """Whether a top-level task has been removed or moved since `accept`."""
+        return self._order_before is not None
+
     def delta(self) -> Delta:
         """Give what has changed since `accept`."""
         positions = {uid: position for position, uid in enumerate(self._order_before or ())}
@@ -241,36 +275,42 @@ class Plan:
         self.status_counts[task.status] += 1
         if number_in(task.id) > self.counters.task:
             self.counters = replace(self.counters, task=int(task.id))
-        for node in task.with_subtasks():
-            self._by_uid[node.uid] = node
-            if node is not task:
-                self._parent_uids[node.uid] = task.uid
-            if node.id in self._uids_by_id:
-                self.repeated_ids.add(node.id)
-            self._uids_by_id[node.id] = (*self._uids_by_id.get(node.id, ()), node.uid)
-            self.missing_ids.discard(node.id)
-            for dependency in node.dependencies:
-                self._dependent_uids.setdefault(dependency, set()).add(node.uid)
-                if dependency not in self._uids_by_id:
-                    self.missing_ids.add(dependency)
+        self._index_node(task)
+        for position, subtask in enumerate(task.subtasks):
+            self._places[subtask.uid] = (task.uid, position)
+            self._index_node(subtask)
+
+    def _index_node(self, node: Task) -> None:
+        self._by_uid[node.uid] = node
+        if node.id in self._uids_by_id:
+            self.repeated_ids.add(node.id)
+        self._uids_by_id[node.id] = (*self._uids_by_id.get(node.id, ()), node.uid)
+        self.missing_ids.discard(node.id)
+        for dependency in node.dependencies:
+            self._dependent_uids.setdefault(dependency, set()).add(node.uid)
+            if dependency not in self._uids_by_id:
+                self.missing_ids.add(dependency)
 
     def _unindex(self, task: Task) -> None:
         self.status_counts[task.status] -= 1
         for node in task.with_subtasks():
-            del self._by_uid[node.uid]
-            self._parent_uids.pop(node.uid, None)
-            others = tuple(uid for uid in self._uids_by_id.pop(node.id) if uid != node.uid)
-            if others:
-                self._uids_by_id[node.id] = others
-            elif node.id in self._dependent_uids:
-                self.missing_ids.add(node.id)
-            if len(others) < 2:
-                self.repeated_ids.discard(node.id)
-            for dependency in node.dependencies:
-                self._dependent_uids[dependency].discard(node.uid)
-                if not self._dependent_uids[dependency]:
-                    del self._dependent_uids[dependency]
-                    self.missing_ids.discard(dependency)
+            self._unindex_node(node)
+
+    def _unindex_node(self, node: Task) -> None:
+        del self._by_uid[node.uid]
+        self._places.pop(node.uid, None)
+        others = tuple(uid for uid in self._uids_by_id.pop(node.id) if uid != node.uid)
+        if others:
+            self._uids_by_id[node.id] = others
+        elif node.id in self._dependent_uids:
+            self.missing_ids.add(node.id)
+        if len(others) < 2:
+            self.repeated_ids.discard(node.id)
+        for dependency in node.dependencies:
+            self._dependent_uids[dependency].discard(node.uid)
+            if not self._dependent_uids[dependency]:
+                del self._dependent_uids[dependency]
+                self.missing_ids.discard(dependency)
 
     def _sort_holders(self, ids: Collection[str]) -> None:
         if ids:

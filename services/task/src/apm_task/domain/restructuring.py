@@ -10,13 +10,10 @@ from apm_task.domain.task import Priority, Task
 
 def add(plan: Plan, task: Task, parent: Task | None) -> Task:
     """Add a task under the next free id, and give it as added."""
-    if parent is None:
-        task = replace(task, id=plan.next_task_id(), priority=task.priority or Priority.MEDIUM)
-        plan.put(task)
-    else:
-        parent, task_id = plan.next_subtask_id(plan.get(parent.uid))
-        task = replace(task, id=task_id)
-        plan.put(replace(parent, subtasks=(*parent.subtasks, task)))
+    if parent:
+        return plan.add_subtask(parent, task)
+    task = replace(task, id=plan.next_task_id(), priority=task.priority or Priority.MEDIUM)
+    plan.put(task)
     return task
 
 

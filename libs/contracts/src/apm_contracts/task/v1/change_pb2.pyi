@@ -497,8 +497,8 @@ class ChangeResult(_message.Message):
 
     @_builtins.property
     def related(self) -> _task_pb2.Task:
-        """The parent of a subtask that was created, moved or deleted, or the prerequisite of an edge. Without its
-        subtasks if the batch has several changes.
+        """The parent of a subtask that was created, moved or deleted, or the prerequisite of an edge. Only its ids, title
+        and status if the batch has several changes.
         """
 
     @_builtins.property
