@@ -1,5 +1,7 @@
 """What a person does on the page reaches the plan, and never at the cost of an agent's work."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from playwright.sync_api import expect
 
 from tests.board.looking import button, card, column, open_task, titles
@@ -111,7 +113,7 @@ def test_agreeing_to_release_one_agent_does_not_release_the_next(page, agent):
     agent.call("apm_work", "claim", agent="second")
     expect(card(page, 1)).to_contain_text("second")
     button(page, "Release it").click()
-    expect(page.locator(".toast")).to_contain_text("first no longer holds #1")
+    expect(page.locator(".toast")).to_contain_text("first no longer holds task 1")
     assert agent.get("1")["claim"]["agent"] == "second"
 
 
@@ -159,11 +161,24 @@ def test_the_keyboard_is_enough(page, agent):
 def test_a_page_that_is_behind_ends_no_other_agents_claim(board, agent):
     agent.write_plan(task(1))
     agent.call("apm_work", "claim", agent="second")
-    moving = {"fields": {"status": "deferred"}, "seen": {"status": "in-progress"}}
-    for name, more in (("release", {}), ("edit", moving)):
-        refusal = board.post(name, {"uid": "1", "holder": "first"} | more).json()["error"]
-        assert refusal["message"] == "first no longer holds #1, so nothing was changed."
+    for more in ({}, {"status": "deferred"}):
+        refusal = board.post("release", {"uid": "1", "holder": "first"} | more).json()["error"]
+        assert refusal["message"] == "first no longer holds task 1, so nothing was changed."
+    moving = {"uid": "1", "fields": {"status": "deferred"}, "seen": {"status": "in-progress"}}
+    assert board.post("edit", moving).json()["error"]["code"] == "TASK_CLAIMED"
     assert agent.get("1")["claim"]["agent"] == "second"
+
+
+def test_a_release_that_races_with_a_change_of_hands_never_ends_the_new_claim(board, agent):
+    agent.write_plan(*(task(n) for n in range(1, 21)))
+    with ThreadPoolExecutor() as pool:
+        for n in map(str, range(1, 21)):
+            agent.call("apm_work", "claim", agent="first", id=n)
+            releases = [pool.submit(board.post, "release", {"uid": n, "holder": "first"}) for _ in range(4)]
+            while agent.server.reply("apm_work", action="claim", agent="second", id=n, projectRoot=str(agent.root))[0]:
+                assert not all(each.done() and each.result().is_error for each in releases)
+            assert sorted(each.result().status_code for each in releases) == [200, 409, 409, 409]
+            assert agent.get(n)["claim"]["agent"] == "second"
 
 
 def test_undo_after_a_release_gives_the_claim_back(page, agent):

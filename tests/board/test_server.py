@@ -69,6 +69,8 @@ def test_only_the_pages_files_are_served_and_all_under_a_strict_policy(board):
         ("release", {"uid": "9", "holder": "builder"}, "no task 9"),
         ("release", {"uid": "", "holder": "builder"}, "no task"),
         ("release", {"uid": "1"}, "holder"),
+        ("release", {"uid": "1", "holder": ""}, "holder"),
+        ("release", {"uid": "1", "holder": "builder", "status": "soon"}, "one of pending, in-progress"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -10,7 +10,7 @@ from apm_task.domain import work
 from apm_task.domain.context import ContextPacket, context_packet
 from apm_task.domain.progress import status_notices
 from apm_task.domain.readiness import TaskFilter, task_to_claim
-from apm_task.domain.task import Claim, NoteKind, Task
+from apm_task.domain.task import Claim, NoteKind, Status, Task
 from apm_task.domain.waiting import WaitingOn, waiting_on
 
 LONGEST_AGENT_NAME = 200
@@ -61,11 +61,15 @@ def add_note(unit: Unit, report: Report) -> Outcome:
     return Outcome(unit.plan.get(task.uid), unit.plan.claim_on(task))
 
 
-def release(unit: Unit, report: Report) -> Outcome:
+def release(unit: Unit, report: Report, status: Status, expected_holder: str) -> Outcome:
+    if expected_holder:
+        work.check_held_by(unit.plan, unit.plan.get_one(report.task), expected_holder)
     task = _own_task(unit, report)
     parting = work.note(NoteKind.RELEASE, unit.actor, report.text, unit.now) if report.text.strip() else None
-    work.release(unit.plan, task, parting)
-    return Outcome(unit.plan.get(task.uid))
+    work.release(unit.plan, task, status, parting)
+    task = unit.plan.get(task.uid)
+    unit.notices = status_notices(unit.plan, [task])
+    return Outcome(task)
 
 
 def complete(unit: Unit, report: Report, commit: str, evidence: str, *, review: bool) -> Outcome:

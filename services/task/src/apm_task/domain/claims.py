@@ -25,10 +25,12 @@ def check_may_set_status(plan: Plan, task: Task, status: Status, claim_id: str, 
     if claim_id:
         held_claim(plan, task, claim_id)
     elif (claim := plan.claim_on(task)) and status is not task.status:
-        raise claimed_error(task, claim, "Pass its claimId, or force: true to override it.")
+        raise claimed_error(task, claim)
 
 
-def claimed_error(task: Task, claim: Claim, remedy: str) -> ApmError:
+def claimed_error(
+    task: Task, claim: Claim, remedy: str = "Pass its claimId, or force: true to override it."
+) -> ApmError:
     until = timestamp(datetime.fromtimestamp(claim.expires_at, UTC))
     message = f"Task {task.id} is claimed by {claim.agent}, with a lease until {until}. {remedy}"
     return ApmError(Code.TASK_CLAIMED, message, id=task.id, agent=claim.agent, expiresAt=until)

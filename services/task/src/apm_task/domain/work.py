@@ -12,7 +12,7 @@ from apm_task.domain.plan import Plan
 from apm_task.domain.progress import blocked_by
 from apm_task.domain.readiness import can_start, open_subtasks, unmet
 from apm_task.domain.task import OPEN, Claim, Note, NoteKind, Status, Task, new_uid
-from apm_text import timestamp
+from apm_text import shorten, timestamp
 
 USUAL_LEASE_SECONDS = 3600
 
@@ -57,8 +57,15 @@ def holder(plan: Plan, task: Task, claim_id: str, *, force: bool) -> Claim | Non
     if claim_id:
         return held_claim(plan, task, claim_id)
     if claim:
-        raise claimed_error(task, claim, "Pass its claimId, or force: true to override it.")
+        raise claimed_error(task, claim)
     raise ApmError(Code.INVALID_ARGUMENT, f"Task {task.id} is not claimed. Claim it first, or pass force: true.")
+
+
+def check_held_by(plan: Plan, task: Task, agent: str) -> None:
+    claim = plan.claim_on(task)
+    if claim is None or claim.agent != agent:
+        message = f"{shorten(agent, 200)} no longer holds task {task.id}, so nothing was changed."
+        raise ApmError(Code.CONFLICT, message, id=task.id)
 
 
 def note(kind: NoteKind, author: str, text: str, now: float, commit: str = "", evidence: str = "") -> Note:
@@ -73,11 +80,11 @@ def add_note(plan: Plan, task: Task, written: Note) -> None:
     plan.put(replace(task, notes=(*task.notes, written)))
 
 
-def release(plan: Plan, task: Task, parting: Note | None) -> None:
+def release(plan: Plan, task: Task, status: Status, parting: Note | None) -> None:
     if task.status not in OPEN:
         message = f"Task {task.id} is {task.status}, so there is nothing to release. Use update_status to reopen it."
         raise ApmError(Code.INVALID_ARGUMENT, message)
-    _end(plan, task, Status.PENDING, parting)
+    _end(plan, task, status, parting)
 
 
 def complete(plan: Plan, task: Task, report: Note, *, review: bool) -> list[Task]:

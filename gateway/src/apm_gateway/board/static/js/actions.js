@@ -73,8 +73,9 @@ function mayEndClaim({ claim }, title, verb) {
 export const setStatus = reporting(async (task, status) => {
   if (status === task.status) return false;
   if (task.claim && !(await mayEndClaim(task, `Move #${task.id} to ${STATUSES[status]}?`, "Move it"))) return false;
-  const holder = task.claim?.agent;
-  const made = await call("edit", { uid: task.uid, fields: { status }, seen: { status: task.status }, holder });
+  const made = task.claim
+    ? await call("release", { uid: task.uid, holder: task.claim.agent, status })
+    : await call("edit", { uid: task.uid, fields: { status }, seen: { status: task.status } });
   tellChange(`Moved #${task.id} to ${STATUSES[status]}`, made);
   return true;
 });

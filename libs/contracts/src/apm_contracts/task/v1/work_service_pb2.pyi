@@ -229,6 +229,8 @@ class ReleaseTaskRequest(_message.Message):
     CLAIM_ID_FIELD_NUMBER: _builtins.int
     FORCE_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    EXPECTED_HOLDER_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     id: _builtins.str
     claim_id: _builtins.str
@@ -236,6 +238,10 @@ class ReleaseTaskRequest(_message.Message):
     force: _builtins.bool
     text: _builtins.str
     """A note for whoever takes it next."""
+    expected_holder: _builtins.str
+    """If set, the call fails with CONFLICT unless an agent of this name holds the task."""
+    status: _task_pb2.Status.ValueType
+    """The status to leave the task in. By default, pending."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     def __init__(
@@ -247,10 +253,12 @@ class ReleaseTaskRequest(_message.Message):
         claim_id: _builtins.str = ...,
         force: _builtins.bool = ...,
         text: _builtins.str = ...,
+        expected_holder: _builtins.str = ...,
+        status: _task_pb2.Status.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_id", b"claim_id", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_id", b"claim_id", "expected_holder", b"expected_holder", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "status", b"status", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -264,6 +272,9 @@ class ReleaseTaskResponse(_message.Message):
 
     INFO_FIELD_NUMBER: _builtins.int
     TASK_FIELD_NUMBER: _builtins.int
+    CHANGE_ID_FIELD_NUMBER: _builtins.int
+    change_id: _builtins.int
+    """Its entry in the history. 0 if nothing changed."""
     @_builtins.property
     def info(self) -> _common_pb2.PlanInfo: ...
     @_builtins.property
@@ -273,10 +284,11 @@ class ReleaseTaskResponse(_message.Message):
         *,
         info: _common_pb2.PlanInfo | None = ...,
         task: _task_pb2.Task | None = ...,
+        change_id: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "task", b"task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change_id", b"change_id", "info", b"info", "task", b"task"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

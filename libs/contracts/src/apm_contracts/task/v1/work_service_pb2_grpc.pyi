@@ -38,7 +38,7 @@ class WorkServiceStub:
     AddNote: _grpc.UnaryUnaryMultiCallable[_work_service_pb2.AddNoteRequest, _work_service_pb2.AddNoteResponse]
     """Adds a note to a task."""
     ReleaseTask: _grpc.UnaryUnaryMultiCallable[_work_service_pb2.ReleaseTaskRequest, _work_service_pb2.ReleaseTaskResponse]
-    """Gives a task back, as pending."""
+    """Gives a task back, and ends the claim."""
     CompleteTask: _grpc.UnaryUnaryMultiCallable[_work_service_pb2.CompleteTaskRequest, _work_service_pb2.CompleteTaskResponse]
     """Records what was done, and ends the claim."""
     GetContext: _grpc.UnaryUnaryMultiCallable[_work_service_pb2.GetContextRequest, _work_service_pb2.GetContextResponse]
@@ -54,7 +54,7 @@ class WorkServiceAsyncStub(WorkServiceStub):
     AddNote: _aio.UnaryUnaryMultiCallable[_work_service_pb2.AddNoteRequest, _work_service_pb2.AddNoteResponse]  # type: ignore[assignment]
     """Adds a note to a task."""
     ReleaseTask: _aio.UnaryUnaryMultiCallable[_work_service_pb2.ReleaseTaskRequest, _work_service_pb2.ReleaseTaskResponse]  # type: ignore[assignment]
-    """Gives a task back, as pending."""
+    """Gives a task back, and ends the claim."""
     CompleteTask: _aio.UnaryUnaryMultiCallable[_work_service_pb2.CompleteTaskRequest, _work_service_pb2.CompleteTaskResponse]  # type: ignore[assignment]
     """Records what was done, and ends the claim."""
     GetContext: _aio.UnaryUnaryMultiCallable[_work_service_pb2.GetContextRequest, _work_service_pb2.GetContextResponse]  # type: ignore[assignment]
@@ -85,7 +85,7 @@ class WorkServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _work_service_pb2.ReleaseTaskRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_work_service_pb2.ReleaseTaskResponse, _abc.Awaitable[_work_service_pb2.ReleaseTaskResponse]]:
-        """Gives a task back, as pending."""
+        """Gives a task back, and ends the claim."""
 
     @_abc_1.abstractmethod
     def CompleteTask(

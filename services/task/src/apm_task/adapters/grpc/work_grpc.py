@@ -4,13 +4,21 @@ from functools import partial
 
 from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1 import work_service_pb2 as pb
-from apm_task.adapters.grpc.messages import claim_message, info_message, row_message, task_message, waiting_message
+from apm_task.adapters.grpc.messages import (
+    STATUSES,
+    claim_message,
+    info_message,
+    row_message,
+    task_message,
+    waiting_message,
+)
 from apm_task.adapters.grpc.requests import plan_ref, task_filter, write_request
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.application import working
 from apm_task.application.plans import Plans
 from apm_task.application.working import Outcome, Report
 from apm_task.domain.context import ContextPacket, context_packet
+from apm_task.domain.task import Status
 
 
 class WorkServicer:
@@ -45,9 +53,13 @@ class WorkServicer:
 
     @in_thread
     def ReleaseTask(self, request: pb.ReleaseTaskRequest, _context: object) -> pb.ReleaseTaskResponse:
-        release = partial(working.release, report=Report(request.id, request.text, request.claim_id, request.force))
+        report = Report(request.id, request.text, request.claim_id, request.force)
+        status = next((name for name, number in STATUSES.items() if number == request.status), Status.PENDING)
+        release = partial(working.release, report=report, status=status, expected_holder=request.expected_holder)
         answer = self._plans.write(write_request(request.plan, "release", request.request_id), release, Outcome)
-        return pb.ReleaseTaskResponse(info=info_message(answer.info), task=_task_of(answer.value))
+        return pb.ReleaseTaskResponse(
+            info=info_message(answer.info), task=_task_of(answer.value), change_id=answer.change_id
+        )
 
     @in_thread
     def CompleteTask(self, request: pb.CompleteTaskRequest, _context: object) -> pb.CompleteTaskResponse:
