@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.http_client import remote_agent
 from tests.support.programs import PATH, program
+from tests.support.services import eventually
 
 PATHS = {"projectRoot", "input", "output", "markdownOutput", "dir"}
 
@@ -29,6 +30,24 @@ def test_the_url_names_the_project(lone_gateway, name, options):
     assert reply["memory"]["context"]["projectRoot"] == f"github.com/acme/{name}"
     stored = json.loads((lone_gateway.data / f"github.com+acme+{name}/apm-artifacts/artifacts.json").read_text())
     assert [task["title"] for task in stored["tasks"]] == ["Cart"]
+
+
+def test_a_project_gets_a_folder_at_its_first_write_and_no_reply_shows_where(lone_gateway, agent, name):
+    replies = [
+        agent.error("apm_task", "get_all"),
+        agent.error("apm_dependencies", "validate"),
+        agent.error("apm_work", "claim", agent="ana"),
+        agent.error("apm_project_brief_status", operationId="project-brief-1"),
+        agent.call("apm_plan", "submit", tasks=[{"title": "Cart"}], dryRun=True),
+    ]
+    assert not (lone_gateway.data / name).exists()
+    replies.append(agent.call("apm_project_brief_create", content="# Shop\n## Features\n- Cart", generate=True))
+    eventually(lambda: not agent.server.reply("apm_project_brief_result", operationId=replies[-1]["operationId"])[0])
+    replies.append(agent.call("apm_project_brief_result", operationId=replies[-1]["operationId"]))
+    replies.append(agent.call("apm_task", "get_all", file=replies[-1]["tasksPath"]))
+    assert replies[-1]["data"]["tasksPath"] == f"server:{name}"
+    assert (lone_gateway.data / name / "apm-artifacts/artifacts.json").is_file()
+    assert str(lone_gateway.data) not in json.dumps(replies)
 
 
 def test_no_tool_takes_or_mentions_a_path(remote):

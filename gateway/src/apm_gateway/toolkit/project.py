@@ -13,13 +13,14 @@ from apm_errors import ApmError, Code
 from apm_gateway.toolkit.naming import name_of
 from apm_gateway.toolkit.params import text
 from apm_text import shorten
+from apm_workspace.data_folder import ON_A_SERVER
 from apm_workspace.files import write_atomically
 from apm_workspace.layout import ARTIFACTS, DEFAULT_PLAN, inside, locate
 
 PROJECT_ROOT = text("projectRoot", "Absolute path of the project")
 FILE = text("file", "Another plan file")
 
-_IN_POSTGRESQL = "postgresql:"
+_NOT_PATHS = ("postgresql:", ON_A_SERVER)
 
 
 @dataclass(frozen=True)
@@ -128,10 +129,10 @@ remote_project: ContextVar[RemoteProject] = ContextVar("remote_project")
 
 
 def _plan_named(file: str, project: str) -> str:
-    """Take the tasksPath of a plan in PostgreSQL, which agents pass back as file, to mean that plan."""
-    if not file.startswith(_IN_POSTGRESQL):
+    """Take the tasksPath of a plan on a server, which agents pass back as file, to mean that plan."""
+    if not file.startswith(_NOT_PATHS):
         return file
-    owner, _, plan = file.removeprefix(_IN_POSTGRESQL).partition("#")
+    owner, _, plan = file.partition(":")[2].partition("#")
     if owner != project:
         message = f"{shorten(file, 200)} is not a plan of this project. Leave file out, or work in that project."
         raise ApmError(Code.INVALID_ARGUMENT, message, argument=FILE.name)

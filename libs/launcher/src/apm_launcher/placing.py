@@ -7,7 +7,9 @@ from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_errors import ApmError, Code
 from apm_rpc.client import ServiceName
 from apm_rpc.projects import project_name
+from apm_workspace.data_folder import data_dir, folder_of
 from apm_workspace.files import reporting_write_failure
+from apm_workspace.git import find_checkout
 from apm_workspace.layout import ARTIFACTS, DEFAULT_PLAN, locate
 
 
@@ -28,13 +30,10 @@ class Placement:
         plan.root = str(_folder_of(plan.project))
 
 
-def data_dir() -> Path:
-    shared = os.environ.get("XDG_DATA_HOME") or os.environ.get("LOCALAPPDATA") or "~/.local/share"
-    return Path(os.environ.get("APM_DATA_DIR") or Path(shared, "agentpm/projects")).expanduser().resolve()
-
-
 def _folder_of(project: str) -> Path:
-    folder = data_dir() / project.replace("/", "+")
+    folder = folder_of(project)
+    if find_checkout(folder) is None:
+        return folder
     # Without an apm-artifacts/ of its own, a folder in a checkout would share the nearest plan above it.
     with reporting_write_failure(folder):
         (folder / ARTIFACTS).mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from apm_errors import ApmError, Code
+from apm_workspace.data_folder import data_dir
 from apm_workspace.git import Checkout, find_checkout
 
 ARTIFACTS = "apm-artifacts"
@@ -34,7 +35,8 @@ class PlanLocation:
 
 def locate(root: str | Path, plan: str = "") -> PlanLocation:
     """Find a project's plan, by the `root` and `plan` of a PlanRef."""
-    if not Path(root).is_absolute() or not os.path.isdir(root):  # noqa: PTH112 - Path.is_dir raises on a long name
+    is_folder = os.path.isdir(root) or Path(root).parent == data_dir()  # noqa: PTH112 - is_dir raises on a long name
+    if not Path(root).is_absolute() or not is_folder:
         raise ApmError(Code.INVALID_ARGUMENT, f"The project root {str(root)!r} is not the absolute path of a folder.")
     try:
         return _locate(Path(root).resolve(), plan)

@@ -27,9 +27,9 @@ _WARNS_FOR_CHANGES = 50  # a rewind that people work on from was meant
 
 
 class FilePlan:
-    def __init__(self, where: PlanLocation, name: str) -> None:
+    def __init__(self, where: PlanLocation, name: str, location: str = "") -> None:
         self.where = where
-        self.location = str(where.plan_file)
+        self.location = location or str(where.plan_file)
         self.revision = ""
         self._name = name
         self._file = PlanFile(where.plan_file, where.state_dir / LAST_WRITTEN)

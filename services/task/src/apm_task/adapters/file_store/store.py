@@ -13,6 +13,7 @@ from apm_errors import ApmError, Code
 from apm_task.adapters.file_store.locking import file_lock
 from apm_task.adapters.file_store.open_plan import FilePlan
 from apm_task.application.ports import PlanRef
+from apm_workspace.data_folder import ON_A_SERVER, folder_of
 from apm_workspace.files import reporting_write_failure
 from apm_workspace.layout import locate
 
@@ -69,7 +70,8 @@ class FileStore:
         key = (where.plan_file, where.state_dir)
         with self._finding:
             if key not in self._slots:
-                self._slots[key] = _Slot(FilePlan(where, ref.plan))
+                is_named = ref.project and Path(ref.root) == folder_of(ref.project)
+                self._slots[key] = _Slot(FilePlan(where, ref.plan, ON_A_SERVER + ref.project if is_named else ""))
             return self._slots[key]
 
     @contextmanager
