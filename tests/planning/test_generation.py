@@ -245,9 +245,7 @@ def test_a_model_that_was_overtaken_in_part_says_to_repeat_the_call(claude, agen
     assert generate(claude, many_features(3))["addedCount"] == 1
 
 
-def test_a_long_document_is_read_within_its_operation(agent):
-    broken = start(agent, '{"features": [' + '"Cart", ' * 10_000)
-    assert "not valid JSON" in ended(agent, broken)["error"]["message"]
+def test_planning_a_document_again_is_the_same_session(agent):
     reply = agent.call(CREATE, content=LONG_PRD, generate=True)
     first, again = result_of(agent, reply["operationId"]), generate(agent, LONG_PRD)
     assert (first["addedCount"], again["addedCount"]) == (4, 0)

@@ -21,7 +21,6 @@ from apm_workspace.git import find_checkout
 MOST_CHARACTERS = 6000
 _MOST_FILES = 50_000
 _MOST_MANIFEST_BYTES = 200_000
-_GIT_SECONDS = 3
 _NOT_THE_PROJECTS = ("apm-artifacts", "node_modules", ".venv", "venv", "__pycache__")
 _SECRET = re.compile(
     r"(^|/)(\.env|\.(npmrc|netrc|pypirc|ssh|aws)\b|id_(rsa|dsa|ecdsa|ed25519))|secret|credential|"
@@ -41,8 +40,15 @@ _READ_MANIFESTS = ("package.json", "composer.json", "pyproject.toml", "Cargo.tom
 _NAMED_MANIFESTS = ("pom.xml", "build.gradle", "build.gradle.kts", "Gemfile", "CMakeLists.txt", "Dockerfile", "mix.exs")
 
 
-def sketch(root: Path) -> str:
-    names = (name for name in _unignored(root) if not _SECRET.search(name))
+def sketch(root: Path, seconds: float) -> str:
+    """Raises TimeoutError if one run of git takes longer than `seconds`."""
+    try:
+        unignored = _unignored(root, seconds)
+    except subprocess.TimeoutExpired:
+        raise TimeoutError from None
+    except (OSError, subprocess.CalledProcessError):
+        return ""  # without git, there is no telling what may be shown
+    names = (name for name in unignored if not _SECRET.search(name))
     files = sorted(map(PurePosixPath, names), key=lambda path: (len(path.parts), path))
     if not files:
         return ""
@@ -57,26 +63,23 @@ def sketch(root: Path) -> str:
     return shorten(strip_controls("\n".join(lines)), MOST_CHARACTERS)
 
 
-def _unignored(root: Path) -> list[str]:
+def _unignored(root: Path, seconds: float) -> list[str]:
     wanted = ["--cached", "--others", *(f"--exclude={name}" for name in _NOT_THE_PROJECTS)]
     if find_checkout(root):
-        ignored = set(_list_files(root, [], ["--cached", "--ignored"]))
-        names = [name for name in _list_files(root, [], wanted) if name not in ignored]
+        ignored = set(_list_files(root, [], ["--cached", "--ignored"], seconds))
+        names = [name for name in _list_files(root, [], wanted, seconds) if name not in ignored]
         return [name for name in names if "apm-artifacts/" not in name][:_MOST_FILES]
     # A folder that is no checkout yet may have a .gitignore, which git reads given any empty repository.
     with tempfile.TemporaryDirectory() as empty:
         for folder in ("objects", "refs"):
             Path(empty, folder).mkdir()
         Path(empty, "HEAD").write_text("ref: refs/heads/main\n")
-        return _list_files(root, [f"--git-dir={empty}", "--work-tree=."], wanted)[:_MOST_FILES]
+        return _list_files(root, [f"--git-dir={empty}", "--work-tree=."], wanted, seconds)[:_MOST_FILES]
 
 
-def _list_files(root: Path, git_options: list[str], options: list[str]) -> list[str]:
+def _list_files(root: Path, git_options: list[str], options: list[str], seconds: float) -> list[str]:
     command = ["git", "-c", "core.fsmonitor=false", *git_options, "ls-files", "-z", "--exclude-standard", *options]
-    try:
-        done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS)
-    except (OSError, subprocess.SubprocessError):
-        return []  # without git, there is no telling what may be shown
+    done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds, check=True)
     return [name for name in done.stdout.decode(errors="replace").split("\0") if name]
 
 

@@ -4,10 +4,13 @@ A tool module says where its operations are with `source`, and how each type of 
 handlers then return `finish`, and `apm_project_brief_status` and `_result` serve those operations too.
 """
 
+import asyncio
 import math
 import os
+import threading
 import time
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC
 from typing import Any, TypeVar
@@ -23,11 +26,14 @@ from apm_gateway.toolkit.saving import save_document
 from apm_operations.failures import from_failure
 from apm_text import shorten
 
+T = TypeVar("T")
 M = TypeVar("M", bound=Message)
 Fetch = Callable[[Call, OperationQuery], Awaitable[Operation]]
 
 DEFAULT_WAIT_SECONDS = 45
 _LONGEST_POLL_SECONDS = 20
+_SECONDS_TO_ANSWER = 0.5
+_LEAST_SECONDS_TO_START = 10  # under a shorter limit, a service still needs the time to give an operation's id
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,7 @@ class _Rendering:
 
 _SOURCES: dict[str, Fetch] = {}
 _RENDERINGS: dict[str, _Rendering] = {}
+_saving = threading.Lock()
 
 
 def source(id_prefix: str) -> Callable[[Fetch], Fetch]:
@@ -64,9 +71,9 @@ def renders(
 async def finish(call: Call, starting: Awaitable[Operation]) -> Reply:
     """Give an operation's usual reply if it ends within the wait limit, and otherwise how to follow it."""
     deadline = time.monotonic() + wait_limit(call)
-    operation = await follow(call, await starting, deadline)
+    operation = await follow(call, await taken_up(call, starting), deadline)
     if operation.state != STATE_RUNNING:
-        return outcome(call, operation)
+        return await outcome(call, operation)
     return {
         "success": True,
         "operationId": operation.id,
@@ -75,6 +82,16 @@ async def finish(call: Call, starting: Awaitable[Operation]) -> Reply:
         "message": f"Still working: {operation.message}. apm_project_brief_result will have the reply.",
         **how_to_check(operation),
     }
+
+
+async def taken_up(call: Call, starting: Awaitable[T]) -> T:
+    """Wait for a service to start an operation, which it does at once unless it or its store is stuck."""
+    seconds = max(wait_limit(call), _LEAST_SECONDS_TO_START)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds + _SECONDS_TO_ANSWER if math.isfinite(seconds) else None):
+            return await starting
+    message = f"The service did not answer in {seconds:g} s. Repeat the call, which joins the work if it has begun."
+    raise ApmError(Code.UNAVAILABLE, message)
 
 
 def how_to_check(operation: Operation) -> Reply:
@@ -103,7 +120,9 @@ async def follow(call: Call, operation: Operation, deadline: float) -> Operation
         await call.progress(told, operation.message)
         query = OperationQuery(id=operation.id, seen_update_time=operation.update_time)
         query.wait.FromNanoseconds(int(min(left, _LONGEST_POLL_SECONDS) * 1e9))
-        operation = await fetch(call, query)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(left + _SECONDS_TO_ANSWER if math.isfinite(left) else None):
+                operation = await fetch(call, query)
     return operation
 
 
@@ -116,20 +135,32 @@ async def fetch(call: Call, query: OperationQuery) -> Operation:
     raise ApmError(Code.OPERATION_NOT_FOUND, message)
 
 
-def outcome(call: Call, operation: Operation) -> Reply:
+async def outcome(call: Call, operation: Operation) -> Reply:
     """Give the reply of an operation that has ended, or raise its error."""
     if operation.state != STATE_COMPLETED:
         raise from_failure(operation.failure)
-    rendering, result = _unpacked(operation)
-    save_documents(call, operation)
-    return rendering.render(call, result)
 
-
-def save_documents(call: Call, operation: Operation) -> None:
-    if operation.state == STATE_COMPLETED:
+    def reply() -> Reply:
         rendering, result = _unpacked(operation)
-        for document in rendering.documents(result):
-            if document.name:
+        _save(call, operation, rendering.documents(result))
+        return rendering.render(call, result)
+
+    return await asyncio.to_thread(reply)  # a result may hold megabytes
+
+
+async def save_documents(call: Call, operation: Operation) -> None:
+    def save() -> None:
+        rendering, result = _unpacked(operation)
+        _save(call, operation, rendering.documents(result))
+
+    if operation.state == STATE_COMPLETED:
+        await asyncio.to_thread(save)
+
+
+def _save(call: Call, operation: Operation, documents: Iterable[Document]) -> None:
+    for document in documents:
+        if document.name:
+            with _saving:
                 save_document(call, document, made=operation.complete_time.ToDatetime(UTC))
 
 

@@ -52,13 +52,48 @@ class Operations:
         Leave out of `request` whatever may differ between repeats of one call. A preview keeps its checkpoints, for the
         real run of the same request to use.
         """
-        key = hashlib.sha256(kind.encode() + request.SerializeToString(deterministic=True)).hexdigest()[:32]
-        operation = Operation(id=self._id_prefix + secrets.token_hex(6), state=STATE_RUNNING, message="Starting")
-        operation.kind = kind + _PREVIEW if preview else kind
-        operation.create_time.GetCurrentTime()
-        operation.update_time.CopyFrom(operation.create_time)
+        operation = _new_operation(self._id_prefix, kind, preview)
         # A caller that gives up half-way must not leave a lease with no runner.
-        return await asyncio.shield(self._begin(plan, key, operation, work))
+        return await asyncio.shield(self._begin(plan, _key(kind, request), operation, work))
+
+    async def start_checked(
+        self,
+        plan: PlanRef,
+        kind: str,
+        request: Message,
+        checks: Awaitable[Work],
+        seconds: float,
+        *,
+        preview: bool = False,
+    ) -> Operation:
+        """Start the work that the checks give. If they fail within `seconds`, raise their error and store nothing.
+
+        Slower checks go on as the first step of the operation.
+        """
+        checking = asyncio.ensure_future(checks)
+        checking.add_done_callback(lambda _: checking.cancelled() or checking.exception())  # nobody may be left to ask
+
+        async def work(run: Run) -> Message:
+            if not checking.done():
+                await run.report(0, "Reading the request and the plan")
+            return await (await checking)(run)
+
+        async def begin() -> Operation:
+            operation = _new_operation(self._id_prefix, kind, preview)
+            try:
+                return await self._begin(plan, _key(kind, request), operation, work)
+            finally:
+                if operation.id not in self._runs:
+                    checking.cancel()
+
+        try:
+            await asyncio.wait([checking], timeout=seconds)
+        except asyncio.CancelledError:
+            checking.cancel()
+            raise
+        if checking.done():
+            checking.result()
+        return await asyncio.shield(begin())
 
     async def get(self, query: OperationQuery) -> Operation:
         deadline = time.monotonic() + min(query.wait.ToNanoseconds() / 1e9, _LONGEST_WAIT_SECONDS)
@@ -186,6 +221,18 @@ class _Run:
     def _announce(self) -> None:
         self.changed.set()
         self.changed = asyncio.Event()
+
+
+def _key(kind: str, request: Message) -> str:
+    return hashlib.sha256(kind.encode() + request.SerializeToString(deterministic=True)).hexdigest()[:32]
+
+
+def _new_operation(id_prefix: str, kind: str, preview: bool) -> Operation:
+    operation = Operation(id=id_prefix + secrets.token_hex(6), state=STATE_RUNNING, message="Starting")
+    operation.kind = kind + _PREVIEW if preview else kind
+    operation.create_time.GetCurrentTime()
+    operation.update_time.CopyFrom(operation.create_time)
+    return operation
 
 
 def _fail(operation: Operation, error: ApmError) -> None:

@@ -1,10 +1,6 @@
 """Puts the brief service together."""
 
-import asyncio
-from dataclasses import replace
-from functools import cache
-
-from apm_brief.adapters.advisers import close_advisers, configured_advisers
+from apm_brief.adapters.advisers import ConfiguredAdvisers
 from apm_brief.adapters.file_interviews import FileInterviews
 from apm_brief.adapters.grpc_plans import GrpcPlans
 from apm_brief.adapters.grpc_servicer import BriefServicer
@@ -25,27 +21,18 @@ def build(connections: Connections) -> Service:
 
 def _on_postgres(connections: Connections, url: str) -> Service:
     from apm_brief.adapters.postgres_interviews import SCHEMA, PostgresInterviews
-    from apm_operations.postgres_store import PostgresOperationStore
-    from apm_postgres.database import Database
+    from apm_operations.postgres_service import on_postgres
 
-    database = Database(url, SCHEMA)
-    service = _service(connections, PostgresInterviews(database), PostgresOperationStore(database))
-
-    async def close() -> None:
-        await service.close()  # which records unfinished operations as interrupted
-        await asyncio.to_thread(database.close)
-
-    return replace(service, close=close, is_healthy=database.is_healthy)
+    return on_postgres(url, SCHEMA, lambda database, store: _service(connections, PostgresInterviews(database), store))
 
 
 def _service(connections: Connections, interviews: Interviews, store: OperationStore) -> Service:
     operations = Operations(store, id_prefix="project-brief-")
-    advisers = cache(configured_advisers)  # a bad setting fails the calls that need it, not the start of the server
+    advisers = ConfiguredAdvisers()
 
     async def close() -> None:
         await operations.close()
-        if advisers.cache_info().currsize:
-            await close_advisers(advisers())
+        await advisers.close()
 
     servicer = BriefServicer(GrpcPlans(connections), interviews, operations, advisers)
     return Service({"apm_contracts.brief.v1.BriefService": servicer}, close)

@@ -1,8 +1,6 @@
 """Puts the Plane bridge together."""
 
-import asyncio
 import os
-from dataclasses import replace
 
 from apm_operations.file_store import FileOperationStore
 from apm_operations.runner import Operations
@@ -24,18 +22,11 @@ def build(connections: Connections) -> Service:
 
 
 def _on_postgres(connections: Connections, url: str) -> Service:
-    from apm_operations.postgres_store import MIGRATIONS, PostgresOperationStore
-    from apm_postgres.database import Database
+    from apm_operations.postgres_service import on_postgres
+    from apm_operations.postgres_store import MIGRATIONS
 
-    database = Database(url, Schema("apm_plane", MIGRATIONS))
-    store = PostgresOperationStore(database)
-    service = _service(connections, store, SyncLeases(store, reuses_ids=False))
-
-    async def close() -> None:
-        await service.close()  # which records unfinished syncs as interrupted
-        await asyncio.to_thread(database.close)
-
-    return replace(service, close=close, is_healthy=database.is_healthy)
+    schema = Schema("apm_plane", MIGRATIONS)
+    return on_postgres(url, schema, lambda _, store: _service(connections, store, SyncLeases(store, reuses_ids=False)))
 
 
 def _service(connections: Connections, store: OperationStore, leases: SyncLeases) -> Service:

@@ -3,7 +3,7 @@
 import time
 from urllib.parse import quote
 
-from apm_contracts.brief.v1.brief_service_pb2 import AdvanceInterviewRequest
+from apm_contracts.brief.v1.brief_service_pb2 import AdvanceInterviewRequest, AdvanceInterviewResponse
 from apm_contracts.brief.v1.planning_pb2 import PLANNER_CLAUDE, GenerationResult, InterviewResult
 from apm_contracts.operations.v1.operation_pb2 import STATE_COMPLETED, STATE_RUNNING, Operation
 from apm_gateway.toolkit import params
@@ -13,7 +13,7 @@ from apm_gateway.toolkit.saving import document_path
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.tools import operations
 from apm_gateway.tools.planning.rendering import account_json, room, tasks_json, work_order_json
-from apm_gateway.tools.planning.service import CONTENT, brief_service, given_document, surroundings
+from apm_gateway.tools.planning.service import CONTENT, brief_service, given_document, ready
 from apm_gateway.tools.shared import IN_A_PLAN, INPUT
 from apm_text import counted
 
@@ -58,31 +58,33 @@ async def create(call: Call) -> Reply:
         export_format=call.get(EXPORT_FORMAT, ""),
         max_tasks=call.get(MAX_TASKS, 0),
         generate=call.get(GENERATE, False),
-        surroundings=await surroundings(call),
     )
-    started = await brief_service(call).AdvanceInterview(request)
-    by_model = started.planner == PLANNER_CLAUDE
+    started = await operations.taken_up(call, _advance(call, request))
     if started.generating and not call.gateway.waits_to_the_end:
-        limit = 0 if by_model else min(limit, _OUTLINE_WAIT_SECONDS)
-    elif not started.generating and not (by_model and request.session_id):
-        limit = max(limit, _OUTLINE_WAIT_SECONDS)  # no model is asked, so the turn is as good as complete
+        limit = 0 if started.planner == PLANNER_CLAUDE else min(limit, _OUTLINE_WAIT_SECONDS)
+    elif not (request.session_id or request.response or request.HasField("document")):
+        limit = max(limit, _OUTLINE_WAIT_SECONDS)  # the first question is a fixed one, and as good as ready
     operation = await operations.follow(call, started.operation, began + limit)
     reply = {"operationId": operation.id, **_session(call, started.session_id), **operations.how_to_check(operation)}
     if started.generating:
-        return reply | _generating(call, operation)
+        return reply | await _generating(call, operation)
     if operation.state == STATE_RUNNING:
         told = _communication("I'm working on the next question.", "I'll have the next question shortly.", "long_wait")
         return reply | {"status": "running", "message": operation.message, "metadata": {"userCommunication": told}}
-    reply |= operations.outcome(call, operation)
+    reply |= await operations.outcome(call, operation)
     if not request.session_id:
         reply |= {"message": "Project brief interview started", **operations.how_to_check(operation)}
     return reply
 
 
-def _generating(call: Call, operation: Operation) -> Reply:
+async def _advance(call: Call, request: AdvanceInterviewRequest) -> AdvanceInterviewResponse:
+    return await brief_service(call).AdvanceInterview(await ready(call, request))
+
+
+async def _generating(call: Call, operation: Operation) -> Reply:
     if operation.state not in (STATE_RUNNING, STATE_COMPLETED) and call.gateway.waits_to_the_end:
-        operations.outcome(call, operation)
-    operations.save_documents(call, operation)
+        await operations.outcome(call, operation)
+    await operations.save_documents(call, operation)
     done = operation.state == STATE_COMPLETED
     told = _communication(
         "I've made tasks from the brief." if done else "I'm making tasks from the brief.",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from apm_contracts.brief.v1.brief_service_pb2 import RevisePlanRequest, SubmitTasksRequest
-from apm_contracts.brief.v1.planning_pb2 import Account, Difference, RevisionResult
+from apm_contracts.brief.v1.planning_pb2 import Account, Difference, RevisionResult, SubmissionResult
 from apm_contracts.operations.v1.operation_pb2 import Operation
 from apm_contracts.task.v1.task_pb2 import Requirement
 from apm_errors import ApmError, Code
@@ -13,7 +13,7 @@ from apm_gateway.toolkit.replies import Reply, answer, size_of
 from apm_gateway.tools.operations import finish, renders
 from apm_gateway.tools.planning.entries import TASKS, proposed_task
 from apm_gateway.tools.planning.rendering import account_json, room, tasks_json
-from apm_gateway.tools.planning.service import CONTENT, PROMPT, brief_service, given_document, surroundings
+from apm_gateway.tools.planning.service import CONTENT, PROMPT, brief_service, given_document, ready
 from apm_gateway.tools.shared import APM_PLAN, DRY_RUN, INPUT
 from apm_gateway.tools.task_json import task_row
 from apm_text import counted
@@ -24,6 +24,10 @@ TOKEN = params.identifier("token", "Of the workOrder answered")
 
 @APM_PLAN.action("submit", "add and edit tasks at once", required=(TASKS,), optional=(PARENT_ID, TOKEN, DRY_RUN))
 async def submit(call: Call) -> Reply:
+    return await finish(call, _start_submission(call))
+
+
+async def _start_submission(call: Call) -> Operation:
     request = SubmitTasksRequest(
         plan=call.plan,
         tasks=map(proposed_task, call[TASKS]),
@@ -31,8 +35,12 @@ async def submit(call: Call) -> Reply:
         token=call.get(TOKEN, ""),
         dry_run=call.get(DRY_RUN, False),
     )
-    response = await brief_service(call).SubmitTasks(request)
-    return _reply(call, "submit", response.account, response.difference)
+    return (await brief_service(call).SubmitTasks(await ready(call, request))).operation
+
+
+@renders(SubmissionResult)
+def _submission(call: Call, result: SubmissionResult) -> Reply:
+    return _reply(call, "submit", result.account, result.difference)
 
 
 @APM_PLAN.action("revise", "follow changed requirements, or a prompt", optional=(INPUT, CONTENT, PROMPT, DRY_RUN))
@@ -45,12 +53,10 @@ async def _start_revision(call: Call) -> Operation:
     if (document is None) == (PROMPT not in call):
         changed = "content" if call.gateway.is_remote else "input or content"
         raise ApmError(Code.INVALID_ARGUMENT, f"revise needs either the changed document, as {changed}, or a prompt.")
-    request = RevisePlanRequest(
-        plan=call.plan, document=document, dry_run=call.get(DRY_RUN, False), surroundings=await surroundings(call)
-    )
+    request = RevisePlanRequest(plan=call.plan, document=document, dry_run=call.get(DRY_RUN, False))
     if document is None:
         request.prompt = call[PROMPT]
-    return (await brief_service(call).RevisePlan(request)).operation
+    return (await brief_service(call).RevisePlan(await ready(call, request))).operation
 
 
 @renders(RevisionResult, documents=lambda result: [result.brief])

@@ -13,7 +13,7 @@ from apm_gateway.toolkit.saving import document_path
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.tools.operations import finish, renders
 from apm_gateway.tools.planning.rendering import account_json, research_json, room
-from apm_gateway.tools.planning.service import RESEARCH, brief_service, surroundings
+from apm_gateway.tools.planning.service import RESEARCH, brief_service, ready
 from apm_gateway.tools.shared import IN_A_PLAN
 from apm_text import counted, timestamp
 
@@ -50,9 +50,8 @@ async def _start(call: Call) -> Operation:
         research=call.get(RESEARCH, False),
         json_name=json_name,
         markdown_name=markdown_name,
-        surroundings=await surroundings(call),
     )
-    return (await brief_service(call).AnalyzeComplexity(request)).operation
+    return (await brief_service(call).AnalyzeComplexity(await ready(call, request))).operation
 
 
 @renders(ComplexityResult, documents=lambda result: [result.json_report, result.markdown_report])

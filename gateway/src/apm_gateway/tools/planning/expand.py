@@ -9,7 +9,7 @@ from apm_gateway.toolkit.replies import Reply, guidance, size_of, those_that_fit
 from apm_gateway.tools.editing import SKIP_GENERATE
 from apm_gateway.tools.operations import finish, renders
 from apm_gateway.tools.planning.rendering import account_json, research_json, room, tasks_json
-from apm_gateway.tools.planning.service import PROMPT, RESEARCH, brief_service, surroundings
+from apm_gateway.tools.planning.service import PROMPT, RESEARCH, brief_service, ready
 from apm_gateway.tools.shared import APM_TASK_MODIFY, FORCE, ID
 from apm_gateway.tools.task_json import task_json
 from apm_text import counted
@@ -40,9 +40,8 @@ async def _start(call: Call, task_id: str) -> Operation:
         research=call.get(RESEARCH, False),
         force=call.get(FORCE, False),
         skip_task_files=call.get(SKIP_GENERATE, False),
-        surroundings=await surroundings(call),
     )
-    return (await brief_service(call).ExpandTasks(request)).operation
+    return (await brief_service(call).ExpandTasks(await ready(call, request))).operation
 
 
 @renders(ExpansionResult)

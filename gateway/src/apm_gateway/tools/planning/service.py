@@ -1,19 +1,19 @@
 """What the planning tools share: the brief service, and the arguments that they pass on to it."""
 
 import asyncio
+import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
-from apm_contracts.brief.v1.brief_service_pb2 import GetOperationRequest
+from apm_contracts.brief.v1 import brief_service_pb2 as rpc
 from apm_contracts.brief.v1.brief_service_pb2_grpc import BriefServiceStub
-from apm_contracts.brief.v1.planning_pb2 import Surroundings
 from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.operations.v1.operation_pb2 import Operation, OperationQuery
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import Project
-from apm_gateway.tools.operations import source
+from apm_gateway.tools.operations import source, wait_limit
 from apm_gateway.tools.shared import INPUT
 from apm_text import decode_text, shorten
 
@@ -23,6 +23,18 @@ if TYPE_CHECKING:
 MOST_DOCUMENT_BYTES = 2 << 20
 _SAVED_BRIEF = "apm-artifacts/project-brief.md"
 _BRIEF_CHARACTERS_SENT = 12_000
+_LEAST_SKETCH_SECONDS, _MOST_SKETCH_SECONDS = 1, 6
+_LONGEST_CHECK_SECONDS = 60
+
+Request = TypeVar(
+    "Request",
+    rpc.AdvanceInterviewRequest,
+    rpc.AnalyzeComplexityRequest,
+    rpc.ExpandTasksRequest,
+    rpc.RevisePlanRequest,
+    rpc.RewriteTaskRequest,
+    rpc.SubmitTasksRequest,
+)
 
 CONTENT = params.text("content", "The document's text, in place of input")
 PROMPT = params.text("prompt", "What is wanted, in words")
@@ -35,7 +47,7 @@ def brief_service(call: Call) -> "BriefServiceAsyncStub":
 
 @source("project-brief-")
 async def _get_operation(call: Call, query: OperationQuery) -> Operation:
-    return (await brief_service(call).GetOperation(GetOperationRequest(query=query))).operation
+    return (await brief_service(call).GetOperation(rpc.GetOperationRequest(query=query))).operation
 
 
 def given_document(call: Call) -> Document | None:
@@ -48,15 +60,30 @@ def given_document(call: Call) -> Document | None:
     return Document(content=content)
 
 
-async def surroundings(call: Call) -> Surroundings:
-    return Surroundings() if call.gateway.is_remote else await asyncio.to_thread(_look_around, call.project)
+async def ready(call: Call, request: Request) -> Request:
+    """Add what a model may know of the project, and how much of the wait limit is then left for checks."""
+    began, limit = time.monotonic(), wait_limit(call)
+    if not (call.gateway.is_remote or isinstance(request, rpc.SubmitTasksRequest)):
+        seconds = min(max(limit / 2, _LEAST_SKETCH_SECONDS), _MOST_SKETCH_SECONDS)
+        request.surroundings.brief = await asyncio.to_thread(_saved_brief, call.project)
+        request.surroundings.repository = await _sketch(call, seconds)
+    left = min(max(began + limit - time.monotonic(), 0), _LONGEST_CHECK_SECONDS)
+    request.check_time.FromNanoseconds(int(left * 1e9))
+    return request
 
 
-def _look_around(project: Project) -> Surroundings:
-    from apm_gateway.toolkit.sketch import sketch
-
-    brief = ""
+def _saved_brief(project: Project) -> str:
     with suppress(ApmError):
         saved = project.read(str(project.output_path(_SAVED_BRIEF)), most_bytes=2 * MOST_DOCUMENT_BYTES)
-        brief = shorten(decode_text(saved.content), _BRIEF_CHARACTERS_SENT)
-    return Surroundings(repository=sketch(project.root), brief=brief)
+        return shorten(decode_text(saved.content), _BRIEF_CHARACTERS_SENT)
+    return ""
+
+
+async def _sketch(call: Call, seconds: float) -> str:
+    from apm_gateway.toolkit.sketch import sketch
+
+    with suppress(TimeoutError):
+        return await asyncio.wait_for(asyncio.to_thread(sketch, call.project.root, seconds), seconds)
+    message = f"Listing the repository's files took over {seconds:g} s, so no model is told of them in this call."
+    call.warn("REPOSITORY_NOT_SKETCHED", message)
+    return ""

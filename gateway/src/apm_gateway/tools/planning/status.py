@@ -34,7 +34,7 @@ _SECONDS_WITH_NOTHING_TO_GO_BY = 60
 async def status(call: Call) -> Reply:
     operation = await operations.fetch(call, OperationQuery(id=call[OPERATION_ID]))
     try:
-        operations.save_documents(call, operation)
+        await operations.save_documents(call, operation)
     except ApmError as error:
         call.warn(error.code, error.message)
     reply: Reply = {
@@ -66,7 +66,7 @@ async def result(call: Call) -> Reply:
         cause = from_failure(operation.failure)
         details = {"operationId": operation.id, "cause": cause.code, "interrupted": operation.interrupted}
         raise ApmError(Code.OPERATION_FAILED, cause.message, **cause.details | details)
-    return {"operationId": operation.id, "status": "completed", **operations.outcome(call, operation)}
+    return {"operationId": operation.id, "status": "completed", **await operations.outcome(call, operation)}
 
 
 def _time(moment: Timestamp) -> str:

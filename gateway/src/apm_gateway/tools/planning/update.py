@@ -9,7 +9,7 @@ from apm_gateway.toolkit.replies import Reply, guidance
 from apm_gateway.tools.editing import SKIP_GENERATE
 from apm_gateway.tools.operations import finish, renders
 from apm_gateway.tools.planning.rendering import account_json, research_json
-from apm_gateway.tools.planning.service import PROMPT, RESEARCH, brief_service, surroundings
+from apm_gateway.tools.planning.service import PROMPT, RESEARCH, brief_service, ready
 from apm_gateway.tools.shared import ID
 from apm_gateway.tools.task_json import task_json
 
@@ -28,9 +28,8 @@ async def _start(call: Call) -> Operation:
         research=call.get(RESEARCH, False),
         research_only=call.get(RESEARCH_ONLY, False),
         skip_task_files=call.get(SKIP_GENERATE, False),
-        surroundings=await surroundings(call),
     )
-    return (await brief_service(call).RewriteTask(request)).operation
+    return (await brief_service(call).RewriteTask(await ready(call, request))).operation
 
 
 @renders(RewriteResult)

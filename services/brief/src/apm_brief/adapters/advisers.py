@@ -49,23 +49,35 @@ class _Researcher(_OnDemand):
         return found
 
 
-def configured_advisers() -> Advisers:
-    has_model, has_research = (os.environ.get(f"{name}_API_KEY", "").strip() for name in ("ANTHROPIC", "PERPLEXITY"))
-    if not (has_model or has_research):
-        return Advisers()
-    from apm_brief.adapters.settings import read_settings
+class ConfiguredAdvisers:
+    """The advisers that the environment has keys for. A bad setting fails the calls that need it, not the server."""
 
-    settings = read_settings()
-    if has_model:  # here, off the event loop, rather than in the use case that first needs the shapes of answers
-        import_module("apm_brief.application.answers")
-    return Advisers(
-        _Model("claude", "Claude", settings) if has_model else None,
-        _Researcher("perplexity", "Perplexity", settings) if has_research else None,
-        settings.apm_model_concurrency,
-    )
+    def __init__(self) -> None:
+        self.has_model, self._has_research = (
+            bool(os.environ.get(f"{name}_API_KEY", "").strip()) for name in ("ANTHROPIC", "PERPLEXITY")
+        )
+        self._configuring = asyncio.Lock()
+        self._advisers = None if self.has_model or self._has_research else Advisers()
 
+    async def get(self) -> Advisers:
+        async with self._configuring:
+            if self._advisers is None:  # this imports pydantic, which would hold up every other call
+                self._advisers = await asyncio.to_thread(self._configure)
+        return self._advisers
 
-async def close_advisers(advisers: Advisers) -> None:
-    for adviser in (advisers.model, advisers.researcher):
-        if isinstance(adviser, _OnDemand):
-            await adviser.close()
+    async def close(self) -> None:
+        for adviser in (self._advisers.model, self._advisers.researcher) if self._advisers else ():
+            if isinstance(adviser, _OnDemand):
+                await adviser.close()
+
+    def _configure(self) -> Advisers:
+        from apm_brief.adapters.settings import read_settings
+
+        settings = read_settings()
+        if self.has_model:  # here, off the event loop, rather than in the use case that first needs them
+            import_module("apm_brief.application.answers")
+        return Advisers(
+            _Model("claude", "Claude", settings) if self.has_model else None,
+            _Researcher("perplexity", "Perplexity", settings) if self._has_research else None,
+            settings.apm_model_concurrency,
+        )

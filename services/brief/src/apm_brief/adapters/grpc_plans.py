@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -33,24 +34,46 @@ class GrpcPlans:
         return TaskServiceStub(self._connections.channel("task"))
 
     async def read(self, key: PlanKey, *, missing_ok: bool = False) -> Plan:
-        ref = PlanRef(**key._asdict())
         try:
-            plan = await self._tasks.GetPlan(task_service_pb2.GetPlanRequest(plan=ref))
+            return await self._read(PlanRef(**key._asdict()), "")
         except ApmError as error:
             if missing_ok and error.code == Code.PLAN_NOT_FOUND:
                 return Plan()
             raise
+
+    async def read_around(self, key: PlanKey, task_id: str) -> Plan:
+        return await self._read(PlanRef(**key._asdict()), task_id)
+
+    async def _read(self, ref: PlanRef, task_id: str) -> Plan:
+        header = await self._tasks.GetPlan(task_service_pb2.GetPlanRequest(plan=ref))
         view = task_service_pb2.TASK_VIEW_FULL
         request = task_service_pb2.ListTasksRequest(plan=ref, view=view, max_characters=_PAGE_CHARACTERS)
-        tasks: list[Task] = []
-        while True:
-            page = await self._tasks.ListTasks(request)
-            tasks += map(_task, page.tasks)
-            if not page.next_page_token:
-                break
-            request.page_token = page.next_page_token
-        notices = (Notice(warning.code, warning.message) for warning in plan.info.warnings)
-        return await asyncio.to_thread(Plan, tasks, map(_requirement, plan.requirements), plan.info.location, notices)
+        page = await self._tasks.ListTasks(request)
+        tasks, unread = list(page.tasks), 0
+        # A damaged plan is read whole, since only that shows which of its ids are repeated.
+        in_part = task_id and page.next_page_token and not header.info.warnings
+        if in_part and (wanted := await self._top_level(ref, task_id)):
+            tasks = [*(task for task in tasks if task.uid != wanted.uid), wanted]
+            unread = page.total_size - len(tasks)
+        else:
+            while page.next_page_token:
+                request.page_token = page.next_page_token
+                page = await self._tasks.ListTasks(request)
+                tasks += page.tasks
+        notices = (Notice(warning.code, warning.message) for warning in header.info.warnings)
+        requirements = map(_requirement, header.requirements)
+        return await asyncio.to_thread(Plan, map(_task, tasks), requirements, header.info.location, notices, unread)
+
+    async def _top_level(self, ref: PlanRef, task_id: str) -> task_pb2.Task | None:
+        """Give the task, or its parent. A dot in the id leaves that open if no task is named by what is before it."""
+        task = (await self._tasks.GetTask(task_service_pb2.GetTaskRequest(plan=ref, id=task_id))).task
+        if "." not in task.id:
+            return task
+        with suppress(ApmError):
+            request = task_service_pb2.GetTaskRequest(plan=ref, id=task.id.rpartition(".")[0])
+            parent = (await self._tasks.GetTask(request)).task
+            return parent if any(subtask.uid == task.uid for subtask in parent.subtasks) else None
+        return None
 
     async def apply(self, key: PlanKey, batch: steps.Batch, writing: Writing) -> Applied:
         request = await asyncio.to_thread(_request, key, batch, writing)

@@ -1,31 +1,30 @@
-"""BriefService. Each RPC checks what it can at once, then runs its use case as an operation."""
+"""BriefService. Each RPC checks what it can in the time that it is given, then runs its use case as an operation."""
 
 import asyncio
 import hashlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from copy import deepcopy
-from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from google.protobuf.message import Message
 
 from apm_brief.adapters import messages
+from apm_brief.adapters.advisers import ConfiguredAdvisers
 from apm_brief.application.analysis import AnalysisRequest, Analyst
 from apm_brief.application.consultation import Job
 from apm_brief.application.expansion import Expander, ExpandRequest
 from apm_brief.application.generation import Generator
-from apm_brief.application.interviewing import Interviewer, Move, Turn
+from apm_brief.application.interviewing import Interviewer, Move
 from apm_brief.application.ports import Advisers, Interviews, Plans
 from apm_brief.application.revising import Reviser, Revising
-from apm_brief.application.rewriting import Rewriter, RewriteRequest, Rewriting
-from apm_brief.application.submission import submit
+from apm_brief.application.rewriting import Rewriter, RewriteRequest
+from apm_brief.application.submission import prepare_submission
 from apm_brief.application.work_orders import WorkOrder
 from apm_brief.domain.brief import Brief, Stage
 from apm_brief.domain.briefing import Surroundings
 from apm_brief.domain.complexity import DEFAULT_THRESHOLD
-from apm_brief.domain.documents import FORMATS, read_brief
-from apm_brief.domain.interview import Interview, is_confirmation
-from apm_brief.domain.plan import PlanKey, digest
+from apm_brief.domain.documents import FORMATS, LARGEST_DOCUMENT, read_brief
+from apm_brief.domain.plan import PlanKey
 from apm_brief.domain.tokens import Token
 from apm_contracts.brief.v1 import brief_service_pb2 as rpc
 from apm_contracts.brief.v1 import planning_pb2 as pb
@@ -33,70 +32,48 @@ from apm_contracts.common.v1.common_pb2 import Document, PlanRef
 from apm_contracts.operations.v1.operation_pb2 import Operation
 from apm_errors import ApmError, Code
 from apm_operations import Run
-from apm_operations.runner import Operations
+from apm_operations.runner import Operations, Work
 from apm_text import decode_text
 
 R = TypeVar("R")
+Prepare = Callable[[Advisers], Awaitable[Job[R | WorkOrder]]]
 
-MOST_DOCUMENT_BYTES = 2 << 20
-MOST_BYTES_READ_AT_ONCE = 64_000  # a longer document is read within its operation, which a caller need not wait for
 MOST_TEXT_BYTES = 1 << 20
 MOST_SUBTASKS = 50
+LONGEST_CHECK_SECONDS = 5
 
 
 class BriefServicer:
     def __init__(
-        self, plans: Plans, interviews: Interviews, operations: Operations, advisers: Callable[[], Advisers]
+        self, plans: Plans, interviews: Interviews, operations: Operations, advisers: ConfiguredAdvisers
     ) -> None:
         self._plans = plans
         self._interviews = interviews
         self._operations = operations
-        self._configure = advisers
-        self._configuring = asyncio.Lock()
-        self._configured: Advisers | None = None
-
-    async def _advisers(self) -> Advisers:
-        async with self._configuring:
-            if self._configured is None:  # with a key, this imports pydantic, which would hold up every other call
-                self._configured = await asyncio.to_thread(self._configure)
-        return self._configured
+        self._advisers = advisers
 
     async def AdvanceInterview(self, request: rpc.AdvanceInterviewRequest, _: object) -> rpc.AdvanceInterviewResponse:
-        key, move, advisers = _key(request.plan), _move(request), await self._advisers()
-        interviewer = Interviewer(self._interviews, advisers)
+        key = _key(request.plan)
+        found, move = await Interviewer(self._interviews, Advisers()).locate(key, _move(request))
 
-        async def opened() -> tuple[Interview, Move]:
-            read = replace(move, brief=await _brief(request.document) if request.HasField("document") else None)
-            return await interviewer.open(key, read), read
+        async def prepare(advisers: Advisers) -> Job[Any]:
+            interviewer, interview = Interviewer(self._interviews, advisers), found
+            if move.document_hash:
+                interview = interview.with_document(await _brief(request.document), move.document_hash)
+            if move.stage and move.stage != interview.stage:
+                interview = interview.at(move.stage)
+            if move.generate:
+                return await Generator(self._plans, interviewer, advisers).prepare(key, interview, move)
+            return interviewer.turn(key, interview, move)
 
-        async def prepared(interview: Interview, read: Move) -> Job[Any]:
-            if read.starts_generation(interview):
-                return await Generator(self._plans, interviewer, advisers).prepare(key, interview, read)
-            return interviewer.turn(key, interview, read)
-
-        async def reading_first(run: Run) -> Any:
-            await run.report(1, "Reading the document")
-            return await (await prepared(*await opened()))(run)
-
-        job: Job[Any]
-        # Whether a confirmation starts generation depends on the stages that the document leaves open.
-        if len(request.document.content) > MOST_BYTES_READ_AT_ONCE and not is_confirmation(move.response):
-            state = hashlib.sha256(request.document.SerializeToString(deterministic=True)).hexdigest()
-            move = await interviewer.named(key, move, state)
-            session_id, generating, job = move.session_id or move.new_id, move.orders_generation, reading_first
-            state += digest(key.plan, move.stage, move.max_tasks, move.export_format)
-            same = rpc.AdvanceInterviewRequest(session_id=session_id, response=move.response, stage=state)
+        same = rpc.AdvanceInterviewRequest(response=move.identity(found))
+        if move.generate:
+            operation = await self._start(request, "task-generation", prepare, messages.generation, same)
         else:
-            interview, move = await opened()
-            session_id, generating = interview.id, move.starts_generation(interview)
-            same, job = await asyncio.to_thread(_same_move, interview, move), await prepared(interview, move)
-        if generating:
-            operation = await self._start(request.plan, "task-generation", same, job, messages.generation)
-        else:
-            operation = await self._start(request.plan, "interview", same, job, _interview_result)
-        planner = pb.PLANNER_CLAUDE if advisers.model else pb.PLANNER_OUTLINE
+            operation = await self._start(request, "interview", prepare, messages.interview_turn, same)
+        planner = pb.PLANNER_CLAUDE if self._advisers.has_model else pb.PLANNER_OUTLINE
         return rpc.AdvanceInterviewResponse(
-            operation=operation, session_id=session_id, generating=generating, planner=planner
+            operation=operation, session_id=found.id, generating=move.generate, planner=planner
         )
 
     async def GetInterview(self, request: rpc.GetInterviewRequest, _: object) -> rpc.GetInterviewResponse:
@@ -120,24 +97,17 @@ class BriefServicer:
             request.skip_task_files,
             _surroundings(request.surroundings),
         )
-        job = await Expander(self._plans, await self._advisers()).prepare(_key(request.plan), wanted)
         operation = await self._start(
-            request.plan, "task-expansion", request, job, lambda made: messages.expansion(made, not request.id)
+            request,
+            "task-expansion",
+            lambda advisers: Expander(self._plans, advisers).prepare(_key(request.plan), wanted),
+            lambda made: messages.expansion(made, not request.id),
         )
         return rpc.ExpandTasksResponse(operation=operation)
 
     async def RewriteTask(self, request: rpc.RewriteTaskRequest, _: object) -> rpc.RewriteTaskResponse:
         if not (request.prompt.strip() or request.research or request.research_only):
             raise ApmError(Code.INVALID_ARGUMENT, "Give a prompt that says what to change.")
-
-        def result(made: Rewriting) -> Message:
-            return pb.RewriteResult(
-                account=messages.account(made.account),
-                changed=pb.ChangedTask(task=messages.whole(made.task), fields=made.fields),
-                research=messages.research(made.research),
-                research_only=request.research_only,
-            )
-
         wanted = RewriteRequest(
             request.id,
             _text(request.prompt),
@@ -146,40 +116,40 @@ class BriefServicer:
             request.skip_task_files,
             _surroundings(request.surroundings),
         )
-        job = await Rewriter(self._plans, await self._advisers()).prepare(_key(request.plan), wanted)
-        return rpc.RewriteTaskResponse(operation=await self._start(request.plan, "task-update", request, job, result))
+        operation = await self._start(
+            request,
+            "task-update",
+            lambda advisers: Rewriter(self._plans, advisers).prepare(_key(request.plan), wanted),
+            lambda made: messages.rewriting(made, request.research_only),
+        )
+        return rpc.RewriteTaskResponse(operation=operation)
 
     async def AnalyzeComplexity(
         self, request: rpc.AnalyzeComplexityRequest, _: object
     ) -> rpc.AnalyzeComplexityResponse:
         threshold = request.threshold or DEFAULT_THRESHOLD
         wanted = AnalysisRequest(threshold, request.model, request.research, _surroundings(request.surroundings))
-        job = await Analyst(self._plans, await self._advisers()).prepare(_key(request.plan), wanted)
-        names = (request.json_name, request.markdown_name)
         operation = await self._start(
-            request.plan, "complexity-analysis", request, job, lambda made: messages.complexity(made, *names)
+            request,
+            "complexity-analysis",
+            lambda advisers: Analyst(self._plans, advisers).prepare(_key(request.plan), wanted),
+            lambda made: messages.complexity(made, request.json_name, request.markdown_name),
         )
         return rpc.AnalyzeComplexityResponse(operation=operation)
 
     async def RevisePlan(self, request: rpc.RevisePlanRequest, _: object) -> rpc.RevisePlanResponse:
-        reviser, key = Reviser(self._plans, await self._advisers()), _key(request.plan)
-        around = _surroundings(request.surroundings)
+        key, around, prompt = _key(request.plan), _surroundings(request.surroundings), _text(request.prompt)
+        _check_size(request.document)
+        if not (prompt or request.HasField("document")):
+            raise ApmError(Code.INVALID_ARGUMENT, "Give the changed document, or a prompt that says what to change.")
         brief: Brief | None = None
 
-        async def by_document(run: Run) -> Revising:
+        async def prepare(advisers: Advisers) -> Job[Revising | WorkOrder]:
             nonlocal brief
-            await run.report(1, "Reading the document")
+            if prompt:
+                return await Reviser(self._plans, advisers).by_prompt(key, prompt, around, request.dry_run)
             brief = await _brief(request.document)
-            return await (await reviser.by_document(key, brief, around, request.dry_run))(run)
-
-        job: Job[Revising | WorkOrder]
-        if request.HasField("document"):
-            _check_size(request.document)
-            job = by_document
-        elif request.prompt.strip():
-            job = await reviser.by_prompt(key, _text(request.prompt), around, request.dry_run)
-        else:
-            raise ApmError(Code.INVALID_ARGUMENT, "Give the changed document, or a prompt that says what to change.")
+            return await Reviser(self._plans, advisers).by_document(key, brief, around, request.dry_run)
 
         def result(made: Revising) -> Message:
             saved = messages.brief_document(brief, "markdown", key.plan) if brief and not request.dry_run else None
@@ -189,41 +159,70 @@ class BriefServicer:
                 brief=saved if saved and saved.name != request.document.name else None,
             )
 
-        same = deepcopy(request)
-        same.dry_run = False
-        operation = await self._start(request.plan, "plan-revision", same, job, result, preview=request.dry_run)
+        same = _essence(request)
+        same.ClearField("dry_run")
+        operation = await self._start(request, "plan-revision", prepare, result, same, preview=request.dry_run)
         return rpc.RevisePlanResponse(operation=operation)
 
     async def SubmitTasks(self, request: rpc.SubmitTasksRequest, _: object) -> rpc.SubmitTasksResponse:
-        entries = [messages.entry(task, f"tasks[{at}]") for at, task in enumerate(request.tasks)]
         token = Token.parse(request.token) if request.token else None
-        made = await submit(self._plans, _key(request.plan), entries, request.parent_id, token, request.dry_run)
-        return rpc.SubmitTasksResponse(
-            account=messages.account(made.account), difference=messages.difference(made.difference)
+
+        async def checks() -> Work:
+            entries = [messages.entry(task, f"tasks[{at}]") for at, task in enumerate(request.tasks)]
+            key, parent_id, dry_run = _key(request.plan), request.parent_id, request.dry_run
+            return _work(
+                await prepare_submission(self._plans, key, entries, parent_id, token, dry_run), messages.submission
+            )
+
+        operation = await self._operations.start_checked(
+            request.plan, "task-submission", _essence(request), checks(), _check_seconds(request)
         )
+        return rpc.SubmitTasksResponse(operation=operation)
 
     async def GetOperation(self, request: rpc.GetOperationRequest, _: object) -> rpc.GetOperationResponse:
         return rpc.GetOperationResponse(operation=await self._operations.get(request.query))
 
     async def _start(
         self,
-        plan: PlanRef,
-        kind: str,
         request: Any,
-        job: Job[R | WorkOrder],
+        kind: str,
+        prepare: Prepare[R],
         result: Callable[[R], Message],
+        same: Message | None = None,
         *,
         preview: bool = False,
     ) -> Operation:
-        async def work(run: Run) -> Message:
-            made = await job(run)
-            return messages.work_order(made) if isinstance(made, WorkOrder) else await asyncio.to_thread(result, made)
+        """Start an operation, or join that of a running request with the same essence."""
 
-        # A repeat is the same request even if files have changed, or it comes from another worktree.
-        same = deepcopy(request)
-        same.ClearField("surroundings")
-        same.plan.ClearField("root")
-        return await self._operations.start(plan, kind, same, work, preview=preview)
+        async def checks() -> Work:
+            return _work(await prepare(await self._advisers.get()), result)
+
+        return await self._operations.start_checked(
+            request.plan, kind, same or _essence(request), checks(), _check_seconds(request), preview=preview
+        )
+
+
+def _work(job: Job[R | WorkOrder], result: Callable[[R], Message]) -> Work:
+    async def work(run: Run) -> Message:
+        made = await job(run)
+        return messages.work_order(made) if isinstance(made, WorkOrder) else await asyncio.to_thread(result, made)
+
+    return work
+
+
+def _essence(request: Any) -> Message:
+    """A repeat is the same request even if files have changed, or it comes from another worktree."""
+    same = deepcopy(request)
+    for field, _ in request.ListFields():
+        if field.name in ("surroundings", "check_time"):
+            same.ClearField(field.name)
+    same.plan.ClearField("root")
+    return cast(Message, same)
+
+
+def _check_seconds(request: Any) -> float:
+    given = request.check_time.ToNanoseconds() / 1e9 if request.HasField("check_time") else LONGEST_CHECK_SECONDS
+    return min(given, LONGEST_CHECK_SECONDS)
 
 
 def _key(plan: PlanRef) -> PlanKey:
@@ -241,7 +240,7 @@ def _text(text: str) -> str:
 
 
 def _check_size(document: Document) -> None:
-    if len(document.content) > MOST_DOCUMENT_BYTES:
+    if len(document.content) > LARGEST_DOCUMENT:
         raise ApmError(Code.LIMIT_EXCEEDED, "A requirements document may hold 2 MB. Split it.")
 
 
@@ -250,16 +249,16 @@ async def _brief(document: Document) -> Brief:
 
 
 def _move(request: rpc.AdvanceInterviewRequest) -> Move:
-    """Give all of the move but its brief."""
     _check_size(request.document)
     for name, given, choices in (("stage", request.stage, list(Stage)), ("format", request.export_format, FORMATS)):
         if given and given not in choices:
             raise ApmError(Code.INVALID_ARGUMENT, f"The {name} must be one of {', '.join(choices)}.")
     if request.max_tasks < 0:
         raise ApmError(Code.INVALID_ARGUMENT, "maxTasks must be 1 or more.")
+    document = request.document.SerializeToString(deterministic=True)
     return Move(
         request.session_id,
-        None,
+        hashlib.sha256(document).hexdigest() if request.HasField("document") else "",
         Stage(request.stage) if request.stage else None,
         _text(request.response),
         request.export_format,
@@ -267,17 +266,3 @@ def _move(request: rpc.AdvanceInterviewRequest) -> Move:
         request.generate,
         _surroundings(request.surroundings).repository,
     )
-
-
-def _same_move(interview: Interview, move: Move) -> rpc.AdvanceInterviewRequest:
-    """Give what repeats share: "yes" and `generate` are one request, and one answer to two questions is two."""
-    state = digest(interview.brief, interview.plan, interview.max_tasks, interview.export_format)
-    if not move.starts_generation(interview):
-        state += f"{interview.stage}{interview.revision}"
-    said = "" if replace(move, generate=False).starts_generation(interview) else move.response
-    return rpc.AdvanceInterviewRequest(session_id=interview.id, response=said, stage=state)
-
-
-def _interview_result(made: Turn) -> Message:
-    turn, export = messages.turn(made.interview), messages.export(made.interview)
-    return pb.InterviewResult(account=messages.account(made.account), turn=turn, export=export)

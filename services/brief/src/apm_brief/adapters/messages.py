@@ -8,7 +8,10 @@ from apm_brief.adapters.grpc_plans import requirement_message
 from apm_brief.application.analysis import Analysis
 from apm_brief.application.expansion import Expansion
 from apm_brief.application.generation import Generation
+from apm_brief.application.interviewing import Turn
 from apm_brief.application.ports import Account
+from apm_brief.application.revising import Revising
+from apm_brief.application.rewriting import Rewriting
 from apm_brief.application.work_orders import WorkOrder
 from apm_brief.domain.batch import Difference
 from apm_brief.domain.brief import Brief
@@ -106,6 +109,23 @@ def difference(made: Difference) -> pb.Difference:
         retired_requirements=map(requirement_message, made.retired_requirements),
         change_id=made.change_id,
         dry_run=made.dry_run,
+    )
+
+
+def interview_turn(made: Turn) -> pb.InterviewResult:
+    return pb.InterviewResult(account=account(made.account), turn=turn(made.interview), export=export(made.interview))
+
+
+def submission(made: Revising) -> pb.SubmissionResult:
+    return pb.SubmissionResult(account=account(made.account), difference=difference(made.difference))
+
+
+def rewriting(made: Rewriting, research_only: bool) -> pb.RewriteResult:
+    return pb.RewriteResult(
+        account=account(made.account),
+        changed=pb.ChangedTask(task=whole(made.task), fields=made.fields),
+        research=research(made.research),
+        research_only=research_only,
     )
 
 

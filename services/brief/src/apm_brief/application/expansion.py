@@ -1,5 +1,6 @@
 """Splitting tasks into subtasks."""
 
+import asyncio
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -58,7 +59,7 @@ class Expander:
     async def prepare(self, key: PlanKey, request: ExpandRequest) -> Job[Expansion | WorkOrder]:
         if request.research:
             require_researcher(self._advisers)
-        plan = await self._plans.read(key)
+        plan = await self._read(key, request)
         tasks = [_expandable(plan, request)] if request.task_id else _pending(plan, request.force)
 
         async def job(run: Run) -> Expansion | WorkOrder:
@@ -70,10 +71,13 @@ class Expander:
             if not self._advisers.model:
                 return await splitting.work_order(tasks)
             split, failures = await splitting.by_model(tasks, writer)
-            after = await self._plans.read(key)
+            after = await self._read(key, request)
             return Expansion(account, [task for task in after.tasks if task.uid in split], failures, splitting.research)
 
         return job
+
+    async def _read(self, key: PlanKey, request: ExpandRequest) -> Plan:
+        return await (self._plans.read_around(key, request.task_id) if request.task_id else self._plans.read(key))
 
 
 def _expandable(plan: Plan, request: ExpandRequest) -> Task:
@@ -163,8 +167,11 @@ class _Splitting:
         ]
         details = research.cited_in(task.details) if research else None
         edit = Entry(task.id, details=details, subtasks=self._counted(task, entries, count))
+        proposal, plan = Proposal((edit,), replaced=replaceable(task)), self._plan
+        if plan.unread and not proposal.only_task():
+            plan = await asyncio.to_thread((await writer.plans.read(writer.key)).with_task, task)
         try:
-            await writer.mended(Proposal((edit,), replaced=replaceable(task)), self._plan)
+            await writer.mended(proposal, plan)
         except ApmError as error:
             raise edited_meanwhile(task) if error.code == Code.CONFLICT else error from None
 

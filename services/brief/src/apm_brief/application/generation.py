@@ -44,7 +44,7 @@ class Generator:
     async def prepare(self, key: PlanKey, interview: Interview, move: Move) -> Job[Generation]:
         key = key._replace(plan=interview.plan)
         plan = await self._plans.read(key, missing_ok=True)
-        if not (move.generate and move.response):
+        if not move.response:
             plannable(interview.brief, by_model=self._advisers.model is not None)
 
         async def job(run: Run) -> Generation:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from apm_brief.application.consultation import Consultation, Job, prompt
 from apm_brief.application.ports import Account, Advisers, Interviews
 from apm_brief.domain import interview as rules
-from apm_brief.domain.brief import Brief, Feature, Item, Phase, Stage, fold, key_of, open_stages
+from apm_brief.domain.brief import Brief, Feature, Item, Phase, Stage, fold, key_of
 from apm_brief.domain.briefing import sections
 from apm_brief.domain.documents import apply_answer, apply_correction, write_brief
 from apm_brief.domain.documents.vocabulary import priority_of
@@ -26,22 +26,33 @@ class Move:
     """What one call asks of an interview."""
 
     session_id: str = ""
-    brief: Brief | None = None
+    document_hash: str = ""  # empty if it brings no document
     stage: Stage | None = None
     response: str = ""
     export_format: str = ""
     max_tasks: int = 0
     generate: bool = False
     repository: str = ""
-    new_id: str = ""  # for an interview that had to be named before its document was read
 
-    @property
-    def orders_generation(self) -> bool:
-        return self.generate or rules.asks_to_generate(self.response)
+    def settled(self, stage: Stage | None) -> "Move":
+        """Take assent at the review for the order to generate. `stage` is that of the question last asked, if any."""
+        stage = self.stage or stage or (Stage.REVIEW if self.document_hash else None)
+        confirms = rules.is_confirmation(self.response) and (self.generate or stage == Stage.REVIEW)
+        return replace(self, generate=True, response="") if confirms or rules.asks_to_generate(self.response) else self
 
-    def starts_generation(self, interview: Interview) -> bool:
-        confirms = interview.stage == Stage.REVIEW and rules.is_confirmation(self.response)
-        return self.orders_generation or confirms
+    def identity(self, interview: Interview) -> str:
+        """Give what repeats share: "yes" and `generate` are one request, and one answer to two questions is two."""
+        return digest(
+            interview.id,
+            self.document_hash or interview.document_hash,
+            len(interview.answers),
+            interview.plan,
+            interview.max_tasks,
+            interview.export_format,
+            self.response,
+            (self.stage or interview.stage) if self.response or not self.generate else "",
+            "" if self.generate else interview.revision,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,42 +73,29 @@ class Interviewer:
             raise ApmError(Code.INTERVIEW_NOT_FOUND, message, nextAction="start_new_interview")
         return interview
 
-    async def open(self, key: PlanKey, move: Move) -> Interview:
-        """Give the interview with the move's document, stage and settings taken in. Nothing is stored yet."""
-        interview = await self.find(key, move.session_id) if move.session_id else await self._new(key, move)
-        if move.brief and move.brief != interview.brief:
-            interview = replace(interview, brief=_filled(move.brief, interview.brief), stage=Stage.REVIEW)
-            interview = replace(interview, stage=interview.open_stages[0], question="")
-        if move.stage and move.stage != interview.stage:
-            interview = replace(interview, stage=move.stage, question="")
+    async def locate(self, key: PlanKey, move: Move) -> tuple[Interview, Move]:
+        """Give the move's interview with its settings taken in, and the move settled. No document need be read."""
+        if move.session_id:
+            interview = await self.find(key, move.session_id)
+            move = move.settled(interview.stage)
+        else:
+            move = move.settled(None)
+            interview = await self._new(key, move)
         return replace(
             interview,
             max_tasks=move.max_tasks or interview.max_tasks,
             export_format=move.export_format or interview.export_format,
             plan=key.plan or interview.plan,
-        )
-
-    async def named(self, key: PlanKey, move: Move, document_hash: str) -> Move:
-        """Settle which interview the move is in, without its brief."""
-        if move.session_id:
-            await self.find(key, move.session_id)
-            return move
-        same = f"session-{digest(document_hash, key.plan, move.max_tasks)[:12]}"
-        stored = await self._interviews.get(key, same)
-        repeatable = move.generate and not move.response and not (stored and stored.answers)
-        return replace(move, new_id=same if repeatable else _random_id())
+        ), move
 
     async def _new(self, key: PlanKey, move: Move) -> Interview:
-        brief = move.brief or Brief()
-        if move.new_id:
-            return await self._interviews.get(key, move.new_id) or Interview(move.new_id, brief, open_stages(brief)[0])
         if move.generate and not move.response:
             # Planning one document again and again makes one session.
-            same = Interview(f"session-{digest(brief, key.plan, move.max_tasks)[:12]}", brief, Stage.REVIEW)
-            stored = await self._interviews.get(key, same.id)
-            if stored is None or (stored.brief == brief and not stored.answers):
-                return stored or same
-        return Interview(_random_id(), brief, open_stages(brief)[0])
+            same = f"session-{digest(move.document_hash, key.plan, move.max_tasks)[:12]}"
+            stored = await self._interviews.get(key, same)
+            if stored is None or (stored.document_hash == move.document_hash and not stored.answers):
+                return stored or Interview(same, Brief())
+        return Interview(f"session-{secrets.token_hex(6)}", Brief())
 
     def turn(self, key: PlanKey, interview: Interview, move: Move) -> Job[Turn]:
         async def job(run: Run) -> Turn:
@@ -116,9 +114,7 @@ class Interviewer:
 
     async def conclude(self, key: PlanKey, interview: Interview, move: Move, talk: Consultation) -> Interview:
         """Take in an answer that came with the order to generate, and leave the interview at its review."""
-        if not replace(move, generate=False).starts_generation(interview):
-            interview = await self._answered(interview, move.response, talk)
-        interview = replace(interview, stage=Stage.REVIEW)
+        interview = replace(await self._answered(interview, move.response, talk), stage=Stage.REVIEW)
         question = await asyncio.to_thread(rules.fixed_question, interview)
         return await self._store(key, replace(interview, question=question))
 
@@ -145,17 +141,6 @@ class Interviewer:
                 message = "That changed nothing in the brief. Reword it, or pass stage to answer that stage again."
                 consultation.account.warn("BRIEF_UNCHANGED", message)
         return replace(interview.answered(response, brief), question="")
-
-
-def _random_id() -> str:
-    return f"session-{secrets.token_hex(6)}"
-
-
-def _filled(document: Brief, earlier: Brief) -> Brief:
-    """A document that joins an interview wins wherever it speaks, and earlier answers stay wherever it is silent."""
-    return replace(
-        document, **{name: getattr(earlier, name) for name in Brief.__slots__ if not getattr(document, name)}
-    )
 
 
 def _shown(brief: Brief) -> str:

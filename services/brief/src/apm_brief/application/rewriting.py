@@ -47,7 +47,7 @@ class Rewriter:
         researching = request.research or request.research_only
         if researching:
             require_researcher(self._advisers)
-        plan = await self._plans.read(key)
+        plan = await self._plans.read_around(key, request.task_id)
         task = plan.task(request.task_id)
         # A model that saw only a part of the text would drop the rest.
         if not request.research_only and any(len(getattr(task, name)) > LONGEST_REWRITTEN for name in TEXT_FIELDS):

@@ -1,40 +1,84 @@
 """Taking an agent's tasks and edits."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from apm_brief.application import consultation
 from apm_brief.application.expansion import replaceable
 from apm_brief.application.ports import Account, Plans, Writing
 from apm_brief.application.revising import Revising
 from apm_brief.application.writing import Writer
 from apm_brief.domain.plan import BY_AGENT, Plan, PlanKey, digest
 from apm_brief.domain.proposal import Entry, Proposal
+from apm_brief.domain.review import Fault, Review
 from apm_brief.domain.tokens import Job, Token
 from apm_errors import ApmError, Code, listing
+from apm_operations import Run
+from apm_text import counted, shorten
 
 MOST_ENTRIES = 2000
 
 
-async def submit(
+async def prepare_submission(
     plans: Plans, key: PlanKey, entries: Sequence[Entry], parent_id: str, token: Token | None, dry_run: bool
-) -> Revising:
+) -> consultation.Job[Revising]:
+    """Refuse a submission with every fault, since an agent can do better than a repair."""
     if not entries:
         raise ApmError(Code.INVALID_ARGUMENT, "tasks is empty. Give at least one task or edit.")
     if sum(1 + len(entry.subtasks) for entry in entries) > MOST_ENTRIES:
         raise ApmError(Code.LIMIT_EXCEEDED, f"Submit at most {MOST_ENTRIES:,} tasks and subtasks at a time.")
     account = Account("agent")
-    plan = account.saw(await plans.read(key, missing_ok=not (parent_id or token)))
+    plan = await _part_that_will_do(plans, key, _under(parent_id, entries), token)
+    plan = account.saw(plan or await plans.read(key, missing_ok=not (parent_id or token)))
+    review = await asyncio.to_thread(_reviewed, entries, parent_id, token, plan)
+    if review.faults:
+        raise _refusal(review.faults)
+
+    async def job(_: Run) -> Revising:
+        difference = await Writer(plans, key, Writing("submit", dry_run), account).write(review)
+        if present := [task.id for task in difference.present]:
+            message = f"These were submitted before, and not added again: {listing(present)}."
+            account.warn("ALREADY_SUBMITTED", message)
+        return Revising(difference, account)
+
+    return job
+
+
+def _under(parent_id: str, entries: Sequence[Entry]) -> Proposal:
+    if parent_id:
+        return Proposal((Entry(parent_id, subtasks=tuple(entries), place=f"parentId {parent_id}"),))
+    return Proposal(tuple(entries))
+
+
+async def _part_that_will_do(plans: Plans, key: PlanKey, proposal: Proposal, token: Token | None) -> Plan | None:
+    """Read no more than it takes to check the usual answer to an order about one task."""
+    task_id = proposal.only_task()
+    if not task_id or (token and token.job in (Job.REVISE, Job.REPLACE)):
+        return None
+    try:
+        plan = await plans.read_around(key, task_id)
+    except ApmError as error:
+        if error.code in (Code.TASK_NOT_FOUND, Code.PLAN_NOT_FOUND):
+            return None  # which is one fault among others
+        raise
+    task = plan.by_id.get(task_id)
+    return plan if not plan.unread or (task and (not token or task.fingerprint in token.fingerprints)) else None
+
+
+def _reviewed(entries: Sequence[Entry], parent_id: str, token: Token | None, plan: Plan) -> Review:
     if token and not parent_id and not any(entry.id for entry in entries):
         parent_id = _implied_parent(token, plan)
-    if parent_id:
-        entries = [Entry(plan.task(parent_id).id, subtasks=tuple(entries), place=f"parentId {parent_id}")]
-    proposal = _answering(token, Proposal(tuple(entries)), plan) if token else Proposal(tuple(entries))
-    proposal = replace(proposal, entries=_with_origins(proposal.entries, str(token or ""), plan))
-    difference = await Writer(plans, key, Writing("submit", dry_run), account).as_given(proposal, plan)
-    if present := [task.id for task in difference.present]:
-        account.warn("ALREADY_SUBMITTED", f"These were submitted before, and not added again: {listing(present)}.")
-    return Revising(difference, account)
+    proposal = _under(parent_id and plan.task(parent_id).id, entries)
+    proposal = _answering(token, proposal, plan) if token else proposal
+    return Review(replace(proposal, entries=_with_origins(proposal.entries, str(token or ""), plan)), plan)
+
+
+def _refusal(faults: list[Fault]) -> ApmError:
+    told = [f"{fault.place} {fault.problem}. {fault.remedy}".strip() for fault in faults]
+    message = f"Nothing was written. Mend {counted(len(told), 'fault')} and submit it all again: {' '.join(told)}"
+    return ApmError(Code.INVALID_ARGUMENT, shorten(message, 4000), faults=told[:500], faultCount=len(told))
 
 
 def _implied_parent(token: Token, plan: Plan) -> str:

@@ -7,9 +7,9 @@ from apm_brief.application.ports import Account, Plans, Writing
 from apm_brief.domain.batch import Difference, batch_of, difference_of
 from apm_brief.domain.plan import Plan, PlanKey
 from apm_brief.domain.proposal import Proposal
-from apm_brief.domain.review import Fault, Review
-from apm_errors import ApmError, Code, listing
-from apm_text import counted, shorten
+from apm_brief.domain.review import Review
+from apm_errors import listing
+from apm_text import counted
 
 PLAN_REPAIRED = "PLAN_REPAIRED"
 _MOST_REPAIRS_TOLD = 20
@@ -30,22 +30,15 @@ class Writer:
             self.account.warn(PLAN_REPAIRED, f"In the draft, {fault.place} {fault.problem}; AgentPM {fault.repair}.")
         if len(repairs) > _MOST_REPAIRS_TOLD:
             self.account.warn(PLAN_REPAIRED, f"It made {counted(len(repairs) - _MOST_REPAIRS_TOLD, 'more repair')}.")
-        return await self._write(review)
+        return await self.write(review)
 
-    async def as_given(self, proposal: Proposal, plan: Plan) -> Difference:
-        """Write an agent's proposal, or refuse it with every fault, since the agent can do better than a repair."""
-        review = await asyncio.to_thread(Review, proposal, plan)
-        if review.faults:
-            raise _refusal(review.faults)
-        return await self._write(review)
-
-    async def _write(self, review: Review) -> Difference:
+    async def write(self, review: Review) -> Difference:
         batch = await asyncio.to_thread(batch_of, review)
         difference = Difference()
         if batch.changes:
             applied = await self.plans.apply(self.key, batch, self.writing)
             self.account.plan_location = applied.location
-            difference = difference_of(batch, applied.outcomes)
+            difference = await asyncio.to_thread(difference_of, batch, applied.outcomes)
             difference.change_id = applied.change_id
         difference.left_alone = review.left_alone
         difference.dry_run = self.writing.dry_run
@@ -58,9 +51,3 @@ class Writer:
             if others := [name for name in waiting if name not in replaced]:
                 message = f"{listing(others)} waited for subtasks that were replaced. Add the edges that still apply."
                 self.account.warn("DEPENDENCIES_REMOVED", message)
-
-
-def _refusal(faults: list[Fault]) -> ApmError:
-    told = [f"{fault.place} {fault.problem}. {fault.remedy}".strip() for fault in faults]
-    message = f"Nothing was written. Mend {counted(len(told), 'fault')} and submit it all again: {' '.join(told)}"
-    return ApmError(Code.INVALID_ARGUMENT, shorten(message, 4000), faults=told[:500], faultCount=len(told))

@@ -22,20 +22,21 @@ def sections(**parts: str) -> str:
     )
 
 
-def within(room: int, texts: Sequence[str], separator: str = "\n") -> str:
+def within(room: int, texts: Sequence[str], separator: str = "\n", unread: int = 0) -> str:
     kept: list[str] = []
     for text in texts:
         room -= len(text) + len(separator)
         if room < 0:
-            return separator.join([*kept, f"({len(texts) - len(kept):,} more are not shown)"])
+            break
         kept.append(text)
-    return separator.join(kept)
+    left_out = len(texts) - len(kept) + unread
+    return separator.join([*kept, f"({left_out:,} more are not shown)"] if left_out else kept)
 
 
 def overview(plan: Plan, room: int = 20_000) -> str:
     """List the top-level tasks, open ones first."""
     tasks = sorted((task for task in plan.tasks if task.status != "cancelled"), key=lambda task: task.is_closed)
-    return within(room, [_line(task) for task in tasks])
+    return within(room, [_line(task) for task in tasks], unread=plan.unread)
 
 
 def describe(task: Task, room: int = 20_000) -> str:

@@ -10,6 +10,7 @@ from apm_text import counted, shorten
 
 DEFAULT_MAX_TASKS = 10
 _LONGEST_SUMMARY = 12_000
+_LONGEST_COMMAND = 500
 
 _ASSENT = re.compile(
     "y|yes|yep|yeah|ok|okay|confirm(ed)?|approved?|correct|right|good|great|fine|perfect|lgtm|proceed|continue|"
@@ -41,12 +42,24 @@ class Interview:
     export_format: str = ""
     plan: str = ""  # the plan that its tasks go to, if not the default one
     revision: int = 0  # how often it has been stored
+    document_hash: str = ""  # of the last document that it took in
 
     @property
     def open_stages(self) -> tuple[Stage, ...]:
         asked = {answer.stage for answer in self.answers} - {Stage.REVIEW}
         left = {self.stage, *(stage for stage in open_stages(self.brief) if stage not in asked)}
         return tuple(stage for stage in Stage if stage in left)
+
+    def with_document(self, document: Brief, document_hash: str) -> "Interview":
+        """Take in a document. It wins wherever it speaks, and earlier answers stay wherever it is silent."""
+        if self.answers and document_hash == self.document_hash:  # sent again, it must not undo what was said since
+            return self
+        kept = {name: getattr(self.brief, name) for name in Brief.__slots__ if not getattr(document, name)}
+        filled = replace(self, brief=replace(document, **kept), document_hash=document_hash)
+        return filled if filled.brief == self.brief else filled.at(replace(filled, stage=Stage.REVIEW).open_stages[0])
+
+    def at(self, stage: Stage) -> "Interview":
+        return replace(self, stage=stage, question="")
 
     def answered(self, response: str, brief: Brief) -> "Interview":
         """Record the answer to this stage, and move to the first that is still open. A review stays where it is."""
@@ -56,7 +69,7 @@ class Interview:
 
 def is_confirmation(response: str) -> bool:
     """Tell "Yes, looks good" from "Yes, but add exports": anything besides assent is a correction."""
-    text = fold(response)
+    text = _words_if_short(response)
     for phrase in _NOTHING_TO_CHANGE:
         text = text.replace(phrase, "yes")
     words = [word for word in text.split() if not _FILLER.fullmatch(word)]
@@ -64,15 +77,19 @@ def is_confirmation(response: str) -> bool:
 
 
 def asks_to_generate(response: str) -> bool:
-    return fold(response) in ("generate tasks", "gerar tarefas")
+    return _words_if_short(response) in ("generate tasks", "gerar tarefas")
 
 
 def is_skip(response: str) -> bool:
-    return fold(response) in _SKIPS
+    return _words_if_short(response) in _SKIPS
 
 
 def is_bare_refusal(response: str) -> bool:
-    return fold(response) in _REFUSALS
+    return _words_if_short(response) in _REFUSALS
+
+
+def _words_if_short(response: str) -> str:
+    return fold(response) if len(response) <= _LONGEST_COMMAND else ""
 
 
 def fixed_question(interview: Interview) -> str:

@@ -73,11 +73,13 @@ class Plan:
         requirements: Iterable[PlanRequirement] = (),
         location: str = "",
         notices: Iterable[Notice] = (),
+        unread: int = 0,
     ) -> None:
         self.tasks = tuple(tasks)
         self.requirements = {requirement.id: requirement for requirement in requirements}
         self.location = location
         self.notices = tuple(notices)
+        self.unread = unread  # how many top-level tasks it has besides `tasks`
         self.by_id = {task.id: task for task in reversed(list(self.everything()))}
         self.repeated_ids = {name for name, uses in Counter(task.id for task in self.everything()).items() if uses > 1}
         self._parents = {subtask.uid: task for task in self.tasks for subtask in task.subtasks}
@@ -98,6 +100,11 @@ class Plan:
 
     def parent(self, task: Task) -> Task | None:
         return self._parents.get(task.uid)
+
+    def with_task(self, task: Task) -> "Plan":
+        """Give the plan with one top-level task as it was read earlier."""
+        others = (other for other in self.tasks if other.uid != task.uid)
+        return Plan([task, *others], self.requirements.values(), self.location, self.notices, self.unread)
 
     def is_under_way(self, task: Task) -> bool:
         """Tell whether someone has begun or finished the task, a part of it, or the task that it is part of."""

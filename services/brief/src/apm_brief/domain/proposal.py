@@ -44,6 +44,15 @@ class Proposal:
     spares_started: bool = False
     project_name: str = ""
 
+    def only_task(self) -> str:
+        """Give the id of the one task that it touches, or nothing if it takes the whole plan to check it."""
+        if self.replaced or len(self.entries) != 1:
+            return ""
+        [edit] = self.entries
+        refs = {subtask.ref for subtask in edit.subtasks}
+        reaches_out = any(subtask.id or not refs.issuperset(subtask.dependencies or ()) for subtask in edit.subtasks)
+        return "" if reaches_out or edit.status or edit.dependencies is not None else edit.id
+
     def everything(self) -> Iterator[Entry]:
         for entry in self.entries:
             yield entry

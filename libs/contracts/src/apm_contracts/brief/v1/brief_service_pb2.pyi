@@ -8,6 +8,7 @@ from apm_contracts.common.v1 import common_pb2 as _common_pb2
 from apm_contracts.operations.v1 import operation_pb2 as _operation_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
+from google.protobuf import duration_pb2 as _duration_pb2
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 import builtins as _builtins
@@ -36,6 +37,7 @@ class AdvanceInterviewRequest(_message.Message):
     MAX_TASKS_FIELD_NUMBER: _builtins.int
     GENERATE_FIELD_NUMBER: _builtins.int
     SURROUNDINGS_FIELD_NUMBER: _builtins.int
+    CHECK_TIME_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     """Empty to start an interview."""
     stage: _builtins.str
@@ -55,6 +57,8 @@ class AdvanceInterviewRequest(_message.Message):
 
     @_builtins.property
     def surroundings(self) -> _planning_pb2.Surroundings: ...
+    @_builtins.property
+    def check_time(self) -> _duration_pb2.Duration: ...
     def __init__(
         self,
         *,
@@ -67,10 +71,11 @@ class AdvanceInterviewRequest(_message.Message):
         max_tasks: _builtins.int = ...,
         generate: _builtins.bool = ...,
         surroundings: _planning_pb2.Surroundings | None = ...,
+        check_time: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "plan", b"plan", "surroundings", b"surroundings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "document", b"document", "plan", b"plan", "surroundings", b"surroundings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "export_format", b"export_format", "generate", b"generate", "max_tasks", b"max_tasks", "plan", b"plan", "response", b"response", "session_id", b"session_id", "stage", b"stage", "surroundings", b"surroundings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "document", b"document", "export_format", b"export_format", "generate", b"generate", "max_tasks", b"max_tasks", "plan", b"plan", "response", b"response", "session_id", b"session_id", "stage", b"stage", "surroundings", b"surroundings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -208,6 +213,7 @@ class ExpandTasksRequest(_message.Message):
     FORCE_FIELD_NUMBER: _builtins.int
     SKIP_TASK_FILES_FIELD_NUMBER: _builtins.int
     SURROUNDINGS_FIELD_NUMBER: _builtins.int
+    CHECK_TIME_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Empty for every pending task."""
     count: _builtins.int
@@ -221,6 +227,8 @@ class ExpandTasksRequest(_message.Message):
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
     def surroundings(self) -> _planning_pb2.Surroundings: ...
+    @_builtins.property
+    def check_time(self) -> _duration_pb2.Duration: ...
     def __init__(
         self,
         *,
@@ -232,10 +240,11 @@ class ExpandTasksRequest(_message.Message):
         force: _builtins.bool = ...,
         skip_task_files: _builtins.bool = ...,
         surroundings: _planning_pb2.Surroundings | None = ...,
+        check_time: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "surroundings", b"surroundings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "plan", b"plan", "surroundings", b"surroundings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "force", b"force", "id", b"id", "plan", b"plan", "prompt", b"prompt", "research", b"research", "skip_task_files", b"skip_task_files", "surroundings", b"surroundings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "count", b"count", "force", b"force", "id", b"id", "plan", b"plan", "prompt", b"prompt", "research", b"research", "skip_task_files", b"skip_task_files", "surroundings", b"surroundings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -276,6 +285,7 @@ class RewriteTaskRequest(_message.Message):
     RESEARCH_ONLY_FIELD_NUMBER: _builtins.int
     SKIP_TASK_FILES_FIELD_NUMBER: _builtins.int
     SURROUNDINGS_FIELD_NUMBER: _builtins.int
+    CHECK_TIME_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     prompt: _builtins.str
     research: _builtins.bool
@@ -286,6 +296,8 @@ class RewriteTaskRequest(_message.Message):
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
     def surroundings(self) -> _planning_pb2.Surroundings: ...
+    @_builtins.property
+    def check_time(self) -> _duration_pb2.Duration: ...
     def __init__(
         self,
         *,
@@ -296,10 +308,11 @@ class RewriteTaskRequest(_message.Message):
         research_only: _builtins.bool = ...,
         skip_task_files: _builtins.bool = ...,
         surroundings: _planning_pb2.Surroundings | None = ...,
+        check_time: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "surroundings", b"surroundings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "plan", b"plan", "surroundings", b"surroundings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "plan", b"plan", "prompt", b"prompt", "research", b"research", "research_only", b"research_only", "skip_task_files", b"skip_task_files", "surroundings", b"surroundings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "id", b"id", "plan", b"plan", "prompt", b"prompt", "research", b"research", "research_only", b"research_only", "skip_task_files", b"skip_task_files", "surroundings", b"surroundings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -340,6 +353,7 @@ class AnalyzeComplexityRequest(_message.Message):
     JSON_NAME_FIELD_NUMBER: _builtins.int
     MARKDOWN_NAME_FIELD_NUMBER: _builtins.int
     SURROUNDINGS_FIELD_NUMBER: _builtins.int
+    CHECK_TIME_FIELD_NUMBER: _builtins.int
     threshold: _builtins.float
     """The score from which a task should be split. 0 for 5."""
     model: _builtins.str
@@ -352,6 +366,8 @@ class AnalyzeComplexityRequest(_message.Message):
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
     def surroundings(self) -> _planning_pb2.Surroundings: ...
+    @_builtins.property
+    def check_time(self) -> _duration_pb2.Duration: ...
     def __init__(
         self,
         *,
@@ -362,10 +378,11 @@ class AnalyzeComplexityRequest(_message.Message):
         json_name: _builtins.str = ...,
         markdown_name: _builtins.str = ...,
         surroundings: _planning_pb2.Surroundings | None = ...,
+        check_time: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "surroundings", b"surroundings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "plan", b"plan", "surroundings", b"surroundings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["json_name", b"json_name", "markdown_name", b"markdown_name", "model", b"model", "plan", b"plan", "research", b"research", "surroundings", b"surroundings", "threshold", b"threshold"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "json_name", b"json_name", "markdown_name", b"markdown_name", "model", b"model", "plan", b"plan", "research", b"research", "surroundings", b"surroundings", "threshold", b"threshold"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -404,6 +421,7 @@ class RevisePlanRequest(_message.Message):
     PROMPT_FIELD_NUMBER: _builtins.int
     DRY_RUN_FIELD_NUMBER: _builtins.int
     SURROUNDINGS_FIELD_NUMBER: _builtins.int
+    CHECK_TIME_FIELD_NUMBER: _builtins.int
     prompt: _builtins.str
     dry_run: _builtins.bool
     """Write nothing. If a model was asked, the same request without this applies its answer, and does not ask again."""
@@ -415,6 +433,8 @@ class RevisePlanRequest(_message.Message):
 
     @_builtins.property
     def surroundings(self) -> _planning_pb2.Surroundings: ...
+    @_builtins.property
+    def check_time(self) -> _duration_pb2.Duration: ...
     def __init__(
         self,
         *,
@@ -423,10 +443,11 @@ class RevisePlanRequest(_message.Message):
         prompt: _builtins.str = ...,
         dry_run: _builtins.bool = ...,
         surroundings: _planning_pb2.Surroundings | None = ...,
+        check_time: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "document", b"document", "plan", b"plan", "prompt", b"prompt", "surroundings", b"surroundings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "check_time", b"check_time", "document", b"document", "plan", b"plan", "prompt", b"prompt", "surroundings", b"surroundings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "document", b"document", "dry_run", b"dry_run", "plan", b"plan", "prompt", b"prompt", "surroundings", b"surroundings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "check_time", b"check_time", "document", b"document", "dry_run", b"dry_run", "plan", b"plan", "prompt", b"prompt", "surroundings", b"surroundings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_cause: _TypeAlias = _typing.Literal["document", "prompt"]  # noqa: Y015
     _WhichOneofArgType_cause: _TypeAlias = _typing.Literal["cause", b"cause"]  # noqa: Y015
@@ -467,6 +488,7 @@ class SubmitTasksRequest(_message.Message):
     PARENT_ID_FIELD_NUMBER: _builtins.int
     TOKEN_FIELD_NUMBER: _builtins.int
     DRY_RUN_FIELD_NUMBER: _builtins.int
+    CHECK_TIME_FIELD_NUMBER: _builtins.int
     parent_id: _builtins.str
     """Makes the new entries subtasks of this task."""
     token: _builtins.str
@@ -476,6 +498,8 @@ class SubmitTasksRequest(_message.Message):
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[_planning_pb2.ProposedTask]: ...
+    @_builtins.property
+    def check_time(self) -> _duration_pb2.Duration: ...
     def __init__(
         self,
         *,
@@ -484,10 +508,11 @@ class SubmitTasksRequest(_message.Message):
         parent_id: _builtins.str = ...,
         token: _builtins.str = ...,
         dry_run: _builtins.bool = ...,
+        check_time: _duration_pb2.Duration | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "parent_id", b"parent_id", "plan", b"plan", "tasks", b"tasks", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "dry_run", b"dry_run", "parent_id", b"parent_id", "plan", b"plan", "tasks", b"tasks", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -499,21 +524,17 @@ class SubmitTasksResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    ACCOUNT_FIELD_NUMBER: _builtins.int
-    DIFFERENCE_FIELD_NUMBER: _builtins.int
+    OPERATION_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def account(self) -> _planning_pb2.Account: ...
-    @_builtins.property
-    def difference(self) -> _planning_pb2.Difference: ...
+    def operation(self) -> _operation_pb2.Operation: ...
     def __init__(
         self,
         *,
-        account: _planning_pb2.Account | None = ...,
-        difference: _planning_pb2.Difference | None = ...,
+        operation: _operation_pb2.Operation | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "difference", b"difference"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "difference", b"difference"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -28,6 +28,9 @@ if _version_not_supported:
 class BriefServiceStub:
     """Does whatever plans or uses a model. A request that equals one still running joins its operation.
     With no model, the RPCs that need one write nothing, and their operation's result is a WorkOrder.
+
+    A request is checked against the plan for as long as its `check_time` allows, and at most 5 s. A fault found by then
+    fails the RPC, and nothing is stored. Checks that take longer go on within the operation, and a fault fails that.
     """
 
     def __init__(self, channel):
@@ -81,6 +84,9 @@ class BriefServiceStub:
 class BriefServiceServicer:
     """Does whatever plans or uses a model. A request that equals one still running joins its operation.
     With no model, the RPCs that need one write nothing, and their operation's result is a WorkOrder.
+
+    A request is checked against the plan for as long as its `check_time` allows, and at most 5 s. A fault found by then
+    fails the RPC, and nothing is stored. Checks that take longer go on within the operation, and a fault fails that.
     """
 
     def AdvanceInterview(self, request, context):
@@ -126,7 +132,8 @@ class BriefServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SubmitTasks(self, request, context):
-        """Writes an agent's tasks and edits, all or none. INVALID_ARGUMENT lists every fault in its `faults`.
+        """Writes an agent's tasks and edits, all or none. Gives a SubmissionResult.
+        INVALID_ARGUMENT lists every fault in its `faults`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -193,6 +200,9 @@ def add_BriefServiceServicer_to_server(servicer, server):
 class BriefService:
     """Does whatever plans or uses a model. A request that equals one still running joins its operation.
     With no model, the RPCs that need one write nothing, and their operation's result is a WorkOrder.
+
+    A request is checked against the plan for as long as its `check_time` allows, and at most 5 s. A fault found by then
+    fails the RPC, and nothing is stored. Checks that take longer go on within the operation, and a fault fails that.
     """
 
     @staticmethod

@@ -29,6 +29,9 @@ GRPC_VERSION: str
 class BriefServiceStub:
     """Does whatever plans or uses a model. A request that equals one still running joins its operation.
     With no model, the RPCs that need one write nothing, and their operation's result is a WorkOrder.
+
+    A request is checked against the plan for as long as its `check_time` allows, and at most 5 s. A fault found by then
+    fails the RPC, and nothing is stored. Checks that take longer go on within the operation, and a fault fails that.
     """
 
     @_typing.overload
@@ -48,7 +51,9 @@ class BriefServiceStub:
     RevisePlan: _grpc.UnaryUnaryMultiCallable[_brief_service_pb2.RevisePlanRequest, _brief_service_pb2.RevisePlanResponse]
     """Brings a plan in line with a changed document, or with a request in words. Gives a RevisionResult."""
     SubmitTasks: _grpc.UnaryUnaryMultiCallable[_brief_service_pb2.SubmitTasksRequest, _brief_service_pb2.SubmitTasksResponse]
-    """Writes an agent's tasks and edits, all or none. INVALID_ARGUMENT lists every fault in its `faults`."""
+    """Writes an agent's tasks and edits, all or none. Gives a SubmissionResult.
+    INVALID_ARGUMENT lists every fault in its `faults`.
+    """
     GetOperation: _grpc.UnaryUnaryMultiCallable[_brief_service_pb2.GetOperationRequest, _brief_service_pb2.GetOperationResponse]
     """Tells how an operation of this service stands."""
 
@@ -56,6 +61,9 @@ class BriefServiceStub:
 class BriefServiceAsyncStub(BriefServiceStub):
     """Does whatever plans or uses a model. A request that equals one still running joins its operation.
     With no model, the RPCs that need one write nothing, and their operation's result is a WorkOrder.
+
+    A request is checked against the plan for as long as its `check_time` allows, and at most 5 s. A fault found by then
+    fails the RPC, and nothing is stored. Checks that take longer go on within the operation, and a fault fails that.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -72,13 +80,18 @@ class BriefServiceAsyncStub(BriefServiceStub):
     RevisePlan: _aio.UnaryUnaryMultiCallable[_brief_service_pb2.RevisePlanRequest, _brief_service_pb2.RevisePlanResponse]  # type: ignore[assignment]
     """Brings a plan in line with a changed document, or with a request in words. Gives a RevisionResult."""
     SubmitTasks: _aio.UnaryUnaryMultiCallable[_brief_service_pb2.SubmitTasksRequest, _brief_service_pb2.SubmitTasksResponse]  # type: ignore[assignment]
-    """Writes an agent's tasks and edits, all or none. INVALID_ARGUMENT lists every fault in its `faults`."""
+    """Writes an agent's tasks and edits, all or none. Gives a SubmissionResult.
+    INVALID_ARGUMENT lists every fault in its `faults`.
+    """
     GetOperation: _aio.UnaryUnaryMultiCallable[_brief_service_pb2.GetOperationRequest, _brief_service_pb2.GetOperationResponse]  # type: ignore[assignment]
     """Tells how an operation of this service stands."""
 
 class BriefServiceServicer(metaclass=_abc_1.ABCMeta):
     """Does whatever plans or uses a model. A request that equals one still running joins its operation.
     With no model, the RPCs that need one write nothing, and their operation's result is a WorkOrder.
+
+    A request is checked against the plan for as long as its `check_time` allows, and at most 5 s. A fault found by then
+    fails the RPC, and nothing is stored. Checks that take longer go on within the operation, and a fault fails that.
     """
 
     @_abc_1.abstractmethod
@@ -135,7 +148,9 @@ class BriefServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _brief_service_pb2.SubmitTasksRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_brief_service_pb2.SubmitTasksResponse, _abc.Awaitable[_brief_service_pb2.SubmitTasksResponse]]:
-        """Writes an agent's tasks and edits, all or none. INVALID_ARGUMENT lists every fault in its `faults`."""
+        """Writes an agent's tasks and edits, all or none. Gives a SubmissionResult.
+        INVALID_ARGUMENT lists every fault in its `faults`.
+        """
 
     @_abc_1.abstractmethod
     def GetOperation(

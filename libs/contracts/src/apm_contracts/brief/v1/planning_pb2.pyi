@@ -651,6 +651,32 @@ class RevisionResult(_message.Message):
 Global___RevisionResult: _TypeAlias = RevisionResult  # noqa: Y015
 
 @_typing.final
+class SubmissionResult(_message.Message):
+    """The result of an operation that wrote an agent's tasks and edits."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACCOUNT_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def account(self) -> Global___Account: ...
+    @_builtins.property
+    def difference(self) -> Global___Difference: ...
+    def __init__(
+        self,
+        *,
+        account: Global___Account | None = ...,
+        difference: Global___Difference | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "difference", b"difference"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "difference", b"difference"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SubmissionResult: _TypeAlias = SubmissionResult  # noqa: Y015
+
+@_typing.final
 class ComplexityResult(_message.Message):
     """The result of an operation that scored tasks."""
 
