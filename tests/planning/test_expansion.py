@@ -133,3 +133,33 @@ def test_research_only_changes_nothing(claude, model):
     data = claude.data(MODIFY, "update", id="1", prompt="Which version?", researchOnly=True, title="Ignored")
     assert data["research"]["findings"] == "Version 9 is current [1]."
     assert (model.shapes(), claude.plan_file.read_bytes()) == (["Research"], before)
+
+
+def large_plan(*last):
+    """More than a call about one task reads."""
+    return [*(task(str(n), details="word " * 4000) for n in range(1, 21)), *last]
+
+
+def test_in_a_large_plan_edges_that_leave_the_task_are_checked_against_all_of_it(claude, model):
+    claude.write_plan(*large_plan(task("21"), task("22", "21"), task("23", "22")))
+    model.script = [{"subtasks": [subtask("a", "20", "23"), subtask("b", "a")]}]
+    reply = claude.call(MODIFY, "expand", id="21", num=2)
+    assert [part["dependencies"] for part in reply["data"]["task"]["subtasks"]] == [["20"], ["21.1"]]
+    assert "closes the cycle" in warned(reply, "PLAN_REPAIRED")
+    assert model.asked[0].section("plan").endswith("more are not shown)")
+    claude.call("apm_dependencies", "add", id="19", dependsOn="21.2")
+    assert warned(claude.call(MODIFY, "expand", id="21", force=True), "DEPENDENCIES_REMOVED").startswith("19 waited")
+
+
+def test_in_a_large_plan_an_edit_made_meanwhile_stays(claude, model):
+    claude.write_plan(*large_plan(task("21", subtasks=[task("21.1")])))
+    model.script = [lambda asked: (claude.call(MODIFY, "update", id="21", details="Mine"), sensible(asked))[1]]
+    assert claude.error(MODIFY, "expand", id="21", force=True)["code"] == "CONFLICT"
+
+
+def test_in_a_large_plan_an_id_must_name_one_task(agent):
+    agent.write_plan(*large_plan(task("21")))
+    assert agent.error(MODIFY, "expand", id="22")["code"] == "TASK_NOT_FOUND"
+    assert "not in the plan" in agent.error("apm_plan", "submit", tasks=[{"id": "22", "title": "New"}])["message"]
+    agent.write_plan(*large_plan(task("21"), task("21", title="Again")))
+    assert agent.error(MODIFY, "expand", id="21")["code"] == "AMBIGUOUS_ID"

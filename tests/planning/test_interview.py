@@ -210,3 +210,15 @@ def test_the_model_can_rename_reorder_and_prioritise_features(claude, model):
         ("Coupons", None, ["Basket"], []),
         ("Receipts", None, ["Coupons"], []),
     ]
+
+
+def test_a_document_that_is_sent_again_undoes_no_correction(agent):
+    review = agent.call(CREATE, content=PRD, stage="review")
+    say(agent, review, "Remove recipes", content=PRD)
+    made = result_of(agent, say(agent, review, "yes", content=PRD)["operationId"])
+    assert titles(made["tasks"]) == ["Accounts", "Shelves", "Shopping list"]
+
+
+def test_assent_to_another_question_starts_nothing_though_a_document_comes_with_it(agent):
+    turn = say(agent, agent.call(CREATE), "ok", content=PRD)
+    assert (turn["isComplete"], agent.plan_file.exists()) == (False, False)

@@ -61,25 +61,26 @@ class Operations:
         plan: PlanRef,
         kind: str,
         request: Message,
-        checks: Awaitable[Work],
+        checks: Awaitable[Work | Message],
         seconds: float,
         *,
         preview: bool = False,
     ) -> Operation:
         """Start the work that the checks give. If they fail within `seconds`, raise their error and store nothing.
 
-        Slower checks go on as the first step of the operation.
+        Nor is anything stored if by then they give the result itself. Slower checks go on within the operation.
         """
+        operation = _new_operation(self._id_prefix, kind, preview)
         checking = asyncio.ensure_future(checks)
         checking.add_done_callback(lambda _: checking.cancelled() or checking.exception())  # nobody may be left to ask
 
         async def work(run: Run) -> Message:
             if not checking.done():
                 await run.report(0, "Reading the request and the plan")
-            return await (await checking)(run)
+            checked = await checking
+            return checked if isinstance(checked, Message) else await checked(run)
 
         async def begin() -> Operation:
-            operation = _new_operation(self._id_prefix, kind, preview)
             try:
                 return await self._begin(plan, _key(kind, request), operation, work)
             finally:
@@ -91,8 +92,9 @@ class Operations:
         except asyncio.CancelledError:
             checking.cancel()
             raise
-        if checking.done():
-            checking.result()
+        if checking.done() and isinstance(result := checking.result(), Message):
+            _complete(operation, result)
+            return operation
         return await asyncio.shield(begin())
 
     async def get(self, query: OperationQuery) -> Operation:
@@ -132,8 +134,7 @@ class Operations:
     async def _carry_out(self, run: "_Run", work: Work) -> None:
         ending = Operation()
         try:
-            ending.result.Pack(await work(run))
-            ending.MergeFrom(Operation(state=STATE_COMPLETED, progress=100, message="Completed"))
+            _complete(ending, await work(run))
         except ApmError as error:
             _fail(ending, error)
         except asyncio.CancelledError:
@@ -233,6 +234,11 @@ def _new_operation(id_prefix: str, kind: str, preview: bool) -> Operation:
     operation.create_time.GetCurrentTime()
     operation.update_time.CopyFrom(operation.create_time)
     return operation
+
+
+def _complete(operation: Operation, result: Message) -> None:
+    operation.state, operation.progress, operation.message = STATE_COMPLETED, 100, "Completed"
+    operation.result.Pack(result)
 
 
 def _fail(operation: Operation, error: ApmError) -> None:

@@ -167,12 +167,11 @@ class BriefServicer:
     async def SubmitTasks(self, request: rpc.SubmitTasksRequest, _: object) -> rpc.SubmitTasksResponse:
         token = Token.parse(request.token) if request.token else None
 
-        async def checks() -> Work:
+        async def checks() -> Work | Message:
             entries = [messages.entry(task, f"tasks[{at}]") for at, task in enumerate(request.tasks)]
-            key, parent_id, dry_run = _key(request.plan), request.parent_id, request.dry_run
-            return _work(
-                await prepare_submission(self._plans, key, entries, parent_id, token, dry_run), messages.submission
-            )
+            key, dry_run = _key(request.plan), request.dry_run
+            write = await prepare_submission(self._plans, key, entries, request.parent_id, token, dry_run)
+            return messages.submission(await write()) if dry_run else _work(lambda _: write(), messages.submission)
 
         operation = await self._operations.start_checked(
             request.plan, "task-submission", _essence(request), checks(), _check_seconds(request)

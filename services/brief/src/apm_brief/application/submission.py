@@ -2,10 +2,9 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from apm_brief.application import consultation
 from apm_brief.application.expansion import replaceable
 from apm_brief.application.ports import Account, Plans, Writing
 from apm_brief.application.revising import Revising
@@ -15,7 +14,6 @@ from apm_brief.domain.proposal import Entry, Proposal
 from apm_brief.domain.review import Fault, Review
 from apm_brief.domain.tokens import Job, Token
 from apm_errors import ApmError, Code, listing
-from apm_operations import Run
 from apm_text import counted, shorten
 
 MOST_ENTRIES = 2000
@@ -23,8 +21,8 @@ MOST_ENTRIES = 2000
 
 async def prepare_submission(
     plans: Plans, key: PlanKey, entries: Sequence[Entry], parent_id: str, token: Token | None, dry_run: bool
-) -> consultation.Job[Revising]:
-    """Refuse a submission with every fault, since an agent can do better than a repair."""
+) -> Callable[[], Awaitable[Revising]]:
+    """Give what writes a submission, or refuse it with every fault, since an agent can do better than a repair."""
     if not entries:
         raise ApmError(Code.INVALID_ARGUMENT, "tasks is empty. Give at least one task or edit.")
     if sum(1 + len(entry.subtasks) for entry in entries) > MOST_ENTRIES:
@@ -36,14 +34,14 @@ async def prepare_submission(
     if review.faults:
         raise _refusal(review.faults)
 
-    async def job(_: Run) -> Revising:
+    async def write() -> Revising:
         difference = await Writer(plans, key, Writing("submit", dry_run), account).write(review)
         if present := [task.id for task in difference.present]:
             message = f"These were submitted before, and not added again: {listing(present)}."
             account.warn("ALREADY_SUBMITTED", message)
         return Revising(difference, account)
 
-    return job
+    return write
 
 
 def _under(parent_id: str, entries: Sequence[Entry]) -> Proposal:

@@ -133,7 +133,7 @@ class BriefServiceServicer:
 
     def SubmitTasks(self, request, context):
         """Writes an agent's tasks and edits, all or none. Gives a SubmissionResult.
-        INVALID_ARGUMENT lists every fault in its `faults`.
+        INVALID_ARGUMENT lists every fault in its `faults`. A dry run that is complete at once is not stored.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

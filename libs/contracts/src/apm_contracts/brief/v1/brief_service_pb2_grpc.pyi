@@ -52,7 +52,7 @@ class BriefServiceStub:
     """Brings a plan in line with a changed document, or with a request in words. Gives a RevisionResult."""
     SubmitTasks: _grpc.UnaryUnaryMultiCallable[_brief_service_pb2.SubmitTasksRequest, _brief_service_pb2.SubmitTasksResponse]
     """Writes an agent's tasks and edits, all or none. Gives a SubmissionResult.
-    INVALID_ARGUMENT lists every fault in its `faults`.
+    INVALID_ARGUMENT lists every fault in its `faults`. A dry run that is complete at once is not stored.
     """
     GetOperation: _grpc.UnaryUnaryMultiCallable[_brief_service_pb2.GetOperationRequest, _brief_service_pb2.GetOperationResponse]
     """Tells how an operation of this service stands."""
@@ -81,7 +81,7 @@ class BriefServiceAsyncStub(BriefServiceStub):
     """Brings a plan in line with a changed document, or with a request in words. Gives a RevisionResult."""
     SubmitTasks: _aio.UnaryUnaryMultiCallable[_brief_service_pb2.SubmitTasksRequest, _brief_service_pb2.SubmitTasksResponse]  # type: ignore[assignment]
     """Writes an agent's tasks and edits, all or none. Gives a SubmissionResult.
-    INVALID_ARGUMENT lists every fault in its `faults`.
+    INVALID_ARGUMENT lists every fault in its `faults`. A dry run that is complete at once is not stored.
     """
     GetOperation: _aio.UnaryUnaryMultiCallable[_brief_service_pb2.GetOperationRequest, _brief_service_pb2.GetOperationResponse]  # type: ignore[assignment]
     """Tells how an operation of this service stands."""
@@ -149,7 +149,7 @@ class BriefServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_brief_service_pb2.SubmitTasksResponse, _abc.Awaitable[_brief_service_pb2.SubmitTasksResponse]]:
         """Writes an agent's tasks and edits, all or none. Gives a SubmissionResult.
-        INVALID_ARGUMENT lists every fault in its `faults`.
+        INVALID_ARGUMENT lists every fault in its `faults`. A dry run that is complete at once is not stored.
         """
 
     @_abc_1.abstractmethod
