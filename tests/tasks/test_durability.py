@@ -150,6 +150,16 @@ def test_a_write_keeps_the_files_mode_and_follows_its_symlink(agent):
     assert (len(titles(agent)), real.stat().st_mode & 0o777) == (2, 0o640)
 
 
+def test_a_large_plan_that_git_clean_takes_comes_back_as_last_written(agent):
+    write_plan(agent.root, generated_tasks(1_000))
+    for title in "abc":
+        agent.create(title)
+    written = titles(agent)
+    agent.plan_file.unlink()
+    agent.call("apm_plan", "undo")
+    assert titles(agent) == written
+
+
 def test_the_server_stops_cleanly_when_asked_or_abandoned(agent, tmp_path):
     for stop in (lambda process: process.terminate(), lambda process: process.stdin.close()):
         scratch = tmp_path / "tmp"

@@ -95,11 +95,12 @@ def print_reply(reply: Reply, show: Callable[[Reply], None], *, as_json: bool) -
         output.print_warnings(reply.get("warnings", ()))
 
 
-def run_async(work: Coroutine[Any, Any, T], *, as_json: bool = False) -> T:
+def run_async(work: Coroutine[Any, Any, T], *, as_json: bool = False, new_loop: Callable[[], Any] | None = None) -> T:
     import asyncio
 
     try:
-        return asyncio.run(work)
+        with asyncio.Runner(loop_factory=new_loop) as runner:
+            return runner.run(work)
     except ApmError as error:
         fail(error, as_json=as_json)
 

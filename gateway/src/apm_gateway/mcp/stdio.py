@@ -3,9 +3,11 @@
 import asyncio
 import os
 from contextlib import AbstractAsyncContextManager
+from typing import Any
 
 from mcp.server.stdio import stdio_server
 
+from apm_gateway.mcp.pipes import take_pipes
 from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.call import Gateway
 from apm_rpc.client import Connections
@@ -26,5 +28,7 @@ async def serve_stdio(connecting: AbstractAsyncContextManager[Connections]) -> N
 
 async def _session(gateway: Gateway) -> None:
     server = build_server(gateway)
-    async with stdio_server() as (requests, responses):
+    server.middleware.clear()  # the SDK's only one makes spans, which nothing here exports
+    pipes: Any = await take_pipes()
+    async with stdio_server(pipes, pipes) as (requests, responses):
         await server.run(requests, responses, server.create_initialization_options())

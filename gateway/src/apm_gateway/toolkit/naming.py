@@ -20,9 +20,7 @@ def name_of(root: Path) -> str:
     if named := os.environ.get("APM_PROJECT", "").strip():
         return project_name(named)
     checkout = find_checkout(root)
-    if checkout is None or not (config := checkout.common_dir / "config").exists():
-        return ""
-    return _name_in(checkout.common_dir, config.stat().st_mtime_ns)
+    return _name_in(checkout.common_dir, checkout.config_stamp()) if checkout else ""
 
 
 def name_of_remote(url: str) -> str:

@@ -15,7 +15,7 @@ from apm_gateway.toolkit.params import text
 from apm_text import shorten
 from apm_workspace.data_folder import ON_A_SERVER
 from apm_workspace.files import write_atomically
-from apm_workspace.layout import ARTIFACTS, DEFAULT_PLAN, inside, locate
+from apm_workspace.layout import ARTIFACTS, DEFAULT_PLAN, inside, locate, real_path
 
 PROJECT_ROOT = text("projectRoot", "Absolute path of the project")
 FILE = text("file", "Another plan file")
@@ -37,7 +37,7 @@ class Project:
             raise ApmError(Code.INVALID_ARGUMENT, f"projectRoot must be an absolute path, not {spelling!r}.")
         if not os.path.isdir(root):  # noqa: PTH112 - Path.is_dir raises on a long name
             raise ApmError(Code.INVALID_ARGUMENT, f"projectRoot {root} is not a folder. Check it, or create it first.")
-        return cls(root.resolve())
+        return cls(real_path(root))
 
     @property
     def label(self) -> str:

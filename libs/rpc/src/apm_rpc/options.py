@@ -12,6 +12,14 @@ CHANNEL_OPTIONS: Options = [
     ("grpc.absolute_max_metadata_size", _MOST_METADATA_BYTES),
 ]
 CLIENT_OPTIONS: Options = [*CHANNEL_OPTIONS, ("grpc.enable_http_proxy", 0)]
+# Within one process there is no bandwidth to probe, nothing to retry and nobody to watch.
+PRIVATE_OPTIONS: Options = [
+    *CLIENT_OPTIONS,
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 8 << 20),
+    ("grpc.enable_retries", 0),
+    ("grpc.enable_channelz", 0),
+]
 NETWORK_CLIENT_OPTIONS: Options = [
     *CLIENT_OPTIONS,
     ("grpc.lb_policy_name", "round_robin"),  # over the addresses of one name

@@ -3,9 +3,11 @@
 import os
 import secrets
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from apm_errors import ApmError, Code
 
@@ -31,6 +33,15 @@ def write_atomically(path: Path, content: bytes) -> None:
 def staged(path: Path, parts: Iterable[bytes], temporary_name: str) -> Iterator[Path]:
     """Write and sync a file's next content beside it. Unless the block publishes that, it is removed."""
     temporary = path.with_name(temporary_name)
+    with drafted(path, parts, temporary) as file:
+        os.fsync(file.fileno())
+        file.close()
+        yield temporary
+
+
+@contextmanager
+def drafted(path: Path, parts: Iterable[bytes], temporary: Path) -> Iterator[BinaryIO]:
+    """Like `staged`, but the block must sync and close the file, and may do other things while the disk works."""
     temporary.unlink(missing_ok=True)  # left by a crash
     try:
         with temporary.open("xb") as file:
@@ -38,11 +49,17 @@ def staged(path: Path, parts: Iterable[bytes], temporary_name: str) -> Iterator[
                 temporary.chmod(stat.S_IMODE(path.stat().st_mode))
             file.writelines(parts)
             file.flush()
-            os.fsync(file.fileno())
-        yield temporary
+            _start_writing_back(file.fileno())
+            yield file
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
+
+
+def _start_writing_back(descriptor: int) -> None:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)  # it drops only pages that are clean already
 
 
 def publish(temporary: Path, path: Path) -> None:

@@ -1,6 +1,11 @@
-"""Finds the git checkout around a folder. It runs on every call, so git itself is asked only for settings."""
+"""Finds the git checkout around a folder.
+
+It runs on every call, so git itself is asked only for settings, and the disk is probed with strings: making a Path
+costs more than the system call does.
+"""
 
 import os
+import stat
 import subprocess
 from dataclasses import dataclass
 from functools import lru_cache
@@ -22,9 +27,14 @@ class Checkout:
         return self.git_dir != self.common_dir
 
     def setting(self, name: str) -> str:
-        config = self.common_dir / "config"
-        stamp = config.stat().st_mtime_ns if config.exists() else 0
-        return _settings(self.common_dir, stamp).get(name, "")
+        return _settings(self.common_dir, self.config_stamp()).get(name, "")
+
+    def config_stamp(self) -> int:
+        """Differs once the repository's settings have changed."""
+        try:
+            return os.stat(f"{self.common_dir}/config").st_mtime_ns
+        except FileNotFoundError:
+            return 0
 
     def main_top(self) -> Path:
         if not self.is_linked:
@@ -40,16 +50,32 @@ class Checkout:
         )
 
 
-def find_checkout(folder: Path) -> Checkout | None:
-    for top in (folder, *folder.parents):
-        marker = top / ".git"
-        if marker.is_file():
-            return _follow(marker)
-        if (marker / "HEAD").exists():
-            return Checkout(top, marker, marker)
-    if (folder / "HEAD").is_file() and (folder / "objects").is_dir():
-        return Checkout(folder, folder, folder)  # a bare repository
+def find_checkout(folder: str | Path) -> Checkout | None:
+    top, below = str(folder), ""
+    while top != below:
+        kind = _kind_of(f"{top}/.git")
+        if kind == stat.S_IFREG:
+            return _follow(Path(top, ".git"))
+        if kind and _kind_of(f"{top}/.git/HEAD"):
+            return _main_checkout(top)
+        top, below = os.path.dirname(top), top
+    if os.path.isfile(f"{folder}/HEAD") and os.path.isdir(f"{folder}/objects"):
+        return Checkout(Path(folder), Path(folder), Path(folder))  # a bare repository
     return None
+
+
+def _kind_of(path: str) -> int:
+    """Give 0 for nothing. Unlike os.path.exists, this does not take what is forbidden to be absent."""
+    try:
+        return stat.S_IFMT(os.stat(path).st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return 0
+
+
+@lru_cache(maxsize=64)
+def _main_checkout(top: str) -> Checkout:
+    git_dir = Path(top, ".git")
+    return Checkout(Path(top), git_dir, git_dir)
 
 
 def _follow(marker: Path) -> Checkout:

@@ -1,10 +1,14 @@
-"""Where a project's plan and machine-local state are kept."""
+"""Where a project's plan and machine-local state are kept.
+
+Every call looks at the disk again, or two processes could take different locks. Only arithmetic on paths is cached.
+"""
 
 import hashlib
 import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path, PurePath
 
 from apm_errors import ApmError, Code
@@ -35,26 +39,34 @@ class PlanLocation:
 
 def locate(root: str | Path, plan: str = "") -> PlanLocation:
     """Find a project's plan, by the `root` and `plan` of a PlanRef."""
-    is_folder = os.path.isdir(root) or Path(root).parent == data_dir()  # noqa: PTH112 - is_dir raises on a long name
-    if not Path(root).is_absolute() or not is_folder:
+    is_folder = os.path.isdir(root) or Path(root).parent == data_dir()
+    if not os.path.isabs(root) or not is_folder:
         raise ApmError(Code.INVALID_ARGUMENT, f"The project root {str(root)!r} is not the absolute path of a folder.")
     try:
-        return _locate(Path(root).resolve(), plan)
+        return _locate(real_path(root), plan)
     except (OSError, RuntimeError, ValueError) as error:  # such as a loop of symlinks, or a damaged .git file
         raise ApmError(Code.PLAN_UNREADABLE, f"Can't find the plan of {root}: {error}. Mend that first.") from error
 
 
+def real_path(path: str | Path) -> Path:
+    return _joined(os.path.realpath(path))
+
+
+@lru_cache(maxsize=256)
+def _joined(*parts: str | Path) -> Path:
+    return Path(*parts)
+
+
 def _locate(folder: Path, plan: str) -> PlanLocation:
     checkout = find_checkout(folder)
-    artifacts_dir = (_project_home(checkout, folder) if checkout else folder) / ARTIFACTS
-    plan_file = (artifacts_dir / PLAN_NAME).resolve()
-    if plan and plan != DEFAULT_PLAN:
-        plan_file = inside(folder, plan)
-    local_state = artifacts_dir / _LOCAL_STATE / _state_name(os.path.relpath(plan_file, artifacts_dir.parent))
+    artifacts_dir = _artifacts_dir(checkout, folder) if checkout else _joined(folder, ARTIFACTS)
+    is_default = plan in ("", DEFAULT_PLAN)
+    plan_file = real_path(f"{artifacts_dir}/{PLAN_NAME}") if is_default else inside(folder, plan)
+    local_state = _local_state_dir(artifacts_dir, plan_file)
     if checkout is None:
         return PlanLocation(plan_file, artifacts_dir, local_state)
     state_dir = _git_state_dir(checkout, plan_file)
-    if local_state.is_dir() and not state_dir.exists():
+    if not os.path.exists(state_dir) and os.path.isdir(local_state):
         _adopt(local_state, state_dir)
     return PlanLocation(plan_file, artifacts_dir, state_dir)
 
@@ -72,16 +84,20 @@ def inside(root: Path, path: str) -> Path:
     return resolved
 
 
-def _project_home(checkout: Checkout, folder: Path) -> Path:
-    """Give the folder that holds apm-artifacts/: the nearest above that has a plan, as git finds its repository."""
-    base = _shared_top(checkout)
-    subfolder = folder.relative_to(checkout.top)
-    for candidate in (subfolder, *subfolder.parents):
-        artifacts_dir = base / candidate / ARTIFACTS
+def _artifacts_dir(checkout: Checkout, folder: Path) -> Path:
+    """Give the nearest apm-artifacts/ at or above a folder, as git finds its repository, or else the folder's own."""
+    candidates = _candidates(_shared_top(checkout), checkout.top, folder)
+    for candidate in candidates:
         # The state still marks the place after `git clean` has taken an uncommitted plan.
-        if artifacts_dir.is_dir() or (_git_state_dir(checkout, artifacts_dir / PLAN_NAME) / LAST_WRITTEN).exists():
-            return base / candidate
-    return base / subfolder
+        if os.path.isdir(candidate) or (_git_state_dir(checkout, candidate / PLAN_NAME) / LAST_WRITTEN).exists():
+            return candidate
+    return candidates[0]
+
+
+@lru_cache(maxsize=64)
+def _candidates(shared_top: Path, top: Path, folder: Path) -> list[Path]:
+    subfolder = folder.relative_to(top)
+    return [shared_top / each / ARTIFACTS for each in (subfolder, *subfolder.parents)]
 
 
 def _shared_top(checkout: Checkout) -> Path:
@@ -98,12 +114,21 @@ def _shared_top(checkout: Checkout) -> Path:
             raise ApmError(Code.INVALID_ARGUMENT, message)
 
 
+@lru_cache(maxsize=64)
+def _local_state_dir(artifacts_dir: Path, plan_file: Path) -> Path:
+    return artifacts_dir / _LOCAL_STATE / _state_name(os.path.relpath(plan_file, artifacts_dir.parent))
+
+
 def _git_state_dir(checkout: Checkout, plan_file: Path) -> Path:
+    return _named_state_dir(checkout.common_dir, find_checkout(os.path.dirname(plan_file)), plan_file)
+
+
+@lru_cache(maxsize=64)
+def _named_state_dir(common_dir: Path, owner: Checkout | None, plan_file: Path) -> Path:
     """Name the state by the file alone, so that every way to reach it shares one lock and survives a move."""
-    home = checkout.common_dir / "agentpm"
+    home = common_dir / "agentpm"
     if plan_file.is_relative_to(home):
         return home / _state_name(f"git-dir:{plan_file.relative_to(home).as_posix()}")
-    owner = find_checkout(plan_file.parent)
     if owner is None:
         return home / _state_name(plan_file)
     worktree = f"{owner.git_dir.name}:" if owner.is_linked else ""

@@ -21,9 +21,10 @@ class TaskFolder:
         self.saved: set[str] = set()
 
     def prepare(self) -> None:
+        if os.path.lexists(ignore_file := self._folder / ".gitignore"):
+            return
         self._folder.mkdir(parents=True, exist_ok=True)
-        ignore_file = self._folder / ".gitignore"
-        if self._folder.name == ARTIFACTS and not os.path.lexists(ignore_file):
+        if self._folder.name == ARTIFACTS:
             ignore_file.write_text(_IGNORED)
 
     def save(self, name: str, content: bytes) -> None:
@@ -34,7 +35,10 @@ class TaskFolder:
             self._foreign.append(name)
             return
         if present != content:
-            path.write_bytes(content)  # it is output, so a crash costs nothing that the next write won't restore
+            # It is output, so it is not synced. Emptying it first would make ext4 sync it all the same.
+            with path.open("r+b" if present else "wb") as file:
+                file.write(content)
+                file.truncate()
         self.saved.add(path.name)
 
     def remove(self, name: str, marker: bytes) -> None:

@@ -26,9 +26,12 @@ def serve(
     Example: claude mcp add agentpm -- agentpm serve
     """
     if http is None:
-        from apm_gateway.mcp.stdio import serve_stdio
+        from apm_gateway.mcp.starting import importing_the_sdk, quickest_loop
 
-        run_async(serve_stdio(context.obj()))
+        with importing_the_sdk():
+            from apm_gateway.mcp.stdio import serve_stdio
+
+        run_async(serve_stdio(context.obj()), new_loop=quickest_loop())
         return
     checked = listener(http, tokens, tls_cert, tls_key)
     from apm_gateway.mcp.http import serve_http

@@ -79,7 +79,10 @@ class LocalState:
         self._writable = False
 
     def connect(self, *, create: bool) -> None:
-        inode = self.path.stat().st_ino if self.path.exists() else 0
+        try:
+            inode = self.path.stat().st_ino
+        except (FileNotFoundError, NotADirectoryError):
+            inode = 0
         # Someone deleted the folder, or it was read-only when a read connected.
         if self._connection and (inode != self._inode or (create and not self._writable)):
             self.close()
@@ -185,6 +188,14 @@ class LocalState:
             self._put_head(replace(head, pending=pending))
         return change_id if last.entry else 0
 
+    def record_alone(self, commit: Commit, counters: Counters) -> int:
+        """Record and confirm, with one sync, a write that leaves the plan's file as it is."""
+        with self._transaction():
+            signature = self.head().signature
+            change_id = self.record([commit], signature, counters)
+            self.settle(signature)
+        return change_id
+
     def settle(self, signature: str | None) -> None:
         """Confirm the pending write if the plan file has its signature, and otherwise retract it."""
         head = self.head()
@@ -202,7 +213,7 @@ class LocalState:
             self._put_head(replace(head, pending=None))
 
     def _forget_oldest(self, forgotten: int, newest: int) -> int:
-        """Bound the history, but for a few edits of each task and the last of the header, which undo a rewind."""
+        """Bound the history, and give the last change that is no longer in it."""
         limit = max(forgotten, newest - MOST_ENTRIES)
         [(total,)] = self._rows("SELECT total(size) FROM changes WHERE id > ?", limit)
         if total > MOST_BYTES:
@@ -211,6 +222,13 @@ class LocalState:
             ):
                 if total > MOST_BYTES:
                     limit, total = change_id, total - size
+        if limit > forgotten:
+            self._forget(forgotten, limit)
+        self._rows("DELETE FROM receipts WHERE rowid <= (SELECT max(rowid) FROM receipts) - ?", MOST_ENTRIES)
+        return limit
+
+    def _forget(self, forgotten: int, limit: int) -> None:
+        """Drop these changes, but for a few edits of each task and the last of the header, which undo a rewind."""
         for uid, _ in self._rows(
             "SELECT uid, max(change_id) FROM edits WHERE change_id > ? AND change_id <= ? GROUP BY +uid",
             forgotten,
@@ -226,9 +244,7 @@ class LocalState:
                AND id IS NOT (SELECT max(id) FROM changes WHERE id <= ?1 AND header_after NOT NULL)""",
             limit,
         )
-        self._rows("DELETE FROM receipts WHERE rowid <= (SELECT max(rowid) FROM receipts) - ?", MOST_ENTRIES)
         self._rows("DELETE FROM receipts WHERE change_id > ? AND change_id <= ?", forgotten, limit)
-        return limit
 
     def _put_claims(self, claims: dict[str, Claim | None]) -> None:
         for uid, claim in claims.items():
@@ -246,6 +262,9 @@ class LocalState:
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         assert self._connection is not None
+        if self._connection.in_transaction:
+            yield self._connection
+            return
         with self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             yield self._connection

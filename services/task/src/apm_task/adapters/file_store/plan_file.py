@@ -3,10 +3,11 @@
 import hashlib
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from apm_errors import ApmError
 from apm_task.adapters.plan_format.document import PlanDocument, fragment_of, plan_parts, read_plan
@@ -15,10 +16,12 @@ from apm_task.domain.delta import Delta, Edit
 from apm_task.domain.limits import check_plan_size
 from apm_task.domain.plan import Plan
 from apm_task.domain.task import Counters, Header, Task
-from apm_workspace.files import publish, staged, write_atomically
+from apm_workspace.files import drafted, publish, write_atomically
 
 _CLOCK_TICK_NS = 20_000_000  # two saves this close together may get the same modification time
 _MOST_BACKUPS = 20
+_LARGE_FILE_BYTES = 500_000
+_CLEANER = ThreadPoolExecutor(1, thread_name_prefix="old-plans")
 
 
 class Stamp(NamedTuple):
@@ -32,10 +35,20 @@ class Stamp(NamedTuple):
         return cls(f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}", status.st_ctime_ns)
 
 
+class Draft(NamedTuple):
+    """The plan's next version, written beside it but not yet synced."""
+
+    file: BinaryIO
+    signature: str
+    size: int
+
+
 class PlanFile:
     def __init__(self, path: Path, second_name: Path) -> None:
         self.path = path
         self._second_name = second_name  # a hard link, which costs nothing and outlives `git clean`
+        self._outdated_name = second_name.with_suffix(".outdated")
+        self._draft_path = path.with_name(f".{path.name}.tmp")
         self.plan = Plan()
         self.stamp = Stamp()
         self._newline = b"\n"
@@ -65,8 +78,8 @@ class PlanFile:
         except OSError as error:
             raise unreadable(str(self.path), str(error.strerror).lower()) from error
 
-    def load(self, stamp: Stamp, data: bytes, *, written_by_us: bool) -> list[tuple[Task | None, Task | None]]:
-        """Make the plan what the file says, and give the tasks that this changed, before and after."""
+    def load(self, stamp: Stamp, data: bytes, *, written_by_us: bool) -> Sequence[Edit]:
+        """Make the plan what the file says, and give the edits that this took."""
         known = {fragment: task for task, fragment in self._fragments.values()}
         document = (
             read_plan(data, str(self.path), known, is_ours=written_by_us)
@@ -87,7 +100,7 @@ class PlanFile:
         self._outside = PlanDocument(document.tasks, document.header, document.counters, []) if is_outside else None
         too_soon = is_outside and time.time_ns() - stamp.changed_ns < 2 * _CLOCK_TICK_NS + 5 * len(data)
         self._unsettled = hashlib.sha1(data).digest() if too_soon else None
-        return [(edit.before, edit.after) for edit in edits]
+        return edits
 
     def loss_of_whole_file(self) -> Delta | None:
         """If the file has gone, give its going as a change."""
@@ -112,28 +125,42 @@ class PlanFile:
                 outdated.unlink()
 
     @contextmanager
-    def next_version(self) -> Iterator[tuple[Path, str]]:
-        """Write the plan beside its file, giving that temporary file and its signature, for `replace_with`."""
+    def next_version(self) -> Iterator[Draft]:
+        """The disk takes the draft in while the block does its own work, until it calls `replace_with`."""
         plan = self.plan
         parts = plan_parts(self._fragments_of(plan.tasks), plan.header, plan.counters, self._newline)
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with staged(self.path, parts, f".{self.path.name}.tmp") as temporary:
+        if not self.stamp.signature:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        with drafted(self.path, parts, self._draft_path) as file:
             # The kernel's own clock is coarse. With an exact time, any later write changes the stamp.
-            os.utime(temporary, ns=(time.time_ns(),) * 2)
-            status = temporary.stat()
+            os.utime(self._draft_path, ns=(time.time_ns(),) * 2)
+            status = os.fstat(file.fileno())
             check_plan_size(status.st_size)
-            yield temporary, Stamp.of(status).signature
+            yield Draft(file, Stamp.of(status).signature, status.st_size)
 
-    def replace_with(self, temporary: Path, signature: str) -> None:
-        publish(temporary, self.path)
-        with suppress(OSError):  # without links, what the history holds can still be brought back
-            self._second_name.unlink(missing_ok=True)
-            self._second_name.hardlink_to(self.path)
+    def replace_with(self, draft: Draft) -> bool:
+        """Refuse, if someone else has changed the file since it was read."""
+        os.fsync(draft.file.fileno())
+        draft.file.close()
+        if not self.is_current():
+            return False
+        publish(self._draft_path, self.path)
+        self._link_second_name(draft.size)
         stamp = self.stamp_on_disk()
-        self.stamp = stamp if stamp.signature == signature else Stamp(signature)
+        self.stamp = stamp if stamp.signature == draft.signature else Stamp(draft.signature)
         self._outside = self._unsettled = None
         if len(self._fragments) > len(self.plan.tasks):
             self._fragments = {task.uid: self._fragments[task.uid] for task in self.plan.tasks}
+        return True
+
+    def _link_second_name(self, size: int) -> None:
+        with suppress(OSError, RuntimeError):  # there is none yet, or the process is ending
+            if size < _LARGE_FILE_BYTES:
+                self._second_name.unlink()
+            else:  # freeing it takes a third as long as writing it did, and nobody need wait for that
+                _CLEANER.submit(self._second_name.replace(self._outdated_name).unlink, missing_ok=True)
+        with suppress(OSError):  # without links, what the history holds can still be brought back
+            os.link(self.path, self._second_name)
 
     def _fragments_of(self, tasks: Iterable[Task]) -> list[bytes]:
         cached = self._fragments.get
