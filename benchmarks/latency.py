@@ -14,11 +14,15 @@ from pathlib import Path
 
 from benchmarks.plans import generated_tasks, write_plan
 from benchmarks.stdio_client import StdioClient
+from benchmarks.trials import bare_write
+
+MOST_TASKS = 100_000
 
 
 def measure(size: int, rounds: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
+        size = min(size, MOST_TASKS - rounds - 1)  # leaving room for those that it creates
         plan = write_plan(root, generated_tasks(size))
         subprocess.run(["git", "init", "--quiet"], cwd=root, check=True)
         samples: dict[str, list[float]] = defaultdict(list)
@@ -28,7 +32,7 @@ def measure(size: int, rounds: int) -> dict[str, float]:
             _round(client, size, 0, defaultdict(list))
             for number in range(1, rounds + 1):
                 _round(client, size, number, samples)
-                samples["bare write and fsync"].append(_bare_write(plan))
+                samples["bare write and fsync"].append(bare_write(plan))
             samples["peak memory, MB"].append(client.memory_mb())
     return {name: statistics.median(values) for name, values in samples.items()}
 
@@ -53,17 +57,6 @@ def _round(client: StdioClient, size: int, number: int, samples: dict[str, list[
     timed(
         "complete", "apm_work", "complete", id=claimed["task"]["id"], claimId=claimed["claim"]["claimId"], text="Done"
     )
-
-
-def _bare_write(plan: Path) -> float:
-    content, copy = plan.read_bytes(), plan.with_name("copy.tmp")
-    start = time.perf_counter()
-    with copy.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    copy.replace(plan.with_name("copy"))
-    return (time.perf_counter() - start) * 1000
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ _NOT_OURS = ("ANTHROPIC_", "PERPLEXITY_", "PLANE_", "APM_", "OTEL_")
 class Timed(NamedTuple):
     milliseconds: float  # from writing the request to reading the whole reply
     result: dict[str, Any]
+    size: int  # of the reply, in bytes
 
     @property
     def failed(self) -> bool:
@@ -61,7 +62,7 @@ class StdioClient:
         while (line := self.process.stdout.readline()).endswith(b"\n"):
             elapsed = (time.perf_counter() - start) * 1000
             if line.startswith(b"{") and (message := json.loads(line)).get("id") == self._last_id:
-                return Timed(elapsed, message.get("result") or {"isError": True, **message})
+                return Timed(elapsed, message.get("result") or {"isError": True, **message}, len(line))
         raise ConnectionError("the server has gone")
 
     def call(self, tool: str, /, **arguments: object) -> Timed:
