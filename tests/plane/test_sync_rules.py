@@ -185,5 +185,6 @@ def test_a_bad_choice_of_states_is_refused(setting):
 
 
 def test_a_baseline_that_was_edited_by_hand_only_costs_a_reading():
-    task = Task("1", "uid", "A", link=LINK.having({"dependencies": Baseline("- a", "yesterday b")}))
+    baselines = {"dependencies": Baseline("", "yesterday"), "dependencies.a": Baseline("agreed", "")}
+    task = Task("1", "uid", "A", link=LINK.having(baselines))
     assert (Edges.of(task).as_of, Edges.of(task).agreed) == (None, {"a"})

@@ -77,6 +77,36 @@ def test_a_dependency_removed_on_a_branch_does_not_come_back_after_the_merge(syn
     assert done(synced.sync()["fromPlane"]) == [("3", "depend")]
 
 
+@pytest.mark.parametrize("removed_in", ["the plan", "Plane"])
+def test_a_dependency_removed_between_a_merge_and_the_next_sync_stays_removed(synced, other, removed_in):
+    synced.edit_item(3)
+    synced.sync()
+    other.depend(3, 2)
+    other.sync()
+    commit(synced)
+    commit(other)
+    git(synced.root, "pull", "--no-rebase", other.root, "main")
+    if removed_in == "Plane":
+        synced.unrelate(3, 2)
+    else:
+        synced.depend(3, 2, "remove")
+    data = synced.sync()
+    assert (data["toPlane"], data["conflicts"], synced.get(3)["dependencies"]) == ([], [], [])
+    assert codes(data) == ["RELATION_REMAINS"] * (removed_in == "the plan")
+
+
+def test_a_merge_that_mixes_two_readings_of_blockers_has_them_read_again(synced, other):
+    other.depend(3, 2)
+    other.sync()
+    other.unrelate(3, 2)
+    synced.sync()
+    commit(synced)
+    commit(other)
+    git(synced.root, "pull", "--no-rebase", other.root, "main")
+    data = synced.sync()
+    assert (data["toPlane"], done(data["fromPlane"])) == ([], [("3", "undepend")])
+
+
 def test_branches_that_both_synced_merge_in_git_and_lose_no_edit(synced, other):
     synced.edit(1, status="done")
     synced.sync()

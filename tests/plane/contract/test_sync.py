@@ -5,7 +5,8 @@ import json
 import pytest
 
 from tests.plane.harness.syncing import codes, done, is_linked, is_quiet
-from tests.support.mcp_client import task
+from tests.plane.harness.wire import drop_request
+from tests.support.mcp_client import task, warning_codes
 
 RICH = (
     "<h2>Steps</h2><p>Open the <strong>billing</strong> page</p><p>Old line</p>"
@@ -34,7 +35,7 @@ def test_preview_says_what_apply_does_and_writes_nothing(synced, wire):
     assert done(applied["toPlane"]) == done(preview["toPlane"])
     assert [action for _, action in done(applied["toPlane"])].count("relate") == 3
     assert len(wire.writes) == 8
-    assert preview["estimate"] == {"requests": 10, "waitSeconds": 0}  # the writes, and a list before and after
+    assert preview["estimate"] == {"requests": 15, "waitSeconds": 0}  # the writes, two lists, and 5 items' blockers
 
 
 def test_tasks_become_items_with_children_and_blockers(synced):
@@ -229,25 +230,6 @@ def test_a_state_named_for_review_is_used_for_it(synced):
     assert synced.get(2)["status"] == "review"
 
 
-def test_undo_keeps_the_link_and_the_undone_value_goes_to_plane(synced):
-    synced.start(task(1))
-    synced.edit_item(1, name="From Plane")
-    synced.sync()
-    synced.call("apm_plan", "undo")
-    assert done(synced.sync()["toPlane"]) == [("1", "update", "title")]
-    assert synced.item(1)["name"] == "Task 1"
-
-
-def test_undo_passes_over_a_syncs_bookkeeping(synced):
-    synced.start(task(1))
-    synced.edit(1, title="A mistake")
-    synced.sync()
-    synced.call("apm_plan", "undo")
-    assert synced.get(1)["title"] == "Task 1"
-    assert done(synced.sync()["toPlane"]) == [("1", "update", "title")]
-    assert synced.error("apm_plan", "undo")["code"] == "CHANGE_NOT_FOUND"
-
-
 def test_a_move_never_makes_an_item_its_own_ancestor(synced):
     synced.start(task(1), task(2), task(3))
     synced.edit_item(2, parent=synced.item(3)["id"])
@@ -296,3 +278,29 @@ def test_nothing_is_deleted_on_either_side(synced, wire):
     synced.board.edit(archived, archived_at=None)
     synced.sync("unlink", id=2)
     assert done(synced.sync()["toPlane"]) == [("1", "update", "title"), ("2", "create"), ("3", "relate")]
+
+
+def test_a_sync_that_starts_again_or_fails_still_says_what_it_did(synced, wire):
+    synced.start(task(1), task(2))
+
+    def flatten_first_task():
+        synced.edit_item(1, description_html=RICH)
+        synced.sync()
+        synced.edit(1, description="All new")
+
+    def after_an_edit(request, serve):
+        synced.edit(2, title="Ours")
+        return serve(request)
+
+    flatten_first_task()
+    synced.edit_item(2, name="Theirs")
+    wire.inject(after_an_edit, lambda request: request.is_write)
+    data = synced.sync()
+    assert (codes(data), done(data["toPlane"])) == (["FORMATTING_LOST"], [("1", "update", "description")])
+    assert [conflict["local"] for conflict in data["conflicts"]] == ["Ours"]
+
+    flatten_first_task()
+    synced.edit(2, priority="low")
+    wire.inject(drop_request, lambda request: request.is_write, at=2)
+    error = synced.error("plane_sync", "apply")
+    assert (warning_codes(error["details"]), "FORMATTING_LOST" in error["message"]) == (["FORMATTING_LOST"], True)

@@ -30,17 +30,33 @@ def test_a_blocker_added_right_after_our_own_write_is_noticed(synced):
     assert done(synced.sync()["fromPlane"]) == [("2", "depend")]
 
 
-def test_full_finds_a_blocker_that_hid_behind_our_writes(synced, wire):
-    synced.write_plan(task(1), task(2))
-
+def push_while_a_person_relates_the_last_two(synced, wire, count):
     def after_relating(request, serve):
-        first, second = synced.board.items()
-        synced.relate(second, "blocked_by", first)
+        *_, blocker, blocked = synced.board.items()
+        synced.relate(blocked, "blocked_by", blocker)
         return serve(request)
 
     wire.inject(after_relating, lambda request: request.query.get("order_by") == "-updated_at")
+    synced.start(*map(task, range(1, count + 1)))
+
+
+def test_a_blocker_added_in_the_midst_of_our_writes_is_noticed(synced, wire):
+    push_while_a_person_relates_the_last_two(synced, wire, 4)
+    assert done(synced.sync()["fromPlane"]) == [("4", "depend")]
+
+
+@pytest.mark.parametrize("full", [False, True])
+def test_after_many_writes_later_syncs_look_behind_the_rest(synced, wire, full):
+    push_while_a_person_relates_the_last_two(synced, wire, 23)
+    before = synced.plan_file.read_bytes()
+    if not full:
+        wire.reset()
+        assert is_quiet(synced.sync())
+        assert (len(wire.requests), synced.plan_file.read_bytes()) == (2, before)
+    assert done(synced.sync(full=full)["fromPlane"]) == [("23", "depend")]
     synced.sync()
-    assert done(synced.sync(full=True)["fromPlane"]) == [("2", "depend")]
+    wire.reset()
+    assert (is_quiet(synced.sync()), len(wire.requests)) == (True, 1)
 
 
 def test_a_dependency_removed_locally_is_reported_and_does_not_come_back(synced):

@@ -16,7 +16,7 @@ def test_what_500_linked_tasks_cost(plane, project, board, team, wire):
             return tools.call("plane_sync", action=action, project=board.identifier, projectRoot=str(project))
 
     preview = cold("preview")
-    assert preview["data"]["estimate"] == {"requests": 552, "waitSeconds": 540}
+    assert preview["data"]["estimate"] == {"requests": 572, "waitSeconds": 540}
     assert "about 9 minutes" in preview["message"]
     assert cold()["data"]["totals"]["toPlane"] == len(wire.writes) == 550
 

@@ -49,18 +49,6 @@ def test_an_unlinked_item_is_left_alone_and_its_task_gets_a_new_one(synced):
     assert (synced.get(1)["title"], synced.board.read(old)["name"]) == ("Task 1", "Now something else")
 
 
-def test_undo_takes_back_an_unlink_and_not_the_edit_before_it(synced):
-    synced.start(task(1))
-    synced.edit(1, title="Edited")
-    key = synced.item(1)["key"]
-    synced.sync("unlink", id=1)
-    synced.call("apm_plan", "undo")
-    assert done(synced.sync()["toPlane"]) == [("1", "update", "title")]
-    assert (synced.item(1)["key"], synced.item(1)["name"]) == (key, "Edited")
-    assert is_quiet(synced.sync("link", id=1, key=key))
-    synced.assert_one_item_each()
-
-
 def test_bad_calls_say_what_to_do_and_change_nothing(synced, wire):
     synced.write_plan(task(1), task(2))
     assert synced.board.identifier in synced.error("plane_sync", "apply")["message"]
@@ -171,3 +159,65 @@ def test_two_tasks_with_one_item_are_both_left_alone(synced, wire):
     synced.sync("unlink", id=2)
     synced.sync()
     synced.assert_one_item_each()
+
+
+def dependency_conflicts(data):
+    return [(it["id"], it["local"], it["plane"]) for it in data["conflicts"] if it["field"] == "dependencies"]
+
+
+@pytest.mark.parametrize("external", [{}, {"external_source": "jira", "external_id": "J-1"}])
+def test_a_removed_dependency_does_not_come_back_with_a_new_link(synced, external):
+    key = synced.board.add_item("Task 2", **external)["key"]
+    synced.write_plan(task(1), task(2, 1), task(3))
+    synced.sync("link", id=2, key=key)
+    synced.sync()
+    synced.depend(2, 1, "remove")
+    synced.sync("unlink", id=2)
+    for data in (synced.sync("link", id=2, key=key), synced.sync(), synced.sync(full=True)):
+        assert (dependency_conflicts(data), data["fromPlane"]) == ([("2", "none", "1")], [])
+
+    synced.relate(2, "blocked_by", 3)
+    data = synced.sync()
+    assert (dependency_conflicts(data), done(data["fromPlane"])) == ([("2", "3", "3, 1")], [("2", "depend")])
+    assert codes(synced.sync("resolve", id=2, keep="local")) == ["RELATION_REMAINS"]
+    assert (synced.sync()["conflicts"], synced.get(2)["dependencies"]) == ([], ["3"])
+
+
+def test_a_clone_without_the_links_asks_about_blockers_that_it_lacks(synced, clone):
+    synced.write_plan(task(1), task(2, 1), task(3), task(4, 1))
+    behind = clone()
+    synced.sync()
+    synced.relate(1, "blocking", 3)
+    behind.depend(2, 1, "remove")
+    data = behind.sync()
+    assert dependency_conflicts(data) == [("2", "none", "1"), ("3", "none", "1")]
+    assert [behind.get(each)["dependencies"] for each in (2, 3, 4)] == [[], [], ["1"]]
+    assert done(behind.sync("resolve", id=3, keep="plane", field="dependencies")["fromPlane"]) == [("3", "depend")]
+    behind.depend(2, 1)
+    assert is_quiet(behind.sync())
+
+
+def test_a_clone_without_the_blockers_link_asks_too(synced, clone):
+    synced.write_plan(task(1), task(2, 1))
+    synced.sync(id=2)
+    behind = clone()
+    synced.sync()
+    behind.depend(2, 1, "remove")
+    assert (dependency_conflicts(behind.sync()), behind.get(2)["dependencies"]) == ([("2", "none", "1")], [])
+
+
+def test_the_blockers_of_an_item_that_was_never_synced_come_with_its_first_link(synced):
+    synced.write_plan(task(1), task(2))
+    synced.sync(id=1)
+    item = synced.board.add_item("Task 2")
+    synced.relate(item, "blocked_by", 1)
+    synced.sync("link", id=2, key=item["key"])
+    assert (synced.sync()["conflicts"], synced.get(2)["dependencies"]) == ([], ["1"])
+
+
+def test_import_brings_a_blocker_that_a_new_link_had_no_task_for(synced):
+    item = synced.board.add_item("Task 1", external_source="jira", external_id="J-1")
+    synced.relate(item, "blocked_by", synced.board.add_item("Get the licence"))
+    synced.write_plan(task(1))
+    assert codes(synced.sync("link", id=1, key=item["key"], keep="local")) == ["BLOCKER_NOT_LINKED"]
+    assert synced.sync("import", key=item["key"])["task"]["dependencies"] == ["2"]

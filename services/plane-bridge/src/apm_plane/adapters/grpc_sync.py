@@ -24,13 +24,14 @@ from apm_plane.application.sync.importing import import_item
 from apm_plane.application.sync.ports import Progress
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.application.sync.watching import Watch
-from apm_plane.domain.sync import states
+from apm_plane.domain.sync import edges, states
 from apm_plane.domain.sync.fields import FIELDS, Side
 from apm_rpc.client import Connections
 
 Work = Callable[[Sides], Awaitable[Outcome]]
 
 _SIDES: dict[int, Side] = {pb.SIDE_LOCAL: "local", pb.SIDE_PLANE: "plane"}
+_CONFLICTING = (*FIELDS, edges.FIELD)
 _PREVIEW = "plane-preview"
 _WATCH_RESERVE = 20  # of Plane's usual 60 requests a minute
 _REPORT_EVERY = 0.3
@@ -152,6 +153,6 @@ def _scope(scope: pb.SyncScope) -> Scope:
 def _keep(side: int, field: str) -> dict[str, Side]:
     if side not in _SIDES:
         raise ApmError(Code.INVALID_ARGUMENT, "keep must be local or plane.", argument="keep")
-    if field and field not in FIELDS:
-        raise ApmError(Code.INVALID_ARGUMENT, f"field must be one of {', '.join(FIELDS)}.", argument="field")
-    return dict.fromkeys([field] if field else FIELDS, _SIDES[side])
+    if field and field not in _CONFLICTING:
+        raise ApmError(Code.INVALID_ARGUMENT, f"field must be one of {', '.join(_CONFLICTING)}.", argument="field")
+    return dict.fromkeys([field] if field else _CONFLICTING, _SIDES[side])

@@ -77,6 +77,10 @@ class Item:
     archived: bool = False
     is_draft: bool = False
 
+    @property
+    def ref(self) -> ItemRef:
+        return ItemRef(self.project_id, self.id)
+
 
 @dataclass(frozen=True, slots=True)
 class NamedItem:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from apm_errors import ApmError, Code, Notice, listing
 from apm_task.domain import restructuring
 from apm_task.domain.claims import claimed_error
@@ -14,14 +12,14 @@ from apm_task.domain.merging import Clash, merge_header, merge_task
 from apm_task.domain.plan import Plan
 from apm_task.domain.progress import status_notices
 from apm_task.domain.task import Header, Task, id_order
+from apm_task.domain.undo_links import with_links_kept
 
 
 def undo(plan: Plan, entry: Entry, delta: Delta, *, is_latest: bool) -> list[Notice]:
     """If this raises, the caller must roll the plan back."""
     if entry.action == REWIND:
         return _restore(plan, entry, delta)
-    _refuse_to_displace_links(plan, entry, delta)
-    edits = [edit._replace(before=_with_links_of(edit.after, edit.before)) for edit in delta.edits]
+    edits = with_links_kept(plan, entry, delta)
     reverted, clashes = _reverted(plan, edits, delta.header)
     _refuse(entry, clashes + _moved_since(plan, reverted))
     _revert_claims(plan, delta, reverted)
@@ -79,33 +77,6 @@ def _dangling(plan: Plan, task_id: str) -> str:
     return (
         f"{listing(sorted(each.id for each in plan.dependents(task_id)), 5)} would depend on a missing task {task_id}"
     )
-
-
-def _with_links_of(linked: Task | None, task: Task | None) -> Task | None:
-    """Leave Plane links out of an undo. With its baseline intact, the next sync sends the undone value to Plane."""
-    if linked is None or task is None:
-        return task
-    subtasks = {subtask.uid: subtask for subtask in linked.subtasks}
-    kept = tuple(_with_links_of(subtasks.get(each.uid), each) or each for each in task.subtasks)
-    return replace(task, plane=linked.plane or task.plane, subtasks=kept)
-
-
-def _refuse_to_displace_links(plan: Plan, entry: Entry, delta: Delta) -> None:
-    """A link would go with a task that the change added, or that it moved before the task was linked."""
-    homes = {node.uid: each.before.uid for each in delta.edits if each.before for node in each.before.with_subtasks()}
-    linked = [
-        f"task {present.id} is linked to {present.plane.key}"
-        for each in delta.edits
-        for node in (each.after.with_subtasks() if each.after else ())
-        if homes.get(node.uid) != each.task.uid and (node.uid not in homes or not node.plane)
-        if (present := plan.by_uid(node.uid)) and present.plane
-    ]
-    if linked:
-        message = (
-            f"Change {entry.id} ({entry.summary}) can't be undone: {listing(linked, 8)}, and undo never removes a "
-            "link. Delete the task or move it back instead. An earlier change can be undone by its changeId."
-        )
-        raise ApmError(Code.CONFLICT, message, changeId=entry.id)
 
 
 def _moved_since(plan: Plan, reverted: dict[str, Task | None]) -> list[str]:

@@ -419,7 +419,7 @@ class ResolveConflictsRequest(_message.Message):
     key: _builtins.str
     keep: Global___Side.ValueType
     field: _builtins.str
-    """One of title, description, status, priority and parent. Empty for all."""
+    """One of title, description, status, priority, parent and dependencies. Empty for all."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     def __init__(

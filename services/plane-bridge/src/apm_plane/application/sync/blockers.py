@@ -1,28 +1,27 @@
 """Reads the blockers of the items that may have new ones, and brings the differences into the plan."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from apm_errors import ApmError
 from apm_plane.application.sync.context import Round
 from apm_plane.domain.errors import PlaneCode
-from apm_plane.domain.model import Item, ItemRef, Relations
+from apm_plane.domain.model import Item, Relations
 from apm_plane.domain.sync import report
 from apm_plane.domain.sync.completions import unposted
-from apm_plane.domain.sync.edges import Edges
+from apm_plane.domain.sync.edges import FIELD, Edges
 from apm_plane.domain.sync.graph import Graph
-from apm_plane.domain.sync.report import Change
+from apm_plane.domain.sync.report import Change, Conflict
+from apm_plane.domain.sync.tasks import Task
 
 _MOST_IN_DOUBT = 5
 
 
 async def take_blockers(sync: Round) -> None:
-    try:
-        just_read = await _read(sync)
-    except ApmError as error:
-        if error.code != PlaneCode.PLANE_ROUTE_NOT_FOUND:
-            raise
-        do_without_relations(sync)
+    sync.ledger.mark_checked(set(sync.ledger.unchecked) - _item_ids(sync))
+    just_read = await read_blockers(sync, await _stale(sync), (2, 30))
+    if not sync.has_relations:
         return
     wanted = [item_id for item_id, uid in sync.linked.items() if uid in sync.wanted]
     for item_id in wanted:  # all removals come first, since an edge may have been turned round
@@ -34,21 +33,30 @@ async def take_blockers(sync: Round) -> None:
 
 def do_without_relations(sync: Round) -> None:
     sync.has_relations = False
+    sync.ledger.mark_checked(sync.ledger.unchecked)
     sync.report.warn(report.relations_unsupported())
 
 
-async def _read(sync: Round) -> set[str]:
-    """Give the blockers that were seen."""
-    stale, seen = _stale(sync), set[str]()
+async def read_blockers(sync: Round, items: Sequence[Item], percents: tuple[int, int]) -> set[str]:
+    """Record them in the baselines, and give those that were seen. Progress goes from one percent to the other."""
+    seen, (start, end) = set[str](), percents
     blocks = defaultdict[str, set[str]](set)
-    for item_id in sync.linked if stale else ():
+    for item_id in sync.linked if items else ():
         for blocker in Edges.of(sync.task_of(item_id)).blockers:
             blocks[blocker].add(item_id)
-    for done, item in enumerate(stale):
-        sync.sides.progress(2 + 28 * done / len(stale), f"Reading blockers: {done + 1:,} of {len(stale):,}")
+    for done, item in enumerate(items):
+        sync.sides.progress(
+            start + (end - start) * done / len(items), f"Reading blockers: {done + 1:,} of {len(items):,}"
+        )
         relations = sync.scope.known_relations.get((item.id, item.updated_at))
         if relations is None:
-            relations = await sync.sides.directory.plane.relations(ItemRef(item.project_id, item.id))
+            try:
+                relations = await sync.sides.directory.plane.relations(item.ref)
+            except ApmError as error:
+                if error.code != PlaneCode.PLANE_ROUTE_NOT_FOUND:
+                    raise
+                do_without_relations(sync)
+                break
             sync.report.requests += 1
         _record(sync, item, relations, blocks)
         seen |= {ref.item_id for ref in relations.blocked_by}
@@ -56,7 +64,11 @@ async def _read(sync: Round) -> set[str]:
     return seen
 
 
-def _stale(sync: Round) -> list[Item]:
+def _item_ids(sync: Round) -> set[str]:
+    return {task.link.item_id for task in sync.ledger.tasks.values() if task.link}
+
+
+async def _stale(sync: Round) -> list[Item]:
     """Items out of scope count too: a relation moves `updated_at` only at the end where it was made."""
     stale, in_doubt = [], []
     for item_id, uid in sync.linked.items():
@@ -68,26 +80,35 @@ def _stale(sync: Round) -> list[Item]:
         elif not edges.is_current(item.updated_at):
             stale.append(item)
     if len(in_doubt) > _MOST_IN_DOUBT:  # an interrupted sync did not get to its last look
+        await sync.ledger.mark_unchecked([item.id for item in in_doubt])
         for item in in_doubt:
             task = sync.task_of(item.id)
             sync.ledger.put(Edges.of(task).read_at(item.updated_at).kept_in(task))
         return stale
     # What is probably the echo of our own write is checked when there is a request to spare.
     is_busy = any(unposted(sync.ledger.tasks[uid]) for uid in sync.linked.values() if uid in sync.wanted)
-    return stale if is_busy else stale + in_doubt[:1]
+    if is_busy:
+        return stale
+    if stale or in_doubt or sync.looked_up_project:
+        return stale + in_doubt[:1]
+    return [sync.items[item_id] for item_id in sync.ledger.unchecked if item_id in sync.linked][:1]
 
 
 def _record(sync: Round, item: Item, relations: Relations, blocks: defaultdict[str, set[str]]) -> None:
     task = sync.task_of(item.id)
     edges, blockers = Edges.of(task), frozenset(ref.item_id for ref in relations.blocked_by)
+    is_past_lost = not edges.knows_past
     for blocker in edges.blockers ^ blockers:
         blocks[blocker] ^= {item.id}
-    sync.ledger.put(replace(edges, blockers=blockers).read_at(item.updated_at).kept_in(task))
+    sync.ledger.put(edges.having_read(blockers, item.updated_at).kept_in(task))
+    sync.ledger.mark_checked([item.id])
     blocked = {ref.item_id for ref in relations.blocking if ref.item_id in sync.linked}
     for other_id in blocks[item.id] ^ blocked:
         other = sync.task_of(other_id)
         edges = Edges.of(other)
         sync.ledger.put(replace(edges, blockers=edges.blockers ^ {item.id}).kept_in(other))
+    for other in map(sync.task_of, blocked if is_past_lost else ()):  # which leaves both ends of an edge in doubt
+        sync.ledger.put(Edges.of(other).disputing({item.id}).kept_in(other))
     blocks[item.id] = blocked
 
 
@@ -101,8 +122,9 @@ def _remove(sync: Round, item_id: str) -> None:
 
 def _add(sync: Round, item_id: str, graph: Graph, just_read: set[str]) -> None:
     task = sync.task_of(item_id)
-    edges, changes = Edges.of(task), []
-    for blocker_id in sorted(edges.to_add(sync.prerequisites(task))):
+    edges, changes = _with_disputes_decided(sync, Edges.of(task)), []
+    unlinked_disputes = {each for each in edges.disputed if each not in sync.linked}
+    for blocker_id in sorted(edges.to_add(sync.prerequisites(task)) | (unlinked_disputes - sync.prerequisites(task))):
         if blocker_id in sync.linked:
             blocker = sync.task_of(blocker_id)
             if cycle := graph.add_unless_cycle(task.uid, blocker.uid):
@@ -113,9 +135,14 @@ def _add(sync: Round, item_id: str, graph: Graph, just_read: set[str]) -> None:
         elif blocker_id in sync.items:
             sync.report.warn(report.blocker_not_linked(task, sync.key_of(blocker_id)))
         elif blocker_id in just_read:
-            sync.report.warn(report.blocker_not_linked(task, "an item that is archived or in another project"))
+            sync.ledger.warn_once_saved(
+                report.blocker_not_linked(task, "an item that is archived or in another project")
+            )
     edges = edges.settled(sync.prerequisites(task))
     sync.ledger.put(edges.kept_in(task), *changes)
+    if disputed := [sync.task_of(each) for each in sorted(edges.disputed - unlinked_disputes, key=sync.key_of)]:
+        local = [sync.ledger.tasks[uid] for uid in task.dependencies]
+        sync.report.conflicts.append(Conflict(task.uid, FIELD, _ids(local), _ids([*local, *disputed])))
     unlinked = {each for each in edges.dropped if each not in sync.linked}
     for ids, notice in (
         (edges.dropped - unlinked, report.relation_remains),
@@ -124,3 +151,17 @@ def _add(sync: Round, item_id: str, graph: Graph, just_read: set[str]) -> None:
     ):
         for key in sorted(sync.key_of(each) for each in ids if each in sync.items):
             sync.report.warn(notice(task, key))
+
+
+def _with_disputes_decided(sync: Round, edges: Edges) -> Edges:
+    if not edges.disputed:
+        return edges
+    disputed = {each for each in edges.disputed if each in sync.linked}
+    if side := sync.scope.keep.get(FIELD):
+        return edges.decided(disputed, for_plane=side == "plane")
+    # Nobody can have removed a dependency on a task that is only now being imported.
+    return edges.decided({each for each in disputed if sync.linked[each] in sync.scope.imported}, for_plane=True)
+
+
+def _ids(tasks: Sequence[Task]) -> str:
+    return ", ".join(task.id for task in tasks) or "none"

@@ -1,6 +1,6 @@
 """What the steps of one sync share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -60,6 +60,7 @@ class Scope:
     audited: Sequence[str] = ()  # or of these items only
     keep: Mapping[str, Side] = field(default_factory=dict)  # by field, the side that wins a conflict
     is_import: bool = False  # send only the external ids
+    imported: Collection[str] = ()  # the uids of the tasks that the import made
     known_relations: Mapping[tuple[str, datetime], Relations] = field(default_factory=dict)  # by id and `updated_at`
 
     def uids(self, tasks: Mapping[str, Task]) -> set[str]:
@@ -81,6 +82,7 @@ class Round:
     items: dict[str, Item] = field(default_factory=dict)  # all that Plane listed, linked or not
     linked: dict[str, str] = field(default_factory=dict)  # the uid of the one task of each of those that has one
     has_relations: bool = True
+    looked_up_project: bool = False  # which takes the request that an idle sync has to spare
 
     @property
     def is_preview(self) -> bool:

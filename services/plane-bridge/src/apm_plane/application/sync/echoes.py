@@ -1,18 +1,22 @@
 """Tells the moves of `updated_at` that our writes cause from those that call for reading an item's blockers.
 
 Plane moves it a second time, in the background, after it has answered a write. Left at that, the sync after a first
-push would read the blockers of every item.
+push would read the blockers of every item. A person's change of a relation can pass for such an echo, so the items
+stay unchecked until their blockers are read: the first few at once, and the others one in each idle sync.
 """
 
 import asyncio
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from apm_plane.application.sync.blockers import read_blockers
 from apm_plane.application.sync.context import Round
 from apm_plane.domain.model import Item
 from apm_plane.domain.sync.edges import Edges, only_echoed
 
 _PAUSES = (0.2, 0.5, 1, 2, *[4] * 30)
 _MOST_IDLE_LOOKS = 4
+_MOST_CHECKED_AT_ONCE = 20
 
 
 class Echoes:
@@ -20,6 +24,7 @@ class Echoes:
         self._sync = sync
         self._clock_lead = timedelta()  # of Plane's over ours
         self._awaited: dict[str, datetime] = {}
+        self._new: set[str] = set()
 
     def heard(self, answer: Item) -> datetime:
         self._clock_lead = answer.updated_at - datetime.now(UTC)
@@ -32,6 +37,8 @@ class Echoes:
         """`before` is the item as it was read just before the write."""
         task = self._sync.task_of(before.id)
         edges = Edges.of(task)
+        if is_new:
+            self._new.add(before.id)
         if is_new or edges.is_current(before.updated_at) or before.id in self._awaited:
             self._awaited[before.id] = written_at
         elif not edges.is_echo(before.updated_at):
@@ -44,13 +51,20 @@ class Echoes:
             return
         self._sync.report.requests += 1
         if self._sync.is_preview:
+            self._sync.report.requests += min(len(self._awaited), _MOST_CHECKED_AT_ONCE)
             return
-        self._sync.sides.progress(97, "Waiting for Plane to finish")
+        self._sync.sides.progress(96, "Waiting for Plane to finish")
         began = datetime.now(UTC)
         latest = await self._when_still()
-        for item_id in only_echoed(self._awaited, latest, datetime.now(UTC) - began):
+        explained = only_echoed(self._awaited, latest, datetime.now(UTC) - began)
+        # People are less likely to have been at an item that has only just been made.
+        echoed = sorted((each for each in self._awaited if each in explained), key=self._new.__contains__)
+        await self._sync.ledger.mark_unchecked(echoed)
+        for item_id in echoed:
             task = self._sync.task_of(item_id)
             self._sync.ledger.put(Edges.of(task).read_at(latest[item_id]).kept_in(task))
+        first = [replace(self._sync.items[each], updated_at=latest[each]) for each in echoed[:_MOST_CHECKED_AT_ONCE]]
+        await read_blockers(self._sync, first, (97, 99))
 
     async def _when_still(self) -> dict[str, datetime]:
         """Look until every echo has come, or Plane's worker seems to have stopped."""

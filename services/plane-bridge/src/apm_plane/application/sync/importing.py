@@ -13,6 +13,7 @@ from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import Item, ItemRef, Project, Relations
+from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import FIELDS, Pair
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.tasks import SOURCE, Task
@@ -38,6 +39,7 @@ async def import_item(sides: Sides, target: Key | ItemRef) -> Outcome:
         [uids[item_id] for item_id in family.members],
         with_subtasks=False,
         is_import=True,
+        imported=set(added),
         known_relations=family.relations,
     )
     outcome = await synchronise(sides, scope)  # which adds the dependencies, and keeps cycles out
@@ -93,7 +95,7 @@ class _Family:
         pair = Pair(task, item, parent_id).after_taking(_CONTENT, await self._sides.terms(project, item, FIELDS))
         if pair.task.status == "deferred":  # new items start in the backlog, and whoever imports one wants it done
             pair = replace(pair, task=replace(pair.task, status="pending"))
-        return pair.task.having(pair.now)
+        return pair.task.having(pair.now | NO_EDGES)
 
     def _admit(self, item: Item) -> None:
         self.members.setdefault(item.id, item)
@@ -107,7 +109,7 @@ class _Family:
 
     async def _blockers(self, item: Item) -> list[Item]:
         try:
-            relations = await self._sides.directory.plane.relations(ItemRef(item.project_id, item.id))
+            relations = await self._sides.directory.plane.relations(item.ref)
         except ApmError as error:
             if error.code != PlaneCode.PLANE_ROUTE_NOT_FOUND:
                 raise

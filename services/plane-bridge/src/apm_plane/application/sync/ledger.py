@@ -5,11 +5,11 @@ answer, the next sync then knows its own write from a person's edit, even if the
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, Notice
 from apm_plane.application.sync.ports import Journal, Plan
 from apm_plane.domain.sync.report import Change, Report
 from apm_plane.domain.sync.tasks import Baseline, Task
@@ -33,6 +33,7 @@ class _Version(msgspec.Struct):
 
 class _Stored(_Version):
     intents: list[Intent]
+    unchecked: list[str] = []
 
 
 class Ledger:
@@ -40,11 +41,16 @@ class Ledger:
 
     def __init__(self, plan: Plan, tasks: Sequence[Task], journal: Journal | None, report: Report) -> None:
         self.tasks = {task.uid: task for task in tasks}
-        self.earlier_intents = _decoded(journal.read()) if journal else []
+        earlier = _decoded(journal.read() if journal else b"")
+        self.earlier_intents = earlier.intents
+        # Items whose blockers may have changed behind our writes. In the plan, each check would be a change to commit.
+        self.unchecked = earlier.unchecked
+        self._checked: set[str] = set()
         self._plan, self._journal, self._report = plan, journal, report
         self._stored = dict(self.tasks)
         self._changed: dict[str, None] = {}
         self._changes: list[Change] = []
+        self._warnings: list[Notice] = []
         self._intents = list(self.earlier_intents)
         self._fulfilled = 0  # how many of the intents `tasks` reflects
         self._saved_at = time.monotonic()
@@ -55,6 +61,19 @@ class Ledger:
             self.tasks[task.uid] = task
             self._changed[task.uid] = None
         self._changes += changes
+
+    def warn_once_saved(self, notice: Notice) -> None:
+        """Warn of something that has been `put`."""
+        self._warnings.append(notice)
+
+    async def mark_unchecked(self, item_ids: Sequence[str]) -> None:
+        """They come before any that were unchecked already."""
+        self.unchecked = list(dict.fromkeys([*item_ids, *self.unchecked]))
+        self._checked.difference_update(item_ids)
+        await self._write_journal()
+
+    def mark_checked(self, item_ids: Iterable[str]) -> None:
+        self._checked.update(item_ids)
 
     async def intend(self, intent: Intent) -> None:
         self._intents.append(intent)
@@ -74,21 +93,24 @@ class Ledger:
             await self._plan.update(edits)
         self._stored |= {task.uid: task for _, task in edits}
         self._report.from_plane += self._changes
-        self._changed, self._changes, self._saved_at = {}, [], time.monotonic()
-        if self._fulfilled:
-            self._intents, self._fulfilled = self._intents[self._fulfilled :], 0
+        for notice in self._warnings:
+            self._report.warn(notice, only_now=True)
+        self._changed, self._changes, self._warnings, self._saved_at = {}, [], [], time.monotonic()
+        unchecked = [each for each in self.unchecked if each not in self._checked]
+        if self._fulfilled or unchecked != self.unchecked:
+            self._intents, self._fulfilled, self.unchecked = self._intents[self._fulfilled :], 0, unchecked
             await self._write_journal()
 
     async def _write_journal(self) -> None:
         if self._journal:
-            await self._journal.write(msgspec.json.encode(_Stored(_VERSION, self._intents)))
+            await self._journal.write(msgspec.json.encode(_Stored(_VERSION, self._intents, self.unchecked)))
 
 
-def _decoded(content: bytes) -> list[Intent]:
+def _decoded(content: bytes) -> _Stored:
     try:
         if msgspec.json.decode(content, type=_Version).version > _VERSION:
             message = "A newer AgentPM has synced this plan. Upgrade to sync it."
             raise ApmError(Code.FORMAT_TOO_NEW, message)
-        return msgspec.json.decode(content, type=_Stored).intents
-    except msgspec.DecodeError:
-        return []  # without it, an unfinished write may read as a conflict, and no worse
+        return msgspec.json.decode(content, type=_Stored)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return _Stored(_VERSION, [])  # without it, an unfinished write may read as a conflict, and no worse

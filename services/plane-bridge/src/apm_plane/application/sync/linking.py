@@ -11,6 +11,7 @@ from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import Item, ItemFields, ItemRef
+from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import Side
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.tasks import SOURCE, Link, Task
@@ -31,7 +32,9 @@ async def link(sides: Sides, task_id: str, target: Target, keep: Mapping[str, Si
     if not item.external_id:  # another tool's id stays, since that tool may need it
         await _set_external_id(sides, task, named.ref)
     if is_new:
-        await sides.plan.update([(task, replace(task, link=sides.link_to(named.project, item)))])
+        is_untouched = not (item.external_source or item.external_id)  # so people made whatever blockers it has
+        made = sides.link_to(named.project, item).having(NO_EDGES if is_untouched else {})
+        await sides.plan.update([(task, replace(task, link=made))])
     scope = Scope(ids=[task.uid], with_subtasks=False, keep=keep)
     return (await synchronise(sides if keep else replace(sides, journal=None), scope))._replace(subject=task.uid)
 
@@ -109,7 +112,7 @@ async def _set_external_id(sides: Sides, task: Task, ref: ItemRef) -> None:
 
 
 async def _clear_external_id(sides: Sides, task: Task, link: Link) -> None:
-    """Or the next sync would find the item by it, and link the two again."""
+    """Or the next sync would find the item by it, and link the two again. The source stays, as a sign of its past."""
     plane = sides.directory.plane
     item: Item | None
     try:
@@ -119,4 +122,4 @@ async def _clear_external_id(sides: Sides, task: Task, link: Link) -> None:
             raise
         item = await plane.item_by_external_id(link.project_id, SOURCE, task.uid)  # this finds an archived one
     if item and (item.id, item.external_source, item.external_id) == (link.item_id, SOURCE, task.uid):
-        await plane.update_item(link.ref, ItemFields(external_source="", external_id=""))
+        await plane.update_item(link.ref, ItemFields(external_id=""))

@@ -14,9 +14,9 @@ from apm_plane.application.sync.echoes import Echoes
 from apm_plane.application.sync.ledger import Intent
 from apm_plane.application.sync.survey import adopt
 from apm_plane.domain.errors import PlaneCode
-from apm_plane.domain.model import Item, ItemFields, ItemRef, Project
+from apm_plane.domain.model import Item, ItemFields, Project
 from apm_plane.domain.sync import completions, report
-from apm_plane.domain.sync.edges import Edges
+from apm_plane.domain.sync.edges import NO_EDGES, Edges
 from apm_plane.domain.sync.fields import FIELDS, Move, Pair, Terms
 from apm_plane.domain.sync.report import Change, Conflict
 from apm_plane.domain.sync.rewriting import loses_formatting
@@ -39,7 +39,7 @@ class Merger:
         pair = blank.after_sending(fields)
         self._report.requests += 1
         if not self._sync.is_preview:
-            await self._ledger.intend(Intent(task.uid, time.time(), baselines=pair.baselines(names)))
+            await self._ledger.intend(Intent(task.uid, time.time(), baselines=pair.baselines(names) | NO_EDGES))
             try:
                 made = await self._plane.create_item(project.id, fields | _external_id(task))
             except ApmError as error:
@@ -50,7 +50,7 @@ class Merger:
             pair = replace(pair, item=made)
             self._echoes.heard(made)
         item = pair.item
-        link = self._sync.sides.link_to(project, item).having(pair.baselines(names))
+        link = self._sync.sides.link_to(project, item).having(pair.baselines(names) | NO_EDGES)
         self._ledger.put(replace(task, link=link if item.number else replace(link, key="", url="")))
         self._sync.items[item.id], self._sync.linked[item.id] = item, task.uid
         self._report.to_plane.append(Change(task.uid, "create"))
@@ -65,7 +65,7 @@ class Merger:
             reads += 1
             self._report.requests += 1
             if not self._sync.is_preview:
-                item = self._sync.items[item.id] = (await self._plane.item(_ref(item))).item
+                item = self._sync.items[item.id] = (await self._plane.item(item.ref)).item
                 pair, terms, moves = await self._decide(item)
             if await self._push(pair, terms, moves, may_give_up=reads < _MOST_READS_BEFORE_A_WRITE):
                 break
@@ -82,7 +82,7 @@ class Merger:
             if not self._sync.is_preview:
                 try:  # the external id makes a repeat harmless, from any clone
                     html = completions.completion_html(completion)
-                    await self._plane.add_comment(_ref(item), html, SOURCE, f"{item.id}:{completion.id}")
+                    await self._plane.add_comment(item.ref, html, SOURCE, f"{item.id}:{completion.id}")
                 except ApmError as error:
                     if error.code != PlaneCode.EXTERNAL_ID_TAKEN:
                         raise
@@ -115,9 +115,7 @@ class Merger:
             moves = {name: move for name, move in moves.items() if move is not Move.PUSH}
         if moves.get("parent") is Move.PUSH and pair.parent_id and self._sync.is_within(pair.parent_id, item.id):
             del moves["parent"]  # Plane would accept the cycle
-            notice = report.parent_cycle(pair.task, self._sync.key_of(pair.parent_id))
-            if notice not in self._report.warnings:
-                self._report.warn(notice)
+            self._report.warn(report.parent_cycle(pair.task, self._sync.key_of(pair.parent_id)))
         return pair, terms, moves
 
     def _has_writes(self, pair: Pair, moves: dict[str, Move]) -> bool:
@@ -142,14 +140,14 @@ class Merger:
         self._report.requests += 1
         if not self._sync.is_preview:
             await self._ledger.intend(Intent(task.uid, time.time(), item.id, sent.baselines(names)))
-            write = self._plane.update_item(_ref(item), fields)
+            write = self._plane.update_item(item.ref, fields)
             if (answer := await (self._unless_held_back(write) if may_give_up else write)) is None:
                 return False
             sent, written_at = replace(pair, item=answer), self._echoes.heard(answer)
         self._ledger.put(task.having(sent.baselines(names)))
         self._sync.items[item.id] = sent.item  # beside the new baselines, the old values would pass for edits
         if "description" in names and loses_formatting(item.description_html, sent.item.description_html):
-            self._report.warn(report.formatting_lost(task))
+            self._report.warn(report.formatting_lost(task), only_now=True)
         shown = [(name, self._shown(pair, name, terms)[1], self._shown(sent, name, terms)[1]) for name in names]
         self._wrote(item, written_at, *(Change(task.uid, "update", *each) for each in shown))
         return True
@@ -174,7 +172,7 @@ class Merger:
             names.remove("description")
             taken = pair.after_taking(names, terms)
         if task.claimed_by and taken.task.status not in (task.status, "in-progress"):
-            self._report.warn(report.claim_ended(task, taken.task.status, is_preview=self._sync.is_preview))
+            self._ledger.warn_once_saved(report.claim_ended(task, taken.task.status, is_preview=self._sync.is_preview))
         changes = [Change(task.uid, "update", name, getattr(task, name), getattr(taken.task, name)) for name in names]
         if settled := names + _named(moves, Move.AGREE):
             self._ledger.put(taken.task.having(taken.baselines(settled)), *changes)
@@ -187,7 +185,7 @@ class Merger:
         if not self._sync.is_preview:
             await self._ledger.intend(Intent(task.uid, time.time(), item.id, blockers=blockers))
             try:
-                stored = await self._plane.add_blockers(_ref(item), sorted(blockers))
+                stored = await self._plane.add_blockers(item.ref, sorted(blockers))
             except ApmError as error:
                 if error.code != PlaneCode.PLANE_ROUTE_NOT_FOUND:
                     raise
@@ -218,10 +216,6 @@ async def _to_send(pair: Pair, names: list[str], terms: Terms) -> ItemFields:
 
 def _named(moves: dict[str, Move], wanted: Move) -> list[str]:
     return [name for name, move in moves.items() if move is wanted]
-
-
-def _ref(item: Item) -> ItemRef:
-    return ItemRef(item.project_id, item.id)
 
 
 def _external_id(task: Task) -> ItemFields:

@@ -57,7 +57,7 @@ async def _choose_projects(sync: Round) -> None:
         sync.target = known[0]
     elif name:
         sync.target = await sync.sides.directory.project(name)
-        sync.projects[sync.target.id] = sync.target
+        sync.projects[sync.target.id], sync.looked_up_project = sync.target, True
     elif any(not sync.ledger.tasks[uid].link for uid in sync.wanted):
         choices = known or await sync.sides.directory.projects(fresh=True)
         identifiers = sorted(each.identifier for each in choices if each.joined and not each.archived)

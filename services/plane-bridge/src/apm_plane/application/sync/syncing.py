@@ -1,11 +1,11 @@
 """A whole sync: list the items, read the blockers that may have changed, then merge task by task."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, Notice
 from apm_plane.application.sync.blockers import take_blockers
 from apm_plane.application.sync.context import Round, Scope, Sides
 from apm_plane.application.sync.echoes import Echoes
@@ -14,6 +14,7 @@ from apm_plane.application.sync.merging import Merger
 from apm_plane.application.sync.survey import survey
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.sync import report
+from apm_plane.domain.sync.fields import FIELDS
 from apm_plane.domain.sync.graph import Graph
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.tasks import Task
@@ -22,6 +23,7 @@ _MOST_ROUNDS = 5
 _PLAN_MOVED_ON = (Code.CONFLICT, Code.CIRCULAR_DEPENDENCY, Code.TASK_NOT_FOUND)
 _ABOUT_ONE_TASK = (PlaneCode.PLANE_REJECTED, PlaneCode.STATE_NOT_FOUND, PlaneCode.EXTERNAL_ID_TAKEN)
 _TASKS_BETWEEN_PAUSES = 100
+_MOST_WARNINGS_IN_AN_ERROR = 20
 
 
 class Outcome(NamedTuple):
@@ -44,8 +46,8 @@ async def synchronise(sides: Sides, scope: Scope) -> Outcome:
             if error.code not in _PLAN_MOVED_ON or not rounds_left:
                 with suppress(ApmError):  # the journal has whatever can't be saved
                     await ledger.save()
-                raise _with_advice(error) from None
-        told = Report(told.to_plane, told.from_plane)
+                raise _with_advice(error, told.of_what_was_done().warnings) from None
+        told = told.of_what_was_done()
     return Outcome(told, ledger.tasks, sync.is_preview)
 
 
@@ -66,7 +68,7 @@ async def _run(sync: Round) -> None:
             await asyncio.sleep(0)
     for uid in too_early:
         if (task := sync.ledger.tasks[uid]).link:
-            sync.report.conflicts = [conflict for conflict in sync.report.conflicts if conflict.uid != uid]
+            sync.report.conflicts = [it for it in sync.report.conflicts if it.uid != uid or it.field not in FIELDS]
             await _sync_task(sync, merger, task)
     await echoes.take_last_look()
     await sync.ledger.save()
@@ -95,8 +97,13 @@ async def _sync_task(sync: Round, merger: Merger, task: Task) -> None:
     await sync.ledger.save_if_due()
 
 
-def _with_advice(error: ApmError) -> ApmError:
-    if error.code not in (PlaneCode.OUTCOME_UNKNOWN, Code.RATE_LIMITED, Code.UNAVAILABLE):
-        return error
-    message = f"{error.message} Syncing again is safe: it goes on from here, and makes nothing twice."
-    return ApmError(error.code, message, **error.details)
+def _with_advice(error: ApmError, warnings: Sequence[Notice]) -> ApmError:
+    """The warnings are those that the next sync can't give."""
+    parts, details = [error.message], dict(error.details)
+    if error.code in (PlaneCode.OUTCOME_UNKNOWN, Code.RATE_LIMITED, Code.UNAVAILABLE):
+        parts.append("Syncing again is safe: it goes on from here, and makes nothing twice.")
+    if shown := warnings[:_MOST_WARNINGS_IN_AN_ERROR]:
+        parts += [f"{code}: {text}" for code, text in shown]
+        parts += [f"There were {len(warnings):,} such warnings."] if len(warnings) > len(shown) else []
+        details["warnings"] = [each._asdict() for each in shown]
+    return ApmError(error.code, " ".join(parts), **details)

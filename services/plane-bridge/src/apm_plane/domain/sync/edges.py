@@ -5,12 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from apm_plane.domain.sync.tasks import Baseline, Task
+from apm_plane.domain.sync.tasks import Baseline, Task, digest
 
 FIELD = "dependencies"
-# A git merge takes a baseline whole from one side. So each dropped edge also has its own, which either side can add.
-_DROPPED = f"{FIELD}.dropped."
 ECHO = timedelta(seconds=10)  # how long after our write a move of `updated_at` is put down to that write
+
+# A git merge takes a baseline whole from one side, and dependencies one by one. So each edge has a baseline of its own.
+_EDGE = f"{FIELD}."
+_STANDINGS = ("agreed", "dropped", "refused", "disputed")
+_IN_PLANE = "blocked_by"
+_NO_PAST, _UNREAD, _AWAITS_ECHO = "unknown", "unread", "~"
+NO_EDGES = {FIELD: Baseline("", _UNREAD)}  # for a link whose item can have no relation that a sync made
 
 Ids = frozenset[str]
 
@@ -22,37 +27,49 @@ class Edges:
     agreed: Ids = frozenset()
     dropped: Ids = frozenset()  # removed from the plan, but still in Plane, whose API removes no relation
     refused: Ids = frozenset()  # in the plan, but Plane has another kind of relation between the two
+    disputed: Ids = frozenset()  # only in Plane, and nothing says whether it was added there or removed from the plan
     # Blockers cost a request an item, so they are kept, and read again only when the item's `updated_at` moves.
     blockers: Ids = frozenset()
     as_of: datetime | None = None
     awaits_echo: bool = False  # `as_of` is the time of a write of ours, after which Plane moves `updated_at` again
+    knows_past: bool = True  # if not, the item may have been synced under a link that is lost
 
     @classmethod
     def of(cls, task: Task) -> "Edges":
-        local, remote = task.baselines.get(FIELD, Baseline("", ""))
-        mark, *blockers = remote.split() or [""]
+        seal, mark = task.baselines.get(FIELD, Baseline("", _NO_PAST))
+        edges = {name.removeprefix(_EDGE): each for name, each in task.baselines.items() if name.startswith(_EDGE)}
+        agreed, dropped, refused, disputed = (
+            frozenset(item_id for item_id, each in edges.items() if standing in each.local) for standing in _STANDINGS
+        )
+        blockers = frozenset(item_id for item_id, each in edges.items() if each.remote)
         as_of = None
-        with suppress(ValueError, OverflowError):
-            as_of = datetime.fromisoformat(mark.removeprefix("~")).astimezone(UTC)
-        ids = local.split()
-        dropped, refused = (frozenset(each[1:] for each in ids if each[0] == sign) for sign in "-!")
-        dropped |= {name.removeprefix(_DROPPED) for name in task.baselines if name.startswith(_DROPPED)}
-        agreed = frozenset(each for each in ids if each[0] not in "-!")
-        return cls(agreed, dropped, refused, frozenset(blockers), as_of, mark.startswith("~"))
+        if seal == _seal(blockers):  # or a merge has mixed two readings
+            with suppress(ValueError, OverflowError):
+                as_of = datetime.fromisoformat(mark.removeprefix(_AWAITS_ECHO)).astimezone(UTC)
+        awaits_echo = as_of is not None and mark.startswith(_AWAITS_ECHO)
+        return cls(agreed, dropped, refused, disputed, blockers, as_of, awaits_echo, mark != _NO_PAST)
 
     def kept_in(self, task: Task) -> Task:
-        signed = (("", self.agreed), ("-", self.dropped), ("!", self.refused))
-        local = " ".join(sign + each for sign, ids in signed for each in sorted(ids))
-        mark = "~" * self.awaits_echo + (self.as_of.isoformat() if self.as_of else "unread")
-        baselines = {name: Baseline("", "") for name in task.baselines if name.startswith(_DROPPED)}
-        baselines |= {_DROPPED + each: Baseline("", each) for each in self.dropped}
-        return task.having(baselines | {FIELD: Baseline(local, " ".join([mark, *sorted(self.blockers)]))})
+        standings = dict(zip(_STANDINGS, (self.agreed, self.dropped, self.refused, self.disputed), strict=True))
+        baselines = {name: Baseline("", "") for name in task.baselines if name.startswith(_EDGE)}
+        for each in self.blockers.union(*standings.values()):
+            local = " ".join(standing for standing, ids in standings.items() if each in ids)
+            baselines[_EDGE + each] = Baseline(local, _IN_PLANE if each in self.blockers else "")
+        mark = _AWAITS_ECHO * self.awaits_echo + self.as_of.isoformat() if self.as_of else _UNREAD
+        return task.having(baselines | {FIELD: Baseline(_seal(self.blockers), mark if self.knows_past else _NO_PAST)})
 
     def is_current(self, updated_at: datetime) -> bool:
         return self.as_of == updated_at and not self.awaits_echo
 
     def is_echo(self, updated_at: datetime) -> bool:
-        return self.awaits_echo and self.as_of is not None and updated_at <= self.as_of + ECHO
+        return self.awaits_echo and self.as_of is not None and updated_at - self.as_of <= ECHO
+
+    def having_read(self, blockers: Ids, updated_at: datetime) -> "Edges":
+        edges = self if self.knows_past else self.disputing(blockers)
+        return replace(edges, blockers=blockers, knows_past=True).read_at(updated_at)
+
+    def disputing(self, ids: Set[str]) -> "Edges":
+        return replace(self, disputed=self.disputed.union(ids - self.agreed - self.dropped - self.refused))
 
     def read_at(self, updated_at: datetime) -> "Edges":
         return replace(self, as_of=updated_at, awaits_echo=False)
@@ -65,7 +82,7 @@ class Edges:
         return frozenset(each for each in local - self.blockers - self.agreed - self.refused if each in present)
 
     def to_add(self, local: Set[str]) -> Ids:
-        return self.blockers - local - self.agreed - self.dropped
+        return self.blockers - local - self.agreed - self.dropped - self.refused - self.disputed
 
     def to_remove(self, local: Set[str], present: Container[str]) -> Ids:
         """Deleting an item deletes its relations, which is not a decision about the plan's dependencies."""
@@ -75,14 +92,23 @@ class Edges:
         edges = replace(self, blockers=self.blockers | (asked & stored), refused=self.refused | (asked - stored))
         return replace(edges, agreed=self.agreed | (asked & stored), dropped=self.dropped - asked)
 
+    def decided(self, ids: Set[str], *, for_plane: bool) -> "Edges":
+        """End the dispute over these. Those that Plane wins are then to add."""
+        return replace(self, disputed=self.disputed - ids, dropped=self.dropped if for_plane else self.dropped | ids)
+
     def settled(self, local: Set[str]) -> "Edges":
         """Give the baseline for a task that now has these dependencies."""
         return replace(
             self,
             agreed=(self.blockers | self.agreed) & local,
-            dropped=((self.agreed | self.dropped) & self.blockers) - local,
+            dropped=((self.agreed | self.dropped | self.refused) & self.blockers) - local,
             refused=(self.refused & local) - self.blockers,
+            disputed=(self.disputed & self.blockers) - local,
         )
+
+
+def _seal(blockers: Ids) -> str:
+    return digest(*sorted(blockers)) if blockers else ""
 
 
 def only_echoed(written_at: Mapping[str, datetime], updated_at: Mapping[str, datetime], waited: timedelta) -> set[str]:

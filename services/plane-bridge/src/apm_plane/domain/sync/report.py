@@ -31,11 +31,21 @@ class Report:
     to_plane: list[Change] = field(default_factory=list)
     from_plane: list[Change] = field(default_factory=list)
     conflicts: list[Conflict] = field(default_factory=list)
-    warnings: list[Notice] = field(default_factory=list)
     requests: int = 0  # that an apply would make
+    _warnings: dict[Notice, bool] = field(default_factory=dict)  # and whether each is a sync's only chance to say it
 
-    def warn(self, notice: Notice) -> None:
-        self.warnings.append(notice)
+    @property
+    def warnings(self) -> list[Notice]:
+        return list(self._warnings)
+
+    def warn(self, notice: Notice, *, only_now: bool = False) -> None:
+        """`only_now` is for what the next pass would not find again, such as what a write has done."""
+        self._warnings[notice] = only_now
+
+    def of_what_was_done(self) -> "Report":
+        """Give the part that stays true when the sync starts again, or fails."""
+        done = {notice: True for notice, only_now in self._warnings.items() if only_now}
+        return Report(self.to_plane, self.from_plane, _warnings=done)
 
 
 def seconds_for(requests: int) -> int:
