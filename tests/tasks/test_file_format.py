@@ -178,16 +178,13 @@ def test_what_we_write_meets_the_published_schema(agent):
         jsonschema.validate({"tasks": [task(1)]}, schema)
 
 
-@pytest.mark.parametrize(("depth", "allowed"), [(64, True), (65, False), (5000, False)])
-def test_nesting_is_limited(agent, depth, allowed):
-    save(agent, '{"tasks": [{"id": 1, "x": ' + "[" * (depth - 3) + "]" * (depth - 3) + "}]}")
-    failed, reply = agent.server.reply("apm_task", action="get_all", projectRoot=str(agent.root))
-    assert (failed, reply.get("error", {}).get("code")) == ((False, None) if allowed else (True, "LIMIT_EXCEEDED"))
-
-
-def test_the_number_of_tasks_and_the_size_of_the_file_are_limited(agent):
-    save(agent, json.dumps({"tasks": [{"id": n} for n in range(1, 100_002)]}))
-    assert agent.error("apm_task", "get_next")["code"] == "LIMIT_EXCEEDED"
-    with agent.plan_file.open("wb") as file:
-        file.truncate((256 << 20) + 1)
-    assert agent.error("apm_task", "get_next")["code"] == "LIMIT_EXCEEDED"
+@pytest.mark.parametrize("third_level", [[], [task("deep")]])
+def test_a_subtask_that_carried_a_third_level_can_become_a_task_with_subtasks(agent, third_level):
+    agent.write_plan(task("1", subtasks=[task("1.1", subtasks=third_level)]))
+    agent.call("apm_task_modify", "remove_subtask", id="1.1", convert=True)
+    agent.call("apm_task_modify", "add_subtask", id="2", title="New")
+    stored = agent.stored()["tasks"][1]
+    assert ([each["title"] for each in stored["subtasks"]], stored.get("originalSubtasks", [])) == (
+        ["New"],
+        third_level,
+    )

@@ -329,3 +329,37 @@ def test_a_project_with_two_tools_names_the_other(agent, save):
     data = imported(agent)
     assert (data["format"], warning_codes(data)) == ("taskmaster", ["OTHER_SOURCES"])
     assert "issues.jsonl" in data["warnings"][0]["message"]
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["path first", "content first"])
+def test_a_feature_is_one_list_whether_it_comes_by_path_or_as_content(agent, save, order):
+    save("specs/001-albums/tasks.md", FEATURE)
+    first, second = [{}, {"content": FEATURE}][::order]
+    imported(agent, **first)
+    again = imported(agent, **second)
+    assert (again["imported"], again["warnings"]) == (NOTHING, [])
+    longer = FEATURE.replace("T009 Docs", "T009 Docs\n- [ ] T010 Profile")
+    assert imported(agent, content=longer)["imported"] == {"tasks": 0, "subtasks": 1}
+    save("specs/001-albums/tasks.md", longer)
+    assert imported(agent)["imported"] == NOTHING
+    assert imported(agent, content=TABLE)["imported"] == {"tasks": 1, "subtasks": 3}
+
+
+def test_deleted_tasks_that_come_back_are_named(agent):
+    imported(agent, content=FEATURE)
+    agent.call("apm_plan", "undo")
+    data = imported(agent, content=FEATURE)
+    assert data["warnings"] == []
+    agent.call("apm_task_modify", "delete", id=data["idMap"]["phase 5"], confirm=True)
+    agent.call("apm_task_modify", "remove_subtask", id=data["idMap"]["T007"])
+    [warning] = imported(agent, content=FEATURE)["warnings"]
+    assert warning["code"] == "DELETED_TASKS_RETURNED"
+    assert ": 8.3, 11, 11.1. Cancel them" in warning["message"]
+
+
+def test_a_field_that_the_source_calls_original_status_is_kept(agent, save, nodes):
+    save("backlog/drafts/draft-1.md", backlog_task("draft-1", "A", "status: Draft", "originalStatus: Idea"))
+    imported(agent)
+    imported(agent, content=lines(issue("bd-1", status="blocked", originalStatus="open")))
+    kept = [(node["status"], node["originalStatus"], node["originalStatus2"]) for node in nodes().values()]
+    assert kept == [("deferred", "Idea", "Draft"), ("deferred", "open", "blocked")]

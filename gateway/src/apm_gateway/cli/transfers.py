@@ -6,7 +6,7 @@ from pathlib import Path
 from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import transfer_service_pb2 as pb
 from apm_contracts.task.v1.transfer_service_pb2_grpc import TransferServiceStub
-from apm_errors import ApmError
+from apm_errors import ApmError, Code
 from apm_gateway.cli.merge_driver import merge_by_lines
 from apm_gateway.cli.running import Reply, Tools
 from apm_gateway.toolkit.call import Call
@@ -39,15 +39,17 @@ async def exported(tools: Tools) -> tuple[bytes, Reply]:
 async def merged(tools: Tools, base: Path, ours: Path, theirs: Path) -> Reply:
     """Merge three files, and leave the result in `ours`, as git expects."""
     call = _call(tools)
-    documents = [
-        Document(name=name, content=call.project.read(str(path.absolute()), most_bytes=MOST_BYTES).content)
-        for name, path in (("base", base), ("ours", ours), ("theirs", theirs))
-    ]
     try:
+        documents = [
+            Document(name=name, content=call.project.read(str(path.absolute()), most_bytes=MOST_BYTES).content)
+            for name, path in (("base", base), ("ours", ours), ("theirs", theirs))
+        ]
         plan = call.plan
         requests = (pb.MergePlansRequest(plan=plan, piece=piece) for piece in in_pieces(documents))
         response = await call.gateway.stub("task", TransferServiceStub).MergePlans(requests, timeout=600)
     except ApmError as error:
+        if error.code == Code.FILE_NOT_FOUND:
+            raise
         merge_by_lines(base, ours, theirs)
         cause = error.message.partition(" The file was left")[0]
         raise ApmError(error.code, f"{cause} The plan was merged line by line instead; check it.") from None

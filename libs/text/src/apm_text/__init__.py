@@ -2,13 +2,14 @@
 
 from apm_text.decoding import decode_text
 from apm_text.markdown import escape_block, escape_inline, verbatim_block, verbatim_inline
-from apm_text.plain import counted, shorten, storable, strip_controls, timestamp
+from apm_text.plain import counted, letters, shorten, storable, strip_controls, timestamp
 
 __all__ = [
     "counted",
     "decode_text",
     "escape_block",
     "escape_inline",
+    "letters",
     "shorten",
     "storable",
     "strip_controls",

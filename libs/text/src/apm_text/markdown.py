@@ -2,7 +2,7 @@ import re
 
 from apm_text.plain import strip_controls
 
-_INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|#(?=#*$)")
+_INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 # A code span is kept. It must be the whole of a backtick run, and hold no pipe, which would end it in a table.
 _SPAN_OR_MARKUP = re.compile(r"(?<!`)(`[^`|]+`)(?!`)|([\\`<]|&(?=#?\w+;)|\](?=[(:\[]))")
 _HEADING_OR_FENCE = re.compile(r"^((?:[\s>]|[-+*]\s|\d+[.)]\s)*?)(#|~~~|[-=]+\s*$)")
@@ -11,7 +11,9 @@ _FENCE = re.compile(r"(`{3,})[\w+#.-]*")
 
 def escape_inline(text: str) -> str:
     """Make text safe on one line of Markdown, such as a heading or a table cell."""
-    return _INLINE_MARKUP.sub(r"\\\g<0>", " ".join(strip_controls(text).split()))
+    line = _INLINE_MARKUP.sub(r"\\\g<0>", " ".join(strip_controls(text).split()))
+    before_hashes = line.rstrip("#")  # which would close a heading
+    return before_hashes + "\\#" * (len(line) - len(before_hashes))
 
 
 def escape_block(text: str) -> str:

@@ -1,5 +1,7 @@
 import re
+import unicodedata
 from datetime import UTC, datetime
+from functools import lru_cache
 
 # C0 and C1 controls other than tab and line feed, and the marks that reorder text.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -13,6 +15,12 @@ def strip_controls(text: str) -> str:
 def storable(text: str) -> str:
     """Replace half a surrogate pair, as JavaScript leaves when it cuts a string."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+@lru_cache(maxsize=1024)
+def letters(word: str) -> str:
+    """Give what the spellings of a name share: "In Progress.", "in_progress" and "inProgress" all give one."""
+    return re.sub(r"[\s_'-]|\.$", "", unicodedata.normalize("NFKC", word)).lower()
 
 
 def shorten(text: str, most: int) -> str:

@@ -6,21 +6,30 @@ repository". So `origin` records the list, the id there, and digests of the titl
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from apm_errors import Notice
+from apm_errors import Notice, listing
 from apm_task.domain.pairing import Clue, pair_up
 from apm_task.domain.plan import Plan
 from apm_task.domain.task import Counters, Header, Task, derived_uid
+from apm_text import shorten
 
 AGENTPM = "agentpm"
+SPEC_KIT = "speckit"
 
-_ORIGIN = re.compile(r"(?P<id>.*)#(?P<project>\w+)-(?P<title>\w*)-(?P<description>\w*)", re.DOTALL)
+_GUESSED = "?"  # goes before such a tag in an origin
+_ORIGIN = re.compile(r"(?P<tag>[^:]*):(?P<id>.*)#(?P<project>\w+)-(?P<title>\w*)-(?P<description>\w*)", re.DOTALL)
+
+
+def notice_of(code: str, text: str, ids: Iterable[str]) -> list[Notice]:
+    """Give a warning that names some ids where its text has {}, or none if there are none."""
+    names = listing((shorten(each, 80) for each in dict.fromkeys(ids)), 10)
+    return [Notice(code, text.replace("{}", names))] if names else []
 
 
 class Remark(NamedTuple):
@@ -46,6 +55,7 @@ class Source:
     reuses_ids: bool = True
     id_key: str = ""  # the extra field that has each id as its file writes it, if the reader shortened them
     version_of: str = ""  # a tag that this one is another version of, and shares its tasks with
+    tag_is_guess: bool = False  # the list may have another tag when it comes from elsewhere
 
     @property
     def nodes(self) -> Iterator[Task]:
@@ -77,14 +87,14 @@ class Identified(NamedTuple):
 def identified(plan: Plan, source: Source) -> Identified:
     if source.format == AGENTPM:
         return Identified(_with_own_uids(plan, source), {})
-    prefix = f"{source.format}:{quote(source.version_of or source.tag, safe='')}:"
-    project, earlier = _earlier_import(plan, source, prefix)
+    tag = (_GUESSED if source.tag_is_guess else "") + quote(source.version_of or source.tag, safe="")
+    project, earlier = _earlier_import(plan, source, tag)
     known = _known_uids(source, earlier)
     taken: set[str] = set()
 
     def identify(task: Task, place: tuple[int, int]) -> Task:
         trace = _trace(task)
-        origin = f"{prefix}{task.id}#{project}-{trace.title}-{trace.description}"
+        origin = f"{source.format}:{tag}:{task.id}#{project}-{trace.title}-{trace.description}"
         # The uid is derived, so that two clones that import one file get the same tasks.
         uid = known.get(place) or _free_uid(plan, derived_uid(origin), taken)
         subtasks = tuple(identify(each, (place[0], index)) for index, each in enumerate(task.subtasks))
@@ -103,12 +113,14 @@ def _trace(task: Task, parent: str = "") -> _Trace:
     return _Trace(task.id, _digest(task.title), _digest(task.description), parent)
 
 
-def _earlier_import(plan: Plan, source: Source, prefix: str) -> tuple[str, list[_Trace]]:
+def _earlier_import(plan: Plan, source: Source, tag: str) -> tuple[str, list[_Trace]]:
     """Give the key of the source's project, and what the plan has from it."""
+    prefix = f"{source.format}:"
     projects = defaultdict(list)
     for task in plan.tasks:
         for node in task.with_subtasks():
-            if node.origin.startswith(prefix) and (found := _ORIGIN.fullmatch(node.origin, len(prefix))):
+            found = node.origin.startswith(prefix) and _ORIGIN.fullmatch(node.origin, len(prefix))
+            if found and (found["tag"] == tag or found["tag"].startswith(_GUESSED) != source.tag_is_guess):
                 parent = "" if node is task else task.uid
                 trace = _Trace(found["id"], found["title"], found["description"], parent, node.uid)
                 projects[found["project"]].append(trace)

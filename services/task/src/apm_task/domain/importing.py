@@ -3,18 +3,17 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from apm_errors import Notice, listing
-from apm_task.domain.import_source import AGENTPM, Source, identified
-from apm_task.domain.limits import check_task_count, check_text
+from apm_errors import Notice
+from apm_task.domain.import_source import AGENTPM, SPEC_KIT, Source, identified, notice_of
+from apm_task.domain.limits import check_requirement_texts, check_task_count, check_task_texts
 from apm_task.domain.pairing import REQUIREMENT_CLUES, pair_up
 from apm_task.domain.plan import Plan
 from apm_task.domain.task import OPEN, Header, Status, Task, number_in
-from apm_text import shorten
 
 _USABLE_ID = re.compile(r"\w[\w-]{0,63}")
 
@@ -28,13 +27,10 @@ class Imported(Struct):
     kept_ids: list[str] = field(default_factory=list)
 
 
-def notice_of(code: str, text: str, ids: Iterable[str]) -> list[Notice]:
-    """Give a warning that names some ids where its text has {}, or none if there are none."""
-    names = listing((shorten(each, 80) for each in dict.fromkeys(ids)), 10)
-    return [Notice(code, text.replace("{}", names))] if names else []
-
-
-def import_sources(plan: Plan, sources: Sequence[Source]) -> tuple[Imported, list[Notice]]:
+def import_sources(
+    plan: Plan, sources: Sequence[Source], deleted: Collection[str] = ()
+) -> tuple[Imported, list[Notice]]:
+    """`deleted` has the uids of tasks that someone took out of the plan."""
     result = Imported()
     notices: list[Notice] = []
     for source in sources:
@@ -46,7 +42,7 @@ def import_sources(plan: Plan, sources: Sequence[Source]) -> tuple[Imported, lis
             result.kept_ids += [*(node.id for node in source.nodes), *(each.id for each in source.header.requirements)]
         else:
             addition = _Addition(plan, source)
-            notices += addition.apply()
+            notices += [*addition.apply(), *addition.returns_of(deleted)]
             prefix = f"{source.tag}/" if len(sources) > 1 else ""
             ids = {prefix + old: new for old, new in addition.ids_in_plan()}
             result.id_changes |= {old: new for old, new in ids.items() if old != new}
@@ -60,6 +56,10 @@ def import_sources(plan: Plan, sources: Sequence[Source]) -> tuple[Imported, lis
 
 def _restore(plan: Plan, source: Source) -> list[Notice]:
     """Make an empty plan an exact copy, even of damage."""
+    for node in source.nodes:
+        check_task_texts(node)
+    for requirement in source.header.requirements:
+        check_requirement_texts(requirement)
     plan.header, differing = _united(source.header, plan.header)
     plan.counters = plan.counters.at_least(source.counters)
     plan.replace_tasks(source.tasks)
@@ -137,6 +137,11 @@ class _Addition:
                     self._add_edges_to_new(node, {} if node is task else siblings)
         return self._notices([] if self._known else differing)
 
+    def returns_of(self, deleted: Collection[str]) -> list[Notice]:
+        text = "These were deleted here, and are back since the source has them: {}. Cancel them to keep them out."
+        back = (node.uid for node in self._nodes if node.uid in deleted and node.uid not in self._known)
+        return notice_of("DELETED_TASKS_RETURNED", text, map(self._ids.__getitem__, back))
+
     def ids_in_plan(self) -> Iterator[tuple[str, str]]:
         """Give each id as the source writes it, with the one that it has in the plan."""
         key = self._source.id_key
@@ -154,6 +159,7 @@ class _Addition:
         plan.counters = replace(plan.counters, requirement=max(used_up_to, self._source.counters.requirement))
         for position, each in enumerate(given):
             if position not in pairs:
+                check_requirement_texts(each)
                 is_free = number_in(each.id.removeprefix("R")) > used_up_to and each.id not in self._requirement_ids
                 held.append(each if is_free else replace(each, id=plan.next_requirement_id()))
             self._requirement_ids.setdefault(each.id, held[pairs.get(position, -1)].id)
@@ -181,8 +187,7 @@ class _Addition:
             self._ids[task.uid] = name or numbers.next()
 
     def _new(self, task: Task, siblings: dict[str, str]) -> Task:
-        for name in ("title", "description", "details", "test_strategy"):
-            check_text(f"The {name.replace('_', ' ')} of task {shorten(task.id, 80)}", getattr(task, name))
+        check_task_texts(task)
         return replace(
             task,
             id=self._ids[task.uid],
@@ -221,7 +226,7 @@ class _Addition:
         changed = (
             self._ids[node.uid]
             for node in self._nodes
-            if node.uid in self._known and _gist(node) != _gist(self._known[node.uid])
+            if node.uid in self._known and self._differs(node, self._known[node.uid])
         )
         return [
             *self._remarks(),
@@ -244,6 +249,11 @@ class _Addition:
                 "METADATA_DIFFERS", "The plan keeps its own metadata, not the source's: {}.", differing_metadata
             ),
         ]
+
+    def _differs(self, given: Task, held: Task) -> bool:
+        if self._source.format == SPEC_KIT and given.subtasks:  # a phase's details only say where it was found
+            given = replace(given, details=held.details)
+        return _gist(given) != _gist(held)
 
 
 def _gist(task: Task) -> tuple[object, ...]:

@@ -1,6 +1,8 @@
 """How large a plan may be."""
 
 from apm_errors import ApmError, Code
+from apm_task.domain.task import Requirement, Task
+from apm_text import shorten
 
 MOST_TASKS = 100_000
 MOST_PLAN_BYTES = 256 << 20
@@ -24,6 +26,19 @@ def check_text(name: str, text: str) -> None:
     if len(text) > MOST_TEXT_BYTES // 4 and len(text.encode()) > MOST_TEXT_BYTES:
         message = f"{name} is over the limit of 1 MB. Put the text in a file of the project, and name that file."
         raise ApmError(Code.LIMIT_EXCEEDED, message, limit=MOST_TEXT_BYTES)
+
+
+def check_task_texts(task: Task) -> None:
+    """Hold a task that comes whole, as in an import, to what an edit could have set."""
+    texts = {"title": task.title, "description": task.description, "details": task.details}
+    notes = (("note", text) for note in task.notes for text in (note.text, note.commit, note.evidence))
+    for name, text in (*texts.items(), ("test strategy", task.test_strategy), *notes):
+        check_text(f"The {name} of task {shorten(task.id, 80)}", text)
+
+
+def check_requirement_texts(requirement: Requirement) -> None:
+    for name, text in (("title", requirement.title), ("text", requirement.text)):
+        check_text(f"The {name} of requirement {shorten(requirement.id, 80)}", text)
 
 
 def too_deep() -> ApmError:

@@ -1,4 +1,4 @@
-"""TransferService."""
+"""TransferService. Most processes never import or merge, so that code is loaded on first use, off the event loop."""
 
 import gzip
 from collections.abc import AsyncIterator, Callable
@@ -11,13 +11,8 @@ from apm_errors import ApmError, Code
 from apm_task.adapters.grpc.messages import info_message
 from apm_task.adapters.grpc.requests import plan_ref, write_request
 from apm_task.adapters.grpc.threads import in_thread
-from apm_task.adapters.importers.detection import read_sources
-from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.plan_format.document import write_plan
-from apm_task.adapters.plan_format.merged_file import merge_files
 from apm_task.application.plans import Plans
-from apm_task.application.transfer import import_into, was_made_here
-from apm_task.domain.importing import Imported
 from apm_task.domain.limits import MOST_PLAN_BYTES, check_plan_size
 
 Request = TypeVar("Request")
@@ -33,19 +28,7 @@ class TransferServicer:
         self, requests: AsyncIterator[pb.ImportPlanRequest], _context: object
     ) -> pb.ImportPlanResponse:
         request, files = await _received(requests, lambda each: each.piece, plans=1)
-        sources = await in_thread(read_sources)(files, request.tag.strip())
-        write = write_request(request.plan, "import", request.request_id, dry_run=request.dry_run, create_plan=True)
-        answer = await in_thread(self._plans.write)(write, partial(import_into, sources=sources), Imported)
-        result = answer.value
-        return pb.ImportPlanResponse(
-            info=info_message(answer.info),
-            format=sources[0].format,
-            tags=[source.tag for source in sources if source.tag],
-            imported=pb.TaskCounts(tasks=result.added[0], subtasks=result.added[1]),
-            skipped=pb.TaskCounts(tasks=result.skipped[0], subtasks=result.skipped[1]),
-            id_changes=[pb.IdChange(old_id=old, new_id=new) for old, new in result.id_changes.items()],
-            kept_ids=result.kept_ids,
-        )
+        return await in_thread(self._import)(request, files)
 
     async def ExportPlan(self, request: pb.ExportPlanRequest, _context: object) -> AsyncIterator[pb.ExportPlanResponse]:
         answer = await in_thread(self._plans.read)(
@@ -61,18 +44,39 @@ class TransferServicer:
     async def MergePlans(
         self, requests: AsyncIterator[pb.MergePlansRequest], _context: object
     ) -> pb.MergePlansResponse:
-        request, received = await _received(requests, lambda each: each.piece, plans=3)
-        files = dict(received)
+        request, files = await _received(requests, lambda each: each.piece, plans=3)
         if files.keys() | {"base"} != {"base", "ours", "theirs"}:
             raise ApmError(Code.INVALID_ARGUMENT, "Send the files named base, ours and theirs, and no others.")
-        content, merged = await in_thread(merge_files)(
-            files.get("base", b""),
-            files["ours"],
-            files["theirs"],
-            partial(was_made_here, self._plans, plan_ref(request.plan)),
+        return await in_thread(self._merge)(request, files)
+
+    def _import(self, request: pb.ImportPlanRequest, files: dict[str, bytes]) -> pb.ImportPlanResponse:
+        from apm_task.adapters.importers.detection import read_sources
+        from apm_task.adapters.importers.foreign import File
+        from apm_task.application.transfer import import_into
+        from apm_task.domain.importing import Imported
+
+        sources = read_sources([File(*each) for each in files.items()], request.tag.strip())
+        write = write_request(request.plan, "import", request.request_id, dry_run=request.dry_run, create_plan=True)
+        answer = self._plans.write(write, partial(import_into, sources=sources), Imported)
+        result = answer.value
+        return pb.ImportPlanResponse(
+            info=info_message(answer.info),
+            format=sources[0].format,
+            tags=[source.tag for source in sources if source.tag],
+            imported=pb.TaskCounts(tasks=result.added[0], subtasks=result.added[1]),
+            skipped=pb.TaskCounts(tasks=result.skipped[0], subtasks=result.skipped[1]),
+            id_changes=[pb.IdChange(old_id=old, new_id=new) for old, new in result.id_changes.items()],
+            kept_ids=result.kept_ids,
         )
+
+    def _merge(self, request: pb.MergePlansRequest, files: dict[str, bytes]) -> pb.MergePlansResponse:
+        from apm_task.adapters.plan_format.merged_file import merge_files
+        from apm_task.application.transfer import was_made_here
+
+        is_ours = partial(was_made_here, self._plans, plan_ref(request.plan))
+        content, merged = merge_files(files.get("base", b""), files["ours"], files["theirs"], is_ours)
         return pb.MergePlansResponse(
-            gzipped_content=await in_thread(gzip.compress)(content, compresslevel=1),
+            gzipped_content=gzip.compress(content, compresslevel=1),
             conflicts=[pb.MergeConflict(kind=kind, message=message) for kind, message in merged.conflicts],
             id_changes=[pb.IdChange(old_id=old, new_id=new) for old, new in merged.new_ids.items()],
         )
@@ -80,7 +84,7 @@ class TransferServicer:
 
 async def _received(
     requests: AsyncIterator[Request], piece_of: Callable[[Request], Document], *, plans: int
-) -> tuple[Request, list[File]]:
+) -> tuple[Request, dict[str, bytes]]:
     """Give the first request, and the files that all of them carry, which may be as large as that many plans."""
     first, size = None, 0
     pieces: dict[str, list[bytes]] = {}
@@ -92,4 +96,4 @@ async def _received(
             check_plan_size(size)
     if first is None:
         raise ApmError(Code.INVALID_ARGUMENT, "The stream was empty. Send at least one message.")
-    return first, [File(name, b"".join(parts)) for name, parts in pieces.items()]
+    return first, {name: b"".join(parts) for name, parts in pieces.items()}

@@ -13,16 +13,16 @@ from apm_task.adapters.importers.foreign import File, in_our_words, status_remar
 from apm_task.adapters.importers.markdown_lines import lines_of
 from apm_task.adapters.importers.nesting import nested
 from apm_task.adapters.plan_format.json_text import unreadable
-from apm_task.adapters.plan_format.tasks import read_task
-from apm_task.adapters.plan_format.values import ids_of, letters, status_of, text_of, with_known_spellings
-from apm_task.domain.import_source import Remark, Source
-from apm_task.domain.importing import notice_of
-from apm_task.domain.task import Status, Task, number_in
+from apm_task.adapters.plan_format.tasks import MisshapenError, read_task
+from apm_task.adapters.plan_format.values import free_key, ids_of, status_of, text_of, with_known_spellings
+from apm_task.domain.import_source import Remark, Source, notice_of
+from apm_task.domain.task import Status, Task, number_in, without_key
+from apm_text import letters
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)[ \t]*---[ \t]*(?:\n|$)", re.DOTALL)
 _ID = re.compile(r"(?:([a-z][a-z_-]*)-)?(\d+(?:\.\d+)*)", re.IGNORECASE)
 _MARKER = re.compile(r"\s*<!-- [A-Z_:]+:(BEGIN|END) -->\s*")
-_PLAIN_VALUE = re.compile(r"^(\w+:[ \t]+)([^\s'\"\[{|>].*?)[ \t]*$", re.MULTILINE)
+_PLAIN_VALUE = re.compile(r"^(\w+:[ \t]+)([^\s'\"\[{|>].*)", re.MULTILINE)
 _HANDLE = re.compile(r"((?:^[ \t]*-|[\[,])[ \t]*)(@[\w./-]+)(?=[ \t]*(?:[,\]]|$))", re.MULTILINE)
 _FIELDS = {"description": "description", "acceptancecriteria": "testStrategy", "definitionofdone": "testStrategy"}
 _ID_KEY = "backlogId"
@@ -46,7 +46,7 @@ class _Item(NamedTuple):
 
 def is_backlog_task(text: str) -> bool:
     found = _FRONT_MATTER.match(re.sub("\r\n?", "\n", text))
-    return bool(found and re.search(r"^\s*id\s*:", found[1], re.MULTILINE | re.IGNORECASE))
+    return bool(found and re.search(r"^[^\S\n]*id\s*:", found[1], re.MULTILINE | re.IGNORECASE))
 
 
 def read_backlog(texts: Sequence[tuple[File, str]]) -> Source:
@@ -102,7 +102,10 @@ def _item(file: File, text: str) -> _Item:
         "dependencies": list(filter(None, map(_id, ids_of(fields.get("dependencies"))))),
         **{key: "\n\n".join(filter(None, [text_of(fields.get(key)), each])) for key, each in sections.items()},
     }
-    task = read_task({"subtaskIds" if key == "subtasks" else key: value for key, value in fields.items()} | ours)
+    try:
+        task = read_task({"subtaskIds" if key == "subtasks" else key: value for key, value in fields.items()} | ours)
+    except MisshapenError as error:
+        raise unreadable(file.label, str(error)) from None
     task = replace(task, uid=file.name or task.uid)  # an archived task may have a live one's id and title
     is_archived = "archive" in folders
     status = task.status
@@ -113,15 +116,18 @@ def _item(file: File, text: str) -> _Item:
     elif folders[-1:] == ("drafts",):
         status = Status.DEFERRED
     if status is not task.status:
-        original = ("originalStatus", json.dumps(text_of(fields.get("status")), ensure_ascii=False))
-        task = replace(task, status=status, extra=(*(each for each in task.extra if each[0] != "status"), original))
+        original = (
+            free_key(task.extra, "originalStatus"),
+            json.dumps(text_of(fields.get("status")), ensure_ascii=False),
+        )
+        task = replace(task, status=status, extra=(*without_key(task.extra, "status"), original))
     return _Item(is_archived, task, _id(fields.get("parent_task_id")) or name.rpartition(".")[0])
 
 
 def _front_matter(text: str, file: File) -> dict[str, Any]:
     """Read it as YAML or else, as Backlog.md does, with quotes around values such as @ana and `Fix: this`."""
     text = re.sub(r"(?<=[:-])\xa0|^\xa0+", lambda found: " " * len(found[0]), text, flags=re.MULTILINE)
-    quoted = _PLAIN_VALUE.sub(lambda found: found[1] + json.dumps(found[2], ensure_ascii=False), text)
+    quoted = _PLAIN_VALUE.sub(lambda found: found[1] + json.dumps(found[2].rstrip(), ensure_ascii=False), text)
     fault = "it is not a list of fields"
     for attempt in (text, _HANDLE.sub(r'\1"\2"', quoted)):
         try:

@@ -9,10 +9,10 @@ from apm_task.adapters.importers.foreign import File, in_our_words, status_remar
 from apm_task.adapters.importers.nesting import nested
 from apm_task.adapters.plan_format.json_text import read_json, unreadable
 from apm_task.adapters.plan_format.tasks import list_of, object_of, read_task
-from apm_task.adapters.plan_format.values import id_of, letters, text_of, with_known_spellings
-from apm_task.domain.import_source import Source
-from apm_task.domain.importing import notice_of
+from apm_task.adapters.plan_format.values import id_of, text_of, with_known_spellings
+from apm_task.domain.import_source import Source, notice_of
 from apm_task.domain.task import NoteKind, Task
+from apm_text import letters
 
 Record = dict[str, Any]
 

@@ -13,8 +13,7 @@ from apm_task.adapters.importers.task_master import read_task_master
 from apm_task.adapters.plan_format.document import read_plan
 from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, unreadable
 from apm_task.adapters.plan_format.tasks import MisshapenError
-from apm_task.domain.import_source import AGENTPM, Source
-from apm_task.domain.importing import notice_of
+from apm_task.domain.import_source import AGENTPM, Source, notice_of
 from apm_task.domain.limits import too_deep
 from apm_text import decode_text, shorten
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from apm_task.adapters.plan_format.values import free_key
 from apm_task.domain.import_source import Remark
-from apm_task.domain.task import Task
+from apm_task.domain.task import Task, without_key
 from apm_text import shorten
 
 _ORIGINALS = {"status": "originalStatus", "priority": "originalPriority"}
@@ -23,9 +24,13 @@ class File(NamedTuple):
 
 def in_our_words(task: Task) -> Task:
     """Store our own status and priority, with the source's word beside them where it said something else."""
-    keys = dict(task.extra)
-    extra = tuple((_ORIGINALS[key] if _ORIGINALS.get(key, key) not in keys else key, text) for key, text in task.extra)
-    title = task.title if task.title.strip() else shorten(" ".join(task.description.split()), 80) or f"Task {task.id}"
+    extra = tuple(
+        (free_key(task.extra, _ORIGINALS[key]) if key in _ORIGINALS else key, text) for key, text in task.extra
+    )
+    title = task.title
+    if not title.strip():
+        title = shorten(" ".join(task.description.split()), 80) or f"Task {task.id}"
+        extra = without_key(extra, "title")
     return replace(task, title=title, extra=extra, key_order=(), subtasks=tuple(map(in_our_words, task.subtasks)))
 
 

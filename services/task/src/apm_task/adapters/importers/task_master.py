@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from apm_errors import ApmError, Code, Notice, listing
 from apm_task.adapters.importers.foreign import File, flattening_remark, in_our_words, status_remark
 from apm_task.adapters.plan_format.json_text import json_text, read_json
-from apm_task.adapters.plan_format.tasks import MisshapenError, list_of, read_task
+from apm_task.adapters.plan_format.tasks import SUBTASK_DEPTH, MisshapenError, list_of, read_task
 from apm_task.adapters.plan_format.values import count_of, id_of, ids_of, text_of, with_known_spellings
-from apm_task.domain.import_source import Remark, Source
-from apm_task.domain.importing import notice_of
+from apm_task.domain.import_source import Remark, Source, notice_of
+from apm_task.domain.limits import MOST_NESTING, too_deep
 from apm_task.domain.task import Header, Task, number_in
 from apm_text import counted, shorten
 
@@ -141,14 +141,16 @@ class _Reader:
         self.task_ids = {entry["id"] for entry in entries}
         tasks = []
         for entry in entries:
-            task = read_task(entry | {"subtasks": list(self._subtasks(entry, ()))})
+            task = read_task(entry | {"subtasks": list(self._subtasks(entry, (), SUBTASK_DEPTH))})
             tasks.append(replace(task, complexity=task.complexity or min(count_of(entry.get("complexity")), 10)))
         return tasks
 
-    def _subtasks(self, parent: Entry, inherited: tuple[str, ...]) -> Iterator[Entry]:
+    def _subtasks(self, parent: Entry, inherited: tuple[str, ...], depth: int) -> Iterator[Entry]:
         """Give all that is below a task as one list, with every id and dependency written in full."""
         prefix = f"{parent['id']}."
         entries = _entries(list_of(parent.get("subtasks"), f"the subtasks of {parent['id']}"), prefix)
+        if entries and depth > MOST_NESTING:
+            raise too_deep()
         siblings = {entry["id"] for entry in entries}
         for entry in entries:
             given = entry.get("dependencies")
@@ -160,7 +162,7 @@ class _Reader:
                 if is_sibling and name in self.task_ids and isinstance(given, list) and name in given:
                     self.ambiguous.append(entry["id"])
             needs = (*meant, *inherited)
-            below = list(self._subtasks(entry, needs))
+            below = list(self._subtasks(entry, needs, depth + 2))
             if below:
                 self.flattened.append(entry["id"])
             # The nesting says who the parent is, and stays true when ids change.

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from apm_task.adapters.importers.markdown_lines import Line
+from apm_task.adapters.importers.spec_kit_order import STEP_ID
 from apm_task.adapters.plan_format.values import status_of
 from apm_task.domain.task import Status
 
@@ -13,13 +14,13 @@ _TICK = re.compile(r"✅|✓|✔|\[x\]", re.IGNORECASE)
 _TITLES = ("task", "title", "description")
 
 
-def with_checkboxes(lines: Sequence[Line], id_pattern: str) -> Iterator[Line]:
+def with_checkboxes(lines: Sequence[Line]) -> Iterator[Line]:
     """Rewrite such steps as spec-kit's own template has them. An id that comes again is only a mention."""
-    step = re.compile(rf"(?:[-*+] +|\d+[.)] +)?[*`]*({id_pattern})[*`]*(?: \[P\])? ?[:.–—-][*`]* +(.+)")
+    step = re.compile(rf"(?:[-*+] +|\d+[.)] +)?[*`]*({STEP_ID})[*`]*(?: \[P\])? ?[:.–—-][*`]* +(.+)")
     seen: set[str] = set()
 
     def is_new(name: str) -> bool:
-        return bool(re.fullmatch(id_pattern, name)) and name not in seen
+        return bool(re.fullmatch(STEP_ID, name)) and name not in seen
 
     def is_detail(line: Line) -> bool:
         return bool(line.text.strip()) and not line.level and not step.fullmatch(line.text)

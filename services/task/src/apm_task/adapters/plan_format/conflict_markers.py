@@ -6,31 +6,43 @@ from difflib import SequenceMatcher
 
 Lines = Sequence[bytes]
 
-# A task, the end of the list, or a requirement. Comparing these first is quick, and never pairs unrelated tasks' lines.
+# A task, the end of the list, a subtask or a requirement. Pairing these by id never pairs unrelated tasks' lines.
 _PART = re.compile(rb"^(?= {4}\{$| {2}\]| {8}\{$)", re.MULTILINE)
+_ID = re.compile(rb'^ +"id": .*', re.MULTILINE)
+_MOST_LINES_COMPARED = 2000  # the time grows with their square
 
 
 def with_conflict_markers(ours: bytes, theirs: bytes) -> bytes:
     """Both have \\n for line ends. Keeping one side of every conflict gives that version."""
     marked: list[bytes] = []
-    for my_parts, other_parts in _runs(_PART.split(ours), _PART.split(theirs)):
-        mine, other = (b"".join(parts).splitlines(keepends=True) for parts in (my_parts, other_parts))
-        are_versions = _ids(my_parts) == _ids(other_parts) and mine != other
-        for my_lines, other_lines in _runs(mine, other) if are_versions else _ends_and_middle(mine, other):
-            if my_lines == other_lines:
-                marked += my_lines
-            else:
-                marked += [b"<<<<<<< ours\n", *my_lines, b"=======\n", *other_lines, b">>>>>>> theirs\n"]
+    for mine, other in _runs(_PART.split(ours), _PART.split(theirs)):
+        marked += mine if mine == other else [b"<<<<<<< ours\n", *mine, b"=======\n", *other, b">>>>>>> theirs\n"]
     return b"".join(marked)
 
 
-def _ids(parts: Lines) -> list[list[bytes]]:
-    return [re.findall(rb'^ +"id": .*', part, re.MULTILINE)[:1] for part in parts]
-
-
 def _runs(ours: Lines, theirs: Lines) -> Iterator[tuple[Lines, Lines]]:
-    for _, start, end, other_start, other_end in SequenceMatcher(None, ours, theirs).get_opcodes():
-        yield ours[start:end], theirs[other_start:other_end]
+    """Cut both lists of parts into runs of lines that are either the same or a conflict."""
+    for how, start, end, other_start, other_end in SequenceMatcher(None, _ids(ours), _ids(theirs)).get_opcodes():
+        if how != "equal":
+            yield from _ends_and_middle(_lines(ours[start:end]), _lines(theirs[other_start:other_end]))
+            continue
+        for mine, other in zip(ours[start:end], theirs[other_start:other_end], strict=True):
+            yield from [([mine], [other])] if mine == other else _differences(_lines([mine]), _lines([other]))
+
+
+def _ids(parts: Lines) -> list[bytes]:
+    return [found[0] if (found := _ID.search(part)) else b"" for part in parts]
+
+
+def _lines(parts: Lines) -> Lines:
+    return b"".join(parts).splitlines(keepends=True)
+
+
+def _differences(ours: Lines, theirs: Lines) -> list[tuple[Lines, Lines]]:
+    if len(ours) + len(theirs) > _MOST_LINES_COMPARED:
+        return _ends_and_middle(ours, theirs)
+    spans = SequenceMatcher(None, ours, theirs).get_opcodes()
+    return [(ours[start:end], theirs[other_start:other_end]) for _, start, end, other_start, other_end in spans]
 
 
 def _ends_and_middle(ours: Lines, theirs: Lines) -> list[tuple[Lines, Lines]]:

@@ -19,6 +19,7 @@ _split_plan = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]).d
 _split_tasks = msgspec.json.Decoder(list[msgspec.Raw] | None).decode
 _TASK_INDENT = b"\n    "
 _TASKS_PER_PART = 100
+_HIGHEST_COUNT = 10**15
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,17 @@ def plan_parts(
 
 def write_plan(tasks: Iterable[Task], header: Header, counters: Counters, newline: bytes = b"\n") -> bytes:
     return b"".join(plan_parts(list(map(fragment_of, tasks)), header, counters, newline))
+
+
+def size_of_task(encoded: bytes) -> int:
+    """Give the bytes that a task takes in the file, from its compact form."""
+    text = msgspec.json.format(encoded, indent=2)
+    return len(text) + text.count(b"\n") * (len(_TASK_INDENT) - 1) + len(b"," + _TASK_INDENT)
+
+
+def size_of_header(header: Header) -> int:
+    """Give the most bytes that the rest of the file can take, however high its counters go."""
+    return len(write_plan([], header, Counters(_HIGHEST_COUNT, _HIGHEST_COUNT))) + len(_TASK_INDENT)
 
 
 def _indented(value: object) -> bytes:

@@ -89,11 +89,16 @@ def _storable(value: Any) -> Any:
 
 
 def json_text(value: Any, depth: int = 0) -> str:
-    """Write a value compactly. `depth` is how many lists and objects it was found in."""
+    """Write a value compactly."""
+    check_nesting(value, depth)
+    return msgspec.json.encode(value).decode()
+
+
+def check_nesting(value: Any, depth: int) -> None:
+    """`depth` is how many lists and objects the value is in."""
     level = [value]
     while level := [each for each in level if isinstance(each, list | dict)]:
         depth += 1
         if depth > MOST_NESTING:
             raise too_deep()
         level = [item for each in level for item in (each.values() if isinstance(each, dict) else each)]
-    return msgspec.json.encode(value).decode()

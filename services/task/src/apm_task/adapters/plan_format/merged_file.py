@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from apm_task.adapters.plan_format.conflict_markers import with_conflict_markers
 from apm_task.adapters.plan_format.document import PlanDocument, read_plan, write_plan
+from apm_task.domain.limits import check_plan_size, check_task_count
 from apm_task.domain.plan_merge import MergedPlan, Version, merge_plans
 from apm_task.domain.task import Counters, Header
 
@@ -16,10 +17,18 @@ def merge_files(
     known = dict(zip(was.fragments, was.tasks, strict=True)) if _has_stored_identities(was) else {}
     mine, other = read_plan(ours, "our version", known), read_plan(theirs, "their version", known)
     merged = merge_plans(_version(was), _version(mine), _version(other), was_made_here)
-    content = write_plan(*merged.preferring_ours)
+    content = _within_limits(merged.preferring_ours, mine.newline)
     if merged.conflicts:
-        content = with_conflict_markers(content, write_plan(*merged.preferring_theirs))
+        content = with_conflict_markers(content, _within_limits(merged.preferring_theirs, mine.newline))
     return content.replace(b"\n", mine.newline), merged
+
+
+def _within_limits(version: Version, newline: bytes) -> bytes:
+    """Write it with \\n for line ends. Two plans that each fit may together make one that could not be opened."""
+    check_task_count(sum(1 + len(task.subtasks) for task in version.tasks))
+    content = write_plan(*version)
+    check_plan_size(len(content) + content.count(b"\n") * (len(newline) - 1))
+    return content
 
 
 def _version(document: PlanDocument) -> Version:

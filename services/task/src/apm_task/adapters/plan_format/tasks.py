@@ -7,8 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from apm_task.adapters.plan_format import values
-from apm_task.adapters.plan_format.json_text import json_text, parse_exactly
+from apm_task.adapters.plan_format.json_text import check_nesting, json_text, parse_exactly
 from apm_task.adapters.plan_format.values import count_of, extra_of, id_of, ids_of, text_of
+from apm_task.domain.limits import MOST_NESTING
 from apm_task.domain.task import Baseline, Extra, Note, PlaneLink, Priority, Status, Task, derived_uid, number_in
 
 _TEXT_KEYS = ("title", "description", "details", "testStrategy")
@@ -28,7 +29,7 @@ _SUBTASK_KEYS = tuple(key for key in _KEYS if key != "subtasks")  # a third leve
 _APM_KEYS = frozenset({"uid", "requirements", "origin", "complexity", "lastSubtaskId", "notes", "plane"})
 _NOTE_KEYS = ("kind", "at", "author", "text", "commit", "evidence")
 _LINK_KEYS = ("workspace", "projectId", "itemId", "key", "url")
-_TASK_DEPTH, _SUBTASK_DEPTH = 3, 5
+_TASK_DEPTH, SUBTASK_DEPTH = 3, 5  # how far into the file's JSON their objects are
 
 
 class MisshapenError(Exception):
@@ -92,7 +93,7 @@ def _read_subtasks(parent: Task, entries: list[dict[str, Any]]) -> tuple[Task, .
 
 
 def _read(stored: dict[str, Any], task_id: str, keys: tuple[str, ...]) -> Task:
-    depth = _TASK_DEPTH if keys is _KEYS else _SUBTASK_DEPTH
+    depth = _TASK_DEPTH if keys is _KEYS else SUBTASK_DEPTH
     status = values.status_of(stored.get("status"))
     priority = values.priority_of(stored.get("priority"))
     # A value that we can only approximate is written back as it was, until someone sets that field.
@@ -162,7 +163,7 @@ def task_object(task: Task, *, top_level: bool = True) -> dict[str, Any]:
         stored["priority"] = task.priority
     stored |= {"dependencies": task.dependencies, "details": task.details, "testStrategy": task.test_strategy}
     if top_level:
-        stored["subtasks"] = [task_object(subtask, top_level=False) for subtask in task.subtasks]
+        stored["subtasks"] = list(map(_subtask_object, task.subtasks))
     highest = max((number_in(subtask.id.rpartition(".")[2]) for subtask in task.subtasks), default=0)
     apm = {
         "uid": task.uid,
@@ -173,7 +174,21 @@ def task_object(task: Task, *, top_level: bool = True) -> dict[str, Any]:
         "notes": [filled({key: getattr(note, key) for key in _NOTE_KEYS}) | raw(note.extra) for note in task.notes],
         "plane": task.plane and _link_object(task.plane),
     }
-    return in_order(stored | raw(task.extra) | {"apm": filled(apm) | raw(task.apm_extra)}, task.key_order)
+    extra = raw(task.extra)
+    # As a subtask it carried a third level, which must not take the place of the subtasks that it has now.
+    if top_level and "subtasks" in extra and parse_exactly(third_level := extra.pop("subtasks")):
+        extra[values.free_key(task.extra, "originalSubtasks")] = third_level
+    return in_order(stored | extra | {"apm": filled(apm) | raw(task.apm_extra)}, task.key_order)
+
+
+def _subtask_object(subtask: Task) -> dict[str, Any]:
+    stored = task_object(subtask, top_level=False)
+    # It may have been read as a task, with two more levels of room, and what is written must open again.
+    if subtask.extra or subtask.apm_extra or subtask.notes or subtask.plane:
+        encoded = msgspec.json.encode(stored)
+        if encoded.count(b"[") + encoded.count(b"{") + SUBTASK_DEPTH > MOST_NESTING:
+            check_nesting(parse_exactly(encoded), SUBTASK_DEPTH - 1)
+    return stored
 
 
 def _link_object(link: PlaneLink) -> dict[str, Any]:

@@ -1,15 +1,15 @@
 """The values of a stored task, in all the ways that people and other tools write them."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import msgspec
 
 from apm_task.adapters.plan_format.json_text import json_text
 from apm_task.domain.task import Extra, Priority, Status, number_in
+from apm_text import letters
 
 _STATUS_WORDS = {
     Status.PENDING: "pending todo open new backlog notstarted",
@@ -26,11 +26,6 @@ _NEAREST_PRIORITIES = {
     **dict.fromkeys(["critical", "urgent", "highest", "p0", "p1"], Priority.HIGH),
     **dict.fromkeys(["lowest", "minor", "p3", "p4"], Priority.LOW),
 }
-
-
-@lru_cache(maxsize=1024)
-def letters(word: str) -> str:
-    return re.sub(r"[\s_'-]|\.$", "", unicodedata.normalize("NFKC", word)).lower()
 
 
 def is_blank(value: object) -> bool:
@@ -82,6 +77,12 @@ def with_known_spellings(stored: Mapping[str, Any], known: Iterable[str]) -> dic
 
 def extra_of(stored: Mapping[str, Any], known: Iterable[str], depth: int) -> Extra:
     return tuple((key, json_text(value, depth)) for key, value in stored.items() if key not in known)
+
+
+def free_key(extra: Extra, wanted: str) -> str:
+    """Give a key for one more unknown field, which replaces none that is there."""
+    taken = dict(extra)
+    return next(key for number in count(1) if (key := f"{wanted}{number if number > 1 else ''}") not in taken)
 
 
 @lru_cache(maxsize=256)

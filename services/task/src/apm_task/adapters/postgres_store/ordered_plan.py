@@ -21,10 +21,10 @@ class OrderedPlan(Plan):
             added = (edit.task.uid for edit in delta.edits if edit.before is None)
             return {uid: position for position, uid in enumerate(added, self._last_position + 1)}
         moved, previous = {}, 0
-        for uid in self._tasks:
-            position = self.positions.get(uid, 0)
+        for task in self.tasks:
+            position = self.positions.get(task.uid, 0)
             if position <= previous:
-                position = moved[uid] = previous + 1
+                position = moved[task.uid] = previous + 1
             previous = position
         return moved
 

@@ -10,11 +10,14 @@ from msgspec.structs import replace
 
 from apm_postgres.locks import Connection
 from apm_task.adapters import records
+from apm_task.adapters.plan_format.document import size_of_header, size_of_task
 from apm_task.adapters.plan_format.header import encode_header
 from apm_task.adapters.postgres_store.plan_copy import Head, PlanCopy
 from apm_task.application.ports import Commit
+from apm_task.domain.delta import Delta
 from apm_task.domain.history import MOST_BYTES, MOST_ENTRIES
 from apm_task.domain.limits import check_plan_size
+from apm_task.domain.task import Header
 
 _WRITES_BETWEEN_TIDYINGS = 64
 _RECEIPT_SECONDS = 3600  # many agents make MOST_ENTRIES writes in less time than a retry takes
@@ -99,7 +102,7 @@ def save(connection: Connection, copy: PlanCopy, commit: Commit, new_positions: 
     delta, plan, old = commit.delta, copy.plan, copy.head
     edits = _edit_columns(commit, plan.positions, new_positions)
     size_before, size_after = (sum(len(body or b"") for body in edits[side]) for side in ("befores", "afters"))
-    size = old.size + size_after - size_before
+    size = old.size + _growth(edits, delta, None if old.revision else plan.header)
     if size > old.size:
         check_plan_size(size)
     head = Head(old.plan_id, old.revision + 1, uuid4(), old.last_change + bool(commit.entry), size)
@@ -134,6 +137,16 @@ def save(connection: Connection, copy: PlanCopy, commit: Commit, new_positions: 
         for statement in (_FORGET_CHANGES, _FORGET_WRITES):
             connection.execute(statement, head._asdict() | limits)
     return head
+
+
+def _growth(edits: Mapping[str, list[Any]], delta: Delta, first_header: Header | None) -> int:
+    """Measure a write by the file that an export would be, so that every export can be imported."""
+    before, after = (sum(map(size_of_task, filter(None, edits[side]))) for side in ("befores", "afters"))
+    if first_header:
+        after += size_of_header(first_header)
+    elif delta.header:
+        after += size_of_header(delta.header[1]) - size_of_header(delta.header[0])
+    return after - before
 
 
 def _edit_columns(commit: Commit, old: Mapping[str, int], new: Mapping[str, int]) -> dict[str, list[Any]]:

@@ -17,7 +17,7 @@ CREATE TABLE plans (
     last_task bigint NOT NULL,
     last_requirement bigint NOT NULL,
     last_change bigint NOT NULL,
-    size bigint NOT NULL,  -- of the tasks' bodies
+    size bigint NOT NULL,  -- in bytes, as a file
     UNIQUE (project, name)
 );
 
