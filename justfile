@@ -56,3 +56,7 @@ chaos kills="500":
 # Feed every parser this many times the inputs that the tests do
 fuzz times="50":
     FUZZ_TIMES={{ times }} ./run pytest tests/fuzz --timeout=0
+
+# Try every limit from both sides under a memory cap, with plans of 100,000 tasks and 256 MB
+limits *arguments:
+    LARGE_LIMITS=1 ./run pytest tests/limits -s -n0 --timeout=0 {{ arguments }}

@@ -12,10 +12,9 @@ from apm_task.adapters.importers.detection import read_sources
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.plan_format.document import write_plan
 from apm_task.domain.importing import import_sources
-from apm_task.domain.merging import same_content
 from tests.fuzz import plan_inputs as inputs
 from tests.fuzz.plan_inputs import ANYTHING, TEXTS, WORDS, as_json, damaged, few, identified, records, saved
-from tests.fuzz.test_plans import SAMPLE
+from tests.fuzz.test_plans import SAMPLE, content
 from tests.support.fuzzing import fuzz_settings
 from tests.support.mcp_client import task
 from tests.transfer.test_merge_properties import loaded
@@ -52,7 +51,7 @@ def check_import(home, *files):
     written = write_plan(plan.tasks, plan.header, plan.counters)
     reopened = loaded(written)
     assert reopened.size == plan.size
-    assert all(map(same_content, reopened.tasks, plan.tasks))
+    assert list(map(content, reopened.tasks)) == list(map(content, plan.tasks))
     assert import_sources(reopened, sources)[0].added == (0, 0)
     assert write_plan(reopened.tasks, reopened.header, reopened.counters) == written
     return sum(result.added)

@@ -5,30 +5,34 @@ from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from apm_errors import ApmError
 from apm_task.adapters.plan_format.document import read_plan, write_plan
 from apm_task.adapters.plan_format.header import decode_header, encode_header
 from apm_task.adapters.plan_format.tasks import decode_task, encode_task
-from apm_task.domain.merging import same_content
 from tests.fuzz.plan_inputs import PLANS, as_json, damaged, saved
 from tests.support.fuzzing import fuzz_settings
 
 SAMPLE = (Path(__file__).parents[1] / "formats/v1/artifacts.json").read_text("utf-8")
 
 
-def rewritten(content):
+def content(task):
+    """Leave aside the order of its keys."""
+    return replace(task, key_order=(), extra=sorted(task.extra), subtasks=list(map(content, task.subtasks)))
+
+
+def rewritten(data):
     """Give the file as a write would leave it, or nothing if it is refused."""
     try:
-        found = read_plan(content, "plan.json")
+        found = read_plan(data, "plan.json")
     except ApmError as error:
         if error.code in ("PLAN_UNREADABLE", "FORMAT_TOO_NEW"):
             return None
         raise
     written = write_plan(found.tasks, found.header, found.counters)
     again = read_plan(written, "plan.json")
-    assert len(again.tasks) == len(found.tasks)
-    assert all(map(same_content, again.tasks, found.tasks))
+    assert list(map(content, again.tasks)) == list(map(content, found.tasks))
     assert write_plan(again.tasks, again.header, again.counters) == written
     # The history and the database keep the same things in a compact form.
     assert [decode_task(encode_task(task)) for task in again.tasks] == again.tasks
@@ -62,5 +66,5 @@ def test_a_loose_plan_keeps_what_it_says_however_it_was_saved(data, plan):
 
 @fuzz_settings(150)
 @given(saved(damaged(SAMPLE)) | st.binary(max_size=20))
-def test_a_damaged_plan_is_refused_or_read_whole(content):
-    rewritten(content)
+def test_a_damaged_plan_is_refused_or_read_whole(data):
+    rewritten(data)

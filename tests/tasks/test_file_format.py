@@ -10,7 +10,7 @@ from tests.support.mcp_client import task, warning_codes
 
 CLEAN = {
     "tasks": [
-        task("1", title="Autenticação “rápida”", status="done", priority="high"),
+        task("1", title="Autenticação “rápida”", details='["a", ]', status="done", priority="high"),
         task("2", "1", status="in-progress", testStrategy="t", subtasks=[task("2.1"), task("2.2", "2.1")]),
         task("3", "1", "2", status="cancelled"),
     ]
@@ -18,7 +18,14 @@ CLEAN = {
 TEXT = json.dumps(CLEAN, indent=2, ensure_ascii=False)
 LOOSE = {
     "Tasks": [
-        {"ID": 1, "Title": "Autenticação “rápida”", "Status": " Ｃompleted.", "Priority": "HIGH", "dependencies": None},
+        {
+            "ID": 1,
+            "Title": "Autenticação “rápida”",
+            "Status": " Ｃompleted.",
+            "Priority": "HIGH",
+            "details": '["a", ]',
+            "dependencies": None,
+        },
         {
             **task(2, 1, status="in_progress", test_strategy="t", description=None, priority=None),
             "subtasks": [{"id": 1, "title": "Task 2.1", "status": "todo"}, {"title": "Task 2.2", "dependencies": 1}],
@@ -34,6 +41,8 @@ SAVED_AS = {
     "crlf": TEXT.replace("\n", "\r\n").encode(),
     "one line": json.dumps(CLEAN).encode(),
     "tabs": f"\n{json.dumps(CLEAN, indent=chr(9))}\n\n".encode(),
+    "last commas": TEXT.replace("}\n  ]", "},\n  ],").encode(),
+    "fenced": f"```json\n{TEXT}\n```\n".encode(),
     "bare list": json.dumps(CLEAN["tasks"]).encode(),
     "loose": json.dumps(LOOSE).encode(),
 }
@@ -69,6 +78,7 @@ def test_a_plan_reads_the_same_however_it_was_saved_and_a_copy_is_kept(agent, fo
         (TEXT[: TEXT.index('"status"') + 3], 6, "cut short"),
         (TEXT.replace('"id": "1",', '"id": "1"'), 5, "not JSON"),
         ("", 1, "empty"),
+        (TEXT.replace('"id": "1",', '"id": "1", // the first'), 4, "a comment"),
         ("\0" * 64, 1, "not JSON"),
         ('{\n"tasks": [\n{"id": 1},\n{"id": 2, "subtasks": 7}]}', 4, "subtasks must be a list"),
         ('{"tasks": [{"id": 1, "title": "a",\n"id": 2, "title": "b"}]}', 2, "'id' twice"),
@@ -76,7 +86,7 @@ def test_a_plan_reads_the_same_however_it_was_saved_and_a_copy_is_kept(agent, fo
         ('{"tasks": {"1": {}}}', None, '"tasks" list'),
         ('{"master": {"tasks": []}}', None, "import"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_an_unreadable_plan_is_named_and_left_byte_for_byte(agent, content, line, cause):
     agent.create()

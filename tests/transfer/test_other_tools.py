@@ -298,6 +298,12 @@ def test_files_that_were_pasted_or_reformatted(agent, save, nodes):
     assert (nodes()["7"]["status"], nodes()["bd-1"]["dependencies"]) == ("done", ["bd-2"])
 
 
+def test_json_that_was_copied_with_its_fence(agent, nodes):
+    imported(agent, content=f"```jsonl\n{lines(issue('bd-1'), issue('bd-2'))}```")
+    imported(agent, content=f"```json\n{json.dumps({'tasks': [task(1)]})}\n```\n")
+    assert list(nodes()) == ["bd-1", "bd-2", "1"]
+
+
 def test_a_mermaid_graph_orders_the_phases(agent, nodes):
     graph = "## Graph\n```mermaid\ngraph TD\n  A[Phase 2: Browse] --> B[Phase 3: Share]\n```\n"
     imported(agent, content=FEATURE + graph)

@@ -89,7 +89,7 @@ def _id(value: object) -> str:
 
 
 def _item(file: File, text: str) -> _Item:
-    text = re.sub("\r\n?", "\n", text.rstrip("\x1a"))
+    text = re.sub("\r\n?", "\n", text)
     found = _FRONT_MATTER.match(text)
     assert found
     fields = with_known_spellings(_front_matter(found[1], file), _KEYS)

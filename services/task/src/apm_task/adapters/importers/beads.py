@@ -21,7 +21,7 @@ _KEYS = ("id", "title", "status", "priority", "dependencies", "design", "accepta
 
 
 def records_in(text: str, file: File) -> Iterator[object]:
-    for number, line in enumerate(re.split("\r\n?|\n", text.rstrip("\x1a")), 1):
+    for number, line in enumerate(re.split("\r\n?|\n", text), 1):
         try:
             yield from [read_json(line.encode(), file.label)] if line.strip() else []
         except ApmError as error:
@@ -99,4 +99,6 @@ def _task(record: Record, deleted: set[str]) -> Task:
     }
     relations = [edge for kind, _, edge in edges if kind != "blocks"]
     others = {key: value for key, value in record.items() if key not in _KEYS}
+    if "subtasks" in others:  # only its edges say what is under an issue
+        others["originalSubtasks"] = others.pop("subtasks")
     return read_task(others | ours | ({"relations": relations} if relations else {}))

@@ -11,7 +11,7 @@ from apm_task.adapters.importers.beads import read_beads, records_in
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.importers.task_master import read_task_master
 from apm_task.adapters.plan_format.document import read_plan
-from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, unreadable
+from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, unreadable, unwrapped
 from apm_task.adapters.plan_format.tasks import MisshapenError
 from apm_task.domain.import_source import AGENTPM, Source, notice_of
 from apm_task.domain.limits import too_deep
@@ -46,7 +46,7 @@ def _read(files: Sequence[File], tag: str, state: File | None) -> list[Source]:
     suffix = PurePosixPath(first.name).suffix.lower()
     if suffix == ".json" and len(files) == 1:
         return [_read_json(first, tag, state)]
-    texts = [(file, decode_text(file.content)) for file in files]
+    texts = [(file, unwrapped(decode_text(file.content))) for file in files]
     text = texts[0][1].lstrip()
     if suffix == ".jsonl" and text.startswith("["):
         return [read_beads(read_json(first.content, first.label), first)]

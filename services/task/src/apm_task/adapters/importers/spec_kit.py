@@ -22,7 +22,6 @@ _STATUSES = {"x": Status.DONE, "✓": Status.DONE, "~": Status.IN_PROGRESS, "/":
 
 
 def read_spec_kit(file: File, text: str) -> Source:
-    text = text.rstrip("\x1a")
     if wrapped := _WRAPPED.fullmatch(text.rstrip()):  # a model's answer, saved with its fence
         text = wrapped[2]
     lines = list(lines_of(text))

@@ -15,6 +15,8 @@ from apm_text import decode_text, shorten, storable
 T = TypeVar("T")
 
 _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
+_FENCED = re.compile(r"(\s*+)`{3,}(?:jsonl?)?(\s*[\[{].*\n)`{3,}\s*+", re.DOTALL | re.IGNORECASE)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[\]}])', re.DOTALL)
 
 # A fraction stays the text that it was written as: a float would turn 4.10 into 4.1.
 parse_exactly: Callable[[bytes | str | msgspec.Raw], Any] = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
@@ -41,12 +43,20 @@ def read_json(data: bytes, name: str, parse: Callable[[bytes], T] = parse_exactl
         raise unreadable(name, str(error)) from None
 
 
+def unwrapped(text: str) -> str:
+    """Take off the Ctrl-Z that some Windows tools end a file with, and the fence of JSON copied from a chat."""
+    text = text.rstrip("\x1a")
+    return found[1] + found[2] if (found := _FENCED.fullmatch(text)) else text
+
+
 def _cleaned(data: bytes, name: str) -> bytes:
-    text = decode_text(data).rstrip("\x1a")  # some Windows tools end a file with Ctrl-Z
+    text = unwrapped(decode_text(data))
     if marker := _CONFLICT_MARKER.search(text):
         raise unreadable(name, "it has git conflict markers", text.count("\n", 0, marker.start()) + 1)
     if not text.strip():
         raise unreadable(name, "it is empty", 1)
+    if re.search(r",\s*+[\]}]", text):  # as is left when the last task is deleted by hand
+        text = _STRING_OR_LAST_COMMA.sub(lambda found: found[1] or " ", text)
     try:
         value = json.loads(
             text,
@@ -57,10 +67,17 @@ def _cleaned(data: bytes, name: str) -> bytes:
             object_pairs_hook=partial(_object, name, text),
         )
     except json.JSONDecodeError as error:
-        cut_short = not text[error.pos :].strip() or error.msg.startswith("Unterminated")
-        cause = "it is cut short" if cut_short else f"it is not JSON ({error.msg.lower()} at column {error.colno})"
-        raise unreadable(name, cause, error.lineno) from None
+        raise unreadable(name, _cause_of(error), error.lineno) from None
     return msgspec.json.encode(_storable(value))
+
+
+def _cause_of(error: json.JSONDecodeError) -> str:
+    rest = error.doc[error.pos :].lstrip()
+    if not rest or error.msg.startswith("Unterminated"):
+        return "it is cut short"
+    if rest.startswith(("//", "/*", "#")):
+        return "it has a comment, which JSON does not allow"
+    return f"it is not JSON ({error.msg.lower()} at column {error.colno})"
 
 
 def refuse_repeated_keys(text: bytes, name: str) -> None:
