@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from apm_errors import ApmError
 from apm_gateway.setup import clients, jsonc
 from apm_gateway.setup.configuration import Configuration
-from apm_gateway.setup.text_files import save_all
+from apm_gateway.setup.text_files import saving
 
 COMMAND = ["agentpm", "serve"]
 
@@ -159,7 +159,7 @@ def test_a_new_command_leaves_the_rest_of_an_entry_under_any_name(project, clien
 def test_an_edit_made_meanwhile_is_not_overwritten(project):
     edits = [configuration(project, client, "{}").running(COMMAND) for client in ("claude", "gemini")]
     (project / ".gemini/settings.json").write_text('{"theme": "dark"}')
-    with pytest.raises(ApmError, match="has just been changed"):
-        save_all(edits)
+    with pytest.raises(ApmError, match="has just been changed"), saving(edits):
+        pass
     files = {path.name: path.read_text() for path in project.rglob("*") if path.is_file()}
     assert files == {".mcp.json": "{}", "settings.json": '{"theme": "dark"}'}

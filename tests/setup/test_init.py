@@ -60,6 +60,15 @@ def test_one_broken_file_stops_every_change(run, project):
     assert snapshot(project) == before
 
 
+def test_a_gitattributes_that_git_cannot_read_stops_every_change(run, project):
+    git(project, "init")
+    (project / ".gitattributes").write_text("*.png binary\n", "utf-16")
+    before = snapshot(project)
+    assert "Save it as UTF-8" in run("init", "--client", "all", "--yes", expect=2).stderr
+    assert snapshot(project) == before
+    assert sorted(path.name for path in project.iterdir()) == [".git", ".gitattributes"]
+
+
 def test_a_script_gets_the_clients_in_use_and_hears_of_the_rest(run, project, programs):
     git(project, "init")
     (project / ".cursor").mkdir()

@@ -30,6 +30,7 @@ class Configuration:
             raise self.file.refusal(f"{client.servers_key} must give each server's settings under its name")
         ours = (name for name, entry in servers.items() if any(map(_RUNS_US.search, _command_of(entry))))
         self._name = SERVER_NAME if SERVER_NAME in servers else next(ours, SERVER_NAME)
+        self._is_listed = self._name in servers
         self.entry: dict[str, Any] = servers.get(self._name, {})
 
     @property
@@ -56,13 +57,14 @@ class Configuration:
 
     def running(self, command: Sequence[str]) -> Edit:
         """Add the server or, if it is there, change its command and nothing else."""
-        changes: dict[tuple[str, ...], object]
-        if self.entry:
-            changes = {("command",): command[0], ("args",): list(command[1:])}
-        else:
-            changes = {(): self.client.entry(command)}
-        text, expected = self.file.text, deepcopy(self._document)
+        added = {"command": command[0], "args": list(command[1:])} if self.entry else self.client.entry(command)
+        # Even an empty entry is filled key by key, since it may hold comments.
+        changes: dict[tuple[str, ...], object] = (
+            {(key,): value for key, value in added.items()} if self._is_listed else {(): added}
+        )
+        text = self.file.text
         try:
+            expected = deepcopy(self._document)
             for keys, value in changes.items():
                 path = (self.client.servers_key, self._name, *keys)
                 text = self._format.with_value(text, path, value)
@@ -71,11 +73,10 @@ class Configuration:
                     parent = parent.setdefault(name, {})
                 parent[path[-1]] = value
             is_exact = self._format.parse(text) == expected
-        except ValueError:
+        except (ValueError, RecursionError):
             is_exact = False
         if not is_exact:
             raise self.file.refusal("its layout can't be edited safely. Add the server by hand")
-        added = {keys[0]: value for keys, value in changes.items()} if self.entry else changes[()]
         return self.file.edited(text, self._format.with_value("", (self.client.servers_key, self._name), added))
 
 

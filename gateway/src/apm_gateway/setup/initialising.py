@@ -11,7 +11,7 @@ from apm_gateway.cli.merge_driver import install_merge_driver
 from apm_gateway.setup import guide, launching, merging, variables
 from apm_gateway.setup.clients import Client
 from apm_gateway.setup.configuration import Configuration
-from apm_gateway.setup.text_files import Edit, TextFile, save_all, with_paragraph
+from apm_gateway.setup.text_files import Edit, TextFile, saving, with_paragraph
 from apm_gateway.tools.import_files import sources_at
 from apm_workspace.git import find_checkout
 from apm_workspace.layout import locate
@@ -46,9 +46,9 @@ class Initialisation:
         installs_driver = self._offer_merge_driver()
         importable = self._suggest_a_plan()
         if not self._wishes.dry_run:
-            save_all(self._edits.values())
-            if installs_driver:
-                install_merge_driver(self._root)
+            with saving(self._edits.values()):
+                if installs_driver:
+                    install_merge_driver(self._root)
         data = {
             "projectRoot": str(self._root),
             "command": self._command,

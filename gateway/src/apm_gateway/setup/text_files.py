@@ -2,8 +2,8 @@
 
 import re
 import secrets
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,20 +59,29 @@ def with_paragraph(text: str, paragraph: str) -> str:
     return text + "\n" * (max(2 - line_ends, 0) if text.strip() else 0) + paragraph
 
 
-def save_all(edits: Iterable[Edit]) -> None:
-    """Replace no file until every one has been written beside its place."""
+@contextmanager
+def saving(edits: Iterable[Edit]) -> Iterator[None]:
+    """Write every file beside its place, and replace them once the block has succeeded."""
     with ExitStack() as stack:
         ready = []
         for edit in edits:
             path = edit.file.path
             with reporting_write_failure(path):
-                path.parent.mkdir(parents=True, exist_ok=True)
+                if not path.parent.exists():
+                    path.parent.mkdir(parents=True)
+                    stack.callback(_remove_if_empty, path.parent)
                 ready.append((stack.enter_context(staged(path, [edit.content], f".{secrets.token_hex(6)}.tmp")), path))
             if _content_of(path, edit.file.name) != edit.file.content:
                 raise ApmError(Code.CONFLICT, f"{edit.file.name} has just been changed. Run the command again.")
+        yield
         for temporary, path in ready:
             with reporting_write_failure(path):
                 publish(temporary, path)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _content_of(path: Path, name: str) -> bytes | None:

@@ -11,8 +11,8 @@ from apm_gateway.setup.text_files import with_paragraph
 
 
 def parse(text: str) -> Any:
-    """Raises ValueError."""
-    return tomllib.loads(text)
+    """Raises ValueError. Fractions stay text, since nan would make a document differ from itself."""
+    return tomllib.loads(text, parse_float=str)
 
 
 def with_value(text: str, path: Sequence[str], value: object) -> str:
@@ -26,7 +26,7 @@ def with_value(text: str, path: Sequence[str], value: object) -> str:
         with suppress(tomllib.TOMLDecodeError):  # it belongs in an inline table, which can't be added to from outside
             parse(appended)
             return appended
-    document = tomlkit.parse(text)
+    document = tomlkit.parse(text if text.endswith("\n") else f"{text}\n")  # or a new key could join the last line
     parent: Any = document
     for name in path[:-1]:
         parent = parent[name]

@@ -15,6 +15,8 @@ from apm_text import counted
 from apm_workspace.git import find_checkout, run_git
 from apm_workspace.layout import locate
 
+_DAMAGE = ("REPEATED_IDS", "MISSING_DEPENDENCIES", "CIRCULAR_DEPENDENCIES")
+
 
 def _is_on_a_server() -> bool:
     return bool(variables.value_of("APM_DATABASE_URL") or variables.value_of("APM_TASK_ADDR"))
@@ -34,9 +36,11 @@ async def check_plan(tools: Tools) -> list[Finding]:
     stats, path = reply["data"]["stats"], reply["data"]["tasksPath"]
     findings = [Finding("ok", f"{counted(stats['totalTasks'], 'task')}, {stats['completedTasks']:,} done, in {path}")]
     for warning in reply.get("warnings", ()):
-        fault, is_damage, _ = warning["message"].partition(" apm_dependencies validate")
-        remedy = "agentpm validate shows more, and agentpm fix mends it." if is_damage else ""
-        findings.append(Finding("error" if is_damage else "warning", fault, remedy))
+        if warning["code"] in _DAMAGE:
+            fault = warning["message"].partition(" apm_dependencies")[0]
+            findings.append(Finding("error", fault, "agentpm validate shows more, and agentpm fix mends it."))
+        else:
+            findings.append(Finding("warning", warning["message"]))
     if not _is_on_a_server():
         location = locate(tools.root, tools.file or "")
         for folder in (location.plan_file.parent, location.state_dir):
