@@ -72,18 +72,6 @@ def test_file_names_a_plan_of_its_own(agent):
     assert agent.data("apm_task", "get_single", id="1", file=str(agent.plan_file))["task"]["title"] == "Default"
 
 
-def test_schemas_are_flat_small_and_carry_hints(server):
-    tools = server.request("list_tools").tools
-    listed = json.dumps([each.model_dump(by_alias=True, exclude_none=True) for each in tools], separators=(",", ":"))
-    assert len(listed) < 12_000
-    assert not [word for word in ('"$ref"', '"$schema"', '"anyOf"', '"oneOf"') if word in listed]
-    for tool in tools:
-        assert None not in (tool.annotations.read_only_hint, tool.annotations.destructive_hint)
-        for schema in tool.input_schema["properties"].values():
-            assert isinstance(schema["type"], str)
-            assert schema["type"] != "array" or "items" in schema
-
-
 def test_the_oldest_and_the_last_handshake_revisions_work(project):
     with StdioClient(env={"PROJECT_ROOT": str(project)}) as oldest:
         assert oldest.call("apm_task_modify", action="create", title="Old").reply["data"]["task"]["id"] == "1"

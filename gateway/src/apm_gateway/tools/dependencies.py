@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 APM_DEPENDENCIES = Tool("apm_dependencies", "Edit and query what waits for what.", IN_A_PLAN, destructive=True)
 
-DEPENDS_ON = params.identifier("dependsOn", "Id of the prerequisite")
-AGENTS = params.integer("agents", most=100_000)
+DEPENDS_ON = params.identifier("dependsOn")
+AGENTS = params.integer("agents", "How many work at once", most=100_000)
 
 _ROOM_IF_SENT_TWICE = ROOM_FOR_DATA // 2 - 500  # results are repeated in memory.context
 _MOST_IDS_IN_A_ROW = 100
@@ -33,7 +33,7 @@ def dependency_service(call: Call) -> "DependencyServiceAsyncStub":
     return call.gateway.stub("dependency", DependencyServiceStub)
 
 
-@APM_DEPENDENCIES.action("add", required=[ID, DEPENDS_ON])
+@APM_DEPENDENCIES.action("add", "id waits for dependsOn", required=[ID, DEPENDS_ON])
 async def add(call: Call) -> Reply:
     response = await dependency_service(call).AddDependency(
         pb.AddDependencyRequest(plan=call.plan, request_id=call.request_id, id=call[ID], depends_on=call[DEPENDS_ON])
@@ -81,7 +81,7 @@ async def validate(call: Call) -> Reply:
     return _paged(call, page, data, message, validationResults=results)
 
 
-@APM_DEPENDENCIES.action("fix", "repair those", optional=[DRY_RUN, CURSOR])
+@APM_DEPENDENCIES.action("fix", "repair them", optional=[DRY_RUN, CURSOR])
 async def fix(call: Call) -> Reply:
     dry_run = call.get(DRY_RUN, False)
     if CURSOR in call and not dry_run:

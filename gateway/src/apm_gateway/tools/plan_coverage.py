@@ -7,10 +7,10 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.paging import page_of
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer
 from apm_gateway.tools.shared import APM_PLAN, CURSOR, ID, task_service
-from apm_text import counted
+from apm_text import counted, shorten
 
 
-@APM_PLAN.action("coverage", "progress by requirement, and what nothing serves", optional=[ID, CURSOR])
+@APM_PLAN.action("coverage", "progress by requirement; id may be R1", optional=[ID, CURSOR])
 async def coverage(call: Call) -> Reply:
     found = await task_service(call).GetCoverage(GetCoverageRequest(plan=call.plan))
     call.saw(found.info)
@@ -22,6 +22,8 @@ async def coverage(call: Call) -> Reply:
     data: Reply = {
         key: [row for row in rows if ID not in call or _concerns(row, call[ID])] for key, rows in lists.items()
     }
+    if ID in call and not any(data.values()):
+        call.warn("NO_MATCH", f"Nothing here is about {shorten(call[ID], 50)}. Leave the id out to see it all.")
     if not call.gateway.waits_to_the_end:
         page = page_of(list(data.values()), call.get(CURSOR), ROOM_FOR_DATA)
         data = dict(zip(data, page.lists, strict=True))

@@ -10,7 +10,7 @@ from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, those_that
 from apm_gateway.tools.shared import APM_PLAN, CURSOR, ID
 from apm_text import counted, timestamp
 
-CHANGE_ID = params.integer("changeId", "From history; by default the latest, whoever made it")
+CHANGE_ID = params.integer("changeId", "From history; default: anyone's latest")
 
 
 @APM_PLAN.action("history", "who changed what, newest first", optional=[ID, CURSOR])

@@ -29,7 +29,10 @@ async def create(call: Call) -> Reply:
 
 
 @APM_TASK_MODIFY.action(
-    "update_status", 'id may be "1,2.3"', required=[IDS, STATUS], optional=[CLAIM_ID, FORCE, SKIP_GENERATE]
+    "update_status",
+    'id may be "1,2.3"; force overrides a claim',
+    required=[IDS, STATUS],
+    optional=[CLAIM_ID, FORCE, SKIP_GENERATE],
 )
 async def update_status(call: Call) -> Reply:
     update = partial(

@@ -31,9 +31,9 @@ _ROOM_FOR_ALL_TASKS = 8_000
 _SHORTEST_ROW = 70
 
 
-@APM_TASK.action("get_all", optional=[STATUS, PRIORITY, CONTAINS_TEXT, *_LISTING])
-@APM_TASK.action("filter_by_status", required=[STATUS], optional=_LISTING)
 @APM_TASK.action("filter_by_priority", required=[PRIORITY], optional=_LISTING)
+@APM_TASK.action("filter_by_status", required=[STATUS], optional=_LISTING)
+@APM_TASK.action("get_all", optional=[STATUS, PRIORITY, CONTAINS_TEXT, *_LISTING])
 async def list_tasks(call: Call) -> Reply:
     status, priority, with_subtasks = call.get(STATUS), call.get(PRIORITY), call.get(WITH_SUBTASKS, False)
     request = pb.ListTasksRequest(
@@ -69,7 +69,7 @@ def _listed(task: Task, with_subtasks: bool) -> Reply:
     return row | {"subtasks": list(map(task_summary, task.subtasks))} if with_subtasks else row
 
 
-@APM_TASK.action("get_single", required=[ID], optional=[CURSOR])
+@APM_TASK.action("get_single", "in full", required=[ID], optional=[CURSOR])
 async def get_single(call: Call) -> Reply:
     found = await task_service(call).GetTask(pb.GetTaskRequest(plan=call.plan, id=call[ID]))
     call.saw(found.info)
@@ -99,9 +99,7 @@ def _part_of(task: Task, cursor: str | None) -> Reply:
     return data | {"nextCursor": f"{start + length}-{version}"} if start + length < len(whole) else data
 
 
-@APM_TASK.action(
-    "get_next", "the best ready task; takes nothing (see apm_work claim)", optional=[PRIORITY, CONTAINS_TEXT]
-)
+@APM_TASK.action("get_next", "the best ready task; apm_work claim reserves it", optional=[PRIORITY, CONTAINS_TEXT])
 async def get_next(call: Call) -> Reply:
     priority, text = call.get(PRIORITY), call.get(CONTAINS_TEXT)
     request = pb.GetNextTaskRequest(

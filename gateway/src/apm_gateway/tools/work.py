@@ -111,7 +111,7 @@ async def complete(call: Call) -> Reply:
     return _about(call, done.task, message, unblocked=list(map(task_row, done.unblocked)))
 
 
-@APM_WORK.action("context", required=[ID])
+@APM_WORK.action("context", "what is needed to start", required=[ID])
 async def context(call: Call) -> Reply:
     found = await _work_service(call).GetContext(pb.GetContextRequest(plan=call.plan, id=call[ID]))
     call.saw(found.info)
