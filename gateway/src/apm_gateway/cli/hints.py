@@ -1,10 +1,13 @@
-"""Messages name the tool to call next. A person at a terminal needs the command instead."""
+"""Messages name the tool to call next. A person at a terminal needs the command instead.
+
+These tables follow the services' wording, and tests/contract/test_hints.py fails when the two part.
+"""
 
 import re
 
 from apm_errors import ApmError, Code
 
-_COMMANDS = {
+COMMANDS = {
     "apm_task get_all": "agentpm list",
     "apm_task get_single": "agentpm show",
     "apm_task get_next": "agentpm next",
@@ -21,7 +24,7 @@ _COMMANDS = {
     "apm_task_modify update_status": "agentpm status",
     "update_status": "agentpm status",
 }
-_PHRASES = {
+PHRASES = {
     "apm_project_brief_create, or run agentpm plan": "`agentpm plan`",
     "apm_plan submit": "`agentpm add`",
     "repeat the call with confirm: true": "add --yes",
@@ -36,14 +39,21 @@ _PHRASES = {
     "Import again with tag": "Import again with --tag",
     "maxTasks is": "--max-tasks is",
     "maxTasks must": "--max-tasks must",
-    "update needs something to change: a prompt, or title, description, details, testStrategy, priority": (
-        "Give something to change: --title, --description, --details, --test-strategy, --priority or --prompt"
+    "update needs something to change": "Give something to change",
+    "title, description, details, testStrategy, priority or prompt": (
+        "--title, --description, --details, --test-strategy, --priority or --prompt"
     ),
+    "by its changeId": "by its number",
+    "without claimId": "without --claim-id",
+    "without priority and containsText": "without --priority and --search",
+    "remove_subtask with convert": "`agentpm move`",
+    "output and markdownOutput": "--output and --markdown-output",
+    "Set exportFormat": "Add --export",
     "remove_subtask needs": "With no parent, this needs",
     "For a task, use delete": "A task needs a parent to move under",
-    "projectRoot": "--project",
+    "projectRoot must": "--project must",
 }
-_ARGUMENTS = {
+ARGUMENTS = {
     "leaseSeconds": "--lease",
     "exportFormat": "--export",
     "changeId": "CHANGE",
@@ -51,16 +61,16 @@ _ARGUMENTS = {
     "dependsOn": "ON",
     "cursor": "--from",
 }
-_WORDS = {tool: f"`{command}`" for tool, command in _COMMANDS.items()} | _PHRASES
+_WORDS = {tool: f"`{command}`" for tool, command in COMMANDS.items()} | PHRASES
 _HINT = re.compile(r"\b(" + "|".join(map(re.escape, sorted(_WORDS, key=len, reverse=True))) + r")\b")
-_WITH_VALUES = [
+WITH_VALUES = [
     (re.compile(r"\bapm_dependencies remove, id (\S+), dependsOn ([^\s)]+)"), r"`agentpm undepend \1 \2`"),
     (re.compile(r"\bapm_plan undo with changeId (\d+)"), r"`agentpm undo \1`"),
 ]
 
 
 def for_terminal(message: str) -> str:
-    for pattern, command in _WITH_VALUES:
+    for pattern, command in WITH_VALUES:
         message = pattern.sub(command, message)
     return _HINT.sub(lambda found: _WORDS[found[0]], message)
 
@@ -68,7 +78,7 @@ def for_terminal(message: str) -> str:
 def error_for_terminal(error: ApmError) -> str:
     missing, argument = error.details.get("missing"), str(error.details.get("argument"))
     if error.code == Code.INVALID_ARGUMENT and isinstance(missing, list):
-        return f"Give the {' and the '.join(_ARGUMENTS.get(name, str(name)) for name in missing)}. See --help."
-    if argument in _ARGUMENTS and error.message.startswith(f"{argument} "):
-        return for_terminal(_ARGUMENTS[argument] + error.message.removeprefix(argument))
+        return f"Give the {' and the '.join(ARGUMENTS.get(name, str(name)) for name in missing)}. See --help."
+    if argument in ARGUMENTS and error.message.startswith(f"{argument} "):
+        return for_terminal(ARGUMENTS[argument] + error.message.removeprefix(argument))
     return for_terminal(error.message)

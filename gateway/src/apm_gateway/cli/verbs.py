@@ -14,17 +14,25 @@ from apm_errors import ApmError
 from apm_gateway.cli.options import FileOption, JsonOption, ProjectOption
 from apm_gateway.cli.running import Reply, Tools, fail, run_verb
 
+View = Callable[[Reply], None]
+"""Prints a reply. A verb imports its view when it runs, since views import much that `--help` doesn't need."""
+
+
+def _show_message(reply: Reply) -> None:
+    from apm_gateway.cli.output import plain, say
+
+    say(plain(reply["message"]))  # not reworded as hints are, since it may quote a title
+
 
 @dataclass(frozen=True)
 class Job:
     work: Callable[[Tools], Awaitable[Reply]]
-    # A function of `views`, or MODULE.FUNCTION. It goes by name, since views import much that `--help` doesn't need.
-    view: str = "show_message"
+    view: View | str = _show_message  # or its name, as MODULE.FUNCTION
     exit_code: Callable[[Reply], int] = lambda _reply: 0
     owns_stdout: bool = False  # the work writes a document there, which the JSON of a reply would spoil
 
 
-def calling(tool: str, action: str | None = None, view: str = "show_message", /, **arguments: object) -> Job:
+def calling(tool: str, action: str | None = None, view: View = _show_message, /, **arguments: object) -> Job:
     return Job(lambda tools: tools.call(tool, None, action=action, **arguments), view)
 
 
@@ -36,8 +44,7 @@ def verb(commands: typer.Typer, name: str | None = None) -> Callable[[Callable[.
                 job = describe(**own)
             except ApmError as error:
                 fail(error, as_json=as_json)
-            module, _, function = job.view.rpartition(".")
-            show = getattr(import_module(f"apm_gateway.cli.{module or 'views'}"), function)
+            show = _named(job.view) if isinstance(job.view, str) else job.view
             reply = run_verb(
                 context, job.work, show, project=project, as_json=as_json and not job.owns_stdout, file=file
             )
@@ -50,6 +57,11 @@ def verb(commands: typer.Typer, name: str | None = None) -> Callable[[Callable[.
         commands.command(name)(run)
 
     return register
+
+
+def _named(view: str) -> Any:
+    module, _, function = view.partition(".")
+    return getattr(import_module(f"apm_gateway.cli.{module}"), function)
 
 
 def _shared_options(

@@ -9,7 +9,7 @@ import typer
 
 from apm_gateway.cli.options import DryRunOption, IdArgument, id_argument
 from apm_gateway.cli.running import EXIT_FAILED, Reply, Tools
-from apm_gateway.cli.verbs import Job, calling, verb
+from apm_gateway.cli.verbs import Job, View, calling, verb
 
 commands = typer.Typer()
 DEPENDENCIES = "apm_dependencies"
@@ -43,7 +43,9 @@ def validate() -> Job:
 
     Example: agentpm validate
     """
-    job = _asking("validate", "show_damage")
+    from apm_gateway.cli.dependency_views import show_damage
+
+    job = _asking("validate", show_damage)
     return replace(job, exit_code=lambda reply: 0 if reply["data"]["validationResults"]["valid"] else EXIT_FAILED)
 
 
@@ -53,7 +55,9 @@ def fix(dry_run: DryRunOption = False) -> Job:
 
     Example: agentpm fix --dry-run
     """
-    return _asking("fix", "show_fixes", dryRun=dry_run)
+    from apm_gateway.cli.dependency_views import show_fixes
+
+    return _asking("fix", show_fixes, dryRun=dry_run)
 
 
 @verb(commands)
@@ -62,7 +66,9 @@ def why(task_id: IdArgument) -> Job:
 
     Example: agentpm why 7
     """
-    return _asking("why", "show_blockers", id=task_id)
+    from apm_gateway.cli.dependency_views import show_blockers
+
+    return _asking("why", show_blockers, id=task_id)
 
 
 @verb(commands)
@@ -73,7 +79,9 @@ def schedule(
 
     Example: agentpm schedule --agents 4
     """
-    return _asking("schedule", "show_schedule", agents=agents)
+    from apm_gateway.cli.dependency_views import show_schedule
+
+    return _asking("schedule", show_schedule, agents=agents)
 
 
 @verb(commands)
@@ -82,11 +90,13 @@ def graph(task_id: Annotated[str | None, id_argument("Draw only what is around t
 
     Example: agentpm graph 7 > task-7.mmd
     """
-    return _asking("graph", "show_graph", id=task_id)
+    from apm_gateway.cli.dependency_views import show_graph
+
+    return _asking("graph", show_graph, id=task_id)
 
 
-def _asking(action: str, view: str, **arguments: object) -> Job:
-    return Job(partial(_whole_reply, action=action, arguments=arguments), f"dependency_views.{view}")
+def _asking(action: str, view: View, **arguments: object) -> Job:
+    return Job(partial(_whole_reply, action=action, arguments=arguments), view)
 
 
 async def _whole_reply(tools: Tools, action: str, arguments: Mapping[str, Any]) -> Reply:

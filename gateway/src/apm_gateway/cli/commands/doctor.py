@@ -17,6 +17,7 @@ def doctor() -> Job:
 
     Example: agentpm doctor --json
     """
+    from apm_gateway.cli.setup_views import show_diagnosis
     from apm_gateway.setup.diagnosis import diagnose
 
-    return Job(diagnose, "setup_views.show_diagnosis", lambda reply: 0 if reply["data"]["healthy"] else EXIT_FAILED)
+    return Job(diagnose, show_diagnosis, lambda reply: 0 if reply["data"]["healthy"] else EXIT_FAILED)

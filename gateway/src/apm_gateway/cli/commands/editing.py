@@ -36,8 +36,10 @@ def status(
 
     Example: agentpm status 3,4.2 done
     """
+    from apm_gateway.cli.views import show_status
+
     if ids is None:
-        return Job(_overview, "show_status")
+        return Job(_overview, show_status)
     if new_status is None and ids in STATUSES:
         message = f"To set it, put the task first: `agentpm status ID {ids}`. To list: `agentpm list --status {ids}`."
         raise ApmError(Code.INVALID_ARGUMENT, message)
@@ -141,7 +143,9 @@ def history(
 
     Example: agentpm history 4
     """
-    return calling("apm_plan", "history", "show_history", id=task_id, cursor=start)
+    from apm_gateway.cli.views import show_history
+
+    return calling("apm_plan", "history", show_history, id=task_id, cursor=start)
 
 
 @verb(commands)

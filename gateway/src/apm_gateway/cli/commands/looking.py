@@ -27,6 +27,8 @@ def list_tasks(
 
     Example: agentpm list --status pending --subtasks
     """
+    from apm_gateway.cli.views import show_list
+
     filters = {"status": status, "priority": priority, "containsText": search, "withSubtasks": subtasks}
 
     async def work(tools: Tools) -> Reply:
@@ -39,7 +41,7 @@ def list_tasks(
             reply["message"] = f"{reply['message'].partition(';')[0]}; these are the first {limit:,}"
         return reply
 
-    return Job(work, "show_list")
+    return Job(work, show_list)
 
 
 @verb(commands)
@@ -48,7 +50,9 @@ def show(task_id: IdArgument) -> Job:
 
     Example: agentpm show 4.2
     """
-    return calling("apm_task", "get_single", "show_single", id=task_id)
+    from apm_gateway.cli.views import show_single
+
+    return calling("apm_task", "get_single", show_single, id=task_id)
 
 
 @verb(commands, "next")
@@ -57,7 +61,9 @@ def next_task(priority: PriorityOption = None, search: SearchOption = None) -> J
 
     Example: agentpm next --priority high
     """
-    return calling("apm_task", "get_next", "show_next", priority=priority, containsText=search)
+    from apm_gateway.cli.views import show_next
+
+    return calling("apm_task", "get_next", show_next, priority=priority, containsText=search)
 
 
 @verb(commands)
@@ -68,4 +74,6 @@ def coverage(
 
     Example: agentpm coverage R3
     """
-    return calling("apm_plan", "coverage", "show_coverage", id=name)
+    from apm_gateway.cli.views import show_coverage
+
+    return calling("apm_plan", "coverage", show_coverage, id=name)

@@ -41,8 +41,10 @@ def claim(
 
     Example: agentpm claim --agent backend --lease 1800
     """
+    from apm_gateway.cli.views import show_claim
+
     wanted = {"id": task_id, "priority": priority, "containsText": search}
-    return calling(WORK, "claim", "show_claim", agent=agent, leaseSeconds=lease, claimId=claim_id, **wanted)
+    return calling(WORK, "claim", show_claim, agent=agent, leaseSeconds=lease, claimId=claim_id, **wanted)
 
 
 @verb(commands)
@@ -51,7 +53,9 @@ def context(task_id: IdArgument) -> Job:
 
     Example: agentpm context 4
     """
-    return calling(WORK, "context", "show_context", id=task_id)
+    from apm_gateway.cli.views import show_context
+
+    return calling(WORK, "context", show_context, id=task_id)
 
 
 @verb(commands)
