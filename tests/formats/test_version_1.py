@@ -35,5 +35,12 @@ def test_operations_and_interviews(released):
     assert reply["stage"] == "constraints"
 
 
+@pytest.mark.parametrize("name", ["project-brief.md", "project-brief.json"])
+def test_saved_briefs(agent, name):
+    agent.create("Ours")
+    added = agent.data("apm_plan", "revise", input=str(SAMPLES / name), dryRun=True)["added"]
+    assert [each["title"] for each in added if "." not in each["id"]] == ["Cart", "Checkout"]
+
+
 def test_tokens():
     assert Tokens(SAMPLES / "tokens.json").authenticate(Caller(token=SAMPLE_TOKEN)).grant.name == "sample"
