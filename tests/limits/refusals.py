@@ -1,8 +1,13 @@
-"""What every refusal for size must be like."""
+"""What the tests of limits share."""
 
+import os
 import subprocess
 
+import pytest
+
 from tests.limits.capped import capped_command
+
+only_on_request = pytest.mark.skipif(not os.environ.get("LARGE_LIMITS"), reason="`just limits` runs these")
 
 
 def state(agent):

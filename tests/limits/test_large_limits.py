@@ -1,7 +1,6 @@
 """Plans of 100,000 tasks and of 256 MB, just at the limit and just over. They take minutes: `just limits` runs them."""
 
 import json
-import os
 import random
 import resource
 import time
@@ -12,11 +11,11 @@ from msgspec.structs import replace
 from apm_task.adapters.plan_format.document import write_plan
 from apm_task.domain.task import Counters, Header, Priority, Task
 from tests.limits.capped import MB, capped_server
-from tests.limits.refusals import merge, refused
+from tests.limits.refusals import merge, only_on_request, refused
 from tests.support.commands import agentpm
 from tests.support.mcp_client import Agent
 
-pytestmark = pytest.mark.skipif(not os.environ.get("LARGE_LIMITS"), reason="`just limits` runs these")
+pytestmark = only_on_request
 
 CAP = 4096 * MB
 MOST_TASKS, MOST_BYTES = 100_000, 256 * MB
@@ -68,7 +67,7 @@ def check_full(agent):
     refused(agent, "apm_plan", "import", content=json.dumps({"tasks": [more]}))
     assert agent.data("apm_task", "get_next")["nextTask"]["id"] == "1"
     agent.set_status("1", "done")
-    assert agent.data("apm_dependencies", "validate")["valid"]
+    assert agent.data("apm_dependencies", "validate")["validationResults"]["valid"]
     agent.call("apm_task_modify", "delete", id="2", confirm=True)
     agent.call("apm_plan", "submit", tasks=[more])
 
