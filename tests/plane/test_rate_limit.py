@@ -11,6 +11,7 @@ from apm_errors import ApmError
 from apm_plane.adapters.allowance import retry_after
 from apm_plane.adapters.workspaces import Workspaces
 from apm_plane.application.cache import Cache
+from apm_rpc.caller import Caller, current_caller
 from tests.plane.harness.team import fake_team, settings_for
 from tests.plane.harness.wire import Wire, rate_limited
 
@@ -20,6 +21,14 @@ async def bridge(**options):
     with fake_team(**options) as team, Wire(team.backend) as wire:
         async with aclosing(Workspaces(settings_for(team, wire))) as workspaces:
             yield team, wire, workspaces
+
+
+def opened_with(workspaces, key):
+    token = current_caller.set(Caller(plane_key=key))
+    try:
+        return workspaces.open()
+    finally:
+        current_caller.reset(token)
 
 
 @pytest.fixture
@@ -78,7 +87,7 @@ async def test_a_wait_is_a_minute_at_most_and_holds_back_only_that_key():
         while not plane.seconds_to_wait():  # noqa: ASYNC110
             await asyncio.sleep(0.01)
         waiting.append(asyncio.create_task(plane.me()))
-        assert (await workspaces.open(api_key=team.other_key).plane.me()).display_name == "otto"
+        assert (await opened_with(workspaces, team.other_key).plane.me()).display_name == "otto"
         assert 30 < plane.seconds_to_wait() <= 60
         assert len(wire.requests) == 2
         for task in waiting:
@@ -95,7 +104,7 @@ async def test_the_cache_is_kept_apart_by_key_and_workspace():
     async with bridge() as (team, _, workspaces):
         team.new_project()
         [mine] = await workspaces.open().projects()
-        [theirs] = await workspaces.open(api_key=team.other_key).projects()
+        [theirs] = await opened_with(workspaces, team.other_key).projects()
         assert (mine.joined, theirs.joined) == (True, False)
         with pytest.raises(ApmError, match="no workspace 'other'"):
             await workspaces.open("other").projects()

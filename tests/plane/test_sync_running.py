@@ -51,6 +51,12 @@ def commit(clone):
     git(clone.root, "commit", "-m", "Work")
 
 
+def pull(synced, other):
+    commit(synced)
+    commit(other)
+    git(synced.root, "pull", "--no-rebase", other.root, "main")
+
+
 @pytest.fixture
 def other(synced, tmp_path):
     """A second clone of a synced plan of three tasks."""
@@ -67,9 +73,7 @@ def test_a_dependency_removed_on_a_branch_does_not_come_back_after_the_merge(syn
     for action in ("add", "remove"):
         other.depend(3, 2, action)
         other.sync()
-    commit(synced)
-    commit(other)
-    git(synced.root, "pull", "--no-rebase", other.root, "main")
+    pull(synced, other)
     assert (codes(synced.sync()), synced.get(3)["dependencies"]) == (["RELATION_REMAINS"], [])
     synced.unrelate(3, 2)
     assert is_quiet(synced.sync())
@@ -83,9 +87,7 @@ def test_a_dependency_removed_between_a_merge_and_the_next_sync_stays_removed(sy
     synced.sync()
     other.depend(3, 2)
     other.sync()
-    commit(synced)
-    commit(other)
-    git(synced.root, "pull", "--no-rebase", other.root, "main")
+    pull(synced, other)
     if removed_in == "Plane":
         synced.unrelate(3, 2)
     else:
@@ -100,9 +102,7 @@ def test_a_merge_that_mixes_two_readings_of_blockers_has_them_read_again(synced,
     other.sync()
     other.unrelate(3, 2)
     synced.sync()
-    commit(synced)
-    commit(other)
-    git(synced.root, "pull", "--no-rebase", other.root, "main")
+    pull(synced, other)
     data = synced.sync()
     assert (data["toPlane"], done(data["fromPlane"])) == ([], [("3", "undepend")])
 
@@ -115,9 +115,7 @@ def test_branches_that_both_synced_merge_in_git_and_lose_no_edit(synced, other):
     other.sync()
     synced.depend(3, 1)
     synced.edit(1, priority="low")
-    commit(synced)
-    commit(other)
-    git(synced.root, "pull", "--no-rebase", other.root, "main")
+    pull(synced, other)
 
     data = synced.sync()
     assert (done(data["toPlane"]), data["fromPlane"]) == ([("1", "update", "priority"), ("3", "relate")], [])

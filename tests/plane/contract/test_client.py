@@ -54,14 +54,14 @@ def test_duplicates_break_the_lookup_and_show_in_the_list(run, board):
     board.edit(twin, external_source="agentpm")  # Plane checks only when the id changes
     assert failure(run, "item_by_external_id", board.id, *LINK.values()).details == {"status": 500}
     [page] = run("item_pages", board.id, list(LINK))
-    assert [(item.external_source, item.external_id) for item in page.items] == [("agentpm", "uid-1")] * 2
+    assert [(item.external_source, item.external_id) for item in page] == [("agentpm", "uid-1")] * 2
 
 
 def test_only_the_external_id_tells_an_archived_item_from_a_deleted_one(run, board):
     item = board.add_item(**LINK)
     board.archive(item)
     assert failure(run, "item", ref(item)).code == "ISSUE_NOT_FOUND"
-    assert run("item_pages", board.id, [])[0].total == 0
+    assert run("item_pages", board.id, []) == [[]]
     assert run("item_by_external_id", board.id, *LINK.values()).archived
     assert run("update_item", ref(item), {"name": "Still writable"}).title == "Still writable"
     board.delete(item)
@@ -72,7 +72,7 @@ def test_a_comments_external_id_is_held_across_the_project(run, board):
     first, second = board.add_item(), board.add_item()
     run("add_comment", ref(first), "<p>Once</p>", *LINK.values())
     assert failure(run, "add_comment", ref(second), "<p>Once</p>", *LINK.values()).code == "EXTERNAL_ID_TAKEN"
-    assert [comment.external_id for comment in run("comments", ref(first))] == ["uid-1"]
+    assert [comment.html for comment in run("comments", ref(first))] == ["<p>Once</p>"]
 
 
 def test_parents(run, team, board):
@@ -104,8 +104,8 @@ def test_updated_at_moves_after_a_write_and_orders_the_list(run, board):
     run("add_blockers", ref(first), [third["id"]])
     board.after_echo(first)
     pages = run("item_pages", board.id, ["updated_at"], "-updated_at", per_page=2)
-    assert [[item.id for item in page.items] for page in pages] == [[first["id"], second["id"]], [third["id"]]]
-    assert (pages[0].total, pages[0].items[0].title) == (3, "")
+    assert [[item.id for item in page] for page in pages] == [[first["id"], second["id"]], [third["id"]]]
+    assert pages[0][0].title == ""
     assert board.read(third)["updated_at"] == third["updated_at"]  # the other end of a relation does not move
 
 

@@ -30,6 +30,7 @@ class GrpcPlan:
         self.info = PlanInfo()  # as last seen
         self._tasks = TaskServiceStub(connections.channel("task"))
         self._ref = ref
+        self._without_item: set[str] = set()  # the uids of tasks with a link that names no item, and so is none
 
     async def read(self, *, missing_ok: bool = False) -> list[Task]:
         try:
@@ -38,13 +39,17 @@ class GrpcPlan:
             if missing_ok and error.code == Code.PLAN_NOT_FOUND:
                 return []
             raise
+        nodes = (node for top in messages for node in (top, *top.subtasks))
+        self._without_item = {node.uid for node in nodes if node.HasField("plane") and not node.plane.item_id}
         return await asyncio.to_thread(_flattened, messages)
 
     async def update(self, edits: Sequence[tuple[Task, Task]]) -> None:
         request = self._request(_action(edits))
         for was, now in edits:
             names = [name for name in _CONTENT if getattr(was, name) != getattr(now, name)]
-            request.preconditions.add(id=was.uid, fields=_fields(was, names))
+            precondition = request.preconditions.add(id=was.uid, fields=_fields(was, names))
+            if not was.link and was.uid in self._without_item:
+                precondition.fields.ClearField("plane")
             # People steer from Plane, so their change of state outranks an agent's claim.
             request.changes.add(update_task=change_pb2.UpdateTask(id=was.uid, fields=_fields(now, names), force=True))
             for uid in set(was.dependencies) - set(now.dependencies):

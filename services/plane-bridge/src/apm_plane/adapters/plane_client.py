@@ -18,7 +18,6 @@ from apm_plane.domain.model import (
     ItemRef,
     Label,
     NamedItem,
-    Page,
     Project,
     Relations,
     State,
@@ -97,13 +96,11 @@ class PlaneClient:
                 return None
             raise
 
-    async def item_pages(
+    def item_pages(
         self, project_id: str, fields: Sequence[str], order_by: str = "sequence_id", per_page: int = 1000
-    ) -> AsyncIterator[Page]:
+    ) -> AsyncIterator[list[Item]]:
         query = {"fields": ",".join(dict.fromkeys(["id", *fields])), "order_by": order_by}
-        path = f"{self._project(project_id)}/{_ITEMS}/"
-        async for items, total in self._pages(path, plane_json.item, query, per_page):
-            yield Page(items, total)
+        return self._pages(f"{self._project(project_id)}/{_ITEMS}/", plane_json.item, query, per_page)
 
     async def create_item(self, project_id: str, fields: ItemFields) -> Item:
         with _expecting(written=True):
@@ -153,12 +150,12 @@ class PlaneClient:
         return f"{self._item(ref)}/relations/".replace(_ITEMS, "work-items")  # they never had the older name
 
     async def _all(self, path: str, read: Callable[[plane_json.Json], T], query: Query | None = None) -> list[T]:
-        return [thing async for things, _ in self._pages(path, read, query or {}) for thing in things]
+        return [thing async for things in self._pages(path, read, query or {}) for thing in things]
 
     async def _pages(
         self, path: str, read: Callable[[plane_json.Json], T], query: Query, per_page: int = 1000
-    ) -> AsyncIterator[tuple[list[T], int]]:
-        """Give each page and the total. A row that an edit pushed onto the next page as well is given once."""
+    ) -> AsyncIterator[list[T]]:
+        """Give each page. A row that an edit pushed onto the next page as well is given once."""
         seen: set[str] = set()
         cursors: set[str] = set()
         page = await self._page(path, query, per_page)
@@ -171,7 +168,7 @@ class PlaneClient:
                 cursor = page["next_cursor"] if page.get("next_page_results") else ""  # the last page has one too
                 if cursor in cursors:
                     raise ValueError("its pages go round in a circle")
-            yield things, page.get("total_count") or len(seen)
+            yield things
             if not cursor:
                 return
             cursors.add(cursor)

@@ -65,8 +65,7 @@ def named_item(row: Json) -> NamedItem:
 
 def comment(row: Json) -> Comment:
     author = user(row["actor"]) if _id(row.get("actor")) else None
-    html, external_id = row.get("comment_html") or "", row.get("external_id") or ""
-    return Comment(row["id"], author, _moment(row["created_at"]), html, external_id)
+    return Comment(row["id"], author, _moment(row["created_at"]), row.get("comment_html") or "")
 
 
 def relations(row: Json, project_id: str) -> Relations:

@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.operations.v1.operation_pb2 import STATE_RUNNING, Operation
 from apm_operations.store import Lease, OperationStore
+from apm_plane.application.sync.ledger import refuse_newer_journal
 from apm_plane.application.sync.ports import Journal, Progress
 from apm_workspace.layout import DEFAULT_PLAN
 
@@ -33,7 +34,9 @@ class SyncLeases:
             progress(0, "Waiting for another sync of this plan to end")
             await asyncio.sleep(_POLL_SECONDS)
         try:
-            yield _Checkpoint(lease)
+            journal = _Checkpoint(lease)
+            refuse_newer_journal(journal.read())
+            yield journal
         finally:
             await lease.release(keep_checkpoints=True)
 

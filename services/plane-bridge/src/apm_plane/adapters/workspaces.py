@@ -30,10 +30,10 @@ class Workspaces:
     def settings(self) -> Settings:
         return Settings.read(self._environment)
 
-    def open(self, slug: str = "", *, api_key: str = "", reserve: int = 0, needs_slug: bool = True) -> Directory:
+    def open(self, slug: str = "", *, reserve: int = 0, needs_slug: bool = True) -> Directory:
         """Begin one call, with the caller's key if they brought one. It leaves `reserve` of the rate allowance."""
         settings = self.settings
-        credentials = Credentials(settings.base_url, api_key or current_caller.get().plane_key or settings.api_key)
+        credentials = Credentials(settings.base_url, current_caller.get().plane_key or settings.api_key)
         slug = slug.strip() or settings.workspace
         if not slug and needs_slug:
             message = "Give slug, the workspace's name in Plane's web address, or set PLANE_WORKSPACE."
@@ -49,7 +49,7 @@ class Workspaces:
         session, cache = self._accounts[credentials]
         return Directory(PlaneClient(session, slug, settings.web_url or settings.base_url, reserve), cache)
 
-    def open_at(self, slug: str, key: str, *, api_key: str = "") -> tuple[Directory, Key | ItemRef]:
+    def open_at(self, slug: str, key: str) -> tuple[Directory, Key | ItemRef]:
         """Begin a call about one item, whose URL may name the workspace."""
         address = parse_address(key)
         if slug and address.slug and slug.strip() != address.slug:
@@ -59,7 +59,7 @@ class Workspaces:
         if address.host and web_url and address.host != urlsplit(web_url).hostname:
             message = f"That URL is on {address.host}, and this Plane is at {web_url}. If they are one, give the key."
             raise ApmError(Code.INVALID_ARGUMENT, message, argument="key")
-        return self.open(slug or address.slug, api_key=api_key), address.target
+        return self.open(slug or address.slug), address.target
 
     async def aclose(self) -> None:
         if self._client:

@@ -11,7 +11,6 @@ from apm_plane.domain.model import (
     ItemRef,
     Label,
     NamedItem,
-    Page,
     Project,
     Relations,
     State,
@@ -58,7 +57,7 @@ class Plane(Protocol):
 
     def item_pages(
         self, project_id: str, fields: Sequence[str], order_by: str = "sequence_id", per_page: int = 1000
-    ) -> AsyncIterator[Page]:
+    ) -> AsyncIterator[list[Item]]:
         """Walk a project's items, at one request a page, with only these of Plane's fields and `id`.
 
         Pages go by offset. In the default order, only the removal of an item during the walk can hide another.

@@ -51,7 +51,7 @@ async def _why_missing(directory: Directory, project_name: str, target: Key | It
         latest = 0
         with suppress(StopAsyncIteration):
             page = await anext(directory.plane.item_pages(project.id, ["sequence_id"], "-sequence_id", per_page=1))
-            latest = max((item.number for item in page.items), default=0)
+            latest = max((item.number for item in page), default=0)
         if 0 < target.number < latest:  # numbers are given in order, so it did exist
             message = f"{target} {hidden}. {remedy}"
         else:

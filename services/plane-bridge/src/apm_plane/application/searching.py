@@ -90,7 +90,7 @@ async def _matches_in(directory: Directory, project: Project, search: Search) ->
     matches: list[Item] = []
     async with directory.explaining(project.id):
         async for page in directory.plane.item_pages(project.id, fields):
-            items = [item for item in page.items if not assignee or assignee.id in item.assignee_ids]
+            items = [item for item in page if not assignee or assignee.id in item.assignee_ids]
             if search.state_groups:
                 states = await directory.states_by_id(project, {item.state_id for item in items if item.state_id})
                 wanted = {state.id for state in states.values() if state.group in search.state_groups}

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from html import unescape
 from html.parser import HTMLParser
 
 from apm_plane.domain.keys import UUID
+
+IMAGE_MARKER = re.compile(r"\[image ([1-9][0-9]{0,8})\]")
 
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 _UNSEEN = {"script", "style", "head", "template", "iframe", "object", "svg"}
@@ -18,6 +21,7 @@ _CLOSES = {"li": {"li", "p"}, "td": {"td", "th", "p"}, "th": {"td", "th", "p"}, 
 _DEEPEST = 60  # markup below this is flattened, so that no comment can exhaust the stack
 _ASSET = re.compile(rf"(?:/api/assets/\S*/)?({UUID})/?")
 _MENTIONED = re.compile(rf"entity_identifier=[\"']?({UUID})")
+_LONG_REFERENCE = re.compile("&#(?=[0-9]{10})0*([0-9]{1,9})[0-9]*")
 _SOURCE_BREAK = re.compile(r"(?<![ \t])[ \t]*[\r\n][ \t\r\n]*")
 _SOFT_SPACE = "\r"  # stands for a line break in the source: a space between words, and nothing at a line's ends
 
@@ -47,6 +51,7 @@ class Image:
 class Text:
     text: str
     images: Sequence[Image]
+    is_broken: bool = False  # the markup is not safe to give to another parser
 
 
 def mentioned_ids(html: str) -> set[str]:
@@ -56,10 +61,14 @@ def mentioned_ids(html: str) -> set[str]:
 def read_html(html: str, people: Mapping[str, str] | None = None) -> Text:
     """`people` gives the names of those who may be mentioned, by id."""
     parser = _Parser()
-    parser.feed(html.replace("<![", "<!-["))  # older parsers raise on a marked section that they don't know
-    parser.close()
+    # Python raises on a marked section that it does not know, and on a number of thousands of digits.
+    tamed = _LONG_REFERENCE.sub(r"&#\1", html.replace("<![", "<!-["))
+    parser.feed(tamed)
+    unclosed, parser.rawdata = parser.rawdata, ""  # it is read as text, since `close` would take quadratic time
+    parser.handle_data(unescape(unclosed))
     writer = _Writer(people or {})
-    return Text("\n".join(writer.lines(parser.root)).strip("\n"), writer.images)
+    text = "\n".join(writer.lines(parser.root)).strip("\n")
+    return Text(text, writer.images, is_broken=tamed != html or "<" in unclosed)
 
 
 @dataclass(slots=True)

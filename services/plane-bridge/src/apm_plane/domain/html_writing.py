@@ -6,13 +6,14 @@ from functools import cache
 from html import escape
 from typing import TYPE_CHECKING
 
-from apm_plane.domain.html_reading import Image
+from apm_plane.domain.html_reading import IMAGE_MARKER, Image
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # PostgreSQL or Plane's HTML parser refuses them
+_DEEPEST = 32  # the time for a run of open brackets grows with this
 _TASK_LIST = '<ul data-type="taskList">'
 
 
@@ -22,13 +23,23 @@ def storable(text: str) -> str:
 
 def text_to_html(text: str, images: Sequence[Image] = ()) -> str:
     """Make each line a paragraph. The marker of one of `images` becomes that image again."""
-    elements = {image.marker: _element(image) for image in images}
-    blocks = []
-    for line in storable(text).strip("\n").split("\n"):
-        parts = re.split(f"({'|'.join(map(re.escape, elements))})", line) if elements else [line]
-        kept = [part for part in parts if part.strip()] or [""]
-        blocks += [elements.get(part) or f"<p>{escape(part, quote=False)}</p>" for part in kept]
-    return "".join(blocks)
+    return "".join(_line_to_html(line, images) for line in storable(text).strip("\n").split("\n"))
+
+
+def markers_in(text: str, images: Sequence[Image]) -> list[re.Match[str]]:
+    return [found for found in IMAGE_MARKER.finditer(text) if int(found[1]) <= len(images)]
+
+
+def _line_to_html(line: str, images: Sequence[Image]) -> str:
+    blocks, start = [], 0
+    for found in markers_in(line, images):
+        blocks += [_paragraph(line[start : found.start()]), _element(images[int(found[1]) - 1])]
+        start = found.end()
+    return "".join([*blocks, _paragraph(line[start:])]) or "<p></p>"
+
+
+def _paragraph(text: str) -> str:
+    return f"<p>{escape(text, quote=False)}</p>" if text.strip() else ""
 
 
 def _element(image: Image) -> str:
@@ -40,8 +51,10 @@ def _element(image: Image) -> str:
 def markdown_to_html(text: str) -> str:
     """Render GitHub Flavored Markdown, with raw HTML left as text."""
     markdown = _markdown()
-    tokens = _with_editor_lists(markdown.parse(storable(text)))
-    html: str = markdown.renderer.render(tokens, markdown.options, {})
+    tokens = markdown.parse(storable(text))
+    if any(token.level >= _DEEPEST - 1 for token in tokens):  # the parser drops what lies deeper
+        return text_to_html(text)
+    html: str = markdown.renderer.render(_with_editor_lists(tokens), markdown.options, {})
     # The editor keeps white space, so a line break between tags would show. Code has its own < escaped.
     return re.sub(r"(?<=>)\n(?=<)|(?<=<br>)\n|\n(?=</code></pre>)", "", html).strip()
 
@@ -52,7 +65,7 @@ def _markdown() -> "MarkdownIt":
     from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
     options = {"html": False, "xhtmlOut": False, "breaks": True, "tasklists": True, "strikethrough_single_tilde": True}
-    return MarkdownIt("js-default", options).use(gfm_autolink_plugin)
+    return MarkdownIt("js-default", {**options, "maxNesting": _DEEPEST}).use(gfm_autolink_plugin)
 
 
 def _with_editor_lists(tokens: list["Token"]) -> list["Token"]:

@@ -123,16 +123,9 @@ class Comment:
     author: User | None
     created_at: datetime
     html: str
-    external_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Relations:
     blocked_by: Sequence[ItemRef]
     blocking: Sequence[ItemRef]
-
-
-@dataclass(frozen=True, slots=True)
-class Page:
-    items: Sequence[Item]
-    total: int  # of the whole project

@@ -82,7 +82,7 @@ class Echoes:
         for project_id in {self._sync.items[item_id].project_id for item_id in self._awaited}:
             unseen = {item_id for item_id in self._awaited if self._sync.items[item_id].project_id == project_id}
             async for page in self._sync.sides.directory.plane.item_pages(project_id, ["updated_at"], "-updated_at"):
-                latest |= {item.id: item.updated_at for item in page.items if item.id in unseen}
+                latest |= {item.id: item.updated_at for item in page if item.id in unseen}
                 if unseen <= latest.keys():
                     break
         return latest

@@ -128,7 +128,7 @@ class _Family:
     async def _list(self, project: Project) -> None:
         self._projects[project.id] = project
         async for page in self._sides.directory.plane.item_pages(project.id, ITEM_FIELDS):
-            for item in page.items:
+            for item in page:
                 self._items[item.id] = item
                 self._children[item.parent_id].append(item)
 

@@ -6,6 +6,7 @@ answer, the next sync then knows its own write from a person's edit, even if the
 
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import msgspec
 
@@ -15,6 +16,7 @@ from apm_plane.domain.sync.report import Change, Report
 from apm_plane.domain.sync.tasks import Baseline, Task
 
 _VERSION = 1
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _MOST_UNSAVED_WRITES = 50
 _MOST_UNSAVED_SECONDS = 20
 
@@ -106,11 +108,14 @@ class Ledger:
             await self._journal.write(msgspec.json.encode(_Stored(_VERSION, self._intents, self.unchecked)))
 
 
+def refuse_newer_journal(content: bytes) -> None:
+    with suppress(*_UNREADABLE):
+        if msgspec.json.decode(content, type=_Version).version > _VERSION:
+            raise ApmError(Code.FORMAT_TOO_NEW, "A newer AgentPM has synced this plan. Upgrade to sync it.")
+
+
 def _decoded(content: bytes) -> _Stored:
     try:
-        if msgspec.json.decode(content, type=_Version).version > _VERSION:
-            message = "A newer AgentPM has synced this plan. Upgrade to sync it."
-            raise ApmError(Code.FORMAT_TOO_NEW, message)
         return msgspec.json.decode(content, type=_Stored)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except _UNREADABLE:
         return _Stored(_VERSION, [])  # without it, an unfinished write may read as a conflict, and no worse

@@ -42,7 +42,7 @@ async def link(sides: Sides, task_id: str, target: Target, keep: Mapping[str, Si
 async def unlink(sides: Sides, task_id: str, target: Target | None) -> Outcome:
     tasks = await _read(sides)
     task, told = _subject(tasks, task_id, target), Report()
-    if task.link:
+    if task.link and task.link.is_sound:
         if task.link.workspace != sides.directory.plane.slug:
             message = f"{task.link.key} is in the workspace {task.link.workspace}. Give that as slug."
             raise ApmError(Code.INVALID_ARGUMENT, message, argument="slug")
@@ -53,6 +53,7 @@ async def unlink(sides: Sides, task_id: str, target: Target | None) -> Outcome:
                 raise
             message = f"{task.link.key} is out of reach, so it keeps the task's uid. A sync that can see it links it."
             told.warn(Notice("LINK_OUT_OF_REACH", message))
+    if task.link:
         tasks[task.uid] = replace(task, link=None)
         await sides.plan.update([(task, tasks[task.uid])])
     return Outcome(told, tasks, is_preview=False, subject=task.uid)

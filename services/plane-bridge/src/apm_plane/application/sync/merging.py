@@ -13,6 +13,7 @@ from apm_plane.application.sync.context import Round
 from apm_plane.application.sync.echoes import Echoes
 from apm_plane.application.sync.ledger import Intent
 from apm_plane.application.sync.survey import adopt
+from apm_plane.domain.edits import MOST_TEXT_BYTES
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import Item, ItemFields, Project
 from apm_plane.domain.sync import completions, report
@@ -22,7 +23,6 @@ from apm_plane.domain.sync.report import Change, Conflict
 from apm_plane.domain.sync.rewriting import loses_formatting
 from apm_plane.domain.sync.tasks import SOURCE, Task
 
-_LONGEST_TEXT = 1 << 20  # that the plan holds
 _MOST_READS_BEFORE_A_WRITE = 3
 _STALE_AFTER_SECONDS = 1
 
@@ -167,7 +167,7 @@ class Merger:
     def _pull(self, pair: Pair, terms: Terms, moves: dict[str, Move]) -> None:
         task, names = pair.task, _named(moves, Move.PULL)
         taken = pair.after_taking(names, terms)
-        if "description" in names and len(taken.task.description.encode()) > _LONGEST_TEXT:
+        if "description" in names and len(taken.task.description.encode()) > MOST_TEXT_BYTES:
             self._report.warn(report.task_skipped(task, "Its item's description is over 1 MB. Shorten it in Plane."))
             names.remove("description")
             taken = pair.after_taking(names, terms)

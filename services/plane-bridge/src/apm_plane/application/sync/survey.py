@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from apm_errors import ApmError, Code, listing
@@ -49,9 +49,10 @@ def adopt(sync: Round, task: Task, project: Project, item: Item) -> None:
 async def _choose_projects(sync: Round) -> None:
     """The links know their projects, which saves asking Plane."""
     slug, name = sync.sides.directory.plane.slug, sync.scope.project
-    for task in sync.ledger.tasks.values():
-        if (link := task.link) and link.workspace == slug:
-            sync.projects[link.project_id] = Project(link.project_id, link.identifier, link.identifier)
+    links = [task.link for task in sync.ledger.tasks.values() if task.link and task.link.is_sound]
+    votes = Counter((link.project_id, link.identifier) for link in links if link.workspace == slug)
+    for (project_id, identifier), _ in votes.most_common():  # so that one mistyped key renames no others
+        sync.projects.setdefault(project_id, Project(project_id, identifier, identifier))
     known = [each for each in sync.projects.values() if not name or name.upper() in (each.identifier, each.id.upper())]
     if len(known) == 1:
         sync.target = known[0]
@@ -82,8 +83,8 @@ async def _list(sync: Round, project: Project) -> None:
         async with directory.explaining(project.id):
             async for page in directory.plane.item_pages(project.id, ITEM_FIELDS, "-sequence_id"):
                 sync.report.requests += 1
-                sync.items |= {item.id: item for item in page.items}
-                unseen -= {item.id for item in page.items}
+                sync.items |= {item.id: item for item in page}
+                unseen -= {item.id for item in page}
                 if is_all_linked and not unseen:  # older items are of no concern
                     break
     except ApmError as error:
@@ -105,7 +106,8 @@ def _tie_by_link(sync: Round) -> None:
             continue
         sync.linked[item_id] = tasks[0].uid
         link = sync.sides.link_to(sync.projects[sync.items[item_id].project_id], sync.items[item_id])
-        if tasks[0].link and tasks[0].link.key != link.key:  # the project has a new identifier
+        was = tasks[0].link  # which may be damaged, or from before the project or workspace was renamed
+        if was and (was.workspace, was.project_id, was.key) != (link.workspace, link.project_id, link.key):
             sync.ledger.put(replace(tasks[0], link=replace(link, baselines=tasks[0].baselines)))
 
 
@@ -145,12 +147,19 @@ def _recover(sync: Round, intent: Intent) -> None:
 
 
 def _is_gone(sync: Round, task: Task) -> bool:
-    return bool(task.link and task.link.project_id in sync.projects and task.link.item_id not in sync.items)
+    link = task.link
+    return bool(link and (link.project_id in sync.projects or not link.is_sound) and link.item_id not in sync.items)
 
 
 def _report_unsynced(sync: Round) -> None:
     slug = sync.sides.directory.plane.slug
     tasks = [task for task in sync.ledger.tasks.values() if task.uid in sync.wanted]
+    if damaged := [task for task in tasks if task.link and not task.link.is_sound]:
+        advice = (
+            "Their links are damaged. Give project to find their items, restore the links from git, or unlink them."
+        )
+        sync.report.warn(report.out_of_reach(damaged, advice))
+        tasks = [task for task in tasks if task.link and task.link.is_sound]
     if gone := [task for task in tasks if _is_gone(sync, task)]:
         sync.report.warn(report.items_gone(gone))
     for workspace in sorted({task.link.workspace for task in tasks if task.link} - {slug}):

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
-from apm_plane.domain.html_reading import Image, read_html
-from apm_plane.domain.html_writing import markdown_to_html, text_to_html
+from apm_plane.domain.html_reading import IMAGE_MARKER, Image, read_html
+from apm_plane.domain.html_writing import markdown_to_html, markers_in, text_to_html
 
 if TYPE_CHECKING:
     from bs4 import Tag
 
 _HAS_MARKS = re.compile(r"^(#{1,6} |- |[0-9]+\. |> |\| )|`|\]\(|~~|https?://", re.MULTILINE)
 _UNWRITTEN = re.compile(r"<(strong|b|em|i|u|span [^>]*|mention-component[^>]*)>")  # what the text has no marks for
-_IMAGE = re.compile(r"\[image [0-9]+\]")
 _WORDS = re.compile(r"\w+|\W")
 # Comparing is quadratic.
 _LONGEST_PATCHED = 3000
 _MOST_LINES_SKIPPED = 20
+_MOST_COMPARISONS = 3000**2
 
 
 class _Block(NamedTuple):
@@ -41,15 +41,11 @@ def rewritten(html: str, text: str, people: Mapping[str, str]) -> str:
     if not wanted:
         return "<p></p>"
     lines = wanted.split("\n")
-    places = {
-        match.a + step: match.b + step
-        for match in SequenceMatcher(None, old.text.split("\n"), lines).get_matching_blocks()
-        for step in range(match.size)
-    }
+    places = _places(old.text.split("\n"), lines)
     parts: list[str] = []
     edited: list[_Block] = []
     written = 0
-    for block in _blocks(html, people) if old.text else ():
+    for block in _blocks(html, people) if old.text and not old.is_broken else ():
         at = places.get(block.first, -1)
         if at >= written and all(places.get(block.first + step) == at + step for step in range(len(block.lines))):
             parts += [_between(edited, lines[written:at], old.images, people), block.html]
@@ -58,6 +54,17 @@ def rewritten(html: str, text: str, people: Mapping[str, str]) -> str:
             edited.append(block)
     result = "".join([*parts, _between(edited, lines[written:], old.images, people)])
     return result if read_html(result, people).text == wanted else text_to_html(text, old.images)
+
+
+def _places(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
+    """Say where each piece that is still there has gone. Long texts are matched only from their two ends."""
+    if len(old) * len(new) <= _MOST_COMPARISONS:
+        matches = SequenceMatcher(None, old, new).get_matching_blocks()
+        return {match.a + step: match.b + step for match in matches for step in range(match.size)}
+    shorter, shift = min(len(old), len(new)), len(new) - len(old)
+    head = list(takewhile(lambda at: old[at] == new[at], range(shorter)))
+    tail = takewhile(lambda at: old[at] == new[at + shift], reversed(range(len(old) - shorter + len(head), len(old))))
+    return {at: at for at in head} | {at: at + shift for at in tail}
 
 
 def _parsed(html: str) -> "Tag":
@@ -99,7 +106,7 @@ def _between(edited: Sequence[_Block], lines: list[str], images: Sequence[Image]
     parts = []
     for block in edited:
         old, count = "\n".join(block.lines), len(block.lines)
-        if not old or len(old) > _LONGEST_PATCHED or _IMAGE.search(old) or not _UNWRITTEN.search(block.html):
+        if not old or len(old) > _LONGEST_PATCHED or IMAGE_MARKER.search(old) or not _UNWRITTEN.search(block.html):
             continue
         for at in range(min(len(lines) - count + 1, _MOST_LINES_SKIPPED)):
             new = lines[at : at + count]
@@ -120,11 +127,7 @@ def _patched(html: str, old: str, new: str) -> str:
     nodes = root.find_all(string=True)
     owners = [number for number, node in enumerate(nodes) for _ in _WORDS.findall(str(node))]
     cells = [word for node in nodes for word in _WORDS.findall(str(node))]
-    places = {
-        match.a + step: match.b + step
-        for match in SequenceMatcher(None, before, cells).get_matching_blocks()
-        for step in range(match.size)
-    }
+    places = _places(before, cells)
     for kind, start, end, new_start, new_end in words.get_opcodes():
         found, added = [places[at] for at in range(start, end) if at in places], "".join(after[new_start:new_end])
         if kind != "equal" and found:
@@ -149,7 +152,7 @@ def _new_blocks(lines: Sequence[str], images: Sequence[Image]) -> str:
 
 def _passage(text: str, images: Sequence[Image]) -> str:
     """Make real lists, headings, code and links of Markdown, provided that they read back as the same text."""
-    if _HAS_MARKS.search(text) and not any(image.marker in text for image in images):
+    if _HAS_MARKS.search(text) and not markers_in(text, images):
         rich = markdown_to_html(text)
         if read_html(rich).text == text:
             return rich

@@ -1,10 +1,12 @@
 """The plan's tasks, as far as a sync needs them."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from apm_plane.domain.keys import UUID
 from apm_plane.domain.model import ItemRef
 
 SOURCE = "agentpm"  # the external source of our items and comments
@@ -33,6 +35,12 @@ class Link:
     @property
     def identifier(self) -> str:
         return self.key.rpartition("-")[0]
+
+    @property
+    def is_sound(self) -> bool:
+        """Say whether Plane can be asked about it. A hand may have edited it."""
+        has_ids = re.fullmatch(UUID, self.project_id) and re.fullmatch(UUID, self.item_id)
+        return bool(has_ids and self.workspace and self.identifier)
 
     def having(self, baselines: Mapping[str, Baseline]) -> "Link":
         merged = {name: each for name, each in {**self.baselines, **baselines}.items() if any(each)}
