@@ -42,8 +42,8 @@ def expand_all(client: StdioClient) -> float:
         return timed.milliseconds
 
 
-def expand_in_a_large_plan(client: StdioClient) -> float:
-    with project(generated_tasks(10_000)) as root:
+def expand_in_a_large_plan(client: StdioClient, size: int) -> float:
+    with project(generated_tasks(size)) as root:
         made = client.call("apm_task_modify", projectRoot=root, action="create", title="New").reply["data"]["task"]
         return client.call("apm_task_modify", projectRoot=root, action="expand", id=made["id"]).milliseconds
 
@@ -58,8 +58,32 @@ def reads_during_expand_all(client: StdioClient) -> list[float]:
         return samples
 
 
+def largest_document() -> dict[str, float]:
+    """Plan 2 MB of requirements, and meanwhile read a task of another project."""
+    text = "It keeps record {} up to date, and shows it to each member who has the right to see it."
+    features = (f"### Feature {n}\n\n{text.format(n)}\n\n" for n in range(18_000))
+    document = "# Large\n\n## Features\n\n" + "".join(features)
+    with StdioClient(env={"APM_WAIT_SECONDS": "0"}) as client, project() as root, project(plain_tasks(20)) as other:
+        client.call("apm_project_brief_create", projectRoot=other)
+        client.call("apm_task", projectRoot=other, action="get_single", id=1)
+        began, samples = time.perf_counter(), []
+        first = client.call("apm_project_brief_create", projectRoot=root, content=document, generate=True)
+        asking = {"projectRoot": root, "operationId": first.reply["operationId"]}
+        while (status := client.call("apm_project_brief_status", **asking).reply["status"]) == "running":
+            samples.append(client.call("apm_task", projectRoot=other, action="get_single", id=1).milliseconds)
+            time.sleep(0.02)
+        assert status == "completed"
+        return {
+            "2 MB document: first reply": first.milliseconds,
+            "2 MB document: planned": (time.perf_counter() - began) * 1000,
+            "get meanwhile: median": statistics.median(samples),
+            "get meanwhile: 95th percentile": statistics.quantiles(samples, n=20)[-1],
+            "get meanwhile: slowest": max(samples),
+        }
+
+
 def main() -> None:
-    figures = {}
+    figures = largest_document()
     with StdioClient() as client:
         figures["outline plan of examples/prd.md"] = statistics.median(outline(client) for _ in range(ROUNDS))
     with model_server() as model:
@@ -67,7 +91,8 @@ def main() -> None:
         with StdioClient(env=model.env) as client:
             figures["expand_all of 20, first use of the model"] = expand_all(client)
             figures["expand_all of 20"] = statistics.median(expand_all(client) for _ in range(3))
-            figures["expand of one task among 10,000"] = expand_in_a_large_plan(client)
+            for size in (10_000, 50_000):
+                figures[f"expand of one task among {size:,}"] = expand_in_a_large_plan(client, size)
         with StdioClient(env=model.env | {"APM_WAIT_SECONDS": "0"}) as client:
             for when in ("first use", "later"):
                 samples = reads_during_expand_all(client)

@@ -22,6 +22,7 @@ from apm_contracts.operations.v1.operation_pb2 import (
 from apm_errors import ApmError, Code
 from apm_operations import Run
 from apm_operations.failures import to_failure
+from apm_operations.sharing import short_turns
 from apm_operations.store import Lease, OperationStore
 from apm_text import shorten
 
@@ -88,7 +89,8 @@ class Operations:
                     checking.cancel()
 
         try:
-            await asyncio.wait([checking], timeout=seconds)
+            with short_turns():
+                await asyncio.wait([checking], timeout=seconds)
         except asyncio.CancelledError:
             checking.cancel()
             raise
@@ -134,7 +136,8 @@ class Operations:
     async def _carry_out(self, run: "_Run", work: Work) -> None:
         ending = Operation()
         try:
-            _complete(ending, await work(run))
+            with short_turns():
+                _complete(ending, await work(run))
         except ApmError as error:
             _fail(ending, error)
         except asyncio.CancelledError:
