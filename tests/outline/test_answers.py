@@ -102,3 +102,9 @@ def test_only_an_answer_that_says_nothing_is_dropped(answer, kept):
 def test_a_feature_added_as_an_afterthought():
     answered = apply_answer(Brief(), Stage.FEATURES, "Recipes, search and comments. Also a printable cookbook.")
     assert titles(answered) == ["Recipes", "Search", "Comments", "Printable cookbook"]
+
+
+def test_a_very_long_correction_is_kept_where_it_is_not_read(brief):
+    amended = apply_correction(brief, "\n".join(f"Add thing{n}" for n in range(103)))
+    assert len(amended.features) == len(brief.features) + 100
+    assert amended.notes[-1].text == "Add thing100\nAdd thing101\nAdd thing102"

@@ -186,3 +186,11 @@ def test_refusals(text, code):
     with pytest.raises(ApmError) as raised:
         read_brief(text, "prd.md")
     assert raised.value.code == code
+
+
+def test_a_heading_that_was_left_blank_gets_a_name():
+    saved = write_brief(
+        Brief("Shop", phases=(Phase("Launch"),), features=(Feature("Cart", "Holds items."),)), "markdown"
+    )
+    brief = read_brief(saved.replace("Launch", "").replace("Cart", ""))
+    assert (brief.phases[0].name, brief.features[0].title) == ("Phase 1", "Holds items")

@@ -239,3 +239,9 @@ def test_a_document_may_be_in_a_fence(text):
 def test_comments_in_json_are_named(text):
     with pytest.raises(ApmError, match="Remove its // comments"):
         plan(text)
+
+
+@pytest.mark.parametrize("level", ["##", "###"])
+def test_a_heading_that_is_ruled_out_keeps_its_name(level):
+    brief = read_brief(f"# Shop\n## Features\n### Cart\n{level} Dark mode (future)\nIt follows the system.")
+    assert brief.out_of_scope == ("Dark mode (future): It follows the system.",)

@@ -1,9 +1,9 @@
 """What the planning tests do again and again."""
 
 import threading
-import time
 
 from tests.support.model_server import sensible
+from tests.support.services import eventually
 
 CREATE, STATUS, RESULT = (f"apm_project_brief_{name}" for name in ("create", "status", "result"))
 MODIFY = "apm_task_modify"
@@ -49,16 +49,10 @@ def many_features(count):
     return "# Big\n\n## Features\n\n" + "".join(f"### Feature {n}\n\nIt does thing {n}.\n\n" for n in range(count))
 
 
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return value
-
-
 def ended(agent, operation_id):
-    return until(lambda: (status := agent.call(STATUS, operationId=operation_id))["status"] != "running" and status)
+    return eventually(
+        lambda: (status := agent.call(STATUS, operationId=operation_id))["status"] != "running" and status
+    )
 
 
 def start(agent, document=PRD, **arguments):

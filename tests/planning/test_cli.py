@@ -1,9 +1,10 @@
 import json
+import subprocess
 from pathlib import Path
 
 from tests.planning.steps import PRD, generate, titles
 from tests.support.commands import agentpm, git
-from tests.support.mcp_client import task
+from tests.support.mcp_client import AGENTPM, task
 from tests.support.model_server import Status, Stream, sensible
 
 EXAMPLE = Path(__file__).parents[2] / "examples/prd.md"
@@ -60,3 +61,10 @@ def test_revise_shows_the_difference(agent):
     (agent.root / "prd.md").write_text(PRD.replace("Shopping list\n\nWhatever runs low goes on a list.", "Alerts"))
     shown = agentpm("revise", "prd.md", "--dry-run", cwd=agent.root).stdout
     assert all(text in shown for text in ("+ 5 Alerts", "- 4 Shopping list", "nothing written"))
+
+
+def test_standard_input_over_the_limit_is_refused_and_not_cut(project):
+    in_utf_16 = ("\ufeff" + PRD + "More.\n" * 200_000).encode("utf-16-le")
+    done = subprocess.run([*AGENTPM, "plan", "-"], cwd=project, input=in_utf_16, capture_output=True, timeout=120)
+    assert b"[LIMIT_EXCEEDED]" in done.stderr
+    assert list(project.iterdir()) == []

@@ -154,3 +154,9 @@ def test_failed_research_is_an_error_and_not_a_quiet_substitute(claude, model, f
     model.usual = fault
     assert said in claude.error(MODIFY, "expand", id="1", research=True)["message"]
     assert (set(model.shapes()), claude.get("1")["subtasks"]) == ({"Research"}, [])
+
+
+def test_a_gateway_that_counts_no_tokens(claude, model):
+    model.script = [Stream(GOOD, has_usage=False)]
+    result = generate(claude)
+    assert (result["addedCount"], result["usage"]["inputTokens"], result["usage"]["outputTokens"]) == (2, 0, 0)

@@ -19,12 +19,12 @@ from tests.planning.steps import (
     result_of,
     start,
     titles,
-    until,
     warned,
 )
 from tests.support.commands import git
 from tests.support.mcp_client import Agent, task
 from tests.support.model_server import new_task
+from tests.support.services import eventually
 
 
 def test_a_document_becomes_a_brief_and_a_plan_that_can_be_worked_to_the_end(agent):
@@ -168,7 +168,7 @@ def test_a_large_plan_is_made_in_batches_with_true_progress(claude, model):
     model.script = [model.usual] * 5 + [gate := Gate()]
     operation = start(claude, many_features(40), maxTasks=25)
 
-    until(lambda: claude.call(STATUS, operationId=operation)["message"] == "Detailed 20 of 25 tasks")
+    eventually(lambda: claude.call(STATUS, operationId=operation)["message"] == "Detailed 20 of 25 tasks")
     assert claude.call(STATUS, operationId=operation)["progress"] == 80
     assert not claude.plan_file.exists()
     gate.opened.set()
@@ -252,9 +252,9 @@ def test_planning_a_document_again_is_the_same_session(agent):
     assert reply["sessionId"] == first["sessionId"] == again["sessionId"]
 
 
-def test_a_very_large_group_leaves_the_citing_to_its_subtasks(agent):
+def test_a_very_large_group_cites_every_requirement(agent):
     assert generate(agent, many_features(101), maxTasks=1)["taskCount"] == 1
-    assert "requirements" not in agent.stored()["tasks"][0]["apm"]
+    assert len(agent.get("1")["requirements"]) == 101
     coverage = agent.data("apm_plan", "coverage")
     assert (len(coverage["covered"]), coverage["uncovered"], coverage["tasksWithoutRequirement"]) == (101, [], [])
     assert generate(agent, many_features(101))["addedCount"] == 0

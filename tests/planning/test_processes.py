@@ -17,10 +17,10 @@ from tests.planning.steps import (
     many_features,
     result_of,
     start,
-    until,
 )
 from tests.support.commands import agentpm
 from tests.support.mcp_client import Agent, mcp_server, task
+from tests.support.services import eventually
 
 
 def test_after_kill_9_generation_reads_as_interrupted_and_goes_on_from_what_was_finished(claude, model):
@@ -29,7 +29,7 @@ def test_after_kill_9_generation_reads_as_interrupted_and_goes_on_from_what_was_
     with StdioClient(env=model.env) as doomed:
         arguments = {"projectRoot": str(claude.root), "content": document, "generate": True, "maxTasks": 15}
         operation = doomed.call(CREATE, **arguments).reply["operationId"]
-        until(lambda: claude.call(STATUS, operationId=operation)["message"] == "Detailed 10 of 15 tasks")
+        eventually(lambda: claude.call(STATUS, operationId=operation)["message"] == "Detailed 10 of 15 tasks")
         assert start(claude, document, maxTasks=15) == operation
     gate.opened.set()
     status = claude.call(STATUS, operationId=operation)
@@ -45,7 +45,7 @@ def test_after_kill_9_a_forced_expand_all_does_not_redo_what_it_had_split(claude
     model.script = [model.usual, model.usual, gate := Gate()]
     with StdioClient(env=model.env | {"APM_WAIT_SECONDS": "0"}) as doomed:
         operation = doomed.call(MODIFY, projectRoot=str(claude.root), action="expand_all", force=True).reply
-        until(lambda: claude.call(STATUS, operationId=operation["operationId"])["message"] == "Split 2 of 3 tasks")
+        eventually(lambda: claude.call(STATUS, operationId=operation["operationId"])["message"] == "Split 2 of 3 tasks")
     gate.opened.set()
     expanded = claude.data(MODIFY, "expand_all", force=True)["expandedTasks"]
     assert [[part["id"] for part in made["subtasks"]] for made in expanded] == [

@@ -41,6 +41,7 @@ class Stream:
 
     content: object
     ending: str = "end_turn"
+    has_usage: bool = True
 
 
 @dataclass
@@ -195,7 +196,8 @@ def _events(asked, answer):
     text = answer.content if isinstance(answer.content, str) else json.dumps(answer.content)
     breaks_off = answer.ending in ("cut", "reset", "overloaded")
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": asked.body["model"], "content": []}
-    yield {"type": "message_start", "message": message | {"usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 1}}}
+    usage = {"usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 1}} if answer.has_usage else {}
+    yield {"type": "message_start", "message": message | usage}
     yield {
         "type": "content_block_start",
         "index": 0,
@@ -223,6 +225,6 @@ def _events(asked, answer):
         yield {
             "type": "message_delta",
             "delta": {"stop_reason": answer.ending},
-            "usage": {"output_tokens": OUTPUT_TOKENS},
+            **({"usage": {"output_tokens": OUTPUT_TOKENS}} if answer.has_usage else {}),
         }
         yield {"type": "message_stop"}

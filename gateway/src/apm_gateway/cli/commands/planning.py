@@ -14,6 +14,7 @@ from apm_gateway.cli.verbs import Job, verb
 
 commands = typer.Typer()
 CREATE = "apm_project_brief_create"
+_MOST_BYTES = 2 << 20
 
 MaxTasks = Annotated[int | None, typer.Option(help="The most top-level tasks to make. By default, 10.")]
 Export = Annotated[str | None, typer.Option(help="Also save the brief as json, markdown or text.")]
@@ -42,7 +43,9 @@ def _document(path: Path | None) -> dict[str, str]:
     if path and str(path) == "-":
         from apm_text import decode_text
 
-        return {"content": decode_text(sys.stdin.buffer.read((2 << 20) + 4)) or "-"}
+        if len(content := sys.stdin.buffer.read(_MOST_BYTES + 1)) > _MOST_BYTES:
+            raise ApmError(Code.LIMIT_EXCEEDED, "Standard input is over the limit of 2 MB. Split it.")
+        return {"content": decode_text(content) or "-"}
     return {"input": str(path.absolute())} if path else {}
 
 

@@ -1,16 +1,15 @@
 """The model, through the anthropic SDK: streamed, with structured output."""
 
 import json
-import re
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import anthropic
 import httpx2
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
+from apm_brief.adapters.answer_text import read_answer
 from apm_brief.adapters.retrying import BadAnswerError, PassingError, http_failure, retried
 from apm_brief.adapters.settings import Settings
 from apm_brief.application.ports import A, Account
@@ -43,7 +42,7 @@ class Claude:
             except (anthropic.APIError, httpx2.HTTPError, json.JSONDecodeError) as error:
                 message = f"The connection to Claude failed ({type(error).__name__}). Check ANTHROPIC_BASE_URL."
                 raise PassingError(Code.MODEL_FAILED, message, reason="UNREACHABLE") from None
-            return _parsed(text, shape, account)
+            return read_answer(text, shape, account)
 
         return await retried("Claude", attempt, self._settings.apm_model_timeout_seconds)
 
@@ -61,8 +60,8 @@ class Claude:
         text, reported, written, stop_reason = "", 0, 0, None
         async with events:
             async for event in events:
-                if event.type == "message_start":
-                    usage = event.message.usage
+                # The SDK does not validate events, and some gateways leave out the usage.
+                if event.type == "message_start" and (usage := event.message.usage):
                     read = (usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens)
                     account.input_tokens += sum(filter(None, read))
                 elif event.type == "content_block_delta" and event.delta.type == "text_delta":
@@ -72,8 +71,9 @@ class Claude:
                         await on_text(text)
                 elif event.type == "message_delta":
                     stop_reason = event.delta.stop_reason or stop_reason
-                    account.output_tokens += event.usage.output_tokens - written  # the count is a running total
-                    written = event.usage.output_tokens
+                    total = (event.usage.output_tokens if event.usage else 0) or written  # a running total
+                    account.output_tokens += total - written
+                    written = total
         _check_ending(stop_reason)
         return text
 
@@ -108,22 +108,3 @@ def _check_ending(stop_reason: str | None) -> None:
         case None:
             raise PassingError(Code.MODEL_FAILED, "Claude's answer broke off.", reason="TRUNCATED")
     raise BadAnswerError(Code.MODEL_FAILED, f"Claude's answer is unusable ({stop_reason}).", reason="BAD_ANSWER")
-
-
-def _parsed(text: str, shape: type[A], account: Account) -> A:
-    try:
-        return shape.model_validate_json(text)
-    except ValidationError as error:
-        fault = error.errors()[0]
-    # Gateways that ignore the schema let a model put words or a fence around its JSON.
-    position = 0
-    for opening in list(re.finditer(r'\{\s*"', text))[:50]:
-        with suppress(ValueError, RecursionError):
-            if opening.start() >= position:
-                _, position = json.JSONDecoder().raw_decode(text, opening.start())
-                answer = shape.model_validate_json(text[opening.start() : position])
-                account.warn("ANSWER_UNWRAPPED", "The model put text around its JSON, which was left out.")
-                return answer
-    where = ".".join(map(str, fault["loc"])) or "the answer"
-    message = f"Claude's answer is not in the shape asked for ({where}: {shorten(fault['msg'], 200)})."
-    raise BadAnswerError(Code.MODEL_FAILED, message, reason="BAD_ANSWER")

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
+from apm_brief.application.ports import interview_moved_on
 from apm_brief.domain.interview import Interview
 from apm_brief.domain.plan import PlanKey
 from apm_errors import ApmError, Code
@@ -55,8 +56,7 @@ def _save(key: PlanKey, interview: Interview) -> Interview:
         try:
             with FileLock(location.make_state_dir() / "interviews.lock", timeout=20):
                 if (stored := _read(path)) and stored.revision != interview.revision:
-                    message = "Another call moved this interview on. Call with only sessionId to see its question."
-                    raise ApmError(Code.CONFLICT, message)
+                    raise interview_moved_on()
                 write_atomically(path, msgspec.json.encode({"version": VERSION, "interview": following}))
         except Timeout:
             raise ApmError(Code.BUSY, "Another process is saving an interview and seems stuck. Try again.") from None

@@ -76,7 +76,7 @@ class Perplexity:
                 raise http_failure("Perplexity", "PERPLEXITY_API_KEY", response.status_code, said, response.headers)
             try:
                 return _research(msgspec.json.decode(response.content, type=_Response), account)
-            except msgspec.DecodeError as error:
+            except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
                 raise _unusable(str(error)) from None
 
         found = await retried("Perplexity", attempt, self._seconds)

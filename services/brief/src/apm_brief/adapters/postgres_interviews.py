@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import msgspec
 
+from apm_brief.application.ports import interview_moved_on
 from apm_brief.domain.interview import Interview
 from apm_brief.domain.plan import PlanKey
-from apm_errors import ApmError, Code
 from apm_operations import postgres_store
 from apm_postgres import Schema, check_names
 from apm_postgres.database import Database
@@ -52,6 +52,5 @@ class PostgresInterviews:
         following = replace(interview, revision=interview.revision + 1)
         row = [key.project, following.id, following.revision, msgspec.json.encode(following)]
         if not await self._database.run(lambda connection: connection.execute(_SAVE, row).rowcount):
-            message = "Another call moved this interview on. Call with only sessionId to see its question."
-            raise ApmError(Code.CONFLICT, message)
+            raise interview_moved_on()
         return following

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential_jitter
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential, wait_random
 
 from apm_errors import ApmError, Code
 from apm_text import counted, shorten
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 MOST_ATTEMPTS = 4
 MOST_WAITING_SECONDS = 90
-_backoff = wait_exponential_jitter(0.5, jitter=0.25)
+_backoff = wait_exponential(multiplier=0.5) + wait_random(0, 0.25)
 
 
 class PassingError(ApmError):

@@ -1,5 +1,6 @@
 """Scoring the tasks that could still be split."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -11,7 +12,7 @@ from apm_brief.domain import briefing
 from apm_brief.domain.batch import Batch, Update
 from apm_brief.domain.briefing import Surroundings
 from apm_brief.domain.complexity import Assessment, Report, assess
-from apm_brief.domain.plan import PlanKey, digest
+from apm_brief.domain.plan import Plan, PlanKey, digest
 from apm_brief.domain.research import Research
 from apm_errors import ApmError, Code, listing
 from apm_operations import Run
@@ -55,7 +56,7 @@ class Analyst:
                 await run.report(2, "Researching")
                 question = briefing.sections(tasks=briefing.describe_all(tasks, 12_000), request=prompt("pitfalls"))
                 research = await consultation.research(digest(question), question)
-            rows = [assess(task) for task in tasks]
+            rows = await asyncio.to_thread(list, map(assess, tasks))
             if self._advisers.model:
                 rows = await _scored(rows, request.surroundings, research, consultation, run)
             elif request.model:
@@ -68,11 +69,14 @@ class Analyst:
 
     async def _store_scores(self, key: PlanKey, rows: Sequence[Assessment]) -> None:
         """Keep each score on its task, for `expand` and schedules to use, unless the task has changed since."""
-        if news := [row for row in rows if row.score != row.task.complexity]:
-            unchanged = {task.fingerprint for task in (await self._plans.read(key)).tasks}
-            updates = [Update(r.task.uid, {"complexity": r.score}) for r in news if r.task.fingerprint in unchanged]
-            if updates:
-                await self._plans.apply(key, Batch(updates), Writing("complexity"))
+        news = [row for row in rows if row.score != row.task.complexity]
+        if news and (updates := await asyncio.to_thread(_updates, news, await self._plans.read(key))):
+            await self._plans.apply(key, Batch(updates), Writing("complexity"))
+
+
+def _updates(rows: Sequence[Assessment], plan: Plan) -> list[Update]:
+    unchanged = {task.fingerprint for task in plan.tasks}
+    return [Update(row.task.uid, {"complexity": row.score}) for row in rows if row.task.fingerprint in unchanged]
 
 
 async def _scored(

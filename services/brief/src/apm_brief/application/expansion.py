@@ -214,8 +214,8 @@ class _Splitting:
 
 
 def _without_replaceable(task: Task) -> Task:
-    going = replaceable(task)
-    return replace(task, subtasks=tuple(subtask for subtask in task.subtasks if subtask not in going))
+    going = {subtask.uid for subtask in replaceable(task)}
+    return replace(task, subtasks=tuple(subtask for subtask in task.subtasks if subtask.uid not in going))
 
 
 def edited_meanwhile(task: Task) -> ApmError:

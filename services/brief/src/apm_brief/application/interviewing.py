@@ -4,21 +4,18 @@ import asyncio
 import secrets
 from dataclasses import dataclass, replace
 
+from apm_brief.application import amending
 from apm_brief.application.consultation import Consultation, Job, prompt
 from apm_brief.application.ports import Account, Advisers, Interviews
 from apm_brief.domain import interview as rules
-from apm_brief.domain.brief import Brief, Feature, Item, Phase, Stage, fold, key_of
-from apm_brief.domain.briefing import sections
-from apm_brief.domain.documents import apply_answer, apply_correction, write_brief
-from apm_brief.domain.documents.vocabulary import priority_of
+from apm_brief.domain.brief import Brief, Stage
+from apm_brief.domain.briefing import describe_brief, sections
+from apm_brief.domain.documents import apply_answer
 from apm_brief.domain.interview import Interview
 from apm_brief.domain.plan import PlanKey, digest
-from apm_errors import ApmError, Code, listing
+from apm_errors import ApmError, Code
 from apm_operations import Run
 from apm_text import shorten
-
-CORRECTION_NOT_UNDERSTOOD = "CORRECTION_NOT_UNDERSTOOD"
-_LONGEST_BRIEF_SHOWN = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +132,7 @@ class Interviewer:
             consultation.account.warn("BRIEF_UNCHANGED", 'Say what to change in the brief, or answer "yes".')
             return interview
         else:
-            amend = _amended if self._advisers.model else _corrected
+            amend = amending.by_model if self._advisers.model else amending.by_rules
             brief = await amend(brief, response, consultation)
             if brief == interview.brief:
                 message = "That changed nothing in the brief. Reword it, or pass stage to answer that stage again."
@@ -143,59 +140,14 @@ class Interviewer:
         return replace(interview.answered(response, brief), question="")
 
 
-def _shown(brief: Brief) -> str:
-    return shorten(write_brief(brief, "markdown"), _LONGEST_BRIEF_SHOWN)
-
-
 async def _tailored_question(interview: Interview, repository: str, consultation: Consultation) -> str:
     from apm_brief.application.answers import Question
 
     said = "\n\n".join(f"{answer.stage}: {shorten(answer.response, 4000)}" for answer in interview.answers[-12:])
-    material = sections(brief=_shown(interview.brief), answers=said, repository=repository)
+    brief = await asyncio.to_thread(describe_brief, interview.brief)
+    material = sections(brief=brief, answers=said, repository=repository)
     instructions = prompt(
         "interview", stage=interview.stage, usual=rules.fixed_question(replace(interview, brief=Brief()))
     )
     answer = await consultation.ask(f"question-{digest(material)}", instructions, material, Question)
     return rules.with_known_answer(answer.question, interview)
-
-
-async def _corrected(brief: Brief, correction: str, consultation: Consultation) -> Brief:
-    corrected = await asyncio.to_thread(apply_correction, brief, correction)
-    if unread := [f'"{shorten(note.text, 120)}"' for note in corrected.notes[len(brief.notes) :]]:
-        message = (
-            f"With no model key, this was not understood: {listing(unread, 5)}. It is kept as a note, and will change "
-            'no task. Reword it like "Add X", "Remove X", "Rename X to Y", "X depends on Y", "Move X to phase 2" or '
-            '"X is low priority", with the features\' own titles; or pass stage to answer a stage again.'
-        )
-        consultation.account.warn(CORRECTION_NOT_UNDERSTOOD, message)
-    return corrected
-
-
-async def _amended(brief: Brief, correction: str, consultation: Consultation) -> Brief:
-    from apm_brief.application.answers import Amendment
-
-    material = sections(brief=_shown(brief), correction=correction)
-    answer = await consultation.ask(f"amend-{digest(material)}", prompt("amend"), material, Amendment)
-    apart = ("phases", "put_features", "remove_features")
-    if answer.title and brief.title not in ("", answer.title):
-        brief = replace(brief, key=key_of(brief))
-    brief = replace(brief, **{name: new for name, new in answer.frozen().items() if name not in apart})
-    # What each feature that was dropped or renamed is now called, for those that depend on it.
-    successors = dict.fromkeys(map(fold, answer.remove_features), "")
-    features = [feature for feature in brief.features if fold(feature.title) not in successors]
-    for edit in answer.put_features:
-        place = next((at for at, old in enumerate(features) if fold(old.title) == fold(edit.title)), len(features))
-        old = features[place] if place < len(features) else Feature(edit.title)
-        known = {fold(item.title): item for item in old.items}
-        items = tuple(known.get(fold(title), Item(title)) for title in edit.items) or old.items
-        new = replace(old, description=edit.description or old.description, phase=edit.phase or old.phase, items=items)
-        new = replace(new, title=edit.new_title or old.title, priority=priority_of(edit.priority) or old.priority)
-        features[place : place + 1] = [new if edit.depends_on is None else replace(new, depends_on=(*edit.depends_on,))]
-        successors[fold(old.title)] = new.title
-    for place, feature in enumerate(features):
-        needed = (successors.get(fold(name), name) for name in feature.depends_on)
-        features[place] = replace(feature, depends_on=tuple(filter(None, needed)))
-    phases = {phase.name: phase for phase in brief.phases}
-    names = [*(phases if answer.phases is None else answer.phases), *(edit.phase for edit in answer.put_features)]
-    kept = tuple(phases.get(name, Phase(name)) for name in dict.fromkeys(names) if name)
-    return replace(brief, features=tuple(features), phases=kept)

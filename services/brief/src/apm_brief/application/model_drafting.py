@@ -7,7 +7,6 @@ from apm_brief.application.answers import NewTasks, TaskDetail, TaskDetails, Tas
 from apm_brief.application.consultation import Consultation, in_batches, prompt
 from apm_brief.application.writing import PLAN_REPAIRED
 from apm_brief.domain import briefing
-from apm_brief.domain.documents import write_brief
 from apm_brief.domain.drafting import Drafting
 from apm_brief.domain.drift import Drift
 from apm_brief.domain.plan import BY_CLAUDE, Plan, PlanRequirement, digest
@@ -35,7 +34,7 @@ class Labels:
 
 def background(drift: Drift) -> str:
     """Give all that the brief says besides its requirements."""
-    return shorten(write_brief(replace(drift.brief, features=()), "markdown"), 60_000)
+    return briefing.describe_brief(replace(drift.brief, features=()), 60_000)
 
 
 class ModelDrafting:
@@ -90,7 +89,7 @@ class ModelDrafting:
     async def _detailed(self, entries: list[Entry], max_tasks: int) -> list[Entry]:
         """Batches go by position, since the model's own refs may be missing or repeated."""
         numbered = [(f"d{number}", entry) for number, entry in enumerate(entries[:max_tasks], 1)]
-        whole = briefing.within(30_000, [f"{name}: {entry.title}" for name, entry in numbered])
+        whole = briefing.within(30_000, (f"{name}: {entry.title}" for name, entry in numbered), len(numbered))
         found: dict[str, TaskDetail] = {}
 
         async def detail(batch: Sequence[tuple[str, Entry]]) -> None:

@@ -8,7 +8,7 @@ from apm_brief.domain.batch import Batch, Outcome
 from apm_brief.domain.interview import Interview
 from apm_brief.domain.plan import Plan, PlanKey
 from apm_brief.domain.research import Research
-from apm_errors import Notice
+from apm_errors import ApmError, Code, Notice
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -71,6 +71,12 @@ class Interviews(Protocol):
         """Store the next revision, and give it. Fails with CONFLICT if the stored one is not `interview.revision`."""
 
 
+def interview_moved_on() -> ApmError:
+    return ApmError(
+        Code.CONFLICT, "Another call moved this interview on. Call with only sessionId to see its question."
+    )
+
+
 class Model(Protocol):
     async def answer(
         self,
@@ -93,4 +99,4 @@ class Advisers:
 
     model: Model | None = None
     researcher: Researcher | None = None
-    concurrency: int = 5
+    concurrency: int = 1

@@ -42,7 +42,7 @@ class Reviser:
         async def job(run: Run) -> Revising:
             account = Account("claude" if self._advisers.model else "outline")
             drift = await asyncio.to_thread(compare, brief, account.saw(plan), revising=True)
-            entries: Sequence[Entry] = tuple(retirements(drift, plan).values())
+            entries: Sequence[Entry] = tuple((await asyncio.to_thread(retirements, drift, plan)).values())
             if not drift.is_known and plan.tasks:
                 message = "No task in the plan came from this document, so all of it counts as new work."
                 account.warn("NEW_DOCUMENT", message)
@@ -60,7 +60,7 @@ class Reviser:
                     if now.fresh != drift.fresh:
                         raise planned_meanwhile()
                 difference = await self._write(key, proposal, plan, dry_run, account)
-            difference.left_alone = _spared(drift, plan, difference.left_alone)
+            difference.left_alone = await asyncio.to_thread(_spared, drift, plan, difference.left_alone)
             return Revising(difference, account)
 
         return job
@@ -74,7 +74,7 @@ class Reviser:
             account = Account("claude" if self._advisers.model else "agent")
             account.saw(plan)
             if not self._advisers.model:
-                return order_to_revise(plan, request, account)
+                return await asyncio.to_thread(order_to_revise, plan, request, account)
             await run.report(10, "Asking the model what to change")
             active = briefing.state(known for known in plan.requirements.values() if not known.retired)
             told = {"brief": around.brief, "repository": around.repository, "requirements": active, "request": request}
@@ -128,7 +128,8 @@ async def _following(drift: Drift, plan: Plan, around: briefing.Surroundings, ta
             ours = entries[entry.id]
             entries[entry.id] = replace(entry, requirements=ours.requirements, details=entry.details or ours.details)
     cited = {name for entry in added for name in entry.requirements or ()}
-    if uncovered := [new.title for new in drift.fresh if new.origin not in cited | drift.already_built]:
+    cited |= drift.already_built
+    if uncovered := [new.title for new in drift.fresh if new.origin not in cited]:
         message = f"No task serves {listing(uncovered)}. Add tasks for them with apm_plan submit."
         talk.account.warn("REQUIREMENTS_UNCOVERED", message)
     return [*entries.values(), *added]
@@ -137,7 +138,7 @@ async def _following(drift: Drift, plan: Plan, around: briefing.Surroundings, ta
 async def _ask(plan: Plan, shown: Sequence[Task], cause: str, told: dict[str, str], talk: Consultation) -> list[Entry]:
     from apm_brief.application.answers import Revision
 
-    topic = digest(plan.fingerprint, cause)
+    topic = await asyncio.to_thread(lambda: digest(plan.fingerprint, cause))
     described = briefing.describe_all(shown, _ROOM_FOR_TASKS)
     material = briefing.sections(plan=briefing.overview(plan), tasks=described, **told)
     instructions = "\n\n".join(map(prompt, ("revise", "revise_answer", "details")))

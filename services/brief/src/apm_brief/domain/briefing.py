@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from apm_brief.domain.brief import Brief
+from apm_brief.domain.documents import write_brief
 from apm_brief.domain.plan import Plan, PlanRequirement, Task
 from apm_text import shorten
 
@@ -22,21 +24,25 @@ def sections(**parts: str) -> str:
     )
 
 
-def within(room: int, texts: Sequence[str], separator: str = "\n", unread: int = 0) -> str:
+def within(room: int, texts: Iterable[str], total: int, separator: str = "\n") -> str:
+    """Join as many of `total` texts as fit. Those after them are never made."""
     kept: list[str] = []
     for text in texts:
         room -= len(text) + len(separator)
         if room < 0:
             break
         kept.append(text)
-    left_out = len(texts) - len(kept) + unread
-    return separator.join([*kept, f"({left_out:,} more are not shown)"] if left_out else kept)
+    return separator.join([*kept, f"({total - len(kept):,} more are not shown)"] if total > len(kept) else kept)
+
+
+def describe_brief(brief: Brief, room: int = 100_000) -> str:
+    return shorten(write_brief(brief, "markdown"), room)
 
 
 def overview(plan: Plan, room: int = 20_000) -> str:
     """List the top-level tasks, open ones first."""
     tasks = sorted((task for task in plan.tasks if task.status != "cancelled"), key=lambda task: task.is_closed)
-    return within(room, [_line(task) for task in tasks], unread=plan.unread)
+    return within(room, map(_line, tasks), len(tasks) + plan.unread)
 
 
 def describe(task: Task, room: int = 20_000) -> str:
@@ -44,20 +50,20 @@ def describe(task: Task, room: int = 20_000) -> str:
     share = room // (sum(map(bool, [*texts.values(), task.subtasks])) or 1)
     lines = [_line(task), *(f"{label}: {shorten(text, share)}" for label, text in texts.items() if text)]
     if task.subtasks:
-        lines += ["Subtasks:", within(share, [f"  {_line(subtask)}" for subtask in task.subtasks])]
+        lines += ["Subtasks:", within(share, (f"  {_line(part)}" for part in task.subtasks), len(task.subtasks))]
     return "\n".join(lines)
 
 
 def describe_all(tasks: Sequence[Task], room: int) -> str:
     share = max(room // (len(tasks) or 1) - 200, 150)
-    return within(room, [describe(task, share) for task in tasks], "\n\n")
+    return within(room, (describe(task, share) for task in tasks), len(tasks), "\n\n")
 
 
 def state(requirements: Iterable[PlanRequirement], room: int = 20_000) -> str:
     listed = list(requirements)
     share = max(room // (len(listed) or 1) - 150, 0)
-    texts = [f"{known.id} {shorten(known.title, 120)}\n{shorten(known.text, share)}" for known in listed]
-    return within(room, texts, "\n\n")
+    texts = (f"{known.id} {shorten(known.title, 120)}\n{shorten(known.text, share)}" for known in listed)
+    return within(room, texts, len(listed), "\n\n")
 
 
 def cited_by(plan: Plan, *tasks: Task) -> list[PlanRequirement]:

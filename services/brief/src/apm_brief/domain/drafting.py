@@ -8,9 +8,6 @@ from apm_brief.domain.drift import Drift
 from apm_brief.domain.plan import Plan
 from apm_brief.domain.proposal import Entry
 
-# A larger group leaves the citing to its subtasks. Each subtask's result repeats its parent, so the cost is quadratic.
-MOST_CITED = 100
-
 
 class Drafting:
     def __init__(self, drift: Drift, plan: Plan) -> None:
@@ -32,7 +29,7 @@ class Drafting:
             priority=task.priority,
             status="done" if task.done else None,
             dependencies=(*map(ref_of, task.dependencies), *self.tasks_serving(task.after_requirements)),
-            requirements=task.requirements if len(task.requirements) <= MOST_CITED else (),
+            requirements=task.requirements,
             subtasks=tuple(map(self.entry, task.subtasks)),
             origin=self.unused(task.origin),
         )

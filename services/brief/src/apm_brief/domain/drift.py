@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from apm_brief.domain.brief import Brief, Feature, fold, key_of, requirements_of
 from apm_brief.domain.plan import Plan, PlanRequirement
@@ -11,7 +12,7 @@ _ALIKE = 0.7
 _MOST_PAIRS_COMPARED = 250_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Drift:
     brief: Brief  # keyed as the plan knows it
     is_known: bool  # whether the plan was made from an earlier form of this brief
@@ -36,7 +37,11 @@ class Drift:
         return (*self.fresh, *(new for _, new in self.changed), *retired)
 
     def earlier_origin(self, origin: str) -> str:
-        return next((old.origin for old, new in self.changed if new.origin == origin), origin)
+        return self._earlier_origins.get(origin, origin)
+
+    @cached_property
+    def _earlier_origins(self) -> dict[str, str]:
+        return {new.origin: old.origin for old, new in self.changed}
 
 
 def compare(brief: Brief, plan: Plan, *, revising: bool) -> Drift:

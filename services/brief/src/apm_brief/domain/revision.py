@@ -1,6 +1,6 @@
 """What changed requirements mean for the tasks that serve them, as far as rules can tell."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,13 +17,14 @@ from apm_brief.domain.proposal import Entry
 def retirements(drift: Drift, plan: Plan) -> dict[str, Entry]:
     """Cancel the tasks that serve only dropped requirements, and tell those that serve others too."""
     gone = {known.id: known for known in drift.gone}
+    obsolete = {task.uid for task in plan.everything() if _is_obsolete(task, gone.keys(), plan)}
     entries: dict[str, Entry] = {}
     for task in plan.everything():
         dropped = [gone[name] for name in task.requirements if name in gone]
         parent = plan.parent(task)
-        if not dropped or task.status == "cancelled" or (parent and _is_obsolete(parent, drift, plan)):
+        if not dropped or task.status == "cancelled" or (parent and parent.uid in obsolete):
             continue
-        if _is_obsolete(task, drift, plan):
+        if task.uid in obsolete:
             entries[task.id] = Entry(task.id, status="cancelled")
             continue
         delegated = {name for subtask in task.subtasks for name in subtask.requirements}
@@ -33,11 +34,12 @@ def retirements(drift: Drift, plan: Plan) -> dict[str, Entry]:
     return entries
 
 
-def _is_obsolete(task: Task, drift: Drift, plan: Plan) -> bool:
-    gone = {known.id for known in drift.gone}
+def _is_obsolete(task: Task, gone: Set[str], plan: Plan) -> bool:
+    if gone.isdisjoint(task.requirements):
+        return False
     parts = (part for part in (task, *task.subtasks) if part.status != "cancelled")
     cited = {name for part in parts for name in part.requirements if name in plan.requirements}
-    return bool(gone.intersection(task.requirements)) and all(n in gone or plan.requirements[n].retired for n in cited)
+    return all(name in gone or plan.requirements[name].retired for name in cited)
 
 
 class OutlineRevision:
@@ -78,15 +80,17 @@ class OutlineRevision:
         return same_fields and same_edges and not entry.subtasks
 
     @cached_property
-    def _grouped(self) -> Draft:
-        return draft_outline(self._drift.brief, 1)
+    def _as_tasks(self) -> dict[tuple[str, ...], DraftTask]:
+        return {task.requirements: task for task in self._whole.tasks}
+
+    @cached_property
+    def _as_subtasks(self) -> dict[tuple[str, ...], DraftTask]:
+        [group] = draft_outline(self._drift.brief, 1).tasks
+        return {part.requirements: part for part in reversed(group.subtasks)}
 
     def _follow(self, task: Task, old: PlanRequirement, new: PlanRequirement) -> None:
         is_subtask = self._plan.parent(task) is not None
-        drafted = (
-            [part for group in self._grouped.tasks for part in group.subtasks] if is_subtask else self._whole.tasks
-        )
-        model = next((found for found in drafted if found.requirements == (new.origin,)), None)
+        model = (self._as_subtasks if is_subtask else self._as_tasks).get((new.origin,))
         if model and _stated(old, "Priority") != _stated(new, "Priority"):
             self._edit(task, priority=model.priority)
         if model is None or len(task.requirements) > 1 or not _is_outlined(task):

@@ -17,6 +17,7 @@ from apm_brief.domain.documents.wording import enumeration, sentences
 UNREAD_CORRECTION = "Correction"
 
 _LONGEST_REQUEST = 500
+_MOST_REQUESTS = 100  # each takes a pass over the whole brief
 _COURTESY = re.compile(
     r"^(?:(?:[-*]|\d+[.)]|please|also|and|but|oh|no|actually|can you|could you|just|let.s|sim|mas"
     r"|yes|ok|okay|almost|(?:(?:it |that )?looks |all )?(?:good|great|fine))[,.!]? )+",
@@ -34,14 +35,15 @@ _FIELDS = {
 
 def apply_correction(brief: Brief, correction: str) -> Brief:
     """Amend a brief as a reviewer asks. What is not understood is kept as a note headed UNREAD_CORRECTION."""
-    for line in tidy(correction).split("\n"):
-        for request in (
-            part for sentence in sentences(" ".join(line.split())) for part in _NEXT_REQUEST.split(sentence)
-        ):
-            if not _COURTESY.sub("", f"{request} "):
-                continue
-            brief = _amended(brief, request) or replace(brief, notes=(*brief.notes, Note(UNREAD_CORRECTION, request)))
-    return brief
+    said = (sentence for line in tidy(correction).split("\n") for sentence in sentences(" ".join(line.split())))
+    requests = [part for sentence in said for part in _NEXT_REQUEST.split(sentence) if _COURTESY.sub("", f"{part} ")]
+    for request in requests[:_MOST_REQUESTS]:
+        brief = _amended(brief, request) or _noted(brief, request)
+    return _noted(brief, "\n".join(requests[_MOST_REQUESTS:])) if len(requests) > _MOST_REQUESTS else brief
+
+
+def _noted(brief: Brief, request: str) -> Brief:
+    return replace(brief, notes=(*brief.notes, Note(UNREAD_CORRECTION, request)))
 
 
 def _amended(brief: Brief, request: str) -> Brief | None:

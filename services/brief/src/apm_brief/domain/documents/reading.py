@@ -75,7 +75,7 @@ def _take_title(root: Node) -> str:
         first = headings[0]
         name = " ".join(_KIND_OF_DOCUMENT.sub("", first.text).split()).strip(" :：-–—|")
         says_document = name != first.text and (first.level == 1 or not role_of(first.text))
-        if not says_document and not _is_title(first, headings, titled=bool(title)):
+        if not says_document and not _is_title(first, headings):
             break
         place = next(place for place, node in enumerate(root.children) if node is first)
         root.children[place : place + 1] = first.children
@@ -84,8 +84,8 @@ def _take_title(root: Node) -> str:
     return title
 
 
-def _is_title(first: Node, headings: list[Node], *, titled: bool) -> bool:
-    if titled or role_of(first.text) or phase_mark(first.text) or split_label(first.text)[0]:
+def _is_title(first: Node, headings: list[Node]) -> bool:
+    if role_of(first.text) or phase_mark(first.text) or split_label(first.text)[0]:
         return False
     if len(headings) == 1:
         return first.level == 1 or bool(first.of_kind(Kind.HEADING))

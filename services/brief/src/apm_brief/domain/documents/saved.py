@@ -11,6 +11,7 @@ from apm_brief.domain.documents.brief_json import refuse_newer
 from apm_brief.domain.documents.sections import Sorter
 from apm_brief.domain.documents.tree import parse
 from apm_brief.domain.documents.vocabulary import Role, priority_of
+from apm_brief.domain.documents.wording import plain, title_of
 
 LISTS = {
     "Goals": "goals",
@@ -47,7 +48,7 @@ def read_saved(text: str) -> Brief | None:
         return None
     refuse_newer(int(mark[2]))
     lines = (text[: mark.start()] + text[mark.end() :]).split("\n")
-    reader = _Reader(_unescape_inline, _unescape_block) if mark[1] else _Reader(str, str)
+    reader = _Reader(_unescape_inline, _unescape_block) if mark[1] else _Reader(_one_line, str)
     return replace(reader.brief(_outline(lines, markdown=bool(mark[1]))), key=unquote(mark[3] or ""))
 
 
@@ -76,8 +77,12 @@ def _marking_code(lines: list[str]) -> Iterator[tuple[str, bool]]:
         fence = opening[1] if opening else "" if line == fence else fence
 
 
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def _unescape_inline(text: str) -> str:
-    return re.sub(r"\\([^\w\s]|_)", r"\1", text)
+    return _one_line(re.sub(r"\\([^\w\s]|_)", r"\1", text))
 
 
 def _unescape_block(text: str) -> str:
@@ -96,7 +101,7 @@ def _bullets(section: _Section) -> list[str]:
             bullets[-1].append(line.removeprefix("  "))
         elif line:
             bullets.append([line])
-    return ["\n".join(lines).strip() for lines in bullets]
+    return [text for lines in bullets if (text := "\n".join(lines).strip())]
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +119,9 @@ class _Reader:
             elif name == "timeline":
                 timeline = self._whole(section)
             elif name == "phases":
-                lists["phases"] += (Phase(self.inline(part.name), self._whole(part)) for part in section.children)
+                for part in section.children:
+                    phase = self.inline(part.name) or f"Phase {len(lists['phases']) + 1}"
+                    lists["phases"].append(Phase(phase, self._whole(part)))
             elif name == "features":
                 lists["features"] += [*_added_features(section.body), *map(self._feature, section.children)]
             elif name == "notes" and not section.body:
@@ -151,13 +158,13 @@ class _Reader:
                         ("" if name == "details" else f"{self.inline(part.name)}:\n") + self.block(part.body)
                     )
         return Feature(
-            title=self.inline(section.name),
+            title=self.inline(section.name) or _title_from(description, *(item.title for item in items)),
             description=description,
             items=tuple(items),
-            details="\n\n".join(details),
+            details="\n\n".join(filter(None, details)).strip(),
             acceptance=tuple(acceptance),
             priority=priority_of(one.get("priority", "")),
-            depends_on=tuple(stated.get("depends on", ())),
+            depends_on=tuple(filter(None, stated.get("depends on", ()))),
             phase=one.get("phase", ""),
             area=one.get("area", ""),
             label=one.get("id", ""),
@@ -165,8 +172,13 @@ class _Reader:
         )
 
     def _item(self, bullet: str) -> Item:
-        title, _, text = re.sub(r"^\[[ xX]\] ", "", bullet).partition("\n")
+        title, _, text = (re.sub(r"^\[[ xX]\]\s+", "", bullet) or bullet).partition("\n")
         return Item(self.inline(title), self.block(text.strip()), bullet[:4].lower() == "[x] ")
+
+
+def _title_from(*texts: str) -> str:
+    """Name a feature whose heading was left blank."""
+    return next(filter(None, (title_of(plain(text)) for text in texts)), "Untitled feature")
 
 
 def _added_features(text: str) -> tuple[Feature, ...]:

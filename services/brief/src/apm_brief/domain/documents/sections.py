@@ -33,6 +33,7 @@ from apm_brief.domain.documents.vocabulary import (
     phase_mark,
     priority_of,
     role_of,
+    rules_out,
 )
 from apm_brief.domain.documents.wording import (
     enumeration,
@@ -91,7 +92,7 @@ class Sorter:
     def add_section(self, section: Node, role: Role | None = None) -> None:
         role = role or top_role(section)
         if role is Role.OUT_OF_SCOPE or is_excluded(section):
-            self._lists[Role.OUT_OF_SCOPE] += entries(section.children)
+            self._lists[Role.OUT_OF_SCOPE] += entries(section.children) if role else _ruled_out(section)
         elif phase_mark(section.text):
             self._add_phase(section)
         elif role in WORK_ROLES:
@@ -198,7 +199,7 @@ class Sorter:
         for node in nodes:
             prefix, value = split_name(node.text) if node.kind is Kind.ITEM else ("", "")
             if is_excluded(node):
-                self._lists[Role.OUT_OF_SCOPE] += entries(node.children if node.kind is Kind.HEADING else [node])
+                self._lists[Role.OUT_OF_SCOPE] += _ruled_out(node)
             elif node.kind is Kind.HEADING:
                 self._add_heading(node, place)
             elif prefix and value and prefixes[prefix] > 1 and not (phase_mark(prefix) or is_priority(prefix)):
@@ -271,7 +272,7 @@ class Sorter:
         for node in nodes:
             role = role_in_roadmap(node)
             if is_excluded(node):
-                self._lists[Role.OUT_OF_SCOPE] += entries(node.children if node.kind is Kind.HEADING else [node])
+                self._lists[Role.OUT_OF_SCOPE] += _ruled_out(node)
             elif lists_work(node) if node.kind is Kind.TABLE else split_label(plain(node.text))[0]:
                 unphased.children.append(node)
             elif phase_mark(plain(node.text)) or (node.kind is Kind.HEADING and not role):
@@ -340,6 +341,12 @@ class Sorter:
             else:
                 self._note(replace(section, children=parts))
         return merge_repeats(features)
+
+
+def _ruled_out(node: Node) -> list[str]:
+    """Give what an excluded node names. A heading such as "Dark mode (future)" is itself what is ruled out."""
+    only_introduces = node.kind is Kind.HEADING and node.children and rules_out(node.text.partition("(")[0])
+    return entries(node.children if only_introduces else [node])
 
 
 def _put(feature: Candidate, place: _Place) -> None:
