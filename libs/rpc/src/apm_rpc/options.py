@@ -19,6 +19,7 @@ PRIVATE_OPTIONS: Options = [
     ("grpc.http2.lookahead_bytes", 8 << 20),
     ("grpc.enable_retries", 0),
     ("grpc.enable_channelz", 0),
+    ("grpc.client_idle_timeout_ms", 2**31 - 1),  # never: a cleaner of old temporary files may have taken the socket
 ]
 NETWORK_CLIENT_OPTIONS: Options = [
     *CLIENT_OPTIONS,

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from apm_contracts.common.v1 import common_pb2
-from apm_contracts.task.v1 import task_pb2
+from apm_contracts.task.v1 import change_pb2, task_pb2
 from apm_task.application.plans import PlanInfo
+from apm_task.domain.changes import ChangeResult
 from apm_task.domain.task import OPEN, Claim, NoteKind, PlaneLink, Priority, Requirement, Status, Task
 from apm_task.domain.waiting import WaitingOn
 
@@ -89,4 +90,14 @@ def stats_message(counts: Mapping[Status, int]) -> task_pb2.Stats:
 def waiting_message(waiting: WaitingOn) -> task_pb2.WaitingOn:
     return task_pb2.WaitingOn(
         reason=waiting.reason, cause=waiting.cause, remedy=waiting.remedy, task_ids=waiting.task_ids
+    )
+
+
+def result_message(result: ChangeResult) -> change_pb2.ChangeResult:
+    return change_pb2.ChangeResult(
+        changed=result.changed,
+        tasks=map(task_message, result.tasks),
+        related=task_message(result.related) if result.related else None,
+        previous_ids=result.previous_ids,
+        requirement=requirement_message(result.requirement) if result.requirement else None,
     )

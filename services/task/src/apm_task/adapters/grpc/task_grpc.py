@@ -5,13 +5,14 @@ from collections.abc import AsyncIterator, Iterator
 from functools import partial
 
 from apm_contracts.common.v1.common_pb2 import Document
-from apm_contracts.task.v1 import change_pb2, task_pb2
+from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1 import task_service_pb2 as pb
 from apm_errors import ApmError, Code
 from apm_task.adapters.grpc import messages, requests
-from apm_task.adapters.grpc.messages import PRIORITIES, STATUSES, info_message, row_message, task_message
+from apm_task.adapters.grpc.messages import info_message, row_message, task_message
 from apm_task.adapters.grpc.requests import plan_ref
 from apm_task.adapters.grpc.threads import in_thread
+from apm_task.adapters.grpc.views import View, with_nodes
 from apm_task.adapters.task_markdown import task_file_name, task_markdown
 from apm_task.application import queries
 from apm_task.application.editing import apply_changes
@@ -19,10 +20,9 @@ from apm_task.application.plans import Plans, Unit
 from apm_task.application.watching import Watcher
 from apm_task.domain.changes import ChangeResult
 from apm_task.domain.requirements import coverage
-from apm_task.domain.task import Claim, Task
+from apm_task.domain.task import Task
 
 _MOST_PAGE_CHARACTERS = 2_000_000
-_ROW_CHARACTERS = 80  # about what the keys and short fields of a task take in JSON
 _TASKS_PER_PART = 1_000
 _WATCH_SECONDS = 0.2  # editors and other processes announce nothing, and a look costs one stat
 
@@ -42,7 +42,7 @@ class TaskServicer:
 
     @in_thread
     def ListTasks(self, request: pb.ListTasksRequest, _context: object) -> pb.ListTasksResponse:
-        view = _View(request.view, with_subtasks=request.with_subtasks)
+        view = View(request.view, with_subtasks=request.with_subtasks)
         look = partial(
             queries.list_tasks,
             wanted=requests.task_filter(request.priority, request.contains_text, request.status),
@@ -97,7 +97,7 @@ class TaskServicer:
         answer = await in_thread(self._plans.read)(plan_ref(request.plan), look)
         response = pb.StreamGraphResponse(info=info_message(answer.info), unchanged=answer.value is None)
         for part in _parts(answer.value or [], _TASKS_PER_PART):
-            yield await in_thread(_with_nodes)(response, part)
+            yield await in_thread(with_nodes)(response, part)
             response = pb.StreamGraphResponse()
 
     async def RenderTaskFiles(
@@ -128,7 +128,7 @@ class TaskServicer:
 
     async def WatchPlan(self, request: pb.WatchPlanRequest, _context: object) -> AsyncIterator[pb.WatchPlanResponse]:
         watcher = Watcher()
-        view = _View(pb.TASK_VIEW_ROW, with_subtasks=True)
+        view = View(pb.TASK_VIEW_ROW, with_subtasks=True)
 
         def poll() -> pb.WatchPlanResponse | None:
             answer = self._plans.read(plan_ref(request.plan), watcher.news, missing_ok=True)
@@ -161,60 +161,9 @@ class TaskServicer:
         changes = list(map(requests.change_of, request.changes))
         preconditions = list(map(requests.precondition_of, request.preconditions))
         answer = self._plans.write(write, lambda unit: apply_changes(unit, changes, preconditions), list[ChangeResult])
-        results = map(_result_message, answer.value)
+        results = map(messages.result_message, answer.value)
         return pb.ApplyChangesResponse(info=info_message(answer.info), results=results, change_id=answer.change_id)
-
-
-class _View:
-    def __init__(self, view: pb.TaskView.ValueType, *, with_subtasks: bool) -> None:
-        self._is_full = view not in (pb.TASK_VIEW_ROW, pb.TASK_VIEW_SUMMARY)
-        self._has_description = view != pb.TASK_VIEW_ROW
-        self._has_subtasks = with_subtasks or self._is_full
-
-    def size(self, task: Task) -> int:
-        size = _ROW_CHARACTERS + len(task.title) + (len(task.description) if self._has_description else 0)
-        if self._is_full:
-            size += len(task.details) + len(task.test_strategy) + sum(len(text) for _, text in task.extra)
-            size += sum(len(note.text) + len(note.evidence) for note in task.notes)
-        return size + sum(map(self.size, task.subtasks)) if self._has_subtasks else size
-
-    def message(self, task: Task, claim: Claim | None = None) -> task_pb2.Task:
-        if self._is_full:
-            return task_message(task, claim)
-        message = row_message(task, claim)
-        if self._has_description:
-            message.description = task.description
-        if self._has_subtasks:
-            message.subtasks.extend(map(self.message, task.subtasks))
-        return message
 
 
 def _parts(tasks: list[Task], size: int) -> Iterator[list[Task]]:
     return (tasks[start : start + size] for start in range(0, len(tasks) or 1, size))
-
-
-def _with_nodes(response: pb.StreamGraphResponse, tasks: list[Task]) -> pb.StreamGraphResponse:
-    add = response.nodes.add
-    for task in tasks:
-        for node in task.with_subtasks():
-            add(
-                id=node.id,
-                uid=node.uid,
-                parent_id="" if node is task else task.id,
-                dependencies=node.dependencies,
-                status=STATUSES[node.status],
-                priority=PRIORITIES[node.priority],
-                complexity=node.complexity,
-                title=node.title[:80],
-            )
-    return response
-
-
-def _result_message(result: ChangeResult) -> change_pb2.ChangeResult:
-    return change_pb2.ChangeResult(
-        changed=result.changed,
-        tasks=map(task_message, result.tasks),
-        related=task_message(result.related) if result.related else None,
-        previous_ids=result.previous_ids,
-        requirement=messages.requirement_message(result.requirement) if result.requirement else None,
-    )

@@ -1,0 +1,49 @@
+"""Less than the whole of each task, for lists and for the graph."""
+
+from apm_contracts.task.v1 import task_pb2
+from apm_contracts.task.v1 import task_service_pb2 as pb
+from apm_task.adapters.grpc.messages import PRIORITIES, STATUSES, row_message, task_message
+from apm_task.domain.task import Claim, Task
+
+_ROW_CHARACTERS = 80  # about what the keys and short fields of a task take in JSON
+
+
+class View:
+    def __init__(self, view: pb.TaskView.ValueType, *, with_subtasks: bool) -> None:
+        self._is_full = view not in (pb.TASK_VIEW_ROW, pb.TASK_VIEW_SUMMARY)
+        self._has_description = view != pb.TASK_VIEW_ROW
+        self._has_subtasks = with_subtasks or self._is_full
+
+    def size(self, task: Task) -> int:
+        size = _ROW_CHARACTERS + len(task.title) + (len(task.description) if self._has_description else 0)
+        if self._is_full:
+            size += len(task.details) + len(task.test_strategy) + sum(len(text) for _, text in task.extra)
+            size += sum(len(note.text) + len(note.evidence) for note in task.notes)
+        return size + sum(map(self.size, task.subtasks)) if self._has_subtasks else size
+
+    def message(self, task: Task, claim: Claim | None = None) -> task_pb2.Task:
+        if self._is_full:
+            return task_message(task, claim)
+        message = row_message(task, claim)
+        if self._has_description:
+            message.description = task.description
+        if self._has_subtasks:
+            message.subtasks.extend(map(self.message, task.subtasks))
+        return message
+
+
+def with_nodes(response: pb.StreamGraphResponse, tasks: list[Task]) -> pb.StreamGraphResponse:
+    add = response.nodes.add
+    for task in tasks:
+        for node in task.with_subtasks():
+            add(
+                id=node.id,
+                uid=node.uid,
+                parent_id="" if node is task else task.id,
+                dependencies=node.dependencies,
+                status=STATUSES[node.status],
+                priority=PRIORITIES[node.priority],
+                complexity=node.complexity,
+                title=node.title[:80],
+            )
+    return response
