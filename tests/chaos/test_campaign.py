@@ -1,4 +1,7 @@
-"""A seeded campaign of kills, full disks and git rewinds during mixed writes. `just chaos` runs the long version."""
+"""A seeded campaign of kills, full disks, read-only folders and git rewinds during mixed writes.
+
+`just chaos` runs the long version.
+"""
 
 import os
 import random
@@ -8,7 +11,8 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from contextlib import contextmanager
+from itertools import count, cycle
 
 import grpc
 import pytest
@@ -23,6 +27,7 @@ from apm_rpc.status import from_rpc_error
 from benchmarks.plans import generated_tasks, write_plan
 from benchmarks.stdio_client import AGENTPM_SERVE, StdioClient
 from tests.support.commands import git
+from tests.support.mcp_client import AGENTPM
 from tests.support.services import Process
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="limits other processes with prlimit and setpriv")
@@ -31,6 +36,9 @@ KILLS = int(os.environ.get("CHAOS_KILLS", "12"))
 WRITERS = 3
 # Git replaces a file in steps, so a call may meet none, or half of one.
 EXPECTED = {"WRITE_FAILED", "PLAN_NOT_FOUND", "PLAN_UNREADABLE", "TASK_NOT_FOUND", "CLAIM_LOST", "BUSY"}
+
+WITHOUT_PRIVILEGE = ["setpriv", "--bounding-set=-dac_override"] if sys.platform == "linux" and not os.geteuid() else []
+GIT_MOVES = ("checkout -- .", "switch --force --force-create other HEAD~1", "stash", "switch --force main")
 
 
 class Writer:
@@ -46,12 +54,12 @@ class Writer:
     def one_life(self):
         import resource
 
-        service = Process("task")
+        service = Process("task", command=[*WITHOUT_PRIVILEGE, *AGENTPM])
         with grpc.insecure_channel(service.address) as channel:
             for _ in range(self.chance.randint(1, 8)):
                 self.write(channel)
             if self.chance.random() < 0.15:
-                resource.prlimit(service._process.pid, resource.RLIMIT_FSIZE, (self.chance.randint(0, 400_000),) * 2)
+                resource.prlimit(service.pid, resource.RLIMIT_FSIZE, (self.chance.randint(0, 400_000),) * 2)
             killer = threading.Timer(self.chance.uniform(0, 0.25), service.kill)
             killer.start()
             while self.write(channel):
@@ -101,6 +109,15 @@ def undo_rewinds(agent):
     return len(rewinds)
 
 
+@contextmanager
+def read_only(folder):
+    folder.chmod(0o555)
+    try:
+        yield
+    finally:
+        folder.chmod(0o755)
+
+
 @pytest.mark.timeout(300 + 3 * KILLS)
 def test_nothing_acknowledged_is_lost_or_beyond_undo(agent):
     write_plan(agent.root, generated_tasks(200))
@@ -109,7 +126,8 @@ def test_nothing_acknowledged_is_lost_or_beyond_undo(agent):
     git(agent.root, "add", "--all")
     git(agent.root, "commit", "-m", "Start")
     writers = [Writer(agent.root, number) for number in range(WRITERS)]
-    rewinds = 0
+    rewinds, moves = 0, cycle(GIT_MOVES)
+    folders = cycle([agent.plan_file.parent, agent.root / ".git/agentpm/default", agent.root])
 
     def lives(writer):
         for _ in range(-(-KILLS // WRITERS)):
@@ -118,10 +136,12 @@ def test_nothing_acknowledged_is_lost_or_beyond_undo(agent):
     with ThreadPoolExecutor(WRITERS) as pool:
         running = [pool.submit(lives, writer) for writer in writers]
         while not all(each.done() for each in running):
-            time.sleep(0.7)
+            time.sleep(0.5)
+            with read_only(next(folders)):
+                time.sleep(0.2)
             git(agent.root, "commit", "--all", "-m", "So far", check=False)  # it may meet a file being replaced
             time.sleep(0.7)
-            git(agent.root, "checkout", "--", ".", check=False)
+            git(agent.root, *next(moves).split(), check=False)
             rewinds += undo_rewinds(agent)
         for each in running:
             each.result()
@@ -148,8 +168,7 @@ def test_a_read_only_project_is_read_and_refuses_writes_clearly(agent):
     paths = [copy, *copy.rglob("*")]
     for path in paths:
         path.chmod(path.stat().st_mode & ~0o222)
-    without_privilege = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    with StdioClient([*without_privilege, *AGENTPM_SERVE], env={"PROJECT_ROOT": str(copy)}) as client:
+    with StdioClient([*WITHOUT_PRIVILEGE, *AGENTPM_SERVE], env={"PROJECT_ROOT": str(copy)}) as client:
         assert client.call("apm_task", action="get_next").reply["data"]["nextTask"]["id"] == "1"
         for tool, arguments in (
             ("apm_task_modify", {"action": "create", "title": "x"}),

@@ -34,6 +34,10 @@ class Process:
         assert self.logged(event="listening"), "".join(self.lines)
         return self.logged(event="listening")[0]["address"]
 
+    @property
+    def pid(self):
+        return self._process.pid
+
     def logged(self, **fields):
         """Give the JSON log lines that have these fields."""
         entries = [json.loads(line) for line in list(self.lines) if line.startswith("{")]

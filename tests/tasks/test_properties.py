@@ -16,7 +16,7 @@ from apm_task.domain.history import entry_for
 from apm_task.domain.merging import same_content
 from apm_task.domain.plan import Plan
 from apm_task.domain.readiness import TaskFilter, next_task, task_to_claim
-from apm_task.domain.rewind import dropped_changes
+from apm_task.domain.rewind import Acknowledged, dropped_changes
 from apm_task.domain.task import Priority, Status
 from apm_task.domain.undo import undo
 
@@ -158,14 +158,14 @@ def test_undoing_an_old_change_is_refused_or_leaves_edges_whole(script, pick):
 
 @given(batches, picks)
 def test_whatever_a_rewind_drops_comes_back(script, pick):
-    plan, edits = seeded_plan(), {}
+    plan, past = seeded_plan(), Acknowledged()
     versions = [list(plan.tasks)]
     for batch in script:
         for edit in (attempt(plan, batch) or plan.delta()).edits:
-            edits.setdefault(edit.task.uid, []).append(edit)
+            past.tasks[edit.task.uid].add(edit.before, edit.after)
         versions.append(list(plan.tasks))
     rewound = copy_of(versions[pick % len(versions)])
-    take_back(rewound, dropped_changes(rewound, edits, []), "rewind", is_latest=True)
+    take_back(rewound, dropped_changes(rewound, past), "rewind", is_latest=True)
     assert_same(list(rewound.tasks), versions[-1])
 
 

@@ -1,8 +1,9 @@
 """Tells an outside change that dropped acknowledged ones, as `git stash` does, from one that merely edits the plan.
 
-A value was dropped if it is now back at what an acknowledged change moved it away from.
+A value was dropped if it is now back at what a recorded change moved it away from.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,17 +11,25 @@ from msgspec.structs import replace
 
 from apm_task.domain.delta import Delta, Edit
 from apm_task.domain.merging import EXTRA_FIELDS, SET_FIELDS, SINGLE_FIELDS, merge_header, merge_members, merge_task
+from apm_task.domain.past import Past, Step
 from apm_task.domain.plan import Plan
 from apm_task.domain.task import Header, Task, id_order
 
+Steps = Sequence[Step[Task | None]]
 
-def dropped_changes(plan: Plan, past: Mapping[str, Sequence[Edit]], headers: Sequence[tuple[Header, Header]]) -> Delta:
-    """Give the loss as a change, from what was acknowledged to what is there, so that undoing it mends it.
 
-    `past` has each top-level task's acknowledged edits by uid, and `headers` the header's, oldest first.
-    """
+class Acknowledged:
+    """What the history has of a plan."""
+
+    def __init__(self) -> None:
+        self.tasks: dict[str, Past[Task | None]] = defaultdict(lambda: Past(merge_task))  # top-level, by uid
+        self.header = Past(merge_header)
+
+
+def dropped_changes(plan: Plan, past: Acknowledged) -> Delta:
+    """Give the loss as a change, from what was acknowledged to what is there, so that undoing it mends it."""
     present = {task.uid: task for task in plan.tasks}
-    restored = {uid: _restored(edits, present.get(uid)) for uid, edits in past.items()}
+    restored = {uid: each.restored(present.get(uid), _restored) for uid, each in past.tasks.items()}
     lost = {uid: task for uid, task in restored.items() if task != present.get(uid)}
     # One that a person moved by hand is not lost, and must not come back as a second copy.
     lost = {uid: task for uid, task in lost.items() if not task or not _is_elsewhere(plan, task, lost)}
@@ -30,7 +39,7 @@ def dropped_changes(plan: Plan, past: Mapping[str, Sequence[Edit]], headers: Seq
         Edit(task, present.get(uid), None if uid in present and present[uid].id == ids.get(uid) else positions.get(uid))
         for uid, task in lost.items()
     ]
-    header = _restored_header(headers, plan.header) if headers else plan.header
+    header = past.header.restored(plan.header, _restored_header)
     edits.sort(key=lambda edit: id_order(edit.task.id))
     return Delta(tuple(edits), (header, plan.header) if header != plan.header else None)
 
@@ -44,54 +53,56 @@ def is_missed(plan: Plan, loss: Delta) -> bool:
     return bool(loss.header and merge_header(loss.header[1], plan.header, loss.header[0], []) != plan.header)
 
 
-def keep_subtask_ids_used(plan: Plan, past: Mapping[str, Sequence[Edit]]) -> None:
-    for uid, edits in past.items():
-        present, latest = plan.by_uid(uid), edits[-1].after
-        if present and latest and latest.last_subtask > present.last_subtask:
-            plan.put(replace(present, last_subtask=latest.last_subtask))
+def keep_subtask_ids_used(plan: Plan, past: Acknowledged) -> None:
+    for uid, each in past.tasks.items():
+        highest = max((task.last_subtask for step in each.steps for task in step if task), default=0)
+        if (present := plan.by_uid(uid)) and highest > present.last_subtask:
+            plan.put(replace(present, last_subtask=highest))
 
 
 def _is_elsewhere(plan: Plan, task: Task, lost: Mapping[str, object]) -> bool:
     return any((found := plan.by_uid(node.uid)) and plan.top(found).uid not in lost for node in task.with_subtasks())
 
 
-def _restored(edits: Sequence[Edit], present: Task | None) -> Task | None:
-    latest = edits[-1].after
-    if latest == present or all(edit.before == edit.after for edit in edits):
+def _restored(steps: Steps, latest: Task | None, present: Task | None) -> Task | None:
+    if latest == present or all(before == after for before, after in steps):
         return present
     if latest is None or present is None:
         return latest
     values: dict[str, Any] = {}
     for name in (*SINGLE_FIELDS, *SET_FIELDS, *EXTRA_FIELDS):
         value = getattr(present, name)
-        if any(_moves_away(edit, name, value) for edit in edits):
+        if any(_moves_away(*step, name, value) for step in steps):
             values[name] = getattr(latest, name)
-    subtasks = _restored_subtasks(edits, latest, present)
+    if set(present.notes) < set(latest.notes):  # they are only ever added, so the history need not have this very list
+        values["notes"] = latest.notes
+    subtasks = _restored_subtasks(steps, latest, present)
     if subtasks != present.subtasks:
         values |= {"subtasks": subtasks, "last_subtask": max(latest.last_subtask, present.last_subtask)}
     return replace(present, **values)
 
 
-def _moves_away(edit: Edit, field: str, value: object) -> bool:
-    was_there = edit.before is not None and getattr(edit.before, field) == value
-    return was_there and (edit.after is None or getattr(edit.after, field) != value)
+def _moves_away(before: Task | None, after: Task | None, field: str, value: object) -> bool:
+    was_there = before is not None and getattr(before, field) == value
+    return was_there and (after is None or getattr(after, field) != value)
 
 
-def _restored_subtasks(edits: Sequence[Edit], latest: Task, present: Task) -> tuple[Task, ...]:
+def _restored_subtasks(steps: Steps, latest: Task, present: Task) -> tuple[Task, ...]:
     def by_uid(task: Task | None) -> dict[str, Task]:
         return {subtask.uid: subtask for subtask in task.subtasks} if task else {}
 
-    versions = [(by_uid(edit.before), by_uid(edit.after)) for edit in edits]
-    there = by_uid(present)
-    uids = merge_members([], list(there), list(by_uid(latest)))
-    restored = (_restored([Edit(old.get(uid), new.get(uid)) for old, new in versions], there.get(uid)) for uid in uids)
+    versions = [(by_uid(before), by_uid(after)) for before, after in steps]
+    there, acknowledged = by_uid(present), by_uid(latest)
+    restored = (
+        _restored([(old.get(uid), new.get(uid)) for old, new in versions], acknowledged.get(uid), there.get(uid))
+        for uid in merge_members([], list(there), list(acknowledged))
+    )
     return tuple(filter(None, restored))
 
 
-def _restored_header(headers: Sequence[tuple[Header, Header]], present: Header) -> Header:
-    latest = headers[-1][1]
+def _restored_header(steps: Sequence[Step[Header]], latest: Header, present: Header) -> Header:
     there = {each.id: each for each in present.requirements}
-    replaced = {each for before, after in headers for each in set(before.requirements) - set(after.requirements)}
+    replaced = {each for before, after in steps for each in set(before.requirements) - set(after.requirements)}
     acknowledged = {each.id: each for each in latest.requirements}
     kept = {name: acknowledged.get(name) if each in replaced else each for name, each in there.items()}
     order = merge_members([], list(there), list(acknowledged))

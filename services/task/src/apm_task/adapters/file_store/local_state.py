@@ -6,11 +6,10 @@ tells by the file's signature whether the rename happened, and confirms or retra
 
 import os
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -19,9 +18,13 @@ from msgspec.structs import replace
 from apm_errors import ApmError, Code
 from apm_task.adapters import records
 from apm_task.application.ports import Commit, Receipt
-from apm_task.domain.delta import Delta, Edit
-from apm_task.domain.history import MOST_BYTES, MOST_ENTRIES, REWIND, Entry
-from apm_task.domain.task import Claim, Counters, Header
+from apm_task.domain.delta import Delta
+from apm_task.domain.history import MOST_BYTES, MOST_ENTRIES, REWIND, Entry, undone_by
+from apm_task.domain.past import Past
+from apm_task.domain.rewind import Acknowledged
+from apm_task.domain.task import Claim, Counters
+
+T = TypeVar("T")
 
 STATE_VERSION = 1
 _LATEST_EDITS_KEPT = 3  # of each task, besides its first, once they have left the history
@@ -151,24 +154,30 @@ class LocalState:
     def changes_to(self, name: str) -> set[int]:
         return {row[0] for row in self._rows("SELECT change_id FROM edits WHERE uid = ?1 OR task_id = ?1", name)}
 
-    def acknowledged(self, head: Head) -> tuple[dict[str, list[Edit]], list[tuple[Header, Header]]]:
-        """Give each task's edits and the header's, oldest first, less those whose loss is on record already."""
-        past: dict[str, list[Edit]] = defaultdict(list)
-        query = """SELECT change_id, uid, before, after, position, action FROM edits
-                   WHERE change_id <= ? ORDER BY change_id"""
-        for change_id, uid, before, after, position, action in self._rows(query, head.change_id):
-            edit = records.edit_of(before, after, position)
-            if past[uid] and change_id <= head.forgotten_up_to and edit.before:
-                past[uid].append(Edit(past[uid][-1].after, edit.before))  # in place of those forgotten in between
-            past[uid].append(edit)
-            if action == REWIND:
-                del past[uid]
-        headers: list[tuple[Header, Header]] = []
-        query = """SELECT header_before, header_after, action FROM changes
+    def acknowledged(self, head: Head) -> Acknowledged:
+        known, undone = Acknowledged(), undone_by(self.entries())
+
+        def note(past: Past[T], change_id: int, action: str, before: T, after: T) -> None:
+            is_forgotten = change_id <= head.forgotten_up_to
+            if is_forgotten and past.steps and before:
+                past.add(past.steps[-1][1], before)  # in place of those forgotten in between
+            if action != REWIND:
+                past.add(before, after)
+            elif is_forgotten:  # it can no longer be undone, so it was meant
+                past.steps.clear()
+            else:
+                past.add_rewind(before, after, is_undone=change_id in undone)
+
+        query = "SELECT uid, change_id, action, before, after FROM edits WHERE change_id <= ? ORDER BY change_id"
+        for uid, change_id, action, before, after in self._rows(query, head.change_id):
+            edit = records.edit_of(before, after, None)
+            note(known.tasks[uid], change_id, action, edit.before, edit.after)
+        query = """SELECT id, action, header_before, header_after FROM changes
                    WHERE header_after NOT NULL AND id <= ? ORDER BY id"""
-        for before, after, action in self._rows(query, head.change_id):
-            headers = [] if action == REWIND else [*headers, *filter(None, [records.headers_of(before, after)])]
-        return past, headers
+        for change_id, action, before, after in self._rows(query, head.change_id):
+            if headers := records.headers_of(before, after):
+                note(known.header, change_id, action, *headers)
+        return known
 
     def record(self, commits: Sequence[Commit], signature: str, counters: Counters) -> int:
         """Record a write as pending, and give its entry's id. Only the last commit may have claims or a receipt."""

@@ -27,10 +27,10 @@ class Rewinds:
         if not head.change_id or head.wrote(self._file.stamp.signature):
             return
         plan = self._file.plan
-        past, headers = self._state.acknowledged(head)
+        past = self._state.acknowledged(head)
         keep_subtask_ids_used(plan, past)
         plan.accept()
-        loss = self._file.loss_of_whole_file() or dropped_changes(plan, past, headers)
+        loss = self._file.loss_of_whole_file() or dropped_changes(plan, past)
         if loss.changes_plan:
             entry = entry_for(loss, at=time.time(), actor="outside AgentPM", action=REWIND)
             self.unrecorded = Commit(loss, replace(entry, id=head.change_id + 1), "", b"")

@@ -1,0 +1,91 @@
+"""Git may put any earlier version of the plan in place, at any time, and again before anyone has undone that."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from apm_task.adapters.file_store.store import FileStore
+from apm_task.application.editing import apply_changes
+from apm_task.application.history import undo_change
+from apm_task.application.plans import Plans, Write
+from apm_task.application.ports import PlanRef
+from apm_task.domain.changes import ChangeResult, CreateTask, PutRequirement, UpdateTask
+from apm_task.domain.history import REWIND, UNDO, Entry, undone_by
+from apm_task.domain.task import Note, Requirement
+from tests.support.fuzzing import fuzz_settings
+
+STEPS = st.tuples(
+    st.sampled_from(["task", "subtask", "note", "depend", "title", "requirement", "git", "git", "undo"]),
+    st.integers(0, 9),
+)
+
+
+class Project:
+    def __init__(self, root):
+        self.store = FileStore()
+        self.plans, self.ref = Plans(self.store), PlanRef(root=root)
+        self.file = Path(root, "apm-artifacts/artifacts.json")
+        self.versions, self.marks, self.title, self.needs = [], set(), "first", set()
+        self.change(lambda _: CreateTask({"title": "first"}))
+
+    def change(self, make):
+        def edit(unit):
+            return apply_changes(unit, [make(unit.plan)], [])
+
+        results = self.plans.write(Write(self.ref, "edit", create_plan=True), edit, list[ChangeResult]).value
+        self.versions.append(self.file.read_bytes())
+        return next(iter(results[0].tasks), None)
+
+    def step(self, kind, number, mark):
+        if kind == "git":
+            self.file.unlink()
+            self.file.write_bytes(self.versions[number % len(self.versions)])
+        elif kind == "undo":
+            self.undo_rewinds()
+        elif kind == "title":
+            self.title = self.change(lambda _: UpdateTask("1", {"title": mark})).title
+        elif kind == "requirement":
+            self.change(lambda _: PutRequirement(Requirement(title=mark)))
+            self.marks.add(mark)
+        elif kind == "note":
+            self.change(lambda plan: UpdateTask("1", {"notes": (*plan.get("1").notes, Note(text=mark))}))
+            self.marks.add(mark)
+        else:
+            made = self.change(lambda _: CreateTask({"title": mark}, parent="1" if kind == "subtask" else ""))
+            self.marks.add(mark)
+            if kind == "depend":
+                self.change(lambda plan: UpdateTask("1", {"dependencies": (*plan.get("1").dependencies, made.id)}))
+                self.needs.add(made.id)
+
+    def undo_rewinds(self):
+        entries = self.plans.read(self.ref, lambda unit: unit.stored.entries()).value
+        for entry in entries:
+            if entry.action == REWIND and entry.id not in undone_by(entries):
+                self.plans.write(Write(self.ref, UNDO), partial(undo_change, change_id=entry.id), Entry)
+                self.versions.append(self.file.read_bytes())
+
+
+@fuzz_settings(60)
+@given(st.lists(STEPS, min_size=4, max_size=16))
+@example([("note", 0), ("note", 0), ("git", 0), ("undo", 0), ("git", 1)])
+@example([("note", 0), ("git", 0), ("note", 0), ("git", 1)])
+@example([("title", 0), ("title", 0), ("git", 0), ("task", 0), ("git", 1)])
+@example([("task", 0), ("git", 0), ("task", 0), ("git", 1), ("undo", 0), ("git", 0)])
+@example([("depend", 0), ("git", 0), ("depend", 0), ("depend", 0), ("git", 4)])
+@example([("requirement", 0), ("requirement", 0), ("git", 1), ("task", 0), ("git", 0)])
+def test_undoing_the_rewinds_brings_back_all_that_was_acknowledged(steps):
+    with tempfile.TemporaryDirectory() as root:
+        project = Project(root)
+        for position, (kind, number) in enumerate(steps):
+            project.step(kind, number, f"mark {position}")
+        project.undo_rewinds()
+        plan = project.plans.read(project.ref, lambda unit: unit.plan).value
+        project.store.close()
+    first, *others = plan.tasks
+    found = [each.title for each in (*others, *first.subtasks, *plan.header.requirements)]
+    found += [note.text for note in first.notes]
+    assert sorted(found) == sorted(project.marks)
+    assert (first.title, set(first.dependencies)) == (project.title, project.needs)
