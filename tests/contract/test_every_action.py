@@ -131,6 +131,9 @@ def test_a_folder_or_file_that_cannot_be_written_is_a_clear_error(agent):
     (agent.root / "a-file").touch()
     assert agent.error(GENERATE, output="a-file/tasks")["code"] == "WRITE_FAILED"
     assert "a-file/plan.json" in agent.error(MODIFY, "create", title="New", file="a-file/plan.json")["message"]
+    before = documents(agent.root)
+    assert agent.error("apm_complexity_node", markdownOutput="a-file/report.md")["code"] == "WRITE_FAILED"
+    assert documents(agent.root) == before
 
 
 def test_the_messages_and_counts_of_reads_and_edges(agent):

@@ -17,6 +17,8 @@ def document_path(call: Call, name: str) -> Path:
     target = call.project.output_path(name)
     with reporting_write_failure(target):
         is_folder = target.is_dir()
+        if not (nearest := next(parent for parent in target.parents if parent.exists())).is_dir():
+            raise NotADirectoryError(f"{nearest} is not a folder")  # said now, before the work changes the plan
     if is_folder or target in (locate(call.plan.root, plan).plan_file for plan in ("", call.plan.plan)):
         what = "a folder" if is_folder else "the plan"
         raise ApmError(Code.INVALID_ARGUMENT, f"{target} is {what}. Give the path of a file to save to.")
