@@ -107,17 +107,34 @@ def test_a_file_edited_by_hand(agent, make, limit):
     check_full(agent)
 
 
-@pytest.mark.parametrize(("make", "limit"), [(many_tasks, MOST_TASKS), (long_tasks, MOST_BYTES)], ids=["tasks", "size"])
-def test_a_merge(project, make, limit):
-    """Each side lacks one task of the result, and is within the limit."""
-    for excess in (1, 0):
-        *shared, one, other = tasks = make(limit + excess)
-        other = replace(other, dependencies=())
-        done, merged = merge(project, CAP, *map(as_file, (shared, [*shared, one], [*shared, other])))
-        if excess:
-            assert (done.returncode, "at most" in done.stderr) == (2, True), done.stderr
-            assert all(each.uid.encode() in merged for each in (one, other))
-        else:
-            assert done.returncode == 0, done.stderr
-            assert [each["id"] for each in json.loads(merged)["tasks"]] == [each.id for each in tasks]
+REPLY_TOO_LARGE = pytest.mark.xfail(reason="MergePlans answers in one message, which holds 64 MB gzipped", strict=True)
+
+
+def merged_from_two_sides(folder, tasks):
+    """Each side lacks one task of the result, and is within the limits."""
+    *shared, one, other = tasks
+    done, merged = merge(
+        folder, CAP, *map(as_file, (shared, [*shared, one], [*shared, replace(other, dependencies=())]))
+    )
     print(f"\nthe largest process so far: peak {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10:,} MB")
+    return done, merged
+
+
+@pytest.mark.parametrize(
+    ("make", "limit"),
+    [
+        pytest.param(many_tasks, MOST_TASKS, id="tasks"),
+        pytest.param(long_tasks, MOST_BYTES, id="size", marks=REPLY_TOO_LARGE),
+    ],
+)
+def test_a_merge_that_just_fits(project, make, limit):
+    done, merged = merged_from_two_sides(project, tasks := make(limit))
+    assert done.returncode == 0, done.stderr
+    assert [each["id"] for each in json.loads(merged)["tasks"]] == [each.id for each in tasks]
+
+
+@pytest.mark.parametrize(("make", "limit"), [(many_tasks, MOST_TASKS), (long_tasks, MOST_BYTES)], ids=["tasks", "size"])
+def test_a_merge_that_is_over_is_left_to_git(project, make, limit):
+    done, merged = merged_from_two_sides(project, tasks := make(limit + 1))
+    assert (done.returncode, "at most" in done.stderr) == (2, True), done.stderr
+    assert all(each.uid.encode() in merged for each in tasks[-2:])
