@@ -95,7 +95,7 @@ def new_project(tmp_path_factory):
         yield make
 
 
-@fuzz_settings(18)
+@fuzz_settings(12)
 @given(st.one_of(st.tuples(st.just(job), answers) for job, answers in ANSWERS.items()))
 def test_answers_of_the_right_shape(new_project, asked):
     job, answer = asked

@@ -194,3 +194,8 @@ def test_a_heading_that_was_left_blank_gets_a_name():
     )
     brief = read_brief(saved.replace("Launch", "").replace("Cart", ""))
     assert (brief.phases[0].name, brief.features[0].title) == ("Phase 1", "Holds items")
+
+
+def test_an_error_in_json_quotes_the_place():
+    with pytest.raises(ApmError, match=r"trailing comma .* near .*Entrées"):
+        read_brief('{"title": "Shop",\n"features": ["Cart", "Entrées",]}')

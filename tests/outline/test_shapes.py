@@ -245,3 +245,10 @@ def test_comments_in_json_are_named(text):
 def test_a_heading_that_is_ruled_out_keeps_its_name(level):
     brief = read_brief(f"# Shop\n## Features\n### Cart\n{level} Dark mode (future)\nIt follows the system.")
     assert brief.out_of_scope == ("Dark mode (future): It follows the system.",)
+
+
+def test_a_column_with_no_heading():
+    assert (
+        read_brief("## Features\n| Feature | |\n|---|---|\n| Cart | Holds items |").features[0].description
+        == "Holds items"
+    )

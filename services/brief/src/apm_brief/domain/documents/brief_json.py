@@ -103,7 +103,7 @@ def _decode(text: str, name: str) -> object:
         raise too_deep from None
     except msgspec.DecodeError as error:
         remedy = "Remove its // comments" if re.search(r"(?m)^ *//", text) else "Correct it"
-        message = f"{name} is not valid JSON ({error}). {remedy} and try again."
+        message = f"{name} is not valid JSON ({_in_words(error, text)}). {remedy} and try again."
         raise ApmError(Code.INVALID_ARGUMENT, message) from None
     level = [document]
     for _ in range(_DEEPEST + 1):
@@ -114,6 +114,16 @@ def _decode(text: str, name: str) -> object:
     if level:
         raise too_deep
     return document
+
+
+def _in_words(error: msgspec.DecodeError, text: str) -> str:
+    """Quote the text at fault, since a count of bytes is no help in an editor."""
+    problem, _, place = str(error).removeprefix("JSON is malformed: ").partition(" (byte ")
+    if not place:
+        return problem
+    encoded, at = text.encode(), int(place.rstrip(")"))
+    near = encoded[max(at - 40, 0) : at + 20].decode(errors="ignore")
+    return f"{problem} near {' '.join(near.split())!r}"
 
 
 def _phases(values: list[object]) -> tuple[list[Phase], list[Feature]]:

@@ -24,7 +24,7 @@ from apm_brief.domain.documents.links import link
 from apm_brief.domain.documents.merging import merge_repeats, merge_restatements, merge_roadmap
 from apm_brief.domain.documents.prose import read_prose
 from apm_brief.domain.documents.tables import as_items, as_phases, lists_work
-from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node, render
+from apm_brief.domain.documents.tree import LEAD_IN, NAMED_LABEL, Kind, Node, render
 from apm_brief.domain.documents.vocabulary import (
     Facet,
     Role,
@@ -345,8 +345,10 @@ class Sorter:
 
 def _ruled_out(node: Node) -> list[str]:
     """Give what an excluded node names. A heading such as "Dark mode (future)" is itself what is ruled out."""
-    only_introduces = node.kind is Kind.HEADING and node.children and rules_out(node.text.partition("(")[0])
-    return entries(node.children if only_introduces else [node])
+    if node.kind is Kind.HEADING and node.children and rules_out(node.text.partition("(")[0]):
+        only_introduces = node.level == LEAD_IN or role_of(node.text)
+        return [*([] if only_introduces else [node.text]), *entries(node.children)]
+    return entries([node])
 
 
 def _put(feature: Candidate, place: _Place) -> None:

@@ -25,7 +25,7 @@ def as_items(table: Node) -> list[Node]:
     heads = [plain(head) for head in table.rows[0]]
     columns = range(len(heads))
     words = [fold(head) for head in heads]
-    id_column = next((column for column in columns if _ID.fullmatch(words[column])), None)
+    id_column = next((column for column in columns if _ID.fullmatch(words[column]) and _holds_ids(table, column)), None)
     others = [column for column in columns if column != id_column] or [0]
     named = [column for pattern in (_WORK, _NAME) for column in others if pattern.fullmatch(words[column])]
     untyped = [column for column in others if facet_of(heads[column]) in (None, Facet.DESCRIPTION)]
@@ -54,9 +54,14 @@ def as_phases(table: Node) -> list[Node]:
                 members = (member for line in _lines(cell) for member in enumeration(line))
                 phase.children += [Node(Kind.ITEM, member) for member in members]
             elif cell:
-                phase.children.append(Node(Kind.TEXT, f"{head}: {cell}"))
+                phase.children.append(Node(Kind.TEXT, f"{head}: {cell}" if head else cell))
         phases.append(phase)
     return phases
+
+
+def _holds_ids(table: Node, column: int) -> bool:
+    cells = (plain(row[column]) for row in table.rows[1:])
+    return all(len(cell.split()) < 2 or split_label(cell)[0] for cell in cells)
 
 
 def _lines(cell: str) -> list[str]:
@@ -68,4 +73,4 @@ def _part(head: str, cell: str) -> Node:
     lines = _lines(cell)
     if facet_of(head) in (Facet.STEPS, Facet.ACCEPTANCE) and len(lines) > 1:
         return Node(Kind.HEADING, head, [Node(Kind.ITEM, line) for line in lines])
-    return Node(Kind.TEXT, f"{head}: {' '.join(lines)}" if facet_of(head) else f"{head} — {' '.join(lines)}")
+    return Node(Kind.TEXT, (": " if facet_of(head) else " — ").join(filter(None, [head, " ".join(lines)])))
