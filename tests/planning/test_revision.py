@@ -1,6 +1,7 @@
 import pytest
 
 from tests.planning.steps import MODIFY, PRD, generate, is_valid, many_features, titles, warned
+from tests.support.mcp_client import warning_codes
 from tests.support.model_server import new_task
 
 RECIPES = PRD[PRD.index("## Phase 2") : PRD.index("## Phase 3")]
@@ -190,3 +191,11 @@ def test_bad_input_cancels_nothing(agent, arguments, code):
     before = agent.plan_file.read_bytes()
     assert agent.error("apm_plan", "revise", **arguments)["code"] == code
     assert agent.plan_file.read_bytes() == before
+
+
+def test_a_large_revision_shows_a_part_of_each_list(agent):
+    generate(agent, many_features(700), maxTasks=700)
+    reply = agent.call("apm_plan", "revise", content=many_features(700).replace("It does", "It now does"), dryRun=True)
+    assert set(warning_codes(reply)) == {"REPLY_SHORTENED"}
+    assert "700 tasks changed" in reply["message"]
+    assert (reply["data"]["changed"][0]["id"], reply["data"]["requirements"]["changed"][0]["id"]) == ("1", "R1")

@@ -9,7 +9,7 @@ from apm_contracts.task.v1.task_pb2 import Requirement
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.replies import Reply, answer, size_of
+from apm_gateway.toolkit.replies import Reply, answer, size_of, those_that_fit
 from apm_gateway.tools.operations import finish, renders
 from apm_gateway.tools.planning.entries import TASKS, proposed_task
 from apm_gateway.tools.planning.rendering import account_json, room, tasks_json
@@ -20,6 +20,7 @@ from apm_text import counted
 
 PARENT_ID = params.identifier("parentId", "Add the tasks as subtasks of this one")
 TOKEN = params.identifier("token", "Of the workOrder answered")
+_CHANGED_FIELDS_CHARACTERS = 70
 
 
 @APM_PLAN.action("submit", "add and edit tasks at once", required=(TASKS,), optional=(PARENT_ID, TOKEN, DRY_RUN))
@@ -66,23 +67,31 @@ def _revision(call: Call, result: RevisionResult) -> Reply:
 
 def _reply(call: Call, action: str, account: Account, made: Difference) -> Reply:
     more: Reply = {
-        "obsolete": [task_row(task) for task in made.obsolete],
-        "leftAlone": [task_row(task) for task in made.left_alone],
-        "replaced": [task_row(task) for task in made.replaced],
+        "obsolete": _rows(call, "obsolete", list(map(task_row, made.obsolete))),
+        "leftAlone": _rows(call, "leftAlone", list(map(task_row, made.left_alone))),
+        "replaced": _rows(call, "replaced", list(map(task_row, made.replaced))),
         "requirements": {
-            "added": _requirements(made.added_requirements),
-            "changed": _requirements(made.changed_requirements),
-            "retired": _requirements(made.retired_requirements),
+            "added": _rows(call, "requirements.added", _requirements(made.added_requirements)),
+            "changed": _rows(call, "requirements.changed", _requirements(made.changed_requirements)),
+            "retired": _rows(call, "requirements.retired", _requirements(made.retired_requirements)),
         },
         "dryRun": made.dry_run,
         **({"changeId": made.change_id} if made.change_id else {}),
         **account_json(call, account),
     }
-    space = room(call, size_of(more) + 70 * len(made.changed))
+    space = room(call, size_of(more))
+    space -= min(_CHANGED_FIELDS_CHARACTERS * len(made.changed), space // 2)
     edited = tasks_json(call, "changed", [edit.task for edit in made.changed], space // 2 if made.added else space)
     changed = [task | {"changedFields": list(edit.fields)} for task, edit in zip(edited, made.changed, strict=False)]
     data = {"added": tasks_json(call, "added", made.added, space - size_of(edited)), "changed": changed, **more}
     return answer(call.gateway.session_id, data, _summary(made), lastQuery={"action": action})
+
+
+def _rows(call: Call, name: str, rows: list[Reply]) -> list[Reply]:
+    shown = those_that_fit(rows, room(call) // 8)
+    if len(shown) < len(rows):
+        call.warn("REPLY_SHORTENED", f"To fit the reply, {name} has the first {len(shown):,} of {len(rows):,}.")
+    return shown
 
 
 def _requirements(requirements: Iterable[Requirement]) -> list[Reply]:

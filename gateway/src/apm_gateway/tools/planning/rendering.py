@@ -33,7 +33,7 @@ def account_json(call: Call, account: Account) -> Reply:
 def tasks_json(call: Call, name: str, tasks: Sequence[Task], space: int) -> list[Reply]:
     """Show tasks as fully as there is room for, and say if that is not in full."""
     shown = [task_json(task) for task in tasks]
-    if size_of(shown) <= space:
+    if not shown or size_of(shown) <= space:
         return shown
     shown = [task_summary(task) | {"subtaskCount": len(task.subtasks)} for task in tasks]
     if size_of(shown) > space:
