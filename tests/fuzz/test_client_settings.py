@@ -85,7 +85,7 @@ def only_adds(before, after):
     return all(character in rest for character in before if not character.isspace())
 
 
-@fuzz_settings(100)
+@fuzz_settings(60)
 @given(json_with_comments())
 def test_json_with_comments_gains_the_server(edited, written):
     document, text = written

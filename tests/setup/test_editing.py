@@ -156,6 +156,13 @@ def test_a_new_command_leaves_the_rest_of_an_entry_under_any_name(project, clien
     assert found.running(COMMAND).content.decode() == text % "agentpm"
 
 
+def test_another_server_that_is_given_a_folder_of_our_name_is_not_taken_for_ours(project):
+    files = {"command": "npx", "args": ["server-filesystem", "/home/me/agentpm"]}
+    found = configuration(project, "claude", json.dumps({"mcpServers": {"files": files}}))
+    servers = json.loads(found.running(COMMAND).content)["mcpServers"]
+    assert (servers["files"], servers["agentpm"]["args"]) == (files, ["serve"])
+
+
 def test_an_edit_made_meanwhile_is_not_overwritten(project):
     edits = [configuration(project, client, "{}").running(COMMAND) for client in ("claude", "gemini")]
     (project / ".gemini/settings.json").write_text('{"theme": "dark"}')

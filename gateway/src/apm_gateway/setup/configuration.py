@@ -4,6 +4,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from copy import deepcopy
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from apm_gateway.setup.clients import Client
 from apm_gateway.setup.text_files import Edit, TextFile
 
 SERVER_NAME = "agentpm"
-_RUNS_US = re.compile(r"(^|[/\\])(agentpm(\.exe)?|apm_launcher)$")
+_OUR_PROGRAM = re.compile(r"(^|[/\\])(agentpm(\.exe)?|apm_launcher)$")
 
 
 class Configuration:
@@ -28,7 +29,7 @@ class Configuration:
         servers = self._document.get(client.servers_key, {}) if isinstance(self._document, dict) else None
         if not isinstance(servers, dict) or not isinstance(servers.get(SERVER_NAME, {}), dict):
             raise self.file.refusal(f"{client.servers_key} must give each server's settings under its name")
-        ours = (name for name, entry in servers.items() if any(map(_RUNS_US.search, _command_of(entry))))
+        ours = (name for name, entry in servers.items() if _runs_us(_command_of(entry)))
         self._name = SERVER_NAME if SERVER_NAME in servers else next(ours, SERVER_NAME)
         self._is_listed = self._name in servers
         self.entry: dict[str, Any] = servers.get(self._name, {})
@@ -78,6 +79,11 @@ class Configuration:
         if not is_exact:
             raise self.file.refusal("its layout can't be edited safely. Add the server by hand")
         return self.file.edited(text, self._format.with_value("", (self.client.servers_key, self._name), added))
+
+
+def _runs_us(command: list[str]) -> bool:
+    """The name alone would not tell: another server may be given a folder that is called agentpm."""
+    return any(_OUR_PROGRAM.search(word) and following == "serve" for word, following in pairwise(command))
 
 
 def _command_of(entry: object) -> list[str]:
