@@ -32,7 +32,7 @@ async def coverage(call: Call) -> Reply:
     covered = [each for each in found.requirements if each.task_ids]
     finished = sum(each.done_count == len(each.task_ids) for each in covered)
     message = (
-        f"Of {counted(len(found.requirements), 'requirement')}, {len(covered):,} have tasks and {finished:,} are done. "
+        f"{counted(len(found.requirements), 'requirement')}: {len(covered):,} with tasks, {finished:,} done. "
         f"Tasks that serve none: {len(found.untraced_task_ids):,}"
     )
     return answer(call.gateway.session_id, data, message)
