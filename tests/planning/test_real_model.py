@@ -14,8 +14,9 @@ import httpx
 import pytest
 
 from apm_brief.application.answers import NewTasks
-from tests.planning.steps import RESULT, STATUS, is_valid, start, until
+from tests.planning.steps import RESULT, STATUS, is_valid, start
 from tests.support.mcp_client import Agent, mcp_server
+from tests.support.services import eventually
 
 pytestmark = pytest.mark.skipif(not os.environ.get("LLAMA_MODEL"), reason="set LLAMA_MODEL to a GGUF file")
 
@@ -47,7 +48,7 @@ def llama(tmp_path):
 
     with subprocess.Popen([*command, "--ctx-size", "4096"], stderr=subprocess.DEVNULL) as server:
         try:
-            until(is_up)
+            eventually(is_up)
             yield {"ANTHROPIC_API_KEY": "unused", "ANTHROPIC_BASE_URL": url, "APM_MODEL_MAX_TOKENS": "1500"}
         finally:
             server.kill()
