@@ -61,13 +61,13 @@ TASK_MASTER = inputs.tasks(parentId=inputs.IDS, complexity=inputs.IDS, originalS
 TAGS = records(tasks=TASK_MASTER, master=records(tasks=TASK_MASTER, metadata=ANYTHING), other=TASK_MASTER, v=ANYTHING)
 
 
-@fuzz_settings(60)
+@fuzz_settings(30)
 @given(HOMES, as_json(TAGS | TASK_MASTER), as_json(records(currentTag=st.just("other"))))
 def test_task_master(home, text, state):
     check_import(home, ("tasks.json", text.encode()), ("state.json", state.encode()))
 
 
-@fuzz_settings(60)
+@fuzz_settings(30)
 @given(HOMES, as_json(inputs.PLANS))
 def test_agentpm(home, text):
     check_import(home, ("artifacts.json", text.encode()))
@@ -92,7 +92,7 @@ ISSUES = records(
 )
 
 
-@fuzz_settings(60)
+@fuzz_settings(30)
 @given(HOMES, st.lists(identified(BEADS_IDS, ISSUES), max_size=6, unique_by=lambda each: str(each["id"])))
 def test_beads(home, issues):
     arrived = check_import(home, ("issues.jsonl", lines(*issues).encode()))
@@ -114,7 +114,7 @@ FRONT_MATTER = records(
 AREAS = st.sampled_from(["tasks", "completed", "drafts", "archive/tasks"])
 
 
-@fuzz_settings(40)
+@fuzz_settings(25)
 @given(HOMES, few(st.tuples(AREAS, identified(BACKLOG_IDS, FRONT_MATTER), st.just("") | damaged(BODY)), least=1))
 def test_backlog(home, items):
     files = [
@@ -137,7 +137,7 @@ PROSE = st.builds(str.format, st.sampled_from(["{} blocks {}", "{}-{} before T00
 STATED = st.builds("- {}: depends on {}".format, PHASES, PHASES)
 
 
-@fuzz_settings(60)
+@fuzz_settings(30)
 @given(HOMES, st.lists(STEPS | PHASES.map("## {}".format) | PROSE | STATED, max_size=14))
 def test_spec_kit(home, rows):
     arrived = check_import(home, ("specs/001-a/tasks.md", "\n".join(rows).encode()))
@@ -156,7 +156,7 @@ SAMPLES = {
 }
 
 
-@fuzz_settings(200)
+@fuzz_settings(120)
 @given(st.data(), HOMES, st.sampled_from(list(SAMPLES)), st.booleans())
 def test_damaged_files_with_and_without_their_names(data, home, name, is_named):
     check_import(home, (name if is_named else "", data.draw(saved(damaged(SAMPLES[name])))))

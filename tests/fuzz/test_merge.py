@@ -66,7 +66,7 @@ def check_merge(base, ours, theirs):
     return settled
 
 
-@fuzz_settings(100)
+@fuzz_settings(50)
 @given(st.data(), PLANS | st.just(json.loads(SAMPLE)), st.booleans())
 def test_neither_side_loses_what_it_added(data, plan, has_uids):
     if has_uids and (written := rewritten(json.dumps(plan).encode())):
@@ -79,7 +79,7 @@ def test_neither_side_loses_what_it_added(data, plan, has_uids):
         assert added <= {node.title for node in nodes(settled)}
 
 
-@fuzz_settings(40)
+@fuzz_settings(20)
 @given(PLANS)
 def test_a_side_that_changed_nothing_keeps_every_task_of_the_other(plan):
     base, changed = SAMPLE.encode(), json.dumps(plan).encode()

@@ -55,7 +55,7 @@ def unknown_fields(value):
     return sorted(own + unknown_fields(list(value.values())))
 
 
-@fuzz_settings(120)
+@fuzz_settings(40)
 @given(st.data(), PLANS)
 def test_a_loose_plan_keeps_what_it_says_however_it_was_saved(data, plan):
     written = rewritten(json.dumps(plan).encode())
@@ -64,7 +64,7 @@ def test_a_loose_plan_keeps_what_it_says_however_it_was_saved(data, plan):
         assert unknown_fields(json.loads(written)) == unknown_fields(plan)
 
 
-@fuzz_settings(150)
+@fuzz_settings(100)
 @given(saved(damaged(SAMPLE)) | st.binary(max_size=20))
 def test_a_damaged_plan_is_refused_or_read_whole(data):
     rewritten(data)

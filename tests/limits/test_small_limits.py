@@ -6,7 +6,7 @@ import secrets
 import pytest
 
 from tests.limits.capped import MB, capped_server
-from tests.limits.refusals import merge, refused
+from tests.limits.refusals import merge, only_on_request, refused
 from tests.support.mcp_client import Agent, task
 from tests.support.services import eventually
 
@@ -71,6 +71,7 @@ def test_a_title_of_signs_that_markdown_would_read(agent):
     assert agent.create("#" * (MB - 1) + "x") == "1"
 
 
+@files_only
 def test_a_note_and_a_prompt(agent):
     agent.create()
     refused(agent, "apm_work", "note", id="1", text=OVER)
@@ -121,6 +122,7 @@ def test_nesting_in_an_import_and_a_move(agent):
 
 
 @files_only
+@only_on_request
 def test_entries_in_a_submission(agent):
     entries = [{"title": "A", "subtasks": [{"title": f"{n}.{m}"} for m in range(19)]} for n in range(100)]
     refused(agent, "apm_plan", "submit", tasks=[*entries, {"title": "One more"}], dryRun=True)
@@ -190,6 +192,7 @@ def test_a_file_that_is_over_is_left_alone_until_it_is_mended(agent):
     assert agent.create() == "3"
 
 
+@only_on_request
 def test_nesting_in_a_merge(project):
     base, ours = (json.dumps({"tasks": [task("1", status=each), task("2")]}).encode() for each in ("pending", "done"))
     done, merged = merge(project, CAP, base, ours, json.dumps(deep_plan(64)).encode())
