@@ -107,9 +107,6 @@ def test_a_file_edited_by_hand(agent, make, limit):
     check_full(agent)
 
 
-REPLY_TOO_LARGE = pytest.mark.xfail(reason="MergePlans answers in one message, which holds 64 MB gzipped", strict=True)
-
-
 def merged_from_two_sides(folder, tasks):
     """Each side lacks one task of the result, and is within the limits."""
     *shared, one, other = tasks
@@ -124,7 +121,7 @@ def merged_from_two_sides(folder, tasks):
     ("make", "limit"),
     [
         pytest.param(many_tasks, MOST_TASKS, id="tasks"),
-        pytest.param(long_tasks, MOST_BYTES, id="size", marks=REPLY_TOO_LARGE),
+        pytest.param(long_tasks, MOST_BYTES, id="size"),
     ],
 )
 def test_a_merge_that_just_fits(project, make, limit):

@@ -2,13 +2,12 @@
 
 import json
 import math
-import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from apm_text import storable
+from apm_text import letters, storable
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -95,18 +94,14 @@ def object_list(name: str, description: str, items: Mapping[str, Any]) -> Param[
 
 
 def choice(name: str, choices: Sequence[str], description: str = "") -> Param[str]:
-    by_letters = {_letters(option): option for option in choices}
+    by_letters = {letters(option): option for option in choices}
 
     def parse(value: object) -> str:
-        if not isinstance(value, str) or _letters(value) not in by_letters:
+        if not isinstance(value, str) or letters(value) not in by_letters:
             raise ValueError(f"one of {', '.join(choices)}")
-        return by_letters[_letters(value)]
+        return by_letters[letters(value)]
 
     return Param(name, _schema("string", description, enum=list(choices)), parse)
-
-
-def _letters(word: str) -> str:
-    return re.sub(r"[\s_-]", "", word).lower()
 
 
 def flag(name: str, description: str = "") -> Param[bool]:

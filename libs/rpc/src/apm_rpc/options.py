@@ -14,7 +14,8 @@ CHANNEL_OPTIONS: Options = [
 CLIENT_OPTIONS: Options = [*CHANNEL_OPTIONS, ("grpc.enable_http_proxy", 0)]
 # Within one process there is no bandwidth to probe, nothing to retry and nobody to watch.
 PRIVATE_OPTIONS: Options = [
-    *CLIENT_OPTIONS,
+    *(option for option in CLIENT_OPTIONS if option[0] != "grpc.max_receive_message_length"),
+    ("grpc.max_receive_message_length", 5 * MOST_MESSAGE_BYTES),  # room for the largest merged plan
     ("grpc.http2.bdp_probe", 0),
     ("grpc.http2.lookahead_bytes", 8 << 20),
     ("grpc.enable_retries", 0),

@@ -17,7 +17,7 @@ class OrderedPlan(Plan):
 
     def new_positions(self, delta: Delta) -> dict[str, int]:
         """Give the positions that the provisional edits need: those of added tasks, and of any that must make way."""
-        if self._order_before is None:  # nothing was removed or moved, so what was added is at the end
+        if not self.is_reordered:  # nothing was removed or moved, so what was added is at the end
             added = (edit.task.uid for edit in delta.edits if edit.before is None)
             return {uid: position for position, uid in enumerate(added, self._last_position + 1)}
         moved, previous = {}, 0
