@@ -47,10 +47,10 @@ def test_extra_subtasks_are_folded_in_and_none_is_invented(claude, model):
     assert all("not 2" in warned(reply, "PLAN_REPAIRED") for reply in (many, few))
 
 
-def test_expand_all_asks_eight_at_a_time_and_reports_progress(claude, model):
+def test_expand_all_asks_ten_at_a_time_and_reports_progress(claude, model):
     skipped = [task("31", status="done"), task("32", status="in-progress"), task("33", subtasks=[task("33.1")])]
-    claude.write_plan(*(task(str(n)) for n in range(1, 25)), *skipped)
-    together = threading.Barrier(8, timeout=60)
+    claude.write_plan(*(task(str(n)) for n in range(1, 21)), *skipped)
+    together = threading.Barrier(10, timeout=60)
     model.usual = lambda asked: (together.wait(), sensible(asked))[1]
     progress = []
 
@@ -58,8 +58,8 @@ def test_expand_all_asks_eight_at_a_time_and_reports_progress(claude, model):
         progress.append(percent)
 
     data = claude.data(MODIFY, "expand_all", num=2, on_progress=on_progress)
-    assert [made["id"] for made in data["expandedTasks"]] == [str(n) for n in range(1, 25)]
-    assert (model.most_busy, data["usage"]["outputTokens"]) == (8, 24 * 45)
+    assert [made["id"] for made in data["expandedTasks"]] == [str(n) for n in range(1, 21)]
+    assert (model.most_busy, data["usage"]["outputTokens"]) == (10, 20 * 45)
     assert len(progress) > 3
     assert progress == sorted(set(progress))
     assert claude.data(MODIFY, "expand_all")["expandedTasks"] == []
@@ -80,7 +80,7 @@ def test_a_bad_key_is_not_tried_for_every_task(claude, model):
     claude.write_plan(*(task(str(n)) for n in range(1, 21)))
     model.usual = Status(401, "authentication_error")
     assert claude.error(MODIFY, "expand_all")["details"]["reason"] == "BAD_KEY"
-    assert len(model.asked) <= 8
+    assert len(model.asked) <= 10
 
 
 @pytest.mark.parametrize("action", ["expand", "update"])

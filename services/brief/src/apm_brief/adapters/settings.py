@@ -14,7 +14,7 @@ class Settings(BaseSettings):
     anthropic_model: str = "claude-sonnet-5-6"
     perplexity_api_key: SecretStr = SecretStr("")
     perplexity_base_url: str = Field(default="https://api.perplexity.ai", pattern="^https?://")
-    apm_model_concurrency: int = Field(default=8, ge=1, le=64)
+    apm_model_concurrency: int = Field(default=10, ge=1, le=64)
     apm_model_max_tokens: int = Field(default=32_000, ge=1)
     apm_model_timeout_seconds: float = Field(default=900, gt=0)
 
