@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import wraps
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +26,7 @@ def _show_message(reply: Reply) -> None:
 @dataclass(frozen=True)
 class Job:
     work: Callable[[Tools], Awaitable[Reply]]
-    view: View | str = _show_message  # or its name, as MODULE.FUNCTION
+    view: View = _show_message
     exit_code: Callable[[Reply], int] = lambda _reply: 0
     owns_stdout: bool = False  # the work writes a document there, which the JSON of a reply would spoil
 
@@ -44,9 +43,8 @@ def verb(commands: typer.Typer, name: str | None = None) -> Callable[[Callable[.
                 job = describe(**own)
             except ApmError as error:
                 fail(error, as_json=as_json)
-            show = _named(job.view) if isinstance(job.view, str) else job.view
             reply = run_verb(
-                context, job.work, show, project=project, as_json=as_json and not job.owns_stdout, file=file
+                context, job.work, job.view, project=project, as_json=as_json and not job.owns_stdout, file=file
             )
             raise typer.Exit(job.exit_code(reply))
 
@@ -57,11 +55,6 @@ def verb(commands: typer.Typer, name: str | None = None) -> Callable[[Callable[.
         commands.command(name)(run)
 
     return register
-
-
-def _named(view: str) -> Any:
-    module, _, function = view.partition(".")
-    return getattr(import_module(f"apm_gateway.cli.{module}"), function)
 
 
 def _shared_options(

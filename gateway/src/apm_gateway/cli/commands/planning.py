@@ -10,7 +10,7 @@ import typer
 from apm_errors import ApmError, Code
 from apm_gateway.cli.options import DryRunOption, id_argument
 from apm_gateway.cli.running import EXIT_FAILED, Reply, Tools
-from apm_gateway.cli.verbs import Job, verb
+from apm_gateway.cli.verbs import Job, View, verb
 
 commands = typer.Typer()
 CREATE = "apm_project_brief_create"
@@ -21,10 +21,8 @@ Export = Annotated[str | None, typer.Option(help="Also save the brief as json, m
 Research = Annotated[bool, typer.Option("--research", help="Search the web first. Needs PERPLEXITY_API_KEY.")]
 
 
-def _job(work: Callable[[Tools], Awaitable[Reply]], view: str) -> Job:
-    return Job(
-        work, f"planning_views.{view}", lambda reply: EXIT_FAILED if reply.get("data", {}).get("failedTasks") else 0
-    )
+def _job(work: Callable[[Tools], Awaitable[Reply]], view: View) -> Job:
+    return Job(work, view, lambda reply: EXIT_FAILED if reply.get("data", {}).get("failedTasks") else 0)
 
 
 async def _long_call(tools: Tools, tool: str, **arguments: object) -> Reply:
@@ -69,12 +67,13 @@ def plan(
 
     Example: agentpm plan docs/prd.md --max-tasks 15
     """
+    from apm_gateway.cli.planning_views import show_plan
 
     async def work(tools: Tools) -> Reply:
         options = {"maxTasks": max_tasks, "exportFormat": export, **_document(document)}
         return await _planned(tools, await _long_call(tools, CREATE, generate=True, **options))
 
-    return _job(work, "show_plan")
+    return _job(work, show_plan)
 
 
 @verb(commands)
@@ -89,6 +88,7 @@ def interview(
 
     Example: agentpm interview notes.md
     """
+    from apm_gateway.cli.planning_views import show_interview
 
     async def work(tools: Tools) -> Reply:
         from apm_gateway.cli.planning_views import ask
@@ -105,7 +105,7 @@ def interview(
                 raise ApmError(error.code, f"{error.message} {how}", **error.details) from None
         return await _planned(tools, reply)
 
-    return _job(work, "show_interview")
+    return _job(work, show_interview)
 
 
 @verb(commands)
@@ -123,6 +123,7 @@ def expand(
 
     Example: agentpm expand 4 --num 5
     """
+    from apm_gateway.cli.planning_views import show_expansion
 
     async def work(tools: Tools) -> Reply:
         if every == bool(task_id):
@@ -130,7 +131,7 @@ def expand(
         options = {"id": task_id, "num": num, "prompt": prompt, "research": research, "force": force}
         return await _long_call(tools, "apm_task_modify", action="expand_all" if every else "expand", **options)
 
-    return _job(work, "show_expansion")
+    return _job(work, show_expansion)
 
 
 @verb(commands)
@@ -145,12 +146,13 @@ def complexity(
 
     Example: agentpm complexity --threshold 6
     """
+    from apm_gateway.cli.planning_views import show_complexity
 
     async def work(tools: Tools) -> Reply:
         options = {"threshold": threshold, "research": research, "model": model}
         return await _long_call(tools, "apm_complexity_node", output=output, markdownOutput=markdown_output, **options)
 
-    return _job(work, "show_complexity")
+    return _job(work, show_complexity)
 
 
 @verb(commands)
@@ -163,6 +165,7 @@ def revise(
 
     Example: agentpm revise docs/prd.md --dry-run
     """
+    from apm_gateway.cli.planning_views import show_revision
 
     async def work(tools: Tools) -> Reply:
         if bool(document) == bool(prompt):
@@ -171,4 +174,4 @@ def revise(
             tools, "apm_plan", action="revise", prompt=prompt, dryRun=dry_run, **_document(document)
         )
 
-    return _job(work, "show_revision")
+    return _job(work, show_revision)

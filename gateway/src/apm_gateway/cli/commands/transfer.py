@@ -27,6 +27,7 @@ def import_(
 
     Example: agentpm import --dry-run
     """
+    from apm_gateway.cli.transfer_views import show_import
 
     async def work(tools: Tools) -> Reply:
         from apm_gateway.tools.import_files import package_with_sources
@@ -34,7 +35,7 @@ def import_(
         path = source.absolute() if source else package_with_sources(tools.root)
         return await tools.call("apm_plan", action="import", input=path and str(path), tag=tag, dryRun=dry_run)
 
-    return Job(work, "transfer_views.show_import")
+    return Job(work, show_import)
 
 
 @verb(commands)
@@ -46,6 +47,8 @@ def export(
 
     Example: agentpm export plan.json
     """
+    from apm_gateway.cli.transfer_views import show_export
+
     target = None if output in (None, Path("-")) else output
 
     async def work(tools: Tools) -> Reply:
@@ -65,7 +68,7 @@ def export(
         reply["data"]["path"] = str(target.absolute())
         return reply | {"message": f"{reply['message']} to {target}"}
 
-    return Job(work, "transfer_views.show_export", owns_stdout=target is None)
+    return Job(work, show_export, owns_stdout=target is None)
 
 
 @verb(commands, "merge-driver")
@@ -80,6 +83,8 @@ def merge_driver(
 
     Example: agentpm merge-driver --install
     """
+    from apm_gateway.cli.transfer_views import show_merge
+
     if install and not base:
         return Job(_install)
     if install or not (base and ours and theirs):
@@ -91,7 +96,7 @@ def merge_driver(
         # Git runs a driver at the top of the checkout, and the project may begin below it.
         return await merged(replace(tools, root=Path.cwd(), file=path) if path else tools, base, ours, theirs)
 
-    return Job(work, "transfer_views.show_merge", lambda reply: 0 if reply["success"] else EXIT_REFUSED)
+    return Job(work, show_merge, lambda reply: 0 if reply["success"] else EXIT_REFUSED)
 
 
 async def _install(tools: Tools) -> Reply:
