@@ -56,8 +56,7 @@ def test_a_text_field_in_an_edit(agent):
         refused(agent, "apm_task_modify", "create", **{"title": "A", field: OVER})
         refused(agent, "apm_task_modify", "update", id="1", **{field: OVER})
         refused(agent, "apm_task_modify", "add_subtask", id="1", **{"title": "A", field: OVER})
-        # It is one of the faults that a submission's answer lists.
-        assert "over 1 MB" in agent.error("apm_plan", "submit", tasks=[{"title": "A", field: OVER}])["message"]
+        assert "over 1 MB" in refused(agent, "apm_plan", "submit", tasks=[{"title": "A", field: OVER}])
     agent.call("apm_task_modify", "update", id="1", details=FULL)
     assert agent.read_whole("1")["details"] == FULL
     agent.call("apm_task_modify", "create", **dict.fromkeys(TEXT_FIELDS, FULL))

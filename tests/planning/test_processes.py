@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
+import grpc
 import pytest
 
+from apm_contracts.brief.v1.brief_service_pb2 import SubmitTasksRequest
+from apm_contracts.brief.v1.brief_service_pb2_grpc import BriefServiceStub
+from apm_contracts.common.v1.common_pb2 import PlanRef
 from benchmarks.stdio_client import StdioClient
 from tests.planning.steps import (
     CREATE,
@@ -20,7 +24,7 @@ from tests.planning.steps import (
 )
 from tests.support.commands import agentpm
 from tests.support.mcp_client import Agent, mcp_server, task
-from tests.support.services import eventually
+from tests.support.services import eventually, running
 
 
 def test_after_kill_9_generation_reads_as_interrupted_and_goes_on_from_what_was_finished(claude, model):
@@ -96,3 +100,14 @@ def test_a_bad_setting_is_named_but_not_shown(project, model, name, value):
     assert name in done.stderr
     assert value not in done.stderr
     assert list(project.iterdir()) == [project / "prd.md"]
+
+
+def test_a_submission_over_grpc_that_gives_no_check_time_waits_for_the_write(agent):
+    request = SubmitTasksRequest(plan=PlanRef(root=str(agent.root)), tasks=[{"title": "Cart"}])
+    with (
+        running("task") as tasks,
+        running("brief", {"APM_TASK_ADDR": tasks.address}) as brief,
+        grpc.insecure_channel(brief.address) as channel,
+    ):
+        response = BriefServiceStub(channel).SubmitTasks(request, timeout=60)
+    assert [each.title for each in response.difference.added] == [agent.get("1")["title"]] == ["Cart"]

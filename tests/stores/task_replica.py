@@ -11,7 +11,6 @@ from tests.support.services import Process
 class TaskReplica(Process):
     def __init__(self, database_url):
         super().__init__("task", {"APM_DATABASE_URL": database_url})
-        self.pid = self._process.pid
 
     def __enter__(self):
         options = [("grpc.enable_http_proxy", 0), ("grpc.max_receive_message_length", -1)]

@@ -1,5 +1,6 @@
 """One call of a tool, and the long-lived gateway that it runs in."""
 
+import time
 import uuid
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -46,6 +47,7 @@ class Call:
     warnings: list[Notice]  # they are added to the reply
     progress: Progress = no_progress
     request_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    began: float = field(default_factory=time.monotonic)
     tasks_path: str = ""  # known once `saw` has been called
 
     def __getitem__(self, param: Param[T]) -> T:

@@ -70,7 +70,7 @@ def renders(
 
 async def finish(call: Call, starting: Awaitable[Operation]) -> Reply:
     """Give an operation's usual reply if it ends within the wait limit, and otherwise how to follow it."""
-    deadline = time.monotonic() + wait_limit(call)
+    deadline = call.began + wait_limit(call)
     operation = await follow(call, await taken_up(call, starting), deadline)
     if operation.state != STATE_RUNNING:
         return await outcome(call, operation)

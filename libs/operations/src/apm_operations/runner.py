@@ -21,7 +21,7 @@ from apm_contracts.operations.v1.operation_pb2 import (
 )
 from apm_errors import ApmError, Code
 from apm_operations import Run
-from apm_operations.failures import to_failure
+from apm_operations.failures import from_failure, to_failure
 from apm_operations.sharing import short_turns
 from apm_operations.store import Lease, OperationStore
 from apm_text import shorten
@@ -111,6 +111,16 @@ class Operations:
             with suppress(TimeoutError):
                 async with asyncio.timeout(left):
                     await (here.changed.wait() if here else asyncio.sleep(_POLL_SECONDS))
+
+    async def result_of(self, plan: PlanRef, operation: Operation) -> bytes:
+        """Wait for an operation to end, and give its encoded result or raise its error."""
+        while operation.state == STATE_RUNNING:
+            query = OperationQuery(plan=plan, id=operation.id, seen_update_time=operation.update_time)
+            query.wait.FromSeconds(_LONGEST_WAIT_SECONDS)
+            operation = await self.get(query)
+        if operation.state != STATE_COMPLETED:
+            raise from_failure(operation.failure)
+        return operation.result.value
 
     async def close(self) -> None:
         """Let short work finish, and record the rest as interrupted."""

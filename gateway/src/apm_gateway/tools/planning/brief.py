@@ -1,6 +1,5 @@
 """`apm_project_brief_create`: the interview, and making tasks from a brief."""
 
-import time
 from urllib.parse import quote
 
 from apm_contracts.brief.v1.brief_service_pb2 import AdvanceInterviewRequest, AdvanceInterviewResponse
@@ -48,7 +47,7 @@ _OUTLINE_WAIT_SECONDS = 5  # nearly always enough for the first look at its stat
     optional=(INPUT, CONTENT, GENERATE, MAX_TASKS, SESSION_ID, RESPONSE, STAGE, EXPORT_FORMAT)
 )
 async def create(call: Call) -> Reply:
-    began, limit = time.monotonic(), operations.wait_limit(call)
+    began, limit = call.began, operations.wait_limit(call)
     request = AdvanceInterviewRequest(
         plan=call.plan,
         session_id=call.get(SESSION_ID, ""),

@@ -62,12 +62,12 @@ def given_document(call: Call) -> Document | None:
 
 async def ready(call: Call, request: Request) -> Request:
     """Add what a model may know of the project, and how much of the wait limit is then left for checks."""
-    began, limit = time.monotonic(), wait_limit(call)
+    limit = wait_limit(call)
     if not (call.gateway.is_remote or isinstance(request, rpc.SubmitTasksRequest)):
         seconds = min(max(limit / 2, _LEAST_SKETCH_SECONDS), _MOST_SKETCH_SECONDS)
         request.surroundings.brief = await asyncio.to_thread(_saved_brief, call.project)
         request.surroundings.repository = await _sketch(call, seconds)
-    left = min(max(began + limit - time.monotonic(), 0), _LONGEST_CHECK_SECONDS)
+    left = min(max(call.began + limit - time.monotonic(), 0), _LONGEST_CHECK_SECONDS)
     request.check_time.FromNanoseconds(int(left * 1e9))
     return request
 

@@ -28,6 +28,7 @@ from apm_brief.domain.plan import PlanKey
 from apm_brief.domain.tokens import Token
 from apm_contracts.brief.v1 import brief_service_pb2 as rpc
 from apm_contracts.brief.v1 import planning_pb2 as pb
+from apm_contracts.brief.v1.planning_pb2 import SubmissionResult
 from apm_contracts.common.v1.common_pb2 import Document, PlanRef
 from apm_contracts.operations.v1.operation_pb2 import Operation
 from apm_errors import ApmError, Code
@@ -176,7 +177,10 @@ class BriefServicer:
         operation = await self._operations.start_checked(
             request.plan, "task-submission", _essence(request), checks(), _check_seconds(request)
         )
-        return rpc.SubmitTasksResponse(operation=operation)
+        if request.HasField("check_time"):
+            return rpc.SubmitTasksResponse(operation=operation)
+        result = SubmissionResult.FromString(await self._operations.result_of(request.plan, operation))
+        return rpc.SubmitTasksResponse(account=result.account, difference=result.difference)
 
     async def GetOperation(self, request: rpc.GetOperationRequest, _: object) -> rpc.GetOperationResponse:
         return rpc.GetOperationResponse(operation=await self._operations.get(request.query))

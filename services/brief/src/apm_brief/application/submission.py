@@ -32,7 +32,7 @@ async def prepare_submission(
     plan = account.saw(plan or await plans.read(key, missing_ok=not (parent_id or token)))
     review = await asyncio.to_thread(_reviewed, entries, parent_id, token, plan)
     if review.faults:
-        raise _refusal(review.faults)
+        raise _refusal(Code.LIMIT_EXCEEDED if review.is_over_limit else Code.INVALID_ARGUMENT, review.faults)
 
     async def write() -> Revising:
         difference = await Writer(plans, key, Writing("submit", dry_run), account).write(review)
@@ -73,10 +73,10 @@ def _reviewed(entries: Sequence[Entry], parent_id: str, token: Token | None, pla
     return Review(replace(proposal, entries=_with_origins(proposal.entries, str(token or ""), plan)), plan)
 
 
-def _refusal(faults: list[Fault]) -> ApmError:
+def _refusal(code: Code, faults: list[Fault]) -> ApmError:
     told = [f"{fault.place} {fault.problem}. {fault.remedy}".strip() for fault in faults]
     message = f"Nothing was written. Mend {counted(len(told), 'fault')} and submit it all again: {' '.join(told)}"
-    return ApmError(Code.INVALID_ARGUMENT, shorten(message, 4000), faults=told[:500], faultCount=len(told))
+    return ApmError(code, shorten(message, 4000), faults=told[:500], faultCount=len(told))
 
 
 def _implied_parent(token: Token, plan: Plan) -> str:

@@ -48,6 +48,7 @@ class Review:
         self.proposal = proposal
         self.plan = plan
         self.faults: list[Fault] = []
+        self.is_over_limit = False
         self.steps: dict[str, Step] = {}
         self.left_alone: list[Task] = []
         self._replaced = {task.id for task in proposal.replaced}
@@ -126,6 +127,7 @@ class Review:
             entry = replace(entry, status=None)
         for name, shown in TEXT_FIELDS.items():
             if len((getattr(entry, name) or "").encode()) > MOST_BYTES:
+                self.is_over_limit = True
                 self._fault(entry, f"has over 1 MB of {shown}", "Shorten it.", "cut it short")
                 entry = replace(entry, **{name: shorten(getattr(entry, name), MOST_BYTES // 4)})  # type: ignore[arg-type]
         return entry

@@ -524,17 +524,27 @@ class SubmitTasksResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    ACCOUNT_FIELD_NUMBER: _builtins.int
+    DIFFERENCE_FIELD_NUMBER: _builtins.int
     OPERATION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def account(self) -> _planning_pb2.Account:
+        """These two are set if the request has no `check_time`: the call then waits for the write."""
+
+    @_builtins.property
+    def difference(self) -> _planning_pb2.Difference: ...
     @_builtins.property
     def operation(self) -> _operation_pb2.Operation: ...
     def __init__(
         self,
         *,
+        account: _planning_pb2.Account | None = ...,
+        difference: _planning_pb2.Difference | None = ...,
         operation: _operation_pb2.Operation | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "difference", b"difference", "operation", b"operation"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "difference", b"difference", "operation", b"operation"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
