@@ -236,6 +236,7 @@ def test_a_name_finds_the_one_thing_that_has_it_or_lists_the_choices(labels, ask
 
 @fuzz_settings(60)
 @given(st.lists(NAMES, min_size=1, max_size=4))
+@example(["ana", "@ana"])
 def test_a_member_is_found_by_the_name_that_replies_show(display_names):
     people = [User(f"id-{number}", name, f"{number}@example.com") for number, name in enumerate(display_names)]
     for user_id, shown in names.names_by_id(people).items():

@@ -88,7 +88,8 @@ def names_by_id(people: Iterable[User]) -> dict[str, str]:
     """Give each person's display name, with the email when that is needed to tell two apart."""
     namesakes: dict[str, dict[str, User]] = {}
     for user in people:
-        namesakes.setdefault(_loose(user.display_name), {})[user.id] = user
+        name = _loose(user.display_name).lstrip("@ ")  # @ana is also a way to name ana
+        namesakes.setdefault(name, {})[user.id] = user
     return {
         user.id: user.unmistakable_name if len(group) > 1 else user.display_name
         for group in namesakes.values()
