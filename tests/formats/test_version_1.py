@@ -44,3 +44,12 @@ def test_saved_briefs(agent, name):
 
 def test_tokens():
     assert Tokens(SAMPLES / "tokens.json").authenticate(Caller(token=SAMPLE_TOKEN)).grant.name == "sample"
+
+
+def test_a_receipt_in_an_unknown_form_does_not_stop_a_report_being_saved(released):
+    released.call("apm_complexity_node", output="report.json")
+    for receipt in (released.plan_file.parent / ".state/default/saved").iterdir():
+        receipt.write_text("version 2 of something")
+    released.create("Added later")
+    released.call("apm_complexity_node", output="report.json")
+    assert "Added later" in (released.root / "report.json").read_text()

@@ -1,6 +1,7 @@
 """Saving the documents that services return, without losing what a person or a later run put in their place."""
 
 import hashlib
+import re
 from datetime import datetime
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call
 from apm_workspace.files import reporting_write_failure, write_atomically
 from apm_workspace.layout import locate
+
+_RECEIPT = re.compile(r"([0-9.]{20}) ([0-9a-f]{16})")
 
 
 def document_path(call: Call, name: str) -> Path:
@@ -34,7 +37,7 @@ def save_document(call: Call, document: Document, made: datetime) -> None:
     with reporting_write_failure(target):
         state = locate(call.project.root).make_state_dir()
         receipt = state / "saved" / _digest(bytes(target))
-        last_made, _, last_digest = (receipt.read_text("ascii", "replace") if receipt.exists() else "").partition(" ")
+        last_made, last_digest = _read_receipt(receipt)
         stamp = f"{made.timestamp():020.6f}"
         present = target.read_bytes() if target.exists() else None
         if present is not None and stamp <= last_made:
@@ -46,6 +49,12 @@ def save_document(call: Call, document: Document, made: datetime) -> None:
         if present != document.content:
             write_atomically(target, document.content)
         write_atomically(receipt, f"{stamp} {_digest(document.content)}".encode())
+
+
+def _read_receipt(receipt: Path) -> tuple[str, str]:
+    """One in any other form counts as none, which costs at most a needless copy."""
+    found = _RECEIPT.fullmatch(receipt.read_text("ascii", "replace")) if receipt.exists() else None
+    return (found[1], found[2]) if found else ("", "")
 
 
 def _digest(content: bytes) -> str:
