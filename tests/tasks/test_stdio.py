@@ -57,3 +57,19 @@ def test_sockets(agent, is_shared):
             converse(agent, requests, replies)
         to_server.shutdown(socket.SHUT_WR)
         assert server.wait(60) == 0
+
+
+def test_a_client_that_stops_listening_ends_the_server_quietly():
+    pipe = subprocess.PIPE
+    with subprocess.Popen([*AGENTPM, "serve"], bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe) as server:
+        server.stdout.close()
+        server.stdin.write(line("initialize", 1, **HELLO))
+        server.stdin.close()
+        assert (server.stderr.read(), server.wait(60)) == (b"", 0)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses a POSIX shell")
+def test_standard_error_may_be_closed():
+    command = ["sh", "-c", 'exec "$@" 2>&-', "sh", *AGENTPM, "serve"]
+    done = subprocess.run(command, input=line("initialize", 1, **HELLO), stdout=subprocess.PIPE, timeout=60, check=True)
+    assert json.loads(done.stdout)["result"]["serverInfo"]["name"] == "agentpm"

@@ -26,7 +26,8 @@ def importing_the_sdk() -> Iterator[None]:
 
 
 def quickest_loop() -> Callable[[], asyncio.AbstractEventLoop]:
-    if sys.platform == "win32":
+    # uvloop aborts on closing a descriptor below 3, which it would be given in place of a closed standard stream.
+    if sys.platform == "win32" or None in (sys.stdin, sys.stdout, sys.stderr):
         return asyncio.new_event_loop
     import uvloop
 

@@ -30,5 +30,8 @@ async def _session(gateway: Gateway) -> None:
     server = build_server(gateway)
     server.middleware.clear()  # the SDK's only one makes spans, which nothing here exports
     pipes: Any = await take_pipes()
-    async with stdio_server(pipes, pipes) as (requests, responses):
-        await server.run(requests, responses, server.create_initialization_options())
+    try:
+        async with stdio_server(pipes, pipes) as (requests, responses):
+            await server.run(requests, responses, server.create_initialization_options())
+    except* ConnectionError:
+        pass  # the client has gone, which ends a session as well as closing standard input does
