@@ -4,10 +4,9 @@ import os
 import secrets
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from apm_errors import ApmError, Code
 
@@ -33,15 +32,20 @@ def write_atomically(path: Path, content: bytes) -> None:
 def staged(path: Path, parts: Iterable[bytes], temporary_name: str) -> Iterator[Path]:
     """Write and sync a file's next content beside it. Unless the block publishes that, it is removed."""
     temporary = path.with_name(temporary_name)
-    with drafted(path, parts, temporary) as file:
-        os.fsync(file.fileno())
-        file.close()
+    with drafted(path, parts, temporary) as sync:
+        sync()
         yield temporary
 
 
 @contextmanager
-def drafted(path: Path, parts: Iterable[bytes], temporary: Path) -> Iterator[BinaryIO]:
-    """Like `staged`, but the block must sync and close the file, and may do other things while the disk works."""
+def drafted(path: Path, parts: Iterable[bytes], temporary: Path) -> Iterator[Callable[[], None]]:
+    """Like `staged`, but the block may do other things while the disk works, and must then call what it is given."""
+
+    def sync() -> None:
+        if not file.closed:
+            os.fsync(file.fileno())
+            file.close()
+
     temporary.unlink(missing_ok=True)  # left by a crash
     try:
         with temporary.open("xb") as file:
@@ -49,17 +53,15 @@ def drafted(path: Path, parts: Iterable[bytes], temporary: Path) -> Iterator[Bin
                 temporary.chmod(stat.S_IMODE(path.stat().st_mode))
             file.writelines(parts)
             file.flush()
-            _start_writing_back(file.fileno())
-            yield file
+            if sys.platform == "linux":
+                with suppress(OSError):  # this starts the writing back, and drops only pages that are clean already
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            else:
+                sync()  # nothing is gained by waiting, and Windows settles a file's times only when it is closed
+            yield sync
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
-
-
-def _start_writing_back(descriptor: int) -> None:
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)  # it drops only pages that are clean already
 
 
 def publish(temporary: Path, path: Path) -> None:

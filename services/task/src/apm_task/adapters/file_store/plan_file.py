@@ -3,11 +3,11 @@
 import hashlib
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from apm_errors import ApmError
 from apm_task.adapters.plan_format.document import PlanDocument, fragment_of, plan_parts, read_plan
@@ -38,7 +38,7 @@ class Stamp(NamedTuple):
 class Draft(NamedTuple):
     """The plan's next version, written beside it but not yet synced."""
 
-    file: BinaryIO
+    sync: Callable[[], None]
     signature: str
     size: int
 
@@ -131,17 +131,16 @@ class PlanFile:
         parts = plan_parts(self._fragments_of(plan.tasks), plan.header, plan.counters, self._newline)
         if not self.stamp.signature:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-        with drafted(self.path, parts, self._draft_path) as file:
+        with drafted(self.path, parts, self._draft_path) as sync:
             # The kernel's own clock is coarse. With an exact time, any later write changes the stamp.
             os.utime(self._draft_path, ns=(time.time_ns(),) * 2)
-            status = os.fstat(file.fileno())
+            status = self._draft_path.stat()
             check_plan_size(status.st_size)
-            yield Draft(file, Stamp.of(status).signature, status.st_size)
+            yield Draft(sync, Stamp.of(status).signature, status.st_size)
 
     def replace_with(self, draft: Draft) -> bool:
         """Refuse, if someone else has changed the file since it was read."""
-        os.fsync(draft.file.fileno())
-        draft.file.close()
+        draft.sync()
         if not self.is_current():
             return False
         publish(self._draft_path, self.path)
