@@ -1,5 +1,6 @@
 """Git may put any earlier version of the plan in place, at any time, and again before anyone has undone that."""
 
+import json
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -12,13 +13,13 @@ from apm_task.application.editing import apply_changes
 from apm_task.application.history import undo_change
 from apm_task.application.plans import Plans, Write
 from apm_task.application.ports import PlanRef
-from apm_task.domain.changes import ChangeResult, CreateTask, PutRequirement, UpdateTask
+from apm_task.domain.changes import ChangeResult, CreateTask, MoveTask, PutRequirement, UpdateTask
 from apm_task.domain.history import REWIND, UNDO, Entry, undone_by
 from apm_task.domain.task import Note, Requirement
 from tests.support.fuzzing import fuzz_settings
 
 STEPS = st.tuples(
-    st.sampled_from(["task", "subtask", "note", "depend", "title", "requirement", "git", "git", "undo"]),
+    st.sampled_from(["task", "subtask", "note", "depend", "title", "requirement", "git", "git", "undo", "hand"]),
     st.integers(0, 9),
 )
 
@@ -45,6 +46,10 @@ class Project:
             self.file.write_bytes(self.versions[number % len(self.versions)])
         elif kind == "undo":
             self.undo_rewinds()
+        elif kind == "hand":
+            self.edit_by_hand(number, mark)
+        elif kind == "move":
+            self.move(number)
         elif kind == "title":
             self.title = self.change(lambda _: UpdateTask("1", {"title": mark})).title
         elif kind == "requirement":
@@ -60,8 +65,26 @@ class Project:
                 self.change(lambda plan: UpdateTask("1", {"dependencies": (*plan.get("1").dependencies, made.id)}))
                 self.needs.add(made.id)
 
+    def edit_by_hand(self, number, mark):
+        """Whatever has gone before, a new value is no rewind."""
+        rewinds = [entry.id for entry in self.entries() if entry.action == REWIND]
+        stored = json.loads(self.file.read_bytes())
+        stored["tasks"][number % len(stored["tasks"])]["details"] = mark
+        self.file.write_text(json.dumps(stored))
+        assert [entry.id for entry in self.entries() if entry.action == REWIND] == rewinds
+
+    def move(self, number):
+        """Make a subtask of 1 a task, or the other way round."""
+        first, *others = self.plans.read(self.ref, lambda unit: list(unit.plan.tasks)).value
+        if movable := [each for each in (*first.subtasks, *others) if each.id not in self.needs]:
+            task = movable[number % len(movable)]
+            self.change(lambda _: MoveTask(task.id, "" if "." in task.id else "1"))
+
+    def entries(self):
+        return self.plans.read(self.ref, lambda unit: unit.stored.entries()).value
+
     def undo_rewinds(self):
-        entries = self.plans.read(self.ref, lambda unit: unit.stored.entries()).value
+        entries = self.entries()
         for entry in entries:
             if entry.action == REWIND and entry.id not in undone_by(entries):
                 self.plans.write(Write(self.ref, UNDO), partial(undo_change, change_id=entry.id), Entry)
@@ -76,6 +99,12 @@ class Project:
 @example([("task", 0), ("git", 0), ("task", 0), ("git", 1), ("undo", 0), ("git", 0)])
 @example([("depend", 0), ("git", 0), ("depend", 0), ("depend", 0), ("git", 4)])
 @example([("requirement", 0), ("requirement", 0), ("git", 1), ("task", 0), ("git", 0)])
+@example(
+    [
+        *[("subtask", 0), ("move", 0), ("depend", 0), ("title", 0), ("git", 1)],
+        *[("task", 0), ("git", 4), ("move", 3), ("note", 0), ("git", 2)],
+    ]
+)
 def test_undoing_the_rewinds_brings_back_all_that_was_acknowledged(steps):
     with tempfile.TemporaryDirectory() as root:
         project = Project(root)

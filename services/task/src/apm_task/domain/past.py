@@ -29,12 +29,17 @@ class Past(Generic[T]):
         else:
             self._open_rewinds.append((before, after))
 
+    def undoing(self, before: T, after: T) -> Step[T]:
+        """Give the step that would take an earlier one back from the latest version."""
+        latest = self.steps[-1][1] if self.steps else before
+        return latest, self._merge(after, latest, before, [])
+
     def restored(self, present: T, restore: Callable[[Sequence[Step[T]], T, T], T]) -> T:
         """Give the thing with whatever it has newly lost. What undoing an earlier rewind brings back is not that.
 
         `restore` takes steps, the latest version and a present one.
         """
-        if not self.steps:
+        if not self.steps or restore(self.steps, self.steps[-1][1], present) == present:
             return present
         recoverable, latest = self._unwound(present), self._unwound(self.steps[-1][1])
         if recoverable == latest:

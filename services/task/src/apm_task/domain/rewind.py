@@ -10,10 +10,18 @@ from typing import Any
 from msgspec.structs import replace
 
 from apm_task.domain.delta import Delta, Edit
-from apm_task.domain.merging import EXTRA_FIELDS, SET_FIELDS, SINGLE_FIELDS, merge_header, merge_members, merge_task
+from apm_task.domain.merging import (
+    EXTRA_FIELDS,
+    SET_FIELDS,
+    SINGLE_FIELDS,
+    Clash,
+    merge_header,
+    merge_members,
+    merge_task,
+)
 from apm_task.domain.past import Past, Step
 from apm_task.domain.plan import Plan
-from apm_task.domain.task import Header, Task, id_order
+from apm_task.domain.task import Header, Note, Task, id_order
 
 Steps = Sequence[Step[Task | None]]
 
@@ -25,14 +33,26 @@ class Acknowledged:
         self.tasks: dict[str, Past[Task | None]] = defaultdict(lambda: Past(merge_task))  # top-level, by uid
         self.header = Past(merge_header)
 
+    def add(self, delta: Delta) -> None:
+        for edit in delta.edits:
+            self.tasks[edit.task.uid].add(edit.before, edit.after)
+        if delta.header:
+            self.header.add(*delta.header)
+
+    def undoing(self, loss: Delta) -> Delta:
+        """Give what undoing a loss would have made of the latest versions."""
+        steps = (self.tasks[edit.task.uid].undoing(edit.before, edit.after) for edit in loss.edits)
+        header = self.header.undoing(*loss.header) if loss.header else None
+        edits = tuple(Edit(before, after) for before, after in steps if before != after)
+        return Delta(edits, header if header and header[0] != header[1] else None)
+
 
 def dropped_changes(plan: Plan, past: Acknowledged) -> Delta:
     """Give the loss as a change, from what was acknowledged to what is there, so that undoing it mends it."""
     present = {task.uid: task for task in plan.tasks}
     restored = {uid: each.restored(present.get(uid), _restored) for uid, each in past.tasks.items()}
-    lost = {uid: task for uid, task in restored.items() if task != present.get(uid)}
-    # One that a person moved by hand is not lost, and must not come back as a second copy.
-    lost = {uid: task for uid, task in lost.items() if not task or not _is_elsewhere(plan, task, lost)}
+    placed = {uid: task and _without_copies(plan, task, restored) for uid, task in restored.items()}
+    lost = {uid: task for uid, task in placed.items() if task != present.get(uid)}
     ids = {uid: task.id for uid, task in (present | lost).items() if task} if lost else {}
     positions = {uid: position for position, uid in enumerate(sorted(ids, key=lambda uid: id_order(ids[uid])))}
     edits = [
@@ -46,11 +66,21 @@ def dropped_changes(plan: Plan, past: Acknowledged) -> Delta:
 
 def is_missed(plan: Plan, loss: Delta) -> bool:
     """Tell whether undoing a loss would still bring anything back."""
+    return _undoing_changes(plan, loss, [])
+
+
+def is_back(plan: Plan, loss: Delta) -> bool:
+    """Tell whether the plan has all that a loss dropped, and not merely later values in its place."""
+    clashes: list[Clash] = []
+    return not _undoing_changes(plan, loss, clashes) and not clashes
+
+
+def _undoing_changes(plan: Plan, loss: Delta, clashes: list[Clash]) -> bool:
     for edit in loss.edits:
         present = plan.by_uid(edit.task.uid)
-        if merge_task(edit.after, present, edit.before, []) != present:
+        if merge_task(edit.after, present, edit.before, clashes) != present:
             return True
-    return bool(loss.header and merge_header(loss.header[1], plan.header, loss.header[0], []) != plan.header)
+    return bool(loss.header and merge_header(loss.header[1], plan.header, loss.header[0], clashes) != plan.header)
 
 
 def keep_subtask_ids_used(plan: Plan, past: Acknowledged) -> None:
@@ -60,26 +90,47 @@ def keep_subtask_ids_used(plan: Plan, past: Acknowledged) -> None:
             plan.put(replace(present, last_subtask=highest))
 
 
-def _is_elsewhere(plan: Plan, task: Task, lost: Mapping[str, object]) -> bool:
-    return any((found := plan.by_uid(node.uid)) and plan.top(found).uid not in lost for node in task.with_subtasks())
+def _without_copies(plan: Plan, task: Task, restored: Mapping[str, Task | None]) -> Task | None:
+    """One that has moved, as by hand, is not lost, and must not come back as a second copy."""
+
+    def stays_elsewhere(node: Task) -> bool:
+        found = plan.by_uid(node.uid)
+        if found is None or (top := plan.top(found)).uid == task.uid:
+            return False
+        holder = restored.get(top.uid, top)
+        return holder is not None and any(each.uid == node.uid for each in holder.with_subtasks())
+
+    if stays_elsewhere(task):
+        return None
+    return replace(task, subtasks=tuple(each for each in task.subtasks if not stays_elsewhere(each)))
 
 
 def _restored(steps: Steps, latest: Task | None, present: Task | None) -> Task | None:
     if latest == present or all(before == after for before, after in steps):
         return present
-    if latest is None or present is None:
+    if present is None:
         return latest
+    if latest is None:  # it may have left by hand, and come back the same way
+        return None if any(before and not after for before, after in steps) else present
     values: dict[str, Any] = {}
     for name in (*SINGLE_FIELDS, *SET_FIELDS, *EXTRA_FIELDS):
         value = getattr(present, name)
         if any(_moves_away(*step, name, value) for step in steps):
             values[name] = getattr(latest, name)
-    if set(present.notes) < set(latest.notes):  # they are only ever added, so the history need not have this very list
-        values["notes"] = latest.notes
+    # Notes are only ever added, so the history need not have this very list.
+    if "notes" not in values and (missing := _missing_notes(latest.notes, present.notes)):
+        kept = [note for note in latest.notes if note in missing or note in present.notes]
+        values["notes"] = merge_members([], kept, present.notes)
     subtasks = _restored_subtasks(steps, latest, present)
     if subtasks != present.subtasks:
         values |= {"subtasks": subtasks, "last_subtask": max(latest.last_subtask, present.last_subtask)}
     return replace(present, **values)
+
+
+def _missing_notes(acknowledged: Sequence[Note], present: Sequence[Note]) -> set[Note]:
+    """One that is there in other words, by its author and time, was corrected and not lost."""
+    corrected = {(note.at, note.author) for note in set(present) - set(acknowledged) if note.at}
+    return {note for note in set(acknowledged) - set(present) if (note.at, note.author) not in corrected}
 
 
 def _moves_away(before: Task | None, after: Task | None, field: str, value: object) -> bool:

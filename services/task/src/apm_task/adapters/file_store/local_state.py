@@ -6,7 +6,7 @@ tells by the file's signature whether the rename happened, and confirms or retra
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,12 +17,13 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code
 from apm_task.adapters import records
+from apm_task.adapters.plan_format.tasks import encode_task
 from apm_task.application.ports import Commit, Receipt
 from apm_task.domain.delta import Delta
-from apm_task.domain.history import MOST_BYTES, MOST_ENTRIES, REWIND, Entry, undone_by
+from apm_task.domain.history import MOST_BYTES, MOST_ENTRIES, REWIND, UNDO, Entry, undone_by
 from apm_task.domain.past import Past
 from apm_task.domain.rewind import Acknowledged
-from apm_task.domain.task import Claim, Counters
+from apm_task.domain.task import Claim, Counters, Task
 
 T = TypeVar("T")
 
@@ -134,11 +135,23 @@ class LocalState:
         rows = self._rows(query, head.forgotten_up_to, head.change_id)
         return [msgspec.json.decode(entry, type=Entry) for (entry,) in rows]
 
-    def rewinds(self, within_changes: int) -> list[Entry]:
+    def open_rewinds(self, within_changes: int = MOST_ENTRIES) -> list[Entry]:
+        """Give those that stand, newest first."""
         head = self.head()
-        query = "SELECT entry FROM changes WHERE id > ? AND id <= ? AND action = ? ORDER BY id DESC"
-        rows = self._rows(query, max(head.forgotten_up_to, head.change_id - within_changes), head.change_id, REWIND)
-        return [msgspec.json.decode(entry, type=Entry) for (entry,) in rows]
+        query = "SELECT entry FROM changes WHERE id > ? AND id <= ? AND action IN (?, ?) ORDER BY id DESC"
+        since = max(head.forgotten_up_to, head.change_id - within_changes)
+        rows = self._rows(query, since, head.change_id, REWIND, UNDO)
+        entries = [msgspec.json.decode(entry, type=Entry) for (entry,) in rows]
+        undone = undone_by(entries)
+        return [entry for entry in entries if entry.action == REWIND and entry.id not in undone]
+
+    def parts_of(self, change_id: int) -> Iterator[Delta]:
+        """Give a change one task at a time, for a caller that can tell from the first few."""
+        for (rowid,) in self._rows("SELECT rowid FROM edits WHERE change_id = ?", change_id):
+            for row in self._rows("SELECT before, after, position FROM edits WHERE rowid = ?", rowid):
+                yield Delta((records.edit_of(*row),))
+        for headers in self._rows("SELECT header_before, header_after FROM changes WHERE id = ?", change_id):
+            yield Delta(header=records.headers_of(*headers))
 
     def delta_of(self, change_id: int) -> Delta:
         [(claims, *headers)] = self._rows(
@@ -154,7 +167,8 @@ class LocalState:
     def changes_to(self, name: str) -> set[int]:
         return {row[0] for row in self._rows("SELECT change_id FROM edits WHERE uid = ?1 OR task_id = ?1", name)}
 
-    def acknowledged(self, head: Head) -> Acknowledged:
+    def acknowledged(self, head: Head, present: Iterable[Task]) -> Acknowledged:
+        """Leave out the tasks that are as AgentPM last wrote them, which is nearly all."""
         known, undone = Acknowledged(), undone_by(self.entries())
 
         def note(past: Past[T], change_id: int, action: str, before: T, after: T) -> None:
@@ -168,16 +182,28 @@ class LocalState:
             else:
                 past.add_rewind(before, after, is_undone=change_id in undone)
 
-        query = "SELECT uid, change_id, action, before, after FROM edits WHERE change_id <= ? ORDER BY change_id"
-        for uid, change_id, action, before, after in self._rows(query, head.change_id):
-            edit = records.edit_of(before, after, None)
-            note(known.tasks[uid], change_id, action, edit.before, edit.after)
+        query = "SELECT change_id, action, before, after FROM edits WHERE uid = ? AND change_id <= ? ORDER BY change_id"
+        for uid in self._not_as_last_written(head, present, undone):
+            for change_id, action, before, after in self._rows(query, uid, head.change_id):
+                edit = records.edit_of(before, after, None)
+                note(known.tasks[uid], change_id, action, edit.before, edit.after)
         query = """SELECT id, action, header_before, header_after FROM changes
                    WHERE header_after NOT NULL AND id <= ? ORDER BY id"""
         for change_id, action, before, after in self._rows(query, head.change_id):
             if headers := records.headers_of(before, after):
                 note(known.header, change_id, action, *headers)
         return known
+
+    def _not_as_last_written(self, head: Head, present: Iterable[Task], undone: Container[int]) -> list[str]:
+        by_uid = {task.uid: task for task in present}
+        query = """SELECT uid, change_id, after FROM edits
+                   JOIN (SELECT rowid AS last, max(change_id) FROM edits WHERE change_id <= ? GROUP BY uid)
+                   ON edits.rowid = last"""
+        return [
+            uid
+            for uid, change_id, after in self._rows(query, head.change_id)
+            if change_id in undone or after != (encode_task(by_uid[uid]) if uid in by_uid else None)
+        ]
 
     def record(self, commits: Sequence[Commit], signature: str, counters: Counters) -> int:
         """Record a write as pending, and give its entry's id. Only the last commit may have claims or a receipt."""

@@ -57,7 +57,7 @@ class FilePlan:
                 self._load()
             self._catch_up()
             self._state_version = state_version
-            if self._rewinds.unrecorded is None:
+            if not self._rewinds.unrecorded:
                 return
 
     def require_file(self, root: str) -> None:
@@ -81,25 +81,26 @@ class FilePlan:
         return [*self._rewinds.unrecorded_entries(), *self._state.entries()]
 
     def delta_of(self, change_id: int) -> Delta:
-        if self._rewinds.unrecorded and change_id == self._rewinds.unrecorded_entries()[0].id:
-            return self._rewinds.unrecorded.delta
-        return self._state.delta_of(change_id)
+        unrecorded = self._rewinds.unrecorded.get(change_id)
+        return unrecorded.delta if unrecorded else self._state.delta_of(change_id)
 
     def changes_to(self, name: str) -> set[int]:
-        edits = self._rewinds.unrecorded.delta.edits if self._rewinds.unrecorded else ()
-        rewound = any(name in (edit.task.uid, edit.task.id) for edit in edits)
-        return self._state.changes_to(name) | {entry.id for entry in self._rewinds.unrecorded_entries() if rewound}
+        return self._state.changes_to(name) | {
+            change_id
+            for change_id, commit in self._rewinds.unrecorded.items()
+            if any(name in (edit.task.uid, edit.task.id) for edit in commit.delta.edits)
+        }
 
     def receipt(self, request_id: str) -> Receipt | None:
         return self._state.receipt(request_id)
 
     def commit(self, commit: Commit) -> int:
         if commit.delta.changes_plan or self._rewinds.unrecorded:
-            change_id = self._commit_with_file([*filter(None, [self._rewinds.unrecorded]), commit])
+            change_id = self._commit_with_file([*self._rewinds.unrecorded.values(), commit])
         else:
             change_id = self._state.record_alone(commit, self.plan.counters)
         self.plan.accept()
-        self._rewinds.unrecorded = None
+        self._rewinds.unrecorded = {}
         self._moved_on()
         if not commit.skip_task_files:
             self._task_files.note(commit.delta.edits)
