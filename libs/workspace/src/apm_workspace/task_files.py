@@ -35,10 +35,7 @@ class TaskFolder:
             self._foreign.append(name)
             return
         if present != content:
-            # It is output, so it is not synced. Emptying it first would make ext4 sync it all the same.
-            with path.open("r+b" if present else "wb") as file:
-                file.write(content)
-                file.truncate()
+            _overwrite(path, content, exists=bool(present))
         self.saved.add(path.name)
 
     def remove(self, name: str, marker: bytes) -> None:
@@ -54,6 +51,18 @@ class TaskFolder:
     def notices(self) -> list[Notice]:
         message = f"{listing(self._foreign)} in {self._folder} did not come from this plan, so was left as it is."
         return [Notice("TASK_FILE_IN_THE_WAY", f"{message} Move it to get a task file there.")] if self._foreign else []
+
+
+def _overwrite(path: Path, content: bytes, *, exists: bool) -> None:
+    # It is output, so it is not synced. Emptying it first would make ext4 sync it all the same.
+    file = path.open("r+b" if exists else "wb")
+    try:
+        with file:
+            file.write(content)
+            file.truncate()
+    except OSError:
+        path.unlink(missing_ok=True)  # cut short of its marker, it would pass for someone else's
+        raise
 
 
 def _content_of(path: Path) -> bytes:
