@@ -39,7 +39,7 @@ class Rewinds:
         for rewind in self._state.open_rewinds():
             if all(is_back(plan, part) for part in self._state.parts_of(rewind.id)):
                 past.add(undoing := past.undoing(self._state.delta_of(rewind.id)))
-                summary = f"what change {rewind.id} dropped is back"
+                summary = "what it dropped is back"
                 self._note(head, undoing, Entry(0, time.time(), _OUTSIDE, UNDO, summary, rewind.task_ids, rewind.id))
 
     def _note(self, head: Head, delta: Delta, entry: Entry) -> None:
