@@ -100,6 +100,16 @@ def test_a_subtask_started_while_the_model_thinks_is_not_replaced(claude, model)
     assert titles(claude.get("1")["subtasks"]) == ["Task 1.1"]
 
 
+def test_a_subtask_noted_on_while_the_model_thinks_is_not_replaced(claude, model):
+    claude.write_plan(task("1", subtasks=[task("1.1")]))
+    model.script = [lambda asked: (claude.call("apm_work", "note", id="1.1", text="A lead"), sensible(asked))[1]]
+    assert claude.error(MODIFY, "expand", id="1", force=True)["code"] == "CONFLICT"
+    assert titles(claude.data(MODIFY, "expand", id="1", force=True, num=1)["task"]["subtasks"]) == [
+        "Task 1.1",
+        "Build s1",
+    ]
+
+
 def test_progress_on_the_task_does_not_get_in_the_way(claude, model):
     claude.write_plan(task("1"))
     model.script = [lambda asked: (claude.set_status("1", "in-progress"), sensible(asked))[1]]
@@ -163,3 +173,38 @@ def test_in_a_large_plan_an_id_must_name_one_task(agent):
     assert "not in the plan" in agent.error("apm_plan", "submit", tasks=[{"id": "22", "title": "New"}])["message"]
     agent.write_plan(*large_plan(task("21"), task("21", title="Again")))
     assert agent.error(MODIFY, "expand", id="21")["code"] == "AMBIGUOUS_ID"
+
+
+def renumbering(agent, *newcomers):
+    """A model that answers after the last task has become 30, as it may in a merge."""
+
+    def answer(asked):
+        *others, last = agent.stored()["tasks"]
+        parts = [part | {"id": f"30.{n}"} for n, part in enumerate(last.get("subtasks", ()), 1)]
+        agent.write_plan(*others, *newcomers, last | {"id": "30", "subtasks": parts})
+        return sensible(asked)
+
+    return answer
+
+
+def test_in_a_large_plan_a_task_that_is_renumbered_meanwhile_is_still_split(claude, model):
+    claude.write_plan(*large_plan())
+    model.script = [renumbering(claude)]
+    made = claude.data(MODIFY, "expand", id=claude.create())["task"]
+    assert [part["id"] for part in made["subtasks"]] == ["30.1", "30.2", "30.3"]
+
+
+def test_in_a_large_plan_subtasks_are_not_lost_when_another_task_takes_the_id(claude, model):
+    claude.write_plan(*large_plan())
+    claude.call(MODIFY, "add_subtask", id=claude.create(), title="Old")
+    model.script = [renumbering(claude, task("21"))]
+    assert claude.error(MODIFY, "expand", id="21", force=True)["code"] == "CONFLICT"
+    assert (titles(claude.get("30")["subtasks"]), claude.get("21")["subtasks"]) == (["Old"], [])
+
+
+def test_in_a_large_plan_the_model_sees_the_work_ahead(claude, model):
+    claude.write_plan(*(old | {"status": "done"} for old in large_plan()), task("21"), task("22"))
+    claude.call(MODIFY, "expand", id="21")
+    lines = model.asked[0].section("plan").splitlines()
+    assert [line.partition(":")[0] for line in lines[:3]] == ["Task 21", "Task 22", "Task 1"]
+    assert lines[-1] == f"({22 - len(lines[:-1])} more are not shown)"

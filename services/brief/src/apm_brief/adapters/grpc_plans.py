@@ -53,8 +53,11 @@ class GrpcPlans:
         # A damaged plan is read whole, since only that shows which of its ids are repeated.
         in_part = task_id and page.next_page_token and not header.info.warnings
         if in_part and (wanted := await self._top_level(ref, task_id)):
-            tasks = [*(task for task in tasks if task.uid != wanted.uid), wanted]
-            unread = page.total_size - len(tasks)
+            if any(_STATUSES[task.status] in ("done", "cancelled") for task in tasks):
+                request.status = task_pb2.STATUS_PENDING  # a model should see the work ahead, not only the oldest
+                tasks += (await self._tasks.ListTasks(request)).tasks
+            tasks = list({task.uid: task for task in (*tasks, wanted)}.values())
+            unread = max(page.total_size - len(tasks), 0)
         else:
             while page.next_page_token:
                 request.page_token = page.next_page_token

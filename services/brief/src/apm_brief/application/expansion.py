@@ -1,6 +1,5 @@
 """Splitting tasks into subtasks."""
 
-import asyncio
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -59,7 +58,7 @@ class Expander:
     async def prepare(self, key: PlanKey, request: ExpandRequest) -> Job[Expansion | WorkOrder]:
         if request.research:
             require_researcher(self._advisers)
-        plan = await self._read(key, request)
+        plan = await self._read(key, request.task_id)
         tasks = [_expandable(plan, request)] if request.task_id else _pending(plan, request.force)
 
         async def job(run: Run) -> Expansion | WorkOrder:
@@ -71,13 +70,13 @@ class Expander:
             if not self._advisers.model:
                 return await splitting.work_order(tasks)
             split, failures = await splitting.by_model(tasks, writer)
-            after = await self._read(key, request)
+            after = await self._read(key, request.task_id and tasks[0].uid)  # its id may have changed
             return Expansion(account, [task for task in after.tasks if task.uid in split], failures, splitting.research)
 
         return job
 
-    async def _read(self, key: PlanKey, request: ExpandRequest) -> Plan:
-        return await (self._plans.read_around(key, request.task_id) if request.task_id else self._plans.read(key))
+    async def _read(self, key: PlanKey, task_id: str) -> Plan:
+        return await (self._plans.read_around(key, task_id) if task_id else self._plans.read(key))
 
 
 def _expandable(plan: Plan, request: ExpandRequest) -> Task:
@@ -169,7 +168,10 @@ class _Splitting:
         edit = Entry(task.id, details=details, subtasks=self._counted(task, entries, count))
         proposal, plan = Proposal((edit,), replaced=replaceable(task)), self._plan
         if plan.unread and not proposal.only_task():
-            plan = await asyncio.to_thread((await writer.plans.read(writer.key)).with_task, task)
+            plan = await writer.plans.read(writer.key)
+            _require_unchanged(task, plan)
+        elif proposal.replaced:  # the write's own conditions would miss a new note on one of them
+            _require_unchanged(task, await writer.plans.read_around(writer.key, task.id))
         try:
             await writer.mended(proposal, plan)
         except ApmError as error:
@@ -216,6 +218,14 @@ class _Splitting:
 def _without_replaceable(task: Task) -> Task:
     going = {subtask.uid for subtask in replaceable(task)}
     return replace(task, subtasks=tuple(subtask for subtask in task.subtasks if subtask.uid not in going))
+
+
+def _require_unchanged(task: Task, plan: Plan) -> None:
+    now = plan.by_id.get(task.id)
+    if now is None or now.fingerprint != task.fingerprint or task.id in plan.repeated_ids:
+        raise edited_meanwhile(task)
+    if {subtask.uid for subtask in replaceable(task)} - {subtask.uid for subtask in replaceable(now)}:
+        raise edited_meanwhile(task)
 
 
 def edited_meanwhile(task: Task) -> ApmError:

@@ -56,7 +56,7 @@ class Plans(Protocol):
     async def read(self, key: PlanKey, *, missing_ok: bool = False) -> Plan: ...
 
     async def read_around(self, key: PlanKey, task_id: str) -> Plan:
-        """Give a small plan whole. Of a large one, give the first tasks and the one that is or holds this one."""
+        """Give a small plan whole. Of a large one: the first tasks, the first pending, and this one or its parent."""
 
     async def apply(self, key: PlanKey, batch: Batch, writing: Writing) -> Applied:
         """Make all of the changes or none, starting the plan if there is none."""

@@ -101,11 +101,6 @@ class Plan:
     def parent(self, task: Task) -> Task | None:
         return self._parents.get(task.uid)
 
-    def with_task(self, task: Task) -> "Plan":
-        """Give the plan with one top-level task as it was read earlier."""
-        others = (other for other in self.tasks if other.uid != task.uid)
-        return Plan([task, *others], self.requirements.values(), self.location, self.notices, self.unread)
-
     def is_under_way(self, task: Task) -> bool:
         """Tell whether someone has begun or finished the task, a part of it, or the task that it is part of."""
         whole = self.parent(task) or task
