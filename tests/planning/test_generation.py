@@ -258,3 +258,25 @@ def test_a_very_large_group_cites_every_requirement(agent):
     coverage = agent.data("apm_plan", "coverage")
     assert (len(coverage["covered"]), coverage["uncovered"], coverage["tasksWithoutRequirement"]) == (101, [], [])
     assert generate(agent, many_features(101))["addedCount"] == 0
+
+
+def test_the_model_is_told_the_brief_of_the_plan_that_it_works_on(claude, model):
+    generate(claude)
+    generate(claude, many_features(1), file="plans/next.json")
+    for plan, title in (({}, "# Larder"), ({"file": "plans/next.json"}, "# Big")):
+        claude.call(MODIFY, "expand", id="1", **plan)
+        assert model.asked[-1].section("brief").startswith(title)
+
+
+@pytest.mark.parametrize("again", [{"response": "Must be cheap", "generate": True}, {"response": "yes"}])
+def test_an_answer_that_came_with_generate_is_taken_once_when_the_call_is_repeated(claude, model, again):
+    session = claude.call(CREATE, content=PRD, stage="constraints")["sessionId"]
+    model.script = [gate := Gate()]
+    first = claude.call(CREATE, sessionId=session, response="Must be cheap", generate=True)
+    assert gate.reached.wait(60)
+    repeat = claude.call(CREATE, sessionId=session, **again)
+    gate.opened.set()
+    assert repeat["operationId"] == first["operationId"]
+    assert result_of(claude, first["operationId"])["addedCount"] == 4
+    assert result_of(claude, claude.call(CREATE, sessionId=session, **again)["operationId"])["addedCount"] == 0
+    assert model.shapes() == ["NewTasks"]

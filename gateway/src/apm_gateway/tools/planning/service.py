@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, TypeVar
 
 from apm_contracts.brief.v1 import brief_service_pb2 as rpc
@@ -16,12 +17,12 @@ from apm_gateway.toolkit.project import Project
 from apm_gateway.tools.operations import source, wait_limit
 from apm_gateway.tools.shared import INPUT
 from apm_text import decode_text, shorten
+from apm_workspace.layout import DEFAULT_PLAN
 
 if TYPE_CHECKING:
     from apm_contracts.brief.v1.brief_service_pb2_grpc import BriefServiceAsyncStub
 
 MOST_DOCUMENT_BYTES = 2 << 20
-_SAVED_BRIEF = "apm-artifacts/project-brief.md"
 _BRIEF_CHARACTERS_SENT = 12_000
 _LEAST_SKETCH_SECONDS, _MOST_SKETCH_SECONDS = 1, 6
 _LONGEST_CHECK_SECONDS = 60
@@ -65,16 +66,17 @@ async def ready(call: Call, request: Request) -> Request:
     limit = wait_limit(call)
     if not (call.gateway.is_remote or isinstance(request, rpc.SubmitTasksRequest)):
         seconds = min(max(limit / 2, _LEAST_SKETCH_SECONDS), _MOST_SKETCH_SECONDS)
-        request.surroundings.brief = await asyncio.to_thread(_saved_brief, call.project)
+        request.surroundings.brief = await asyncio.to_thread(_saved_brief, call.project, request.plan.plan)
         request.surroundings.repository = await _sketch(call, seconds)
     left = min(max(call.began + limit - time.monotonic(), 0), _LONGEST_CHECK_SECONDS)
     request.check_time.FromNanoseconds(int(left * 1e9))
     return request
 
 
-def _saved_brief(project: Project) -> str:
+def _saved_brief(project: Project, plan: str) -> str:
+    beside_the_plan = PurePosixPath(plan or DEFAULT_PLAN).with_name("project-brief.md")
     with suppress(ApmError):
-        saved = project.read(str(project.output_path(_SAVED_BRIEF)), most_bytes=2 * MOST_DOCUMENT_BYTES)
+        saved = project.read(str(project.output_path(str(beside_the_plan))), most_bytes=2 * MOST_DOCUMENT_BYTES)
         return shorten(decode_text(saved.content), _BRIEF_CHARACTERS_SENT)
     return ""
 

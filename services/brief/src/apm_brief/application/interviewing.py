@@ -39,17 +39,25 @@ class Move:
 
     def identity(self, interview: Interview) -> str:
         """Give what repeats share: "yes" and `generate` are one request, and one answer to two questions is two."""
+        responses = [answer.response for answer in interview.answers] + ([self.response] if self.response else [])
         return digest(
             interview.id,
             self.document_hash or interview.document_hash,
-            len(interview.answers),
             interview.plan,
             interview.max_tasks,
             interview.export_format,
-            self.response,
-            (self.stage or interview.stage) if self.response or not self.generate else "",
-            "" if self.generate else interview.revision,
+            len(responses),
+            responses[-1:],
+            "" if self.generate else (self.stage or interview.stage, interview.revision),
         )
+
+    def less_what_was_taken(self, interview: Interview) -> "Move":
+        """Drop the answer from a repeated order to generate, where it would now be read as a correction."""
+        if not (self.generate and interview.answers and interview.stage == Stage.REVIEW):
+            return self
+        last = interview.answers[-1]
+        is_repeat = (self.stage or last.stage, self.response) == (last.stage, last.response)
+        return replace(self, response="") if is_repeat and self.document_hash in ("", interview.document_hash) else self
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +82,7 @@ class Interviewer:
         """Give the move's interview with its settings taken in, and the move settled. No document need be read."""
         if move.session_id:
             interview = await self.find(key, move.session_id)
-            move = move.settled(interview.stage)
+            move = move.settled(interview.stage).less_what_was_taken(interview)
         else:
             move = move.settled(None)
             interview = await self._new(key, move)
