@@ -6,10 +6,10 @@ tells by the file's signature whether the rename happened, and confirms or retra
 
 import os
 import sqlite3
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -17,15 +17,10 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code
 from apm_task.adapters import records
-from apm_task.adapters.plan_format.tasks import encode_task
 from apm_task.application.ports import Commit, Receipt
 from apm_task.domain.delta import Delta
-from apm_task.domain.history import MOST_BYTES, MOST_ENTRIES, REWIND, UNDO, Entry, undone_by
-from apm_task.domain.past import Past
-from apm_task.domain.rewind import Acknowledged
-from apm_task.domain.task import Claim, Counters, Task
-
-T = TypeVar("T")
+from apm_task.domain.history import MOST_BYTES, MOST_ENTRIES, Entry
+from apm_task.domain.task import Claim, Counters
 
 STATE_VERSION = 1
 _LATEST_EDITS_KEPT = 3  # of each task, besides its first, once they have left the history
@@ -114,50 +109,30 @@ class LocalState:
 
     def version(self) -> object:
         """Differs after another process has written."""
-        return (self._connection, self._rows("PRAGMA data_version"))
+        return (self._connection, self.rows("PRAGMA data_version"))
 
     def head(self) -> Head:
-        rows = self._rows("SELECT json FROM head")
+        rows = self.rows("SELECT json FROM head")
         return msgspec.json.decode(rows[0][0], type=Head) if rows else Head()
 
     def claims(self) -> dict[str, Claim]:
-        return {
-            uid: msgspec.json.decode(claim, type=Claim) for uid, claim in self._rows("SELECT uid, json FROM claims")
-        }
+        return {uid: msgspec.json.decode(claim, type=Claim) for uid, claim in self.rows("SELECT uid, json FROM claims")}
 
     def receipt(self, request_id: str) -> Receipt | None:
-        rows = self._rows("SELECT change_id, outcome FROM receipts WHERE request_id = ?", request_id)
+        rows = self.rows("SELECT change_id, outcome FROM receipts WHERE request_id = ?", request_id)
         return Receipt(*rows[0]) if rows else None
 
     def entries(self) -> list[Entry]:
         head = self.head()
         query = "SELECT entry FROM changes WHERE id > ? AND id <= ? ORDER BY id DESC"
-        rows = self._rows(query, head.forgotten_up_to, head.change_id)
+        rows = self.rows(query, head.forgotten_up_to, head.change_id)
         return [msgspec.json.decode(entry, type=Entry) for (entry,) in rows]
 
-    def open_rewinds(self, within_changes: int = MOST_ENTRIES) -> list[Entry]:
-        """Give those that stand, newest first."""
-        head = self.head()
-        query = "SELECT entry FROM changes WHERE id > ? AND id <= ? AND action IN (?, ?) ORDER BY id DESC"
-        since = max(head.forgotten_up_to, head.change_id - within_changes)
-        rows = self._rows(query, since, head.change_id, REWIND, UNDO)
-        entries = [msgspec.json.decode(entry, type=Entry) for (entry,) in rows]
-        undone = undone_by(entries)
-        return [entry for entry in entries if entry.action == REWIND and entry.id not in undone]
-
-    def parts_of(self, change_id: int) -> Iterator[Delta]:
-        """Give a change one task at a time, for a caller that can tell from the first few."""
-        for (rowid,) in self._rows("SELECT rowid FROM edits WHERE change_id = ?", change_id):
-            for row in self._rows("SELECT before, after, position FROM edits WHERE rowid = ?", rowid):
-                yield Delta((records.edit_of(*row),))
-        for headers in self._rows("SELECT header_before, header_after FROM changes WHERE id = ?", change_id):
-            yield Delta(header=records.headers_of(*headers))
-
     def delta_of(self, change_id: int) -> Delta:
-        [(claims, *headers)] = self._rows(
+        [(claims, *headers)] = self.rows(
             "SELECT claims, header_before, header_after FROM changes WHERE id = ?", change_id
         )
-        edits = self._rows("SELECT before, after, position FROM edits WHERE change_id = ? ORDER BY rowid", change_id)
+        edits = self.rows("SELECT before, after, position FROM edits WHERE change_id = ? ORDER BY rowid", change_id)
         return Delta(
             tuple(records.edit_of(*row) for row in edits),
             records.headers_of(*headers),
@@ -165,45 +140,7 @@ class LocalState:
         )
 
     def changes_to(self, name: str) -> set[int]:
-        return {row[0] for row in self._rows("SELECT change_id FROM edits WHERE uid = ?1 OR task_id = ?1", name)}
-
-    def acknowledged(self, head: Head, present: Iterable[Task]) -> Acknowledged:
-        """Leave out the tasks that are as AgentPM last wrote them, which is nearly all."""
-        known, undone = Acknowledged(), undone_by(self.entries())
-
-        def note(past: Past[T], change_id: int, action: str, before: T, after: T) -> None:
-            is_forgotten = change_id <= head.forgotten_up_to
-            if is_forgotten and past.steps and before:
-                past.add(past.steps[-1][1], before)  # in place of those forgotten in between
-            if action != REWIND:
-                past.add(before, after)
-            elif is_forgotten:  # it can no longer be undone, so it was meant
-                past.steps.clear()
-            else:
-                past.add_rewind(before, after, is_undone=change_id in undone)
-
-        query = "SELECT change_id, action, before, after FROM edits WHERE uid = ? AND change_id <= ? ORDER BY change_id"
-        for uid in self._not_as_last_written(head, present, undone):
-            for change_id, action, before, after in self._rows(query, uid, head.change_id):
-                edit = records.edit_of(before, after, None)
-                note(known.tasks[uid], change_id, action, edit.before, edit.after)
-        query = """SELECT id, action, header_before, header_after FROM changes
-                   WHERE header_after NOT NULL AND id <= ? ORDER BY id"""
-        for change_id, action, before, after in self._rows(query, head.change_id):
-            if headers := records.headers_of(before, after):
-                note(known.header, change_id, action, *headers)
-        return known
-
-    def _not_as_last_written(self, head: Head, present: Iterable[Task], undone: Container[int]) -> list[str]:
-        by_uid = {task.uid: task for task in present}
-        query = """SELECT uid, change_id, after FROM edits
-                   JOIN (SELECT rowid AS last, max(change_id) FROM edits WHERE change_id <= ? GROUP BY uid)
-                   ON edits.rowid = last"""
-        return [
-            uid
-            for uid, change_id, after in self._rows(query, head.change_id)
-            if change_id in undone or after != (encode_task(by_uid[uid]) if uid in by_uid else None)
-        ]
+        return {row[0] for row in self.rows("SELECT change_id FROM edits WHERE uid = ?1 OR task_id = ?1", name)}
 
     def record(self, commits: Sequence[Commit], signature: str, counters: Counters) -> int:
         """Record a write as pending, and give its entry's id. Only the last commit may have claims or a receipt."""
@@ -250,48 +187,48 @@ class LocalState:
     def _forget_oldest(self, forgotten: int, newest: int) -> int:
         """Bound the history, and give the last change that is no longer in it."""
         limit = max(forgotten, newest - MOST_ENTRIES)
-        [(total,)] = self._rows("SELECT total(size) FROM changes WHERE id > ?", limit)
+        [(total,)] = self.rows("SELECT total(size) FROM changes WHERE id > ?", limit)
         if total > MOST_BYTES:
-            for change_id, size in self._rows(
+            for change_id, size in self.rows(
                 "SELECT id, size FROM changes WHERE id > ? AND id < ? ORDER BY id", limit, newest
             ):
                 if total > MOST_BYTES:
                     limit, total = change_id, total - size
         if limit > forgotten:
             self._forget(forgotten, limit)
-        self._rows("DELETE FROM receipts WHERE rowid <= (SELECT max(rowid) FROM receipts) - ?", MOST_ENTRIES)
+        self.rows("DELETE FROM receipts WHERE rowid <= (SELECT max(rowid) FROM receipts) - ?", MOST_ENTRIES)
         return limit
 
     def _forget(self, forgotten: int, limit: int) -> None:
         """Drop these changes, but for a few edits of each task and the last of the header, which undo a rewind."""
-        for uid, _ in self._rows(
+        for uid, _ in self.rows(
             "SELECT uid, max(change_id) FROM edits WHERE change_id > ? AND change_id <= ? GROUP BY +uid",
             forgotten,
             limit,
         ):
             query = "SELECT rowid, after IS NULL FROM edits WHERE uid = ? AND change_id <= ? ORDER BY change_id"
-            rows = self._rows(query, uid, limit)
+            rows = self.rows(query, uid, limit)
             is_deleted = rows[-1][1]
             for rowid, _ in rows if is_deleted else rows[1:-_LATEST_EDITS_KEPT]:
-                self._rows("DELETE FROM edits WHERE rowid = ?", rowid)
-        self._rows(
+                self.rows("DELETE FROM edits WHERE rowid = ?", rowid)
+        self.rows(
             """DELETE FROM changes WHERE id <= ?1
                AND id IS NOT (SELECT max(id) FROM changes WHERE id <= ?1 AND header_after NOT NULL)""",
             limit,
         )
-        self._rows("DELETE FROM receipts WHERE change_id > ? AND change_id <= ?", forgotten, limit)
+        self.rows("DELETE FROM receipts WHERE change_id > ? AND change_id <= ?", forgotten, limit)
 
     def _put_claims(self, claims: dict[str, Claim | None]) -> None:
         for uid, claim in claims.items():
             if claim:
-                self._rows("INSERT OR REPLACE INTO claims VALUES (?, ?)", uid, msgspec.json.encode(claim))
+                self.rows("INSERT OR REPLACE INTO claims VALUES (?, ?)", uid, msgspec.json.encode(claim))
             else:
-                self._rows("DELETE FROM claims WHERE uid = ?", uid)
+                self.rows("DELETE FROM claims WHERE uid = ?", uid)
 
     def _put_head(self, head: Head) -> None:
-        self._rows("UPDATE head SET json = ?", msgspec.json.encode(head))
+        self.rows("UPDATE head SET json = ?", msgspec.json.encode(head))
 
-    def _rows(self, query: str, *values: object) -> list[Any]:
+    def rows(self, query: str, *values: object) -> list[Any]:
         return self._connection.execute(query, values).fetchall() if self._connection else []
 
     @contextmanager

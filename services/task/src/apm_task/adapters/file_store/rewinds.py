@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from apm_errors import Notice
 from apm_task.adapters.file_store.local_state import Head, LocalState
 from apm_task.adapters.file_store.plan_file import PlanFile
+from apm_task.adapters.file_store.rewind_queries import acknowledged, open_rewinds, parts_of
 from apm_task.application.ports import Commit
 from apm_task.domain.delta import Delta
 from apm_task.domain.history import REWIND, UNDO, Entry, entry_for
@@ -28,7 +29,7 @@ class Rewinds:
         if not head.change_id or head.wrote(self._file.stamp.signature):
             return
         plan = self._file.plan
-        past = self._state.acknowledged(head, plan.tasks)
+        past = acknowledged(self._state, head, plan.tasks)
         keep_subtask_ids_used(plan, past)
         plan.accept()
         loss = self._file.loss_of_whole_file() or dropped_changes(plan, past)
@@ -36,8 +37,8 @@ class Rewinds:
             self._note(head, loss, entry_for(loss, at=time.time(), actor=_OUTSIDE, action=REWIND))
             past.add(loss)
         # One that git has itself taken back counts as undone, so that to lose the same work again is a new rewind.
-        for rewind in self._state.open_rewinds():
-            if all(is_back(plan, part) for part in self._state.parts_of(rewind.id)):
+        for rewind in open_rewinds(self._state):
+            if all(is_back(plan, part) for part in parts_of(self._state, rewind.id)):
                 past.add(undoing := past.undoing(self._state.delta_of(rewind.id)))
                 summary = "what it dropped is back"
                 self._note(head, undoing, Entry(0, time.time(), _OUTSIDE, UNDO, summary, rewind.task_ids, rewind.id))
@@ -54,8 +55,8 @@ class Rewinds:
         """Warn of each recent rewind whose changes have not come back."""
         missed = [entry for entry in self.unrecorded_entries() if entry.action == REWIND] + [
             entry
-            for entry in self._state.open_rewinds(_WARNS_FOR_CHANGES)
-            if any(is_missed(self._file.plan, part) for part in self._state.parts_of(entry.id))
+            for entry in open_rewinds(self._state, _WARNS_FOR_CHANGES)
+            if any(is_missed(self._file.plan, part) for part in parts_of(self._state, entry.id))
         ]
         return [
             Notice(
