@@ -1,4 +1,4 @@
-"""The least that a server on the MCP SDK can be: the floor under our start and under each of our calls."""
+"""A server with nothing but the MCP SDK and its defaults, to compare our start with."""
 
 import asyncio
 

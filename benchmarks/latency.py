@@ -1,6 +1,6 @@
 """The median latency of each call through `agentpm serve`, warm and right after a write.
 
-python -m benchmarks.latency --sizes 100 1000 10000
+python -m benchmarks.latency
 """
 
 import argparse
@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.plans import generated_tasks, write_plan
@@ -19,7 +20,7 @@ from benchmarks.trials import bare_write
 MOST_TASKS = 100_000
 
 
-def measure(size: int, rounds: int) -> dict[str, float]:
+def measure(size: int, rounds: int, history: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         size = min(size, MOST_TASKS - rounds - 1)  # leaving room for those that it creates
@@ -29,11 +30,19 @@ def measure(size: int, rounds: int) -> dict[str, float]:
         with StdioClient(env={"PROJECT_ROOT": folder}) as client:
             client.call("apm_task", action="get_single", id=1)
             samples["spawn to first result"].append((time.perf_counter() - client.spawned_at) * 1000)
+            for number in range(history):
+                client.call("apm_task_modify", action="update", id=number % size + 1, details=f"Edit {number}")
             _round(client, size, 0, defaultdict(list))
             for number in range(1, rounds + 1):
                 _round(client, size, number, samples)
                 samples["bare write and fsync"].append(bare_write(plan))
             samples["peak memory, MB"].append(client.memory_mb())
+            for _ in range(3):
+                plan.write_bytes(plan.read_bytes().replace(b'"title": "Task', b'"title": "A task', 1))
+                samples["get after an edit by hand"].append(
+                    client.call("apm_task", action="get_single", id=1).milliseconds
+                )
+            client.stop()
     return {name: statistics.median(values) for name, values in samples.items()}
 
 
@@ -61,13 +70,17 @@ def _round(client: StdioClient, size: int, number: int, samples: dict[str, list[
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1_000, 10_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1_000, 10_000, MOST_TASKS])
     parser.add_argument("--rounds", type=int, default=25)
+    parser.add_argument("--history", type=int, default=0, help="how many changes to make first")
     options = parser.parse_args()
-    results = {size: measure(size, options.rounds) for size in options.sizes}
-    print(f"| Median, ms | {' | '.join(f'{size:,} tasks' for size in results)} |\n|---{'|--:' * len(results)}|")
+    results = {size: measure(size, options.rounds, options.history) for size in options.sizes}
+    print(f"| Median, ms | {' | '.join(f'{size:,} tasks' for size in results)} | Steepest step |")
+    print(f"|---{'|--:' * (len(results) + 1)}|")
     for name in results[options.sizes[0]]:
-        print(f"| {name} | {' | '.join(f'{each[name]:,.1f}' for each in results.values())} |")
+        figures = [each[name] for each in results.values()]
+        steepest = max((larger / smaller for smaller, larger in pairwise(figures)), default=1)
+        print(f"| {name} | {' | '.join(f'{each:,.1f}' for each in figures)} | {steepest:.1f} times |")
     print(f"\nLoad average: {os.getloadavg()[0]:.1f}")
 
 

@@ -10,6 +10,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -20,6 +21,7 @@ from benchmarks.trials import OFFLINE, READS, WRITES, Figures, Trial, bare_write
 
 BARE_SERVER = (sys.executable, str(Path(__file__).with_name("bare_server.py")))
 SPAWNS = 5
+MOST_MB = 200
 
 # The least that the best peer's time over ours may be, by the number of tasks.
 TARGETS = {
@@ -29,8 +31,8 @@ TARGETS = {
 }
 
 
-def warm(trials: list[Trial], rounds: int, seconds: float) -> tuple[list[Figures], list[float]]:
-    """Give each server's medians and peak memory. They take turns, so that the machine's moods touch all alike."""
+def warm(trials: list[Trial], rounds: int, seconds: float) -> tuple[list[Figures], list[float], list[int]]:
+    """Give each server's medians, peak memory and rounds. They take turns, so that noise touches all alike."""
     with ExitStack() as stack:
         sessions = [stack.enter_context(trial.session()) for trial in trials]
         for session in sessions:
@@ -39,13 +41,20 @@ def warm(trials: list[Trial], rounds: int, seconds: float) -> tuple[list[Figures
             for session in sessions:
                 if session.seconds_spent < seconds:
                     session.round()
-        return [each.medians() for each in sessions], [each.client.memory_mb() for each in sessions]
+        memory = [each.client.memory_mb() for each in sessions]
+        for session in sessions:
+            session.check_writes()
+        return [each.medians() for each in sessions], memory, [each.rounds for each in sessions]
+
+
+def verdict(target: str, *, is_met: bool) -> str:
+    return target if is_met else f"{target}, missed"
 
 
 def report_calls(contenders: list[Contender], size: int, rounds: int, seconds: float) -> None:
     with ExitStack() as stack:
         trials = [stack.enter_context(Trial.of(contender, size)) for contender in contenders]
-        (ours, *peers), memory = warm(trials, rounds, seconds)
+        (ours, *peers), memory, counts = warm(trials, rounds, seconds)
         floor = statistics.median(bare_write(trials[0].root / "apm-artifacts/artifacts.json") for _ in range(rounds))
         cold, contended = trials[0].cold(), trials[0].contended(rounds)
     names = [each.name for each in contenders]
@@ -54,12 +63,12 @@ def report_calls(contenders: list[Contender], size: int, rounds: int, seconds: f
     for name in (*READS, *WRITES):
         ratio = min(each[name] for each in peers if name in each) / ours[name]
         target = TARGETS.get(size, {}).get(name)
-        verdict = f"{target:.2g}{'' if ratio >= target else ', missed'}" if target else ""
+        held = verdict(f"{target:.2g}", is_met=ratio >= target) if target else ""
         times = [f"{each[name]:,.1f}" if name in each else "" for each in (ours, *peers)]
-        print(
-            f"| {name} | {' | '.join(times)} | {ratio:.2f} | {verdict} | {cold[name]:,.0f} | {contended[name]:,.0f} |"
-        )
-    print(f"| peak memory, MB | {' | '.join(f'{each:,.0f}' for each in memory)} | | | | |")
+        print(f"| {name} | {' | '.join(times)} | {ratio:.2f} | {held} | {cold[name]:,.0f} | {contended[name]:,.0f} |")
+    held = verdict(f"under {MOST_MB}", is_met=memory[0] < MOST_MB) if size in TARGETS else ""
+    print(f"| peak memory, MB | {' | '.join(f'{each:,.0f}' for each in memory)} | | {held} | | |")
+    print(f"| rounds | {' | '.join(map(str, counts))} | | | | |")
     times_floor = ours["status change"] / floor
     print(
         f"\nA bare write and fsync of the plan takes {floor:.1f} ms, and a status change {times_floor:.1f} times that."
@@ -67,14 +76,20 @@ def report_calls(contenders: list[Contender], size: int, rounds: int, seconds: f
 
 
 def report_start(contenders: list[Contender], sizes: list[int]) -> None:
-    print(f"\n| Spawn to first result, ms | {' | '.join(each.name for each in contenders)} | A bare MCP server |")
-    print(f"|---{'|--:' * (len(contenders) + 1)}|")
+    names = [each.name for each in contenders]
+    heads = ["Spawn to first result, ms", *names, "Bare SDK server", "Task Master ÷ ours (3)", "Ours less bare (400)"]
+    print(f"\n| {' | '.join(heads)} |\n|---{'|--:' * (len(heads) - 1)}|")
     for size in sizes:
         with ExitStack() as stack:
             starts = [stack.enter_context(Trial.of(contender, size)).start for contender in contenders]
             samples = [[start() for start in (*starts, _bare_start)] for _ in range(SPAWNS)]
-        medians = (f"{statistics.median(column):,.0f}" for column in zip(*samples, strict=True))
-        print(f"| {size:,} tasks | {' | '.join(medians)} |", flush=True)
+        ours, task_master, *_, bare = medians = list(map(statistics.median, zip(*samples, strict=True)))
+        cells = [
+            *(f"{each:,.0f}" for each in medians),
+            verdict(f"{task_master / ours:.1f}", is_met=task_master / ours >= 3),
+            verdict(f"{ours - bare:,.0f}", is_met=ours - bare <= 400),
+        ]
+        print(f"| {size:,} tasks | {' | '.join(cells)} |", flush=True)
 
 
 def _bare_start() -> float:
@@ -88,7 +103,9 @@ def report_tool_list() -> None:
     for env in ({}, {"PLANE_API_KEY": "dummy", "PLANE_BASE_URL": "http://127.0.0.1:9"}):
         with StdioClient([*OFFLINE, *AgentPM().command], env=env) as client:
             sizes.append(client.request("tools/list").size)
-    print(f"\n`tools/list` is {sizes[0]:,} bytes, and {sizes[1]:,} with Plane.")
+            client.stop()
+    held = verdict("under 12,000 and 21,000", is_met=sizes[0] < 12_000 and sizes[1] < 21_000)
+    print(f"\n`tools/list` is {sizes[0]:,} bytes, and {sizes[1]:,} with Plane (target: {held}).")
 
 
 def main() -> None:
@@ -107,7 +124,8 @@ def main() -> None:
         report_calls(contenders, size, options.rounds, options.seconds)
     report_start(contenders, options.sizes)
     report_tool_list()
-    print(f"\nLoad average: {os.getloadavg()[0]:.1f}")
+    disk = subprocess.check_output(["df", "--output=fstype", tempfile.gettempdir()], text=True).split()[-1]
+    print(f"\nFile system: {disk}. Load average: {os.getloadavg()[0]:.1f}")
 
 
 if __name__ == "__main__":

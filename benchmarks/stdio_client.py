@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -52,6 +53,12 @@ class StdioClient:
     def __exit__(self, *_: object) -> None:
         self.process.kill()
         self.process.communicate()
+
+    def stop(self) -> None:
+        """Let the server tidy up, as leaving the block does not."""
+        self.process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(5)
 
     def request(self, method: str, /, **params: object) -> Timed:
         """Raises ConnectionError if the server has gone."""

@@ -53,6 +53,7 @@ class Trial:
         env = {"HOME": str(self.root.parent), **self.contender.env}
         with StdioClient([*OFFLINE, *self.contender.command], cwd=self.root, env=env) as client:
             yield Session(self, client)
+            client.stop()
 
     def start(self) -> float:
         """Time from spawning a server to its first result."""
@@ -125,6 +126,17 @@ class Session:
         for pair in zip((*WRITES, "reopen"), READS, strict=True):
             for name in filter(offered.__contains__, pair):
                 self._samples[name].append(self.time(name, subject))
+
+    @property
+    def rounds(self) -> int:
+        return len(self._samples["create"])
+
+    def check_writes(self) -> None:
+        """A write that is acknowledged but not made would be quick."""
+        trial = self._trial
+        tool, arguments = trial.contender.calls(trial.root, str(len(trial.tasks) + self.rounds), "")["get"]
+        if "A new task" not in str(self.client.call(tool, **arguments).result):
+            raise RuntimeError(f"{trial.contender.name} lacks the last task that it created")
 
     def medians(self) -> Figures:
         return {name: statistics.median(values) for name, values in self._samples.items()}
