@@ -50,6 +50,38 @@ def test_work_that_only_the_phases_name_is_kept(brief):
     assert "Hosting" in titles(apply_answer(brief, Stage.FEATURES, "Recipes, search"))
 
 
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("MVP\nLater", {"MVP": "", "Later": ""}),
+        ("1. Design\n2. Build", {"Design": "", "Build": ""}),
+        ("Three months\nPrototype by March\nPublic launch (Q3)", {"Prototype": "", "Public launch": ""}),
+        ("MVP: cart, checkout\nGrowth: by June\nDeadline: July", {"MVP": "Includes: Cart; Checkout", "Growth": ""}),
+        ("Phase 1: cart\nPhase 2: search", {"Phase 1": "Includes: Cart", "Phase 2": "Includes: Search"}),
+        ("Phase 1: Basics\nPhase 2: Growth", {"Phase 1: Basics": "", "Phase 2: Growth": ""}),
+        ("Phase 1\nCart\nPhase 2\nSearch", {"Phase 1": "Includes: Cart", "Phase 2": "Includes: Search"}),
+        ("MVP:\nCart\nCheckout", {"MVP": "Includes: Cart; Checkout"}),
+        ("Three months.\nWe have no fixed phases.", {}),
+    ],
+)
+def test_phases_one_to_a_line_as_the_question_asks(answer, expected):
+    brief = apply_answer(Brief(), Stage.TIMELINE_AND_PHASES, answer)
+    assert [(phase.name, phase.description) for phase in brief.phases] == list(expected.items())
+    assert brief.timeline == answer
+
+
+@pytest.mark.parametrize(
+    "answer", ["Search (Later)\nCart (MVP)", "- Search - later\n- Cart, phase MVP", "Search, in Later\nCart: MVP"]
+)
+def test_features_with_their_phase_as_the_question_asks(answer):
+    brief = apply_answer(apply_answer(Brief(), Stage.TIMELINE_AND_PHASES, "MVP\nLater"), Stage.FEATURES, answer)
+    assert [(feature.title, feature.phase) for feature in brief.features] == [("Search", "Later"), ("Cart", "MVP")]
+    assert [(task.title, task.dependencies) for task in draft_outline(brief).tasks] == [
+        ("Cart", ()),
+        ("Search", ("t1",)),
+    ]
+
+
 def test_features_as_a_list(brief):
     answered = apply_answer(brief, Stage.FEATURES, "1. Recipes (P0)\n   - Add one\n2. Search\n3. Shopping list")
     first = answered.features[0]
@@ -60,6 +92,8 @@ def test_features_as_a_list(brief):
     ("correction", "look", "expected"),
     [
         ("Please add dark mode and remove search.", titles, ["Shopping list", "Recipes", "Dark mode"]),
+        ("Add feature Ratings", lambda brief: titles(brief)[-1], "Ratings"),
+        ("Add feature flags", lambda brief: titles(brief)[-1], "Feature flags"),
         ("Yes, but add ratings", titles, ["Shopping list", "Recipes", "Search", "Ratings"]),
         ("Looks good! Just drop search, please.", titles, ["Shopping list", "Recipes"]),
         ("Search is nice to have", lambda brief: brief.features[2].priority, "low"),

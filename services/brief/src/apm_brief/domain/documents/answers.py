@@ -1,6 +1,7 @@
 """Folding an interview's answers into a brief, with no model."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from apm_brief.domain.brief import Brief, Feature, Phase, Stage, fold, key_of
@@ -8,6 +9,7 @@ from apm_brief.domain.documents.corrections import apply_correction
 from apm_brief.domain.documents.features import entries
 from apm_brief.domain.documents.layout import tidy
 from apm_brief.domain.documents.matching import Index
+from apm_brief.domain.documents.phase_answers import phases_by_line, without_phases
 from apm_brief.domain.documents.reading import name_in
 from apm_brief.domain.documents.sections import Sorter
 from apm_brief.domain.documents.tree import Kind, Node, parse
@@ -105,35 +107,50 @@ def _read(root: Node, role: Role) -> Brief:
     return sorter.brief("")
 
 
+def _as_list(lines: Iterable[str]) -> Node:
+    return Node(Kind.HEADING, children=[Node(Kind.ITEM, _ALSO.sub("", " ".join(line.split()))) for line in lines])
+
+
+def _titles(lines: Iterable[str]) -> list[str]:
+    return [feature.title for feature in _read(_as_list(lines), Role.FEATURES).features]
+
+
 def _with_phases(brief: Brief, answer: str) -> Brief:
     lines = _PHASE_START.sub("\n\n", answer).split("\n")
-    root = parse("\n".join(f"\n{line}" if phase_mark(line) else line for line in lines))
-    read = _read(root, Role.ROADMAP)
+    listed = {name: _titles(work) for name, work in phases_by_line(lines).items()}
+    phases = tuple(map(Phase, listed))
+    if not phases:
+        read = _read(parse("\n".join(f"\n{line}" if phase_mark(line) else line for line in lines)), Role.ROADMAP)
+        phases = read.phases
+        for feature in read.features:
+            listed.setdefault(feature.phase, []).append(feature.title)
     # What a phase lists is kept as its description, where the features that are named later find their phase.
-    listed: dict[str, list[str]] = {}
-    for feature in read.features:
-        listed.setdefault(feature.phase, []).append(feature.title)
     phases = tuple(
-        Phase(phase.name, _INCLUDES + "; ".join(listed[phase.name])) if phase.name in listed else phase
-        for phase in read.phases
+        Phase(phase.name, _INCLUDES + "; ".join(listed[phase.name])) if listed.get(phase.name) else phase
+        for phase in phases
     )
     features = tuple(replace(feature, phase="") for feature in brief.features) if phases else brief.features
     return _scheduled(replace(brief, timeline=answer, phases=phases or brief.phases, features=features))
 
 
 def _with_features(brief: Brief, answer: str) -> Brief:
+    answer, by_phase = without_phases(answer, brief.phases)
+    tagged = {title: phase for phase, lines in by_phase.items() for title in _titles(lines)}
     root = parse(answer)
     if not root.of_kind(Kind.ITEM, Kind.HEADING, Kind.TABLE):
         lines = [line for line in answer.split("\n") if line.strip()]
         parts = lines if len(lines) > 1 else [member for part in sentences(answer) for member in _asked_for(part)]
-        root = Node(Kind.HEADING, children=[Node(Kind.ITEM, _ALSO.sub("", " ".join(part.split()))) for part in parts])
+        root = _as_list(parts)
     read = _read(root, Role.FEATURES)
     known = {phase_mark(phase.name) or fold(phase.name): phase.name for phase in brief.phases}
     names = {phase.name: known.get(phase_mark(phase.name) or fold(phase.name), phase.name) for phase in read.phases}
     return _scheduled(
         replace(
             brief,
-            features=tuple(replace(feature, phase=names.get(feature.phase, "")) for feature in read.features),
+            features=tuple(
+                replace(feature, phase=tagged.get(feature.title) or names.get(feature.phase, ""))
+                for feature in read.features
+            ),
             phases=(*brief.phases, *(phase for phase in read.phases if names[phase.name] not in known.values())),
             out_of_scope=tuple(dict.fromkeys([*brief.out_of_scope, *read.out_of_scope])),
             notes=tuple(dict.fromkeys([*brief.notes, *read.notes])),

@@ -213,7 +213,7 @@ _RULES: tuple[tuple[str, Callable[..., Brief | None]], ...] = (
     (r"(?:the )?(deadline|timeline) is (.+)", _extend),
     (
         r"(?:add|include|we (?:also )?need|(?:we |you |I )?forgot|adicionar|adicione|incluir) "
-        r"(?:an? feature for )?(.+)",
+        r"(?:an? feature for |(?:an? |the )?(?:new )?feature (?:called |(?=(?-i:[A-Z]))))?(.+)",
         _add,
     ),
 )
