@@ -27,11 +27,14 @@ class Relay(grpc.GenericRpcHandler):
         self._open = threading.Event()
         self._open.set()
         self.methods = []
+        self.before_writes = []  # things to do, one before each batch of changes is passed on
 
     def service(self, details):
         def forward(request, context):
             self.methods.append(details.method.rpartition("/")[2])
             assert self._open.wait(60)
+            if details.method.endswith("ApplyChanges") and self.before_writes:
+                self.before_writes.pop()()
             try:
                 yield from self._channel.unary_stream(details.method)(request, metadata=details.invocation_metadata)
             except grpc.RpcError as error:
@@ -150,3 +153,13 @@ def test_an_order_about_one_task_and_its_answer_read_one_page_of_a_large_plan(ha
     finished(hasty, hasty.call("apm_plan", "submit", token=order["token"], tasks=[{"id": "39.2", "title": "Last"}]))
     assert relay.methods.count("ListTasks") == 4
     assert titles(hasty.get("39")["subtasks"]) == ["First", "Last"]
+
+
+def test_a_subtask_noted_on_just_before_the_write_is_not_replaced(hasty, relay, agent):
+    hasty.write_plan(task("1", subtasks=[task("1.1")]))
+    order = finished(hasty, hasty.call(MODIFY, "expand", id="1", force=True))["data"]["workOrder"]
+    relay.before_writes.append(lambda: agent.call("apm_work", "note", id="1.1", text="A lead"))
+    answer = {"action": "submit", "token": order["token"], "parentId": "1", "tasks": [{"title": "New"}]}
+    _, reply = hasty.server.reply("apm_plan", projectRoot=str(hasty.root), **answer)
+    error = (ended(hasty, reply["operationId"]) if "operationId" in reply else reply)["error"]
+    assert (error["code"], agent.get("1.1")["notes"][0]["text"]) == ("CONFLICT", "A lead")

@@ -166,5 +166,9 @@ def _change(change: steps.Change) -> Change:
 def _precondition(expected: steps.Expectation) -> change_pb2.Precondition:
     subtasks = None if expected.subtask_uids is None else IdList(ids=expected.subtask_uids)
     return change_pb2.Precondition(
-        id=expected.uid, fields=_fields(expected.fields), subtask_uids=subtasks, unclaimed=expected.unclaimed
+        id=expected.uid,
+        fields=_fields(expected.fields),
+        subtask_uids=subtasks,
+        unclaimed=expected.unclaimed,
+        without_notes=expected.without_notes,
     )

@@ -1,7 +1,7 @@
 """A reviewed proposal as one atomic batch for the task service, and what came of it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from apm_brief.domain.plan import PlanRequirement, Task
 from apm_brief.domain.proposal import TEXT_FIELDS
@@ -47,6 +47,7 @@ class Expectation:
     fields: Fields
     subtask_uids: tuple[str, ...] | None = None
     unclaimed: bool = False
+    without_notes: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +84,7 @@ class Difference:
 def batch_of(review: Review) -> Batch:
     cancelled = _cancelled(review)
     changes: list[Change] = [*review.proposal.requirements, *(Delete(task.uid) for task in review.proposal.replaced)]
-    expectations = [_as_read(task, untouched=True) for task in review.proposal.replaced]
+    expectations = [replace(_as_read(task, untouched=True), without_notes=True) for task in review.proposal.replaced]
     for step in review.steps.values():
         if step.task is None:
             keys = _bypassing(cancelled, step.dependencies)

@@ -92,6 +92,7 @@ class Precondition:
     fields: Fields
     subtask_uids: tuple[str, ...] | None = None
     unclaimed: bool = False
+    without_notes: bool = False
 
 
 class ChangeResult(Struct, frozen=True, omit_defaults=True):

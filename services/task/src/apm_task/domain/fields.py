@@ -50,6 +50,8 @@ def check_precondition(plan: Plan, expected: Precondition) -> None:
         differing.append("subtasks")
     if expected.unclaimed and plan.claim_on(plan.top(task)):
         differing.append("claim")
+    if expected.without_notes and task.notes:
+        differing.append("notes")
     if differing:
         message = f"Task {task.id} changed meanwhile ({', '.join(differing)}), so nothing was written. Try again."
         raise ApmError(Code.CONFLICT, message, id=task.id, fields=differing)

@@ -450,8 +450,10 @@ class Precondition(_message.Message):
     FIELDS_FIELD_NUMBER: _builtins.int
     SUBTASK_UIDS_FIELD_NUMBER: _builtins.int
     UNCLAIMED_FIELD_NUMBER: _builtins.int
+    WITHOUT_NOTES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     unclaimed: _builtins.bool
+    without_notes: _builtins.bool
     @_builtins.property
     def fields(self) -> Global___TaskFields:
         """Dependencies are display ids."""
@@ -467,10 +469,11 @@ class Precondition(_message.Message):
         fields: Global___TaskFields | None = ...,
         subtask_uids: Global___IdList | None = ...,
         unclaimed: _builtins.bool = ...,
+        without_notes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "subtask_uids", b"subtask_uids"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "id", b"id", "subtask_uids", b"subtask_uids", "unclaimed", b"unclaimed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "id", b"id", "subtask_uids", b"subtask_uids", "unclaimed", b"unclaimed", "without_notes", b"without_notes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -54,7 +54,9 @@ def change_of(message: change_pb2.Change) -> changes.Change:
 
 def precondition_of(message: change_pb2.Precondition) -> changes.Precondition:
     subtask_uids = tuple(message.subtask_uids.ids) if message.HasField("subtask_uids") else None
-    return changes.Precondition(message.id, _fields(message.fields), subtask_uids, message.unclaimed)
+    return changes.Precondition(
+        message.id, _fields(message.fields), subtask_uids, message.unclaimed, message.without_notes
+    )
 
 
 def _fields(message: change_pb2.TaskFields) -> dict[str, Any]:
