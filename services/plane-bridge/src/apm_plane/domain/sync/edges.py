@@ -1,10 +1,12 @@
 """The merge of a task's dependencies with its item's blockers, edge by edge. Both are given as item ids."""
 
+import re
 from collections.abc import Container, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
+from apm_plane.domain.keys import UUID
 from apm_plane.domain.sync.tasks import Baseline, Task, digest
 
 FIELD = "dependencies"
@@ -15,6 +17,7 @@ _EDGE = f"{FIELD}."
 _STANDINGS = ("agreed", "dropped", "refused", "disputed")
 _IN_PLANE = "blocked_by"
 _NO_PAST, _UNREAD, _AWAITS_ECHO = "unknown", "unread", "~"
+_LISTED, _SIGNS, _DROPPED = re.compile(f"([-!]?)({UUID})"), {"": "agreed", "-": "dropped", "!": "refused"}, "dropped."
 NO_EDGES = {FIELD: Baseline("", _UNREAD)}  # for a link whose item can have no relation that a sync made
 
 Ids = frozenset[str]
@@ -38,6 +41,7 @@ class Edges:
     def of(cls, task: Task) -> "Edges":
         seal, mark = task.baselines.get(FIELD, Baseline("", _NO_PAST))
         edges = {name.removeprefix(_EDGE): each for name, each in task.baselines.items() if name.startswith(_EDGE)}
+        edges = _with_listed(edges, seal, mark)
         agreed, dropped, refused, disputed = (
             frozenset(item_id for item_id, each in edges.items() if standing in each.local) for standing in _STANDINGS
         )
@@ -105,6 +109,18 @@ class Edges:
             refused=(self.refused & local) - self.blockers,
             disputed=(self.disputed & self.blockers) - local,
         )
+
+
+def _with_listed(edges: dict[str, Baseline], local: str, remote: str) -> dict[str, Baseline]:
+    """A link may instead list all its edges in one baseline, and have one more for each that was dropped.
+
+    Read as no edges, that would bring back every dependency that was removed. The next reading rewrites it.
+    """
+    dropped = [name.removeprefix(_DROPPED) for name in edges if name.startswith(_DROPPED)]
+    standings = {each: _SIGNS[sign] for sign, each in _LISTED.findall(local)} | dict.fromkeys(dropped, "dropped")
+    listed = {each: Baseline(standing, "") for each, standing in standings.items()}
+    listed |= {each: Baseline(standings.get(each, ""), _IN_PLANE) for each in (*remote.split()[1:], *dropped)}
+    return listed | {name: each for name, each in edges.items() if not name.startswith(_DROPPED)}
 
 
 def _seal(blockers: Ids) -> str:
