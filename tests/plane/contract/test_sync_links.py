@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.plane.harness.syncing import Synced, codes, done, is_linked, is_quiet
+from tests.plane.harness.wire import drop_request
 from tests.support.mcp_client import task
 
 
@@ -195,6 +196,19 @@ def test_a_clone_without_the_links_asks_about_blockers_that_it_lacks(synced, clo
     assert done(behind.sync("resolve", id=3, keep="plane", field="dependencies")["fromPlane"]) == [("3", "depend")]
     behind.depend(2, 1)
     assert is_quiet(behind.sync())
+
+
+def test_another_clones_item_is_not_taken_for_a_create_that_never_arrived(synced, clone, wire):
+    synced.write_plan(task(1), task(2, 1))
+    synced.sync(id=1)
+    behind = clone()
+    synced.edit(2, title="Newer")
+    synced.depend(2, 1, "remove")
+    wire.inject(drop_request, lambda request: request.is_write)
+    assert synced.error("plane_sync", "apply")["code"] == "OUTCOME_UNKNOWN"
+    behind.sync()
+    assert [conflict["field"] for conflict in synced.sync()["conflicts"]] == ["dependencies", "title"]
+    assert (synced.get(2)["title"], synced.get(2)["dependencies"]) == ("Newer", [])
 
 
 def test_a_clone_without_the_blockers_link_asks_too(synced, clone):

@@ -134,11 +134,14 @@ def _recover(sync: Round, intent: Intent) -> None:
     task = sync.ledger.tasks.get(intent.uid)
     if not task or not task.link or task.link.item_id not in sync.linked:
         return
+    now = Pair(task, sync.items[task.link.item_id]).now
+    shown = {name: each for name, each in intent.baselines.items() if name in now and now[name].remote == each.remote}
     if not intent.item_id:
-        sync.ledger.put(task.having({**intent.baselines, **task.baselines}))
+        # The last write may never have arrived. The item is then another clone's, whose values are no edits of ours.
+        is_in_doubt = intent is sync.ledger.earlier_intents[-1]
+        sync.ledger.put(task.having({**(shown if is_in_doubt else intent.baselines), **task.baselines}))
     elif intent.item_id == task.link.item_id:
-        now = Pair(task, sync.items[intent.item_id]).now
-        task = task.having({name: each for name, each in intent.baselines.items() if now[name].remote == each.remote})
+        task = task.having(shown)
         if intent.blockers:
             # Until they are read, as dropped: one that is in Plane does not come back, and one that isn't is sent.
             edges = Edges.of(task)
