@@ -9,6 +9,7 @@ from apm_plane.domain.model import NEVER, Comment, Item, ItemRef, Label, NamedIt
 Json = Mapping[str, Any]
 
 _GUEST = 5
+_OTHER_RELATIONS = ("duplicate", "relates_to", "start_after", "start_before", "finish_after", "finish_before")
 
 
 def user(row: Json) -> User:
@@ -73,7 +74,8 @@ def relations(row: Json, project_id: str) -> Relations:
         # Plane 1.3.0 gives bare ids, and so no project.
         return ItemRef(project_id, entry) if isinstance(entry, str) else ItemRef(entry["project_id"], entry["issue_id"])
 
-    return Relations([ref(entry) for entry in row["blocked_by"]], [ref(entry) for entry in row["blocking"]])
+    blocked_by, blocking = ([ref(entry) for entry in row[kind]] for kind in ("blocked_by", "blocking"))
+    return Relations(blocked_by, blocking, [ref(entry) for kind in _OTHER_RELATIONS for entry in row.get(kind, ())])
 
 
 def _id(reference: Json | str | None) -> str:

@@ -129,3 +129,4 @@ class Comment:
 class Relations:
     blocked_by: Sequence[ItemRef]
     blocking: Sequence[ItemRef]
+    others: Sequence[ItemRef]  # of any other kind

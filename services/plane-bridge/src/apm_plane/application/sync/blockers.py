@@ -40,9 +40,11 @@ def do_without_relations(sync: Round) -> None:
 async def read_blockers(sync: Round, items: Sequence[Item], percents: tuple[int, int]) -> set[str]:
     """Record them in the baselines, and give those that were seen. Progress goes from one percent to the other."""
     seen, (start, end) = set[str](), percents
-    blocks = defaultdict[str, set[str]](set)
+    blocks, refusals = defaultdict[str, set[str]](set), list[tuple[str, str]]()
     for item_id in sync.linked if items else ():
-        for blocker in Edges.of(sync.task_of(item_id)).blockers:
+        edges = Edges.of(sync.task_of(item_id))
+        refusals += [(item_id, blocker) for blocker in edges.refused]
+        for blocker in edges.blockers:
             blocks[blocker].add(item_id)
     for done, item in enumerate(items):
         sync.sides.progress(
@@ -59,6 +61,7 @@ async def read_blockers(sync: Round, items: Sequence[Item], percents: tuple[int,
                 break
             sync.report.requests += 1
         _record(sync, item, relations, blocks)
+        _lift_refusals(sync, item, relations, refusals)
         seen |= {ref.item_id for ref in relations.blocked_by}
         await sync.ledger.save_if_due()
     return seen
@@ -110,6 +113,17 @@ def _record(sync: Round, item: Item, relations: Relations, blocks: defaultdict[s
     for other in map(sync.task_of, blocked if is_past_lost else ()):  # which leaves both ends of an edge in doubt
         sync.ledger.put(Edges.of(other).disputing({item.id}).kept_in(other))
     blocks[item.id] = blocked
+
+
+def _lift_refusals(sync: Round, item: Item, relations: Relations, refusals: Sequence[tuple[str, str]]) -> None:
+    """A dependency is sent again once the relation that was in its way has gone."""
+    related = {item.id, *(ref.item_id for ref in relations.others)}
+    for blocked, blocker in refusals:
+        if item.id in (blocked, blocker) and not related >= {blocked, blocker}:
+            task = sync.task_of(blocked)
+            edges = Edges.of(task)
+            if blocker not in edges.blockers:
+                sync.ledger.put(replace(edges, refused=edges.refused - {blocker}).kept_in(task))
 
 
 def _remove(sync: Round, item_id: str) -> None:

@@ -109,7 +109,7 @@ def relation_refused(task: Task, blocker_key: str) -> Notice:
     return Notice(
         "RELATION_REFUSED",
         f"Plane can't mark {key_of(task)} as blocked by {blocker_key}, since the two have another relation. "
-        'Replace that with "blocked by" in Plane\'s web app.',
+        "Remove that in Plane's web app, and sync again.",
     )
 
 
