@@ -73,6 +73,8 @@ class ChainLengths:
     def _doubt(self, uids: Iterable[str]) -> None:
         for uid in uids:
             heappush(self._doubtful, (self._lengths[uid], uid))
+        if len(self._doubtful) > 2 * len(self._plan.tasks):  # edits go on and nobody asks, so repeats pile up
+            self._doubtful = sorted({(self._lengths[uid], uid) for _, uid in self._doubtful if uid in self._lengths})
 
     def _measured_prerequisites(self, tasks: Iterable[Task]) -> set[str]:
         plan = self._plan
