@@ -198,3 +198,19 @@ def test_a_subtask_that_carried_a_third_level_can_become_a_task_with_subtasks(ag
         ["New"],
         third_level,
     )
+
+
+@pytest.mark.parametrize(
+    ("once", "twice"),
+    [
+        ('"title": "Task 250"', '"title": "Theirs", "title": "Task 250"'),
+        ('"tasks": [', '"tasks": [{"id": "1", "title": "Theirs"}], "tasks": ['),
+        ('"metadata": {', '"metadata": {"projectName": "A", "projectName": "B",'),
+    ],
+)
+def test_a_repeated_key_is_found_in_a_long_plan_that_was_read_before(agent, once, twice):
+    agent.write_plan(*(task(str(number)) for number in range(1, 301)))
+    agent.create()
+    agent.plan_file.write_text(agent.plan_file.read_text().replace(once, twice, 1))
+    error = agent.error("apm_task", "get_next")
+    assert (error["code"], "twice" in error["message"]) == ("PLAN_UNREADABLE", True)

@@ -1,6 +1,6 @@
 """The whole plan file. Each task is a fragment of it, so an unchanged one is neither parsed nor encoded again."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -41,11 +41,11 @@ def read_plan(
         data = data.replace(newline, b"\n")
 
     def parse(text: bytes) -> PlanDocument:
-        stored, fragments = _split(text)
+        stored, fragments, listed = _split(text)
         header, counters = header_format.read_header(stored)
         check_task_count(len(fragments))
         if not is_ours:
-            refuse_repeated_keys(text, name)
+            refuse_repeated_keys(text, name, _doubtful(text, listed, fragments, known or {}))
         tasks = [(known or {}).get(fragment) or _read_fragment(fragment, text, name) for fragment in fragments]
         tasks = _with_distinct_uids(_with_ids(tasks, fragments, counters))
         check_task_count(len(tasks) + sum(len(task.subtasks) for task in tasks))
@@ -57,20 +57,31 @@ def read_plan(
         raise unreadable(name, str(error)) from None
 
 
-def _split(text: bytes) -> tuple[dict[str, Any], list[bytes]]:
+def _split(text: bytes) -> tuple[dict[str, Any], list[bytes], memoryview]:
+    """Give the keys around the tasks, the text of each task, and that of their list."""
     try:
         top = _split_plan(text)
         if isinstance(top, list):
-            return {}, list(map(bytes, top))
+            return {}, list(map(bytes, top)), memoryview(text)
         top = with_known_spellings(top, header_format.KEYS)
-        entries = _split_tasks(top.get("tasks", b"null"))
+        entries = _split_tasks(listed := top.get("tasks", b"null"))
     except msgspec.ValidationError:
         parse_exactly(text)  # a fault in the JSON itself is the better one to report
         raise MisshapenError('it must be an object with a "tasks" list') from None
     stored = {key: None if key == "tasks" else parse_exactly(value) for key, value in top.items()}
     if "tasks" not in top and top.keys() - {"metadata"}:
         raise MisshapenError('it has no "tasks" list (if it is another tool\'s file, use apm_plan import)')
-    return stored, list(map(bytes, entries or ()))
+    return stored, list(map(bytes, entries or ())), memoryview(listed)
+
+
+def _doubtful(text: bytes, listed: memoryview, fragments: list[bytes], known: Container[bytes]) -> Iterator[bytes]:
+    """Give what surrounds the tasks, and then those that are new, a few at a time."""
+    at = text.find(listed[:100])  # searching for the whole list would take as long as parsing it
+    is_found = len(listed) > 100 and text.startswith(listed, at)  # a short one, such as null, may be within a string
+    yield text[:at] + b"[]" + text[at + len(listed) :] if is_found else text
+    new = [fragment for fragment in fragments if fragment not in known]
+    for start in range(0, len(new), _TASKS_PER_PART):
+        yield b"[%b]" % b",".join(new[start : start + _TASKS_PER_PART])
 
 
 def _read_fragment(fragment: bytes, text: bytes, name: str) -> Task:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar
 
@@ -80,10 +80,17 @@ def _cause_of(error: json.JSONDecodeError) -> str:
     return f"it is not JSON ({error.msg.lower()} at column {error.colno})"
 
 
-def refuse_repeated_keys(text: bytes, name: str) -> None:
-    """Parsing keeps only the last of them, and keeping both sides of a merge by hand often makes some."""
-    if text.count(b'":') > msgspec.json.encode(parse_exactly(text)).count(b'":') or b'" :' in text:
+def refuse_repeated_keys(text: bytes, name: str, doubtful: Iterable[bytes]) -> None:
+    """Parsing keeps only the last of them, and keeping both sides of a merge by hand often makes some.
+
+    `doubtful` has, as JSON, the parts of the text that were not checked before.
+    """
+    if any(map(_may_repeat_keys, doubtful)):
         json.loads(text, parse_int=str, parse_float=str, object_pairs_hook=partial(_object, name, text.decode()))
+
+
+def _may_repeat_keys(text: bytes) -> bool:
+    return text.count(b'":') > msgspec.json.encode(parse_exactly(text)).count(b'":') or b'" :' in text
 
 
 def _object(name: str, text: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
