@@ -16,7 +16,7 @@ from apm_launcher.services import OWNERS, build_service, remote_addresses
 from apm_rpc.caller import Caller
 from apm_rpc.client import ADDRESS_VARIABLES, Connections, Hosted, ServiceName
 from apm_rpc.handlers import Door, Handlers, method_handlers
-from apm_rpc.options import PRIVATE_OPTIONS
+from apm_rpc.options import PRIVATE_SERVER_OPTIONS
 from apm_rpc.service import Service
 from apm_rpc.status import to_status
 
@@ -28,7 +28,7 @@ async def embedded() -> AsyncIterator[Connections]:
     own = Caller(token=os.environ.get("APM_TOKEN", "").strip(), plane_key=os.environ.get("PLANE_API_KEY", "").strip())
     secret = secrets.token_urlsafe()
     async with AsyncExitStack() as stack:
-        server = grpc.aio.server(options=PRIVATE_OPTIONS)
+        server = grpc.aio.server(options=PRIVATE_SERVER_OPTIONS)
         hosted = Hosted(_listen_privately(server, stack), secret)
         connections = Connections(dict.fromkeys(ADDRESS_VARIABLES, hosted) | remote_addresses(), own)
         services = _LazyServices(connections, secret)

@@ -11,7 +11,7 @@ from apm_errors import ApmError, Code
 from apm_rpc.caller import SECRET_HEADER, Caller, current_caller
 from apm_rpc.methods import is_repeatable, method_at
 from apm_rpc.observing import trace_headers
-from apm_rpc.options import PRIVATE_OPTIONS
+from apm_rpc.options import PRIVATE_CLIENT_OPTIONS
 from apm_rpc.status import from_rpc_error
 
 T = TypeVar("T")
@@ -74,7 +74,7 @@ class Route(Protocol):
 
 class _Direct:
     def __init__(self, address: str) -> None:
-        self._channel = grpc.aio.insecure_channel(address, options=PRIVATE_OPTIONS)
+        self._channel = grpc.aio.insecure_channel(address, options=PRIVATE_CLIENT_OPTIONS)
 
     async def send(self, attempt: Callable[[grpc.aio.Channel], Awaitable[T]], *, is_repeatable: bool) -> T:
         return await attempt(self._channel)

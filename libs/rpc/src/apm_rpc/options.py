@@ -6,24 +6,31 @@ MOST_MESSAGE_BYTES = 64 << 20
 _MOST_METADATA_BYTES = 1 << 20
 _PING_MILLISECONDS = 10_000
 
-CHANNEL_OPTIONS: Options = [
-    ("grpc.max_receive_message_length", MOST_MESSAGE_BYTES),
+_METADATA: Options = [
     ("grpc.max_metadata_size", _MOST_METADATA_BYTES),
     ("grpc.absolute_max_metadata_size", _MOST_METADATA_BYTES),
 ]
-CLIENT_OPTIONS: Options = [*CHANNEL_OPTIONS, ("grpc.enable_http_proxy", 0)]
+_LIMITS: Options = [*_METADATA, ("grpc.max_receive_message_length", MOST_MESSAGE_BYTES)]
+_NO_PROXY = ("grpc.enable_http_proxy", 0)
 # Within one process there is no bandwidth to probe, nothing to retry and nobody to watch.
-PRIVATE_OPTIONS: Options = [
-    *(option for option in CLIENT_OPTIONS if option[0] != "grpc.max_receive_message_length"),
-    ("grpc.max_receive_message_length", 5 * MOST_MESSAGE_BYTES),  # room for the largest merged plan
+_PRIVATE: Options = [
     ("grpc.http2.bdp_probe", 0),
     ("grpc.http2.lookahead_bytes", 8 << 20),
     ("grpc.enable_retries", 0),
     ("grpc.enable_channelz", 0),
+]
+
+PRIVATE_SERVER_OPTIONS: Options = [*_LIMITS, *_PRIVATE]
+PRIVATE_CLIENT_OPTIONS: Options = [
+    *_METADATA,
+    *_PRIVATE,
+    _NO_PROXY,
+    ("grpc.max_receive_message_length", 5 * MOST_MESSAGE_BYTES),  # room for the largest merged plan
     ("grpc.client_idle_timeout_ms", 2**31 - 1),  # never: a cleaner of old temporary files may have taken the socket
 ]
 NETWORK_CLIENT_OPTIONS: Options = [
-    *CLIENT_OPTIONS,
+    *_LIMITS,
+    _NO_PROXY,
     ("grpc.lb_policy_name", "round_robin"),  # over the addresses of one name
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
     ("grpc.max_reconnect_backoff_ms", 1000),
@@ -35,7 +42,7 @@ NETWORK_CLIENT_OPTIONS: Options = [
     ("grpc.http2.max_pings_without_data", 0),
 ]
 NETWORK_SERVER_OPTIONS: Options = [
-    *CHANNEL_OPTIONS,
+    *_LIMITS,
     ("grpc.so_reuseport", 0),  # or a second server would bind the same port in silence
     ("grpc.http2.min_ping_interval_without_data_ms", _PING_MILLISECONDS // 2),
     ("grpc.max_connection_age_ms", 300_000),  # clients then look the name up again, and find new replicas
