@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from apm_brief.domain.batch import batch_of
@@ -148,6 +148,8 @@ def test_answers_and_corrections(said):
 
 @fuzz_settings(40)
 @given(st.lists(st.tuples(st.sampled_from(["### ", "- ", "  - ", "1. ", "- [ ] ", "\n"]), phrases), max_size=8))
+@example([("\n", ":")])
+@example([("- ", "2: sign in")])
 def test_no_line_under_features_is_lost(listed):
     harmless = [(opening, re.sub(r"<!--|\n|\r", "", rest)) for opening, rest in listed]
     text = "".join(f"{opening}Word{n}x {rest}\n" for n, (opening, rest) in enumerate(harmless))

@@ -213,7 +213,7 @@ class Sorter:
                 rest.append(node)
         if not structured:
             self._add_prose(rest, place)
-        self._note(replace(section, children=[node for node in rest if not node.text.endswith(":")]))
+        self._note(replace(section, children=rest))
 
     def _add_prose(self, nodes: list[Node], place: _Place) -> None:
         prose = read_prose([node.text for node in nodes if node.kind is Kind.TEXT])

@@ -128,7 +128,10 @@ def read_line(text: str, *, heading: bool = False) -> Line:
         name, rest = (name, rest) if name else split_name(body)
     name = split_label(name)[1]
     priority = priority_of(name) if is_priority(name) else None
-    if priority or _STORY.match(body[:_HEAD]) or (re.search(r"\d$", name) and len(name.split()) == 2 and rest):
+    # Such a name is usually a mere count, as in "Step 2", but "OAuth 2" must not be lost.
+    is_numbered = bool(re.search(r"\d$", name) and len(name.split()) == 2 and rest)
+    whole = f"{name}: {rest}" if is_numbered and not priority else ""
+    if priority or _STORY.match(body[:_HEAD]) or is_numbered:
         name, rest = "", plain(rest) if priority or (name and not _STORY.match(body[:_HEAD])) else body
     source, stated, phase = _take_marks(name or plain(rest))
     finished = _FINISHED.search(source) if name or heading else None
@@ -139,7 +142,7 @@ def read_line(text: str, *, heading: bool = False) -> Line:
     elif name:
         rest = f"{name}: {rest}" if rest else name
     stated = stated or (_take_marks(plain(rest))[1] if name else None)
-    return Line(title, rest.strip(), label, priority or stated, phase, bool(name) or heading, bool(finished))
+    return Line(title, (whole or rest).strip(), label, priority or stated, phase, bool(name) or heading, bool(finished))
 
 
 def _take_marks(text: str) -> tuple[str, Priority | None, str]:
