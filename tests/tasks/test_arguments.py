@@ -79,3 +79,11 @@ def test_the_oldest_and_the_last_handshake_revisions_work(project):
         assert (
             legacy.call("apm_task", action="get_next", projectRoot=str(project))["data"]["nextTask"]["title"] == "Old"
         )
+
+
+def test_the_projects_folder_is_refused_as_a_file(agent):
+    for file in (".", str(agent.root)):
+        for action, arguments in (("expand", {"id": "1"}), ("create", {"title": "A"})):
+            error = agent.error("apm_task_modify", action, file=file, **arguments)
+            assert (error["code"], error["details"]) == ("INVALID_ARGUMENT", {"argument": "file"})
+    assert list(agent.root.iterdir()) == []

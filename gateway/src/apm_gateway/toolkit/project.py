@@ -50,6 +50,9 @@ class Project:
         if not file or self.root / file == locate(self.root).plan_file:  # a reply's tasksPath may be passed back
             return PlanRef(project=name, root=str(self.root))
         plan = inside(self.root, file).relative_to(self.root).as_posix()
+        if plan == ".":
+            message = f"file is the project's folder. Leave it out for {DEFAULT_PLAN}, or name another plan's file."
+            raise ApmError(Code.INVALID_ARGUMENT, message, argument=FILE.name)
         return PlanRef(project=name, root=str(self.root), plan="" if plan == DEFAULT_PLAN else plan)
 
     def output_path(self, path: str) -> Path:
