@@ -27,8 +27,8 @@ log = logging.getLogger(__name__)
 @cache
 def all_tools() -> dict[str, Tool]:
     """Collect the tools from the modules of `apm_gateway.tools`, which register their actions when imported."""
-    names = sorted(found.name for found in pkgutil.walk_packages(apm_gateway.tools.__path__, "apm_gateway.tools."))
-    names.sort(key=lambda name: name.count("."))  # so that a tool lists its everyday actions first
+    names = [found.name for found in pkgutil.walk_packages(apm_gateway.tools.__path__, "apm_gateway.tools.")]
+    names.sort(key=lambda name: (name.count("."), name))  # so that a tool lists its everyday actions first
     members = [member for name in names for member in vars(import_module(name)).values()]
     tools = {tool.name: tool for tool in members if isinstance(tool, Tool) and tool.actions}
     return dict(sorted(tools.items()))

@@ -88,10 +88,14 @@ async def taken_up(call: Call, starting: Awaitable[T]) -> T:
     """Wait for a service to start an operation, which it does at once unless it or its store is stuck."""
     seconds = max(wait_limit(call), _LEAST_SECONDS_TO_START)
     with suppress(TimeoutError):
-        async with asyncio.timeout(seconds + _SECONDS_TO_ANSWER if math.isfinite(seconds) else None):
+        async with _answer_within(seconds):
             return await starting
     message = f"The service did not answer in {seconds:g} s. Repeat the call, which joins the work if it has begun."
     raise ApmError(Code.UNAVAILABLE, message)
+
+
+def _answer_within(seconds: float) -> asyncio.Timeout:
+    return asyncio.timeout(seconds + _SECONDS_TO_ANSWER if math.isfinite(seconds) else None)
 
 
 def how_to_check(operation: Operation) -> Reply:
@@ -121,7 +125,7 @@ async def follow(call: Call, operation: Operation, deadline: float) -> Operation
         query = OperationQuery(id=operation.id, seen_update_time=operation.update_time)
         query.wait.FromNanoseconds(int(min(left, _LONGEST_POLL_SECONDS) * 1e9))
         with suppress(TimeoutError):
-            async with asyncio.timeout(left + _SECONDS_TO_ANSWER if math.isfinite(left) else None):
+            async with _answer_within(left):
                 operation = await fetch(call, query)
     return operation
 

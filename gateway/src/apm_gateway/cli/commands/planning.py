@@ -14,7 +14,6 @@ from apm_gateway.cli.verbs import Job, View, verb
 
 commands = typer.Typer()
 CREATE = "apm_project_brief_create"
-_MOST_BYTES = 2 << 20
 
 MaxTasks = Annotated[int | None, typer.Option(help="The most top-level tasks to make. By default, 10.")]
 Export = Annotated[str | None, typer.Option(help="Also save the brief as json, markdown or text.")]
@@ -39,9 +38,10 @@ async def _long_call(tools: Tools, tool: str, **arguments: object) -> Reply:
 def _document(path: Path | None) -> dict[str, str]:
     """A path on the command line is relative to where the command runs, and "-" is standard input."""
     if path and str(path) == "-":
+        from apm_gateway.tools.planning.service import MOST_DOCUMENT_BYTES
         from apm_text import decode_text
 
-        if len(content := sys.stdin.buffer.read(_MOST_BYTES + 1)) > _MOST_BYTES:
+        if len(content := sys.stdin.buffer.read(MOST_DOCUMENT_BYTES + 1)) > MOST_DOCUMENT_BYTES:
             raise ApmError(Code.LIMIT_EXCEEDED, "Standard input is over the limit of 2 MB. Split it.")
         return {"content": decode_text(content) or "-"}
     return {"input": str(path.absolute())} if path else {}

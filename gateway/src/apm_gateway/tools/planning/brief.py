@@ -47,7 +47,7 @@ _OUTLINE_WAIT_SECONDS = 5  # nearly always enough for the first look at its stat
     optional=(INPUT, CONTENT, GENERATE, MAX_TASKS, SESSION_ID, RESPONSE, STAGE, EXPORT_FORMAT)
 )
 async def create(call: Call) -> Reply:
-    began, limit = call.began, operations.wait_limit(call)
+    limit = operations.wait_limit(call)
     request = AdvanceInterviewRequest(
         plan=call.plan,
         session_id=call.get(SESSION_ID, ""),
@@ -63,7 +63,7 @@ async def create(call: Call) -> Reply:
         limit = 0 if started.planner == PLANNER_CLAUDE else min(limit, _OUTLINE_WAIT_SECONDS)
     elif not (request.session_id or request.response or request.HasField("document")):
         limit = max(limit, _OUTLINE_WAIT_SECONDS)  # the first question is a fixed one, and as good as ready
-    operation = await operations.follow(call, started.operation, began + limit)
+    operation = await operations.follow(call, started.operation, call.began + limit)
     reply = {"operationId": operation.id, **_session(call, started.session_id), **operations.how_to_check(operation)}
     if started.generating:
         return reply | await _generating(call, operation)

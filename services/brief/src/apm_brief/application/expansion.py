@@ -170,7 +170,7 @@ class _Splitting:
         if plan.unread and not proposal.only_task():
             plan = await writer.plans.read(writer.key)
             _require_unchanged(task, plan)
-        elif proposal.replaced:  # the write's own conditions would miss a new note on one of them
+        elif proposal.replaced:  # the write's own conditions go by uid, and would miss a change of the task's id
             _require_unchanged(task, await writer.plans.read_around(writer.key, task.id))
         try:
             await writer.mended(proposal, plan)

@@ -17,12 +17,9 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    def file_lock(path: Path, seconds: float) -> AbstractContextManager[object]:
-        """Raises TimeoutError. Waiters queue in the kernel: polling, as filelock does, starves some of a crowd."""
-        return _flocked(path, seconds)
-
     @contextmanager
-    def _flocked(path: Path, seconds: float) -> Iterator[None]:
+    def file_lock(path: Path, seconds: float) -> Iterator[None]:
+        """Raises TimeoutError. Waiters queue in the kernel: polling, as filelock does, starves some of a crowd."""
         with path.open("ab") as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -12,7 +12,7 @@ from apm_task.application.plans import Write
 from apm_task.application.ports import PlanRef
 from apm_task.domain import changes
 from apm_task.domain.readiness import TaskFilter
-from apm_task.domain.task import Baseline, PlaneLink, Requirement
+from apm_task.domain.task import Baseline, PlaneLink, Requirement, Status
 
 _STATUSES = {int(number): status for status, number in STATUSES.items()}
 _PRIORITIES = {int(number): priority for priority, number in PRIORITIES.items()}
@@ -28,8 +28,12 @@ def write_request(plan: common_pb2.PlanRef, action: str, request_id: str, **opti
     return Write(plan_ref(plan), action, caller.actor or "unknown", request_id, token_name, **options)
 
 
+def status_of(number: int) -> Status | None:
+    return _STATUSES.get(number)
+
+
 def task_filter(priority: int, text: str, status: int = 0) -> TaskFilter:
-    return TaskFilter(_STATUSES.get(status), _PRIORITIES.get(priority), text)
+    return TaskFilter(status_of(status), _PRIORITIES.get(priority), text)
 
 
 def change_of(message: change_pb2.Change) -> changes.Change:

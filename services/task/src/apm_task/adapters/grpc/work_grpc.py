@@ -4,15 +4,8 @@ from functools import partial
 
 from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1 import work_service_pb2 as pb
-from apm_task.adapters.grpc.messages import (
-    STATUSES,
-    claim_message,
-    info_message,
-    row_message,
-    task_message,
-    waiting_message,
-)
-from apm_task.adapters.grpc.requests import plan_ref, task_filter, write_request
+from apm_task.adapters.grpc.messages import claim_message, info_message, row_message, task_message, waiting_message
+from apm_task.adapters.grpc.requests import plan_ref, status_of, task_filter, write_request
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.application import working
 from apm_task.application.plans import Plans
@@ -54,7 +47,7 @@ class WorkServicer:
     @in_thread
     def ReleaseTask(self, request: pb.ReleaseTaskRequest, _context: object) -> pb.ReleaseTaskResponse:
         report = Report(request.id, request.text, request.claim_id, request.force)
-        status = next((name for name, number in STATUSES.items() if number == request.status), Status.PENDING)
+        status = status_of(request.status) or Status.PENDING
         release = partial(working.release, report=report, status=status, expected_holder=request.expected_holder)
         answer = self._plans.write(write_request(request.plan, "release", request.request_id), release, Outcome)
         return pb.ReleaseTaskResponse(
