@@ -125,6 +125,24 @@ def test_update_sets_fields_before_it_takes_up_the_prompt(claude, model):
     assert "Renamed" in model.asked[0].section("task")
 
 
+def test_fields_and_a_prompt_are_one_change(claude, model):
+    claude.create("Old")
+    seen = []
+    model.script = [lambda asked: (seen.append(claude.get("1")["title"]), sensible(asked))[1]]
+    updated = claude.data(MODIFY, "update", id="1", title="New", priority="low", prompt="Use queues")
+    assert (seen, sorted(updated["changedFields"])) == (["Old"], ["details", "priority", "title"])
+    claude.call("apm_plan", "undo")
+    assert [claude.get("1")[name] for name in ("title", "priority", "details")] == ["Old", "medium", ""]
+
+
+def test_fields_are_not_set_if_the_model_fails(claude, model):
+    claude.write_plan(task("1"))
+    before = claude.plan_file.read_bytes()
+    model.usual = Status(401)
+    assert claude.error(MODIFY, "update", id="1", title="New", prompt="Use queues")["code"] == "MODEL_FAILED"
+    assert claude.plan_file.read_bytes() == before
+
+
 @pytest.mark.parametrize("action", ["expand", "update"])
 def test_research_reaches_the_model_and_its_sources_are_kept(claude, model, action):
     claude.write_plan(task("1"))

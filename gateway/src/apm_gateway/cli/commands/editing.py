@@ -80,7 +80,7 @@ def edit(
     description: Description = None,
     details: Details = None,
     test_strategy: TestStrategy = None,
-    prompt: Annotated[str | None, typer.Option(help="Have Claude rewrite the task to suit this.")] = None,
+    prompt: Annotated[str | None, typer.Option(help="Have a model rewrite the task to suit this.")] = None,
 ) -> Job:
     """Change a task's text or priority.
 

@@ -17,7 +17,7 @@ CREATE = "apm_project_brief_create"
 
 MaxTasks = Annotated[int | None, typer.Option(help="The most top-level tasks to make. By default, 10.")]
 Export = Annotated[str | None, typer.Option(help="Also save the brief as json, markdown or text.")]
-Research = Annotated[bool, typer.Option("--research", help="Search the web first. Needs PERPLEXITY_API_KEY.")]
+Research = Annotated[bool, typer.Option("--research", help="Search the web first. Needs a key for research.")]
 
 
 def _job(work: Callable[[Tools], Awaitable[Reply]], view: View) -> Job:
@@ -30,7 +30,8 @@ async def _long_call(tools: Tools, tool: str, **arguments: object) -> Reply:
     with progress_bar() as progress:
         reply = await tools.call(tool, progress=progress, **arguments)
     if reply.get("success") is False:
-        message = "This needs a model. Set ANTHROPIC_API_KEY, or ask your coding agent: over MCP it needs no key."
+        variables = " or ".join(reply["data"]["modelVariables"])
+        message = f"This needs a model. Set {variables}, or ask your coding agent: over MCP it needs no key."
         raise ApmError(reply["code"], message, workOrder=reply["data"]["workOrder"])
     return reply
 
@@ -119,7 +120,7 @@ def expand(
     research: Research = False,
     force: Annotated[bool, typer.Option("--force", help="Replace the subtasks that nobody has started.")] = False,
 ) -> Job:
-    """Split a task into subtasks. Needs ANTHROPIC_API_KEY.
+    """Split a task into subtasks. Needs a model.
 
     Example: agentpm expand 4 --num 5
     """
@@ -138,7 +139,7 @@ def expand(
 def complexity(
     threshold: Annotated[float | None, typer.Option(help="The score from which to split. By default, 5.")] = None,
     research: Research = False,
-    model: Annotated[str | None, typer.Option(help="A model other than ANTHROPIC_MODEL.")] = None,
+    model: Annotated[str | None, typer.Option(help="A model other than the configured one.")] = None,
     output: Annotated[str | None, typer.Option(help="Where in the project to save the JSON report.")] = None,
     markdown_output: Annotated[str | None, typer.Option(help="Where to save the Markdown report.")] = None,
 ) -> Job:
@@ -158,7 +159,7 @@ def complexity(
 @verb(commands)
 def revise(
     document: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The requirements as they are now.")] = None,
-    prompt: Annotated[str | None, typer.Option(help="What to change, in words. Needs ANTHROPIC_API_KEY.")] = None,
+    prompt: Annotated[str | None, typer.Option(help="What to change, in words. Needs a model.")] = None,
     dry_run: DryRunOption = False,
 ) -> Job:
     """Bring the plan in line with changed requirements. Work that is under way is left alone.

@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from apm_contracts.brief.v1.brief_service_pb2 import AdvanceInterviewRequest, AdvanceInterviewResponse
-from apm_contracts.brief.v1.planning_pb2 import PLANNER_CLAUDE, GenerationResult, InterviewResult
+from apm_contracts.brief.v1.planning_pb2 import PLANNER_OUTLINE, GenerationResult, InterviewResult
 from apm_contracts.operations.v1.operation_pb2 import STATE_COMPLETED, STATE_RUNNING, Operation
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
@@ -60,7 +60,7 @@ async def create(call: Call) -> Reply:
     )
     started = await operations.taken_up(call, _advance(call, request))
     if started.generating and not call.gateway.waits_to_the_end:
-        limit = 0 if started.planner == PLANNER_CLAUDE else min(limit, _OUTLINE_WAIT_SECONDS)
+        limit = min(limit, _OUTLINE_WAIT_SECONDS) if started.planner == PLANNER_OUTLINE else 0
     elif not (request.session_id or request.response or request.HasField("document")):
         limit = max(limit, _OUTLINE_WAIT_SECONDS)  # the first question is a fixed one, and as good as ready
     operation = await operations.follow(call, started.operation, call.began + limit)

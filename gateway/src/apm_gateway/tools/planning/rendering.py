@@ -26,7 +26,7 @@ def account_json(call: Call, account: Account) -> Reply:
     for warning in account.warnings:
         call.warn(warning.code, warning.message)
     usage: Reply = {"inputTokens": account.input_tokens, "outputTokens": account.output_tokens}
-    planner = Planner.Name(account.planner).removeprefix("PLANNER_").lower()
+    planner = account.planner_name or Planner.Name(account.planner).removeprefix("PLANNER_").lower()
     return {"generatedBy": planner, "usage": usage | ({"model": account.model} if account.model else {})}
 
 
@@ -56,6 +56,7 @@ def work_order_json(order: WorkOrder) -> Reply:
 @renders(WorkOrder)
 def _work_order(call: Call, order: WorkOrder) -> Reply:
     data = {"workOrder": work_order_json(order), **account_json(call, order.account)}
+    data["modelVariables"] = list(order.model_variables)
     message = "No model key is set, so this is for the calling agent to write. Nothing has been changed yet."
     instructions = "Do what data.workOrder.instructions says, and send the result with apm_plan submit."
     return guidance(data, message, instructions) | {"success": False, "code": AGENT_INPUT_REQUIRED}

@@ -39,7 +39,7 @@ Request = TypeVar(
 
 CONTENT = params.text("content", "The document's text, in place of input")
 PROMPT = params.text("prompt", "What is wanted, in words")
-RESEARCH = params.flag("research", "Search the web first (Perplexity)")
+RESEARCH = params.flag("research", "Search the web first")
 
 
 def brief_service(call: Call) -> "BriefServiceAsyncStub":

@@ -6,7 +6,7 @@ from apm_contracts.operations.v1.operation_pb2 import Operation
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance
-from apm_gateway.tools.editing import SKIP_GENERATE
+from apm_gateway.tools.editing import SKIP_GENERATE, given_fields
 from apm_gateway.tools.operations import finish, renders
 from apm_gateway.tools.planning.rendering import account_json, research_json
 from apm_gateway.tools.planning.service import PROMPT, RESEARCH, brief_service, ready
@@ -27,6 +27,7 @@ async def _start(call: Call) -> Operation:
         prompt=call.get(PROMPT, ""),
         research=call.get(RESEARCH, False),
         research_only=call.get(RESEARCH_ONLY, False),
+        fields=given_fields(call, clearing=False),
         skip_task_files=call.get(SKIP_GENERATE, False),
     )
     return (await brief_service(call).RewriteTask(await ready(call, request))).operation

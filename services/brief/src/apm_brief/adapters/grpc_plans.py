@@ -4,14 +4,15 @@ import asyncio
 import uuid
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from apm_brief.adapters.values import task_fields
 from apm_brief.application.ports import Applied, Writing
 from apm_brief.domain import batch as steps
 from apm_brief.domain.plan import Plan, PlanKey, PlanRequirement, Task
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.task.v1 import change_pb2, task_pb2, task_service_pb2
-from apm_contracts.task.v1.change_pb2 import Change, IdList, TaskFields
+from apm_contracts.task.v1.change_pb2 import Change, IdList
 from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_errors import ApmError, Code, Notice
 from apm_rpc.client import Connections
@@ -139,19 +140,12 @@ def requirement_message(known: PlanRequirement) -> task_pb2.Requirement:
     )
 
 
-def _fields(fields: steps.Fields) -> TaskFields:
-    values: dict[str, Any] = {name: IdList(ids=new) if isinstance(new, tuple) else new for name, new in fields.items()}
-    for name in {"status", "priority"} & values.keys():
-        values[name] = f"{name}_{values[name]}".upper().replace("-", "_")
-    return TaskFields(**values)
-
-
 def _change(change: steps.Change) -> Change:
     match change:
         case steps.Create(ref, parent, fields):
-            return Change(create_task=change_pb2.CreateTask(ref=ref, parent_id=parent, fields=_fields(fields)))
+            return Change(create_task=change_pb2.CreateTask(ref=ref, parent_id=parent, fields=task_fields(fields)))
         case steps.Update(uid, fields):
-            return Change(update_task=change_pb2.UpdateTask(id=uid, fields=_fields(fields)))
+            return Change(update_task=change_pb2.UpdateTask(id=uid, fields=task_fields(fields)))
         case steps.Delete(uid):
             return Change(delete_task=change_pb2.DeleteTask(id=uid, confirm=True))
         case steps.Edge(uid, prerequisite, wanted) if wanted:
@@ -167,7 +161,7 @@ def _precondition(expected: steps.Expectation) -> change_pb2.Precondition:
     subtasks = None if expected.subtask_uids is None else IdList(ids=expected.subtask_uids)
     return change_pb2.Precondition(
         id=expected.uid,
-        fields=_fields(expected.fields),
+        fields=task_fields(expected.fields),
         subtask_uids=subtasks,
         unclaimed=expected.unclaimed,
         without_notes=expected.without_notes,

@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 
 from apm_brief.adapters import messages
 from apm_brief.adapters.advisers import ConfiguredAdvisers
+from apm_brief.adapters.values import given_values
 from apm_brief.application.analysis import AnalysisRequest, Analyst
 from apm_brief.application.consultation import Job
 from apm_brief.application.expansion import Expander, ExpandRequest
@@ -114,6 +115,7 @@ class BriefServicer:
             _text(request.prompt),
             request.research,
             request.research_only,
+            given_values(request.fields),
             request.skip_task_files,
             _surroundings(request.surroundings),
         )

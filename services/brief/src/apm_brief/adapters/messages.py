@@ -57,6 +57,7 @@ def _wholes(tasks: Iterable[Task]) -> list[task_pb2.Task]:
 def account(spent: Account) -> pb.Account:
     return pb.Account(
         planner=pb.Planner.Value(f"PLANNER_{spent.planner.upper()}"),
+        planner_name=spent.planner,
         model=spent.model,
         input_tokens=spent.input_tokens,
         output_tokens=spent.output_tokens,
@@ -93,6 +94,7 @@ def work_order(order: WorkOrder) -> pb.WorkOrder:
         context=order.context,
         token=str(order.token),
         parent_id=order.parent_id,
+        model_variables=["ANTHROPIC_API_KEY"],
         account=account(order.account),
     )
 

@@ -1,7 +1,8 @@
 """Working new information into a task."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from apm_brief.application.consultation import Consultation, Job, prompt, require_researcher
 from apm_brief.application.expansion import edited_meanwhile
@@ -9,6 +10,7 @@ from apm_brief.application.ports import Account, Advisers, Plans, Writing
 from apm_brief.application.work_orders import WorkOrder
 from apm_brief.application.writing import Writer
 from apm_brief.domain import briefing, tokens
+from apm_brief.domain.batch import Fields
 from apm_brief.domain.briefing import Surroundings
 from apm_brief.domain.plan import Plan, PlanKey, Task
 from apm_brief.domain.proposal import TEXT_FIELDS, Entry, Proposal
@@ -26,6 +28,7 @@ class RewriteRequest:
     prompt: str
     research: bool
     research_only: bool
+    fields: Fields  # to set as well
     skip_task_files: bool
     surroundings: Surroundings
 
@@ -48,7 +51,12 @@ class Rewriter:
         if researching:
             require_researcher(self._advisers)
         plan = await self._plans.read_around(key, request.task_id)
-        task = plan.task(request.task_id)
+        stored = plan.task(request.task_id)
+        given: dict[str, Any] = {
+            name: new for name, new in request.fields.items() if name in (*TEXT_FIELDS, "priority")
+        }
+        task = stored if request.research_only else replace(stored, **given)
+        named = ", ".join(TEXT_FIELDS.get(name, name) for name in given)
         # A model that saw only a part of the text would drop the rest.
         if not request.research_only and any(len(getattr(task, name)) > LONGEST_REWRITTEN for name in TEXT_FIELDS):
             message = f"Task {task.id} has a field over {LONGEST_REWRITTEN:,} characters. Update it by its fields."
@@ -63,23 +71,31 @@ class Rewriter:
                 question = briefing.sections(task=briefing.describe(task, 6000), request=request.prompt)
                 research = await consultation.research(task.fingerprint, question)
             if request.research_only:
+                if given:
+                    account.warn("ARGUMENT_IGNORED", f"researchOnly changes nothing, so {named} was ignored.")
                 return Rewriting(task, (), research, account)
-            if not self._advisers.model:
-                return _work_order(task, request, research, account)
-            await run.report(40 if research else 5, f"Rewriting task {task.id}")
-            edit = await _ask(plan, task, request, research, consultation)
+            answer = {}
+            if self._advisers.model:
+                await run.report(40 if research else 5, f"Rewriting task {task.id}")
+                answer = await _ask(plan, task, request, research, consultation)
             writer = Writer(self._plans, key, Writing("update", skip_task_files=request.skip_task_files), account)
             try:
-                difference = await writer.mended(Proposal((edit,)), plan)
+                difference = await writer.mended(Proposal((Entry(task.id, **given | answer),)), plan)
             except ApmError as error:
                 raise edited_meanwhile(task) if error.code == Code.CONFLICT else error from None
             after, fields = difference.changed[0] if difference.changed else (task, [])
-            return Rewriting(after, fields, research, account)
+            if self._advisers.model:
+                return Rewriting(after, fields, research, account)
+            if given:
+                account.warn("FIELDS_SET", f"The task's {named} was set, before the prompt was taken up.")
+            return _work_order(after, request, research, account)
 
         return job
 
 
-async def _ask(plan: Plan, task: Task, request: RewriteRequest, research: Research | None, talk: Consultation) -> Entry:
+async def _ask(
+    plan: Plan, task: Task, request: RewriteRequest, research: Research | None, talk: Consultation
+) -> dict[str, Any]:
     from apm_brief.application.answers import Rewrite
 
     parent = plan.parent(task)
@@ -97,7 +113,7 @@ async def _ask(plan: Plan, task: Task, request: RewriteRequest, research: Resear
     fields = {name: text for name, text in answer.model_dump().items() if text}
     if research:
         fields["details"] = research.cited_in(fields.get("details", task.details))
-    return Entry(task.id, **fields)
+    return fields
 
 
 def _work_order(task: Task, request: RewriteRequest, research: Research | None, account: Account) -> WorkOrder:

@@ -25,10 +25,11 @@ _sym_db = _symbol_database.Default()
 from apm_contracts.brief.v1 import planning_pb2 as apm__contracts_dot_brief_dot_v1_dot_planning__pb2
 from apm_contracts.common.v1 import common_pb2 as apm__contracts_dot_common_dot_v1_dot_common__pb2
 from apm_contracts.operations.v1 import operation_pb2 as apm__contracts_dot_operations_dot_v1_dot_operation__pb2
+from apm_contracts.task.v1 import change_pb2 as apm__contracts_dot_task_dot_v1_dot_change__pb2
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n*apm_contracts/brief/v1/brief_service.proto\x12\x16\x61pm_contracts.brief.v1\x1a%apm_contracts/brief/v1/planning.proto\x1a$apm_contracts/common/v1/common.proto\x1a+apm_contracts/operations/v1/operation.proto\x1a\x1egoogle/protobuf/duration.proto\"\xda\x02\n\x17\x41\x64vanceInterviewRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x33\n\x08\x64ocument\x18\x03 \x01(\x0b\x32!.apm_contracts.common.v1.Document\x12\r\n\x05stage\x18\x04 \x01(\t\x12\x10\n\x08response\x18\x05 \x01(\t\x12\x15\n\rexport_format\x18\x06 \x01(\t\x12\x11\n\tmax_tasks\x18\x07 \x01(\x05\x12\x10\n\x08generate\x18\x08 \x01(\x08\x12:\n\x0csurroundings\x18\t \x01(\x0b\x32$.apm_contracts.brief.v1.Surroundings\x12-\n\ncheck_time\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\"\xaf\x01\n\x18\x41\x64vanceInterviewResponse\x12\x39\n\toperation\x18\x01 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\ngenerating\x18\x03 \x01(\x08\x12\x30\n\x07planner\x18\x04 \x01(\x0e\x32\x1f.apm_contracts.brief.v1.Planner\"Y\n\x13GetInterviewRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nsession_id\x18\x02 \x01(\t\"\xb8\x01\n\x14GetInterviewResponse\x12*\n\x04turn\x18\x01 \x01(\x0b\x32\x1c.apm_contracts.brief.v1.Turn\x12/\n\x07\x61nswers\x18\x02 \x03(\x0b\x32\x1e.apm_contracts.brief.v1.Answer\x12\x11\n\tmax_tasks\x18\x03 \x01(\x05\x12\x30\n\x05\x62rief\x18\x04 \x01(\x0b\x32!.apm_contracts.common.v1.Document\")\n\x06\x41nswer\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x10\n\x08response\x18\x02 \x01(\t\"\x94\x02\n\x12\x45xpandTasksRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\r\n\x05\x63ount\x18\x03 \x01(\x05\x12\x0e\n\x06prompt\x18\x04 \x01(\t\x12\x10\n\x08research\x18\x05 \x01(\x08\x12\r\n\x05\x66orce\x18\x06 \x01(\x08\x12\x17\n\x0fskip_task_files\x18\x07 \x01(\x08\x12:\n\x0csurroundings\x18\x08 \x01(\x0b\x32$.apm_contracts.brief.v1.Surroundings\x12-\n\ncheck_time\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\"P\n\x13\x45xpandTasksResponse\x12\x39\n\toperation\x18\x01 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation\"\x8d\x02\n\x12RewriteTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0e\n\x06prompt\x18\x03 \x01(\t\x12\x10\n\x08research\x18\x04 \x01(\x08\x12\x15\n\rresearch_only\x18\x05 \x01(\x08\x12\x17\n\x0fskip_task_files\x18\x06 \x01(\x08\x12:\n\x0csurroundings\x18\x07 \x01(\x0b\x32$.apm_contracts.brief.v1.Surroundings\x12-\n\ncheck_time\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\"P\n\x13RewriteTaskResponse\x12\x39\n\toperation\x18\x01 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation\"\x93\x02\n\x18\x41nalyzeComplexityRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x11\n\tthreshold\x18\x02 \x01(\x01\x12\r\n\x05model\x18\x03 \x01(\t\x12\x10\n\x08research\x18\x04 \x01(\x08\x12\x11\n\tjson_name\x18\x05 \x01(\t\x12\x15\n\rmarkdown_name\x18\x06 \x01(\t\x12:\n\x0csurroundings\x18\x07 \x01(\x0b\x32$.apm_contracts.brief.v1.Surroundings\x12-\n\ncheck_time\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\"V\n\x19\x41nalyzeComplexityResponse\x12\x39\n\toperation\x18\x01 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation\"\x91\x02\n\x11RevisePlanRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x35\n\x08\x64ocument\x18\x02 \x01(\x0b\x32!.apm_contracts.common.v1.DocumentH\x00\x12\x10\n\x06prompt\x18\x03 \x01(\tH\x00\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x12:\n\x0csurroundings\x18\x05 \x01(\x0b\x32$.apm_contracts.brief.v1.Surroundings\x12-\n\ncheck_time\x18\x06 \x01(\x0b\x32\x19.google.protobuf.DurationB\x07\n\x05\x63\x61use\"O\n\x12RevisePlanResponse\x12\x39\n\toperation\x18\x01 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation\"\xdb\x01\n\x12SubmitTasksRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x33\n\x05tasks\x18\x02 \x03(\x0b\x32$.apm_contracts.brief.v1.ProposedTask\x12\x11\n\tparent_id\x18\x03 \x01(\t\x12\r\n\x05token\x18\x04 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\x12-\n\ncheck_time\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\"\xba\x01\n\x13SubmitTasksResponse\x12\x30\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32\x1f.apm_contracts.brief.v1.Account\x12\x36\n\ndifference\x18\x02 \x01(\x0b\x32\".apm_contracts.brief.v1.Difference\x12\x39\n\toperation\x18\x03 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation\"Q\n\x13GetOperationRequest\x12:\n\x05query\x18\x01 \x01(\x0b\x32+.apm_contracts.operations.v1.OperationQuery\"Q\n\x14GetOperationResponse\x12\x39\n\toperation\x18\x01 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation2\xfc\x06\n\x0c\x42riefService\x12u\n\x10\x41\x64vanceInterview\x12/.apm_contracts.brief.v1.AdvanceInterviewRequest\x1a\x30.apm_contracts.brief.v1.AdvanceInterviewResponse\x12n\n\x0cGetInterview\x12+.apm_contracts.brief.v1.GetInterviewRequest\x1a,.apm_contracts.brief.v1.GetInterviewResponse\"\x03\x90\x02\x01\x12\x66\n\x0b\x45xpandTasks\x12*.apm_contracts.brief.v1.ExpandTasksRequest\x1a+.apm_contracts.brief.v1.ExpandTasksResponse\x12\x66\n\x0bRewriteTask\x12*.apm_contracts.brief.v1.RewriteTaskRequest\x1a+.apm_contracts.brief.v1.RewriteTaskResponse\x12x\n\x11\x41nalyzeComplexity\x12\x30.apm_contracts.brief.v1.AnalyzeComplexityRequest\x1a\x31.apm_contracts.brief.v1.AnalyzeComplexityResponse\x12\x63\n\nRevisePlan\x12).apm_contracts.brief.v1.RevisePlanRequest\x1a*.apm_contracts.brief.v1.RevisePlanResponse\x12\x66\n\x0bSubmitTasks\x12*.apm_contracts.brief.v1.SubmitTasksRequest\x1a+.apm_contracts.brief.v1.SubmitTasksResponse\x12n\n\x0cGetOperation\x12+.apm_contracts.brief.v1.GetOperationRequest\x1a,.apm_contracts.brief.v1.GetOperationResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n*apm_contracts/brief/v1/brief_service.proto\x12\x16\x61pm_contracts.brief.v1\x1a%apm_contracts/brief/v1/planning.proto\x1a$apm_contracts/common/v1/common.proto\x1a+apm_contracts/operations/v1/operation.proto\x1a\"apm_contracts/task/v1/change.proto\x1a\x1egoogle/protobuf/duration.proto\"\xda\x02\n\x17\x41\x64vanceInterviewRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x33\n\x08\x64ocument\x18\x03 \x01(\x0b\x32!.apm_contracts.common.v1.Document\x12\r\n\x05stage\x18\x04 \x01(\t\x12\x10\n\x08response\x18\x05 \x01(\t\x12\x15\n\rexport_format\x18\x06 \x01(\t\x12\x11\n\tmax_tasks\x18\x07 \x01(\x05\x12\x10\n\x08generate\x18\x08 \x01(\x08\x12:\n\x0csurroundings\x18\t \x01(\x0b\x32$.apm_contracts.brief.v1.Surroundings\x12-\n\ncheck_time\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\"\xaf\x01\n\x18\x41\x64vanceInterviewResponse\x12\x39\n\toperation\x18\x01 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\ngenerating\x18\x03 \x01(\x08\x12\x30\n\x07planner\x18\x04 \x01(\x0e\x32\x1f.apm_contracts.brief.v1.Planner\"Y\n\x13GetInterviewRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nsession_id\x18\x02 \x01(\t\"\xb8\x01\n\x14GetInterviewResponse\x12*\n\x04turn\x18\x01 \x01(\x0b\x32\x1c.apm_contracts.brief.v1.Turn\x12/\n\x07\x61nswers\x18\x02 \x03(\x0b\x32\x1e.apm_contracts.brief.v1.Answer\x12\x11\n\tmax_tasks\x18\x03 \x01(\x05\x12\x30\n\x05\x62rief\x18\x04 \x01(\x0b\x32!.apm_contracts.common.v1.Document\")\n\x06\x41nswer\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x10\n\x08response\x18\x02 \x01(\t\"\x94\x02\n\x12\x45xpandTasksRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\r\n\x05\x63ount\x18\x03 \x01(\x05\x12\x0e\n\x06prompt\x18\x04 \x01(\t\x12\x10\n\x08research\x18\x05 \x01(\x08\x12\r\n\x05\x66orce\x18\x06 \x01(\x08\x12\x17\n\x0fskip_task_files\x18\x07 \x01(\x08\x12:\n\x0csurroundings\x18\x08 \x01(\x0b\x32$.apm_contracts.brief.v1.Surroundings\x12-\n\ncheck_time\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\"P\n\x13\x45xpandTasksResponse\x12\x39\n\toperation\x18\x01 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation\"\xc0\x02\n\x12RewriteTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0e\n\x06prompt\x18\x03 \x01(\t\x12\x10\n\x08research\x18\x04 \x01(\x08\x12\x15\n\rresearch_only\x18\x05 \x01(\x08\x12\x17\n\x0fskip_task_files\x18\x06 \x01(\x08\x12:\n\x0csurroundings\x18\x07 \x01(\x0b\x32$.apm_contracts.brief.v1.Surroundings\x12-\n\ncheck_time\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x31\n\x06\x66ields\x18\t \x01(\x0b\x32!.apm_contracts.task.v1.TaskFields\"P\n\x13RewriteTaskResponse\x12\x39\n\toperation\x18\x01 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation\"\x93\x02\n\x18\x41nalyzeComplexityRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x11\n\tthreshold\x18\x02 \x01(\x01\x12\r\n\x05model\x18\x03 \x01(\t\x12\x10\n\x08research\x18\x04 \x01(\x08\x12\x11\n\tjson_name\x18\x05 \x01(\t\x12\x15\n\rmarkdown_name\x18\x06 \x01(\t\x12:\n\x0csurroundings\x18\x07 \x01(\x0b\x32$.apm_contracts.brief.v1.Surroundings\x12-\n\ncheck_time\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\"V\n\x19\x41nalyzeComplexityResponse\x12\x39\n\toperation\x18\x01 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation\"\x91\x02\n\x11RevisePlanRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x35\n\x08\x64ocument\x18\x02 \x01(\x0b\x32!.apm_contracts.common.v1.DocumentH\x00\x12\x10\n\x06prompt\x18\x03 \x01(\tH\x00\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x12:\n\x0csurroundings\x18\x05 \x01(\x0b\x32$.apm_contracts.brief.v1.Surroundings\x12-\n\ncheck_time\x18\x06 \x01(\x0b\x32\x19.google.protobuf.DurationB\x07\n\x05\x63\x61use\"O\n\x12RevisePlanResponse\x12\x39\n\toperation\x18\x01 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation\"\xdb\x01\n\x12SubmitTasksRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x33\n\x05tasks\x18\x02 \x03(\x0b\x32$.apm_contracts.brief.v1.ProposedTask\x12\x11\n\tparent_id\x18\x03 \x01(\t\x12\r\n\x05token\x18\x04 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\x12-\n\ncheck_time\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration\"\xba\x01\n\x13SubmitTasksResponse\x12\x30\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32\x1f.apm_contracts.brief.v1.Account\x12\x36\n\ndifference\x18\x02 \x01(\x0b\x32\".apm_contracts.brief.v1.Difference\x12\x39\n\toperation\x18\x03 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation\"Q\n\x13GetOperationRequest\x12:\n\x05query\x18\x01 \x01(\x0b\x32+.apm_contracts.operations.v1.OperationQuery\"Q\n\x14GetOperationResponse\x12\x39\n\toperation\x18\x01 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation2\xfc\x06\n\x0c\x42riefService\x12u\n\x10\x41\x64vanceInterview\x12/.apm_contracts.brief.v1.AdvanceInterviewRequest\x1a\x30.apm_contracts.brief.v1.AdvanceInterviewResponse\x12n\n\x0cGetInterview\x12+.apm_contracts.brief.v1.GetInterviewRequest\x1a,.apm_contracts.brief.v1.GetInterviewResponse\"\x03\x90\x02\x01\x12\x66\n\x0b\x45xpandTasks\x12*.apm_contracts.brief.v1.ExpandTasksRequest\x1a+.apm_contracts.brief.v1.ExpandTasksResponse\x12\x66\n\x0bRewriteTask\x12*.apm_contracts.brief.v1.RewriteTaskRequest\x1a+.apm_contracts.brief.v1.RewriteTaskResponse\x12x\n\x11\x41nalyzeComplexity\x12\x30.apm_contracts.brief.v1.AnalyzeComplexityRequest\x1a\x31.apm_contracts.brief.v1.AnalyzeComplexityResponse\x12\x63\n\nRevisePlan\x12).apm_contracts.brief.v1.RevisePlanRequest\x1a*.apm_contracts.brief.v1.RevisePlanResponse\x12\x66\n\x0bSubmitTasks\x12*.apm_contracts.brief.v1.SubmitTasksRequest\x1a+.apm_contracts.brief.v1.SubmitTasksResponse\x12n\n\x0cGetOperation\x12+.apm_contracts.brief.v1.GetOperationRequest\x1a,.apm_contracts.brief.v1.GetOperationResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,40 +40,40 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_BRIEFSERVICE'].methods_by_name['GetInterview']._serialized_options = b'\220\002\001'
   _globals['_BRIEFSERVICE'].methods_by_name['GetOperation']._loaded_options = None
   _globals['_BRIEFSERVICE'].methods_by_name['GetOperation']._serialized_options = b'\220\002\001'
-  _globals['_ADVANCEINTERVIEWREQUEST']._serialized_start=225
-  _globals['_ADVANCEINTERVIEWREQUEST']._serialized_end=571
-  _globals['_ADVANCEINTERVIEWRESPONSE']._serialized_start=574
-  _globals['_ADVANCEINTERVIEWRESPONSE']._serialized_end=749
-  _globals['_GETINTERVIEWREQUEST']._serialized_start=751
-  _globals['_GETINTERVIEWREQUEST']._serialized_end=840
-  _globals['_GETINTERVIEWRESPONSE']._serialized_start=843
-  _globals['_GETINTERVIEWRESPONSE']._serialized_end=1027
-  _globals['_ANSWER']._serialized_start=1029
-  _globals['_ANSWER']._serialized_end=1070
-  _globals['_EXPANDTASKSREQUEST']._serialized_start=1073
-  _globals['_EXPANDTASKSREQUEST']._serialized_end=1349
-  _globals['_EXPANDTASKSRESPONSE']._serialized_start=1351
-  _globals['_EXPANDTASKSRESPONSE']._serialized_end=1431
-  _globals['_REWRITETASKREQUEST']._serialized_start=1434
-  _globals['_REWRITETASKREQUEST']._serialized_end=1703
-  _globals['_REWRITETASKRESPONSE']._serialized_start=1705
-  _globals['_REWRITETASKRESPONSE']._serialized_end=1785
-  _globals['_ANALYZECOMPLEXITYREQUEST']._serialized_start=1788
-  _globals['_ANALYZECOMPLEXITYREQUEST']._serialized_end=2063
-  _globals['_ANALYZECOMPLEXITYRESPONSE']._serialized_start=2065
-  _globals['_ANALYZECOMPLEXITYRESPONSE']._serialized_end=2151
-  _globals['_REVISEPLANREQUEST']._serialized_start=2154
-  _globals['_REVISEPLANREQUEST']._serialized_end=2427
-  _globals['_REVISEPLANRESPONSE']._serialized_start=2429
-  _globals['_REVISEPLANRESPONSE']._serialized_end=2508
-  _globals['_SUBMITTASKSREQUEST']._serialized_start=2511
-  _globals['_SUBMITTASKSREQUEST']._serialized_end=2730
-  _globals['_SUBMITTASKSRESPONSE']._serialized_start=2733
-  _globals['_SUBMITTASKSRESPONSE']._serialized_end=2919
-  _globals['_GETOPERATIONREQUEST']._serialized_start=2921
-  _globals['_GETOPERATIONREQUEST']._serialized_end=3002
-  _globals['_GETOPERATIONRESPONSE']._serialized_start=3004
-  _globals['_GETOPERATIONRESPONSE']._serialized_end=3085
-  _globals['_BRIEFSERVICE']._serialized_start=3088
-  _globals['_BRIEFSERVICE']._serialized_end=3980
+  _globals['_ADVANCEINTERVIEWREQUEST']._serialized_start=261
+  _globals['_ADVANCEINTERVIEWREQUEST']._serialized_end=607
+  _globals['_ADVANCEINTERVIEWRESPONSE']._serialized_start=610
+  _globals['_ADVANCEINTERVIEWRESPONSE']._serialized_end=785
+  _globals['_GETINTERVIEWREQUEST']._serialized_start=787
+  _globals['_GETINTERVIEWREQUEST']._serialized_end=876
+  _globals['_GETINTERVIEWRESPONSE']._serialized_start=879
+  _globals['_GETINTERVIEWRESPONSE']._serialized_end=1063
+  _globals['_ANSWER']._serialized_start=1065
+  _globals['_ANSWER']._serialized_end=1106
+  _globals['_EXPANDTASKSREQUEST']._serialized_start=1109
+  _globals['_EXPANDTASKSREQUEST']._serialized_end=1385
+  _globals['_EXPANDTASKSRESPONSE']._serialized_start=1387
+  _globals['_EXPANDTASKSRESPONSE']._serialized_end=1467
+  _globals['_REWRITETASKREQUEST']._serialized_start=1470
+  _globals['_REWRITETASKREQUEST']._serialized_end=1790
+  _globals['_REWRITETASKRESPONSE']._serialized_start=1792
+  _globals['_REWRITETASKRESPONSE']._serialized_end=1872
+  _globals['_ANALYZECOMPLEXITYREQUEST']._serialized_start=1875
+  _globals['_ANALYZECOMPLEXITYREQUEST']._serialized_end=2150
+  _globals['_ANALYZECOMPLEXITYRESPONSE']._serialized_start=2152
+  _globals['_ANALYZECOMPLEXITYRESPONSE']._serialized_end=2238
+  _globals['_REVISEPLANREQUEST']._serialized_start=2241
+  _globals['_REVISEPLANREQUEST']._serialized_end=2514
+  _globals['_REVISEPLANRESPONSE']._serialized_start=2516
+  _globals['_REVISEPLANRESPONSE']._serialized_end=2595
+  _globals['_SUBMITTASKSREQUEST']._serialized_start=2598
+  _globals['_SUBMITTASKSREQUEST']._serialized_end=2817
+  _globals['_SUBMITTASKSRESPONSE']._serialized_start=2820
+  _globals['_SUBMITTASKSRESPONSE']._serialized_end=3006
+  _globals['_GETOPERATIONREQUEST']._serialized_start=3008
+  _globals['_GETOPERATIONREQUEST']._serialized_end=3089
+  _globals['_GETOPERATIONRESPONSE']._serialized_start=3091
+  _globals['_GETOPERATIONRESPONSE']._serialized_end=3172
+  _globals['_BRIEFSERVICE']._serialized_start=3175
+  _globals['_BRIEFSERVICE']._serialized_end=4067
 # @@protoc_insertion_point(module_scope)

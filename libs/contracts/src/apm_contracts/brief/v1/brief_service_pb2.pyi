@@ -6,6 +6,7 @@ isort:skip_file
 from apm_contracts.brief.v1 import planning_pb2 as _planning_pb2
 from apm_contracts.common.v1 import common_pb2 as _common_pb2
 from apm_contracts.operations.v1 import operation_pb2 as _operation_pb2
+from apm_contracts.task.v1 import change_pb2 as _change_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import duration_pb2 as _duration_pb2
@@ -286,6 +287,7 @@ class RewriteTaskRequest(_message.Message):
     SKIP_TASK_FILES_FIELD_NUMBER: _builtins.int
     SURROUNDINGS_FIELD_NUMBER: _builtins.int
     CHECK_TIME_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     prompt: _builtins.str
     research: _builtins.bool
@@ -298,6 +300,12 @@ class RewriteTaskRequest(_message.Message):
     def surroundings(self) -> _planning_pb2.Surroundings: ...
     @_builtins.property
     def check_time(self) -> _duration_pb2.Duration: ...
+    @_builtins.property
+    def fields(self) -> _change_pb2.TaskFields:
+        """Values to set as well. A model sees the task with them, and they are written in one batch with its answer. With no
+        model they are written before the work order is made.
+        """
+
     def __init__(
         self,
         *,
@@ -309,10 +317,11 @@ class RewriteTaskRequest(_message.Message):
         skip_task_files: _builtins.bool = ...,
         surroundings: _planning_pb2.Surroundings | None = ...,
         check_time: _duration_pb2.Duration | None = ...,
+        fields: _change_pb2.TaskFields | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "plan", b"plan", "surroundings", b"surroundings"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "fields", b"fields", "plan", b"plan", "surroundings", b"surroundings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "id", b"id", "plan", b"plan", "prompt", b"prompt", "research", b"research", "research_only", b"research_only", "skip_task_files", b"skip_task_files", "surroundings", b"surroundings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "fields", b"fields", "id", b"id", "plan", b"plan", "prompt", b"prompt", "research", b"research", "research_only", b"research_only", "skip_task_files", b"skip_task_files", "surroundings", b"surroundings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -36,6 +36,8 @@ class _PlannerEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Planner.Value
     """The caller, answering a work order."""
     PLANNER_OUTLINE: _Planner.ValueType  # 3
     """Rules alone, with no model."""
+    PLANNER_MODEL: _Planner.ValueType  # 4
+    """Any other model. Account.planner_name says which."""
 
 class Planner(_Planner, metaclass=_PlannerEnumTypeWrapper):
     """Who made a result."""
@@ -46,6 +48,8 @@ PLANNER_AGENT: Planner.ValueType  # 2
 """The caller, answering a work order."""
 PLANNER_OUTLINE: Planner.ValueType  # 3
 """Rules alone, with no model."""
+PLANNER_MODEL: Planner.ValueType  # 4
+"""Any other model. Account.planner_name says which."""
 Global___Planner: _TypeAlias = Planner  # noqa: Y015
 
 @_typing.final
@@ -86,13 +90,16 @@ class Account(_message.Message):
     OUTPUT_TOKENS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     PLAN_LOCATION_FIELD_NUMBER: _builtins.int
+    PLANNER_NAME_FIELD_NUMBER: _builtins.int
     planner: Global___Planner.ValueType
     model: _builtins.str
-    """Empty if Claude was not asked."""
+    """Empty if no model was asked."""
     input_tokens: _builtins.int
     output_tokens: _builtins.int
     plan_location: _builtins.str
     """Where the plan is kept, if it was read."""
+    planner_name: _builtins.str
+    """"outline", "agent", or the name of a model provider. Empty in results that version 0.1.0 stored."""
     @_builtins.property
     def warnings(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Warning]:
         """Among them each repair of the model's answer."""
@@ -106,10 +113,11 @@ class Account(_message.Message):
         output_tokens: _builtins.int = ...,
         warnings: _abc.Iterable[_common_pb2.Warning] | None = ...,
         plan_location: _builtins.str = ...,
+        planner_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["input_tokens", b"input_tokens", "model", b"model", "output_tokens", b"output_tokens", "plan_location", b"plan_location", "planner", b"planner", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["input_tokens", b"input_tokens", "model", b"model", "output_tokens", b"output_tokens", "plan_location", b"plan_location", "planner", b"planner", "planner_name", b"planner_name", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -175,6 +183,7 @@ class WorkOrder(_message.Message):
     TOKEN_FIELD_NUMBER: _builtins.int
     PARENT_ID_FIELD_NUMBER: _builtins.int
     ACCOUNT_FIELD_NUMBER: _builtins.int
+    MODEL_VARIABLES_FIELD_NUMBER: _builtins.int
     instructions: _builtins.str
     context: _builtins.str
     """Markdown."""
@@ -184,6 +193,10 @@ class WorkOrder(_message.Message):
     """Set if the answer is the subtasks of this one task."""
     @_builtins.property
     def account(self) -> Global___Account: ...
+    @_builtins.property
+    def model_variables(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The variables, any one of which would give the service a model of its own."""
+
     def __init__(
         self,
         *,
@@ -192,10 +205,11 @@ class WorkOrder(_message.Message):
         token: _builtins.str = ...,
         parent_id: _builtins.str = ...,
         account: Global___Account | None = ...,
+        model_variables: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "context", b"context", "instructions", b"instructions", "parent_id", b"parent_id", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "context", b"context", "instructions", b"instructions", "model_variables", b"model_variables", "parent_id", b"parent_id", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
