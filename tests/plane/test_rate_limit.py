@@ -1,14 +1,14 @@
 """Pacing and the cache, against a fake whose minute is short."""
 
 import asyncio
-import time
 from contextlib import aclosing, asynccontextmanager
-from email.utils import formatdate
+from types import SimpleNamespace
 
+import httpx
 import pytest
 
 from apm_errors import ApmError
-from apm_plane.adapters.allowance import retry_after
+from apm_plane.adapters.http_errors import bad_answer
 from apm_plane.adapters.workspaces import Workspaces
 from apm_plane.application.cache import Cache
 from apm_rpc.caller import Caller, current_caller
@@ -94,10 +94,11 @@ async def test_a_wait_is_a_minute_at_most_and_holds_back_only_that_key():
             task.cancel()
 
 
-async def test_retry_after_in_each_spelling():
-    assert retry_after({"retry-after": "7"}) == 7
-    assert 20 < retry_after({"retry-after": formatdate(time.time() + 30, usegmt=True)}) <= 30
-    assert retry_after({"retry-after": "soon"}) == retry_after({}) == 60
+@pytest.mark.parametrize("headers", [{}, {"retry-after": "soon"}])
+def test_a_limit_that_states_no_time_lasts_a_minute(headers):
+    response = httpx.Response(429, headers=headers, request=httpx.Request("GET", "http://plane.test"))
+    credentials = SimpleNamespace(api_key="dummy-key", base_url="http://plane.test")
+    assert bad_answer(response, credentials).details == {"retry_after": 60}
 
 
 async def test_the_cache_is_kept_apart_by_key_and_workspace():

@@ -3,14 +3,12 @@
 import asyncio
 import math
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential, wait_random
 
 from apm_errors import ApmError, Code
+from apm_rpc.retry_after import retry_after
 from apm_text import counted, shorten
 
 T = TypeVar("T")
@@ -47,16 +45,8 @@ def http_failure(service: str, variable: str, status: int, said: str, headers: M
     else:
         message = f"{service} rejected the request ({status}: {said}). Check its settings."
         return ApmError(Code.MODEL_FAILED, message, reason="REJECTED", status=status)
-    error.retry_after = _retry_after(headers.get("retry-after", ""))
+    error.retry_after = retry_after(headers)
     return error
-
-
-def _retry_after(header: str) -> float | None:
-    with suppress(ValueError):
-        return max(float(header), 0) if math.isfinite(float(header)) else None
-    with suppress(ValueError, TypeError):
-        return max((parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds(), 0)
-    return None
 
 
 async def retried(service: str, attempt: Callable[[], Awaitable[T]], seconds: float) -> T:

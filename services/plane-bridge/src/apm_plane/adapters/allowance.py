@@ -99,13 +99,3 @@ def _window(headers: Mapping[str, str]) -> float:
         seconds = int(headers["x-ratelimit-reset"]) - parsedate_to_datetime(headers["date"]).timestamp()
         return min(max(seconds, 0) + 1, LONGEST_WAIT)  # both are rounded down
     return LONGEST_WAIT
-
-
-def retry_after(headers: Mapping[str, str]) -> float:
-    """Read Retry-After, which is seconds or a date."""
-    text = headers.get("retry-after", "").strip()
-    if text.replace(".", "", 1).isdecimal():
-        return float(text)
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(text).timestamp() - time.time())
-    return LONGEST_WAIT

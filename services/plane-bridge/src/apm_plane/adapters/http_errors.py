@@ -8,9 +8,10 @@ import httpx
 import msgspec
 
 from apm_errors import ApmError, Code
-from apm_plane.adapters.allowance import retry_after
+from apm_plane.adapters.allowance import LONGEST_WAIT
 from apm_plane.adapters.settings import Credentials
 from apm_plane.domain.errors import PlaneCode
+from apm_rpc.retry_after import retry_after
 from apm_text import shorten
 
 _NOTHING_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
@@ -44,7 +45,8 @@ def bad_answer(response: httpx.Response, credentials: Credentials) -> ApmError:
     said = shorten(_without_key(_flattened(body) if body is not None else _title(response), credentials), 500)
     is_write = response.request.method != "GET"
     if status == 429:
-        seconds = math.ceil(retry_after(response.headers))
+        told = retry_after(response.headers)
+        seconds = math.ceil(LONGEST_WAIT if told is None else told)
         message = f"Plane's rate limit for this key is still spent after one wait. Try again in {seconds} s."
         return ApmError(Code.RATE_LIMITED, message, retry_after=seconds)
     if status >= 500:
