@@ -17,6 +17,7 @@ from apm_gateway.toolkit.call import Call, Gateway, Progress, no_progress
 from apm_gateway.toolkit.remote import arguments_without_paths, without_paths
 from apm_gateway.toolkit.replies import Reply, failure
 from apm_gateway.toolkit.tool import Tool, suggestion
+from apm_gateway.toolkit.wording import warnings_json
 from apm_rpc.caller import current_caller
 from apm_rpc.observing import observed
 from apm_text import shorten
@@ -72,7 +73,7 @@ async def call_tool(
     if call.tasks_path and isinstance(reply.get("data"), dict):
         reply["data"].setdefault("tasksPath", call.tasks_path)
     if call.warnings:
-        reply["warnings"] = [*reply.get("warnings", ()), *(warning._asdict() for warning in call.warnings)]
+        reply["warnings"] = [*reply.get("warnings", ()), *warnings_json(call.warnings)]
     return reply
 
 

@@ -8,7 +8,9 @@ from apm_contracts.task.v1.task_service_pb2 import WatchPlanRequest, WatchPlanRe
 from apm_errors import ApmError, Code
 from apm_gateway.board.plan import BoardPlan
 from apm_gateway.toolkit.replies import Reply, failure
+from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.task_json import task_row
+from apm_rpc.remedies import from_warnings
 
 _WATCH_SECONDS = 6 * 3600
 _RETRY_SECONDS = 0.4
@@ -38,7 +40,7 @@ def _news_json(news: WatchPlanResponse, *, whole: bool) -> Reply:
         "ready": list(news.ready_uids),
         "unready": list(news.unready_uids),
         "location": news.info.location,
-        "warnings": [warning.message for warning in news.info.warnings],
+        "warnings": [warning["message"] for warning in warnings_json(from_warnings(news.info.warnings))],
     }
 
 

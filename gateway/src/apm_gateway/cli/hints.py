@@ -6,6 +6,7 @@ These tables follow the services' wording, and tests/contract/test_hints.py fail
 import re
 
 from apm_errors import ApmError, Code
+from apm_gateway.toolkit.wording import error_text, worded
 
 COMMANDS = {
     "apm_task get_all": "agentpm list",
@@ -64,7 +65,6 @@ ARGUMENTS = {
 _WORDS = {tool: f"`{command}`" for tool, command in COMMANDS.items()} | PHRASES
 _HINT = re.compile(r"\b(" + "|".join(map(re.escape, sorted(_WORDS, key=len, reverse=True))) + r")\b")
 WITH_VALUES = [
-    (re.compile(r"\bapm_dependencies remove, id (\S+), dependsOn ([^\s)]+)"), r"`agentpm undepend \1 \2`"),
     (re.compile(r"\bapm_plan undo with changeId (\d+)"), r"`agentpm undo \1`"),
 ]
 
@@ -80,5 +80,5 @@ def error_for_terminal(error: ApmError) -> str:
     if error.code == Code.INVALID_ARGUMENT and isinstance(missing, list):
         return f"Give the {' and the '.join(ARGUMENTS.get(name, str(name)) for name in missing)}. See --help."
     if argument in ARGUMENTS and error.message.startswith(f"{argument} "):
-        return for_terminal(ARGUMENTS[argument] + error.message.removeprefix(argument))
-    return for_terminal(error.message)
+        return for_terminal(worded(ARGUMENTS[argument] + error.message.removeprefix(argument), error.remedies))
+    return for_terminal(error_text(error))

@@ -16,6 +16,7 @@ from apm_gateway.cli.running import Reply, Tools
 from apm_gateway.cli.sync_views import show_sync
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import failure, to_json
+from apm_gateway.toolkit.wording import error_text, warnings_json
 from apm_gateway.tools.plane.sync import PLANE_SYNC, result_json, scope, sync_service, where
 from apm_operations.failures import from_failure
 from apm_rpc.caller import current_caller
@@ -38,7 +39,7 @@ async def keep_syncing(tools: Tools, arguments: Mapping[str, object], pause: int
                     printer.failed(from_failure(response.failure))
                 else:
                     reply = result_json(call, response.result)
-                    printer.synced(reply | {"warnings": [warning._asdict() for warning in call.warnings]})
+                    printer.synced(reply | {"warnings": warnings_json(call.warnings)})
         except ApmError as error:
             if error.code not in (Code.UNAVAILABLE, Code.DEADLINE_EXCEEDED):
                 raise
@@ -68,7 +69,7 @@ class _Printer:
         if self._as_json:
             _print_line(failure(error))
         else:
-            output.print_warnings([{"message": f"{error.message} The watch goes on."}])
+            output.print_warnings([{"message": f"{error_text(error)} The watch goes on."}])
 
     def _is_news(self, standing: object) -> bool:
         was, self._standing = self._standing, standing

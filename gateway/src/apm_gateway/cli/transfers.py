@@ -11,6 +11,7 @@ from apm_gateway.cli.merge_driver import merge_by_lines
 from apm_gateway.cli.running import Reply, Tools
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
+from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.import_files import MOST_BYTES, in_pieces
 from apm_gateway.tools.plan_import import in_words
 from apm_workspace.files import write_atomically
@@ -32,7 +33,7 @@ async def exported(tools: Tools) -> tuple[bytes, Reply]:
         "success": True,
         "data": {"exported": {"tasks": counts.tasks, "subtasks": counts.subtasks}, "tasksPath": call.tasks_path},
         "message": f"Exported {in_words(counts)}",
-        "warnings": [notice._asdict() for notice in call.warnings],
+        "warnings": warnings_json(call.warnings),
     }
 
 

@@ -12,6 +12,8 @@ import typer
 from apm_errors import ApmError
 from apm_gateway.cli.options import FileOption, JsonOption, ProjectOption
 from apm_gateway.cli.running import Reply, Tools, fail, run_verb
+from apm_gateway.cli.wording import Commands
+from apm_gateway.toolkit.wording import wording
 
 View = Callable[[Reply], None]
 """Prints a reply. A verb imports its view when it runs, since views import much that `--help` doesn't need."""
@@ -39,6 +41,8 @@ def verb(commands: typer.Typer, name: str | None = None) -> Callable[[Callable[.
     def register(describe: Callable[..., Job]) -> None:
         @wraps(describe)
         def run(context: typer.Context, project: Path | None, file: str | None, as_json: bool, **own: Any) -> None:
+            if not as_json:
+                wording.set(Commands(context))
             try:
                 job = describe(**own)
             except ApmError as error:

@@ -12,6 +12,7 @@ from apm_gateway.setup import guide, launching, merging, variables
 from apm_gateway.setup.clients import Client
 from apm_gateway.setup.configuration import Configuration
 from apm_gateway.setup.text_files import Edit, TextFile, saving, with_paragraph
+from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.import_files import sources_at
 from apm_workspace.git import find_checkout
 from apm_workspace.layout import locate
@@ -60,7 +61,7 @@ class Initialisation:
         message = "Nothing was written." if self._wishes.dry_run else "The project is set up."
         if not self._edits and not installs_driver:
             message = "There was nothing to change."
-        warnings = [warning._asdict() for warning in self._warnings]
+        warnings = warnings_json(self._warnings)
         return {"success": True, "data": data, "message": message, "warnings": warnings}
 
     def _add_server(self, found: Configuration) -> None:

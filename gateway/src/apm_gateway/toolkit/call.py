@@ -2,18 +2,20 @@
 
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar, cast, overload
 
 import grpc
 
+from apm_contracts.common.v1 import common_pb2
 from apm_contracts.common.v1.common_pb2 import PlanInfo, PlanRef
-from apm_errors import Notice
+from apm_errors import Notice, Remedy
 from apm_gateway.toolkit.params import Param
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT, Project, remote_project
 from apm_rpc.client import Connections, ServiceName
+from apm_rpc.remedies import from_warnings
 
 T = TypeVar("T")
 
@@ -74,9 +76,12 @@ class Call:
     def saw(self, info: PlanInfo) -> None:
         """Take the plan's location and warnings from a service's response."""
         self.tasks_path = info.location or self.tasks_path
-        for warning in info.warnings:
-            self.warn(warning.code, warning.message)
+        self.heed(info.warnings)
 
-    def warn(self, code: str, message: str) -> None:
-        if (code, message) not in self.warnings:
-            self.warnings.append(Notice(code, message))
+    def heed(self, warnings: Iterable[common_pb2.Warning]) -> None:
+        for code, message, remedies in from_warnings(warnings):
+            self.warn(code, message, *remedies)
+
+    def warn(self, code: str, message: str, *remedies: Remedy) -> None:
+        if (notice := Notice(code, message, remedies)) not in self.warnings:
+            self.warnings.append(notice)

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from apm_errors import ApmError
+from apm_gateway.toolkit.wording import error_text
 from apm_text import timestamp
 
 Reply = dict[str, Any]
@@ -51,7 +52,7 @@ def guidance(data: Reply, message: str, instructions: str) -> Reply:
 
 
 def failure(error: ApmError) -> Reply:
-    return {"success": False, "error": {"code": error.code, "message": error.message, "details": error.details}}
+    return {"success": False, "error": {"code": error.code, "message": error_text(error), "details": error.details}}
 
 
 def bounded_json(reply: Reply) -> str:

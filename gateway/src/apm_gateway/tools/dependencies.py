@@ -13,8 +13,10 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.paging import Page, page_of
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer
 from apm_gateway.toolkit.tool import Tool
+from apm_gateway.toolkit.wording import worded
 from apm_gateway.tools.shared import CURSOR, DRY_RUN, ID, IN_A_PLAN
 from apm_gateway.tools.task_json import STATUS_NAMES, task_summary
+from apm_rpc.remedies import from_remedies
 from apm_text import counted
 
 if TYPE_CHECKING:
@@ -115,10 +117,11 @@ async def why(call: Call) -> Reply:
     response = await dependency_service(call).ExplainTask(pb.ExplainTaskRequest(plan=call.plan, id=call[ID]))
     call.saw(response.info)
     lists = [[_blocker_json(blocker) for blocker in each] for each in (response.blockers, response.root_blockers)]
-    page = page_of(lists, call.get(CURSOR), ROOM_FOR_DATA - len(response.summary) - 500)
+    summary = worded(response.summary, from_remedies(response.remedies))
+    page = page_of(lists, call.get(CURSOR), ROOM_FOR_DATA - len(summary) - 500)
     data = {"task": _label_json(response.task), "blocked": bool(response.blockers)}
     data |= dict(zip(("blockers", "rootBlockers"), page.lists, strict=True))
-    return _paged(call, page, data, response.summary, taskId=response.task.id)
+    return _paged(call, page, data, summary, taskId=response.task.id)
 
 
 @APM_DEPENDENCIES.action("schedule", "critical path, parallel waves", optional=[AGENTS, CURSOR])
@@ -214,7 +217,8 @@ def _label_json(task: pb.TaskLabel) -> Reply:
 
 
 def _blocker_json(blocker: pb.Blocker) -> Reply:
-    about = {"reason": _reason(blocker.reason), "neededBy": blocker.needed_by, "remedy": blocker.remedy}
+    advice = worded(blocker.remedy, from_remedies(blocker.remedies))
+    about = {"reason": _reason(blocker.reason), "neededBy": blocker.needed_by, "remedy": advice}
     return _label_json(blocker.task) | about
 
 

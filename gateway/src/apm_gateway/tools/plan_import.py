@@ -9,6 +9,7 @@ from apm_errors import ApmError, Code, listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit
+from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.import_files import MOST_BYTES, USUAL_PLACES, in_pieces, sources_at
 from apm_gateway.tools.planning.service import CONTENT
 from apm_gateway.tools.shared import APM_PLAN, DRY_RUN, INPUT
@@ -38,7 +39,7 @@ async def import_plan(call: Call) -> Reply:
         "dryRun": dry_run,
         "tasksPath": call.tasks_path,
         "idMap": {change.old_id: change.new_id for change in response.id_changes},
-        "warnings": [notice._asdict() for notice in call.warnings],
+        "warnings": warnings_json(call.warnings),
     }
     # Ids that changed come first, since only the others can be guessed. The envelope repeats the warnings.
     room = ROOM_FOR_DATA - size_of(data) - size_of(data["warnings"])

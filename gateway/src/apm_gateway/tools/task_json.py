@@ -7,6 +7,8 @@ import msgspec
 from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1.task_pb2 import Claim, Note, NoteKind, Stats, Task, WaitingOn
 from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.wording import worded
+from apm_rpc.remedies import from_remedies
 from apm_text import timestamp
 
 STATUSES = {
@@ -72,8 +74,8 @@ def stats_json(stats: Stats) -> Reply:
 
 
 def waiting_json(waiting: WaitingOn) -> Reply:
-    ids = list(waiting.task_ids)
-    return {"reason": waiting.reason, "cause": waiting.cause, "remedy": waiting.remedy, "taskIds": ids}
+    remedy = worded(waiting.remedy, from_remedies(waiting.remedies))
+    return {"reason": waiting.reason, "cause": waiting.cause, "remedy": remedy, "taskIds": list(waiting.task_ids)}
 
 
 def _percentage(part: int, whole: int) -> int:

@@ -15,7 +15,7 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_f
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.operations.v1.operation_pb2 import STATE_RUNNING, Operation
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, again
 from apm_postgres import check_names
 from apm_postgres.database import Database
 from apm_postgres.locks import Connection, lock
@@ -163,10 +163,8 @@ class _DatabaseLease:
         def fenced(connection: Connection) -> None:
             query = "SELECT FROM operations WHERE project = %s AND id = %s AND is_latest FOR UPDATE"
             if not connection.execute(query, self._row).rowcount:
-                message = (
-                    "This run lost touch with the database, and a later one took over. Repeat the call to join it."
-                )
-                raise ApmError(Code.OPERATION_FAILED, message, interrupted=True)
+                message = "This run lost touch with the database, and a later one took over."
+                raise ApmError(Code.OPERATION_FAILED, message, again("join it"), interrupted=True)
             write(connection)
 
         await self._database.run(fenced)

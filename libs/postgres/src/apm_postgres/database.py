@@ -163,7 +163,7 @@ class Database:
         with self._connecting:
             started = time.monotonic()
             if self._failure and started < self._failure_stands_until:
-                raise ApmError(self._failure.code, self._failure.message, **self._failure.details)
+                raise self._failure.adding("")  # a copy, since threads must not share a traceback
             try:
                 self._connect_and_migrate()
             except ApmError as error:

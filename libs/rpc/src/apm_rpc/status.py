@@ -7,7 +7,7 @@ from google.rpc import error_details_pb2, status_pb2
 from grpc import StatusCode
 from grpc_status import rpc_status
 
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, remedy
 from apm_text import shorten
 
 DOMAIN = "agentpm"
@@ -34,9 +34,10 @@ def to_status(error: ApmError) -> grpc.Status:
     if len(details) > _MOST_DETAIL:
         details = json.dumps({"tooLargeToShow": sorted(error.details)})
     status = status_pb2.Status(code=_STATUS_CODES.get(error.code, usual).value[0], message=shorten(error.message, 8000))
-    status.details.add().Pack(
-        error_details_pb2.ErrorInfo(reason=error.code, domain=DOMAIN, metadata={"details": details})
-    )
+    info = error_details_pb2.ErrorInfo(reason=error.code, domain=DOMAIN, metadata={"details": details})
+    if remedies := [each._asdict() | {"arguments": dict(each.arguments)} for each in error.remedies]:
+        info.metadata["remedies"] = json.dumps(remedies)
+    status.details.add().Pack(info)
     return rpc_status.to_status(status)
 
 
@@ -47,7 +48,9 @@ def reported_error(error: grpc.aio.AioRpcError) -> ApmError | None:
             status = status_pb2.Status.FromString(value)
             info = error_details_pb2.ErrorInfo()
             if any(detail.Unpack(info) and info.domain == DOMAIN for detail in status.details):
-                return ApmError(info.reason, status.message, **json.loads(info.metadata["details"] or "{}"))
+                sent = json.loads(info.metadata["remedies"] or "[]")
+                remedies = (remedy(each["action"], each["purpose"], **each["arguments"]) for each in sent)
+                return ApmError(info.reason, status.message, *remedies, **json.loads(info.metadata["details"] or "{}"))
     return None
 
 

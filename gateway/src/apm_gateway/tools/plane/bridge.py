@@ -49,8 +49,7 @@ async def results(call: Call, request: Any) -> AsyncIterator[Any]:
             reports += 1  # how much is left is unknown, but progress must rise
             await call.progress(100 * reports / (reports + 12), response.progress.message)
             continue
-        for warning in getattr(response, "warnings", ()):
-            call.warn(warning.code, warning.message)
+        call.heed(getattr(response, "warnings", ()))
         yield response
 
 

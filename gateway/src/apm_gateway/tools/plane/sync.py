@@ -10,10 +10,12 @@ from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit
 from apm_gateway.toolkit.tool import Tool
+from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.operations import finish, renders, source
 from apm_gateway.tools.plane.bridge import KEY, SLUG, is_configured
 from apm_gateway.tools.shared import IN_A_PLAN
 from apm_gateway.tools.task_json import task_json
+from apm_rpc.remedies import from_warnings
 from apm_text import counted
 
 if TYPE_CHECKING:
@@ -114,7 +116,7 @@ def result_json(call: Call, result: pb.SyncResult) -> Reply:
             {"id": it.id, "key": it.key, "field": it.field, "local": it.local, "plane": it.plane}
             for it in result.conflicts
         ],
-        "warnings": [{"code": warning.code, "message": warning.message} for warning in result.warnings],
+        "warnings": warnings_json(from_warnings(result.warnings)),
     }
     counts = (result.totals.to_plane, result.totals.from_plane, result.totals.conflicts, result.totals.warnings)
     totals = dict(zip(lists, counts, strict=True))

@@ -36,7 +36,7 @@ async def status(call: Call) -> Reply:
     try:
         await operations.save_documents(call, operation)
     except ApmError as error:
-        call.warn(error.code, error.message)
+        call.warn(error.code, error.message, *error.remedies)
     reply: Reply = {
         "operationId": operation.id,
         "status": State.Name(operation.state).removeprefix("STATE_").lower(),
@@ -65,7 +65,7 @@ async def result(call: Call) -> Reply:
     if operation.state != STATE_COMPLETED:
         cause = from_failure(operation.failure)
         details = {"operationId": operation.id, "cause": cause.code, "interrupted": operation.interrupted}
-        raise ApmError(Code.OPERATION_FAILED, cause.message, **cause.details | details)
+        raise ApmError(Code.OPERATION_FAILED, cause.message, *cause.remedies, **cause.details | details)
     return {"operationId": operation.id, "status": "completed", **await operations.outcome(call, operation)}
 
 

@@ -21,10 +21,10 @@ from apm_brief.domain.plan import Task
 from apm_brief.domain.proposal import TEXT_FIELDS, Entry
 from apm_brief.domain.research import Research
 from apm_contracts.brief.v1 import planning_pb2 as pb
-from apm_contracts.common.v1 import common_pb2
 from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import task_pb2
 from apm_operations.failures import to_failure
+from apm_rpc.remedies import to_warnings
 
 SUFFIXES = {"json": "json", "markdown": "md", "text": "txt"}
 _MOST_TASKS_SHOWN = 500
@@ -61,7 +61,7 @@ def account(spent: Account) -> pb.Account:
         model=spent.model,
         input_tokens=spent.input_tokens,
         output_tokens=spent.output_tokens,
-        warnings=[common_pb2.Warning(code=code, message=message) for code, message in spent.notices],
+        warnings=to_warnings(spent.notices),
         plan_location=spent.plan_location,
     )
 

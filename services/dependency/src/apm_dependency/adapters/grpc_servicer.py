@@ -16,6 +16,7 @@ from apm_dependency.domain.graph import PlanGraph
 from apm_dependency.domain.remaining import Reason
 from apm_dependency.domain.schedule import schedule
 from apm_errors import ApmError, Code
+from apm_rpc.remedies import to_remedies
 
 _REASONS = {reason: pb.BlockerReason.Value(f"BLOCKER_REASON_{reason}") for reason in Reason}
 
@@ -74,7 +75,8 @@ class DependencyServicer:
         return pb.ExplainTaskResponse(
             info=plan.info,
             task=_label(graph, key),
-            summary=explanation.summary,
+            summary=explanation.summary.text,
+            remedies=to_remedies(explanation.summary.remedies),
             blockers=_blockers(graph, explanation.blockers),
             root_blockers=_blockers(graph, explanation.roots),
         )
@@ -109,8 +111,14 @@ def _label(graph: PlanGraph, key: str) -> pb.TaskLabel:
 
 def _blockers(graph: PlanGraph, blockers: Iterable[Blocker]) -> list[pb.Blocker]:
     return [
-        pb.Blocker(task=_label(graph, key), reason=_REASONS[reason], needed_by=needed_by, remedy=remedy)
-        for key, reason, needed_by, remedy in blockers
+        pb.Blocker(
+            task=_label(graph, key),
+            reason=_REASONS[reason],
+            needed_by=needed_by,
+            remedy=text,
+            remedies=to_remedies(remedies),
+        )
+        for key, reason, needed_by, (text, remedies) in blockers
     ]
 
 

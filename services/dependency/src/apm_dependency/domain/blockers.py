@@ -7,7 +7,7 @@ from typing import NamedTuple
 from apm_dependency.domain.damage import cycle_in
 from apm_dependency.domain.graph import PlanGraph, Status
 from apm_dependency.domain.remaining import Reason, Remaining
-from apm_errors import listing
+from apm_errors import Advice, Remedy, listing, remedy
 from apm_graph.waits import Event, awaited_by, event_tangles, task_of
 
 
@@ -15,12 +15,12 @@ class Blocker(NamedTuple):
     key: str
     reason: Reason
     needed_by: str
-    remedy: str
+    advice: Advice
 
 
 @dataclass(frozen=True)
 class Explanation:
-    summary: str
+    summary: Advice
     blockers: list[Blocker]
     roots: list[Blocker]
 
@@ -92,7 +92,7 @@ class _Judge:
 
     def blocker(self, key: str, waiter: str) -> Blocker:
         reason, subject = self._remaining.hold_on(key) or (self._reason_if_open(key), key)
-        return Blocker(key, reason, self._graph.id_of(waiter), self._remedy(reason, subject, key, waiter))
+        return Blocker(key, reason, self._graph.id_of(waiter), self._advice(reason, subject, key, waiter))
 
     def _reason_if_open(self, key: str) -> Reason:
         if key in self.cycles:
@@ -101,27 +101,33 @@ class _Judge:
             return Reason.WAITING
         return Reason.IN_PROGRESS if self._graph.nodes[key].status is Status.IN_PROGRESS else Reason.READY
 
-    def _remedy(self, reason: Reason, subject: str, key: str, waiter: str) -> str:
+    def _advice(self, reason: Reason, subject: str, key: str, waiter: str) -> Advice:
         name, blocker, top = (self._graph.id_of(each) for each in (subject, key, self._graph.top_of(key)))
-        drop = f"drop the edge (apm_dependencies remove, id {self._graph.id_of(waiter)}, dependsOn {blocker})"
-        set_status = "(apm_task_modify update_status)"
-        return {
-            Reason.CYCLE: f"{name} is caught in the cycle {self.cycles.get(key)}. Break it with apm_dependencies fix.",
-            Reason.MISSING: f"There is no task {name}, so {drop}. apm_dependencies fix drops all such edges.",
-            Reason.CANCELLED: f"{name} is cancelled and will never be done. Set it to pending {set_status}, or {drop}.",
-            Reason.DEFERRED: f"{name} is deferred. Set it to pending {set_status}, or {drop}.",
-            Reason.REVIEW: f"{name} is in review. Merge it, then set it to done {set_status}.",
-            Reason.READY: f"{name} can start now. Work on it" + ("." if top == name else f", as part of task {top}."),
-            Reason.IN_PROGRESS: f"{name} is in progress. Finish it, or wait for whoever has it.",
-            Reason.WAITING: f"{name} waits for other tasks. Start with the root blockers.",
+        drop = remedy("undepend", "drop the edge", id=self._graph.id_of(waiter), dependsOn=blocker)
+        revive = remedy("status", "have it worked on", id=name, status="pending")
+        text, remedies = {
+            Reason.CYCLE: (f"{name} is caught in the cycle {self.cycles.get(key)}.", (remedy("fix", "break it"),)),
+            Reason.MISSING: (f"There is no task {name}.", (drop, remedy("fix", "drop all such edges"))),
+            Reason.CANCELLED: (f"{name} is cancelled and will never be done.", (revive, drop)),
+            Reason.DEFERRED: (f"{name} is deferred.", (revive, drop)),
+            Reason.REVIEW: (
+                f"{name} is in review. Merge it first.",
+                (remedy("status", "mark it as merged", id=name, status="done"),),
+            ),
+            Reason.READY: (f"{name} can start now. Work on it{'' if top == name else f', as part of task {top}'}.", ()),
+            Reason.IN_PROGRESS: (f"{name} is in progress. Finish it, or wait for whoever has it.", ()),
+            Reason.WAITING: (f"{name} waits for other tasks. Start with the root blockers.", ()),
         }[reason]
+        return Advice(text, remedies)
 
 
-def _summary(graph: PlanGraph, remaining: Remaining, key: str, blockers: list[Blocker], roots: list[Blocker]) -> str:
+def _summary(graph: PlanGraph, remaining: Remaining, key: str, blockers: list[Blocker], roots: list[Blocker]) -> Advice:
     node = graph.nodes[key]
     if key in remaining.done:
-        return f"Task {node.id} " + ("is done." if node.status is Status.DONE else "counts as done, as its parent is.")
+        state = "is done" if node.status is Status.DONE else "counts as done, as its parent is"
+        return Advice(f"Task {node.id} {state}.")
     sentences = []
+    remedies: tuple[Remedy, ...] = ()
     if hold := remaining.hold_on(key):
         whose = f"Task {node.id}" if hold[1] == key else f"The parent of task {node.id}"
         if hold[0] is Reason.REVIEW:
@@ -130,10 +136,12 @@ def _summary(graph: PlanGraph, remaining: Remaining, key: str, blockers: list[Bl
             sentences.append(f"{whose} is {hold[0].lower()}: set it to pending to have it worked on.")
     if blockers:
         names = listing((graph.id_of(blocker.key) for blocker in blockers), 10)
-        sentences.append(f"Task {node.id} waits for {names}. {roots[0].remedy}")
+        sentences.append(f"Task {node.id} waits for {names}. {roots[0].advice.text}")
+        remedies = roots[0].advice.remedies
     elif node.id in map(graph.id_of, graph.repeats):
-        sentences.append(f"Several tasks have the id {node.id}, so none is handed out. Run apm_dependencies fix.")
+        sentences.append(f"Several tasks have the id {node.id}, so none is handed out.")
+        remedies = (remedy("fix", "renumber them"),)
     elif not hold:
         state = "It is in progress." if node.status is Status.IN_PROGRESS else "It can start now."
         sentences.append(f"Nothing blocks task {node.id}. {state}")
-    return " ".join(sentences)
+    return Advice(" ".join(sentences), remedies)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, remedy
 from apm_text import shorten
 
 
@@ -71,5 +71,5 @@ class PlanGraph:
         key = name if name in self.nodes else next((key for key, node in self.nodes.items() if node.uid == name), None)
         if key is None:
             name = shorten(name, 100)
-            raise ApmError(Code.TASK_NOT_FOUND, f"There is no task {name!r}. apm_task get_all lists them.", id=name)
+            raise ApmError(Code.TASK_NOT_FOUND, f"There is no task {name!r}.", remedy("list", "list them"), id=name)
         return key

@@ -2,11 +2,11 @@
 
 import os
 
-from apm_contracts.common.v1 import common_pb2
 from apm_contracts.plane.v1 import sync_service_pb2 as pb
 from apm_plane.application.sync.syncing import Outcome
 from apm_plane.domain.sync.report import Change, Conflict, seconds_for, tally
 from apm_plane.domain.sync.tasks import Task
+from apm_rpc.remedies import to_warnings
 from apm_text import shorten
 
 _MOST_ENTRIES = 1000
@@ -28,7 +28,7 @@ def result_message(outcome: Outcome) -> pb.SyncResult:
         to_plane=to_plane,
         from_plane=from_plane,
         conflicts=[_conflict(each, tasks[each.uid]) for each in report.conflicts[:_MOST_ENTRIES]],
-        warnings=[common_pb2.Warning(code=code, message=text) for code, text in report.warnings[:_MOST_ENTRIES]],
+        warnings=to_warnings(report.warnings[:_MOST_ENTRIES]),
         totals=pb.SyncTotals(
             to_plane=len(report.to_plane),
             from_plane=len(report.from_plane),

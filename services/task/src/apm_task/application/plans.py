@@ -115,8 +115,7 @@ def _run(use_case: Callable[[Unit], T], unit: Unit) -> T:
         # A rewind may be the real reason why a task or a claim is not there.
         if not (notices := unit.stored.notices()):
             raise
-        message = " ".join([error.message, *(f"{code}: {text}" for code, text in notices)])
-        raise ApmError(error.code, message, **error.details, warnings=[each._asdict() for each in notices]) from None
+        raise error.with_warnings(notices) from None
 
 
 def _info(unit: Unit) -> PlanInfo:
@@ -149,7 +148,7 @@ def _only_renews(delta: Delta) -> bool:
 def _remembered(encoded: bytes, outcome: type[T]) -> tuple[T, list[Notice]]:
     value, notices = msgspec.msgpack.decode(encoded)
     try:
-        return msgspec.convert(value, outcome), [Notice(*notice) for notice in notices]
+        return msgspec.convert(value, outcome), msgspec.convert(notices, list[Notice])
     except msgspec.ValidationError:
         raise ApmError(
             Code.INVALID_ARGUMENT, "That request id was used for another kind of call. Use a new one."

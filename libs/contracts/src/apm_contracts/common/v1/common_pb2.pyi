@@ -4,7 +4,8 @@ isort:skip_file
 Types that every service shares.
 
 A failed call carries a google.rpc.ErrorInfo in the domain "agentpm". Its reason is a stable code such as
-TASK_NOT_FOUND, and its "details" entry is a JSON object.
+TASK_NOT_FOUND, and its "details" entry is a JSON object. Its "remedies" entry, if it has one, is a JSON list of
+objects with the `action`, `purpose` and `arguments` of a Remedy.
 """
 
 from collections import abc as _abc
@@ -60,23 +61,57 @@ class Warning(_message.Message):
 
     CODE_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
+    REMEDIES_FIELD_NUMBER: _builtins.int
     code: _builtins.str
     """A stable code, such as PLAN_REWOUND."""
     message: _builtins.str
-    """What happened and what to do about it."""
+    """What happened."""
+    @_builtins.property
+    def remedies(self) -> _containers.RepeatedCompositeFieldContainer[Global___Remedy]: ...
     def __init__(
         self,
         *,
         code: _builtins.str = ...,
         message: _builtins.str = ...,
+        remedies: _abc.Iterable[Global___Remedy] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "message", b"message"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "message", b"message", "remedies", b"remedies"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Warning: _TypeAlias = Warning  # noqa: Y015
+
+@_typing.final
+class Remedy(_message.Message):
+    """A next step, for the client to word in its own way."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACTION_FIELD_NUMBER: _builtins.int
+    PURPOSE_FIELD_NUMBER: _builtins.int
+    ARGUMENTS_JSON_FIELD_NUMBER: _builtins.int
+    action: _builtins.str
+    """Named as the verbs of the command line are, such as "undo". Empty for the same call again."""
+    purpose: _builtins.str
+    """A few words that complete "To ...,"."""
+    arguments_json: _builtins.str
+    """A JSON object, by the names of the tools' arguments. Null leaves one out, and "…" is for the reader to fill in."""
+    def __init__(
+        self,
+        *,
+        action: _builtins.str = ...,
+        purpose: _builtins.str = ...,
+        arguments_json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "arguments_json", b"arguments_json", "purpose", b"purpose"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Remedy: _TypeAlias = Remedy  # noqa: Y015
 
 @_typing.final
 class PlanInfo(_message.Message):

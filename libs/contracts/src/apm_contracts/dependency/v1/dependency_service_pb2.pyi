@@ -470,12 +470,17 @@ class Blocker(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     NEEDED_BY_FIELD_NUMBER: _builtins.int
     REMEDY_FIELD_NUMBER: _builtins.int
+    REMEDIES_FIELD_NUMBER: _builtins.int
     reason: Global___BlockerReason.ValueType
     needed_by: _builtins.str
     """The task that has it as a prerequisite or as a subtask."""
     remedy: _builtins.str
     @_builtins.property
     def task(self) -> Global___TaskLabel: ...
+    @_builtins.property
+    def remedies(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Remedy]:
+        """The calls that go with `remedy`."""
+
     def __init__(
         self,
         *,
@@ -483,10 +488,11 @@ class Blocker(_message.Message):
         reason: Global___BlockerReason.ValueType = ...,
         needed_by: _builtins.str = ...,
         remedy: _builtins.str = ...,
+        remedies: _abc.Iterable[_common_pb2.Remedy] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["needed_by", b"needed_by", "reason", b"reason", "remedy", b"remedy", "task", b"task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["needed_by", b"needed_by", "reason", b"reason", "remedies", b"remedies", "remedy", b"remedy", "task", b"task"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -528,6 +534,7 @@ class ExplainTaskResponse(_message.Message):
     SUMMARY_FIELD_NUMBER: _builtins.int
     BLOCKERS_FIELD_NUMBER: _builtins.int
     ROOT_BLOCKERS_FIELD_NUMBER: _builtins.int
+    REMEDIES_FIELD_NUMBER: _builtins.int
     summary: _builtins.str
     """The answer, in a sentence or two."""
     @_builtins.property
@@ -542,6 +549,10 @@ class ExplainTaskResponse(_message.Message):
     def root_blockers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Blocker]:
         """Where the chains of waiting end, and so where to act. Those that need a decision come first."""
 
+    @_builtins.property
+    def remedies(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Remedy]:
+        """The calls that go with `summary`."""
+
     def __init__(
         self,
         *,
@@ -550,10 +561,11 @@ class ExplainTaskResponse(_message.Message):
         summary: _builtins.str = ...,
         blockers: _abc.Iterable[Global___Blocker] | None = ...,
         root_blockers: _abc.Iterable[Global___Blocker] | None = ...,
+        remedies: _abc.Iterable[_common_pb2.Remedy] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["blockers", b"blockers", "info", b"info", "root_blockers", b"root_blockers", "summary", b"summary", "task", b"task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blockers", b"blockers", "info", b"info", "remedies", b"remedies", "root_blockers", b"root_blockers", "summary", b"summary", "task", b"task"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -28,21 +28,21 @@ from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n+apm_contracts/operations/v1/operation.proto\x12\x1b\x61pm_contracts.operations.v1\x1a$apm_contracts/common/v1/common.proto\x1a\x19google/protobuf/any.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x82\x03\n\tOperation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x31\n\x05state\x18\x03 \x01(\x0e\x32\".apm_contracts.operations.v1.State\x12\x10\n\x08progress\x18\x04 \x01(\x05\x12\x0f\n\x07message\x18\x05 \x01(\t\x12/\n\x0b\x63reate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rcomplete_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\x06result\x18\t \x01(\x0b\x32\x14.google.protobuf.Any\x12\x35\n\x07\x66\x61ilure\x18\n \x01(\x0b\x32$.apm_contracts.operations.v1.Failure\x12\x13\n\x0binterrupted\x18\x0b \x01(\x08\">\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x14\n\x0c\x64\x65tails_json\x18\x03 \x01(\t\"\xab\x01\n\x0eOperationQuery\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\'\n\x04wait\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x34\n\x10seen_update_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"]\n\x0fStoredOperation\x12\x0f\n\x07version\x18\x01 \x01(\x05\x12\x39\n\toperation\x18\x02 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation*X\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x11\n\rSTATE_RUNNING\x10\x01\x12\x13\n\x0fSTATE_COMPLETED\x10\x02\x12\x10\n\x0cSTATE_FAILED\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n+apm_contracts/operations/v1/operation.proto\x12\x1b\x61pm_contracts.operations.v1\x1a$apm_contracts/common/v1/common.proto\x1a\x19google/protobuf/any.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x82\x03\n\tOperation\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x31\n\x05state\x18\x03 \x01(\x0e\x32\".apm_contracts.operations.v1.State\x12\x10\n\x08progress\x18\x04 \x01(\x05\x12\x0f\n\x07message\x18\x05 \x01(\t\x12/\n\x0b\x63reate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rcomplete_time\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12$\n\x06result\x18\t \x01(\x0b\x32\x14.google.protobuf.Any\x12\x35\n\x07\x66\x61ilure\x18\n \x01(\x0b\x32$.apm_contracts.operations.v1.Failure\x12\x13\n\x0binterrupted\x18\x0b \x01(\x08\"q\n\x07\x46\x61ilure\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x14\n\x0c\x64\x65tails_json\x18\x03 \x01(\t\x12\x31\n\x08remedies\x18\x04 \x03(\x0b\x32\x1f.apm_contracts.common.v1.Remedy\"\xab\x01\n\x0eOperationQuery\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\'\n\x04wait\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x34\n\x10seen_update_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"]\n\x0fStoredOperation\x12\x0f\n\x07version\x18\x01 \x01(\x05\x12\x39\n\toperation\x18\x02 \x01(\x0b\x32&.apm_contracts.operations.v1.Operation*X\n\x05State\x12\x15\n\x11STATE_UNSPECIFIED\x10\x00\x12\x11\n\rSTATE_RUNNING\x10\x01\x12\x13\n\x0fSTATE_COMPLETED\x10\x02\x12\x10\n\x0cSTATE_FAILED\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'apm_contracts.operations.v1.operation_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_STATE']._serialized_start=928
-  _globals['_STATE']._serialized_end=1016
+  _globals['_STATE']._serialized_start=979
+  _globals['_STATE']._serialized_end=1067
   _globals['_OPERATION']._serialized_start=207
   _globals['_OPERATION']._serialized_end=593
   _globals['_FAILURE']._serialized_start=595
-  _globals['_FAILURE']._serialized_end=657
-  _globals['_OPERATIONQUERY']._serialized_start=660
-  _globals['_OPERATIONQUERY']._serialized_end=831
-  _globals['_STOREDOPERATION']._serialized_start=833
-  _globals['_STOREDOPERATION']._serialized_end=926
+  _globals['_FAILURE']._serialized_end=708
+  _globals['_OPERATIONQUERY']._serialized_start=711
+  _globals['_OPERATIONQUERY']._serialized_end=882
+  _globals['_STOREDOPERATION']._serialized_start=884
+  _globals['_STOREDOPERATION']._serialized_end=977
 # @@protoc_insertion_point(module_scope)

@@ -3,6 +3,7 @@
 isort:skip_file
 What a plan is made of."""
 
+from apm_contracts.common.v1 import common_pb2 as _common_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -443,6 +444,7 @@ class WaitingOn(_message.Message):
     CAUSE_FIELD_NUMBER: _builtins.int
     REMEDY_FIELD_NUMBER: _builtins.int
     TASK_IDS_FIELD_NUMBER: _builtins.int
+    REMEDIES_FIELD_NUMBER: _builtins.int
     reason: _builtins.str
     """PLAN_EMPTY, ALL_DONE, NO_MATCH, CLAIMED, IN_PROGRESS, REVIEW, DEFERRED, CANCELLED, MISSING or CYCLE."""
     cause: _builtins.str
@@ -451,6 +453,10 @@ class WaitingOn(_message.Message):
     def task_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The first few of the tasks that are in the way."""
 
+    @_builtins.property
+    def remedies(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Remedy]:
+        """The calls that go with `remedy`."""
+
     def __init__(
         self,
         *,
@@ -458,10 +464,11 @@ class WaitingOn(_message.Message):
         cause: _builtins.str = ...,
         remedy: _builtins.str = ...,
         task_ids: _abc.Iterable[_builtins.str] | None = ...,
+        remedies: _abc.Iterable[_common_pb2.Remedy] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "reason", b"reason", "remedy", b"remedy", "task_ids", b"task_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "reason", b"reason", "remedies", b"remedies", "remedy", b"remedy", "task_ids", b"task_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

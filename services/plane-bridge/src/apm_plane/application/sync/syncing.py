@@ -99,11 +99,8 @@ async def _sync_task(sync: Round, merger: Merger, task: Task) -> None:
 
 def _with_advice(error: ApmError, warnings: Sequence[Notice]) -> ApmError:
     """The warnings are those that the next sync can't give."""
-    parts, details = [error.message], dict(error.details)
     if error.code in (PlaneCode.OUTCOME_UNKNOWN, Code.RATE_LIMITED, Code.UNAVAILABLE):
-        parts.append("Syncing again is safe: it goes on from here, and makes nothing twice.")
+        error = error.adding("Syncing again is safe: it goes on from here, and makes nothing twice.")
     if shown := warnings[:_MOST_WARNINGS_IN_AN_ERROR]:
-        parts += [f"{code}: {text}" for code, text in shown]
-        parts += [f"There were {len(warnings):,} such warnings."] if len(warnings) > len(shown) else []
-        details["warnings"] = [each._asdict() for each in shown]
-    return ApmError(error.code, " ".join(parts), **details)
+        error = error.with_warnings(shown)
+    return error.adding(f"There were {len(warnings):,} such warnings.") if len(warnings) > len(shown) else error

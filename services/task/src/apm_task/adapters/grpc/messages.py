@@ -6,6 +6,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from apm_contracts.common.v1 import common_pb2
 from apm_contracts.task.v1 import change_pb2, task_pb2
+from apm_rpc.remedies import to_warnings
 from apm_task.application.plans import PlanInfo
 from apm_task.domain.changes import ChangeResult
 from apm_task.domain.task import OPEN, Claim, NoteKind, PlaneLink, Priority, Requirement, Status, Task
@@ -20,7 +21,7 @@ _NOTE_KINDS = {str(kind): task_pb2.NoteKind.Value(f"NOTE_KIND_{kind.name}") for 
 
 
 def info_message(info: PlanInfo) -> common_pb2.PlanInfo:
-    warnings = [common_pb2.Warning(code=code, message=message) for code, message in info.notices]
+    warnings = to_warnings(info.notices)
     return common_pb2.PlanInfo(location=info.location, revision=info.revision, warnings=warnings)
 
 

@@ -1,0 +1,76 @@
+"""Remedies in the words of whoever is reading: tool calls for an agent, unless another surface has set its own."""
+
+import json
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
+
+from apm_errors import YOURS, ApmError, Notice, Remedy, Value
+
+TOOL_CALLS = {
+    "list": "apm_task get_all",
+    "show": "apm_task get_single",
+    "next": "apm_task get_next",
+    "add": "apm_task_modify create",
+    "edit": "apm_task_modify update",
+    "status": "apm_task_modify update_status",
+    "delete": "apm_task_modify delete",
+    "expand": "apm_task_modify expand",
+    "generate": "apm_task_generate",
+    "plan": "apm_project_brief_create",
+    "interview": "apm_project_brief_create",
+    "complexity": "apm_complexity_node",
+    "depend": "apm_dependencies add",
+    "undepend": "apm_dependencies remove",
+    **{name: f"apm_dependencies {name}" for name in ("validate", "fix", "why", "schedule", "graph")},
+    **{name: f"apm_plan {name}" for name in ("import", "history", "undo", "coverage", "revise", "submit")},
+    **{name: f"apm_work {name}" for name in ("claim", "note", "release", "complete", "context")},
+    **{f"sync {name}": f"plane_sync {name}" for name in ("preview", "apply", "link", "unlink", "import", "resolve")},
+    # An action such as "plane get_issue" is the tool plane_get_issue.
+}
+
+
+class Wording:
+    def step(self, action: str, arguments: Mapping[str, Value]) -> str | None:
+        """Give the words that complete "To …,", or None if the reader has no way to do it."""
+        given = [_spelled(name, value) for name, value in arguments.items() if value is not None]
+        left_out = [name for name, value in arguments.items() if value is None]
+        changes = [f"{word} {' and '.join(names)}" for word, names in (("with", given), ("without", left_out)) if names]
+        if not action:
+            return f"repeat the call {' and '.join(changes)}".rstrip()
+        tool = action.replace(" ", "_") if action.startswith("plane ") else TOOL_CALLS.get(action)
+        return f"call {tool} {' and '.join(changes)}".rstrip() if tool else f"run `agentpm {action}` in a terminal"
+
+    def argument(self, name: str) -> str:
+        return name
+
+
+wording: ContextVar[Wording] = ContextVar("wording", default=Wording())  # noqa: B039 - it has no state
+
+
+def worded(text: str, remedies: Iterable[Remedy]) -> str:
+    """Follow a text with its remedies, each said once."""
+    purposes: dict[str, dict[str, None]] = {}
+    for action, purpose, arguments in remedies:
+        if step := wording.get().step(action, dict(arguments)):
+            purposes.setdefault(step, {})[purpose] = None
+    steps: dict[str, list[str]] = {}
+    for step, each in purposes.items():
+        steps.setdefault(" and ".join(each), []).append(step)
+    return " ".join([text, *(f"To {purpose}, {' or '.join(each)}." for purpose, each in steps.items())]).strip()
+
+
+def error_text(error: ApmError) -> str:
+    message, name = error.message, error.details.get("argument")
+    if isinstance(name, str) and message.startswith(f"{name} "):
+        message = wording.get().argument(name) + message.removeprefix(name)
+    return worded(message, error.remedies)
+
+
+def warnings_json(notices: Iterable[Notice]) -> list[dict[str, str]]:
+    return [{"code": notice.code, "message": worded(notice.message, notice.remedies)} for notice in notices]
+
+
+def _spelled(name: str, value: Value) -> str:
+    if value == YOURS:
+        return name
+    return f"{name}{':' if isinstance(value, bool) else ''} {json.dumps(value, ensure_ascii=False)}"
