@@ -26,7 +26,7 @@ def deployment(tmp_path_factory, plane_team):
 def lone_gateway(tmp_path_factory):
     """`agentpm serve --http` with nothing else set up: no tokens, its own services, and plans in files."""
     home = tmp_path_factory.mktemp("home")
-    with running("gateway", {"XDG_DATA_HOME": home, "APM_ALLOWED_HOSTS": "pm.example.com"}) as gateway:
+    with running("gateway", {"XDG_DATA_HOME": home}) as gateway:
         gateway.data = home / "agentpm/projects"
         yield gateway
 

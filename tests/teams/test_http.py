@@ -9,7 +9,8 @@ import pytest
 
 from tests.support.http_client import remote_agent
 from tests.support.programs import PATH, program
-from tests.support.services import eventually
+from tests.support.services import eventually, running
+from tests.teams.deployment import TokenFile
 
 PATHS = {"projectRoot", "input", "output", "markdownOutput", "dir"}
 
@@ -118,7 +119,8 @@ def test_task_files_come_as_resources_a_page_at_a_time(agent, name):
         ("/mcp/shop", {"host": "other.example.com"}, 421, "HOST_NOT_ALLOWED"),
         ("/mcp/shop", {"origin": "https://other.example.com"}, 403, "ORIGIN_NOT_ALLOWED"),
         ("/mcp/shop", {"origin": "null"}, 403, "ORIGIN_NOT_ALLOWED"),
-        ("/mcp/shop", {"host": "pm.example.com:8443", "origin": "https://pm.example.com"}, 200, None),
+        ("/mcp/shop", {"x-forwarded-for": "192.0.2.1"}, 403, "PERMISSION_DENIED"),
+        ("/mcp/shop", {"forwarded": "for=192.0.2.1"}, 403, "PERMISSION_DENIED"),
         ("/mcp/Shop/", {}, 200, None),
         ("/mcp", {}, 404, "PATH_NOT_FOUND"),
         ("/mcp/my%20shop", {}, 400, "INVALID_ARGUMENT"),
@@ -132,6 +134,17 @@ def test_host_origin_and_path_are_checked(lone_gateway, path, headers, status, c
     assert response.status_code == status
     assert response.headers["x-request-id"]
     assert code is None or response.json()["error"]["code"] == code
+
+
+def test_a_proxy_and_its_name_are_let_in_with_a_token(tmp_path):
+    tokens = TokenFile(tmp_path / "tokens.json")
+    headers = {"host": "pm.example.com:8443", "origin": "https://pm.example.com", "x-forwarded-for": "192.0.2.1"}
+    headers["accept"] = "application/json, text/event-stream"
+    ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+    with running("gateway", {"APM_TOKENS_FILE": tokens.path, "APM_ALLOWED_HOSTS": "pm.example.com"}) as gateway:
+        for token, status in (({}, 401), ({"authorization": f"Bearer {tokens.admin}"}, 200)):
+            response = httpx.post(f"{gateway.address}/mcp/shop", json=ping, headers=headers | token, trust_env=False)
+            assert response.status_code == status
 
 
 # The others need tools, resources or prompts that are made for the suite.

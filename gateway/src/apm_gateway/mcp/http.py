@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager
@@ -13,7 +14,7 @@ from apm_errors import ApmError, Code
 from apm_gateway.mcp.http_app import HttpApp
 from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.call import Gateway
-from apm_rpc.addresses import Listener
+from apm_rpc.addresses import Listener, is_loopback, needs_tokens
 from apm_rpc.client import Connections
 from apm_rpc.observing import observing
 from apm_rpc.stopping import DRAIN_SECONDS, stop_requested
@@ -26,6 +27,8 @@ _MOST_BODY_BYTES = 32 << 20
 async def serve_http(
     connecting: AbstractAsyncContextManager[Connections], listener: Listener, hosts: Sequence[str]
 ) -> None:
+    if not listener.tokens:
+        _refuse_exposure(hosts)
     stopping = stop_requested()
     certificate = listener.certificate
     with observing("gateway"), _bound(listener) as listening:
@@ -51,6 +54,14 @@ async def serve_http(
             async with mcp.run():
                 await _serve_until(stopping, _Server(config), listening, url)
         log.info("stopped")
+
+
+def _refuse_exposure(hosts: Sequence[str]) -> None:
+    for host in hosts:
+        if not is_loopback(host):
+            raise needs_tokens(f"The allowed host {host} lets other machines in", "leave --allowed-hosts out")
+    if os.environ.get("APM_TOKEN", "").strip():
+        raise needs_tokens("Every caller would act with this server's APM_TOKEN", "unset APM_TOKEN")
 
 
 async def _serve_until(stopping: asyncio.Event, server: uvicorn.Server, listening: socket.socket, url: str) -> None:

@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit.project import RemoteProject, remote_project
 from apm_gateway.toolkit.replies import failure
+from apm_rpc.addresses import refuse_if_forwarded
 from apm_rpc.caller import Caller, current_caller
 from apm_rpc.projects import project_name
 from apm_rpc.tokens import Tokens
@@ -69,7 +70,9 @@ class HttpApp:
             return JSONResponse({"status": "serving"})
         if not path.startswith("/mcp/"):
             raise ApmError(PATH_NOT_FOUND, "MCP is served at /mcp/PROJECT. Put your project's name in the URL.")
-        if self._tokens is not None:
+        if self._tokens is None:
+            refuse_if_forwarded(request.headers)
+        else:
             caller = self._tokens.authenticate(caller)
             current_caller.set(caller)
         project = project_name(path.removeprefix("/mcp/"))

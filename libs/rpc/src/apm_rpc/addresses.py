@@ -1,12 +1,15 @@
 """Where a server listens, and the rule that only one with tokens may be reached from other machines."""
 
 import ssl
+from collections.abc import Container
 from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
 
 from apm_errors import ApmError, Code
 from apm_rpc.tokens import Tokens
+
+_FORWARDING_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 
 
 @dataclass(frozen=True)
@@ -26,16 +29,23 @@ class Listener:
     def checked(cls, address: str, tokens_file: Path | None, chain: Path | None, key: Path | None) -> "Listener":
         host, port = (address, None) if address.startswith("unix:") else _host_and_port(address)
         tokens = Tokens(tokens_file) if tokens_file else None
-        if port is not None and not _is_loopback(host) and not tokens:
-            message = (
-                f"{address} can be reached from other machines, and there are no tokens. Make one with "
-                "`agentpm token create` and set APM_TOKENS_FILE, or listen on 127.0.0.1."
-            )
-            raise ApmError(Code.INVALID_ARGUMENT, message)
+        if port is not None and not is_loopback(host) and not tokens:
+            raise needs_tokens(f"{address} can be reached from other machines", "listen on 127.0.0.1")
         return cls(host, port, tokens, _certificate(chain, key))
 
     def address(self, bound_port: int | None = None) -> str:
         return self.host if self.port is None else f"{self.host}:{bound_port or self.port}"
+
+
+def needs_tokens(exposure: str, otherwise: str, code: Code = Code.INVALID_ARGUMENT) -> ApmError:
+    remedy = f"Make one with `agentpm token create` and set APM_TOKENS_FILE, or {otherwise}."
+    return ApmError(code, f"{exposure}, and the server has no tokens. {remedy}")
+
+
+def refuse_if_forwarded(headers: Container[str]) -> None:
+    """For a server with no tokens. A proxy on its machine would pass strangers off as local callers."""
+    if any(name in headers for name in _FORWARDING_HEADERS):
+        raise needs_tokens("The request came through a proxy", "connect directly", Code.PERMISSION_DENIED)
 
 
 def _host_and_port(address: str) -> tuple[str, int]:
@@ -45,7 +55,7 @@ def _host_and_port(address: str) -> tuple[str, int]:
     return host, int(port)
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return host.lower() == "localhost" or ip_address(host.strip("[]")).is_loopback
     except ValueError:

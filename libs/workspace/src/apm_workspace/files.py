@@ -10,6 +10,8 @@ from pathlib import Path
 
 from apm_errors import ApmError, Code
 
+_ACL = "system.posix_acl_access"
+
 
 @contextmanager
 def reporting_write_failure(path: Path) -> Iterator[None]:
@@ -50,7 +52,7 @@ def drafted(path: Path, parts: Iterable[bytes], temporary: Path) -> Iterator[Cal
     try:
         with temporary.open("xb") as file:
             with suppress(FileNotFoundError):
-                temporary.chmod(stat.S_IMODE(path.stat().st_mode))
+                _copy_access(path, temporary)
             file.writelines(parts)
             file.flush()
             if sys.platform == "linux":
@@ -62,6 +64,20 @@ def drafted(path: Path, parts: Iterable[bytes], temporary: Path) -> Iterator[Cal
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
+
+
+def _copy_access(path: Path, temporary: Path) -> None:
+    """Give a new file the owner, group and permissions of the one that it replaces, as far as this user may."""
+    status = path.stat()
+    if sys.platform != "win32":
+        for owner in (status.st_uid, -1):  # only root may give a file away, but a member may keep its group
+            with suppress(OSError):
+                os.chown(temporary, owner, status.st_gid)
+                break
+    temporary.chmod(stat.S_IMODE(status.st_mode))
+    if sys.platform == "linux":
+        with suppress(OSError):  # it has none
+            os.setxattr(temporary, _ACL, os.getxattr(path, _ACL))
 
 
 def publish(temporary: Path, path: Path) -> None:

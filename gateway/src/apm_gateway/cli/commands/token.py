@@ -1,6 +1,8 @@
 """`agentpm token`."""
 
+import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -119,7 +121,13 @@ def _editing(path: Path, *, missing_ok: bool = False) -> Iterator[list["Token"]]
     from apm_workspace.files import reporting_write_failure, write_atomically
 
     path = path.resolve()
-    with reporting_write_failure(path), FileLock(f"{path}.lock", timeout=15):
+    with (
+        reporting_write_failure(path),
+        FileLock(f"{path}.lock", timeout=15, mode=0o666),
+    ):  # root's must not bar the owner
         tokens = [] if missing_ok and not path.exists() else read_tokens(path)
+        if sys.platform != "win32" and path.exists() and os.geteuid() not in (0, path.stat().st_uid):
+            message = f"{path} is another user's, and would become yours. Run this as its owner, or as root."
+            raise ApmError(Code.PERMISSION_DENIED, message)
         yield tokens
         write_atomically(path, encode_tokens(tokens))
