@@ -1,17 +1,20 @@
 """An agent's work on a task, from its claim to its report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from msgspec import Struct
 
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, Notice
 from apm_task.application.plans import Unit
 from apm_task.domain import work
+from apm_task.domain.claims import task_meant
 from apm_task.domain.context import ContextPacket, context_packet
-from apm_task.domain.progress import status_notices
-from apm_task.domain.readiness import TaskFilter, task_to_claim
-from apm_task.domain.task import Claim, NoteKind, Status, Task
+from apm_task.domain.progress import status_notices, waiting_for
+from apm_task.domain.readiness import TaskFilter, can_start, task_to_claim
+from apm_task.domain.task import Claim, Ending, NoteKind, Status, Task
 from apm_task.domain.waiting import WaitingOn, waiting_on
+from apm_text import shorten
 
 LONGEST_AGENT_NAME = 200
 
@@ -42,9 +45,15 @@ def claim(unit: Unit, agent: str, name: str, wanted: TaskFilter, lease_seconds: 
         )
         raise ApmError(Code.INVALID_ARGUMENT, message)
     if claim_id:
-        task = plan.get_one(name) if name else work.task_held_by(plan, claim_id)
+        task = task_meant(plan, name, claim_id, unit.notices)
         held = work.renew(plan, task, claim_id, lease_seconds, unit.now)
     elif picked := plan.get_one(name) if name else task_to_claim(plan, wanted, unit.now):
+        if (earlier := picked.open_attempt) and not plan.claim_on(picked):
+            message = (
+                f"{shorten(earlier.agent, LONGEST_AGENT_NAME)!r} had claimed task {picked.id}, in another clone or "
+                "before the claims here were lost. Look for that work before you start."
+            )
+            unit.notices.append(Notice("TASK_TAKEN_OVER", message))
         held = work.take(plan, picked, agent.strip(), lease_seconds, unit.now)
         task = plan.get(picked.uid)
     else:
@@ -54,7 +63,7 @@ def claim(unit: Unit, agent: str, name: str, wanted: TaskFilter, lease_seconds: 
 
 
 def add_note(unit: Unit, report: Report) -> Outcome:
-    task = unit.plan.get_one(report.task)
+    task = task_meant(unit.plan, report.task, report.claim_id, unit.notices)
     if report.claim_id:
         unit.actor = work.renew(unit.plan, task, report.claim_id, 0, unit.now).agent
     work.add_note(unit.plan, task, work.note(NoteKind.NOTE, unit.actor, report.text, unit.now))
@@ -62,27 +71,41 @@ def add_note(unit: Unit, report: Report) -> Outcome:
 
 
 def release(unit: Unit, report: Report, status: Status, expected_holder: str) -> Outcome:
+    plan = unit.plan
+    task = task_meant(plan, report.task, report.claim_id, unit.notices)
+    if work.is_repeat(plan, task, report.claim_id, Ending.RELEASED, report.text):
+        return _repeated(unit, task)
     if expected_holder:
-        work.check_held_by(unit.plan, unit.plan.get_one(report.task), expected_holder)
-    task = _own_task(unit, report)
+        work.check_held_by(plan, task, expected_holder)
+    _act_for_holder(unit, task, report)
     parting = work.note(NoteKind.RELEASE, unit.actor, report.text, unit.now) if report.text.strip() else None
-    work.release(unit.plan, task, status, parting)
-    task = unit.plan.get(task.uid)
-    unit.notices = status_notices(unit.plan, [task])
-    return Outcome(task)
+    work.release(plan, task, report.claim_id, status, parting)
+    return _ended(unit, task)
 
 
 def complete(unit: Unit, report: Report, commit: str, evidence: str, *, review: bool) -> Outcome:
-    task = _own_task(unit, report)
+    plan = unit.plan
+    task = task_meant(plan, report.task, report.claim_id, unit.notices)
+    if work.is_repeat(plan, task, report.claim_id, Ending.COMPLETED, report.text):
+        waiting = waiting_for(plan, task) if task.status is Status.DONE else []
+        return _repeated(unit, task, [each for each in waiting if can_start(plan, each)])
+    _act_for_holder(unit, task, report)
     completion = work.note(NoteKind.COMPLETION, unit.actor, report.text, unit.now, commit, evidence)
-    unblocked = work.complete(unit.plan, task, completion, review=review)
+    return _ended(unit, task, work.complete(plan, task, report.claim_id, completion, review=review))
+
+
+def _act_for_holder(unit: Unit, task: Task, report: Report) -> None:
+    if held := work.holder(unit.plan, task, report.claim_id, force=report.force):
+        unit.actor = held.agent
+
+
+def _ended(unit: Unit, task: Task, unblocked: Sequence[Task] = ()) -> Outcome:
     task = unit.plan.get(task.uid)
-    unit.notices = status_notices(unit.plan, [task])
+    unit.notices += status_notices(unit.plan, [task])
     return Outcome(task, unblocked=tuple(unblocked))
 
 
-def _own_task(unit: Unit, report: Report) -> Task:
-    task = unit.plan.get_one(report.task)
-    if held := work.holder(unit.plan, task, report.claim_id, force=report.force):
-        unit.actor = held.agent
-    return task
+def _repeated(unit: Unit, task: Task, unblocked: Sequence[Task] = ()) -> Outcome:
+    message = f"This was saved before, so nothing was changed now. Task {task.id} is {task.status}."
+    unit.notices.append(Notice("ALREADY_SAVED", message))
+    return Outcome(task, unit.plan.claim_on(task), unblocked=tuple(unblocked))

@@ -7,15 +7,14 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, Notice, listing
 from apm_graph.waits import cycle_through
-from apm_task.domain import changes, refusals, restructuring
+from apm_task.domain import changes, claims, refusals, restructuring
 from apm_task.domain.changes import Change, ChangeResult, Fields
-from apm_task.domain.claims import check_may_set_status
 from apm_task.domain.fields import with_fields
 from apm_task.domain.plan import Plan
 from apm_task.domain.progress import placement_notices, status_notices
 from apm_task.domain.readiness import unmet
 from apm_task.domain.requirements import RequirementEditor
-from apm_task.domain.task import Status, Task, id_order, new_uid
+from apm_task.domain.task import Task, id_order, new_uid
 from apm_text import shorten
 
 
@@ -81,14 +80,12 @@ class _Batch:
 
     @apply.register
     def _update(self, change: changes.UpdateTask) -> ChangeResult:
-        task = self._task(change.task)
-        status = change.fields.get("status")
-        if status is not None:
-            check_may_set_status(self._plan, task, status, change.claim_id, force=change.force)
-        if status not in (None, task.status):
-            self._restatused_uids.append(task.uid)
-            if status is not Status.IN_PROGRESS or not self._plan.claim_on(task):
-                self._plan.set_claim(task.uid, None)
+        name = self._uids_by_ref.get(change.task, change.task)
+        task = claims.task_meant(self._plan, name, change.claim_id, self._notices)
+        if (status := change.fields.get("status")) is not None:
+            task = claims.before_status(self._plan, task, status, change.claim_id, force=change.force)
+            if status is not task.status:
+                self._restatused_uids.append(task.uid)
         return ChangeResult(self._set(task, change.fields), (task,))
 
     @apply.register

@@ -66,11 +66,17 @@ def _phrases(before: Task | None, after: Task | None) -> Iterator[str]:
         yield f"{before.id} became {after.id}"
     if before.status is not after.status:
         yield f"{after.id}: {before.status} → {after.status}"
+    elif before.attempts != after.attempts:
+        yield f"{after.id}: {'its holder learnt its new id' if _holder(before) == _holder(after) else 'changed hands'}"
     if changed:
         yield f"{after.id}: changed {listing(changed)}"
     old, new = ({subtask.uid: subtask for subtask in task.subtasks} for task in (before, after))
     for uid in old | new:
         yield from _phrases(old.get(uid), new.get(uid))
+
+
+def _holder(task: Task) -> str:
+    return attempt.key if (attempt := task.open_attempt) else ""
 
 
 def undone_by(newest_first: Iterable[Entry]) -> dict[int, int]:

@@ -23,7 +23,7 @@ SINGLE_FIELDS = (
     "complexity",
     "plane",
 )
-SET_FIELDS = ("dependencies", "requirements", "notes")
+SET_FIELDS = ("dependencies", "requirements", "notes", "attempts")
 EXTRA_FIELDS = ("extra", "apm_extra")
 _APPROXIMATED = frozenset({"title", "description", "details", "testStrategy", "status", "priority"})
 
@@ -191,9 +191,9 @@ def merge_header(base: Header, ours: Header, theirs: Header, clashes: list[Clash
 
 
 def same_content(one: Task, other: Task) -> bool:
-    """Compare two tasks, leaving aside how they were stored and which subtask numbers they have used up."""
+    """Compare two tasks, leaving aside how they were stored, who claimed them and which numbers they used up."""
     return one == other or _content(one) == _content(other)
 
 
 def _content(task: Task) -> Task:
-    return replace(task, key_order=(), last_subtask=0, subtasks=tuple(map(_content, task.subtasks)))
+    return replace(task, key_order=(), last_subtask=0, attempts=(), subtasks=tuple(map(_content, task.subtasks)))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from apm_errors import Notice, listing
 from apm_task.domain.plan import Plan
-from apm_task.domain.readiness import can_start, open_subtasks, unmet
+from apm_task.domain.readiness import open_subtasks, unmet
 from apm_task.domain.task import OPEN, Status, Task, id_order
 from apm_text import shorten
 
@@ -39,8 +39,7 @@ def _prerequisites_left(plan: Plan, task: Task) -> list[str]:
     return unmet(plan, task) + (unmet(plan, parent) if parent else [])
 
 
-def blocked_by(plan: Plan, task: Task) -> list[str]:
-    """Give the uids of the top-level tasks that can't start, and name this task or a subtask of it."""
+def waiting_for(plan: Plan, task: Task) -> list[Task]:
+    """Give the other top-level tasks that name this task or a subtask of it."""
     tops = {top.uid: top for node in task.with_subtasks() for top in map(plan.top, plan.dependents(node.id))}
-    blocked = [top for top in tops.values() if not can_start(plan, top)]
-    return [top.uid for top in sorted(blocked, key=lambda top: id_order(top.id))]
+    return sorted((top for top in tops.values() if top.uid != task.uid), key=lambda top: id_order(top.id))

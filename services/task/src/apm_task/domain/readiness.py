@@ -1,6 +1,6 @@
 """Which tasks can be worked on, and which of them comes first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
 
@@ -130,12 +130,21 @@ def next_task(plan: Plan, wanted: TaskFilter, now: float) -> tuple[Task | None, 
 def task_to_claim(plan: Plan, wanted: TaskFilter, now: float) -> Task | None:
     """Pick for an agent. Starting the longest chain first is what lets many agents finish soonest."""
     startable, chains = plan.index(Startable), plan.index(ChainLengths)
+
+    def best(tier: dict[str, tuple[float, str]], uids: Iterable[str]) -> Task | None:
+        return plan.by_uid(min(uids, key=lambda uid: (-chains.of(uid), tier[uid], uid), default=""))
+
+    started = []
     for status, tier in _ready(plan, wanted, now):
         for priority in Priority:
             if tier is startable.tiers()[Status.PENDING, priority]:  # no filter or claim has narrowed it
                 return plan.by_uid(startable.first_pending(priority))
-        # Work in progress that was never claimed is a person's.
-        uids = tier.keys() & plan.claims.keys() if status is Status.IN_PROGRESS else tier.keys()
-        if uids:
-            return plan.by_uid(min((-chains.of(uid), tier[uid], uid) for uid in uids)[2])
+        if status is Status.IN_PROGRESS:
+            started.append(tier)
+        if task := best(tier, tier.keys() & plan.claims.keys() if status is Status.IN_PROGRESS else tier):
+            return task
+    # Work whose lease is not here comes last, since it may be going on in another clone. The rest is a person's.
+    for tier in started:
+        if task := best(tier, (uid for uid in tier if plan.get(uid).open_attempt)):
+            return task
     return None

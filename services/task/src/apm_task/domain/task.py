@@ -44,6 +44,23 @@ class Note(Struct, frozen=True, omit_defaults=True):
     extra: Extra = ()
 
 
+class Ending(StrEnum):
+    COMPLETED = "completed"
+    RELEASED = "released"
+    STATUS_SET = "status-set"  # by the holder
+    TAKEN = "taken"  # by another claim, or by a person
+
+
+class Attempt(Struct, frozen=True, omit_defaults=True):
+    """What the plan itself says of a claim. It goes wherever the plan does, which the lease does not."""
+
+    key: str = ""  # a digest of the claimId
+    agent: str = ""
+    ids: tuple[str, ...] = ()  # that the holder has known the task by
+    ended: str = ""
+    extra: Extra = ()
+
+
 class Baseline(Struct, frozen=True):
     """What a field held on each side when the plan and Plane last agreed."""
 
@@ -84,6 +101,13 @@ class Task(Struct, frozen=True, omit_defaults=True, gc=False):
     extra: Extra = ()
     apm_extra: Extra = ()
     key_order: tuple[str, ...] = ()  # as it was stored, if that is not the usual order
+    attempts: tuple[Attempt, ...] = ()
+
+    @property
+    def open_attempt(self) -> Attempt | None:
+        """Tell work that an agent started from work that a person did."""
+        unended = (each for each in reversed(self.attempts) if not each.ended)
+        return next(unended, None) if self.status is Status.IN_PROGRESS else None
 
     def with_subtasks(self) -> tuple["Task", ...]:
         return (self, *self.subtasks)
@@ -120,11 +144,12 @@ class Counters(Struct, frozen=True):
         return Counters(max(self.task, other.task), max(self.requirement, other.requirement))
 
 
-class Claim(Struct, frozen=True):
+class Claim(Struct, frozen=True, omit_defaults=True):
     id: str
     agent: str
     expires_at: float  # seconds since the epoch
     lease_seconds: int
+    subtasks: tuple[tuple[str, str], ...] = ()  # the ids that the holder has known them by, with their uids
 
 
 def new_uid() -> str:

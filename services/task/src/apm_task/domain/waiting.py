@@ -79,5 +79,5 @@ def _obstacle(plan: Plan, task: Task | None, now: float) -> str | None:
     if task.id in plan.repeated_ids:
         return "REPEATED"
     if not plan.parent(task) and can_start(plan, task):
-        return "IN_PROGRESS" if task.status is Status.IN_PROGRESS and not claim else "NO_MATCH"
+        return "IN_PROGRESS" if task.status is Status.IN_PROGRESS and not (claim or task.open_attempt) else "NO_MATCH"
     return "CYCLE" if task.id in plan.index(Cycles).members() else None

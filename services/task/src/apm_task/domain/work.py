@@ -5,13 +5,14 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, listing
+from apm_task.domain import claims
 from apm_task.domain.claims import claimed_error, held_claim
 from apm_task.domain.fields import with_fields
 from apm_task.domain.limits import check_text
 from apm_task.domain.plan import Plan
-from apm_task.domain.progress import blocked_by
+from apm_task.domain.progress import waiting_for
 from apm_task.domain.readiness import can_start, open_subtasks, unmet
-from apm_task.domain.task import OPEN, Claim, Note, NoteKind, Status, Task, new_uid
+from apm_task.domain.task import OPEN, Claim, Ending, Note, NoteKind, Status, Task, new_uid
 from apm_text import shorten, timestamp
 
 USUAL_LEASE_SECONDS = 3600
@@ -24,41 +25,35 @@ def take(plan: Plan, task: Task, agent: str, lease_seconds: int, now: float) -> 
     if not can_start(plan, task):
         raise ApmError(Code.TASK_NOT_READY, f"Task {task.id} {_why_not_ready(plan, task)}", id=task.id)
     lease_seconds = lease_seconds or USUAL_LEASE_SECONDS
-    claim = Claim(f"claim-{new_uid()[:20]}", agent, now + lease_seconds, lease_seconds)
-    plan.set_claim(task.uid, claim)
-    plan.put(with_fields(task, {"status": Status.IN_PROGRESS}))
+    claim = claims.begin(plan, task, Claim(f"claim-{new_uid()[:20]}", agent, now + lease_seconds, lease_seconds))
+    plan.put(with_fields(plan.get(task.uid), {"status": Status.IN_PROGRESS}))
     return claim
-
-
-def task_held_by(plan: Plan, claim_id: str) -> Task:
-    task = next((plan.by_uid(uid) for uid, claim in plan.claims.items() if claim.id == claim_id), None)
-    if task is None:
-        message = (
-            "That claim holds no task: it may have been completed, released or taken over. Claim again without claimId."
-        )
-        raise ApmError(Code.CLAIM_LOST, message)
-    return task
 
 
 def renew(plan: Plan, task: Task, claim_id: str, lease_seconds: int, now: float) -> Claim:
-    claim = held_claim(plan, task, claim_id)
-    lease_seconds = lease_seconds or claim.lease_seconds
-    claim = replace(claim, expires_at=now + lease_seconds, lease_seconds=lease_seconds)
-    plan.set_claim(plan.top(task).uid, claim)
-    return claim
+    held, claim = held_claim(plan, task, claim_id)
+    lease_seconds = lease_seconds or claim.lease_seconds or USUAL_LEASE_SECONDS
+    return claims.lease(plan, held, replace(claim, expires_at=now + lease_seconds, lease_seconds=lease_seconds))
 
 
 def holder(plan: Plan, task: Task, claim_id: str, *, force: bool) -> Claim | None:
     """Check the right to end the work on a task, and give the caller's claim if it has one."""
-    _check_top_level(plan, task)
+    if not claims.attempt_of(task, claim_id):
+        _check_top_level(plan, task)
     claim = plan.claim_on(task)
     if force:
         return claim if claim and claim.id == claim_id else None
     if claim_id:
-        return held_claim(plan, task, claim_id)
+        return held_claim(plan, task, claim_id)[1]
     if claim:
         raise claimed_error(task, claim)
     raise ApmError(Code.INVALID_ARGUMENT, f"Task {task.id} is not claimed. Claim it first, or pass force: true.")
+
+
+def is_repeat(plan: Plan, task: Task, claim_id: str, ending: Ending, text: str) -> bool:
+    """Tell whether this claim has ended in this way already. With other words it is no repeat: they would be lost."""
+    is_saved = not text.strip() or any(each.text == text for each in task.notes)
+    return claims.ending_of(plan, task, claim_id) == ending and is_saved
 
 
 def check_held_by(plan: Plan, task: Task, agent: str) -> None:
@@ -80,22 +75,21 @@ def add_note(plan: Plan, task: Task, written: Note) -> None:
     plan.put(replace(task, notes=(*task.notes, written)))
 
 
-def release(plan: Plan, task: Task, status: Status, parting: Note | None) -> None:
+def release(plan: Plan, task: Task, claim_id: str, status: Status, parting: Note | None) -> None:
     if task.status not in OPEN:
         message = f"Task {task.id} is {task.status}, so there is nothing to release. Use update_status to reopen it."
         raise ApmError(Code.INVALID_ARGUMENT, message)
-    _end(plan, task, status, parting)
+    _finish(plan, claims.end(plan, task, claim_id, Ending.RELEASED), status, parting)
 
 
-def complete(plan: Plan, task: Task, report: Note, *, review: bool) -> list[Task]:
+def complete(plan: Plan, task: Task, claim_id: str, report: Note, *, review: bool) -> list[Task]:
     """Give the tasks that can now start."""
-    blocked = blocked_by(plan, task)
-    _end(plan, task, Status.REVIEW if review else Status.DONE, report)
+    blocked = [each.uid for each in waiting_for(plan, task) if not can_start(plan, each)]
+    _finish(plan, claims.end(plan, task, claim_id, Ending.COMPLETED), Status.REVIEW if review else Status.DONE, report)
     return [each for each in map(plan.get, blocked) if can_start(plan, each)]
 
 
-def _end(plan: Plan, task: Task, status: Status, last_note: Note | None) -> None:
-    plan.set_claim(task.uid, None)
+def _finish(plan: Plan, task: Task, status: Status, last_note: Note | None) -> None:
     plan.put(with_fields(replace(task, notes=(*task.notes, last_note)) if last_note else task, {"status": status}))
 
 

@@ -1,6 +1,6 @@
 """One task, from and to the object that the plan file holds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -10,7 +10,18 @@ from apm_task.adapters.plan_format import values
 from apm_task.adapters.plan_format.json_text import check_nesting, json_text, parse_exactly
 from apm_task.adapters.plan_format.values import count_of, extra_of, id_of, ids_of, text_of
 from apm_task.domain.limits import MOST_NESTING
-from apm_task.domain.task import Baseline, Extra, Note, PlaneLink, Priority, Status, Task, derived_uid, number_in
+from apm_task.domain.task import (
+    Attempt,
+    Baseline,
+    Extra,
+    Note,
+    PlaneLink,
+    Priority,
+    Status,
+    Task,
+    derived_uid,
+    number_in,
+)
 
 _TEXT_KEYS = ("title", "description", "details", "testStrategy")
 _KEYS = (
@@ -26,8 +37,9 @@ _KEYS = (
     "apm",
 )
 _SUBTASK_KEYS = tuple(key for key in _KEYS if key != "subtasks")  # a third level is carried along unread
-_APM_KEYS = frozenset({"uid", "requirements", "origin", "complexity", "lastSubtaskId", "notes", "plane"})
+_APM_KEYS = frozenset({"uid", "requirements", "origin", "complexity", "lastSubtaskId", "notes", "attempts", "plane"})
 _NOTE_KEYS = ("kind", "at", "author", "text", "commit", "evidence")
+_ATTEMPT_KEYS = ("key", "agent", "ids", "ended")
 _LINK_KEYS = ("workspace", "projectId", "itemId", "key", "url")
 _TASK_DEPTH, SUBTASK_DEPTH = 3, 5  # how far into the file's JSON their objects are
 
@@ -129,6 +141,7 @@ def _read_apm(apm: dict[str, Any], depth: int) -> dict[str, Any]:
         "complexity": min(count_of(apm.get("complexity")), 10),
         "last_subtask": count_of(apm.get("lastSubtaskId")),
         "notes": tuple(_read_note(note, depth + 2) for note in list_of(apm.get("notes"), "apm.notes")),
+        "attempts": tuple(_read_attempt(each, depth + 2) for each in list_of(apm.get("attempts"), "apm.attempts")),
         "plane": _read_link(link, depth + 1) if link else None,
         "apm_extra": extra_of(apm, _APM_KEYS, depth),
     }
@@ -137,6 +150,12 @@ def _read_apm(apm: dict[str, Any], depth: int) -> dict[str, Any]:
 def _read_note(value: object, depth: int) -> Note:
     stored = {"text": value} if isinstance(value, str) else object_of(value, "a note")
     return Note(**{key: text_of(stored.get(key)) for key in _NOTE_KEYS}, extra=extra_of(stored, _NOTE_KEYS, depth))
+
+
+def _read_attempt(value: object, depth: int) -> Attempt:
+    stored = object_of(value, "an attempt")
+    key, agent, ended = (text_of(stored.get(name)) for name in ("key", "agent", "ended"))
+    return Attempt(key, agent, ids_of(stored.get("ids")), ended, extra_of(stored, _ATTEMPT_KEYS, depth))
 
 
 def _read_link(stored: dict[str, Any], depth: int) -> PlaneLink:
@@ -171,7 +190,8 @@ def task_object(task: Task, *, top_level: bool = True) -> dict[str, Any]:
         "origin": task.origin,
         "complexity": task.complexity,
         "lastSubtaskId": task.last_subtask if task.last_subtask > highest else 0,
-        "notes": [filled({key: getattr(note, key) for key in _NOTE_KEYS}) | raw(note.extra) for note in task.notes],
+        "notes": _objects(task.notes, _NOTE_KEYS),
+        "attempts": _objects(task.attempts, _ATTEMPT_KEYS),
         "plane": task.plane and _link_object(task.plane),
     }
     extra = raw(task.extra)
@@ -181,10 +201,14 @@ def task_object(task: Task, *, top_level: bool = True) -> dict[str, Any]:
     return in_order(stored | extra | {"apm": filled(apm) | raw(task.apm_extra)}, task.key_order)
 
 
+def _objects(records: Iterable[Note | Attempt], keys: tuple[str, ...]) -> list[dict[str, Any]]:
+    return [filled({key: getattr(each, key) for key in keys}) | raw(each.extra) for each in records]
+
+
 def _subtask_object(subtask: Task) -> dict[str, Any]:
     stored = task_object(subtask, top_level=False)
     # It may have been read as a task, with two more levels of room, and what is written must open again.
-    if subtask.extra or subtask.apm_extra or subtask.notes or subtask.plane:
+    if subtask.extra or subtask.apm_extra or subtask.notes or subtask.attempts or subtask.plane:
         encoded = msgspec.json.encode(stored)
         if encoded.count(b"[") + encoded.count(b"{") + SUBTASK_DEPTH > MOST_NESTING:
             check_nesting(parse_exactly(encoded), SUBTASK_DEPTH - 1)

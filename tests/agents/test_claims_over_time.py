@@ -1,0 +1,134 @@
+"""A claim through repeats, renumbering and the loss of its lease, on both stores."""
+
+import json
+import secrets
+import shutil
+
+import pytest
+
+from tests.support.commands import agentpm, git
+from tests.support.mcp_client import Agent, mcp_server, task, warning_codes
+from tests.support.postgres import shared_postgres
+
+WORK, MODIFY = "apm_work", "apm_task_modify"
+
+
+@pytest.fixture(scope="module")
+def postgres_server():
+    with mcp_server({"APM_DATABASE_URL": shared_postgres().new_database()}) as running:
+        yield running
+
+
+@pytest.fixture(params=["server", "postgres_server"])
+def either(request, repository):
+    git(repository, "remote", "add", "origin", f"https://example.com/team/{secrets.token_hex(4)}.git")
+    return Agent(request.getfixturevalue(request.param), repository)
+
+
+def load(agent, *tasks):
+    agent.call("apm_plan", "import", content=json.dumps({"tasks": tasks, "metadata": {"apm": {"formatVersion": 1}}}))
+
+
+def claim(agent, name="ana", **arguments):
+    return agent.data(WORK, "claim", agent=name, **arguments)["claim"]["claimId"]
+
+
+def test_a_repeated_complete_succeeds_and_writes_nothing(either):
+    load(either, task("1"), task("2", "1"))
+    report = {"id": "1", "claimId": claim(either), "text": "Built"}
+    first = either.data(WORK, "complete", **report)
+    history = either.data("apm_plan", "history")["changes"]
+    for force in (False, True):
+        again = either.call(WORK, "complete", **report, force=force)
+        assert (again["data"], warning_codes(again)) == (first, ["ALREADY_SAVED"])
+    assert either.data("apm_plan", "history")["changes"] == history
+    assert either.error(WORK, "release", id="1", claimId=report["claimId"])["code"] == "CLAIM_LOST"
+
+
+def test_a_complete_that_was_undone_is_done_again(either):
+    load(either, task("1"))
+    report = {"id": "1", "claimId": claim(either), "text": "Built"}
+    either.call(WORK, "complete", **report)
+    either.call("apm_plan", "undo")
+    done = either.data(WORK, "complete", **report)["task"]
+    assert (done["status"], len(done["notes"])) == ("done", 1)
+
+
+def test_a_repeated_release_leaves_the_next_holder_alone(either):
+    load(either, task("1"))
+    parting = {"id": "1", "claimId": claim(either), "text": "No key"}
+    either.call(WORK, "release", **parting)
+    later = claim(either, "bo")
+    again = either.data(WORK, "release", **parting)["task"]
+    assert (again["status"], again["claim"]["agent"], len(again["notes"])) == ("in-progress", "bo", 1)
+    for _ in range(2):
+        either.set_status("1", "done", claimId=later)
+
+
+def test_a_completion_by_someone_else_is_not_the_holders(either):
+    load(either, task("1"))
+    held = claim(either)
+    either.call(WORK, "complete", id="1", text="Built", force=True)
+    assert either.error(WORK, "complete", id="1", text="Built", claimId=held)["code"] == "CLAIM_LOST"
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_a_claim_id_with_another_tasks_id_changes_neither(either, force):
+    load(either, task("1"), task("2"))
+    error = either.error(WORK, "complete", id="2", claimId=claim(either), text="Built", force=force)
+    assert (error["code"], error["details"]["id"]) == ("CLAIM_LOST", "1")
+    assert [either.get(each)["status"] for each in "12"] == ["in-progress", "pending"]
+
+
+def test_a_claim_follows_its_task_through_the_merge_driver(agent, repository):
+    def commit(message):
+        git(repository, "add", "--force", ".")
+        git(repository, "commit", "-m", message)
+
+    agent.create("Base")
+    agentpm("merge-driver", "--install", cwd=repository)
+    commit("Plan")
+    other = Agent(agent.server, repository.parent / "other")
+    git(repository, "clone", ".", other.root)
+    other.create("Theirs")
+    git(other.root, "commit", "-am", "Theirs")
+    agent.create("Mine")
+    agent.call(MODIFY, "add_subtask", id="2", title="Part")
+    held = claim(agent, id="2")
+    commit("Mine")
+    git(repository, "pull", "--rebase", other.root, "main")
+    assert [agent.get(each)["title"] for each in "23"] == ["Theirs", "Mine"]
+    claim(agent, "bo", id="2")
+
+    renewed = agent.call(WORK, "claim", agent="ana", id="2", claimId=held)
+    assert (renewed["data"]["task"]["id"], warning_codes(renewed)) == ("3", ["TASK_RENUMBERED"])
+    assert agent.set_status("2.1", "done", claimId=held)["data"]["updatedTasks"][0]["id"] == "3.1"
+    agent.call(WORK, "note", id="2", claimId=held, text="Half")
+    for _ in range(2):
+        done = agentpm("complete", "2", "Built", "--claim-id", held, cwd=repository)
+        assert "task 2 is now 3" in done.stdout + done.stderr
+    assert [note["text"] for note in agent.get("3")["notes"]] == ["Half", "Built"]
+    assert (agent.get("2")["claim"]["agent"], agent.get("2").get("notes")) == ("bo", None)
+
+
+def test_a_claim_follows_its_task_through_fix(agent):
+    agent.create("Mine")
+    held = claim(agent)
+    agent.write_plan(task("1", title="Pasted above"), *agent.stored()["tasks"])
+    agent.call(WORK, "note", id="1", claimId=held, text="While the id is shared")
+    agent.call("apm_dependencies", "fix")
+    released = agent.data(WORK, "release", id="1", claimId=held)["task"]
+    assert (released["id"], released["title"], len(released["notes"])) == ("2", "Mine", 1)
+
+
+def test_lost_leases_strand_no_task_and_take_none_from_a_person(agent, repository):
+    agent.write_plan(*(task(each) for each in "12345"))
+    kept, taken, _ = claim(agent), claim(agent), claim(agent)
+    agent.set_status("4", "in-progress")
+    shutil.rmtree(repository / ".git/agentpm")
+    agent.set_status("3", "in-progress")
+    assert agent.data(WORK, "complete", id="1", claimId=kept, text="Built")["task"]["notes"][0]["author"] == "ana"
+    replies = [agent.call(WORK, "claim", agent="bo") for _ in range(3)]
+    assert [each["data"]["task"] and each["data"]["task"]["id"] for each in replies] == ["5", "2", None]
+    assert warning_codes(replies[1]) == ["TASK_TAKEN_OVER"]
+    assert agent.error(WORK, "complete", id="2", claimId=taken, text="Late")["code"] == "CLAIM_LOST"
