@@ -1,8 +1,9 @@
 """A service as other programs see it: health, reflection, statuses, deadlines, watches and stopping."""
 
 import asyncio
+import re
 import signal
-import tempfile
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,9 +22,9 @@ from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_errors import ApmError
 from apm_rpc import client
 from apm_workspace.layout import locate
+from benchmarks.stdio_client import StdioClient
 from tests.support.commands import agentpm
 from tests.support.http_client import remote_agent
-from tests.support.mcp_client import Agent, mcp_server
 from tests.support.postgres import running_postgres
 from tests.support.services import eventually, running
 from tests.teams.deployment import held_port, plain_channel, reason_of, with_token
@@ -189,12 +190,15 @@ def test_on_sigterm_both_servers_finish_the_calls_in_flight_and_watches_end(tmp_
     assert not gateway.logged(level="error") + task.logged(level="error")
 
 
-def test_embedded_services_answer_only_their_own_process_and_leave_nothing_behind(project):
-    with tempfile.TemporaryDirectory() as folder:  # pytest's has too long a name for a socket
-        with mcp_server({"TMPDIR": folder}) as server:
-            Agent(server, project).create()
-            [socket] = Path(folder).glob("agentpm-*/grpc")
-            with plain_channel(f"unix:{socket}") as channel, pytest.raises(grpc.RpcError) as refused:
-                TaskServiceStub(channel).GetPlan(pb.GetPlanRequest(plan=PlanRef(root=str(project))), timeout=30)
-            assert reason_of(refused.value)[1] == "UNAUTHENTICATED"
-        eventually(lambda: not socket.parent.exists(), 10)
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the socket in /proc")
+def test_embedded_services_answer_only_their_own_process_and_leave_nothing_behind_when_killed(project, tmp_path):
+    (scratch := tmp_path / "tmp").mkdir()
+    with StdioClient(env={"PROJECT_ROOT": str(project), "TMPDIR": str(scratch)}) as server:
+        server.call("apm_task_modify", action="create", title="A task")
+        [name] = set(re.findall(rf"@(agentpm-{server.process.pid}-\w+)", Path("/proc/net/unix").read_text()))
+        with plain_channel(f"unix-abstract:{name}") as channel, pytest.raises(grpc.RpcError) as refused:
+            TaskServiceStub(channel).GetPlan(pb.GetPlanRequest(plan=PlanRef(root=str(project))), timeout=30)
+        assert reason_of(refused.value)[1] == "UNAUTHENTICATED"
+        server.process.kill()
+        server.process.wait()
+    assert list(scratch.iterdir()) == []

@@ -2,75 +2,97 @@
 
 import os
 import secrets
-import tempfile
+import sys
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
-from pathlib import Path
+from contextlib import asynccontextmanager, nullcontext
 from typing import Any
 
 import grpc
 
-from apm_errors import ApmError
+from apm_errors import ApmError, Code
 from apm_launcher.placing import Placement
 from apm_launcher.services import OWNERS, build_service, remote_addresses
-from apm_rpc.caller import Caller
+from apm_rpc.caller import SECRET_HEADER, Caller
 from apm_rpc.client import ADDRESS_VARIABLES, Connections, Hosted, ServiceName
 from apm_rpc.handlers import Door, Handlers, method_handlers
-from apm_rpc.options import PRIVATE_SERVER_OPTIONS
+from apm_rpc.in_process import in_process
+from apm_rpc.options import PRIVATE_CLIENT_OPTIONS, PRIVATE_SERVER_OPTIONS
 from apm_rpc.service import Service
 from apm_rpc.status import to_status
 
-_LONGEST_SOCKET_PATH = 100
+
+@asynccontextmanager
+async def embedded(*, over_grpc: bool = False) -> AsyncIterator[Connections]:
+    """Without `over_grpc` there is no socket, which a coding agent's sandbox would forbid."""
+    own = Caller(token=os.environ.get("APM_TOKEN", "").strip(), plane_key=os.environ.get("PLANE_API_KEY", "").strip())
+    addresses: dict[ServiceName, str | Hosted] = {}
+    connections = Connections(addresses, own)
+    services = _LazyServices(connections)
+    async with _served(services) if over_grpc else nullcontext(in_process(services.handler_at)) as hosted:
+        addresses |= dict.fromkeys(ADDRESS_VARIABLES, hosted) | remote_addresses()
+        try:
+            yield connections
+        finally:
+            await services.close()
+            await connections.close()
 
 
 @asynccontextmanager
-async def embedded() -> AsyncIterator[Connections]:
-    own = Caller(token=os.environ.get("APM_TOKEN", "").strip(), plane_key=os.environ.get("PLANE_API_KEY", "").strip())
+async def _served(services: "_LazyServices") -> AsyncIterator[Hosted]:
     secret = secrets.token_urlsafe()
-    async with AsyncExitStack() as stack:
-        server = grpc.aio.server(options=PRIVATE_SERVER_OPTIONS)
-        hosted = Hosted(_listen_privately(server, stack), secret)
-        connections = Connections(dict.fromkeys(ADDRESS_VARIABLES, hosted) | remote_addresses(), own)
-        services = _LazyServices(connections, secret)
-        server.add_generic_rpc_handlers([services])
-        await server.start()
-        stack.push_async_callback(server.stop, 5)
-        stack.push_async_callback(connections.close)
-        stack.push_async_callback(services.close)
-        yield connections
+    server = grpc.aio.server(handlers=[_Private(services, secret)], options=PRIVATE_SERVER_OPTIONS)
+    address = _listen(server)
+    await server.start()
+    try:
+        async with grpc.aio.insecure_channel(address, options=PRIVATE_CLIENT_OPTIONS) as channel:
+            yield Hosted(channel, secret)
+    finally:
+        await server.stop(5)
 
 
-def _listen_privately(server: grpc.aio.Server, stack: AsyncExitStack) -> str:
-    if os.name == "posix":
-        socket = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="agentpm-"))) / "grpc"
-        if len(bytes(socket)) <= _LONGEST_SOCKET_PATH:
-            server.add_insecure_port(f"unix:{socket}")
-            return f"unix:{socket}"
-    # Other users can reach a loopback port, which is what the secret is for.
-    return f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+def _listen(server: grpc.aio.Server) -> str:
+    """Neither kind of address is a file, so a server that is killed leaves nothing behind."""
+    try:
+        if sys.platform != "linux":
+            return f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+        address = f"unix-abstract:agentpm-{os.getpid()}-{secrets.token_hex(8)}"
+        server.add_insecure_port(address)
+        return address
+    except RuntimeError:
+        message = "The server can't open its socket. Start it outside any sandbox, as MCP clients do."
+        raise ApmError(Code.UNAVAILABLE, message) from None
 
 
-class _LazyServices(grpc.GenericRpcHandler):
+class _Private(grpc.GenericRpcHandler):
+    """Other users can reach the address, so a call without the secret is refused before its request is read."""
+
+    def __init__(self, services: "_LazyServices", secret: str) -> None:
+        self._services, self._secret = services, secret.encode()
+
+    def service(self, handler_call_details: grpc.HandlerCallDetails) -> "grpc.RpcMethodHandler[Any, Any] | None":
+        given = dict(handler_call_details.invocation_metadata).get(SECRET_HEADER, "")
+        if not secrets.compare_digest(str(given).encode(), self._secret):
+            return _refusing(ApmError(Code.UNAUTHENTICATED, "These services are private to their process."))
+        return self._services.handler_at(handler_call_details.method)
+
+
+class _LazyServices:
     """Builds each service on its first call, so that a process pays only for those it uses."""
 
-    def __init__(self, connections: Connections, secret: str) -> None:
+    def __init__(self, connections: Connections) -> None:
         self._connections = connections
-        self._secret = secret
         self._services: dict[ServiceName, Service] = {}
         self._handlers: Handlers = {}
 
-    def service(self, handler_call_details: grpc.HandlerCallDetails) -> "grpc.RpcMethodHandler[Any, Any] | None":
-        path = handler_call_details.method
-        if path not in self._handlers:
-            owner = OWNERS.get(path.removeprefix("/apm_contracts.").partition(".")[0])
-            if owner and owner not in self._services:
-                try:
-                    self._services[owner] = build_service(owner, self._connections)
-                except ApmError as error:  # such as a setting that can't be used
-                    return _refusing(error)
-                door = Door(Placement(owner, trusts_roots=True).place, secret=self._secret)
-                self._handlers |= method_handlers(self._services[owner], door)
-        return self._handlers.get(path)
+    def handler_at(self, path: str) -> "grpc.RpcMethodHandler[Any, Any]":
+        owner = OWNERS[path.removeprefix("/apm_contracts.").partition(".")[0]]
+        if owner not in self._services:
+            try:
+                self._services[owner] = build_service(owner, self._connections)
+            except ApmError as error:  # such as a setting that can't be used
+                return _refusing(error)
+            self._handlers |= method_handlers(self._services[owner], Door(Placement(owner, trusts_roots=True).place))
+        return self._handlers[path]
 
     async def close(self) -> None:
         # The task service goes last, because the others may still be writing through it.

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,4 +57,4 @@ def health(
 def _connect() -> AbstractAsyncContextManager["Connections"]:
     from apm_launcher.embedded import embedded
 
-    return embedded()
+    return embedded(over_grpc=sys.argv[1] == "serve")

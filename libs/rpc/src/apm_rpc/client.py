@@ -1,5 +1,6 @@
 """Channels to the services. Every call gets a deadline and the caller's identity, and fails with an ApmError."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +12,6 @@ from apm_errors import ApmError, Code
 from apm_rpc.caller import SECRET_HEADER, Caller, current_caller
 from apm_rpc.methods import is_repeatable, method_at
 from apm_rpc.observing import trace_headers
-from apm_rpc.options import PRIVATE_CLIENT_OPTIONS
 from apm_rpc.status import from_rpc_error
 
 T = TypeVar("T")
@@ -29,10 +29,16 @@ DEFAULT_DEADLINE_SECONDS = 60.0
 
 @dataclass(frozen=True)
 class Hosted:
-    """The private server of a service that this process hosts."""
+    """The way to the services that this process hosts. Whoever opens the channel closes it."""
 
-    address: str
-    secret: str
+    channel: grpc.aio.Channel
+    secret: str = ""
+
+    async def send(self, attempt: Callable[[grpc.aio.Channel], Awaitable[T]], *, is_repeatable: bool) -> T:
+        return await attempt(self.channel)
+
+    async def close(self) -> None:
+        pass
 
 
 class Connections:
@@ -58,7 +64,7 @@ class Connections:
             message = f"The {service} service has no address. Set {ADDRESS_VARIABLES[service]}."
             raise ApmError(Code.NOT_CONFIGURED, message)
         if isinstance(address, Hosted):
-            return _Channel(service, _Direct(address.address), Caller(), [(SECRET_HEADER, address.secret)])
+            return _Channel(service, address, Caller(), [(SECRET_HEADER, address.secret)])
         from apm_rpc.replicas import Replicas
 
         return _Channel(service, Replicas(service, address), self._own, [])
@@ -72,15 +78,13 @@ class Route(Protocol):
     async def close(self) -> None: ...
 
 
-class _Direct:
-    def __init__(self, address: str) -> None:
-        self._channel = grpc.aio.insecure_channel(address, options=PRIVATE_CLIENT_OPTIONS)
-
-    async def send(self, attempt: Callable[[grpc.aio.Channel], Awaitable[T]], *, is_repeatable: bool) -> T:
-        return await attempt(self._channel)
-
-    async def close(self) -> None:
-        await self._channel.close()
+async def _cancellable(waiting: Awaitable[T]) -> T:
+    """Keep the caller's own CancelledError. grpc.aio raises a new one, which anyio takes for an order to shut down."""
+    task = asyncio.ensure_future(waiting)
+    try:
+        return await asyncio.shield(task)
+    finally:
+        task.cancel()
 
 
 @dataclass
@@ -106,10 +110,7 @@ class _Channel:
     ) -> Any:
         options = self._options(path, request, timeout, metadata)
         try:
-            return await self.route.send(
-                lambda channel: rpc_on(channel)(request, **options),
-                is_repeatable=is_repeatable(method_at(path), request),
-            )
+            return await self._send(lambda channel: rpc_on(channel)(request, **options), path, request)
         except grpc.aio.AioRpcError as error:
             raise from_rpc_error(error, self.service) from None
 
@@ -126,15 +127,18 @@ class _Channel:
             return await call.read()
 
         try:
-            response = await self.route.send(first_response, is_repeatable=is_repeatable(method_at(path), request))
+            response = await self._send(first_response, path, request)
             while response is not grpc.aio.EOF:
                 yield response
-                response = await call.read()
+                response = await _cancellable(call.read())
         except grpc.aio.AioRpcError as error:
             raise from_rpc_error(error, self.service) from None
         finally:
             if call is not None:
                 call.cancel()
+
+    async def _send(self, attempt: Callable[[grpc.aio.Channel], Awaitable[T]], path: str, request: Any) -> T:
+        return await _cancellable(self.route.send(attempt, is_repeatable=is_repeatable(method_at(path), request)))
 
     def _options(self, path: str, request: Any, timeout: float | None, metadata: Metadata) -> dict[str, Any]:
         caller = current_caller.get()

@@ -14,7 +14,7 @@ from google.protobuf.descriptor import MethodDescriptor
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_errors import ApmError, Code
-from apm_rpc.caller import SECRET_HEADER, Caller, current_caller
+from apm_rpc.caller import Caller, current_caller
 from apm_rpc.methods import plans_in
 from apm_rpc.observing import observed
 from apm_rpc.service import Service
@@ -34,12 +34,9 @@ class Door:
 
     place: Callable[[PlanRef], None]  # rewrites a reference to say where this server keeps that plan
     tokens: "Tokens | None" = None
-    secret: str = ""
     _watches: set[asyncio.Timeout] = field(default_factory=set)
 
     def admit(self, method: MethodDescriptor, metadata: Mapping[str, Any]) -> None:
-        if self.secret and not secrets.compare_digest(metadata.get(SECRET_HEADER, "").encode(), self.secret.encode()):
-            raise ApmError(Code.UNAUTHENTICATED, "These services are private to their process.")
         if self.tokens is not None:
             caller = self.tokens.authenticate(current_caller.get())
             current_caller.set(caller)

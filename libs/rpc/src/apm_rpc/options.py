@@ -26,7 +26,6 @@ PRIVATE_CLIENT_OPTIONS: Options = [
     *_PRIVATE,
     _NO_PROXY,
     ("grpc.max_receive_message_length", 5 * MOST_MESSAGE_BYTES),  # room for the largest merged plan
-    ("grpc.client_idle_timeout_ms", 2**31 - 1),  # never: a cleaner of old temporary files may have taken the socket
 ]
 NETWORK_CLIENT_OPTIONS: Options = [
     *_LIMITS,
