@@ -139,6 +139,7 @@ def test_every_word_and_image_of_a_document_is_read_in_order(html):
 
 @fuzz_settings(60)
 @given(joined(MARKUP, 12) | spliced(documents, joined(MARKUP, 3)))
+@example("<p {a=1>b</p>")
 @example("&#" + "9" * 5000 + ";")
 @example('<a href="&#' + "0" * 5000 + '65;">')
 def test_broken_markup_reads_as_text_that_can_be_sent_and_edited(html):

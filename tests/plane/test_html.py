@@ -57,6 +57,7 @@ texts = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
         ('<mention-component entity_identifier="gone"></mention-component>!', "@unknown!"),
         ("<style>p {}</style><!-- note --><p>seen</p>", "seen"),
         ("<div>" * 5000 + "deep", "deep"),
+        ("<p>a</p></body></html><p>b</p>", "a\nb"),
     ],
     ids=lambda value: value[:30],
 )

@@ -1,16 +1,15 @@
 """Carries an edit of a description's text over to its HTML, disturbing as little of the markup as it can."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby, takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, tostring
 
 from apm_plane.domain.html_reading import IMAGE_MARKER, Image, read_html
+from apm_plane.domain.html_tree import parse
 from apm_plane.domain.html_writing import markdown_to_html, markers_in, text_to_html
-
-if TYPE_CHECKING:
-    from bs4 import Tag
 
 _HAS_MARKS = re.compile(r"^(#{1,6} |- |[0-9]+\. |> |\| )|`|\]\(|~~|https?://", re.MULTILINE)
 _UNWRITTEN = re.compile(r"<(strong|b|em|i|u|span [^>]*|mention-component[^>]*)>")  # what the text has no marks for
@@ -45,7 +44,7 @@ def rewritten(html: str, text: str, people: Mapping[str, str]) -> str:
     parts: list[str] = []
     edited: list[_Block] = []
     written = 0
-    for block in _blocks(html, people) if old.text and not old.is_broken else ():
+    for block in _blocks(html, people) if old.text else ():
         at = places.get(block.first, -1)
         if at >= written and all(places.get(block.first + step) == at + step for step in range(len(block.lines))):
             parts += [_between(edited, lines[written:at], old.images, people), block.html]
@@ -67,16 +66,16 @@ def _places(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     return {at: at for at in head} | {at: at + shift for at in tail}
 
 
-def _parsed(html: str) -> "Tag":
-    from bs4 import BeautifulSoup
+def _written(element: Element) -> str:
+    element.tail = None
+    return tostring(element, encoding="unicode", method="html")
 
-    return BeautifulSoup(html, "html.parser")
 
-
-def _written(tag: "Tag") -> str:
-    from bs4.formatter import EntitySubstitution, HTMLFormatter  # type: ignore[attr-defined]
-
-    return tag.decode(formatter=HTMLFormatter(EntitySubstitution.substitute_xml, void_element_close_prefix=""))
+def _text_slots(parent: Element) -> Iterator[tuple[Element, str]]:
+    """Give each element and attribute that can hold a piece of the text, in reading order."""
+    yield parent, "text"
+    for child in parent:
+        yield from (*_text_slots(child), (child, "tail"))
 
 
 def _lines_of(block: str, people: Mapping[str, str]) -> list[str]:
@@ -84,14 +83,10 @@ def _lines_of(block: str, people: Mapping[str, str]) -> list[str]:
 
 
 def _blocks(html: str, people: Mapping[str, str]) -> list[_Block]:
-    from bs4 import Tag
-
-    root = _parsed(f"<div>{html}</div>")
-    while len(root.contents) == 1 and isinstance(only := root.contents[0], Tag) and only.name == "div":
-        if only.attrs:
-            break
-        root = only  # Plane wraps several blocks in a bare div
-    pieces = [_written(child) for child in root.contents if isinstance(child, Tag)]
+    root = parse(html)
+    while len(root) == 1 and root[0].tag == "div" and not (root.text or root[0].tail or root[0].attrib):
+        root = root[0]  # Plane wraps several blocks in a bare div
+    pieces = [_written(child) for child in root]
     texts = [_lines_of(piece, people) for piece in pieces]
     first = -next((number for number, line in enumerate(line for text in texts for line in text) if line), 0)
     blocks = []
@@ -123,10 +118,9 @@ def _patched(html: str, old: str, new: str) -> str:
     words = SequenceMatcher(None, before, after)
     if words.quick_ratio() < 0.6 or words.ratio() < 0.6:
         return ""
-    root = _parsed(html)
-    nodes = root.find_all(string=True)
-    owners = [number for number, node in enumerate(nodes) for _ in _WORDS.findall(str(node))]
-    cells = [word for node in nodes for word in _WORDS.findall(str(node))]
+    root = parse(html)
+    owned = [(slot, word) for slot in _text_slots(root) for word in _WORDS.findall(getattr(*slot) or "")]
+    cells = [word for _, word in owned]
     places = _places(before, cells)
     for kind, start, end, new_start, new_end in words.get_opcodes():
         found, added = [places[at] for at in range(start, end) if at in places], "".join(after[new_start:new_end])
@@ -137,9 +131,9 @@ def _patched(html: str, old: str, new: str) -> str:
             cells[places[start - 1]] += added
         elif kind == "insert" and start in places:
             cells[places[start]] = added + cells[places[start]]
-    for number, owned in groupby(zip(owners, cells, strict=True), key=lambda pair: pair[0]):
-        nodes[number].replace_with("".join(cell for _, cell in owned))
-    return _written(root)
+    for (element, attribute), run in groupby(range(len(cells)), key=lambda at: owned[at][0]):
+        setattr(element, attribute, "".join(cells[at] for at in run))
+    return "".join(map(_written, root))
 
 
 def _new_blocks(lines: Sequence[str], images: Sequence[Image]) -> str:
