@@ -26,7 +26,10 @@ class Claude:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._key = settings.anthropic_api_key.get_secret_value()
-        client = anthropic.AsyncAnthropic(api_key=self._key, base_url=settings.anthropic_base_url, max_retries=0)
+        http = anthropic.DefaultAsyncHttpxClient(follow_redirects=False)  # the key would go along
+        client = anthropic.AsyncAnthropic(
+            api_key=self._key, base_url=settings.anthropic_base_url, max_retries=0, http_client=http
+        )
         self._messages = client.messages  # which imports more, while this is still off the event loop
         self.close = client.close
 
