@@ -95,7 +95,7 @@ services:
       <<: [*settings, *database]
       APM_TASK_ADDR: task:50051
       PLANE_API_KEY:
-      PLANE_BASE_URL:
+      PLANE_BASE_URL: # required with a key; https://api.plane.so for Plane Cloud
       PLANE_SYNC_STATES:
       PLANE_WEB_URL:
       PLANE_WORKSPACE:

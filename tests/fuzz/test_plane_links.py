@@ -1,89 +1,18 @@
-"""Links and journals that a hand, a merge or a crash has damaged."""
+"""Links that a hand or a merge has damaged."""
 
 import copy
-import json
-from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from apm_errors import ApmError
-from apm_plane.application.sync.ledger import Ledger, refuse_newer_journal
-from apm_plane.domain.sync.edges import Edges
-from apm_plane.domain.sync.report import Report
-from apm_plane.domain.sync.tasks import Baseline, Link, Task
+from tests.plane.harness.damage import ID, REMOVED, damaged, values
 from tests.plane.harness.in_process import tools_with
 from tests.plane.harness.syncing import Synced, is_quiet
 from tests.plane.harness.team import fake_team, settings_for
 from tests.plane.harness.wire import Wire
 from tests.support.fuzzing import fuzz_settings
 from tests.support.mcp_client import task
-
-JOURNAL = (Path(__file__).parents[1] / "formats/v1-sync/journal.json").read_bytes()
-ID = "92b32ed1-e382-451b-83dc-ef92be0378cb"
-MOMENTS = ["~9999-12-31T23:59:59+00:00", "0001-01-01T00:00:00+23:00", "~2026-01-01", "~", "unknown", "unread"]
-words = st.sampled_from(["", " ", "..", "a/b", ID, "agreed", "dropped", "disputed", "blocked_by", *MOMENTS])
-words |= st.text(max_size=5)
-values = words | st.sampled_from([None, 0, -1, 1e300, True, [], {}, [""], {"local": 1}])
-REMOVED = object()
-
-
-def places(value, path=()):
-    """The path of everything inside a JSON value."""
-    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
-        yield (*path, key)
-        yield from places(value[key], (*path, key))
-
-
-def damaged(original, position, value):
-    paths = list(places(holder := copy.deepcopy(original)))
-    *parents, last = position if isinstance(position, tuple) else paths[position % len(paths)]
-    inner = holder
-    for key in parents:
-        inner = inner[key]
-    if value is REMOVED:
-        del inner[last]
-    else:
-        inner[last] = value
-    return holder
-
-
-@fuzz_settings(100)
-@given(
-    st.dictionaries(st.just("dependencies") | words.map("dependencies.{}".format), st.builds(Baseline, words, words))
-)
-def test_any_baselines_read_as_edges_that_are_stored_without_loss(baselines):
-    linked = Task("1", "uid", "A", link=Link("acme", ID, ID, "ACME-1", "", baselines))
-    edges = Edges.of(linked)
-    assert not (edges.is_echo(now := datetime.now(UTC)) and edges.is_current(now))
-    assert Edges.of(edges.kept_in(linked)) == edges
-
-
-class Journal:
-    def __init__(self, content):
-        self.read = lambda: content
-
-
-@fuzz_settings(150)
-@given(
-    st.builds(lambda *how: json.dumps(damaged(json.loads(JOURNAL), *how)).encode(), st.integers(0, 99), values)
-    | st.builds(
-        lambda at, put: JOURNAL[:at] + put + JOURNAL[at + 1 :], st.integers(0, len(JOURNAL)), st.binary(max_size=2)
-    )
-)
-@example(b'{"version":1,"more":' + b"[" * 100_000)
-@example(JOURNAL.replace(b"title", b"\xff"))
-def test_a_damaged_journal_is_read_or_passed_over_and_only_a_newer_one_is_refused(content):
-    try:
-        refuse_newer_journal(content)
-        ledger = Ledger(None, [], Journal(content), Report())
-    except ApmError:
-        assert json.loads(content.decode(errors="replace"))["version"] > 1
-    else:
-        assert len(ledger.earlier_intents) <= 1
-        assert all(isinstance(each.at, float) for each in ledger.earlier_intents)
 
 
 @pytest.fixture(scope="module")

@@ -1,16 +1,14 @@
 """Pacing and the cache, against a fake whose minute is short."""
 
 import asyncio
+import os
 from contextlib import aclosing, asynccontextmanager
-from types import SimpleNamespace
+from unittest.mock import patch
 
-import httpx
 import pytest
 
 from apm_errors import ApmError
-from apm_plane.adapters.http_errors import bad_answer
 from apm_plane.adapters.workspaces import Workspaces
-from apm_plane.application.cache import Cache
 from apm_rpc.caller import Caller, current_caller
 from tests.plane.harness.team import fake_team, settings_for
 from tests.plane.harness.wire import Wire, rate_limited
@@ -18,8 +16,8 @@ from tests.plane.harness.wire import Wire, rate_limited
 
 @asynccontextmanager
 async def bridge(**options):
-    with fake_team(**options) as team, Wire(team.backend) as wire:
-        async with aclosing(Workspaces(settings_for(team, wire))) as workspaces:
+    with fake_team(**options) as team, Wire(team.backend) as wire, patch.dict(os.environ, settings_for(team, wire)):
+        async with aclosing(Workspaces()) as workspaces:
             yield team, wire, workspaces
 
 
@@ -94,13 +92,6 @@ async def test_a_wait_is_a_minute_at_most_and_holds_back_only_that_key():
             task.cancel()
 
 
-@pytest.mark.parametrize("headers", [{}, {"retry-after": "soon"}])
-def test_a_limit_that_states_no_time_lasts_a_minute(headers):
-    response = httpx.Response(429, headers=headers, request=httpx.Request("GET", "http://plane.test"))
-    credentials = SimpleNamespace(api_key="dummy-key", base_url="http://plane.test")
-    assert bad_answer(response, credentials).details == {"retry_after": 60}
-
-
 async def test_the_cache_is_kept_apart_by_key_and_workspace():
     async with bridge() as (team, _, workspaces):
         team.new_project()
@@ -109,30 +100,3 @@ async def test_the_cache_is_kept_apart_by_key_and_workspace():
         assert (mine.joined, theirs.joined) == (True, False)
         with pytest.raises(ApmError, match="no workspace 'other'"):
             await workspaces.open("other").projects()
-
-
-async def test_the_cache_lasts_five_minutes_and_keeps_no_failure():
-    now, answers = 0, iter([ValueError(), "first", "second"])
-
-    async def fetch():
-        if isinstance(answer := next(answers), Exception):
-            raise answer
-        return answer
-
-    cache = Cache(clock=lambda: now)
-    with pytest.raises(ValueError, match=r"^$"):
-        await cache.get("key", fetch)
-    assert await cache.get("key", fetch) == "first"
-    now = 299
-    assert await cache.get("key", fetch) == "first"
-    now = 301
-    assert await cache.get("key", fetch) == "second"
-
-
-async def test_a_caller_that_gives_up_does_not_fail_those_who_share_its_fetch():
-    cache, ready = Cache(), asyncio.Event()
-    first, second = (asyncio.create_task(cache.get("key", ready.wait)) for _ in range(2))
-    await asyncio.sleep(0)
-    first.cancel()
-    ready.set()
-    assert await second is True

@@ -5,10 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from apm_errors import ApmError
 from apm_gateway.toolkit.replies import size_of
 from apm_gateway.tools.plane.bridge import is_configured
-from apm_plane.adapters.settings import Settings
 from tests.plane.harness.crowd import crowded_project
 from tests.plane.harness.in_process import tools_with
 from tests.plane.harness.team import fake_team, settings_for
@@ -38,27 +36,6 @@ def test_without_a_key_the_tools_are_unlisted_and_say_what_to_set(server, monkey
     assert (error["code"], "PLANE_API_KEY" in error["message"]) == ("NOT_CONFIGURED", True)
     monkeypatch.setenv("APM_PLANE_ADDR", "127.0.0.1:1")
     assert is_configured(None)
-
-
-@pytest.mark.parametrize(
-    ("given", "base_url", "web_url"),
-    [
-        ("", "https://api.plane.so", "https://app.plane.so"),
-        ("https://app.plane.so/", "https://api.plane.so", "https://app.plane.so"),
-        (" https://example.com/plane/api/v1/ ", "https://example.com/plane", ""),
-    ],
-)
-def test_base_urls(given, base_url, web_url):
-    settings = Settings.read({"PLANE_BASE_URL": given, "PLANE_API_KEY": "secret"})
-    assert (settings.base_url, settings.web_url) == (base_url, web_url)
-    assert "secret" not in repr(settings)
-
-
-@pytest.mark.parametrize("given", ["example.com", "https://me:secret@example.com", "http://example.com:port"])
-def test_unusable_base_urls(given):
-    with pytest.raises(ApmError, match="PLANE_BASE_URL must be") as caught:
-        Settings.read({"PLANE_BASE_URL": given})
-    assert "secret" not in caught.value.message
 
 
 def test_a_mangled_key_is_not_shown():

@@ -83,6 +83,11 @@ def test_plane_is_asked_who_we_are(doctor):
         refused = doctor(expect=1, env=settings_for(team, wire, PLANE_API_KEY="wrong-secret"))["plane"]
         assert refused.startswith("error: ")
         assert "PLANE_API_KEY" in refused
+        wire.reset()
+        # Were the key sent to some default address, this proxy would be what got it.
+        unnamed = settings_for(team, wire, PLANE_BASE_URL="", https_proxy=wire.url, no_proxy="")
+        assert "Set PLANE_BASE_URL" in doctor(expect=1, env=unnamed)["plane"]
+        assert wire.requests == []
 
 
 def test_each_replica_of_a_remote_service_is_checked(doctor, tmp_path):

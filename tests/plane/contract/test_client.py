@@ -1,6 +1,8 @@
 """The client below the tools: links, hierarchy, relations and changes, with the quirks that a caller must expect."""
 
+import os
 import time
+from unittest.mock import patch
 
 import pytest
 from anyio.from_thread import start_blocking_portal
@@ -21,8 +23,8 @@ def run(team, wire):
         result = getattr(workspaces.open().plane, method)(*arguments, **options)
         return [page async for page in result] if method == "item_pages" else await result
 
-    workspaces = Workspaces(settings_for(team, wire))
-    with start_blocking_portal() as portal:
+    workspaces = Workspaces()
+    with patch.dict(os.environ, settings_for(team, wire)), start_blocking_portal() as portal:
         yield lambda *arguments, **options: portal.call(lambda: call(*arguments, **options))
         portal.call(workspaces.aclose)
 

@@ -15,7 +15,7 @@ _USUAL = (
     "PLANE_BASE_URL",
     "PLANE_WORKSPACE",
 )
-_OURS = re.compile("|".join([*_USUAL, "ANTHROPIC_MODEL", "PLANE_WEB_URL", "APM_[A-Z_]+"]))
+_OURS = re.compile("|".join([*_USUAL, "ANTHROPIC_MODEL", "PLANE_WEB_URL", "PLANE_SYNC_STATES", "APM_[A-Z_]+"]))
 _REFERENCE = re.compile(r"\$\{[^}]+\}|\$[A-Z_]+")
 _SHORTEST_SECRET = 6  # to hide anything shorter would only garble the message
 

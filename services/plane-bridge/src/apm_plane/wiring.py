@@ -1,7 +1,5 @@
 """Puts the Plane bridge together."""
 
-import os
-
 from apm_operations.file_store import FileOperationStore
 from apm_operations.runner import Operations
 from apm_operations.store import OperationStore
@@ -30,7 +28,7 @@ def _on_postgres(connections: Connections, url: str) -> Service:
 
 
 def _service(connections: Connections, store: OperationStore, leases: SyncLeases) -> Service:
-    workspaces = Workspaces(os.environ)
+    workspaces = Workspaces()
     operations = Operations(store, id_prefix="plane-sync-")
 
     async def close() -> None:
@@ -39,6 +37,6 @@ def _service(connections: Connections, store: OperationStore, leases: SyncLeases
 
     servicers = {
         "apm_contracts.plane.v1.PlaneService": PlaneServicer(workspaces),
-        "apm_contracts.plane.v1.SyncService": SyncServicer(workspaces, connections, operations, leases, os.environ),
+        "apm_contracts.plane.v1.SyncService": SyncServicer(workspaces, connections, operations, leases),
     }
     return Service(servicers, close)

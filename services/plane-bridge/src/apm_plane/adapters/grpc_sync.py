@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import nullcontext
 from typing import Any
 
@@ -39,18 +39,12 @@ _REPORT_EVERY = 0.3
 
 class SyncServicer:
     def __init__(
-        self,
-        workspaces: Workspaces,
-        connections: Connections,
-        operations: Operations,
-        leases: SyncLeases,
-        environment: Mapping[str, str],
+        self, workspaces: Workspaces, connections: Connections, operations: Operations, leases: SyncLeases
     ) -> None:
         self._workspaces = workspaces
         self._connections = connections
         self._operations = operations
         self._leases = leases
-        self._environment = environment
 
     async def PreviewSync(self, request: pb.PreviewSyncRequest, _context: object) -> pb.PreviewSyncResponse:
         directory, scope = self._workspaces.open(request.slug), _scope(request.scope)
@@ -136,7 +130,7 @@ class SyncServicer:
         self, ref: PlanRef, directory: Directory, work: Work, progress: Progress, is_preview: bool = False
     ) -> pb.SyncResult:
         plan = GrpcPlan(self._connections, ref)
-        state_names = states.chosen_names(self._environment.get(states.SETTING, ""))
+        state_names = states.chosen_names(self._workspaces.settings.sync_states)
         async with nullcontext() if is_preview else self._leases.holding(ref, progress) as journal:
             outcome = await work(Sides(plan, directory, journal, state_names, progress))
         result = result_message(outcome)

@@ -8,7 +8,7 @@ import httpx
 import msgspec
 
 from apm_errors import ApmError, Code
-from apm_plane.adapters.allowance import LONGEST_WAIT
+from apm_plane.adapters.rate_limiter import LONGEST_WAIT
 from apm_plane.adapters.settings import Credentials
 from apm_plane.domain.errors import PlaneCode
 from apm_rpc.retry_after import retry_after

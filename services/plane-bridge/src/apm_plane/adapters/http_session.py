@@ -9,8 +9,8 @@ import httpx
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_fixed
 
 from apm_errors import ApmError, Code
-from apm_plane.adapters.allowance import LONGEST_WAIT, Allowance
 from apm_plane.adapters.http_errors import bad_answer, json_of, no_answer
+from apm_plane.adapters.rate_limiter import LONGEST_WAIT, RateLimiter
 from apm_plane.adapters.settings import Credentials
 
 Query = Mapping[str, str | int]
@@ -34,7 +34,7 @@ class Session:
     def __init__(self, client: httpx.AsyncClient, credentials: Credentials) -> None:
         self._client = client
         self.credentials = credentials
-        self.allowance = Allowance()
+        self.rate_limiter = RateLimiter()
         # What this server has turned out to need.
         self.items_route = "work-items"
         self.largest_page = 1000
@@ -49,24 +49,24 @@ class Session:
         self, method: str, path: str, query: Query | None = None, body: Any = None, reserve: int = 0
     ) -> httpx.Response:
         """Give any answer below 400. A 429 is waited out once, and a read that fails in transit is tried once more."""
-        after_a_limit = AsyncRetrying(
+        on_rate_limit = AsyncRetrying(
             retry=retry_if_exception(_is_rate_limit), stop=stop_after_attempt(2), before_sleep=self._hold, reraise=True
         )
-        after_a_hiccup = AsyncRetrying(
-            retry=retry_if_exception(lambda error: method == "GET" and _is_hiccup(error)),
+        on_transient_error = AsyncRetrying(
+            retry=retry_if_exception(lambda error: method == "GET" and _is_transient(error)),
             stop=stop_after_attempt(2),
             wait=wait_fixed(0.3),
             reraise=True,
         )
-        return await after_a_limit(after_a_hiccup, self._send_once, method, path, query, body, reserve)
+        return await on_rate_limit(on_transient_error, self._send_once, method, path, query, body, reserve)
 
     def _hold(self, attempt: Any) -> None:
-        # The wait is the allowance's, so that the key's other requests keep to it too.
-        self.allowance.hold(min(attempt.outcome.exception().details["retry_after"], LONGEST_WAIT))
+        # The wait is the limiter's, so that the key's other requests keep to it too.
+        self.rate_limiter.hold(min(attempt.outcome.exception().details["retry_after"], LONGEST_WAIT))
 
     async def _send_once(self, method: str, path: str, query: Query | None, body: Any, reserve: int) -> httpx.Response:
         headers = {"X-API-Key": self.credentials.api_key, "Accept": "application/json"}
-        async with self.allowance.turn(reserve) as answered:
+        async with self.rate_limiter.slot(reserve) as answered:
             try:
                 response = await self._client.request(
                     method, self.credentials.base_url + path, params=query, json=body, headers=headers
@@ -112,6 +112,6 @@ def _is_rate_limit(error: BaseException) -> bool:
     return isinstance(error, ApmError) and error.code == Code.RATE_LIMITED
 
 
-def _is_hiccup(error: BaseException) -> bool:
+def _is_transient(error: BaseException) -> bool:
     # Plane's own 500 comes from the request, and would only come again.
     return isinstance(error, ApmError) and error.code == Code.UNAVAILABLE and error.details.get("status") != 500

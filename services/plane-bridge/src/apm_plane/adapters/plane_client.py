@@ -46,7 +46,7 @@ class PlaneClient:
         return f"{self._web_url}/{quote(self._slug)}/browse/{quote(key)}/"
 
     def seconds_to_wait(self) -> float:
-        return self._session.allowance.seconds_to_wait()
+        return self._session.rate_limiter.seconds_to_wait()
 
     async def api_version(self) -> str:
         try:

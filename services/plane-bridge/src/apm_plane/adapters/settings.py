@@ -1,14 +1,18 @@
 """Which Plane to call, and as whom."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, HttpUrl, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from apm_errors import ApmError, Code
+from apm_rpc.caller import Caller
 
 CLOUD_API = "https://api.plane.so"
 CLOUD_WEB = "https://app.plane.so"
+_WHERE = f"PLANE_BASE_URL (your server, like https://plane.example.com, or {CLOUD_API} for Plane Cloud)"
 
 
 @dataclass(frozen=True)
@@ -16,45 +20,50 @@ class Credentials:
     base_url: str
     api_key: str = field(repr=False)
 
-    def __post_init__(self) -> None:
-        if not self.api_key:
-            message = (
-                "Plane is not set up. Set PLANE_API_KEY (a personal access token from Plane's settings), "
-                "PLANE_WORKSPACE and, for a server of your own, PLANE_BASE_URL."
-            )
-            raise ApmError(Code.NOT_CONFIGURED, message)
-        if not re.fullmatch("[!-~]+", self.api_key):  # httpx would quote the key in its own complaint
+
+def _address(text: str) -> str:
+    return text and str(HttpUrl(text)).rstrip("/")
+
+
+def _api_address(text: str) -> str:
+    address = re.sub(r"/api(/v[12])?$", "", _address(text))
+    return CLOUD_API if address == CLOUD_WEB else address
+
+
+Url = Annotated[str, Field(pattern=r"^[^@?#\s]*$")]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PLANE_", str_strip_whitespace=True)
+
+    base_url: Annotated[Url, AfterValidator(_api_address)] = ""
+    web_url: Annotated[Url, AfterValidator(_address)] = ""
+    api_key: str = Field(default="", repr=False)
+    workspace: str = ""
+    sync_states: str = ""
+
+    @property
+    def known_web_url(self) -> str:
+        """Empty when the web app is only presumed to be at `base_url`."""
+        return self.web_url or (CLOUD_WEB if self.base_url == CLOUD_API else "")
+
+    def credentials(self, caller: Caller) -> Credentials:
+        """A key goes only to an address that its owner named, so there is no default one."""
+        key = caller.plane_key or self.api_key
+        if not key:
+            message = "Set PLANE_API_KEY (a personal access token from Plane's settings), PLANE_WORKSPACE and"
+            raise ApmError(Code.NOT_CONFIGURED, f"Plane is not set up. {message} {_WHERE}.")
+        if not self.base_url:
+            raise ApmError(Code.NOT_CONFIGURED, f"Plane has no address, so the key was not sent. Set {_WHERE}.")
+        if not re.fullmatch("[!-~]+", key):  # httpx would quote the key in its own complaint
             raise ApmError(Code.NOT_CONFIGURED, "PLANE_API_KEY has characters that no key has. Copy it again.")
+        return Credentials(self.base_url, key)
 
 
-@dataclass(frozen=True)
-class Settings:
-    base_url: str
-    web_url: str  # empty when it is only presumed to be base_url
-    workspace: str
-    api_key: str = field(repr=False)
-
-    @classmethod
-    def read(cls, environment: Mapping[str, str]) -> "Settings":
-        base_url = re.sub(r"/api(/v[12])?$", "", _url(environment, "PLANE_BASE_URL"))
-        if base_url in ("", CLOUD_WEB):
-            base_url = CLOUD_API
-        return cls(
-            base_url=base_url,
-            web_url=_url(environment, "PLANE_WEB_URL") or (CLOUD_WEB if base_url == CLOUD_API else ""),
-            workspace=environment.get("PLANE_WORKSPACE", "").strip(),
-            api_key=environment.get("PLANE_API_KEY", "").strip(),
-        )
-
-
-def _url(environment: Mapping[str, str], name: str) -> str:
-    text = environment.get(name, "").strip().rstrip("/")
+def read_settings() -> Settings:
     try:
-        url = urlsplit(text)
-        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0 and not re.search(r"[@?#\s]", text)
-    except ValueError:
-        usable = False
-    if text and not usable:  # the value is not shown, since it may hold a password
+        return Settings()
+    except ValidationError as error:  # the value is not shown, since it may hold a password
+        name = f"PLANE_{error.errors()[0]['loc'][0]}".upper()
         message = f"{name} must be an address like https://plane.example.com, with no password or query."
-        raise ApmError(Code.NOT_CONFIGURED, message)
-    return text
+        raise ApmError(Code.NOT_CONFIGURED, message) from None

@@ -1,7 +1,6 @@
 """Opens workspaces. All that is remembered between calls is kept apart by credentials."""
 
 import re
-from collections.abc import Mapping
 from functools import cached_property
 from urllib.parse import urlsplit
 
@@ -11,7 +10,7 @@ from cachetools import LRUCache
 from apm_errors import ApmError, Code
 from apm_plane.adapters.http_session import Session, new_client
 from apm_plane.adapters.plane_client import PlaneClient
-from apm_plane.adapters.settings import Credentials, Settings
+from apm_plane.adapters.settings import Credentials, Settings, read_settings
 from apm_plane.application.cache import Cache
 from apm_plane.application.directory import Directory
 from apm_plane.domain.keys import Key, parse_address
@@ -21,19 +20,18 @@ from apm_text import shorten
 
 
 class Workspaces:
-    def __init__(self, environment: Mapping[str, str]) -> None:
-        self._environment = environment
+    def __init__(self) -> None:
         self._client: httpx.AsyncClient | None = None
-        self._accounts = LRUCache[Credentials, tuple[Session, Cache]](maxsize=1024)
+        self._sessions = LRUCache[Credentials, tuple[Session, Cache]](maxsize=1024)
 
     @cached_property
     def settings(self) -> Settings:
-        return Settings.read(self._environment)
+        return read_settings()
 
     def open(self, slug: str = "", *, reserve: int = 0, needs_slug: bool = True) -> Directory:
-        """Begin one call, with the caller's key if they brought one. It leaves `reserve` of the rate allowance."""
+        """Begin one call, with the caller's key if they brought one. It leaves `reserve` of the rate limit."""
         settings = self.settings
-        credentials = Credentials(settings.base_url, current_caller.get().plane_key or settings.api_key)
+        credentials = settings.credentials(current_caller.get())
         slug = slug.strip() or settings.workspace
         if not slug and needs_slug:
             message = "Give slug, the workspace's name in Plane's web address, or set PLANE_WORKSPACE."
@@ -44,10 +42,10 @@ class Workspaces:
             )
             raise ApmError(Code.INVALID_ARGUMENT, message, argument="slug")
         self._client = self._client or new_client()
-        if credentials not in self._accounts:
-            self._accounts[credentials] = Session(self._client, credentials), Cache()
-        session, cache = self._accounts[credentials]
-        return Directory(PlaneClient(session, slug, settings.web_url or settings.base_url, reserve), cache)
+        if credentials not in self._sessions:
+            self._sessions[credentials] = Session(self._client, credentials), Cache()
+        session, cache = self._sessions[credentials]
+        return Directory(PlaneClient(session, slug, settings.known_web_url or settings.base_url, reserve), cache)
 
     def open_at(self, slug: str, key: str) -> tuple[Directory, Key | ItemRef]:
         """Begin a call about one item, whose URL may name the workspace."""
@@ -55,7 +53,7 @@ class Workspaces:
         if slug and address.slug and slug.strip() != address.slug:
             message = f"That URL is in the workspace {address.slug!r}, not {slug!r}. Leave slug out, or give a key."
             raise ApmError(Code.INVALID_ARGUMENT, message, argument="slug")
-        web_url = self.settings.web_url
+        web_url = self.settings.known_web_url
         if address.host and web_url and address.host != urlsplit(web_url).hostname:
             message = f"That URL is on {address.host}, and this Plane is at {web_url}. If they are one, give the key."
             raise ApmError(Code.INVALID_ARGUMENT, message, argument="key")

@@ -11,7 +11,7 @@ LONGEST_WAIT = 60.0
 _CLOCK_ERROR = 2.0  # how much later than Plane we may take a slot for free
 
 
-class Allowance:
+class RateLimiter:
     """Plane tells how many requests are left, but not when a slot frees. Of our own requests, we know."""
 
     def __init__(self) -> None:
@@ -34,9 +34,9 @@ class Allowance:
         self._left = None
 
     @asynccontextmanager
-    async def turn(self, reserve: int = 0) -> AsyncIterator[dict[str, str]]:
+    async def slot(self, reserve: int = 0) -> AsyncIterator[dict[str, str]]:
         """Wait until a request leaves `reserve` slots to others. The block puts its answer's headers in the dict."""
-        while (until := self._next_turn(reserve)) is not None:
+        while (until := self._next_slot(reserve)) is not None:
             await self._wait(until)
         answers_before = self._answers
         headers: dict[str, str] = {}
@@ -48,7 +48,7 @@ class Allowance:
             self._learn(headers, overtaken=self._answers != answers_before)
             self._answered.set()
 
-    def _next_turn(self, reserve: int) -> float | None:
+    def _next_slot(self, reserve: int) -> float | None:
         """Give None to go now, a moment to wait for, or 0 to wait for an answer."""
         now = time.monotonic()
         if now < self._held_until:
@@ -60,7 +60,7 @@ class Allowance:
             return None
         if self._in_flight:
             return 0
-        # When others have spent the allowance, only a 429 can say how soon it returns, and that costs nothing.
+        # When others have used up the limit, only a 429 can say how soon it returns, and that costs nothing.
         spent_by_others = len(self._frees_at) < max(self._limit, 2)
         return None if not self._frees_at or (spent_by_others and not reserve) else self._frees_at[0]
 

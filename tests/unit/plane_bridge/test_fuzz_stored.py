@@ -1,0 +1,54 @@
+"""Baselines and journals that a hand, a merge or a crash has damaged."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from apm_errors import ApmError
+from apm_plane.application.sync.ledger import Ledger, refuse_newer_journal
+from apm_plane.domain.sync.edges import Edges
+from apm_plane.domain.sync.report import Report
+from apm_plane.domain.sync.tasks import Baseline, Link, Task
+from tests.plane.harness.damage import ID, damaged, values, words
+from tests.support.fuzzing import fuzz_settings
+
+JOURNAL = (Path(__file__).parents[2] / "formats/v1-sync/journal.json").read_bytes()
+
+
+@fuzz_settings(100)
+@given(
+    st.dictionaries(st.just("dependencies") | words.map("dependencies.{}".format), st.builds(Baseline, words, words))
+)
+def test_any_baselines_read_as_edges_that_are_stored_without_loss(baselines):
+    linked = Task("1", "uid", "A", link=Link("acme", ID, ID, "ACME-1", "", baselines))
+    edges = Edges.of(linked)
+    assert not (edges.is_echo(now := datetime.now(UTC)) and edges.is_current(now))
+    assert Edges.of(edges.kept_in(linked)) == edges
+
+
+class Journal:
+    def __init__(self, content):
+        self.read = lambda: content
+
+
+@fuzz_settings(150)
+@given(
+    st.builds(lambda *how: json.dumps(damaged(json.loads(JOURNAL), *how)).encode(), st.integers(0, 99), values)
+    | st.builds(
+        lambda at, put: JOURNAL[:at] + put + JOURNAL[at + 1 :], st.integers(0, len(JOURNAL)), st.binary(max_size=2)
+    )
+)
+@example(b'{"version":1,"more":' + b"[" * 100_000)
+@example(JOURNAL.replace(b"title", b"\xff"))
+def test_a_damaged_journal_is_read_or_passed_over_and_only_a_newer_one_is_refused(content):
+    try:
+        refuse_newer_journal(content)
+        ledger = Ledger(None, [], Journal(content), Report())
+    except ApmError:
+        assert json.loads(content.decode(errors="replace"))["version"] > 1
+    else:
+        assert len(ledger.earlier_intents) <= 1
+        assert all(isinstance(each.at, float) for each in ledger.earlier_intents)
