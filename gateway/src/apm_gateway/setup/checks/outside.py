@@ -46,7 +46,9 @@ def check_keys() -> Iterator[Finding]:
 async def check_plane(tools: Tools) -> list[Finding]:
     if not value_of("PLANE_API_KEY") and not value_of("APM_PLANE_ADDR"):
         status: Any = "warning" if value_of("PLANE_WORKSPACE") or value_of("PLANE_BASE_URL") else "note"
-        return [Finding(status, "PLANE_API_KEY is not set.", "To use Plane, set it, PLANE_BASE_URL and PLANE_WORKSPACE.")]
+        return [
+            Finding(status, "PLANE_API_KEY is not set.", "To use Plane, set it, PLANE_BASE_URL and PLANE_WORKSPACE.")
+        ]
     try:
         async with asyncio.timeout(_SECONDS_FOR_PLANE):
             user = await tools.call("plane_whoami")
