@@ -42,8 +42,10 @@ class Server:
 
 
 @contextmanager
-def mcp_server(env=None, **client_options):
-    parameters = StdioServerParameters(command=AGENTPM[0], args=[*AGENTPM[1:], "serve"], env=os.environ | (env or {}))
+def mcp_server(env=None, cwd=os.sep, **client_options):
+    """It starts in no project, or a call without projectRoot would reach this repository's plan."""
+    command, *arguments = [*AGENTPM, "serve"]
+    parameters = StdioServerParameters(command=command, args=arguments, env=os.environ | (env or {}), cwd=cwd)
     client = Client(parameters, **client_options)
     with start_blocking_portal() as portal:
         connection = portal.wrap_async_context_manager(client)

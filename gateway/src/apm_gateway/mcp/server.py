@@ -1,5 +1,6 @@
 """Serves the tools over MCP."""
 
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -7,13 +8,15 @@ import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
+from apm_errors import ApmError
 from apm_gateway.dispatch import call_tool, listed_tools
 from apm_gateway.mcp.attachments import content_of
 from apm_gateway.mcp.prompts import get_prompt, prompts
 from apm_gateway.mcp.resources import read_resource, resource_templates
+from apm_gateway.mcp.roots import Roots, RootsNeededError
 from apm_gateway.toolkit.call import Gateway
 from apm_gateway.toolkit.project import remote_project
-from apm_gateway.toolkit.replies import bounded_json
+from apm_gateway.toolkit.replies import bounded_json, failure
 from apm_gateway.toolkit.tool import Tool
 
 INSTRUCTIONS = (
@@ -27,18 +30,6 @@ Context = ServerRequestContext[Any]
 def build_server(gateway: Gateway) -> Server[Any]:
     async def list_tools(_context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[describe(tool) for tool in listed_tools(gateway)])
-
-    async def run_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        async def progress(percent: float, message: str) -> None:
-            await context.session.report_progress(percent, 100, message)
-
-        headers = context.request.headers if context.request else None
-        reply = await call_tool(gateway, params.name, params.arguments or {}, progress, _client_name(context), headers)
-        content: list[types.ContentBlock] = [types.TextContent(type="text", text=bounded_json(reply))]
-        if gateway.is_remote:
-            project = remote_project.get()
-            content += [content_of(project.name, attachment) for attachment in project.attachments]
-        return types.CallToolResult(content=content, is_error="error" in reply and reply.get("success") is False)
 
     async def list_resources(_context: Context, _params: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[])  # each belongs to a project, which only a reply can name
@@ -60,13 +51,36 @@ def build_server(gateway: Gateway) -> Server[Any]:
         version=version("agentpm-mcp"),
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
-        on_call_tool=run_tool,
+        on_call_tool=partial(_run_tool, gateway, Roots(gateway)),
         on_list_resources=list_resources,
         on_list_resource_templates=list_templates,
         on_read_resource=read,
         on_list_prompts=list_prompts,
         on_get_prompt=prompt,
     )
+
+
+async def _run_tool(
+    gateway: Gateway, roots: Roots, context: Context, params: types.CallToolRequestParams
+) -> types.CallToolResult | types.InputRequiredResult:
+    async def progress(percent: float, message: str) -> None:
+        await context.session.report_progress(percent, 100, message)
+
+    headers = context.request.headers if context.request else None
+    try:
+        arguments = dict(params.arguments or {}) if gateway.is_remote else await roots.arguments(context, params)
+    except RootsNeededError as needed:
+        return needed.question
+    except ApmError as error:
+        reply = failure(error)
+    else:
+        arguments.pop("wait_for_previous", None)  # Gemini CLI adds it to every schema, and obeys it itself
+        reply = await call_tool(gateway, params.name, arguments, progress, _client_name(context), headers)
+    content: list[types.ContentBlock] = [types.TextContent(type="text", text=bounded_json(reply))]
+    if gateway.is_remote:
+        project = remote_project.get()
+        content += [content_of(project.name, attachment) for attachment in project.attachments]
+    return types.CallToolResult(content=content, is_error="error" in reply and reply.get("success") is False)
 
 
 def describe(tool: Tool) -> types.Tool:

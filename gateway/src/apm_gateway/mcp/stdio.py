@@ -2,16 +2,25 @@
 
 import asyncio
 import os
+import sys
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from typing import Any
 
 from mcp.server.stdio import stdio_server
 
-from apm_gateway.mcp.pipes import take_pipes
 from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.call import Gateway
 from apm_rpc.client import Connections
 from apm_rpc.stopping import stop_requested
+
+
+def quickest_loop() -> Callable[[], asyncio.AbstractEventLoop]:
+    # uvloop aborts on closing a descriptor below 3, which it would be given in place of a closed standard stream.
+    if sys.platform == "win32" or None in (sys.stdin, sys.stdout, sys.stderr):
+        return asyncio.new_event_loop
+    import uvloop
+
+    return uvloop.new_event_loop
 
 
 async def serve_stdio(connecting: AbstractAsyncContextManager[Connections]) -> None:
@@ -28,10 +37,8 @@ async def serve_stdio(connecting: AbstractAsyncContextManager[Connections]) -> N
 
 async def _session(gateway: Gateway) -> None:
     server = build_server(gateway)
-    server.middleware.clear()  # the SDK's only one makes spans, which nothing here exports
-    pipes: Any = await take_pipes()
     try:
-        async with stdio_server(pipes, pipes) as (requests, responses):
+        async with stdio_server() as (requests, responses):
             await server.run(requests, responses, server.create_initialization_options())
     except* ConnectionError:
         pass  # the client has gone, which ends a session as well as closing standard input does

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,7 +53,7 @@ def health(
     print("serving")
 
 
-def _connect() -> AbstractAsyncContextManager["Connections"]:
+def _connect(*, over_grpc: bool = False) -> AbstractAsyncContextManager["Connections"]:
     from apm_launcher.embedded import embedded
 
-    return embedded(over_grpc=sys.argv[1] == "serve")
+    return embedded(over_grpc=over_grpc)

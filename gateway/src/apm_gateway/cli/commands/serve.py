@@ -1,5 +1,6 @@
 """`agentpm serve`."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -26,14 +27,12 @@ def serve(
     Example: claude mcp add agentpm -- agentpm serve
     """
     if http is None:
-        from apm_gateway.mcp.starting import importing_the_sdk, quickest_loop
+        from apm_gateway.mcp.stdio import quickest_loop, serve_stdio
 
-        with importing_the_sdk():
-            from apm_gateway.mcp.stdio import serve_stdio
-
-        run_async(serve_stdio(context.obj()), new_loop=quickest_loop())
+        gc.freeze()  # what the imports made is all kept, so no collection need search it
+        run_async(serve_stdio(context.obj(over_grpc=True)), new_loop=quickest_loop())
         return
     checked = listener(http, tokens, tls_cert, tls_key)
     from apm_gateway.mcp.http import serve_http
 
-    run_async(serve_http(context.obj(), checked, allowed_hosts.replace(",", " ").split()))
+    run_async(serve_http(context.obj(over_grpc=True), checked, allowed_hosts.replace(",", " ").split()))
