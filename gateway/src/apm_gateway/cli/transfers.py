@@ -40,6 +40,13 @@ async def exported(tools: Tools) -> tuple[bytes, Reply]:
 async def merged(tools: Tools, base: Path, ours: Path, theirs: Path) -> Reply:
     """Merge three files, and leave the result in `ours`, as git expects."""
     call = _call(tools)
+    for path, side in ((base, "The common ancestor"), (ours, "Our version"), (theirs, "Their version")):
+        if path.is_file() and path.stat().st_size > MOST_BYTES:  # too large to merge by lines, too
+            message = (
+                f"{side} is over the limit of {MOST_BYTES >> 20} MB, so nothing was merged and the file is still ours. "
+                "Abort the merge and split that plan, or keep one side."
+            )
+            raise ApmError(Code.LIMIT_EXCEEDED, message, limit=MOST_BYTES)
     try:
         documents = [
             Document(name=name, content=call.project.read(str(path.absolute()), most_bytes=MOST_BYTES).content)

@@ -72,18 +72,23 @@ class Project:
         return Path(os.path.realpath(self.root / local_path(path)))
 
     def read(self, path: str, *, most_bytes: int) -> Document:
+        file = self.read_file(path, most_bytes=most_bytes)
+        return Document(name=file.name, content=file.content)
+
+    def read_file(self, path: str, *, most_bytes: int) -> "Attachment":
+        """For large files: a message copies its content whenever that is set or got."""
         source = self.input_path(path)
         if not os.path.isfile(source):  # noqa: PTH113 - Path.is_file raises on a long name
             raise ApmError(Code.FILE_NOT_FOUND, f"There is no file at {source}. Check the path.")
         try:
             with source.open("rb") as file:
-                content = file.read(most_bytes + 1)
+                content = file.read(most_bytes + 1) if os.fstat(file.fileno()).st_size <= most_bytes else None
         except OSError as error:
             raise ApmError(Code.FILE_NOT_FOUND, f"Can't read {source}: {error.strerror}.") from error
-        if len(content) > most_bytes:
+        if content is None or len(content) > most_bytes:
             raise ApmError(Code.LIMIT_EXCEEDED, f"{source} is over the limit of {most_bytes >> 20} MB. Split it.")
         name = source.relative_to(self.root) if source.is_relative_to(self.root) else source
-        return Document(name=name.as_posix(), content=content)
+        return Attachment(name.as_posix(), content)
 
 
 class Attachment(NamedTuple):

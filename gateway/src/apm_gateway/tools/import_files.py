@@ -2,12 +2,17 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from apm_contracts.common.v1.common_pb2 import Document
+from apm_errors import ApmError, Code
+from apm_gateway.toolkit.project import Attachment
 
 MOST_BYTES = 256 << 20
+_MOST_FILES = 100_000  # each is a task
 _PIECE_BYTES = 1 << 20
 
 # The folder may be a project, or the tool's own folder in it.
@@ -55,12 +60,24 @@ def _own_folder(path: Path, *, is_own_project: bool) -> list[Found]:
     """Read a folder as the one that Backlog.md or spec-kit keeps."""
     choices = [_first(path, ["tasks.md"]), sorted(path.glob("*/tasks.md")) if path.name == "specs" else []]
     if not is_own_project:
-        choices += [_backlog(path).files, sorted(path.glob("*.md")) if path.name in _BACKLOG_AREAS else []]
+        choices += [_backlog(path).files, _task_files(path, [""]) if path.name in _BACKLOG_AREAS else []]
     return [Found(path, files) for files in choices if files][:1]
 
 
 def _backlog(home: Path) -> Found:
-    return Found(home, [file for area in _BACKLOG_AREAS for file in sorted(home.glob(f"{area}/*.md"))])
+    return Found(home, _task_files(home, _BACKLOG_AREAS))
+
+
+def _task_files(home: Path, areas: Iterable[str]) -> list[Path]:
+    found: list[tuple[int, Path, str]] = []
+    for number, folder in enumerate(home / area for area in areas):
+        with suppress(OSError), os.scandir(folder) as entries:  # a glob would list millions before giving one
+            names = (entry.name for entry in entries if entry.name.endswith(".md"))
+            found += ((number, folder, name) for name in islice(names, _MOST_FILES + 1))
+        if len(found) > _MOST_FILES:
+            message = f"A plan holds at most {_MOST_FILES:,} tasks and subtasks, and {home} has more. Split it."
+            raise ApmError(Code.LIMIT_EXCEEDED, message, limit=_MOST_FILES)
+    return [folder / name for _, folder, name in sorted(found)]
 
 
 def _first(folder: Path, names: Iterable[str]) -> list[Path]:
@@ -75,7 +92,7 @@ def _with_state(file: Path) -> Found:
     return Found(file, [file, *states[:1]] if file.suffix == ".json" else [file])
 
 
-def in_pieces(documents: Iterable[Document]) -> Iterator[Document]:
+def in_pieces(documents: Iterable[Document | Attachment]) -> Iterator[Document]:
     for document in documents:
         content = document.content
         for start in range(0, len(content) or 1, _PIECE_BYTES):

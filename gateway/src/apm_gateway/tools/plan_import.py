@@ -2,12 +2,12 @@
 
 import asyncio
 
-from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import transfer_service_pb2 as pb
 from apm_contracts.task.v1.transfer_service_pb2_grpc import TransferServiceStub
 from apm_errors import ApmError, Code, listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.project import Attachment
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit
 from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.import_files import MOST_BYTES, USUAL_PLACES, in_pieces, sources_at
@@ -49,11 +49,11 @@ async def import_plan(call: Call) -> Reply:
     return answer(call.gateway.session_id, data, _summary(response, dry_run))
 
 
-def _documents(call: Call) -> list[Document]:
+def _documents(call: Call) -> list[Attachment]:
     if CONTENT in call:
         if INPUT in call:
             raise ApmError(Code.INVALID_ARGUMENT, "Give input or content, not both.")
-        return [Document(content=call[CONTENT].encode())]
+        return [Attachment("", call[CONTENT].encode())]
     project = call.project
     path = project.input_path(call.get(INPUT, "."))
     found = sources_at(path, is_own_project=path == project.root)
@@ -62,7 +62,7 @@ def _documents(call: Call) -> list[Document]:
         raise ApmError(Code.FILE_NOT_FOUND, message)
     if others := listing(str(each.path) for each in found[1:]):
         call.warn("OTHER_SOURCES", f"Only {found[0].path} was read. To import another, give its path: {others}.")
-    return [project.read(str(file), most_bytes=MOST_BYTES) for file in found[0].files]
+    return [project.read_file(str(file), most_bytes=MOST_BYTES) for file in found[0].files]
 
 
 def _counts_json(counts: pb.TaskCounts) -> Reply:

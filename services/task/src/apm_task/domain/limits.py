@@ -12,8 +12,12 @@ MOST_NESTING = 64
 
 def check_task_count(count: int) -> None:
     if count > MOST_TASKS:
-        message = f"A plan holds at most {MOST_TASKS:,} tasks and subtasks, not {count:,}. Split it into several files."
-        raise ApmError(Code.LIMIT_EXCEEDED, message, limit=MOST_TASKS)
+        raise too_many_tasks()
+
+
+def too_many_tasks() -> ApmError:
+    message = f"A plan holds at most {MOST_TASKS:,} tasks and subtasks. Split it into several files."
+    return ApmError(Code.LIMIT_EXCEEDED, message, limit=MOST_TASKS)
 
 
 def check_plan_size(size: int) -> None:

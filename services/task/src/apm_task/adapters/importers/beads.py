@@ -7,6 +7,7 @@ from typing import Any
 from apm_errors import ApmError, Code
 from apm_task.adapters.importers.foreign import File, in_our_words, status_remark
 from apm_task.adapters.importers.nesting import nested
+from apm_task.adapters.plan_format.counting import check_count
 from apm_task.adapters.plan_format.json_text import read_json, unreadable
 from apm_task.adapters.plan_format.tasks import list_of, object_of, read_task
 from apm_task.adapters.plan_format.values import id_of, text_of, with_known_spellings
@@ -21,6 +22,7 @@ _KEYS = ("id", "title", "status", "priority", "dependencies", "design", "accepta
 
 
 def records_in(text: str, file: File) -> Iterator[object]:
+    check_count(re.finditer(r"\S[^\r\n]*", text))
     for number, line in enumerate(re.split("\r\n?|\n", text), 1):
         try:
             yield from [read_json(line.encode(), file.label)] if line.strip() else []

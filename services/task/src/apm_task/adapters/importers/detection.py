@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Any
 
 import msgspec
 
@@ -10,11 +11,12 @@ from apm_errors import ApmError, Code, listing
 from apm_task.adapters.importers.beads import read_beads, records_in
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.importers.task_master import read_task_master
+from apm_task.adapters.plan_format.counting import check_first_list, check_subtasks, entries_of, members_of
 from apm_task.adapters.plan_format.document import read_plan
 from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, unreadable, unwrapped
 from apm_task.adapters.plan_format.tasks import MisshapenError
 from apm_task.domain.import_source import AGENTPM, Source, notice_of
-from apm_task.domain.limits import too_deep
+from apm_task.domain.limits import MOST_TASKS, check_task_count, too_deep
 from apm_text import decode_text, shorten
 
 _AGENTPM_METADATA = {"apm", "projectVersion", "projectDescription", "projectBriefUri"}
@@ -44,12 +46,13 @@ def read_sources(files: Sequence[File], tag: str) -> list[Source]:
 def _read(files: Sequence[File], tag: str, state: File | None) -> list[Source]:
     first = files[0]
     suffix = PurePosixPath(first.name).suffix.lower()
+    check_first_list(first.content)
     if suffix == ".json" and len(files) == 1:
         return [_read_json(first, tag, state)]
     texts = [(file, unwrapped(decode_text(file.content))) for file in files]
     text = texts[0][1].lstrip()
     if suffix == ".jsonl" and text.startswith("["):
-        return [read_beads(read_json(first.content, first.label), first)]
+        return [read_beads(read_json(first.content, first.label, _parse_within_limit), first)]
     if suffix == ".jsonl" or _is_beads_line(text.partition("\n")[0]):
         return [read_beads(list(records_in(texts[0][1], first)), first)]
     if suffix != ".md" and text[:1] in ("{", "[", "") and len(files) == 1:
@@ -59,22 +62,36 @@ def _read(files: Sequence[File], tag: str, state: File | None) -> list[Source]:
 
 def _is_beads_line(line: str) -> bool:
     try:
-        return _is_beads_issue(parse_exactly(line))
+        keys = members_of(line.encode()).keys()
     except msgspec.DecodeError:
         return False
+    return "tasks" not in keys and ("_type" in keys or {"id", "title"} <= keys)
 
 
-def _is_beads_issue(value: object) -> bool:
-    return isinstance(value, dict) and "tasks" not in value and ("_type" in value or {"id", "title"} <= value.keys())
+def _parse_within_limit(text: bytes) -> Any:
+    _check_lists(text, 3)
+    return parse_exactly(text)
+
+
+def _check_lists(value: msgspec.Raw | bytes, depth: int) -> None:
+    """Any list or object this near the top may hold the tasks, as in {"tags": {"master": {"tasks": []}}}."""
+    members = members_of(value)
+    tasks = entries_of(value) or members.values()
+    check_task_count(len(tasks))
+    for key, member in members.items():
+        if depth and len(member) > MOST_TASKS and key != "metadata":
+            _check_lists(member, depth - 1)
+    check_subtasks((task for task in tasks if not members or len(task) <= MOST_TASKS), len(tasks))
 
 
 def _read_markdown(texts: Sequence[tuple[File, str]], tag: str) -> list[Source]:
     # Their parsers are slow to import.
     from apm_task.adapters.importers.backlog import is_backlog_task, read_backlog
-    from apm_task.adapters.importers.spec_kit import read_spec_kit
+    from apm_task.adapters.importers.spec_kit import check_steps, read_spec_kit
 
     if any(is_backlog_task(text) for file, text in texts if PurePosixPath(file.name).name != "tasks.md"):
         return [read_backlog(texts)]
+    check_steps(text for _, text in texts)
     features = [read_spec_kit(*each) for each in texts]
     chosen = [each for each in features if each.tasks]
     if not chosen:
@@ -98,7 +115,7 @@ def _read_markdown(texts: Sequence[tuple[File, str]], tag: str) -> list[Source]:
 
 
 def _read_json(file: File, tag: str, state: File | None) -> Source:
-    stored: object = read_json(file.content, file.label)
+    stored: object = read_json(file.content, file.label, _parse_within_limit)
     if isinstance(stored, list) and any(isinstance(each, dict) and "issue_type" in each for each in stored):
         return read_beads(stored, file)
     if not _is_agentpm(stored, file):

@@ -1,6 +1,7 @@
 """spec-kit's tasks.md. A phase becomes a task, and its checkboxes become subtasks."""
 
 import re
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from textwrap import dedent
 
@@ -8,6 +9,7 @@ from apm_task.adapters.importers.foreign import File, in_our_words
 from apm_task.adapters.importers.markdown_lines import Line, lines_of
 from apm_task.adapters.importers.spec_kit_order import PHASE, STEP_ID, Phase, Step, put_in_order
 from apm_task.adapters.importers.unboxed_steps import with_checkboxes
+from apm_task.adapters.plan_format.counting import check_count
 from apm_task.adapters.plan_format.json_text import json_text
 from apm_task.domain.import_source import SPEC_KIT, Source, notice_of
 from apm_task.domain.task import Priority, Status, Task
@@ -15,10 +17,16 @@ from apm_task.domain.task import Priority, Status, Task
 _LABEL = r"[*`]*\[(?:P|US ?\d+|[\w ,/+-]{1,20})\](?!\()[*`]*"
 _ENTRY = re.compile(rf"[*`\[]*(?P<id>{STEP_ID})\b[\]*`:.]*(?P<labels>(?:\s*{_LABEL})*)[\s:*–—-]*(?P<title>.*)", re.I)
 _CHECKBOX = re.compile(r"(\s*)(?:[-*+]|\d+[.)])\s+\[(.?)\]\s*(.*)")
+_STEP_LINE = re.compile(r"[\r\n](?:[^\w\r\n]|[\dx])*+T\d\d", re.I)  # in any form: a checkbox, a heading or a row
 _WRAPPED = re.compile(r"\s*(`{3,})(?:markdown|md)[ \t]*\r?\n(.*?)(?:\n\1`*)?", re.DOTALL)
 _TEST = re.compile(r"^\**independent test[\w ]*\**:\** *(.*(?:\n(?!\*\*).+)*)", re.I | re.MULTILINE)
 _PRIORITIES = {"0": Priority.HIGH, "1": Priority.HIGH, "2": Priority.MEDIUM}
 _STATUSES = {"x": Status.DONE, "✓": Status.DONE, "~": Status.IN_PROGRESS, "/": Status.IN_PROGRESS}
+
+
+def check_steps(texts: Iterable[str]) -> None:
+    """Refuse too many before parsing the Markdown, which is slow."""
+    check_count(line for text in texts for line in _STEP_LINE.finditer(text))
 
 
 def read_spec_kit(file: File, text: str) -> Source:

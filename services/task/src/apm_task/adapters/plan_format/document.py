@@ -1,6 +1,6 @@
 """The whole plan file. Each task is a fragment of it, so an unchanged one is neither parsed nor encoded again."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -9,14 +9,13 @@ import msgspec
 from msgspec.structs import replace
 
 from apm_task.adapters.plan_format import header as header_format
+from apm_task.adapters.plan_format.counting import check_first_list, check_subtasks, entries_of, members_of
 from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, refuse_repeated_keys, unreadable
 from apm_task.adapters.plan_format.tasks import MisshapenError, read_task, task_object, with_id
 from apm_task.adapters.plan_format.values import with_known_spellings
 from apm_task.domain.limits import check_plan_size, check_task_count
 from apm_task.domain.task import Counters, Header, Task, derived_uid, number_in
 
-_split_plan = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]).decode
-_split_tasks = msgspec.json.Decoder(list[msgspec.Raw] | None).decode
 _TASK_INDENT = b"\n    "
 _TASKS_PER_PART = 100
 _HIGHEST_COUNT = 10**15
@@ -36,6 +35,7 @@ def read_plan(
 ) -> PlanDocument:
     """Read a plan file, taking from `known` the tasks whose fragments it has."""
     check_plan_size(len(data))
+    check_first_list(data)
     newline = b"\r\n" if b"\r\n" in data[:4096] or b"\r\0\n" in data[:4096] else b"\n"
     if newline != b"\n" and b"\0" not in data[:4096]:
         data = data.replace(newline, b"\n")
@@ -43,9 +43,10 @@ def read_plan(
     def parse(text: bytes) -> PlanDocument:
         stored, fragments, listed = _split(text)
         header, counters = header_format.read_header(stored)
-        check_task_count(len(fragments))
         if not is_ours:
-            refuse_repeated_keys(text, name, _doubtful(text, listed, fragments, known or {}))
+            new = [fragment for fragment in fragments if fragment not in (known or {})]
+            check_subtasks(new, len(fragments))
+            refuse_repeated_keys(text, name, _doubtful(text, listed, new))
         tasks = [(known or {}).get(fragment) or _read_fragment(fragment, text, name) for fragment in fragments]
         tasks = _with_distinct_uids(_with_ids(tasks, fragments, counters))
         check_task_count(len(tasks) + sum(len(task.subtasks) for task in tasks))
@@ -59,27 +60,24 @@ def read_plan(
 
 def _split(text: bytes) -> tuple[dict[str, Any], list[bytes], memoryview]:
     """Give the keys around the tasks, the text of each task, and that of their list."""
-    try:
-        top = _split_plan(text)
-        if isinstance(top, list):
-            return {}, list(map(bytes, top)), memoryview(text)
-        top = with_known_spellings(top, header_format.KEYS)
-        entries = _split_tasks(listed := top.get("tasks", b"null"))
-    except msgspec.ValidationError:
-        parse_exactly(text)  # a fault in the JSON itself is the better one to report
-        raise MisshapenError('it must be an object with a "tasks" list') from None
+    opening = text.lstrip()[:1]
+    top = {"tasks": text} if opening == b"[" else with_known_spellings(members_of(text), header_format.KEYS)
+    listed = top.get("tasks", b"null")
+    if opening != b"[" and (opening != b"{" or memoryview(listed)[0] not in b"[n"):
+        msgspec.json.decode(text, type=msgspec.Raw)  # a fault in the JSON itself is the better one to report
+        raise MisshapenError('it must be an object with a "tasks" list')
+    entries = entries_of(listed)
     stored = {key: None if key == "tasks" else parse_exactly(value) for key, value in top.items()}
     if "tasks" not in top and top.keys() - {"metadata"}:
         raise MisshapenError('it has no "tasks" list (if it is another tool\'s file, use apm_plan import)')
-    return stored, list(map(bytes, entries or ())), memoryview(listed)
+    return stored, list(map(bytes, entries)), memoryview(listed)
 
 
-def _doubtful(text: bytes, listed: memoryview, fragments: list[bytes], known: Container[bytes]) -> Iterator[bytes]:
+def _doubtful(text: bytes, listed: memoryview, new: list[bytes]) -> Iterator[bytes]:
     """Give what surrounds the tasks, and then those that are new, a few at a time."""
     at = text.find(listed[:100])  # searching for the whole list would take as long as parsing it
     is_found = len(listed) > 100 and text.startswith(listed, at)  # a short one, such as null, may be within a string
     yield text[:at] + b"[]" + text[at + len(listed) :] if is_found else text
-    new = [fragment for fragment in fragments if fragment not in known]
     for start in range(0, len(new), _TASKS_PER_PART):
         yield b"[%b]" % b",".join(new[start : start + _TASKS_PER_PART])
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,9 +15,18 @@ from apm_text import decode_text, shorten, storable
 
 T = TypeVar("T")
 
-_CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
+_CONFLICT_MARKER = re.compile(rb"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
 _FENCED = re.compile(r"(\s*+)`{3,}(?:jsonl?)?(\s*[\[{].*\n)`{3,}\s*+", re.DOTALL | re.IGNORECASE)
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[\]}])', re.DOTALL)
+# No parser reads all that plans hold, keeps the digits of numbers, and still refuses a file that is cut short.
+_SLIP = re.compile(
+    r"""
+    ((?: [^",NI-]++ | ,(?!\s*+[\]}]) | (?!NaN|-?Infinity)[NI-]
+       | "(?:[^"\\\0-\x1f]++ | \\(?!u[dD]).)*+" )*+)  # standard JSON, up to
+    (, | NaN | -?Infinity                             # a last comma, a number that JSON lacks,
+       | "(?:[^"\\]++|\\.?)*+"? | \Z)                 # or a string with a raw line break or half a surrogate pair
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 
 # A fraction stays the text that it was written as: a float would turn 4.10 into 4.1.
 parse_exactly: Callable[[bytes | str | msgspec.Raw], Any] = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
@@ -31,16 +41,16 @@ def unreadable(name: str, cause: str, line: int | None = None) -> ApmError:
 
 
 def read_json(data: bytes, name: str, parse: Callable[[bytes], T] = parse_exactly) -> T:
-    """Run a msgspec parser on a file's bytes or, if they are not plain UTF-8 JSON, on a clean copy of them."""
+    """Run a msgspec parser on a file's bytes or, if they are not standard JSON, on the same in standard form."""
     try:
-        try:
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
             return parse(data)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            return parse(_cleaned(data, name))
+        data = _SLIP.sub(_respelt, unwrapped(decode_text(data))).encode()
+        return parse(data)
     except RecursionError:
         raise too_deep() from None
     except msgspec.DecodeError as error:
-        raise unreadable(name, str(error)) from None
+        raise unreadable(name, *_cause_and_line(data, str(error))) from None
 
 
 def unwrapped(text: str) -> str:
@@ -49,35 +59,28 @@ def unwrapped(text: str) -> str:
     return found[1] + found[2] if (found := _FENCED.fullmatch(text)) else text
 
 
-def _cleaned(data: bytes, name: str) -> bytes:
-    text = unwrapped(decode_text(data))
-    if marker := _CONFLICT_MARKER.search(text):
-        raise unreadable(name, "it has git conflict markers", text.count("\n", 0, marker.start()) + 1)
-    if not text.strip():
-        raise unreadable(name, "it is empty", 1)
-    if re.search(r",\s*+[\]}]", text):  # as is left when the last task is deleted by hand
-        text = _STRING_OR_LAST_COMMA.sub(lambda found: found[1] or " ", text)
+def _respelt(found: re.Match[str]) -> str:
+    sound, slip = found.groups()
+    if slip in ("", ","):
+        return sound
     try:
-        value = json.loads(
-            text,
-            strict=False,
-            parse_float=msgspec.Raw,
-            parse_int=msgspec.Raw,
-            parse_constant=str,
-            object_pairs_hook=partial(_object, name, text),
-        )
-    except json.JSONDecodeError as error:
-        raise unreadable(name, _cause_of(error), error.lineno) from None
-    return msgspec.json.encode(_storable(value))
+        return sound + json.dumps(storable(json.loads(slip, strict=False, parse_constant=str)))
+    except ValueError:
+        return found[0]
 
 
-def _cause_of(error: json.JSONDecodeError) -> str:
-    rest = error.doc[error.pos :].lstrip()
-    if not rest or error.msg.startswith("Unterminated"):
-        return "it is cut short"
-    if rest.startswith(("//", "/*", "#")):
-        return "it has a comment, which JSON does not allow"
-    return f"it is not JSON ({error.msg.lower()} at column {error.colno})"
+def _cause_and_line(data: bytes, fault: str) -> tuple[str, int]:
+    place = re.fullmatch(r"(?:JSON is malformed: )?(.*) \(byte (\d+)\)", fault)
+    at = int(place[2]) if place else len(data)
+    if marker := _CONFLICT_MARKER.search(data):
+        cause, at = "it has git conflict markers", marker.start()
+    elif not place:
+        cause = "it is cut short" if data.strip() else "it is empty"
+    elif re.match(rb"\s*(//|/\*|#)", data[at:]):
+        cause = "it has a comment, which JSON does not allow"
+    else:
+        cause = f"it is not JSON ({place[1]})"
+    return cause, data.count(b"\n", 0, at) + 1
 
 
 def refuse_repeated_keys(text: bytes, name: str, doubtful: Iterable[bytes]) -> None:
@@ -102,14 +105,6 @@ def _object(name: str, text: str, pairs: list[tuple[str, Any]]) -> dict[str, Any
             line = text.count("\n", 0, place.start()) + 1 if place else None
             raise unreadable(name, f"an object has the key {shorten(key, 60)!r} twice, with different values", line)
     return found
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, str):
-        return storable(value)
-    if isinstance(value, dict):
-        return {_storable(key): _storable(item) for key, item in value.items()}
-    return [_storable(item) for item in value] if isinstance(value, list) else value
 
 
 def json_text(value: Any, depth: int = 0) -> str:
