@@ -7,23 +7,23 @@ from pathlib import Path
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from apm_brief.domain.batch import batch_of
-from apm_brief.domain.brief import Stage
+from apm_brief.domain.briefs.brief import Stage
+from apm_brief.domain.briefs.drift import compare
+from apm_brief.domain.briefs.interview import Interview, fixed_question
 from apm_brief.domain.documents import FORMATS, apply_answer, read_brief, write_brief
-from apm_brief.domain.drafting import Drafting
-from apm_brief.domain.drift import compare
-from apm_brief.domain.interview import Interview, fixed_question
 from apm_brief.domain.outline import draft_outline
-from apm_brief.domain.plan import Plan
-from apm_brief.domain.proposal import Proposal
-from apm_brief.domain.review import Review
+from apm_brief.domain.outline.drafting import Drafting
+from apm_brief.domain.plans.plan import Plan
+from apm_brief.domain.proposals.batch import batch_of
+from apm_brief.domain.proposals.proposal import Proposal
+from apm_brief.domain.proposals.review import Review
 from apm_errors import ApmError
 from tests.support.fuzzing import fuzz_settings
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = [
     path.read_text("utf-8")
-    for path in (*sorted((ROOT / "tests/outline/documents").iterdir()), ROOT / "examples/prd.md")
+    for path in (*sorted((ROOT / "tests/unit/brief/documents").iterdir()), ROOT / "examples/prd.md")
 ]
 SHOP = read_brief(
     "# Shop\n## Tech stack\n- Go\n## Phase 1\n### Cart\n- Add an item\n## Phase 2\n### Search\nDepends on Cart."
@@ -95,7 +95,7 @@ def assert_sound(brief, most_tasks=3):
     if not brief.features:
         return
     drift = compare(brief, Plan(), revising=False)
-    entries = Drafting(drift, Plan()).entries(draft_outline(brief, most_tasks))
+    entries = Drafting(drift, Plan()).entries(draft_outline(brief, most_tasks).tasks)
     proposal = Proposal(entries, drift.fresh)
     review = Review(proposal, Plan())
     assert review.faults == []

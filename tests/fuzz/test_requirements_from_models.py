@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apm_brief.adapters.answer_text import read_answer
-from apm_brief.adapters.retrying import BadAnswerError
-from apm_brief.application.answers import NewTasks
-from apm_brief.application.ports import Account
+from apm_brief.adapters.models.provider import read_answer
+from apm_brief.adapters.models.retrying import BadAnswerError
+from apm_brief.application.models.answers import NewTasks
+from apm_brief.application.ports import Usage
 from tests.planning.steps import CREATE, MODIFY, PRD, ended, is_valid, start
 from tests.support.fuzzing import fuzz_settings
 from tests.support.mcp_client import Agent, mcp_server, task
@@ -58,14 +58,14 @@ CALLS = {
 @fuzz_settings(60)
 @given(chatter, chatter)
 def test_words_around_the_json_change_nothing(before, after):
-    assert read_answer(before + GOOD + after, NewTasks, Account("claude")) == NewTasks.model_validate_json(GOOD)
+    assert read_answer(before + GOOD + after, NewTasks, Usage("claude")) == NewTasks.model_validate_json(GOOD)
 
 
 @fuzz_settings(100)
 @given(st.integers(0, len(GOOD)), st.integers(0, 30), chatter | st.text(st.characters(), max_size=5))
 def test_damaged_json_is_read_or_refused(at, dropped, put):
     try:
-        answer = read_answer(GOOD[:at] + put + GOOD[at + dropped :], NewTasks, Account("claude"))
+        answer = read_answer(GOOD[:at] + put + GOOD[at + dropped :], NewTasks, Usage("claude"))
     except BadAnswerError:
         return
     assert all(made.title for made in answer.tasks)
@@ -75,7 +75,7 @@ def test_damaged_json_is_read_or_refused(at, dropped, put):
 @pytest.mark.parametrize("text", ["[" * 100_000, '{"a":' * 100_000, '{"tasks": ' + "9" * 100_000 + "}"], ids=len)
 def test_deep_or_long_json_is_refused(text):
     with pytest.raises(BadAnswerError):
-        read_answer(text, NewTasks, Account("claude"))
+        read_answer(text, NewTasks, Usage("claude"))
 
 
 @pytest.fixture(scope="module")

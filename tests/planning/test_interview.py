@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from mcp.shared.exceptions import MCPError
 
-from apm_brief.domain.interview import is_confirmation
+from apm_brief.domain.briefs.interview import is_confirmation
 from tests.planning.steps import CREATE, LONG_PRD, PRD, RESULT, STATUS, result_of, titles, warned
 from tests.support.commands import git
 from tests.support.mcp_client import Agent, mcp_server

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from apm_brief.adapters.file_interviews import FileInterviews
-from apm_brief.adapters.postgres_interviews import SCHEMA, PostgresInterviews
-from apm_brief.domain.brief import Brief, Feature, Stage
-from apm_brief.domain.interview import Answer, Interview
-from apm_brief.domain.plan import PlanKey
+from apm_brief.adapters.interviews.files import FileInterviews
+from apm_brief.adapters.interviews.postgres import SCHEMA, PostgresInterviews
+from apm_brief.domain.briefs.brief import Brief, Feature, Stage
+from apm_brief.domain.briefs.interview import Answer, Interview
+from apm_brief.domain.plans.plan import PlanKey
 from apm_errors import ApmError
 
 BRIEF = Brief(title="Shop \0 é 😀 '; --", goals=("Sell",), features=(Feature(title="Cart"),))

@@ -1,9 +1,9 @@
 """Puts the brief service together."""
 
-from apm_brief.adapters.advisers import ConfiguredAdvisers
-from apm_brief.adapters.file_interviews import FileInterviews
-from apm_brief.adapters.grpc_plans import GrpcPlans
-from apm_brief.adapters.grpc_servicer import BriefServicer
+from apm_brief.adapters.grpc.plans import GrpcPlans
+from apm_brief.adapters.grpc.servicer import BriefServicer
+from apm_brief.adapters.interviews.files import FileInterviews
+from apm_brief.adapters.models.registry import ConfiguredAdvisers
 from apm_brief.application.ports import Interviews
 from apm_operations.file_store import FileOperationStore
 from apm_operations.runner import Operations
@@ -20,7 +20,7 @@ def build(connections: Connections) -> Service:
 
 
 def _on_postgres(connections: Connections, url: str) -> Service:
-    from apm_brief.adapters.postgres_interviews import SCHEMA, PostgresInterviews
+    from apm_brief.adapters.interviews.postgres import SCHEMA, PostgresInterviews
     from apm_operations.postgres_service import on_postgres
 
     return on_postgres(url, SCHEMA, lambda database, store: _service(connections, PostgresInterviews(database), store))

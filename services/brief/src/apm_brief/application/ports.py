@@ -1,14 +1,14 @@
 """What the use cases need from outside."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
-from apm_brief.domain.batch import Batch, Outcome
-from apm_brief.domain.interview import Interview
-from apm_brief.domain.plan import Plan, PlanKey
+from apm_brief.domain.briefs.interview import Interview
+from apm_brief.domain.plans.plan import Plan, PlanKey
+from apm_brief.domain.proposals.batch import Batch, Outcome
 from apm_brief.domain.research import Research
-from apm_errors import ApmError, Code, Notice
+from apm_errors import ApmError, Code, Notice, Remedy, again
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -17,7 +17,7 @@ A = TypeVar("A", bound="BaseModel")
 
 
 @dataclass
-class Account:
+class Usage:
     """What a piece of work took, and what its caller should know. Whatever spends or repairs adds to it."""
 
     planner: str
@@ -27,14 +27,15 @@ class Account:
     notices: list[Notice] = field(default_factory=list)
     plan_location: str = ""
 
-    def warn(self, code: str, message: str) -> None:
-        if (code, message) not in self.notices:
-            self.notices.append(Notice(code, message))
+    def warn(self, code: str, message: str, *remedies: Remedy) -> None:
+        self.heed([Notice(code, message, remedies)])
+
+    def heed(self, notices: Iterable[Notice]) -> None:
+        self.notices = list(dict.fromkeys([*self.notices, *notices]))
 
     def saw(self, plan: Plan) -> Plan:
         self.plan_location = plan.location or self.plan_location
-        for notice in plan.notices:
-            self.warn(*notice)
+        self.heed(plan.notices)
         return plan
 
 
@@ -77,26 +78,41 @@ def interview_moved_on() -> ApmError:
     )
 
 
+@dataclass(frozen=True, slots=True)
+class Query(Generic[A]):
+    instructions: str
+    material: str
+    shape: type[A]
+    on_text: Callable[[str], Awaitable[None]] | None = None  # gets all that has been written so far
+
+
 class Model(Protocol):
-    async def answer(
-        self,
-        instructions: str,
-        material: str,
-        shape: type[A],
-        account: Account,
-        on_text: Callable[[str], Awaitable[None]] | None = None,
-    ) -> A:
-        """Ask `account.model`, or the configured one. `on_text` gets all that has been written so far."""
+    name: str  # of its provider, which results give as their planner
+
+    async def answer(self, query: Query[A], usage: Usage) -> A:
+        """Ask `usage.model`, or the configured one."""
 
 
 class Researcher(Protocol):
-    async def research(self, instructions: str, question: str, account: Account) -> Research: ...
+    async def research(self, instructions: str, question: str, usage: Usage) -> Research: ...
 
 
 @dataclass(frozen=True, slots=True)
 class Advisers:
     """The outside services that have a key."""
 
+    research_variable: str = ""  # the setting that turns the researcher on
     model: Model | None = None
     researcher: Researcher | None = None
     concurrency: int = 1
+
+    def usage(self, without_model: str, model: str = "") -> Usage:
+        """Start the record of a piece of work, under the name of the planner that will do it."""
+        return Usage(self.model.name, model) if self.model else Usage(without_model)
+
+    def require_researcher(self) -> None:
+        if self.researcher is None:
+            message = f"Research needs {self.research_variable} in the server's environment."
+            raise ApmError(
+                Code.NOT_CONFIGURED, message, again("do without it", research=None), variable=self.research_variable
+            )

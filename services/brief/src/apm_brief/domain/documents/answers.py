@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from apm_brief.domain.brief import Brief, Feature, Phase, Stage, fold, key_of
+from apm_brief.domain.briefs.brief import Brief, Feature, Phase, Stage, fold, key_of
 from apm_brief.domain.documents.corrections import apply_correction
 from apm_brief.domain.documents.features import entries
 from apm_brief.domain.documents.layout import tidy

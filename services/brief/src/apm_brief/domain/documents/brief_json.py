@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
-from apm_brief.domain.brief import Brief, Feature, Item, Note, Phase, fold
+from apm_brief.domain.briefs.brief import Brief, Feature, Item, Note, Phase, fold
 from apm_brief.domain.documents.features import read_feature
 from apm_brief.domain.documents.layout import tidy
 from apm_brief.domain.documents.matching import Index

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from apm_brief.domain.brief import Brief, Feature, Note, Phase, fold, key_of
+from apm_brief.domain.briefs.brief import Brief, Feature, Note, Phase, fold, key_of
 from apm_brief.domain.documents.features import read_feature
 from apm_brief.domain.documents.layout import tidy
 from apm_brief.domain.documents.matching import Index, terms

@@ -2,7 +2,7 @@
 
 import re
 
-from apm_brief.domain.brief import fold
+from apm_brief.domain.briefs.brief import fold
 from apm_brief.domain.documents.features import labelled
 from apm_brief.domain.documents.tables import lists_work
 from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node

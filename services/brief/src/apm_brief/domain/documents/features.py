@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from apm_brief.domain.brief import Feature, Item, Priority, fold
+from apm_brief.domain.briefs.brief import Feature, Item, Priority, fold
 from apm_brief.domain.documents.tables import as_items, lists_work
 from apm_brief.domain.documents.tree import Kind, Node, render
 from apm_brief.domain.documents.vocabulary import Facet, Role, facet_of, priority_of, role_of, rules_out

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise, product
 
-from apm_brief.domain.brief import Phase, fold
+from apm_brief.domain.briefs.brief import Phase, fold
 from apm_brief.domain.documents.features import Candidate
 from apm_brief.domain.documents.matching import Index
 from apm_brief.domain.documents.tree import Kind, Node

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from apm_brief.domain.brief import fold
+from apm_brief.domain.briefs.brief import fold
 
 _FILLERS = frozenset(
     re.findall(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from apm_brief.domain.brief import Phase, fold
+from apm_brief.domain.briefs.brief import Phase, fold
 from apm_brief.domain.documents.cues import mentions_time, scheduled_in
 from apm_brief.domain.documents.vocabulary import Role, phase_mark, role_of
 from apm_brief.domain.documents.wording import plain, split_name

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from apm_brief.domain.brief import fold
+from apm_brief.domain.briefs.brief import fold
 from apm_brief.domain.documents.features import Candidate, read_feature
 from apm_brief.domain.documents.tree import Kind, Node
 from apm_brief.domain.documents.wording import enumeration, plain, sentences, states_work

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from apm_brief.domain.brief import Brief, fold, slug
+from apm_brief.domain.briefs.brief import Brief, fold, slug
 from apm_brief.domain.documents.brief_json import is_json, read_json
 from apm_brief.domain.documents.layout import tidy
 from apm_brief.domain.documents.saved import read_saved

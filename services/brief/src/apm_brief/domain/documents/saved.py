@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import unquote
 
-from apm_brief.domain.brief import Brief, Feature, Item, Note, Phase, fold
+from apm_brief.domain.briefs.brief import Brief, Feature, Item, Note, Phase, fold
 from apm_brief.domain.documents.brief_json import refuse_newer
 from apm_brief.domain.documents.sections import Sorter
 from apm_brief.domain.documents.tree import parse

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from apm_brief.domain.brief import Brief, Note, Phase, Priority, fold
+from apm_brief.domain.briefs.brief import Brief, Note, Phase, Priority, fold
 from apm_brief.domain.documents.cues import (
     LIST_ROLES,
     WORK_ROLES,
@@ -19,9 +19,9 @@ from apm_brief.domain.documents.cues import (
     scheduled_in,
     top_role,
 )
+from apm_brief.domain.documents.deduplication import merge_repeats, merge_restatements, merge_roadmap
 from apm_brief.domain.documents.features import Candidate, entries, is_excluded, labelled, read_feature
 from apm_brief.domain.documents.links import link
-from apm_brief.domain.documents.merging import merge_repeats, merge_restatements, merge_roadmap
 from apm_brief.domain.documents.prose import read_prose
 from apm_brief.domain.documents.tables import as_items, as_phases, lists_work
 from apm_brief.domain.documents.tree import LEAD_IN, NAMED_LABEL, Kind, Node, render

@@ -2,7 +2,7 @@
 
 import re
 
-from apm_brief.domain.brief import fold
+from apm_brief.domain.briefs.brief import fold
 from apm_brief.domain.documents.tree import Kind, Node
 from apm_brief.domain.documents.vocabulary import Facet, facet_of, phase_mark
 from apm_brief.domain.documents.wording import enumeration, plain, split_label

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import TypeVar
 
-from apm_brief.domain.brief import Priority, fold, without_accents
+from apm_brief.domain.briefs.brief import Priority, fold, without_accents
 
 Meaning = TypeVar("Meaning")
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from apm_brief.domain.brief import Priority, fold
+from apm_brief.domain.briefs.brief import Priority, fold
 from apm_brief.domain.documents.vocabulary import is_priority, phase_mark, priority_of
 
 LONGEST_TITLE = 72

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from urllib.parse import quote
 
-from apm_brief.domain.brief import Brief, Feature
+from apm_brief.domain.briefs.brief import Brief, Feature
 from apm_brief.domain.documents.brief_json import FORMAT_VERSION, write_json
 from apm_brief.domain.documents.saved import ATTRIBUTE, LISTS
 from apm_errors import ApmError, Code

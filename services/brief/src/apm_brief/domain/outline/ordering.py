@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from apm_brief.domain.brief import Brief, Item, fold
+from apm_brief.domain.briefs.brief import Brief, Item, fold
 from apm_brief.domain.documents.features import stated_dependencies
 from apm_brief.domain.documents.matching import Index
 from apm_brief.domain.documents.vocabulary import Role, phase_mark, role_of

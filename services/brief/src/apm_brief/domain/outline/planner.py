@@ -3,20 +3,26 @@
 from collections import Counter
 from collections.abc import Iterable, Set
 from dataclasses import replace
+from typing import NamedTuple
 
-from apm_brief.domain.brief import Brief, Feature, Item, Priority, key_of, requirements_of, slug
+from apm_brief.domain.briefs.brief import Brief, Feature, Item, key_of, requirements_of, slug
 from apm_brief.domain.documents.vocabulary import likely_role_of, phase_mark
 from apm_brief.domain.documents.wording import LONGEST_TITLE
-from apm_brief.domain.draft import Draft, DraftTask
 from apm_brief.domain.outline.grouping import Piece, group
 from apm_brief.domain.outline.ordering import order_features, order_steps
+from apm_brief.domain.plans.fields import FIELDS
+from apm_brief.domain.proposals.proposal import Entry
 from apm_errors import ApmError, Code, Notice, listing
 from apm_text import counted, shorten
 
 NOTHING_TO_PLAN = "NOTHING_TO_PLAN"
 
-_BY_URGENCY: tuple[Priority, ...] = ("high", "medium", "low")
 _LONGEST_DESCRIPTION = 400
+
+
+class Draft(NamedTuple):
+    tasks: tuple[Entry, ...] = ()  # which cite requirements by origin, and each have a ref of their own
+    notices: tuple[Notice, ...] = ()
 
 
 def draft_outline(brief: Brief, max_tasks: int | None = None, planned: Set[str] = frozenset()) -> Draft:
@@ -29,8 +35,7 @@ def draft_outline(brief: Brief, max_tasks: int | None = None, planned: Set[str] 
             "The requirements name nothing to build. List the work under a heading such as “Features”, "
             "one bullet or subheading for each, and try again.",
         )
-    requirements = requirements_of(brief)
-    origins = [requirement.origin for requirement in requirements]
+    origins = [requirement.origin for requirement in requirements_of(brief)]
     order = order_features(brief)
     places = [place for place in order.sequence if origins[place] not in planned]
     pieces = [Piece(order.ranks[p], brief.features[p].area, 2 + len(brief.features[p].items)) for p in places]
@@ -57,7 +62,7 @@ def draft_outline(brief: Brief, max_tasks: int | None = None, planned: Set[str] 
         earlier = sorted({task_of[needed] for needed in needs if needed in task_of} - {number})
         existing = tuple(origins[needed] for needed in needs if needed not in task_of)
         tasks.append(replace(task, dependencies=tuple(f"t{other}" for other in earlier), after_requirements=existing))
-    return Draft(tuple(tasks), requirements, (*order.notices, *_passed_over(brief)) if tasks else ())
+    return Draft(tuple(tasks), (*order.notices, *_passed_over(brief)) if tasks else ())
 
 
 class _Names:
@@ -93,7 +98,8 @@ class _Names:
         return f"{shorten(', '.join(titles[:shown]), LONGEST_TITLE - 14)} and {len(titles) - shown:,} more"
 
 
-def _task(ref: str, title: str, feature: Feature, origin: str) -> DraftTask:
+def _task(ref: str, title: str, feature: Feature, origin: str) -> Entry:
+    task = _subtask(ref, title, replace(feature, items=()), origin)
     seen: Counter[str] = Counter()
     subtasks = []
     waits_for = order_steps(feature.items)
@@ -101,23 +107,19 @@ def _task(ref: str, title: str, feature: Feature, origin: str) -> DraftTask:
         name = slug(item.title)
         seen[name] += 1
         description, details = _opening(item.text)
-        subtasks.append(
-            DraftTask(
-                f"{ref}.{number}",
-                item.title,
-                description,
-                details,
-                priority=feature.priority or "medium",
-                dependencies=tuple(f"{ref}.{needed + 1}" for needed in waits_for[number - 1]),
-                requirements=(origin,),
-                origin=f"{origin}#{name}" + (f"~{seen[name]}" if seen[name] > 1 else ""),
-                done=item.done or feature.done,
-            )
+        step = Entry(
+            ref=f"{ref}.{number}",
+            fields={"title": item.title, "description": description, "details": details, "priority": task.priority},
+            dependencies=tuple(f"{ref}.{needed + 1}" for needed in waits_for[number - 1]),
+            requirements=(origin,),
+            origin=f"{origin}#{name}" + (f"~{seen[name]}" if seen[name] > 1 else ""),
+            status="done" if item.done else task.status,
         )
-    return replace(_subtask(ref, title, replace(feature, items=()), origin), subtasks=tuple(subtasks))
+        subtasks.append(step)
+    return replace(task, subtasks=tuple(subtasks))
 
 
-def _subtask(ref: str, title: str, feature: Feature, origin: str) -> DraftTask:
+def _subtask(ref: str, title: str, feature: Feature, origin: str) -> Entry:
     """Make a task with no subtasks: the feature's steps are a checklist in its details."""
     description, more = _opening(feature.description)
     stated = {
@@ -127,30 +129,27 @@ def _subtask(ref: str, title: str, feature: Feature, origin: str) -> DraftTask:
         "Depends on": ", ".join(feature.depends_on),
     }
     source = "\n".join(f"{name}: {value}" for name, value in stated.items() if value)
-    return DraftTask(
-        ref,
-        title,
-        description,
-        details="\n\n".join(filter(None, [more, "\n".join(map(_checkbox, feature.items)), feature.details, source])),
-        test_strategy="\n".join(f"- {criterion}" for criterion in feature.acceptance),
-        priority=feature.priority or "medium",
-        requirements=(origin,),
-        origin=origin,
-        done=feature.done,
-    )
+    fields = {
+        "title": title,
+        "description": description,
+        "details": "\n\n".join(filter(None, [more, "\n".join(map(_checkbox, feature.items)), feature.details, source])),
+        "test_strategy": "\n".join(f"- {criterion}" for criterion in feature.acceptance),
+        "priority": feature.priority or "medium",
+    }
+    return Entry(ref=ref, fields=fields, requirements=(origin,), origin=origin, status="done" if feature.done else None)
 
 
-def _gathering(ref: str, title: str, subtasks: list[DraftTask], key: str) -> DraftTask:
+def _gathering(ref: str, title: str, subtasks: list[Entry], key: str) -> Entry:
     origins = tuple(subtask.origin for subtask in subtasks)
-    return DraftTask(
-        ref,
-        title,
-        f"{counted(len(subtasks), 'feature')}: {listing((subtask.title for subtask in subtasks), 6)}.",
-        priority=min((subtask.priority for subtask in subtasks), key=_BY_URGENCY.index),
+    description = f"{counted(len(subtasks), 'feature')}: {listing((subtask.title for subtask in subtasks), 6)}."
+    priority = min((subtask.priority for subtask in subtasks), key=FIELDS["priority"].choices.index)
+    return Entry(
+        ref=ref,
+        fields={"title": title, "description": description, "priority": priority},
         requirements=origins,
         subtasks=tuple(subtasks),
         origin=f"{key}/+{slug(' '.join(sorted(origin.removeprefix(key) for origin in origins)))}",
-        done=all(subtask.done for subtask in subtasks),
+        status="done" if all(subtask.status for subtask in subtasks) else None,
     )
 
 

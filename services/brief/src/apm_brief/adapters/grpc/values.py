@@ -1,0 +1,56 @@
+"""A task's values to and from messages. The messages' descriptors say how, so no field is named here."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+from google.protobuf.descriptor import EnumDescriptor, FieldDescriptor
+from google.protobuf.message import Message
+
+from apm_brief.domain.plans.fields import Fields
+from apm_contracts.task.v1.change_pb2 import TaskFields
+
+
+def values_of(message: Message, names: Iterable[str]) -> dict[str, Any]:
+    """Give these fields, with a word for an enum and a tuple for a list."""
+    fields = message.DESCRIPTOR.fields_by_name
+    return {name: _reader(fields[name])(getattr(message, name)) for name in names}
+
+
+def given_values(message: Message) -> dict[str, Any]:
+    return values_of(message, (field.name for field, _ in message.ListFields()))
+
+
+def task_fields(values: Fields) -> TaskFields:
+    fields = TaskFields.DESCRIPTOR.fields_by_name
+    return TaskFields(**{name: _written(fields[name], value) for name, value in values.items()})
+
+
+@cache
+def _reader(field: FieldDescriptor) -> Callable[[Any], Any]:
+    if field.enum_type:
+        words = _words(field.enum_type)
+        return lambda number: words.get(number, "")
+    if items := _items(field):
+        return lambda wrapper: tuple(getattr(wrapper, items))
+    return tuple if field.is_repeated else lambda value: value
+
+
+def _written(field: Any, value: Any) -> Any:
+    if field.enum_type:
+        return next(number for number, word in _words(field.enum_type).items() if word == value)
+    return {items: value} if (items := _items(field)) else value
+
+
+def _items(field: FieldDescriptor) -> str:
+    """Name the one field of a message that only wraps a list, as IdList does."""
+    inner = field.message_type.fields if field.message_type else ()
+    return inner[0].name if len(inner) == 1 and inner[0].is_repeated else ""
+
+
+@cache
+def _words(enum: EnumDescriptor) -> dict[int, str]:
+    """STATUS_IN_PROGRESS is "in-progress", and STATUS_UNSPECIFIED is empty."""
+    prefix = enum.values[0].name.removesuffix("UNSPECIFIED")
+    words = {value.number: value.name.removeprefix(prefix).lower().replace("_", "-") for value in enum.values}
+    return words | {0: ""}

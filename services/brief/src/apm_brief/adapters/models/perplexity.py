@@ -1,0 +1,120 @@
+"""Research through Perplexity's Agent API."""
+
+import httpx
+import msgspec
+
+from apm_brief.adapters.models.retrying import BadAnswerError, TransientError, http_failure, retried
+from apm_brief.adapters.models.settings import Address, Key, Limits, Settings
+from apm_brief.application.ports import Usage
+from apm_brief.domain.research import Research, Source
+from apm_errors import Code
+from apm_text import shorten
+
+MOST_SOURCES = 20
+
+
+class _Settings(Settings, env_prefix="PERPLEXITY_"):
+    api_key: Key
+    base_url: Address = "https://api.perplexity.ai"
+
+
+class _Page(msgspec.Struct):
+    url: str | None = None
+    title: str | None = None
+
+
+class _Content(msgspec.Struct):
+    text: str = ""
+    annotations: list[_Page] | None = None
+
+
+class _Kind(msgspec.Struct):
+    type: str = ""
+
+
+class _Message(msgspec.Struct):
+    content: list[_Content]
+
+
+class _SearchResults(msgspec.Struct):
+    results: list[_Page] | None = None
+
+
+class _Usage(msgspec.Struct):
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class _Problem(msgspec.Struct):
+    message: str = ""
+
+
+class _Response(msgspec.Struct):
+    status: str = ""
+    output: list[msgspec.Raw] | None = None  # of many kinds, whose fields share names but not types
+    usage: _Usage | None = None
+    error: _Problem | None = None
+
+
+class Perplexity:
+    def __init__(self, limits: Limits) -> None:
+        settings = _Settings.read()
+        self._seconds = limits.timeout_seconds
+        self._key = settings.api_key.get_secret_value()
+        self._http = httpx.AsyncClient(
+            base_url=settings.base_url.rstrip("/").removesuffix("/v1"),
+            headers={"Authorization": f"Bearer {self._key}"},
+            timeout=httpx.Timeout(300, connect=10),
+        )
+        self.close = self._http.aclose
+
+    async def research(self, instructions: str, question: str, usage: Usage) -> Research:
+        request = {"input": question, "instructions": instructions, "effort": "low", "tools": [{"type": "web_search"}]}
+
+        async def attempt() -> Research:
+            try:
+                response = await self._http.post("/v1/responses", json=request)
+            except httpx.HTTPError as error:
+                message = f"The connection to Perplexity failed ({type(error).__name__}). Check PERPLEXITY_BASE_URL."
+                raise TransientError(Code.MODEL_FAILED, message, reason="UNREACHABLE") from None
+            if not response.is_success:
+                said = response.text.replace(self._key, "[key]")
+                raise http_failure("Perplexity", "PERPLEXITY_API_KEY", response.status_code, said, response.headers)
+            try:
+                return _research(msgspec.json.decode(response.content, type=_Response), usage)
+            except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+                raise _unusable(str(error)) from None
+
+        found = await retried("Perplexity", attempt, self._seconds)
+        if not found.sources:
+            usage.warn("NO_SOURCES", "Perplexity named no source, so its findings may not come from a search.")
+        return found
+
+
+def _research(response: _Response, usage: Usage) -> Research:
+    if response.usage:
+        usage.input_tokens += response.usage.input_tokens
+        usage.output_tokens += response.usage.output_tokens
+    parts: list[_Content] = []
+    pages: list[_Page] = []
+    for item in response.output or ():
+        match msgspec.json.decode(item, type=_Kind).type:
+            case "message":
+                parts += msgspec.json.decode(item, type=_Message).content
+            case "search_results":
+                pages += msgspec.json.decode(item, type=_SearchResults).results or ()
+    findings = "\n\n".join(part.text for part in parts).strip()
+    if response.status != "completed" or not findings:
+        raise _unusable(response.error.message if response.error else f"{response.status}, with no findings")
+    # The findings cite search results by number, so those keep their order.
+    pages += (page for part in parts for page in part.annotations or ())
+    titles: dict[str, str] = {}
+    for page in pages:
+        if page.url and not titles.get(page.url):
+            titles[page.url] = shorten(" ".join((page.title or "").split()), 200)
+    return Research(findings, tuple(Source(title or url, url) for url, title in titles.items())[:MOST_SOURCES])
+
+
+def _unusable(why: str) -> BadAnswerError:
+    message = f"Perplexity's answer is unusable ({shorten(why, 300)})."
+    return BadAnswerError(Code.MODEL_FAILED, message, reason="BAD_ANSWER")

@@ -1,0 +1,58 @@
+"""What all model providers share: the retries, the time limit, and reading a text as the answer that was asked for."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from apm_brief.adapters.models.retrying import BadAnswerError, retried
+from apm_brief.adapters.models.settings import Limits
+from apm_brief.application.ports import A, Query, Usage
+from apm_errors import Code
+from apm_text import shorten
+
+
+class Provider(ABC):
+    """A subclass reads its settings in `__init__`, which runs off the event loop, and writes `complete`."""
+
+    def __init__(self, name: str, limits: Limits) -> None:
+        self.name = name
+        self.limits = limits
+
+    @abstractmethod
+    async def complete(self, query: Query[A], usage: Usage) -> str:
+        """Ask once, add what it cost to `usage`, and give the text. A TransientError has it asked again."""
+
+    async def open(self) -> None:  # noqa: B027
+        """Do any slow set-up. It is awaited before each query, outside the time limit."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Let go of whatever `open` took."""
+
+    async def answer(self, query: Query[A], usage: Usage) -> A:
+        async def attempt() -> A:
+            return read_answer(await self.complete(query, usage), query.shape, usage)
+
+        await self.open()
+        return await retried(self.name.capitalize(), attempt, self.limits.timeout_seconds)
+
+
+def read_answer(text: str, shape: type[A], usage: Usage) -> A:
+    try:
+        return shape.model_validate_json(text)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    # Gateways that ignore the schema let a model put words or a fence around its JSON. Its first key shows where it is.
+    keys = "|".join(field.alias or name for name, field in shape.model_fields.items())
+    if fault["type"] == "json_invalid" and (key := re.search(rf'"({keys})"\s*:', text)):
+        start = text.rfind("{", 0, key.start())
+        with suppress(ValueError, RecursionError):
+            if (end := json.JSONDecoder().raw_decode(text, start)[1]) > key.end():
+                answer = shape.model_validate_json(text[start:end])
+                usage.warn("ANSWER_UNWRAPPED", "The model put text around its JSON, which was left out.")
+                return answer
+    where = ".".join(map(str, fault["loc"])) or "the answer"
+    message = f"The model's answer is not in the shape asked for ({where}: {shorten(fault['msg'], 200)})."
+    raise BadAnswerError(Code.MODEL_FAILED, message, reason="BAD_ANSWER")

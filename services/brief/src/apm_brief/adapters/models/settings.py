@@ -1,0 +1,38 @@
+"""Settings from the environment. Each provider declares its own in its file."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from apm_errors import ApmError, Code
+
+
+def _fitting_a_header(key: SecretStr) -> SecretStr:
+    text = key.get_secret_value().strip()
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("it has characters that no key has, perhaps from being pasted")
+    return SecretStr(text)
+
+
+Key = Annotated[SecretStr, AfterValidator(_fitting_a_header)]
+Address = Annotated[str, Field(pattern="^https?://")]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True, str_strip_whitespace=True)
+
+    @classmethod
+    def read(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            prefix = cls.model_config["env_prefix"]
+            told = "; ".join(f"{prefix}{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+            raise ApmError(Code.NOT_CONFIGURED, f"Correct the server's environment and restart it. {told}.") from None
+
+
+class Limits(Settings, env_prefix="APM_MODEL_"):
+    concurrency: int = Field(default=10, ge=1, le=64)
+    max_tokens: int = Field(default=32_000, ge=1)
+    timeout_seconds: float = Field(default=900, gt=0)

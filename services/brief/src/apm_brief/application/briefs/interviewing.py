@@ -1,0 +1,161 @@
+"""Conducting the interview."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass, replace
+
+from apm_brief.application.briefs import amending
+from apm_brief.application.models.consultation import Consultation, Job, prompt
+from apm_brief.application.ports import Advisers, Interviews, Usage
+from apm_brief.domain.briefs import interview as rules
+from apm_brief.domain.briefs.brief import Brief, Stage
+from apm_brief.domain.briefs.interview import Interview
+from apm_brief.domain.documents import apply_answer
+from apm_brief.domain.plans.briefing import describe_brief, sections
+from apm_brief.domain.plans.plan import PlanKey, digest
+from apm_errors import ApmError, Code
+from apm_operations import Run
+from apm_text import shorten
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    """What one call asks of an interview."""
+
+    session_id: str = ""
+    document_hash: str = ""  # empty if it brings no document
+    stage: Stage | None = None
+    response: str = ""
+    export_format: str = ""
+    max_tasks: int = 0
+    generate: bool = False
+    repository: str = ""
+
+    def settled(self, stage: Stage | None) -> "Move":
+        """Take assent at the review for the order to generate. `stage` is that of the question last asked, if any."""
+        stage = self.stage or stage or (Stage.REVIEW if self.document_hash else None)
+        confirms = rules.is_confirmation(self.response) and (self.generate or stage == Stage.REVIEW)
+        return replace(self, generate=True, response="") if confirms or rules.asks_to_generate(self.response) else self
+
+    def identity(self, interview: Interview) -> str:
+        """Give what repeats share: "yes" and `generate` are one request, and one answer to two questions is two."""
+        responses = [answer.response for answer in interview.answers] + ([self.response] if self.response else [])
+        return digest(
+            interview.id,
+            self.document_hash or interview.document_hash,
+            interview.plan,
+            interview.max_tasks,
+            interview.export_format,
+            len(responses),
+            responses[-1:],
+            "" if self.generate else (self.stage or interview.stage, interview.revision),
+        )
+
+    def less_what_was_taken(self, interview: Interview) -> "Move":
+        """Drop the answer from a repeated order to generate, where it would now be read as a correction."""
+        if not (self.generate and interview.answers and interview.stage == Stage.REVIEW):
+            return self
+        last = interview.answers[-1]
+        is_repeat = (self.stage or last.stage, self.response) == (last.stage, last.response)
+        return replace(self, response="") if is_repeat and self.document_hash in ("", interview.document_hash) else self
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    interview: Interview
+    usage: Usage
+
+
+class Interviewer:
+    def __init__(self, interviews: Interviews, advisers: Advisers) -> None:
+        self._interviews = interviews
+        self._advisers = advisers
+
+    async def find(self, key: PlanKey, session_id: str) -> Interview:
+        interview = await self._interviews.get(key, session_id)
+        if interview is None:
+            message = f"This project has no interview {shorten(session_id, 100)!r}. Leave out sessionId to start one."
+            raise ApmError(Code.INTERVIEW_NOT_FOUND, message, nextAction="start_new_interview")
+        return interview
+
+    async def locate(self, key: PlanKey, move: Move) -> tuple[Interview, Move]:
+        """Give the move's interview with its settings taken in, and the move settled. No document need be read."""
+        if move.session_id:
+            interview = await self.find(key, move.session_id)
+            move = move.settled(interview.stage).less_what_was_taken(interview)
+        else:
+            move = move.settled(None)
+            interview = await self._new(key, move)
+        return replace(
+            interview,
+            max_tasks=move.max_tasks or interview.max_tasks,
+            export_format=move.export_format or interview.export_format,
+            plan=key.plan or interview.plan,
+        ), move
+
+    async def _new(self, key: PlanKey, move: Move) -> Interview:
+        if move.generate and not move.response:
+            # Planning one document again and again makes one session.
+            same = f"session-{digest(move.document_hash, key.plan, move.max_tasks)[:12]}"
+            stored = await self._interviews.get(key, same)
+            if stored is None or (stored.document_hash == move.document_hash and not stored.answers):
+                return stored or Interview(same, Brief())
+        return Interview(f"session-{secrets.token_hex(6)}", Brief())
+
+    def turn(self, key: PlanKey, interview: Interview, move: Move) -> Job[Turn]:
+        async def job(run: Run) -> Turn:
+            consultation = Consultation(self._advisers, run, Usage("outline"))
+            moved = await self._answered(interview, move.response, consultation)
+            # The first question is ready at once, and asking again without an answer costs nothing.
+            if self._advisers.model and moved.revision and not moved.question and moved.stage != Stage.REVIEW:
+                await run.report(30, "Thinking of the next question")
+                question = await _tailored_question(moved, move.repository, consultation)
+            else:
+                question = moved.question if moved.stage != Stage.REVIEW else ""
+            moved = replace(moved, question=question or await asyncio.to_thread(rules.fixed_question, moved))
+            return Turn(await self._store(key, moved), consultation.usage)
+
+        return job
+
+    async def conclude(self, key: PlanKey, interview: Interview, move: Move, talk: Consultation) -> Interview:
+        """Take in an answer that came with the order to generate, and leave the interview at its review."""
+        interview = replace(await self._answered(interview, move.response, talk), stage=Stage.REVIEW)
+        question = await asyncio.to_thread(rules.fixed_question, interview)
+        return await self._store(key, replace(interview, question=question))
+
+    async def _store(self, key: PlanKey, interview: Interview) -> Interview:
+        stored = await self._interviews.get(key, interview.id)
+        if stored and replace(stored, revision=interview.revision) == interview:
+            return stored
+        return await self._interviews.save(key, interview)
+
+    async def _answered(self, interview: Interview, response: str, consultation: Consultation) -> Interview:
+        brief = interview.brief
+        if not response:
+            return interview
+        if interview.stage != Stage.REVIEW:
+            if not rules.is_skip(response):
+                brief = await asyncio.to_thread(apply_answer, brief, interview.stage, response)
+        elif rules.is_bare_refusal(response) or rules.is_skip(response):
+            consultation.usage.warn("BRIEF_UNCHANGED", 'Say what to change in the brief, or answer "yes".')
+            return interview
+        else:
+            amend = amending.by_model if self._advisers.model else amending.by_rules
+            brief = await amend(brief, response, consultation)
+            if brief == interview.brief:
+                message = "That changed nothing in the brief. Reword it, or pass stage to answer that stage again."
+                consultation.usage.warn("BRIEF_UNCHANGED", message)
+        return replace(interview.answered(response, brief), question="")
+
+
+async def _tailored_question(interview: Interview, repository: str, consultation: Consultation) -> str:
+    from apm_brief.application.models.answers import Question
+
+    said = "\n\n".join(f"{answer.stage}: {shorten(answer.response, 4000)}" for answer in interview.answers[-12:])
+    brief = await asyncio.to_thread(describe_brief, interview.brief)
+    material = sections(brief=brief, answers=said, repository=repository)
+    instructions = prompt(
+        "interview", stage=interview.stage, usual=rules.fixed_question(replace(interview, brief=Brief()))
+    )
+    answer = await consultation.ask(f"question-{digest(material)}", instructions, material, Question)
+    return rules.with_known_answer(answer.question, interview)

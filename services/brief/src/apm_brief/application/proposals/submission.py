@@ -1,0 +1,133 @@
+"""Taking an agent's tasks and edits."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+from apm_brief.application.plans.revising import Revising
+from apm_brief.application.ports import Plans, Usage, Writing
+from apm_brief.application.proposals.writing import Writer
+from apm_brief.application.tasks.expansion import replaceable
+from apm_brief.domain.plans.plan import Plan, PlanKey, digest
+from apm_brief.domain.proposals.proposal import Entry, Proposal
+from apm_brief.domain.proposals.review import Fault, Review
+from apm_brief.domain.proposals.tokens import Job, Token
+from apm_errors import ApmError, Code, listing
+from apm_text import counted, shorten
+
+MOST_ENTRIES = 2000
+
+
+async def prepare_submission(
+    plans: Plans, key: PlanKey, entries: Sequence[Entry], parent_id: str, token: Token | None, dry_run: bool
+) -> Callable[[], Awaitable[Revising]]:
+    """Give what writes a submission, or refuse it with every fault, since an agent can do better than a repair."""
+    if not entries:
+        raise ApmError(Code.INVALID_ARGUMENT, "tasks is empty. Give at least one task or edit.")
+    if sum(1 + len(entry.subtasks) for entry in entries) > MOST_ENTRIES:
+        raise ApmError(Code.LIMIT_EXCEEDED, f"Submit at most {MOST_ENTRIES:,} tasks and subtasks at a time.")
+    usage = Usage("agent")
+    plan = await _part_that_will_do(plans, key, _under(parent_id, entries), token)
+    plan = usage.saw(plan or await plans.read(key, missing_ok=not (parent_id or token)))
+    review = await asyncio.to_thread(_reviewed, entries, parent_id, token, plan)
+    if review.faults:
+        raise _refusal(Code.LIMIT_EXCEEDED if review.is_over_limit else Code.INVALID_ARGUMENT, review.faults)
+
+    async def write() -> Revising:
+        difference = await Writer(plans, key, Writing("submit", dry_run), usage).write(review)
+        if present := [task.id for task in difference.present]:
+            message = f"These were submitted before, and not added again: {listing(present)}."
+            usage.warn("ALREADY_SUBMITTED", message)
+        return Revising(difference, usage)
+
+    return write
+
+
+def _under(parent_id: str, entries: Sequence[Entry]) -> Proposal:
+    if parent_id:
+        return Proposal((Entry(parent_id, subtasks=tuple(entries), place=f"parentId {parent_id}"),))
+    return Proposal(tuple(entries))
+
+
+async def _part_that_will_do(plans: Plans, key: PlanKey, proposal: Proposal, token: Token | None) -> Plan | None:
+    """Read no more than it takes to check the usual answer to an order about one task."""
+    task_id = proposal.only_task()
+    if not task_id or (token and token.job in (Job.REVISE, Job.REPLACE)):
+        return None
+    try:
+        plan = await plans.read_around(key, task_id)
+    except ApmError as error:
+        if error.code in (Code.TASK_NOT_FOUND, Code.PLAN_NOT_FOUND):
+            return None  # which is one fault among others
+        raise
+    task = plan.by_id.get(task_id)
+    return plan if not plan.unread or (task and (not token or task.fingerprint in token.fingerprints)) else None
+
+
+def _reviewed(entries: Sequence[Entry], parent_id: str, token: Token | None, plan: Plan) -> Review:
+    if token and not parent_id and not any(entry.id for entry in entries):
+        parent_id = _implied_parent(token, plan)
+    proposal = _under(parent_id and plan.task(parent_id).id, entries)
+    proposal = _answering(token, proposal, plan) if token else proposal
+    return Review(replace(proposal, entries=_with_origins(proposal.entries, str(token or ""), plan)), plan)
+
+
+def _refusal(code: Code, faults: list[Fault]) -> ApmError:
+    told = [f"{fault.place} {fault.problem}. {fault.remedy}".strip() for fault in faults]
+    message = f"Nothing was written. Mend {counted(len(told), 'fault')} and submit it all again: {' '.join(told)}"
+    return ApmError(code, shorten(message, 4000), faults=told[:500], faultCount=len(told))
+
+
+def _implied_parent(token: Token, plan: Plan) -> str:
+    if token.job not in (Job.EXPAND, Job.REPLACE) or len(token.fingerprints) > 1:
+        return ""
+    for task in plan.tasks:
+        if task.fingerprint in token.fingerprints:
+            return task.id
+    raise _stale("its task has")
+
+
+def _answering(token: Token, proposal: Proposal, plan: Plan) -> Proposal:
+    """Hold a proposal to its work order."""
+    if token.job == Job.REVISE:
+        if token != Token.for_plan(plan):
+            raise _stale("the plan has")
+        return replace(proposal, spares_started=True)
+    if token.job == Job.UPDATE:
+        task = next((task for task in plan.everything() if task.fingerprint in token.fingerprints), None)
+        if task is None:
+            raise _stale("its task has")
+        if not any(entry.id == task.id for entry in proposal.everything()):
+            missed = (f'does not edit task {task.id}, which this order is about. Give "id": "{task.id}" in its entry',)
+            first, *others = proposal.entries
+            return Proposal((replace(first, faults=first.faults + missed), *others))
+        return proposal
+    tasks = [plan.by_id[entry.id] for entry in proposal.entries if entry.id in plan.by_id]
+    if changed := [task.id for task in tasks if task.fingerprint not in token.fingerprints]:
+        raise _stale(f"task {listing(changed)} is not in it or has")
+    astray = ("is no task's subtask. Put it under an entry that has the task's id, or pass parentId",)
+    entries = tuple(entry if entry.id else replace(entry, faults=entry.faults + astray) for entry in proposal.entries)
+    edited = {subtask.id for entry in entries for subtask in entry.subtasks}
+    split = [task for task in tasks if any(entry.id == task.id and entry.subtasks for entry in entries)]
+    going = (subtask for task in split for subtask in replaceable(task) if subtask.id not in edited)
+    return Proposal(entries, replaced=tuple(going) if token.job == Job.REPLACE else ())
+
+
+def _stale(what: str) -> ApmError:
+    message = f"This work order was answered already, or {what} changed since. Nothing was written."
+    return ApmError(Code.CONFLICT, f"{message} Look at the plan; if the work is still needed, ask for a new order.")
+
+
+def _with_origins(entries: Sequence[Entry], scope: str, plan: Plan) -> tuple[Entry, ...]:
+    """Name each new entry by what it says, so that sending it again adds nothing."""
+    named = []
+    seen: Counter[object] = Counter()
+    for entry in entries:
+        known = plan.by_id.get(entry.id)
+        said = tuple(map(entry.fields.get, ("title", "description", "details")))
+        seen[said] += 1
+        name = digest(scope, known.uid) if known else digest(scope, *said, seen[said])
+        subtasks = _with_origins(entry.subtasks, name, plan)
+        named.append(replace(entry, origin="" if entry.id else f"agent:{name}", subtasks=subtasks))
+    return tuple(named)

@@ -1,0 +1,173 @@
+"""What changed requirements mean for the tasks that serve them, as far as rules can tell."""
+
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from apm_brief.domain.briefs.brief import fold
+from apm_brief.domain.briefs.drift import PLACEMENT, Drift
+from apm_brief.domain.outline import Draft, draft_outline
+from apm_brief.domain.outline.drafting import Drafting, ref_of
+from apm_brief.domain.plans.fields import BODY, Fields
+from apm_brief.domain.plans.plan import Plan, PlanRequirement, Task
+from apm_brief.domain.proposals.proposal import Entry
+
+
+def retirements(drift: Drift, plan: Plan) -> dict[str, Entry]:
+    """Cancel the tasks that serve only dropped requirements, and tell those that serve others too."""
+    gone = {known.id: known for known in drift.gone}
+    obsolete = {task.uid for task in plan.everything() if _is_obsolete(task, gone.keys(), plan)}
+    entries: dict[str, Entry] = {}
+    for task in plan.everything():
+        dropped = [gone[name] for name in task.requirements if name in gone]
+        parent = plan.parent(task)
+        if not dropped or task.status == "cancelled" or (parent and parent.uid in obsolete):
+            continue
+        if task.uid in obsolete:
+            entries[task.id] = Entry(task.id, status="cancelled")
+            continue
+        delegated = {name for subtask in task.subtasks for name in subtask.requirements}
+        notes = [f"No longer wanted: {known.title} ({known.id})." for known in dropped if known.id not in delegated]
+        kept = tuple(name for name in task.requirements if name not in gone and name in plan.requirements)
+        entries[task.id] = Entry(task.id, requirements=kept, fields={"details": _joined(task.details, *notes)})
+    return entries
+
+
+def _is_obsolete(task: Task, gone: Set[str], plan: Plan) -> bool:
+    if gone.isdisjoint(task.requirements):
+        return False
+    parts = (part for part in (task, *task.subtasks) if part.status != "cancelled")
+    cited = {name for part in parts for name in part.requirements if name in plan.requirements}
+    return all(name in gone or plan.requirements[name].retired for name in cited)
+
+
+class OutlineRevision:
+    """Rewrites what the outline planner wrote, and leaves a note on what anyone else did."""
+
+    def __init__(self, drift: Drift, plan: Plan) -> None:
+        self._drift = drift
+        self._plan = plan
+        self._drafting = Drafting(drift, plan)
+        self._serving = plan.serving()
+        self._edits = retirements(drift, plan)
+        uncapped = len(drift.current) + 1
+        self._whole = draft_outline(drift.brief, uncapped)
+        self.additions = draft_outline(drift.brief, uncapped, drift.planned) if drift.fresh else Draft()
+
+    def entries(self) -> tuple[Entry, ...]:
+        for old, new in self._drift.changed:
+            for task in self._owners(old.origin):
+                self._follow(task, old, new)
+        self._reorder()
+        edits = [entry for entry in self._edits.values() if not self._changes_nothing(entry)]
+        return (*edits, *self._drafting.entries(self.additions.tasks))
+
+    def _owners(self, origin: str) -> list[Task]:
+        """Give the tasks that are about this requirement, without the groups above them or the steps below."""
+        tasks = self._serving.get(origin, [])
+        sole = [task for task in tasks if len(task.requirements) == 1]
+        return [task for task in sole or tasks if self._plan.parent(task) not in (sole or tasks)]
+
+    def _edit(self, task: Task, fields: Fields | None = None, **links: Any) -> None:
+        self._edits[task.id] = replace(self._edits.get(task.id, Entry(task.id)).setting(fields or {}), **links)
+
+    def _changes_nothing(self, entry: Entry) -> bool:
+        task = self._plan.by_id[entry.id]
+        same_edges = entry.dependencies is None or set(entry.dependencies) == set(task.dependencies)
+        return same_edges and not entry.edits(task) and not entry.subtasks
+
+    @cached_property
+    def _as_tasks(self) -> dict[tuple[str, ...] | None, Entry]:
+        return {task.requirements: task for task in self._whole.tasks}
+
+    @cached_property
+    def _as_subtasks(self) -> dict[tuple[str, ...] | None, Entry]:
+        [group] = draft_outline(self._drift.brief, 1).tasks
+        return {part.requirements: part for part in reversed(group.subtasks)}
+
+    def _follow(self, task: Task, old: PlanRequirement, new: PlanRequirement) -> None:
+        is_subtask = self._plan.parent(task) is not None
+        model = (self._as_subtasks if is_subtask else self._as_tasks).get((new.origin,))
+        if model and _stated(old, "Priority") != _stated(new, "Priority"):
+            self._edit(task, {"priority": model.priority})
+        if model is None or len(task.requirements) > 1 or not task.is_outline_of(self._drift.brief.key):
+            if (old.title, old.text.partition(PLACEMENT)[0]) != (new.title, new.text.partition(PLACEMENT)[0]):
+                note = f"{old.id} was revised, and now reads: {new.title}\n{new.text}"
+                self._edit(task, {"details": _joined(self._edits.get(task.id, Entry()).details or task.details, note)})
+            return
+        self._rewrite(task, model, old, new)
+        if not is_subtask:
+            self._follow_steps(task, model, old, new)
+
+    def _rewrite(self, task: Task, model: Entry, old: PlanRequirement, new: PlanRequirement) -> None:
+        self._edit(task, {name: _merged(task.text(name), model.text(name), old, new) for name in BODY})
+        if old.title != new.title and _says(old.title, task.title):
+            self._edit(task, {"title": model.title})
+
+    def _follow_steps(self, task: Task, model: Entry, old: PlanRequirement, new: PlanRequirement) -> None:
+        wanted = {fold(step.title): step for step in model.subtasks}
+        present = {fold(subtask.title): subtask for subtask in task.subtasks if subtask.status != "cancelled"}
+        for title, subtask in present.items():
+            if title in wanted and subtask.is_outline_of(self._drift.brief.key):
+                self._rewrite(subtask, wanted[title], old, new)
+            elif subtask.is_outline_of(self._drift.brief.key) and _lists(old.text, title):
+                self._edit(subtask, status="cancelled")
+        # A step that the old text had, but the task lacks, was removed or reworded on purpose.
+        steps = [step for title, step in wanted.items() if title not in present and not _lists(old.text, title)]
+        self._edit(task, subtasks=tuple(replace(self._drafting.entry(s), ref="", dependencies=()) for s in steps))
+
+    def _reorder(self) -> None:
+        """Make tasks wait for new work that comes before them, and move those whose place in the plan changed."""
+        drafted = {task.ref: task.requirements or () for task in self._whole.tasks}
+        added = {origin: ref_of(task.ref) for task in self.additions.tasks for origin in task.requirements or ()}
+        moved = {
+            new.origin
+            for old, new in self._drift.changed
+            if any(_stated(old, fact) != _stated(new, fact) for fact in ("Phase", "Depends on"))
+        }
+        of_this_brief = set(self._drafting.tasks_serving(known.origin for known in self._drift.current))
+        for model, origin, task in self._counterparts():
+            before = [name for ref in model.dependencies or () for name in drafted.get(ref, ())]
+            edited = self._edits.get(task.id, Entry()).dependencies
+            edges = list(task.dependencies if edited is None else edited)
+            if origin in moved and not self._plan.parent(task):
+                stated = [name for name in self._drafting.tasks_serving(before) if name != task.id]
+                edges = [name for name in edges if name not in of_this_brief] + stated
+            if not self._plan.is_under_way(task):
+                edges += [added[name] for name in before if name in added]
+            self._edit(task, dependencies=tuple(dict.fromkeys(edges)))
+
+    def _counterparts(self) -> Iterator[tuple[Entry, str, Task]]:
+        planned = self._drift.planned
+        for model in self._whole.tasks:
+            for origin in filter(planned.__contains__, model.requirements or ()):
+                yield from ((model, origin, task) for task in self._owners(self._drift.earlier_origin(origin)))
+
+
+def _stated(requirement: PlanRequirement, fact: str) -> Sequence[str]:
+    return [told for told in requirement.text.partition(PLACEMENT)[2].splitlines() if told.startswith(f"{fact}:")]
+
+
+def _says(text: str, phrase: str) -> bool:
+    return f" {fold(phrase)} " in f" {fold(text)} "
+
+
+def _lists(text: str, folded_title: str) -> bool:
+    return any(fold(line) == folded_title for line in text.splitlines())
+
+
+def _merged(present: str, drafted: str, old: PlanRequirement, new: PlanRequirement) -> str:
+    """Take the new draft's text, and keep the lines that someone added to the old one."""
+    was = f"{old.title}\n{old.text}"
+    dropped = [line for line in was.splitlines() if fold(line) and not _lists(f"{new.title}\n{new.text}", fold(line))]
+
+    def is_someones(line: str) -> bool:
+        quotes_the_old = any(len(fold(gone)) * 2 > len(fold(line)) and _says(line, gone) for gone in dropped)
+        return bool(fold(line)) and not (quotes_the_old or _says(was, line) or _says(drafted, line))
+
+    return _joined(drafted, "\n".join(filter(is_someones, present.splitlines())))
+
+
+def _joined(*paragraphs: str) -> str:
+    return "\n\n".join(filter(None, paragraphs))

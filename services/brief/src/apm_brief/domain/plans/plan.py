@@ -1,0 +1,124 @@
+"""A plan as a planner read it."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from apm_brief.domain.plans.fields import TEXTS, WithFields
+from apm_errors import ApmError, Code, Notice, listing
+from apm_text import shorten
+
+
+class PlanKey(NamedTuple):
+    project: str
+    plan: str
+    root: str
+
+
+@dataclass(frozen=True, slots=True)
+class Task(WithFields):
+    id: str
+    uid: str
+    status: str = "pending"
+    dependencies: tuple[str, ...] = ()
+    requirements: tuple[str, ...] = ()
+    subtasks: tuple["Task", ...] = ()
+    origin: str = ""
+    complexity: int = 0
+    claimed: bool = False
+    has_notes: bool = False
+    # The task as the task service gave it, with the fields that planning ignores, for results to hand back whole.
+    whole: object = field(default=None, compare=False, repr=False)
+
+    @property
+    def is_closed(self) -> bool:
+        return self.status in ("done", "cancelled")
+
+    @property
+    def is_started(self) -> bool:
+        return self.claimed or self.status in ("in-progress", "review", "done")
+
+    def came_of(self, brief_key: str) -> bool:
+        """A model's origins are its name, the brief's key, a digest and a number. The outline's start with the key."""
+        by_model = re.match(r"[\w-]+:(.+)/[0-9a-f]{16}/", self.origin)
+        return self.is_outline_of(brief_key) or bool(by_model and by_model[1] == brief_key)
+
+    def is_outline_of(self, brief_key: str) -> bool:
+        return self.origin.startswith(f"{brief_key}/")
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs once the task's text or its list of subtasks does."""
+        return digest(self.uid, *map(self.text, TEXTS), *(subtask.uid for subtask in self.subtasks))[:6]
+
+
+@dataclass(frozen=True, slots=True)
+class PlanRequirement:
+    id: str  # empty for one that is still to be added
+    origin: str
+    title: str
+    text: str
+    retired: bool = False
+
+
+class Plan:
+    def __init__(
+        self,
+        tasks: Iterable[Task] = (),
+        requirements: Iterable[PlanRequirement] = (),
+        location: str = "",
+        notices: Iterable[Notice] = (),
+        unread: int = 0,
+    ) -> None:
+        self.tasks = tuple(tasks)
+        self.requirements = {requirement.id: requirement for requirement in requirements}
+        self.location = location
+        self.notices = tuple(notices)
+        self.unread = unread  # how many top-level tasks it has besides `tasks`
+        self.by_id = {task.id: task for task in reversed(list(self.everything()))}
+        self.repeated_ids = {name for name, uses in Counter(task.id for task in self.everything()).items() if uses > 1}
+        self._parents = {subtask.uid: task for task in self.tasks for subtask in task.subtasks}
+
+    def everything(self) -> Iterator[Task]:
+        for task in self.tasks:
+            yield task
+            yield from task.subtasks
+
+    def task(self, task_id: str) -> Task:
+        if task_id in self.repeated_ids:
+            message = f"Several tasks have the id {task_id}. Run apm_dependencies fix to renumber them."
+            raise ApmError(Code.AMBIGUOUS_ID, message)
+        if task_id not in self.by_id:
+            known = listing(task.id for task in self.tasks) or "none"
+            raise ApmError(Code.TASK_NOT_FOUND, f"There is no task {shorten(task_id, 100)}. The plan has: {known}.")
+        return self.by_id[task_id]
+
+    def parent(self, task: Task) -> Task | None:
+        return self._parents.get(task.uid)
+
+    def is_under_way(self, task: Task) -> bool:
+        """Tell whether someone has begun or finished the task, a part of it, or the task that it is part of."""
+        whole = self.parent(task) or task
+        return whole.is_started or task.is_started or any(subtask.is_started for subtask in task.subtasks)
+
+    def serving(self) -> dict[str, list[Task]]:
+        """Give the tasks and subtasks that cite each requirement, by its origin, leaving out cancelled ones."""
+        found: dict[str, list[Task]] = {}
+        for task in self.everything():
+            if "cancelled" not in (task.status, (self.parent(task) or task).status):
+                for cited in filter(None, map(self.requirements.get, task.requirements)):
+                    found.setdefault(cited.origin, []).append(task)
+        return found
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs once any task's text or edges do, or a task is added or cancelled. Progress leaves it alone."""
+        marks = (f"{task.fingerprint}{task.dependencies}{task.status == 'cancelled'}" for task in self.everything())
+        return digest(*marks)[:10]
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:16]

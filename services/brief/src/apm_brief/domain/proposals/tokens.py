@@ -1,0 +1,40 @@
+"""The token of a work order. It carries all that its answer is checked against, so no order needs storing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from apm_brief.domain.plans.plan import Plan, Task
+from apm_errors import ApmError, Code
+
+
+class Job(StrEnum):
+    EXPAND = "expand"
+    REPLACE = "replace"  # expand, in place of the subtasks that nobody has started
+    UPDATE = "update"
+    REVISE = "revise"
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    job: Job
+    # Of each task that the order is about or, to revise, of the plan.
+    fingerprints: tuple[str, ...]
+
+    @classmethod
+    def for_tasks(cls, job: Job, tasks: Iterable[Task]) -> "Token":
+        return cls(job, tuple(task.fingerprint for task in tasks))
+
+    @classmethod
+    def for_plan(cls, plan: Plan) -> "Token":
+        return cls(Job.REVISE, (plan.fingerprint,))
+
+    @classmethod
+    def parse(cls, text: str) -> "Token":
+        job, *fingerprints = text.split("-")
+        if job not in list(Job) or not fingerprints:
+            raise ApmError(Code.INVALID_ARGUMENT, "That is no work order's token. Pass workOrder.token unchanged.")
+        return cls(Job(job), tuple(fingerprints))
+
+    def __str__(self) -> str:
+        return "-".join([self.job, *self.fingerprints])

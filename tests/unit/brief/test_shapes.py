@@ -1,0 +1,259 @@
+"""The plan that each shape of document gives."""
+
+import pytest
+
+from apm_brief.domain.documents import read_brief
+from apm_brief.domain.outline import NOTHING_TO_PLAN, draft_outline
+from apm_errors import ApmError
+
+
+def plan(text):
+    return {task.title: task for task in draft_outline(read_brief(text, "prd.md")).tasks}
+
+
+def edges(text):
+    tasks = plan(text)
+    titles = {task.ref: title for title, task in tasks.items()}
+    return {title: [titles[ref] for ref in task.dependencies] for title, task in tasks.items()}
+
+
+def steps(text):
+    return {title: [subtask.title for subtask in task.subtasks] for title, task in plan(text).items()}
+
+
+def test_the_example(documents):
+    assert list(edges(documents["prd"]).items()) == [
+        ("Set up the project", []),
+        ("Member accounts", ["Set up the project"]),
+        ("Tool catalogue", ["Set up the project"]),
+        ("Lending desk", ["Member accounts", "Tool catalogue"]),
+        ("Search", ["Tool catalogue"]),
+        ("Reservations", ["Lending desk", "Search"]),
+        ("Email reminders", ["Lending desk", "Search"]),
+        ("Waiting list", ["Reservations", "Email reminders"]),
+        ("Repairs", ["Waiting list"]),
+        ("Funder report", ["Waiting list"]),
+    ]
+    tasks = plan(documents["prd"])
+    accounts = tasks["Member accounts"]
+    assert [accounts.priority, tasks["Search"].priority, tasks["Funder report"].priority] == ["high", "medium", "low"]
+    assert accounts.requirements == ("toolshed/member-accounts",)
+    assert len(accounts.subtasks) == 3
+    assert "expires after 15 minutes" in accounts.subtasks[0].details
+    assert "gets a 403" in accounts.text("test_strategy")
+    assert draft_outline(read_brief(documents["prd"])).notices == ()
+
+
+def test_what_is_not_work_stays_in_the_brief(documents):
+    brief = read_brief(documents["prd"])
+    assert brief.title == "Toolshed"
+    assert brief.technologies == ("Python and Django", "PostgreSQL", "Server-rendered pages with htmx")
+    assert [len(brief.goals), len(brief.stakeholders), len(brief.constraints), len(brief.out_of_scope)] == [3, 3, 2, 3]
+    assert [note.heading for note in brief.notes] == ["Success metrics", "Risks"]
+
+
+def test_prose(documents):
+    assert steps(documents["prose"]) == {
+        "Customers can order bread for the next morning": ["Cancel an order until midnight"],
+        "The baker needs a printed baking list at four each morning": ["Total each kind of loaf"],
+        "Send a text message when an order is ready": [],
+    }
+    brief = read_brief(documents["prose"])
+    assert (brief.title, brief.out_of_scope) == ("Crumb", ("We will not take card payments in this version.",))
+
+
+def test_portuguese(documents):
+    assert edges(documents["portuguese"]) == {
+        "Cadastro de canteiros": [],
+        "Escala de irrigação": ["Cadastro de canteiros"],
+        "Relatório de colheita": ["Escala de irrigação"],
+    }
+    first = plan(documents["portuguese"])["Cadastro de canteiros"]
+    assert (first.priority, first.text("test_strategy")) == ("high", "- Dois canteiros não têm o mesmo número")
+    assert [subtask.title for subtask in first.subtasks] == ["Registrar um canteiro", "Anexar fotos"]
+
+
+def test_wrapped_in_tags(documents):
+    assert edges(documents["tagged"]) == {
+        "Project setup": [],
+        "Cast availability": ["Project setup"],
+        "Scene scheduling": ["Cast availability"],
+        "Call sheets": ["Scene scheduling"],
+        "Calendar feed": ["Scene scheduling"],
+    }
+    task = plan(documents["tagged"])["Cast availability"]
+    assert task.description == "Collects the evenings on which each actor is free"
+    assert [subtask.title for subtask in task.subtasks] == [
+        "Send each actor a private link",
+        "Store answers by evening",
+    ]
+
+
+def test_tables(documents):
+    assert edges(documents["tables"]) == {
+        "Sensor intake": [],
+        "Breach alerts": ["Sensor intake"],
+        "Audit export": ["Sensor intake", "Breach alerts"],
+    }
+    tasks = plan(documents["tables"])
+    assert [task.priority for task in tasks.values()] == ["high", "medium", "low"]
+    assert tasks["Sensor intake"].text("test_strategy") == "- No reading is lost\n- Repeats are ignored"
+
+
+def test_no_phases(documents):
+    assert edges(documents["no_phases"]) == {"Crawling": [], "Risk scoring": [], "Reports": ["Crawling"]}
+
+
+def test_user_stories(documents):
+    assert steps(documents["stories"]) == {
+        "Library": ["Scan a barcode", "Tag books"],
+        "Lending": ["Record who borrowed a book"],
+    }
+    assert "unknown barcode" in plan(documents["stories"])["Library"].text("test_strategy")
+
+
+def test_numbered_plain_text(documents):
+    assert steps(documents["numbered"]) == {
+        "Sign-in kiosk": ["Take a photo of the visitor", "Print a badge"],
+        "Evacuation list": ["List everyone on site"],
+        "Non-functional requirements": ["Work without a network for one hour", "Delete photos after 30 days"],
+    }
+    assert edges(documents["numbered"])["Evacuation list"] == ["Sign-in kiosk"]
+
+
+@pytest.mark.parametrize(
+    ("text", "titles"),
+    [
+        ("Build a shop with a cart, search and reviews.", ["Cart", "Search", "Reviews"]),
+        ("- Login\n- Export", ["Login", "Export"]),
+        ("Shop\n\nFeatures:\n• Login\n• Export\n\nOut of scope:\n• Chat", ["Login", "Export"]),
+        ("Features: login, export\nTech stack: Go, SQLite", ["Login", "Export"]),
+        ("# Shop\n## Login\n## Export", ["Login", "Export"]),
+        ("## Login\n- By email\n## Export\n- As CSV", ["Login", "Export"]),
+        ("# Login\n- By email\n# Export\n- As CSV", ["Login", "Export"]),
+        ("# Gym\n## Features\n### Goals\n- Set one\n### Metrics\n- Chart", ["Goals", "Metrics"]),
+        ("## Features\n- Login\n- ~~Chat~~\n- Video (future)\n- No billing", ["Login"]),
+        ("## Features\n- API: list orders\n- API: refund an order", ["List orders", "Refund an order"]),
+        ("## Features\n- 🔐 **Login** — by email\n- [Export](http://x.test)", ["Login", "Export"]),
+        ("## Features\n```\n- not this\n```\n- Login\n<!--\n- nor this\n-->\n```json\n- Export", ["Login", "Export"]),
+        ("## Features\nID\tFeature\tPriority\nF1\tLogin\tHigh\nF2\tExport\tLow", ["Login", "Export"]),
+        (
+            "## Roadmap\n| Phase | Features |\n|-|-|\n| 1 | Login, search |\n| 2 | Export |",
+            ["Login", "Search", "Export"],
+        ),
+        ("## Features\n- Search\n## Phase 1\n- Basic search\n## Phase 2\n- Fuzzy search", ["Search", "Fuzzy search"]),
+        ("## Features\n- CSV export\n## User stories\n- As a user, I want to export CSV files", ["CSV export"]),
+        ("## Features\n- Login\n## Data model\n### Tasks\n- id\n- title", ["Login"]),
+        ("## Features\n- CSV export\n## Deliverables\n- Working CSV export", ["CSV export"]),
+        (
+            "## Features\n### UI/UX REVIEW\n### Login (done)\n### \x1b[1mExport\x1b[0m",
+            ["UI/UX review", "Login", "Export"],
+        ),
+        ("## Stories\n### Persona 1: Owner\n- As an owner, I receive a digest", ["Receive a digest"]),
+        ("## Roadmap\n### Current tech stack\n- Go\n### Foundations\n- Login", ["Login"]),
+        ("# 商店\n## 功能需求\n- 登录\n## 风险\n- 太慢", ["登录"]),
+        ("## Features\n- C++ client\n- C# client\n- C client", ["C++ client", "C# client", "C client"]),
+    ],
+)
+def test_small_shapes(text, titles):
+    assert list(plan(text)) == titles
+
+
+def test_a_step_that_the_roadmap_puts_later_becomes_a_task_there():
+    text = (
+        "## Features\n### Accounts\n- Sign up\n- Password reset\n## Phase 1\n- Accounts\n## Phase 2\n- Password reset"
+    )
+    assert steps(text) == {"Accounts": ["Sign up"], "Password reset": []}
+    assert edges(text)["Password reset"] == ["Accounts"]
+
+
+def test_ticked_work_is_done():
+    tasks = plan("## Tasks\n- [x] Login\n- [ ] Export\n  - [X] CSV\n  - [ ] PDF")
+    assert [task.status == "done" for task in (*tasks.values(), *tasks["Export"].subtasks)] == [
+        True,
+        False,
+        True,
+        False,
+    ]
+
+
+def test_a_long_sentence_gets_a_short_title_and_is_kept():
+    sentence = (
+        "The system must send a weekly digest to each subscriber, which lists " + "every new post and " * 9 + "more."
+    )
+    (task,) = plan(f"## Requirements\n- {sentence}").values()
+    assert (task.title, task.description) == ("Send a weekly digest to each subscriber", sentence)
+
+
+def test_a_section_that_may_hold_work_is_named():
+    draft = draft_outline(read_brief("# A\n## Features\n- Login\n## Look and feel\n- Blue\n- Rounded"))
+    assert [notice.code for notice in draft.notices] == ["SECTIONS_NOT_PLANNED"]
+    assert "Look and feel" in draft.notices[0].message
+
+
+@pytest.mark.parametrize("text", ["", " \n", "# Title", "{}", "Nice weather.", "# A\n## Risks\n- We must not be late"])
+def test_nothing_to_plan(text):
+    with pytest.raises(ApmError, match="nothing to build") as raised:
+        plan(text)
+    assert raised.value.code == NOTHING_TO_PLAN
+
+
+def test_a_heading_that_is_only_an_id_takes_its_title_from_the_story():
+    text = (
+        "## Requirements\n### Requirement 1\n**User Story:** As a moderator, I want to mute a thread, so that it rests."
+    )
+    assert list(plan(text)) == ["Mute a thread"]
+
+
+def test_short_stories_are_tasks_and_are_known_by_their_numbers():
+    text = (
+        "## Epics\n### Epic 1: Base\n#### Story 1.1: Storage\nKept offline.\n#### Story 1.2: Themes\nDark too.\n"
+        "### Epic 2: Habits\n#### Story 2.1: Create a habit\nDepends on: 1.1\n"
+        "#### Story 2.2: Streaks\nDepends on Story 2.1."
+    )
+    assert edges(text) == {"Storage": [], "Themes": [], "Create a habit": ["Storage"], "Streaks": ["Create a habit"]}
+
+
+def test_the_parts_of_a_proposal_are_work_and_its_drawbacks_are_not():
+    text = (
+        "# RFC\n## Proposal\n### Mappings\nDefine them.\n### Indexer\nIt depends on the mappings.\n"
+        "## Drawbacks\nOne more system to run.\n## Prior art\nOthers did it."
+    )
+    assert edges(text) == {"Mappings": [], "Indexer": ["Mappings"]}
+
+
+def test_what_is_needed_first_is_waited_for():
+    text = "## Features\n- Log hours\n- Make an invoice - needs hours logging first\n- Chart - needs many hours"
+    assert edges(text) == {"Log hours": [], "Make an invoice": ["Log hours"], "Chart": []}
+
+
+def test_steps_wait_for_the_steps_that_they_name():
+    text = (
+        "## Features\n### Publishing\n- FR-1: Render pages. Depends on upload.\n- Build an index. Depends on FR-1.\n"
+        "- Upload (depends on the index)\n- Announce. It does not depend on upload."
+    )
+    assert [step.dependencies for step in plan(text)["Publishing"].subtasks] == [(), ("t1.1",), ("t1.2",), ()]
+
+
+@pytest.mark.parametrize("text", ['```json\n{"features": ["Cart"]}\n```\n', "```markdown\n## Features\n- Cart\n```"])
+def test_a_document_may_be_in_a_fence(text):
+    assert list(plan(text)) == ["Cart"]
+
+
+@pytest.mark.parametrize("text", ['// Ours\n{"features": ["Cart"]}', '{\n  // Ours\n  "features": ["Cart"]}'])
+def test_comments_in_json_are_named(text):
+    with pytest.raises(ApmError, match="Remove its // comments"):
+        plan(text)
+
+
+@pytest.mark.parametrize("level", ["##", "###"])
+def test_a_heading_that_is_ruled_out_keeps_its_name(level):
+    brief = read_brief(f"# Shop\n## Features\n### Cart\n{level} Dark mode (future)\nIt follows the system.")
+    assert brief.out_of_scope == ("Dark mode (future): It follows the system.",)
+
+
+def test_a_column_with_no_heading():
+    assert (
+        read_brief("## Features\n| Feature | |\n|---|---|\n| Cart | Holds items |").features[0].description
+        == "Holds items"
+    )
