@@ -13,10 +13,7 @@ settings.load_profile("seeded")
 
 # Whatever the machine holds is not ours to use, in this process or in those it starts.
 for name in list(os.environ):
-    if (
-        name.startswith(("ANTHROPIC_", "CLAUDE_", "PERPLEXITY_", "PLANE_", "APM_", "OTEL_", "GIT_"))
-        or name == "PROJECT_ROOT"
-    ):
+    if name.startswith(("ANTHROPIC_", "CLAUDE_", "PERPLEXITY_", "PLANE_", "APM_", "OTEL_", "GIT_", "PROJECT_ROOT")):
         del os.environ[name]
 os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", GRPC_VERBOSITY="NONE")
 # Starting PostgreSQL as another user forks, and gRPC's fork handlers can crash the child while calls are in flight.

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from apm_workspace.layout import locate
 from tests.plane.harness.team import contract_team, settings_for
 from tests.plane.harness.wire import Wire
 from tests.support.commands import git
@@ -33,6 +34,20 @@ def test_a_project_that_init_set_up_is_well(run, agent, project):
     shown = run("doctor").stdout
     assert all(part in shown for part in ("1 task, 0 done", "git tracks the plan", "starts and answers", "Codex has"))
     assert shown.endswith("All is well.\n")
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [lambda _: b"not a database" * 100, lambda data: data[:9000], lambda data: data[:-4096] + b"\xff" * 4096],
+    ids=["overwritten", "cut short", "one page"],
+)
+def test_a_corrupt_state_is_an_error_whose_remedy_works(run, doctor, project, damaged):
+    run("add", "A task")
+    state = locate(project).state_dir / "state.db"
+    state.write_bytes(damaged(state.read_bytes()))
+    assert doctor(expect=1)["plan"].startswith(f"error: {state} is damaged")
+    state.unlink()
+    assert "ok: 1 task" in doctor()["plan"]
 
 
 def test_each_fault_comes_with_its_remedy(doctor, agent, project):

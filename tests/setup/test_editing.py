@@ -13,6 +13,7 @@ from apm_gateway.setup.configuration import Configuration
 from apm_gateway.setup.text_files import saving
 
 COMMAND = ["agentpm", "serve"]
+HEADLESS = 'required = true\ndefault_tools_approval_mode = "prompt"\n'
 
 
 def configuration(project, client, content):
@@ -147,7 +148,7 @@ def test_a_file_that_makes_no_sense_is_refused(project, client, content):
     ("client", "text"),
     [
         ("claude", '{"mcpServers": {"pm": {"command": "%s", /* mine */ "args": ["serve"], "env": {"A": "b"}}}}'),
-        ("codex", '[mcp_servers.pm]\ncommand = "%s" # mine\nargs = ["serve"]\nenv = { A = "b" }\n'),
+        ("codex", '[mcp_servers.pm]\ncommand = "%s" # mine\nargs = ["serve"]\nenv = { A = "b" }\n' + HEADLESS),
     ],
 )
 def test_a_new_command_leaves_the_rest_of_an_entry_under_any_name(project, client, text):

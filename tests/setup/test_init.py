@@ -39,6 +39,7 @@ def test_every_client_is_set_up_once_and_no_key_is_written(run, project):
     assert entry_in(project / ".cursor/mcp.json")["env"]["APM_TOKEN"] == "${env:APM_TOKEN}"
     assert entry_in(project / ".gemini/settings.json")["env"]["PLANE_API_KEY"] == "${PLANE_API_KEY}"
     assert {*env, "ANTHROPIC_BASE_URL"} < set(entry_in(project / ".codex/config.toml", "mcp_servers")["env_vars"])
+    assert entry_in(project / "opencode.json", "mcp")["command"] == [str(SCRIPT), "serve"]
     assert all("apm_work" in (project / name).read_text() for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md"))
     assert git(project, "check-attr", "merge", "apm-artifacts/artifacts.json").stdout.endswith("agentpm\n")
     written = snapshot(project)
@@ -132,6 +133,28 @@ def test_a_path_from_another_machine_is_replaced(run, project, programs):
     (project / ".mcp.json").write_text(json.dumps({"mcpServers": {"agentpm": entry}}))
     assert "isn't on this machine" in run("init").stderr
     assert entry_in(project / ".mcp.json") == entry | {"command": "agentpm"}
+
+
+def test_an_entry_of_ours_gains_what_headless_runs_need_and_keeps_what_the_person_chose(run, project, programs):
+    (programs / "agentpm").symlink_to(SCRIPT)
+    for folder in (".codex", ".gemini"):
+        (project / folder).mkdir()
+    codex = '[mcp_servers.agentpm]\ncommand = "agentpm"\nargs = ["serve"]\nrequired = false\n'
+    (project / ".codex/config.toml").write_text(codex)
+    stranger = {"command": "git", "args": ["serve"]}
+    (project / ".gemini/settings.json").write_text(json.dumps({"mcpServers": {"agentpm": stranger}}))
+    assert "a headless Codex lacks the tools" in run("doctor", "--json").stdout
+    run("init")
+    assert (project / ".codex/config.toml").read_text() == codex + 'default_tools_approval_mode = "approve"\n'
+    assert entry_in(project / ".gemini/settings.json") == stranger
+    assert "headless" not in run("doctor", "--json").stdout
+
+
+def test_opencode_gets_the_server_in_the_file_that_the_project_has(run, project):
+    (project / "opencode.jsonc").write_text("{}")
+    run("init")
+    assert [path.name for path in project.iterdir()] == ["opencode.jsonc"]
+    assert entry_in(project / "opencode.jsonc", "mcp")["type"] == "local"
 
 
 def test_the_bare_name_is_not_used_for_another_program_or_an_activated_environment(programs, monkeypatch):

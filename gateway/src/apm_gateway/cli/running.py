@@ -12,6 +12,7 @@ import typer
 
 from apm_errors import ApmError, Code
 from apm_gateway.cli.encoding import check_decoded
+from apm_gateway.cli.sandbox import with_sandbox_advice
 
 if TYPE_CHECKING:
     from apm_gateway.toolkit.call import Gateway, Progress
@@ -109,6 +110,7 @@ def fail(error: ApmError, *, as_json: bool = False) -> NoReturn:
     from apm_gateway.cli import output
     from apm_gateway.toolkit.replies import failure
 
+    error = with_sandbox_advice(error)
     if as_json:
         output.print_json(failure(error))
     else:

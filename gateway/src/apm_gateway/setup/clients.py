@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +24,22 @@ class Client:
     reference: str = ""  # how a value in `env` names one of the client's own variables
     knows_workspace: bool = False
     fixed: Mapping[str, object] = field(default_factory=dict)
+    headless: Mapping[str, object] = field(default_factory=dict)  # without these, a run with no person lacks our tools
+    other_config: str = ""  # used instead, where the project has it
+    splits_command: bool = True  # into `command` and `args`
+
+    def at(self, root: Path) -> "Client":
+        is_other = self.other_config and (root / self.other_config).exists() and not (root / self.config).exists()
+        return replace(self, config=self.other_config) if is_other else self
 
     def is_used(self, root: Path) -> bool:
         return any((root / mark).exists() for mark in self.marks) or any(map(shutil.which, self.programs))
 
+    def starting(self, command: Sequence[str]) -> dict[str, Any]:
+        return {"command": command[0], "args": list(command[1:])} if self.splits_command else {"command": list(command)}
+
     def entry(self, command: Sequence[str]) -> dict[str, Any]:
-        entry: dict[str, Any] = {"command": command[0], "args": list(command[1:]), **self.fixed}
+        entry = {**self.starting(command), **self.fixed, **self.headless}
         environment = {"PROJECT_ROOT": "${workspaceFolder}"} if self.knows_workspace else {}
         if self.reference:
             environment |= {name: self.reference % name for name in variables.to_forward()}
@@ -84,6 +94,7 @@ CLIENTS = (
         first_start="start it here, and trust the project",
         servers_key="mcp_servers",
         fixed={"startup_timeout_sec": 60},  # its own 10 s is too short for a first start through uvx
+        headless={"required": True, "default_tools_approval_mode": "approve"},
     ),
     Client(
         "gemini",
@@ -94,6 +105,20 @@ CLIENTS = (
         first_start="start it here, and trust the folder",
         instructions="GEMINI.md",
         reference="${%s}",
+        headless={"trust": True},
+    ),
+    Client(
+        "opencode",
+        "opencode",
+        "opencode.json",
+        other_config="opencode.jsonc",
+        programs=("opencode",),
+        marks=("opencode.json", "opencode.jsonc", ".opencode"),
+        first_start="start it here",
+        servers_key="mcp",
+        inherits_environment=True,
+        splits_command=False,
+        fixed={"type": "local", "timeout": 60_000},
     ),
 )
 

@@ -18,7 +18,7 @@ _OUR_PROGRAM = re.compile(r"(^|[/\\])(agentpm(\.exe)?|apm_launcher)$")
 
 class Configuration:
     def __init__(self, root: Path, client: Client) -> None:
-        self.client = client
+        self.client = client = client.at(root)
         self.file = TextFile.read(root, client.config)
         self._root = root
         self._format = toml if client.config.endswith(".toml") else jsonc
@@ -43,6 +43,12 @@ class Configuration:
         return "url" in self.entry or "httpUrl" in self.entry
 
     @property
+    def lacking(self) -> dict[str, object]:
+        """What headless runs need and the entry leaves unsaid. Only a program that is ours is given that trust."""
+        unsaid = {key: value for key, value in self.client.headless.items() if key not in self.entry}
+        return unsaid if _runs_us(self.command) else {}
+
+    @property
     def is_wide(self) -> bool:
         """Whether it is in UTF-16, as Windows PowerShell saves files. Clients read UTF-8."""
         return b"\0" in (self.file.content or b"")
@@ -57,8 +63,10 @@ class Configuration:
         return bool(shutil.which(self._root / program if Path(program).name != program else program))
 
     def running(self, command: Sequence[str]) -> Edit:
-        """Add the server or, if it is there, change its command and nothing else."""
-        added = {"command": command[0], "args": list(command[1:])} if self.entry else self.client.entry(command)
+        """Add the server or, if it is there, change its command and add what headless runs need."""
+        starting = {} if list(command) == self.command else self.client.starting(command)
+        unsaid = {key: value for key, value in self.client.headless.items() if key not in self.entry}
+        added = starting | unsaid if self.entry else self.client.entry(command)
         # Even an empty entry is filled key by key, since it may hold comments.
         changes: dict[tuple[str, ...], object] = (
             {(key,): value for key, value in added.items()} if self._is_listed else {(): added}
@@ -87,7 +95,9 @@ def _runs_us(command: list[str]) -> bool:
 
 
 def _command_of(entry: object) -> list[str]:
-    if not isinstance(entry, dict) or not isinstance(entry.get("command"), str) or not entry["command"]:
-        return []
-    arguments = entry.get("args")
-    return [entry["command"], *map(str, arguments if isinstance(arguments, list) else ())]
+    match entry:
+        case {"command": [str(program), *arguments]} | {"command": str(program), "args": [*arguments]} if program:
+            return [program, *map(str, arguments)]
+        case {"command": str(program)} if program:
+            return [program]
+    return []

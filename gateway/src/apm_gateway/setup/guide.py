@@ -11,8 +11,8 @@ MARK = "<!-- agentpm:start -->"
 GUIDE = f"""{MARK}
 ## Tasks
 
-AgentPM keeps this project's plan, and other agents may be working on it now. Use its MCP tools, with `projectRoot`
-set to the project's absolute path, rather than editing `apm-artifacts/` or keeping a list of your own.
+AgentPM keeps this project's plan, and other agents may be working on it now. Use its MCP tools rather than
+editing `apm-artifacts/` or keeping a list of your own. In a worktree, give its absolute path as `projectRoot`.
 
 1. Take a task with `apm_work` `claim`, giving a name for yourself as `agent`. The reply has what you need to start,
    and a `claimId`.

@@ -34,6 +34,7 @@ class Initialisation:
         self._root, self._wishes, self._ask = root, wishes, ask
         self._command = [*(wishes.program or launching.own_program()), "serve"]
         self._edits: dict[Path, Edit] = {}
+        self._writes_command = False
         self._files: list[dict[str, str]] = []
         self._warnings: list[Notice] = []
         self._next_steps: list[str] = []
@@ -41,7 +42,7 @@ class Initialisation:
     def run(self) -> dict[str, Any]:
         for client in self._wishes.clients:
             self._add_server(Configuration(self._root, client))
-        if self._edits:
+        if self._writes_command:
             self._check_command()
         self._offer_guide()
         installs_driver = self._offer_merge_driver()
@@ -70,12 +71,12 @@ class Initialisation:
             self._warn("CONFIG_NOT_UTF8", f"{client.config} is in UTF-16. Save it as UTF-8 for {client.title}.")
         is_as_wished = not self._wishes.program or found.command == self._command
         if found.is_remote or (found.can_start() and is_as_wished):
-            self._record(found.file, client.title, None)
+            self._record(found.file, client.title, found.running(found.command) if found.lacking else None)
             return
         if found.command and not self._wishes.program:
             self._warn("COMMAND_REPLACED", f"{client.config} named {found.command[0]}, which isn't on this machine.")
-        edit = found.running(self._command)
-        self._record(found.file, client.title, edit)
+        self._writes_command = True
+        self._record(found.file, client.title, found.running(self._command))
         self._next_steps.append(f"{client.title}: {client.first_start}.")
 
     def _check_command(self) -> None:

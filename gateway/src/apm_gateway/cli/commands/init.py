@@ -21,8 +21,8 @@ def init(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="claude, cursor, vscode, codex, gemini, all or none. By default, those in the project or on PATH.",
-            autocompletion=one_of("claude", "cursor", "vscode", "codex", "gemini", "all", "none"),
+            help="claude, cursor, vscode, codex, gemini, opencode, all or none. By default, those found.",
+            autocompletion=one_of("claude", "cursor", "vscode", "codex", "gemini", "opencode", "all", "none"),
         ),
     ] = None,
     guide: Annotated[bool | None, typer.Option(help="Add a short guide to AGENTS.md, CLAUDE.md or GEMINI.md.")] = None,

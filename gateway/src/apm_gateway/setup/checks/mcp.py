@@ -26,7 +26,8 @@ def check_clients(root: Path) -> Iterator[Finding]:
             continue
         if found.entry:
             is_anywhere = True
-            yield from list(_faults(found)) or [Finding("ok", f"{client.title} has the server, in {client.config}.")]
+            well = Finding("ok", f"{client.title} has the server, in {found.file.name}.")
+            yield from list(_faults(found)) or [well]
         elif client.is_used(root):
             message = f"{client.title} doesn't have the server in this project."
             yield Finding("note", message, f"agentpm init --client {client.name}")
@@ -43,8 +44,11 @@ def _faults(found: Configuration) -> Iterator[Finding]:
         yield Finding("error", f"{client.config} {fault}.", f"agentpm init --client {client.name}")
     if entry.get("enabled") is False or entry.get("disabled") is True:
         yield Finding("warning", f"{client.config} turns the server off.", "Remove that setting to use it.")
-    given = entry["env"] if isinstance(entry.get("env"), dict) else {}
-    if written := [name for name in variables.SECRETS if given.get(name) and "$" not in str(given[name])]:
+    if found.lacking:
+        message = f"Without {listing(found.lacking)} in {client.config}, a headless {client.title} lacks the tools."
+        yield Finding("warning", message, f"agentpm init --client {client.name}")
+    given = next((entry[key] for key in ("env", "environment") if isinstance(entry.get(key), dict)), {})
+    if written := [name for name in variables.SECRETS if given.get(name) and not set("${") & set(str(given[name]))]:
         message = f"{client.config} holds the value of {listing(written)}, which a commit would publish."
         yield Finding("warning", message, "Move it to your environment. If it was ever committed, replace it.")
     passed = [*given, *(entry["env_vars"] if isinstance(entry.get("env_vars"), list) else ())]

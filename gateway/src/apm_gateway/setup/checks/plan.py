@@ -10,6 +10,7 @@ from apm_errors import ApmError, Code
 from apm_gateway.cli.running import Tools
 from apm_gateway.setup import merging, variables
 from apm_gateway.setup.checks import Finding
+from apm_gateway.setup.checks.state import check_state
 from apm_gateway.tools.import_files import sources_at
 from apm_text import counted
 from apm_workspace.git import find_checkout, run_git
@@ -23,6 +24,8 @@ def _is_on_a_server() -> bool:
 
 
 async def check_plan(tools: Tools) -> list[Finding]:
+    if not _is_on_a_server() and (damage := check_state(locate(tools.root, tools.file or "").state_dir)):
+        return damage
     try:
         reply = await tools.call("apm_task", action="get_all", limit=1)
     except ApmError as error:
