@@ -11,6 +11,7 @@ from apm_contracts.task.v1.task_pb2 import Task
 from apm_gateway.board.plan import BoardPlan
 from apm_gateway.board.prose import prose, web_address
 from apm_gateway.toolkit.replies import Reply
+from apm_gateway.tools.fields import FIELDS
 from apm_gateway.tools.task_json import task_json
 
 
@@ -29,6 +30,21 @@ class Search(Struct, forbid_unknown_fields=True):
 class HistoryPage(Struct, forbid_unknown_fields=True):
     id: str = ""
     cursor: str = ""
+
+
+async def fields(_plan: BoardPlan, _: Nothing) -> Reply:
+    rows = [
+        {
+            "key": key,
+            "label": each.label,
+            "kind": each.kind,
+            "help": each.description,
+            "choices": list(each.choices),
+            "setBy": each.set_by,
+        }
+        for key, each in FIELDS.items()
+    ]
+    return {"fields": rows}
 
 
 async def project(plan: BoardPlan, _: Nothing) -> Reply:

@@ -51,6 +51,7 @@ class Call:
     request_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     began: float = field(default_factory=time.monotonic)
     tasks_path: str = ""  # known once `saw` has been called
+    change_id: int = 0  # of the change that it made
 
     def __getitem__(self, param: Param[T]) -> T:
         return cast(T, self.values[param.name])

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from apm_text import letters, storable
@@ -20,6 +20,19 @@ class Param(Generic[T_co]):
     # Whether "" and [] are values, which clear a field, or the same as leaving the parameter out.
     keeps_empty: bool = False
     keeps_null: bool = False
+    in_cli: bool = True
+    spelling: str = ""
+    help: str = ""
+
+    def cli(self, spelling: str = "", help: str = "") -> "Param[T_co]":
+        """Say how the command line shows it, where its name in kebab case and its description won't do.
+
+        A spelling has option names, a placeholder, or both: "--priority -p", "ON", "--resume SESSION".
+        """
+        return replace(self, spelling=spelling or self.spelling, help=help or self.help, in_cli=True)
+
+    def not_in_cli(self) -> "Param[T_co]":
+        return replace(self, in_cli=False)
 
 
 def _schema(kind: str, description: str, **more: object) -> dict[str, object]:

@@ -3,12 +3,15 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 
-from apm_errors import ApmError, Code, Notice
-from apm_gateway.toolkit.call import Call, Gateway
+from apm_errors import ApmError, Code, Notice, invalid
+from apm_gateway.toolkit.call import Call, Gateway, Progress, no_progress
+from apm_gateway.toolkit.catalog import ACTIONS
 from apm_gateway.toolkit.params import Param, choice
 from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.wording import spelled, warnings_json
 from apm_text import shorten
 
 Handler = Callable[[Call], Awaitable[Reply]]
@@ -17,15 +20,46 @@ Params = Sequence[Param[Any]]
 
 @dataclass(frozen=True)
 class Action:
-    name: str  # empty in a tool that does one thing
+    """One thing that a user can do, on whichever surface."""
+
+    tool: "Tool"
+    name: str  # within its tool, and empty in one that does one thing
     summary: str
     required: Params
     optional: Params
+    for_board: Params  # optional, and taken from the board alone
     handler: Handler
+
+    @cached_property
+    def params(self) -> dict[str, Param[Any]]:
+        return {param.name: param for param in (*self.tool.common, *self.required, *self.optional, *self.for_board)}
 
     def usage(self) -> str:
         names = [param.name for param in self.required] + [f"{param.name}?" for param in self.optional]
         return f"{self.name}({', '.join(names)})" + (f": {self.summary}" if self.summary else "")
+
+    def bind(self, arguments: Mapping[str, object]) -> dict[str, object]:
+        """Give the parsed values of those arguments that it takes."""
+        values = {
+            name: _parsed(param, arguments[name])
+            for name, param in self.params.items()
+            if name in arguments and _is_given(param, arguments[name])
+        }
+        if missing := [param for param in self.required if param.name not in values]:
+            message = f"This needs {' and '.join(map(spelled, missing))}. Try again with that."
+            raise ApmError(Code.INVALID_ARGUMENT, message, missing=[param.name for param in missing])
+        return values
+
+    def call(self, gateway: Gateway, arguments: Mapping[str, object], progress: Progress = no_progress) -> Call:
+        return Call(gateway, self.name, self.bind(arguments), [], progress)
+
+    async def run(self, call: Call) -> Reply:
+        reply = await self.handler(call)
+        if call.tasks_path and isinstance(reply.get("data"), dict):
+            reply["data"].setdefault("tasksPath", call.tasks_path)
+        if call.warnings:
+            reply["warnings"] = [*reply.get("warnings", ()), *warnings_json(call.warnings)]
+        return reply
 
 
 @dataclass
@@ -41,12 +75,24 @@ class Tool:
     actions: dict[str, Action] = field(default_factory=dict)
 
     def action(
-        self, name: str = "", summary: str = "", *, required: Params = (), optional: Params = ()
+        self,
+        name: str = "",
+        summary: str = "",
+        *,
+        required: Params = (),
+        optional: Params = (),
+        for_board: Params = (),
+        known_as: str = "",
     ) -> Callable[[Handler], Handler]:
-        """Register the decorated function as an action or, with no name, as all that the tool does."""
+        """Register the decorated function as an action or, with no name, as all that the tool does.
+
+        Remedies and other surfaces know it by the same name, unless that would be ambiguous or needs `known_as`.
+        """
 
         def register(handler: Handler) -> Handler:
-            self.actions[name] = Action(name, summary, required, optional, handler)
+            action = self.actions[name] = Action(self, name, summary, required, optional, for_board, handler)
+            if ACTIONS.setdefault(key := known_as or name or self.name.replace("_", " ", 1), action) is not action:
+                raise ValueError(f"two actions are known as {key}")
             return handler
 
         return register
@@ -66,18 +112,11 @@ class Tool:
             if name not in known:
                 raise _unknown_argument(self.name, name, list(known))
         action = self.actions.get("") or self._chosen_action(known["action"], arguments)
-        own = {param.name: param for param in (*self.common, *action.required, *action.optional)}
+        own = {param.name for param in (*self.common, *action.required, *action.optional)}
         foreign = {name: value for name, value in arguments.items() if name not in own and name != "action"}
         if "" in foreign.values():  # a client that fills in every field does not mean to clear any
-            arguments = {name: value for name, value in arguments.items() if value != ""}
-        values = {
-            name: _parsed(param, arguments[name])
-            for name, param in own.items()
-            if name in arguments and _is_given(param, arguments[name])
-        }
-        if missing := [param.name for param in action.required if param.name not in values]:
-            message = f"{action.name or self.name} needs {' and '.join(missing)}. Call it again with that."
-            raise ApmError(Code.INVALID_ARGUMENT, message, missing=missing)
+            arguments = {name: value for name, value in arguments.items() if value not in ("", [])}
+        values = action.bind({name: value for name, value in arguments.items() if name in own})
         ignored = [name for name, value in foreign.items() if value]
         notices = [Notice("ARGUMENT_IGNORED", f"{action.name} takes no {name}, so it was ignored.") for name in ignored]
         return action, values, notices
@@ -107,8 +146,7 @@ def _parsed(param: Param[Any], value: object) -> object:
     try:
         return param.parse(value)
     except ValueError as expected:
-        message = f"{param.name} must be {expected}, not {shorten(repr(value), 100)}."
-        raise ApmError(Code.INVALID_ARGUMENT, message, argument=param.name) from None
+        raise invalid(param.name, f"must be {expected}, not {shorten(repr(value), 100)}.") from None
 
 
 def _unknown_argument(tool: str, name: str, known: list[str]) -> ApmError:

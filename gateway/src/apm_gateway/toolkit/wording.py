@@ -3,8 +3,10 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
+from typing import Any
 
 from apm_errors import YOURS, ApmError, Notice, Remedy, Value
+from apm_gateway.toolkit.params import Param
 
 TOOL_CALLS = {
     "list": "apm_task get_all",
@@ -57,6 +59,11 @@ def worded(text: str, remedies: Iterable[Remedy]) -> str:
     for step, each in purposes.items():
         steps.setdefault(" and ".join(each), []).append(step)
     return " ".join([text, *(f"To {purpose}, {' or '.join(each)}." for purpose, each in steps.items())]).strip()
+
+
+def spelled(param: Param[Any]) -> str:
+    """Name an argument as the reader would give it."""
+    return wording.get().argument(param.name)
 
 
 def error_text(error: ApmError) -> str:

@@ -35,7 +35,7 @@ def dependency_service(call: Call) -> "DependencyServiceAsyncStub":
     return call.gateway.stub("dependency", DependencyServiceStub)
 
 
-@APM_DEPENDENCIES.action("add", "id waits for dependsOn", required=[ID, DEPENDS_ON])
+@APM_DEPENDENCIES.action("add", "id waits for dependsOn", required=[ID, DEPENDS_ON], known_as="depend")
 async def add(call: Call) -> Reply:
     response = await dependency_service(call).AddDependency(
         pb.AddDependencyRequest(plan=call.plan, request_id=call.request_id, id=call[ID], depends_on=call[DEPENDS_ON])
@@ -45,7 +45,7 @@ async def add(call: Call) -> Reply:
     return _edited(call, response, "Task {} already depends on task {}")
 
 
-@APM_DEPENDENCIES.action("remove", required=[ID, DEPENDS_ON])
+@APM_DEPENDENCIES.action("remove", required=[ID, DEPENDS_ON], known_as="undepend")
 async def remove(call: Call) -> Reply:
     response = await dependency_service(call).RemoveDependency(
         pb.RemoveDependencyRequest(plan=call.plan, request_id=call.request_id, id=call[ID], depends_on=call[DEPENDS_ON])

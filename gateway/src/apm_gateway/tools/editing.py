@@ -1,35 +1,44 @@
 """What the actions of `apm_task_modify` that need no model have in common."""
 
-from apm_contracts.task.v1.change_pb2 import Change, ChangeResult, IdList, TaskFields
+from collections.abc import Mapping
+from typing import Any
+
+from apm_contracts.task.v1.change_pb2 import Change, ChangeResult, Precondition, TaskFields
 from apm_contracts.task.v1.task_service_pb2 import ApplyChangesRequest, ApplyChangesResponse
+from apm_errors import invalid, listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.tools.shared import PRIORITY, STATUS, task_service
-from apm_gateway.tools.task_json import PRIORITIES, STATUSES
+from apm_gateway.tools.fields import FIELDS, Kind
+from apm_gateway.tools.shared import task_service
 
-TITLE = params.text("title")
-DESCRIPTION = params.text("description", keeps_empty=True)
-DETAILS = params.text("details", "How to implement it", keeps_empty=True)
-TEST_STRATEGY = params.text("testStrategy", keeps_empty=True)
-DEPENDENCIES = params.id_list("dependencies", 'Ids it waits for: "1,2.3"')
-SKIP_GENERATE = params.flag("skipGenerate", "Don't refresh the Markdown task files")
-TEXTS = (DESCRIPTION, DETAILS, TEST_STRATEGY)
+TITLE = FIELDS["title"].param
+DEPENDENCIES = FIELDS["dependencies"].param
+TEXTS = [field.param for field in FIELDS.values() if field.kind is Kind.TEXT]
+SKIP_GENERATE = params.flag("skipGenerate", "Don't refresh the Markdown task files").not_in_cli()
 
 WHAT_NEXT = "Call apm_task get_next to see what to work on, or apm_work claim to take it."
 
 
+def task_fields(values: Mapping[str, Any]) -> TaskFields:
+    message = TaskFields()
+    for key in values.keys() & FIELDS.keys():
+        FIELDS[key].write(message, values[key])
+    return message
+
+
 def given_fields(call: Call, *, clearing: bool = True) -> TaskFields:
-    """Without `clearing` an empty text is left out, since some clients fill in every field."""
-    description, details, test_strategy = (call.get(text) if clearing else call.get(text) or None for text in TEXTS)
-    return TaskFields(
-        title=call.get(TITLE),
-        description=description,
-        details=details,
-        test_strategy=test_strategy,
-        status=STATUSES.get(call.get(STATUS, "")),
-        priority=PRIORITIES.get(call.get(PRIORITY, "")),
-        dependencies=IdList(ids=call[DEPENDENCIES]) if DEPENDENCIES in call else None,
-    )
+    """Without `clearing` an empty value is left out, since some clients fill in every field."""
+    return task_fields({key: value for key, value in call.values.items() if value or clearing})
+
+
+def _seen(given: object) -> dict[str, Any]:
+    if not isinstance(given, dict) or not given.keys() <= FIELDS.keys():
+        raise ValueError("an object of a task's fields")
+    return {key: FIELDS[key].param.parse(value) if value else "" for key, value in given.items()}
+
+
+SEEN = params.Param("seen", {}, _seen)
+"""What the fields to be changed held when the person looked. If they differ by now, the change is refused."""
 
 
 async def apply(call: Call, *changes: Change, create_plan: bool = False) -> list[ChangeResult]:
@@ -45,6 +54,11 @@ async def send(call: Call, *changes: Change, create_plan: bool = False) -> Apply
         skip_task_files=call.get(SKIP_GENERATE, False),
         create_plan=create_plan,
     )
+    if (seen := call.get(SEEN)) is not None:
+        if unseen := sorted(call.values.keys() & FIELDS.keys() - seen.keys()):
+            raise invalid(SEEN.name, f"must give the present value of {listing(unseen)}.")
+        request.preconditions.extend(Precondition(id=each.update_task.id, fields=task_fields(seen)) for each in changes)
     response = await task_service(call).ApplyChanges(request)
+    call.change_id = response.change_id
     call.saw(response.info)
     return response

@@ -7,7 +7,7 @@ from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
 from apm_gateway.toolkit.tool import Tool
-from apm_gateway.tools.task_json import PRIORITIES, STATUSES
+from apm_gateway.tools.fields import FIELDS
 
 if TYPE_CHECKING:
     from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceAsyncStub
@@ -18,8 +18,8 @@ APM_TASK_MODIFY = Tool("apm_task_modify", "Change tasks.", IN_A_PLAN, destructiv
 APM_PLAN = Tool("apm_plan", "Work on the plan as a whole.", IN_A_PLAN, destructive=True)
 
 ID = params.identifier("id", 'Task id: "4", or "4.2" for a subtask')
-STATUS = params.choice("status", list(STATUSES))
-PRIORITY = params.choice("priority", list(PRIORITIES))
+STATUS = FIELDS["status"].param
+PRIORITY = FIELDS["priority"].param
 CONTAINS_TEXT = params.text("containsText", "In the title or description")
 CURSOR = params.identifier("cursor", "nextCursor of the previous reply")
 CLAIM_ID = params.identifier("claimId", "From apm_work claim")

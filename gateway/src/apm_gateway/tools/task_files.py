@@ -24,7 +24,7 @@ APM_TASK_GENERATE = Tool("apm_task_generate", "Write a Markdown file for each ta
 OUTPUT = params.text("output", "Folder; by default the plan's")
 
 
-@APM_TASK_GENERATE.action(optional=[OUTPUT])
+@APM_TASK_GENERATE.action(optional=[OUTPUT], known_as="generate")
 async def generate(call: Call) -> Reply:
     project = call.project
     if isinstance(project, RemoteProject):

@@ -9,6 +9,7 @@ from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit, to_json
 from apm_gateway.toolkit.tool import Tool
+from apm_gateway.tools.fields import FIELDS, Kind
 from apm_gateway.tools.shared import CONTAINS_TEXT, CURSOR, ID, IN_A_PLAN, PRIORITY, STATUS, task_service
 from apm_gateway.tools.task_json import (
     PRIORITIES,
@@ -33,7 +34,7 @@ _SHORTEST_ROW = 70
 
 @APM_TASK.action("filter_by_priority", required=[PRIORITY], optional=_LISTING)
 @APM_TASK.action("filter_by_status", required=[STATUS], optional=_LISTING)
-@APM_TASK.action("get_all", optional=[STATUS, PRIORITY, CONTAINS_TEXT, *_LISTING])
+@APM_TASK.action("get_all", optional=[STATUS, PRIORITY, CONTAINS_TEXT, *_LISTING], known_as="list")
 async def list_tasks(call: Call) -> Reply:
     status, priority, with_subtasks = call.get(STATUS), call.get(PRIORITY), call.get(WITH_SUBTASKS, False)
     request = pb.ListTasksRequest(
@@ -69,7 +70,7 @@ def _listed(task: Task, with_subtasks: bool) -> Reply:
     return row | {"subtasks": list(map(task_summary, task.subtasks))} if with_subtasks else row
 
 
-@APM_TASK.action("get_single", "in full", required=[ID], optional=[CURSOR])
+@APM_TASK.action("get_single", "in full", required=[ID], optional=[CURSOR], known_as="show")
 async def get_single(call: Call) -> Reply:
     found = await task_service(call).GetTask(pb.GetTaskRequest(plan=call.plan, id=call[ID]))
     call.saw(found.info)
@@ -90,8 +91,11 @@ def _part_of(task: Task, cursor: str | None) -> Reply:
     offset, _, wanted_version = (cursor or f"0-{version}").partition("-")
     if wanted_version != version or not offset.isdecimal() or len(offset) > 12:
         raise ApmError(Code.INVALID_ARGUMENT, "That cursor is not for this task as it now is. Start again without it.")
-    texts = {key: shorten(shown[key], 300) for key in ("title", "description", "details", "testStrategy")}
-    outline = task_row(task) | texts | {"dependencies": list(task.dependencies[:100]), "truncated": True}
+    texts = {
+        key: shorten(field.read(task), 300) for key, field in FIELDS.items() if field.kind in (Kind.LINE, Kind.TEXT)
+    }
+    row = {key: value[:100] if isinstance(value, list) else value for key, value in task_row(task).items()}
+    outline = row | texts | {"truncated": True}
     start, length = int(offset), ROOM_FOR_DATA
     while (excess := size_of(whole[start : start + length]) + size_of(outline) - ROOM_FOR_DATA) > 0 and length > 1000:
         length -= (excess + 1) // 2  # escaping at most doubles a character of JSON text
@@ -99,7 +103,9 @@ def _part_of(task: Task, cursor: str | None) -> Reply:
     return data | {"nextCursor": f"{start + length}-{version}"} if start + length < len(whole) else data
 
 
-@APM_TASK.action("get_next", "the best ready task; apm_work claim reserves it", optional=[PRIORITY, CONTAINS_TEXT])
+@APM_TASK.action(
+    "get_next", "the best ready task; apm_work claim reserves it", optional=[PRIORITY, CONTAINS_TEXT], known_as="next"
+)
 async def get_next(call: Call) -> Reply:
     priority, text = call.get(PRIORITY), call.get(CONTAINS_TEXT)
     request = pb.GetNextTaskRequest(

@@ -4,13 +4,14 @@ from apm_contracts.task.v1.change_pb2 import Change, UpdateTask
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance
-from apm_gateway.tools.editing import SKIP_GENERATE, TEXTS, TITLE, WHAT_NEXT, apply, given_fields
+from apm_gateway.tools.editing import SEEN, SKIP_GENERATE, WHAT_NEXT, apply, given_fields
+from apm_gateway.tools.fields import params_of
 from apm_gateway.tools.planning.service import PROMPT, RESEARCH
 from apm_gateway.tools.planning.update import RESEARCH_ONLY, update_by_prompt
-from apm_gateway.tools.shared import APM_TASK_MODIFY, ID, PRIORITY
+from apm_gateway.tools.shared import APM_TASK_MODIFY, ID
 from apm_gateway.tools.task_json import task_json
 
-FIELDS = (TITLE, *TEXTS, PRIORITY)
+FIELDS = params_of("edit")
 
 
 @APM_TASK_MODIFY.action(
@@ -18,6 +19,8 @@ FIELDS = (TITLE, *TEXTS, PRIORITY)
     "by fields, or by prompt",
     required=[ID],
     optional=[*FIELDS, PROMPT, RESEARCH, RESEARCH_ONLY, SKIP_GENERATE],
+    for_board=[SEEN],
+    known_as="edit",
 )
 async def update(call: Call) -> Reply:
     if PROMPT in call or call.get(RESEARCH) or call.get(RESEARCH_ONLY):

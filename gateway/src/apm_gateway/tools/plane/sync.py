@@ -49,18 +49,18 @@ async def _get_operation(call: Call, query: OperationQuery) -> Operation:
     return (await sync_service(call).GetOperation(pb.GetOperationRequest(query=query))).operation
 
 
-@PLANE_SYNC.action("preview", optional=(PROJECT, IDS, FULL))
+@PLANE_SYNC.action("preview", optional=(PROJECT, IDS, FULL), known_as="sync preview")
 async def preview(call: Call) -> Reply:
     request = pb.PreviewSyncRequest(**where(call), scope=scope(call))
     return await _finish(call, sync_service(call).PreviewSync(request))
 
 
-@PLANE_SYNC.action("apply", optional=(PROJECT, IDS, FULL))
+@PLANE_SYNC.action("apply", optional=(PROJECT, IDS, FULL), known_as="sync apply")
 async def apply(call: Call) -> Reply:
     return await _finish(call, sync_service(call).ApplySync(pb.ApplySyncRequest(**where(call), scope=scope(call))))
 
 
-@PLANE_SYNC.action("link", required=(ID, KEY), optional=(KEEP,))
+@PLANE_SYNC.action("link", required=(ID, KEY), optional=(KEEP,), known_as="sync link")
 async def link(call: Call) -> Reply:
     request = pb.LinkTaskRequest(
         **where(call), **_subject(call), keep=_SIDES.get(call.get(KEEP, ""), pb.SIDE_UNSPECIFIED)
@@ -68,17 +68,17 @@ async def link(call: Call) -> Reply:
     return await _finish(call, sync_service(call).LinkTask(request))
 
 
-@PLANE_SYNC.action("unlink", optional=(ID, KEY))
+@PLANE_SYNC.action("unlink", optional=(ID, KEY), known_as="sync unlink")
 async def unlink(call: Call) -> Reply:
     return await _finish(call, sync_service(call).UnlinkTask(pb.UnlinkTaskRequest(**where(call), **_subject(call))))
 
 
-@PLANE_SYNC.action("import", "with children and blockers", required=(KEY,))
+@PLANE_SYNC.action("import", "with children and blockers", required=(KEY,), known_as="sync import")
 async def import_item(call: Call) -> Reply:
     return await _finish(call, sync_service(call).ImportItem(pb.ImportItemRequest(**where(call), key=call[KEY])))
 
 
-@PLANE_SYNC.action("resolve", "settle conflicts", required=(KEEP,), optional=(ID, KEY, FIELD))
+@PLANE_SYNC.action("resolve", "settle conflicts", required=(KEEP,), optional=(ID, KEY, FIELD), known_as="sync resolve")
 async def resolve(call: Call) -> Reply:
     keep, field = _SIDES[call[KEEP]], call.get(FIELD, "").lower()
     request = pb.ResolveConflictsRequest(**where(call), **_subject(call), keep=keep, field=field)

@@ -44,7 +44,7 @@ _OUTLINE_WAIT_SECONDS = 5  # nearly always enough for the first look at its stat
 
 
 @APM_PROJECT_BRIEF_CREATE.action(
-    optional=(INPUT, CONTENT, GENERATE, MAX_TASKS, SESSION_ID, RESPONSE, STAGE, EXPORT_FORMAT)
+    optional=(INPUT, CONTENT, GENERATE, MAX_TASKS, SESSION_ID, RESPONSE, STAGE, EXPORT_FORMAT), known_as="plan"
 )
 async def create(call: Call) -> Reply:
     limit = operations.wait_limit(call)

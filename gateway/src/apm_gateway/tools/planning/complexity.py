@@ -34,7 +34,7 @@ _ALL_SKIPPED = " Every task is done, cancelled or split already."
 _REPORT = "apm-artifacts/resources/reports/task-complexity-report"
 
 
-@APM_COMPLEXITY.action(optional=(THRESHOLD, RESEARCH, MODEL, OUTPUT, MARKDOWN_OUTPUT))
+@APM_COMPLEXITY.action(optional=(THRESHOLD, RESEARCH, MODEL, OUTPUT, MARKDOWN_OUTPUT), known_as="complexity")
 async def analyze(call: Call) -> Reply:
     return await finish(call, _start(call))
 

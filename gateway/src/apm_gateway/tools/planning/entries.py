@@ -6,16 +6,17 @@ from apm_contracts.brief.v1.planning_pb2 import ProposedTask
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.tool import suggestion
+from apm_gateway.tools.fields import FIELDS, Kind, fields_set_by
 from apm_text import shorten
 
+_TASK_FIELDS = {field.key: field for field in (*fields_set_by("submit"), FIELDS["status"])}
 _STRING = {"type": "string"}
+_STRINGS = {"type": "array", "items": _STRING}
 _FIELDS: Reply = {
     "id": _STRING | {"description": "Only to edit this existing task"},
     "ref": _STRING | {"description": "A name for a new task, for others to depend on"},
-    **dict.fromkeys(("title", "description", "details", "testStrategy"), _STRING),
-    "priority": _STRING | {"enum": ["high", "medium", "low"]},
-    "dependencies": {"type": "array", "items": _STRING, "description": "Refs and task ids: the whole list"},
-    "requirements": {"type": "array", "items": _STRING, "description": "Ids such as R1"},
+    **{key: {**each.param.schema, **(_STRINGS if each.kind is Kind.IDS else {})} for key, each in _TASK_FIELDS.items()},
+    "dependencies": _STRINGS | {"description": "Refs and task ids: the whole list"},
     "status": _STRING | {"enum": ["cancelled"]},
     "subtasks": {"type": "array", "items": {"type": "object"}, "description": "Entries like this one"},
 }
@@ -26,19 +27,22 @@ ANSWER_SCHEMA = {
 }
 TASKS = params.object_list(
     "tasks",
-    "Each {ref, title, description, details, testStrategy, priority, dependencies (refs or ids), requirements, "
-    "subtasks}; or {id, ...} to edit that task",
+    f"Each {{ref, {', '.join(field.key for field in fields_set_by('submit'))}, subtasks}}".replace(
+        "dependencies", "dependencies (refs or ids)"
+    )
+    + "; or {id, ...} to edit that task",
     {"type": "object"},
 )
 
 _READERS: dict[str, params.Param[Any]] = {
-    **{name: params.text(name) for name in _FIELDS},
+    **{key: field.param for key, field in _TASK_FIELDS.items()},
+    **{key: params.id_list(key, keeps_empty=True) for key, field in _TASK_FIELDS.items() if field.kind is Kind.IDS},
+    **{name: params.text(name) for name in ("priority", "status")},  # the service says which it takes
     **{name: params.identifier(name) for name in ("id", "ref")},
-    **{name: params.id_list(name, keeps_empty=True) for name in ("dependencies", "requirements")},
     "subtasks": params.object_list("subtasks", "", {}),
 }
 # Replies show these, so an agent that sends a task back may include them.
-_READ_ONLY = ("complexity", "notes", "claim", "plane", "subtaskCount")
+_READ_ONLY = (*FIELDS, "notes", "claim", "plane", "subtaskCount")
 
 
 def proposed_task(given: object, depth: int = 0) -> ProposedTask:
@@ -62,8 +66,7 @@ def _set(task: ProposedTask, name: str, value: Any, depth: int) -> None:
     if name == "subtasks":
         # The service refuses a third level, and needs to see no deeper to do so.
         task.subtasks.extend(proposed_task(subtask, depth + 1) for subtask in (value if depth < 2 else ()))
-    elif isinstance(value, list):
-        getattr(task, name).SetInParent()
-        getattr(task, name).ids.extend(value)
+    elif name in _TASK_FIELDS:
+        _TASK_FIELDS[name].write(task, value)
     else:
-        setattr(task, "test_strategy" if name == "testStrategy" else name, value)
+        setattr(task, name, value)
