@@ -151,7 +151,7 @@ def test_state_of_a_newer_version_is_refused(agent):
     agent.write_plan(task("1"))
     folder = agent.plan_file.parent / ".state/default"
     folder.mkdir(parents=True)
-    sqlite3.connect(folder / "state.db").execute("PRAGMA user_version = 2")
+    sqlite3.connect(folder / "state.db").execute("PRAGMA user_version = 3")
     assert agent.error("apm_work", "claim", agent="ana")["code"] == "FORMAT_TOO_NEW"
 
 
@@ -170,7 +170,7 @@ def test_a_rewind_past_the_history_still_brings_a_completion_back(agent, monkeyp
         plans.write(request, lambda unit, change=change: apply_changes(unit, [change], []), list[ChangeResult])
     acknowledged = agent.plan_file.read_bytes()
     agent.plan_file.write_bytes(committed)
-    undo(agent)
+    agent.undo_latest()
     assert agent.plan_file.read_bytes() == acknowledged
 
 

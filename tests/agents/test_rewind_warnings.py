@@ -71,7 +71,7 @@ def test_what_came_back_and_is_dropped_again_is_a_new_rewind(agent):
     assert warnings(agent) == []
     edit_by_hand(agent, lambda one, _: one.update(status="pending"))
     assert warnings(agent) == ["PLAN_REWOUND"]
-    agent.call("apm_plan", "undo")
+    agent.undo_latest()
     assert [(each["title"], each["status"]) for each in agent.stored()["tasks"]] == [
         ("Renamed", "done"),
         ("Two", "done"),
@@ -86,7 +86,7 @@ def test_a_note_is_missed_though_a_teammates_has_taken_its_place(agent):
     set_status(agent, "1", "done")
     edit_by_hand(agent, lambda one: one["apm"]["notes"][0].update(author="bo", text="Theirs"))
     assert warnings(agent) == ["PLAN_REWOUND"]
-    agent.call("apm_plan", "undo")
+    agent.undo_latest()
     assert sorted(note["text"] for note in agent.get("1")["notes"]) == ["Mine", "Theirs"]
 
 
@@ -112,6 +112,8 @@ def test_a_deleted_task_that_git_restored_may_be_edited_by_hand(agent, repositor
     set_status(agent, "1", "done")
     edit_by_hand(agent, lambda _, two: two.update(details="By hand"))
     assert [each["action"] for each in agent.data("apm_plan", "history")["changes"]].count("rewind") == 1
+    agent.call("apm_plan", "accept")
+    edit_by_hand(agent, lambda _, two: two.update(details="Again"))
     assert warnings(agent) == []
 
 
@@ -126,7 +128,7 @@ def test_a_subtask_that_moved_does_not_hide_what_its_parent_lost(agent):
     set_status(agent, "1", "done")
     edit_by_hand(agent, as_a_teammate_has_it)
     assert warnings(agent) == ["PLAN_REWOUND"]
-    agent.call("apm_plan", "undo")
+    agent.undo_latest()
     assert [(each["status"], len(each["subtasks"])) for each in agent.stored()["tasks"]] == [
         ("done", 0),
         ("pending", 1),

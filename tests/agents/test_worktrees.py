@@ -127,7 +127,7 @@ def test_what_git_drops_is_reported_and_brought_back_while_claims_hold(agent, re
     assert [each["status"] for each in reply["data"]["tasks"]] == ["pending", "pending"]
     assert warning_codes(reply) == ["PLAN_REWOUND"]
     assert agent.error("apm_work", "claim", agent="bo", id="2")["code"] == "TASK_CLAIMED"
-    assert warning_codes(agent.call("apm_plan", "undo")) == []
+    assert warning_codes(agent.undo_latest()) == []
     assert agent.plan_file.read_bytes() == before
     agent.call("apm_work", "complete", id="2", claimId=busy, text="Done")
 
@@ -168,7 +168,7 @@ def test_restored_tasks_give_way_to_another_branchs_ids(agent, repository):
     agent.create("Mine")
     agent.create("After mine", dependencies="2")
     agent.write_plan(agent.stored()["tasks"][0], task("2", title="Theirs"))
-    agent.call("apm_plan", "undo")
+    agent.undo_latest()
     stored = {each["title"]: (each["id"], each["dependencies"]) for each in agent.stored()["tasks"]}
     assert stored == {"Shared": ("1", []), "Theirs": ("2", []), "Mine": ("4", []), "After mine": ("3", ["4"])}
 

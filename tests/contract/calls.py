@@ -62,6 +62,7 @@ CALLS = [
     Call(PLAN, "coverage"),
     Call(PLAN, "history"),
     Call(PLAN, "undo"),
+    Call(PLAN, "accept"),
 ]
 BY_ACTION = {call.action: call for call in CALLS}
 

@@ -22,6 +22,7 @@ DATA = {
     "coverage": {"covered": [{"id": "", "tasks": [""]}], "uncovered": [{"id": ""}]},
     "history": {"changes": [{"changeId": 0, "at": "", "actor": "", "action": "", "summary": "", "taskIds": [""]}]},
     "undo": {"undone": {"changeId": 0, "summary": ""}},
+    "accept": {"accepted": []},
     "why": {"blockers": [ROW]},
     "schedule": {"criticalPath": [""], "waves": [[""]]},
     "graph": {"mermaid": ""},
@@ -79,7 +80,7 @@ def test_an_id_that_no_task_has_is_not_found(agent):
 
 def test_a_plan_that_is_missing_or_unreadable_is_never_taken_for_an_empty_one(agent):
     for call in CALLS:
-        if call.action not in ("create", "history", "undo"):  # the history outlives a plan that git removed
+        if call.action not in ("create", "history", "undo", "accept"):  # the history outlives a plan that git removed
             assert refusal(agent, call, "claim-1")[0] == "PLAN_NOT_FOUND", call
     assert list(agent.root.iterdir()) == []
     agent.write_plan()

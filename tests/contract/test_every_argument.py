@@ -92,6 +92,7 @@ EFFECTS = [
     ("coverage", {"id": "R1"}, ids("uncovered"), "R2", ""),
     ("history", {"id": "3"}, lambda data: len(data["changes"]), 1, 0),
     ("undo", {"changeId": 77}, field("undone", "action"), "claim", "CHANGE_NOT_FOUND"),
+    ("accept", {"changeId": 1}, field("accepted"), [], "CONFLICT"),
 ]
 WITH_A_MODEL = {"prompt", "research", "researchOnly"}
 IN_EVERY_ACTIONS_TESTS = {"cursor", "skipGenerate"}

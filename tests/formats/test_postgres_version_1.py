@@ -27,7 +27,7 @@ def test_the_plan_with_its_claims_and_history(released):
     assert released.get("3")["estimate"] == 1.5
     assert [each["id"] for each in released.data("apm_plan", "coverage")["covered"]] == ["R1", "R2"]
     assert released.data("apm_plan", "import", content=IMPORTED)["skipped"]["tasks"] == 1
-    assert released.data("apm_plan", "undo")["undone"]["summary"] == 'removed 4 "Doomed"'
+    assert released.undo_latest()["data"]["undone"]["summary"] == 'removed 4 "Doomed"'
     assert released.error("apm_work", "complete", id="2", claimId="another", text="Built")["code"] == "CLAIM_LOST"
     released.call("apm_work", "complete", id="2", claimId="claim-b62cecaed61d44cd8c19", text="Built")
     assert released.create() == "5"

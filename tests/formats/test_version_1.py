@@ -23,7 +23,7 @@ def released(agent):
 def test_the_plan_with_its_claims_and_history(released):
     assert released.get("1")["notes"][0]["evidence"] == "3 passed"
     assert [each["id"] for each in released.data("apm_plan", "coverage")["covered"]] == ["R1", "R2"]
-    assert released.data("apm_plan", "undo")["undone"]["summary"] == 'removed 3 "Doomed"'
+    assert released.undo_latest()["data"]["undone"]["summary"] == 'removed 3 "Doomed"'
     released.call("apm_work", "complete", id="2", claimId="claim-3c79eac0c11b4541b98c", text="Built")
     assert [each["status"] for each in released.stored()["tasks"]] == ["done", "done", "pending"]
 

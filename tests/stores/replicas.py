@@ -7,7 +7,7 @@ from apm_task.application import history, working
 from apm_task.application.editing import apply_changes
 from apm_task.application.plans import Plans, Write
 from apm_task.domain.changes import ChangeResult, CreateTask, UpdateTask
-from apm_task.domain.history import UNDO, Entry
+from apm_task.domain.history import UNDO, Entry, Owner
 from apm_task.domain.readiness import TaskFilter
 
 
@@ -21,7 +21,11 @@ class Replica:
         return self.plans.read(self.ref, look).value
 
     def write(self, edit, outcome=None, action="edit", **options):
-        return self.plans.write(Write(self.ref, action, "test", **{"create_plan": True} | options), edit, outcome)
+        return self.plans.write(
+            Write(self.ref, action, "test", **{"create_plan": True, "owner": Owner(connection="test")} | options),
+            edit,
+            outcome,
+        )
 
     def apply(self, *changes, **options):
         return self.write(lambda unit: apply_changes(unit, changes, ()), list[ChangeResult], **options)

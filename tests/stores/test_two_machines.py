@@ -23,6 +23,6 @@ def test_an_interview_begun_on_one_becomes_work_on_the_other(database_url, proje
         assert there.error("apm_work", "claim", agent="there", id=task_id)["code"] == "TASK_CLAIMED"
         there.call("apm_work", "complete", id=task_id, claimId=claim_id, text="Done")
         assert here.get(task_id)["status"] == "done"
-        here.call("apm_plan", "undo")
+        there.call("apm_plan", "undo")
         assert there.get(task_id)["status"] == "in-progress"
     assert {path.name for path in tmp_path.rglob("*")}.isdisjoint({"artifacts.json", "interviews", "operations"})

@@ -79,6 +79,10 @@ class Agent:
     def get(self, task_id):
         return self.data("apm_task", "get_single", id=task_id)["task"]
 
+    def undo_latest(self):
+        """Take back the latest change, whoever made it."""
+        return self.call("apm_plan", "undo", changeId=self.data("apm_plan", "history")["changes"][0]["changeId"])
+
     def set_status(self, task_id, status, **arguments):
         return self.call("apm_task_modify", "update_status", id=task_id, status=status, **arguments)
 

@@ -4,6 +4,7 @@ import getpass
 import logging
 import os
 import pkgutil
+import platform
 import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -82,7 +83,14 @@ def identify_caller(gateway: Gateway, client: str) -> None:
     caller = current_caller.get()
     request_id = caller.request_id if gateway.is_remote else uuid.uuid4().hex
     user = caller.grant.name if caller.grant else _user()
-    current_caller.set(replace(caller, request_id=request_id, actor=f"{user} ({client})"))
+    if gateway.is_remote:  # HTTP keeps no connection, so without a token nothing ties one request to another
+        connection, person = f"token {user}" if caller.grant else uuid.uuid4().hex, ""
+    elif gateway.waits_to_the_end:  # a terminal or the board
+        connection, person = platform.node(), user
+    else:
+        connection, person = gateway.session_id, ""
+    actor = f"{user} ({client})"
+    current_caller.set(replace(caller, request_id=request_id, actor=actor, connection=connection, person=person))
 
 
 def _tool_named(gateway: Gateway, name: str) -> Tool:

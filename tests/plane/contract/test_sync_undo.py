@@ -21,9 +21,20 @@ def test_undo_keeps_the_link_and_the_undone_value_goes_to_plane(synced):
     synced.start(task(1))
     synced.edit_item(1, name="From Plane")
     synced.sync()
-    synced.call("apm_plan", "undo")
+    assert synced.error("apm_plan", "undo")["code"] == "CHANGE_NOT_FOUND"
+    synced.undo_latest()
     assert done(synced.sync()["toPlane"]) == [("1", "update", "title")]
     assert synced.item(1)["name"] == "Task 1"
+
+
+def test_undo_takes_back_the_callers_typo_and_not_what_their_sync_pulled(synced):
+    synced.start(task(1), task(2))
+    synced.edit(2, title="Typo")
+    synced.edit_item(1, name="From Plane")
+    synced.sync()
+    synced.call("apm_plan", "undo")
+    synced.sync()
+    assert [synced.item(number)["name"] for number in (1, 2)] == ["From Plane", "Task 2"]
 
 
 def test_undo_passes_over_a_syncs_bookkeeping(synced):
@@ -93,7 +104,7 @@ def test_undoing_a_synced_add_is_refused_with_two_ways_that_work(synced):
 
     key = synced.board.add_item("From the team")["key"]
     imported = synced.sync("import", key=key)["task"]["id"]
-    assert f"task {imported} is linked to {key}" in refusal(synced)
+    assert f"task {imported} is linked to {key}" in refusal(synced, changeId=latest_change(synced)["changeId"])
     synced.call("apm_task_modify", "delete", id=imported)
     assert is_quiet(synced.sync())
 

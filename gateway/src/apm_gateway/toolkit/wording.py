@@ -24,7 +24,7 @@ TOOL_CALLS = {
     "depend": "apm_dependencies add",
     "undepend": "apm_dependencies remove",
     **{name: f"apm_dependencies {name}" for name in ("validate", "fix", "why", "schedule", "graph")},
-    **{name: f"apm_plan {name}" for name in ("import", "history", "undo", "coverage", "revise", "submit")},
+    **{name: f"apm_plan {name}" for name in ("import", "history", "undo", "accept", "coverage", "revise", "submit")},
     **{name: f"apm_work {name}" for name in ("claim", "note", "release", "complete", "context")},
     **{f"sync {name}": f"plane_sync {name}" for name in ("preview", "apply", "link", "unlink", "import", "resolve")},
     # An action such as "plane get_issue" is the tool plane_get_issue.

@@ -1,4 +1,4 @@
-"""`apm_plan` `history` and `undo`."""
+"""`apm_plan` `history`, `undo` and `accept`."""
 
 from datetime import UTC
 
@@ -10,7 +10,7 @@ from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, those_that
 from apm_gateway.tools.shared import APM_PLAN, CURSOR, ID
 from apm_text import counted, timestamp
 
-CHANGE_ID = params.integer("changeId", "From history; default: anyone's latest")
+CHANGE_ID = params.integer("changeId", "From history; undo's default: your own latest")
 
 
 @APM_PLAN.action("history", "who changed what, newest first", optional=[ID, CURSOR])
@@ -37,6 +37,16 @@ async def undo(call: Call) -> Reply:
     )
 
 
+@APM_PLAN.action("accept", "keep the plan as a rewind left it", optional=[CHANGE_ID])
+async def accept(call: Call) -> Reply:
+    request = pb.AcceptRewindsRequest(plan=call.plan, request_id=call.request_id, change_id=call.get(CHANGE_ID, 0))
+    response = await call.gateway.stub("task", HistoryServiceStub).AcceptRewinds(request, timeout=600)
+    call.saw(response.info)
+    accepted = [_entry_json(entry) for entry in response.accepted]
+    message = f"Accepted {counted(len(accepted), 'rewind')}" if accepted else "No rewind was waiting to be settled"
+    return answer(call.gateway.session_id, {"accepted": accepted}, message)
+
+
 def _entry_json(entry: pb.HistoryEntry) -> Reply:
     shown = {
         "changeId": entry.change_id,
@@ -46,4 +56,5 @@ def _entry_json(entry: pb.HistoryEntry) -> Reply:
         "summary": entry.summary,
         "taskIds": list(entry.task_ids),
     }
-    return shown | {"undoneBy": entry.undone_by} if entry.undone_by else shown
+    settled = {"undoneBy": entry.undone_by, "acceptedBy": entry.accepted_by}
+    return shown | {key: change_id for key, change_id in settled.items() if change_id}

@@ -1,14 +1,13 @@
 """What a token allows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
 from google.protobuf.descriptor import MethodDescriptor
 
 from apm_errors import ApmError, Code, listing
-from apm_rpc.caller import Caller
 from apm_rpc.methods import is_about_a_plan, only_reads, plans_in
 from apm_rpc.projects import project_name
 
@@ -22,22 +21,16 @@ class Grant:
     may_write: bool
     may_use_plane: bool  # with the bridge's key, which no project owns
 
-    def given_to(self, caller: Caller) -> Caller:
-        """Put the token's name before the caller's own label, so that nobody can write history as another."""
-        is_signed = caller.actor.startswith(f"{self.name} (")
-        actor = caller.actor if is_signed else f"{self.name} ({caller.actor or 'grpc'})"
-        return replace(caller, actor=actor, grant=self)
-
     def require_project(self, project: str) -> None:
         name = project_name(project)
         if not any(fnmatchcase(name, pattern) for pattern in self.projects):
             message = f"The token {self.name} is for {listing(self.projects)}, not {name}. Ask for one that covers it."
             raise ApmError(Code.PERMISSION_DENIED, message, project=name)
 
-    def require_method(self, method: MethodDescriptor, caller: Caller) -> None:
+    def require_method(self, method: MethodDescriptor, *, brings_plane_key: bool) -> None:
         if not self.may_write and not only_reads(method):
             raise ApmError(Code.PERMISSION_DENIED, f"The token {self.name} may only read. Ask for one with --write.")
-        if method.full_name.startswith(_PLANE_PACKAGE) and not (self.may_use_plane or caller.plane_key):
+        if method.full_name.startswith(_PLANE_PACKAGE) and not (self.may_use_plane or brings_plane_key):
             message = (
                 f"The token {self.name} may not use the server's Plane key. Bring your own (PLANE_API_KEY, or the "
                 "X-Plane-Api-Key header), or ask for a token with --plane."

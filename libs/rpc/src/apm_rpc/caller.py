@@ -2,27 +2,36 @@
 
 from collections.abc import Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import Any
 from urllib.parse import quote, unquote
 
-if TYPE_CHECKING:
-    from apm_rpc.access import Grant
+from apm_rpc.access import Grant
 
 PLANE_KEY_HEADER = "x-plane-api-key"
 SECRET_HEADER = "x-apm-secret"  # proves that a call comes from the process that hosts the service
+_LABELS = ("actor", "connection", "person")
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
     request_id: str = ""  # ties together the log lines of one request
     actor: str = ""  # a label for the history
+    # These two, with the token, say whose own a change is.
+    connection: str = ""  # an MCP connection, or a person's machine
+    person: str = ""  # in a terminal or on the board
     token: str = field(default="", repr=False)
     plane_key: str = field(default="", repr=False)  # their own, to use in place of the bridge's
-    grant: "Grant | None" = None  # what the token allows, once this process has checked it; it never travels
+    grant: Grant | None = None  # what the token allows, once this process has checked it; it never travels
+
+    def granted(self, grant: Grant) -> "Caller":
+        """Put the token's name before the caller's own label, so that nobody can write history as another."""
+        is_signed = self.actor.startswith(f"{grant.name} (")
+        return replace(self, actor=self.actor if is_signed else f"{grant.name} ({self.actor or 'grpc'})", grant=grant)
 
     def to_metadata(self) -> list[tuple[str, str]]:
-        metadata = [("x-request-id", quote(self.request_id)), ("x-apm-actor", quote(self.actor[:200]))]
+        metadata = [("x-request-id", quote(self.request_id))]
+        metadata += [(f"x-apm-{name}", quote(value[:200])) for name in _LABELS if (value := getattr(self, name))]
         if self.token:
             metadata.append(("authorization", f"Bearer {quote(self.token)}"))
         if self.plane_key:
@@ -33,11 +42,12 @@ class Caller:
     def from_metadata(cls, metadata: Mapping[str, object]) -> "Caller":
         """Read gRPC metadata, or HTTP headers, which have the same names."""
         scheme, _, token = str(metadata.get("authorization", "")).partition(" ")
+        labels: dict[str, Any] = {name: unquote(str(metadata.get(f"x-apm-{name}", "")))[:200] for name in _LABELS}
         return cls(
             request_id=unquote(str(metadata.get("x-request-id", "")))[:100],
-            actor=unquote(str(metadata.get("x-apm-actor", "")))[:200],
             token=unquote(token.strip()) if scheme.lower() == "bearer" else "",
             plane_key=unquote(str(metadata.get(PLANE_KEY_HEADER, ""))),
+            **labels,
         )
 
 

@@ -144,7 +144,7 @@ class _Channel:
         caller = current_caller.get()
         if caller.grant:  # checked at this end too, since the service may be one that asks for no token
             method = method_at(path)
-            caller.grant.require_method(method, caller)
+            caller.grant.require_method(method, brings_plane_key=bool(caller.plane_key))
             if not method.client_streaming:
                 caller.grant.require_plans(method, request)
         plane_key = (caller.plane_key or self.own.plane_key) if self.service == "plane-bridge" else ""

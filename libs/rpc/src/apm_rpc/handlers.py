@@ -41,7 +41,7 @@ class Door:
             caller = self.tokens.authenticate(current_caller.get())
             current_caller.set(caller)
             if caller.grant:
-                caller.grant.require_method(method, caller)
+                caller.grant.require_method(method, brings_plane_key=bool(caller.plane_key))
 
     def inspect(self, method: MethodDescriptor, request: Any, caller: Caller, *, is_first: bool = True) -> Any:
         if caller.grant:

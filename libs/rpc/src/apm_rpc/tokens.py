@@ -95,7 +95,7 @@ class Tokens:
         if token.expires and token.expires <= datetime.now(UTC):
             raise ApmError(Code.UNAUTHENTICATED, f"The token {token.name} has expired. Ask for a new one.")
         projects = [project.lower() for project in token.projects]
-        return Grant(token.name, projects, token.access == "write", token.plane).given_to(caller)
+        return caller.granted(Grant(token.name, projects, token.access == "write", token.plane))
 
     def _refresh(self) -> None:
         try:

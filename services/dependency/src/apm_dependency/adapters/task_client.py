@@ -119,4 +119,5 @@ def _node(node: GraphNode) -> Node:
         node.priority or task_pb2.PRIORITY_MEDIUM,
         node.complexity,
         node.title,
+        node.held_by_change,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from apm_dependency.domain.damage import cycle_in
-from apm_dependency.domain.graph import PlanGraph, Status
+from apm_dependency.domain.graph import Node, PlanGraph, Status
 from apm_dependency.domain.remaining import Reason, Remaining
 from apm_errors import Advice, Remedy, listing, remedy
 from apm_graph.waits import Event, awaited_by, event_tangles, task_of
@@ -99,10 +99,14 @@ class _Judge:
             return Reason.CYCLE
         if not self._remaining.can_start(key):
             return Reason.WAITING
+        if self._graph.nodes[key].held_by:
+            return Reason.REWOUND
         return Reason.IN_PROGRESS if self._graph.nodes[key].status is Status.IN_PROGRESS else Reason.READY
 
     def _advice(self, reason: Reason, subject: str, key: str, waiter: str) -> Advice:
         name, blocker, top = (self._graph.id_of(each) for each in (subject, key, self._graph.top_of(key)))
+        if reason is Reason.REWOUND:
+            return _held_back(self._graph.nodes[key])
         drop = remedy("undepend", "drop the edge", id=self._graph.id_of(waiter), dependsOn=blocker)
         revive = remedy("status", "have it worked on", id=name, status="pending")
         text, remedies = {
@@ -121,6 +125,16 @@ class _Judge:
         return Advice(text, remedies)
 
 
+def _held_back(node: Node) -> Advice:
+    return Advice(
+        f"Task {node.id} is held back, since a rewind of the plan (change {node.held_by}) reopened work on it.",
+        (
+            remedy("undo", "bring back what was dropped", changeId=node.held_by),
+            remedy("accept", "keep the plan as it is now"),
+        ),
+    )
+
+
 def _summary(graph: PlanGraph, remaining: Remaining, key: str, blockers: list[Blocker], roots: list[Blocker]) -> Advice:
     node = graph.nodes[key]
     if key in remaining.done:
@@ -134,14 +148,17 @@ def _summary(graph: PlanGraph, remaining: Remaining, key: str, blockers: list[Bl
             sentences.append(f"{whose} is in review: once it is merged, set it to done.")
         else:
             sentences.append(f"{whose} is {hold[0].lower()}: set it to pending to have it worked on.")
+    elif node.held_by:
+        text, remedies = _held_back(node)
+        sentences.append(text)
     if blockers:
         names = listing((graph.id_of(blocker.key) for blocker in blockers), 10)
         sentences.append(f"Task {node.id} waits for {names}. {roots[0].advice.text}")
-        remedies = roots[0].advice.remedies
+        remedies += roots[0].advice.remedies
     elif node.id in map(graph.id_of, graph.repeats):
         sentences.append(f"Several tasks have the id {node.id}, so none is handed out.")
         remedies = (remedy("fix", "renumber them"),)
-    elif not hold:
+    elif not (hold or node.held_by):
         state = "It is in progress." if node.status is Status.IN_PROGRESS else "It can start now."
         sentences.append(f"Nothing blocks task {node.id}. {state}")
     return Advice(" ".join(sentences), remedies)

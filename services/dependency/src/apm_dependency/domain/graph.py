@@ -27,6 +27,7 @@ class Node:
     urgency: int = 2  # 1 for high priority, 3 for low
     complexity: int = 0  # 0 if unknown
     title: str = ""
+    held_by: int = 0  # the unsettled rewind that keeps it from being handed out
 
 
 class PlanGraph:

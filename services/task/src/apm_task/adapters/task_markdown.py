@@ -2,9 +2,10 @@
 
 import hashlib
 import re
+from functools import lru_cache
 from pathlib import PurePosixPath
 
-from apm_task.domain.task import Task, number_in
+from apm_task.domain.task import Note, Task, number_in
 from apm_text import escape_inline, verbatim_block
 from apm_workspace.layout import ARTIFACTS, PLAN_NAME
 from apm_workspace.task_files import MARKER
@@ -57,10 +58,12 @@ def _body(task: Task, level: str) -> list[str]:
     ):
         if text.strip():
             parts += [f"{level} {name}", verbatim_block(text)]
-    for note in task.notes:
-        commit = f", commit {note.commit}" if note.commit else ""
-        heading = f"{(note.kind or 'note').capitalize()} by {note.author or 'someone'} {note.at}{commit}"
-        parts += [f"{level} {escape_inline(heading)}", verbatim_block(note.text)]
-        if note.evidence:
-            parts.append(verbatim_block(f"Evidence: {note.evidence}"))
-    return parts
+    return parts + [_note_section(note, level) for note in task.notes]
+
+
+@lru_cache(maxsize=20_000)  # each new note has the whole file written again
+def _note_section(note: Note, level: str) -> str:
+    commit = f", commit {note.commit}" if note.commit else ""
+    heading = f"{(note.kind or 'note').capitalize()} by {note.author or 'someone'} {note.at}{commit}"
+    evidence = [verbatim_block(f"Evidence: {note.evidence}")] if note.evidence else []
+    return "\n\n".join([f"{level} {escape_inline(heading)}", verbatim_block(note.text), *evidence])

@@ -1,21 +1,22 @@
-"""Listing and undoing changes."""
+"""Listing, undoing and accepting changes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, again, invalid, remedy
 from apm_task.application.plans import Unit
 from apm_task.domain.history import MOST_ENTRIES, Entry, undone_by
+from apm_task.domain.settling import accepted_by, unsettled
 from apm_task.domain.task import number_in
 from apm_task.domain.undo import undo
-
-CHANGE_NOT_FOUND = "CHANGE_NOT_FOUND"
-_SYNC_BOOKKEEPING = "sync links"  # changes only Plane links, which undo leaves alone
+from apm_task.domain.undo_choice import CHANGE_NOT_FOUND, LIST_CHANGES, is_latest, own_latest
 
 
 @dataclass(frozen=True)
 class HistoryPage:
     entries: list[Entry]
     undone_by: dict[int, int]
+    accepted_by: dict[int, int]
     next_token: str
 
 
@@ -30,25 +31,39 @@ def list_changes(unit: Unit, name: str, token: str, most: int) -> HistoryPage:
         entries = [entry for entry in entries if entry.id in touching or name in entry.task_ids]
     if token:
         if not number_in(token):
-            raise ApmError(Code.INVALID_ARGUMENT, "That cursor is not one of the history's. Start again without it.")
+            raise invalid("cursor", "is not one of the history's.", again("start again", cursor=None))
         entries = [entry for entry in entries if entry.id <= int(token)]
-    return HistoryPage(entries[:most], undone_by(everything), str(entries[most].id) if len(entries) > most else "")
+    next_token = str(entries[most].id) if len(entries) > most else ""
+    return HistoryPage(entries[:most], undone_by(everything), accepted_by(everything), next_token)
 
 
 def undo_change(unit: Unit, change_id: int) -> Entry:
+    """Without an id, take back the caller's own latest change."""
     entries = unit.stored.entries()
-    undone = undone_by(entries)
-    standing = (entry for entry in entries if not entry.undoes and entry.id not in undone)
-    latest = next((entry for entry in standing if entry.action != _SYNC_BOOKKEEPING), None)
-    entry = next((entry for entry in entries if entry.id == change_id), None) if change_id else latest
-    if entry is None:
-        missing = f"The history has no change {change_id}." if change_id else "There is nothing to undo."
-        raise ApmError(CHANGE_NOT_FOUND, f"{missing} apm_plan history lists the last {MOST_ENTRIES:,} made here.")
-    if entry.id in undone:
-        message = f"Change {entry.id} was undone already. To bring it back, undo change {undone[entry.id]}."
-        raise ApmError(Code.CONFLICT, message, changeId=entry.id)
-    unit.notices = undo(
-        unit.plan, entry, unit.stored.delta_of(entry.id), is_latest=entry is latest or entry is entries[0]
-    )
+    entry = _numbered(entries, change_id) if change_id else own_latest(unit.plan, entries, unit.owner)
+    if undoing := undone_by(entries).get(entry.id):
+        message = f"Change {entry.id} was undone already."
+        raise ApmError(Code.CONFLICT, message, remedy("undo", "bring it back", changeId=undoing), changeId=entry.id)
+    unit.notices = undo(unit.plan, entry, unit.stored.delta_of(entry.id), is_latest=is_latest(entry, entries))
     unit.undoes = entry.id
     return entry
+
+
+def accept_rewinds(unit: Unit, change_id: int) -> list[Entry]:
+    """Without an id, accept all that stand."""
+    entries = unit.stored.entries()
+    rewinds = unsettled(entries)
+    if change_id:
+        if (entry := _numbered(entries, change_id)) not in rewinds:
+            message = f"Change {change_id} ({entry.summary}) is not a rewind that waits to be settled."
+            raise ApmError(Code.CONFLICT, message, LIST_CHANGES, changeId=change_id)
+        rewinds = [entry]
+    unit.accepts = tuple(entry.id for entry in rewinds)
+    return rewinds
+
+
+def _numbered(entries: Sequence[Entry], change_id: int) -> Entry:
+    if entry := next((entry for entry in entries if entry.id == change_id), None):
+        return entry
+    message = f"The history has no change {change_id}. It holds the last {MOST_ENTRIES:,} made here."
+    raise ApmError(CHANGE_NOT_FOUND, message, LIST_CHANGES)

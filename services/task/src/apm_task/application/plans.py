@@ -6,13 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
-import msgspec
+from msgspec.structs import replace
 
-from apm_errors import ApmError, Code, Notice
+from apm_errors import ApmError, Code, Notice, listing
 from apm_task.application.ports import Commit, OpenPlan, OvertakenError, PlanRef, PlanStore
+from apm_task.application.receipts import decode_outcome, encode_outcome
 from apm_task.domain.damage import damage_notices
 from apm_task.domain.delta import Delta
-from apm_task.domain.history import Entry, entry_for
+from apm_task.domain.history import Entry, Owner, entry_for
 from apm_task.domain.limits import check_task_count
 from apm_task.domain.plan import Plan
 
@@ -36,6 +37,7 @@ class Write:
     actor: str = ""
     request_id: str = ""
     token_name: str = ""  # the one name of the caller's that was checked
+    owner: Owner | None = None
     dry_run: bool = False
     skip_task_files: bool = False
     create_plan: bool = False
@@ -49,7 +51,9 @@ class Unit:
     now: float
     actor: str
     notices: list[Notice]
+    owner: Owner | None = None
     undoes: int = 0
+    accepts: tuple[int, ...] = ()
 
     @property
     def plan(self) -> Plan:
@@ -87,9 +91,9 @@ class Plans:
 
     def _attempt(self, request: Write, edit: Callable[[Unit], T], outcome: type[T]) -> Answer[T]:
         with self._store.writing(request.ref, missing_ok=request.create_plan) as stored:
-            unit = Unit(stored, self._clock(), request.actor, [])
+            unit = Unit(stored, self._clock(), request.actor, [], request.owner)
             if request.request_id and (receipt := stored.receipt(request.request_id)):
-                value, unit.notices = _remembered(receipt.outcome, outcome)
+                value, unit.notices = decode_outcome(unit.plan, receipt.outcome, outcome)
                 return Answer(value, _info(unit), receipt.change_id)
             value = _run(edit, unit)
             check_task_count(unit.plan.size)
@@ -99,7 +103,7 @@ class Plans:
 
     def _preview(self, request: Write, edit: Callable[[Unit], T]) -> Answer[T]:
         with self._store.reading(request.ref, missing_ok=request.create_plan) as stored:
-            unit = Unit(stored, self._clock(), request.actor, [])
+            unit = Unit(stored, self._clock(), request.actor, [], request.owner)
             try:
                 value = _run(edit, unit)
                 check_task_count(unit.plan.size)
@@ -125,8 +129,8 @@ def _info(unit: Unit) -> PlanInfo:
 
 def _commit_for(unit: Unit, request: Write, value: object) -> Commit | None:
     delta = unit.plan.delta()
-    if unit.undoes or not _only_renews(delta):
-        remembered = msgspec.msgpack.encode((value, unit.notices))
+    if unit.undoes or unit.accepts or not _only_renews(delta):
+        remembered = encode_outcome(unit.plan, value, unit.notices)
         return Commit(delta, _entry(unit, delta, request), request.request_id, remembered, request.skip_task_files)
     # A renewal is harmless to repeat, so it needs no receipt.
     return Commit(delta, None, "", b"") if delta.claims else None
@@ -138,18 +142,13 @@ def _entry(unit: Unit, delta: Delta, request: Write) -> Entry:
     # An agent chooses its own name, so that must not hide the token's.
     is_unchecked = request.token_name and unit.actor != request.actor
     actor = f"{request.token_name} ({unit.actor})" if is_unchecked else unit.actor
-    return entry_for(delta, at=unit.now, actor=actor, action=request.action, undoes=unit.undoes, reclaimed=ids)
+    owner = request.owner
+    if owner and owner.person and unit.actor != request.actor:  # an agent that works in this person's terminal
+        owner = replace(owner, person=unit.actor)
+    entry = entry_for(delta, at=unit.now, actor=actor, action=request.action, undoes=unit.undoes, reclaimed=ids)
+    summary = f"accepted rewind {listing(map(str, unit.accepts), 10)}" if unit.accepts else entry.summary
+    return replace(entry, summary=summary, accepts=unit.accepts, owner=owner)
 
 
 def _only_renews(delta: Delta) -> bool:
     return not delta.changes_plan and all(old and new and old.id == new.id for old, new in delta.claims.values())
-
-
-def _remembered(encoded: bytes, outcome: type[T]) -> tuple[T, list[Notice]]:
-    value, notices = msgspec.msgpack.decode(encoded)
-    try:
-        return msgspec.convert(value, outcome), msgspec.convert(notices, list[Notice])
-    except msgspec.ValidationError:
-        raise ApmError(
-            Code.INVALID_ARGUMENT, "That request id was used for another kind of call. Use a new one."
-        ) from None

@@ -39,6 +39,7 @@ class Watcher:
         removed_uids = [uid for uid in self._tasks if uid not in tasks]
         leases = {uid: claim.expires_at for uid, claim in claims.items() if claim.expires_at > unit.now}
         ready = {uid for tier in unit.plan.index(Startable).tiers().values() for uid in tier} - leases.keys()
+        ready -= unit.plan.held.keys()
         news = News(
             changed,
             removed_uids,

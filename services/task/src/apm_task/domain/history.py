@@ -12,6 +12,7 @@ from apm_text import counted, shorten
 
 REWIND = "rewind"
 UNDO = "undo"
+ACCEPT = "accept"
 
 MOST_ENTRIES = 1_000
 MOST_BYTES = 32 << 20
@@ -30,6 +31,14 @@ _NAMED_FIELDS = (
 )
 
 
+class Owner(Struct, frozen=True, omit_defaults=True):
+    """Whose own a change is. `actor` can't tell, since it is a label that many agents may share."""
+
+    token: str = ""  # its name
+    connection: str = ""
+    person: str = ""
+
+
 class Entry(Struct, frozen=True):
     id: int
     at: float
@@ -38,6 +47,8 @@ class Entry(Struct, frozen=True):
     summary: str
     task_ids: tuple[str, ...]
     undoes: int = 0
+    accepts: tuple[int, ...] = ()  # rewinds
+    owner: Owner | None = None
 
 
 def entry_for(

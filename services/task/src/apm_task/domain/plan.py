@@ -32,6 +32,7 @@ class Plan:
         self.header = Header()
         self.counters = Counters()
         self.claims: dict[str, Claim] = {}
+        self.held: dict[str, int] = {}  # tasks not to hand out, by uid, each with the rewind that took it back
         self.status_counts: Counter[Status] = Counter()
         self.repeated_ids: set[str] = set()
         self.missing_ids: set[str] = set()

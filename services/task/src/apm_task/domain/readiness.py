@@ -107,7 +107,7 @@ class Startable:
 
 
 def _ready(plan: Plan, wanted: TaskFilter, now: float) -> Iterator[tuple[Status, dict[str, tuple[float, str]]]]:
-    held = {uid for uid, claim in plan.claims.items() if claim.expires_at > now}
+    held = {uid for uid, claim in plan.claims.items() if claim.expires_at > now} | plan.held.keys()
     for (status, priority), tier in plan.index(Startable).tiers().items():
         if wanted.priority in (None, priority):
             if wanted.text or not tier.keys().isdisjoint(held):

@@ -1,15 +1,17 @@
 """Tells an outside change that dropped acknowledged ones, as `git stash` does, from one that merely edits the plan.
 
-A value was dropped if it is now back at what a recorded change moved it away from.
+A value was dropped if it is now back at what a recorded change moved it away from. So was any status that closed a
+task which is now open, since the history may lack the steps that led there.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from apm_task.domain.delta import Delta, Edit
+from apm_task.domain.history import REWIND, UNDO, Entry, entry_for, undone_by
 from apm_task.domain.merging import (
     EXTRA_FIELDS,
     SET_FIELDS,
@@ -21,17 +23,36 @@ from apm_task.domain.merging import (
 )
 from apm_task.domain.past import Past, Step
 from apm_task.domain.plan import Plan
-from apm_task.domain.task import Header, Note, Task, id_order
+from apm_task.domain.settling import accepted_by
+from apm_task.domain.task import OPEN, Header, Note, Status, Task, id_order
 
+T = TypeVar("T")
 Steps = Sequence[Step[Task | None]]
+
+_OUTSIDE = "outside AgentPM"
+_CLOSED = (Status.REVIEW, Status.DONE, Status.CANCELLED)
 
 
 class Acknowledged:
     """What the history has of a plan."""
 
-    def __init__(self) -> None:
+    def __init__(self, newest_first: Sequence[Entry] = (), forgotten_up_to: int = 0) -> None:
         self.tasks: dict[str, Past[Task | None]] = defaultdict(lambda: Past(merge_task))  # top-level, by uid
         self.header = Past(merge_header)
+        self.undone = undone_by(newest_first)
+        self._unaccepted = {entry.id for entry in newest_first} - (accepted_by(newest_first).keys() - self.undone)
+        self._forgotten_up_to = forgotten_up_to
+
+    def recall(self, past: Past[T], change_id: int, action: str, before: T, after: T) -> None:
+        """Add a recorded step of one task, or of the header. They must come oldest first."""
+        if change_id <= self._forgotten_up_to and past.steps and before:
+            past.add(past.steps[-1][1], before)  # in place of those forgotten in between
+        if action != REWIND:
+            past.add(before, after)
+        elif change_id in self._unaccepted:
+            past.add_rewind(before, after, is_undone=change_id in self.undone)
+        else:  # it was meant, yet to get back what it dropped would be no loss
+            past.add(after, after)
 
     def add(self, delta: Delta) -> None:
         for edit in delta.edits:
@@ -45,6 +66,21 @@ class Acknowledged:
         header = self.header.undoing(*loss.header) if loss.header else None
         edits = tuple(Edit(before, after) for before, after in steps if before != after)
         return Delta(edits, header if header and header[0] != header[1] else None)
+
+
+def changes_from_outside(
+    plan: Plan, past: Acknowledged, whole_loss: Delta | None, rewinds: Iterable[tuple[Entry, Delta]], now: float
+) -> Iterator[tuple[Delta, Entry]]:
+    """Give what the history should say of a plan that someone else has written. `rewinds` has the unsettled ones."""
+    loss = whole_loss or dropped_changes(plan, past)
+    if loss.changes_plan:
+        past.add(loss)
+        yield loss, entry_for(loss, at=now, actor=_OUTSIDE, action=REWIND)
+    # One that git has itself taken back counts as undone, so that to lose the same work again is a new rewind.
+    for rewind, earlier_loss in rewinds:
+        if _is_back(plan, earlier_loss):
+            past.add(undoing := past.undoing(earlier_loss))
+            yield undoing, Entry(0, now, _OUTSIDE, UNDO, "what it dropped is back", rewind.task_ids, rewind.id)
 
 
 def dropped_changes(plan: Plan, past: Acknowledged) -> Delta:
@@ -64,23 +100,15 @@ def dropped_changes(plan: Plan, past: Acknowledged) -> Delta:
     return Delta(tuple(edits), (header, plan.header) if header != plan.header else None)
 
 
-def is_missed(plan: Plan, loss: Delta) -> bool:
-    """Tell whether undoing a loss would still bring anything back."""
-    return _undoing_changes(plan, loss, [])
-
-
-def is_back(plan: Plan, loss: Delta) -> bool:
+def _is_back(plan: Plan, loss: Delta) -> bool:
     """Tell whether the plan has all that a loss dropped, and not merely later values in its place."""
     clashes: list[Clash] = []
-    return not _undoing_changes(plan, loss, clashes) and not clashes
-
-
-def _undoing_changes(plan: Plan, loss: Delta, clashes: list[Clash]) -> bool:
     for edit in loss.edits:
         present = plan.by_uid(edit.task.uid)
         if merge_task(edit.after, present, edit.before, clashes) != present:
-            return True
-    return bool(loss.header and merge_header(loss.header[1], plan.header, loss.header[0], clashes) != plan.header)
+            return False
+    header = merge_header(loss.header[1], plan.header, loss.header[0], clashes) if loss.header else plan.header
+    return header == plan.header and not clashes
 
 
 def keep_subtask_ids_used(plan: Plan, past: Acknowledged) -> None:
@@ -117,6 +145,8 @@ def _restored(steps: Steps, latest: Task | None, present: Task | None) -> Task |
         value = getattr(present, name)
         if any(_moves_away(*step, name, value) for step in steps):
             values[name] = getattr(latest, name)
+    if latest.status in _CLOSED and present.status in OPEN:
+        values["status"] = latest.status
     # Notes are only ever added, so the history need not have this very list.
     if "notes" not in values and (missing := _missing_notes(latest.notes, present.notes)):
         kept = [note for note in latest.notes if note in missing or note in present.notes]

@@ -8,11 +8,13 @@ from apm_task.domain.claims import claimed_error
 from apm_task.domain.damage import Cycles
 from apm_task.domain.delta import Delta, Edit
 from apm_task.domain.history import REWIND, Entry
-from apm_task.domain.merging import Clash, merge_header, merge_task
+from apm_task.domain.merging import Clash, merge_header, merge_task, same_content
 from apm_task.domain.plan import Plan
 from apm_task.domain.progress import status_notices
-from apm_task.domain.task import Header, Task, id_order
+from apm_task.domain.task import Claim, Header, Task, id_order
+from apm_task.domain.undo_choice import LIST_CHANGES
 from apm_task.domain.undo_links import with_links_kept
+from apm_text import shorten
 
 
 def undo(plan: Plan, entry: Entry, delta: Delta, *, is_latest: bool) -> list[Notice]:
@@ -21,7 +23,7 @@ def undo(plan: Plan, entry: Entry, delta: Delta, *, is_latest: bool) -> list[Not
         return _restore(plan, entry, delta)
     edits = with_links_kept(plan, entry, delta)
     reverted, clashes = _reverted(plan, edits, delta.header)
-    _refuse(entry, clashes + _moved_since(plan, reverted))
+    _refuse(entry, clashes + _moved_since(plan, reverted) + _changed_hands(plan, delta))
     _revert_claims(plan, delta, reverted)
     missing_before, cyclic_before = set(plan.missing_ids), set(plan.index(Cycles).members())
     plan.put_all(reverted)
@@ -33,8 +35,17 @@ def undo(plan: Plan, entry: Entry, delta: Delta, *, is_latest: bool) -> list[Not
         cyclic = []
     _refuse(entry, [_dangling(plan, task_id) for task_id in sorted(dangling, key=id_order)])
     _refuse(entry, [f"{listing(cyclic, 8)} would wait for each other"] if cyclic else [])
+    if _shows(delta) and not _shows(plan.delta()):
+        message = f"Undoing change {entry.id} ({entry.summary}) would change nothing: the plan no longer has it."
+        raise ApmError(Code.CONFLICT, message, LIST_CHANGES, changeId=entry.id)
     waiting = {each.uid: each for task in reverted.values() if task for each in plan.dependents(task.id)}
     return [each for each in status_notices(plan, list(waiting.values())) if each.code == "OPEN_PREREQUISITES"]
+
+
+def _shows(delta: Delta) -> bool:
+    """Tell whether a change is more than bookkeeping, such as a subtask's number that was used up."""
+    edits = (not (before and after and same_content(before, after)) for before, after, _ in delta.edits)
+    return bool(delta.header or delta.claims) or any(edits)
 
 
 def _restore(plan: Plan, entry: Entry, delta: Delta) -> list[Notice]:
@@ -68,9 +79,9 @@ def _refuse(entry: Entry, obstacles: list[str]) -> None:
     if obstacles:
         message = (
             f"Undoing change {entry.id} ({entry.summary}) would lose later work: {listing(obstacles, 8)}. "
-            "Undo the later changes first; apm_plan history lists them."
+            "Undo the later changes first."
         )
-        raise ApmError(Code.CONFLICT, message, changeId=entry.id)
+        raise ApmError(Code.CONFLICT, message, LIST_CHANGES, changeId=entry.id)
 
 
 def _dangling(plan: Plan, task_id: str) -> str:
@@ -90,6 +101,21 @@ def _moved_since(plan: Plan, reverted: dict[str, Task | None]) -> list[str]:
     return obstacles
 
 
+def _handovers(delta: Delta) -> dict[str, tuple[Claim | None, Claim | None]]:
+    """Leave out renewals, which an undo does not take back."""
+    return {uid: (old, new) for uid, (old, new) in delta.claims.items() if (old and old.id) != (new and new.id)}
+
+
+def _changed_hands(plan: Plan, delta: Delta) -> list[str]:
+    obstacles = []
+    for uid, (_, left) in _handovers(delta).items():
+        task, claim = plan.by_uid(uid), plan.claims.get(uid)
+        if task and (claim and claim.id) != (left and left.id):
+            news = f"was claimed by {shorten(claim.agent, 60)}" if claim else "had its claim ended"
+            obstacles.append(f"task {task.id} {news} since")
+    return obstacles
+
+
 def _revert_claims(plan: Plan, delta: Delta, reverted: dict[str, Task | None]) -> None:
     for uid, task in reverted.items():
         present = plan.by_uid(uid)
@@ -97,10 +123,8 @@ def _revert_claims(plan: Plan, delta: Delta, reverted: dict[str, Task | None]) -
         made = delta.claims.get(uid, (None, None))[1]
         if present and claim and not (made and made.id == claim.id) and (not task or task.status is not present.status):
             raise claimed_error(present, claim, "Release it first.")
-    for uid, (before, after) in delta.claims.items():
-        claim = plan.claims.get(uid)
-        if (claim and claim.id) == (after and after.id):
-            plan.set_claim(uid, before)
+    for uid, (before, _) in _handovers(delta).items():
+        plan.set_claim(uid, before)
 
 
 def _restore_positions(plan: Plan, delta: Delta) -> None:

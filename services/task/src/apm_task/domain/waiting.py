@@ -4,10 +4,11 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from apm_errors import listing
+from apm_errors import Remedy, listing
 from apm_task.domain.damage import Cycles
 from apm_task.domain.plan import Plan
 from apm_task.domain.readiness import TaskFilter, can_start, open_subtasks, unmet
+from apm_task.domain.settling import ways_to_settle
 from apm_task.domain.task import OPEN, Status, Task, id_order
 
 
@@ -16,11 +17,13 @@ class WaitingOn(Struct, frozen=True):
     cause: str
     remedy: str
     task_ids: tuple[str, ...] = ()
+    remedies: tuple[Remedy, ...] = ()
 
 
 # Those that pass by themselves come first.
 _OBSTACLES = {
     "CLAIMED": ("Claimed by other agents", "Try again when they finish or their leases end."),
+    "REWOUND": ("Held back, since a rewind of the plan reopened them", "Someone must settle the rewind."),
     "IN_PROGRESS": ("In progress without a claim", "Wait for whoever has it, or claim it by id."),
     "REVIEW": ("In review", "Set it to done once it is merged."),
     "DEFERRED": ("Deferred", "Set it to pending, or remove the dependencies on it."),
@@ -48,6 +51,7 @@ def waiting_on(plan: Plan, wanted: TaskFilter, now: float) -> WaitingOn:
         " ".join(f"{_OBSTACLES[reason][0]}: {listing(ids, 10)}." for reason, ids in reasons.items()),
         " ".join(_OBSTACLES[reason][1] for reason in reasons),
         tuple(task_id for ids in reasons.values() for task_id in ids[:10]),
+        ways_to_settle(max(plan.held.values())) if "REWOUND" in reasons else (),
     )
 
 
@@ -76,6 +80,8 @@ def _obstacle(plan: Plan, task: Task | None, now: float) -> str | None:
         return task.status.name
     if (claim := plan.claim_on(task)) and claim.expires_at > now:
         return "CLAIMED"
+    if task.uid in plan.held:
+        return "REWOUND"
     if task.id in plan.repeated_ids:
         return "REPEATED"
     if not plan.parent(task) and can_start(plan, task):

@@ -86,7 +86,7 @@ def complete(plan: Plan, task: Task, claim_id: str, report: Note, *, review: boo
     """Give the tasks that can now start."""
     blocked = [each.uid for each in waiting_for(plan, task) if not can_start(plan, each)]
     _finish(plan, claims.end(plan, task, claim_id, Ending.COMPLETED), Status.REVIEW if review else Status.DONE, report)
-    return [each for each in map(plan.get, blocked) if can_start(plan, each)]
+    return [each for each in map(plan.get, blocked) if can_start(plan, each) and each.uid not in plan.held]
 
 
 def _finish(plan: Plan, task: Task, status: Status, last_note: Note | None) -> None:

@@ -43,6 +43,8 @@ class _BlockerReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Blocker
     """The plan has no such task."""
     BLOCKER_REASON_CYCLE: _BlockerReason.ValueType  # 8
     """It is on a cycle of unfinished tasks."""
+    BLOCKER_REASON_REWOUND: _BlockerReason.ValueType  # 9
+    """It is held back until someone settles the rewind that reopened it."""
 
 class BlockerReason(_BlockerReason, metaclass=_BlockerReasonEnumTypeWrapper):
     """Where an unfinished prerequisite stands."""
@@ -63,6 +65,8 @@ BLOCKER_REASON_MISSING: BlockerReason.ValueType  # 7
 """The plan has no such task."""
 BLOCKER_REASON_CYCLE: BlockerReason.ValueType  # 8
 """It is on a cycle of unfinished tasks."""
+BLOCKER_REASON_REWOUND: BlockerReason.ValueType  # 9
+"""It is held back until someone settles the rewind that reopened it."""
 Global___BlockerReason: _TypeAlias = BlockerReason  # noqa: Y015
 
 @_typing.final

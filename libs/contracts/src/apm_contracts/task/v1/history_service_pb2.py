@@ -26,7 +26,7 @@ from apm_contracts.common.v1 import common_pb2 as apm__contracts_dot_common_dot_
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n+apm_contracts/task/v1/history_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa0\x01\n\x0cHistoryEntry\x12\x11\n\tchange_id\x18\x01 \x01(\x03\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x04 \x01(\t\x12\x0f\n\x07summary\x18\x05 \x01(\t\x12\x10\n\x08task_ids\x18\x06 \x03(\t\x12\x11\n\tundone_by\x18\x07 \x01(\x03\"w\n\x12ListChangesRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"\x95\x01\n\x13ListChangesResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x34\n\x07\x63hanges\x18\x02 \x03(\x0b\x32#.apm_contracts.task.v1.HistoryEntry\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"j\n\x11UndoChangeRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"z\n\x12UndoChangeResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x33\n\x06undone\x18\x02 \x01(\x0b\x32#.apm_contracts.task.v1.HistoryEntry2\xde\x01\n\x0eHistoryService\x12i\n\x0bListChanges\x12).apm_contracts.task.v1.ListChangesRequest\x1a*.apm_contracts.task.v1.ListChangesResponse\"\x03\x90\x02\x01\x12\x61\n\nUndoChange\x12(.apm_contracts.task.v1.UndoChangeRequest\x1a).apm_contracts.task.v1.UndoChangeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n+apm_contracts/task/v1/history_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb5\x01\n\x0cHistoryEntry\x12\x11\n\tchange_id\x18\x01 \x01(\x03\x12(\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\t\x12\x0e\n\x06\x61\x63tion\x18\x04 \x01(\t\x12\x0f\n\x07summary\x18\x05 \x01(\t\x12\x10\n\x08task_ids\x18\x06 \x03(\t\x12\x11\n\tundone_by\x18\x07 \x01(\x03\x12\x13\n\x0b\x61\x63\x63\x65pted_by\x18\x08 \x01(\x03\"w\n\x12ListChangesRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"\x95\x01\n\x13ListChangesResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x34\n\x07\x63hanges\x18\x02 \x03(\x0b\x32#.apm_contracts.task.v1.HistoryEntry\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"j\n\x11UndoChangeRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"z\n\x12UndoChangeResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x33\n\x06undone\x18\x02 \x01(\x0b\x32#.apm_contracts.task.v1.HistoryEntry\"m\n\x14\x41\x63\x63\x65ptRewindsRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"\x7f\n\x15\x41\x63\x63\x65ptRewindsResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x35\n\x08\x61\x63\x63\x65pted\x18\x02 \x03(\x0b\x32#.apm_contracts.task.v1.HistoryEntry2\xca\x02\n\x0eHistoryService\x12i\n\x0bListChanges\x12).apm_contracts.task.v1.ListChangesRequest\x1a*.apm_contracts.task.v1.ListChangesResponse\"\x03\x90\x02\x01\x12\x61\n\nUndoChange\x12(.apm_contracts.task.v1.UndoChangeRequest\x1a).apm_contracts.task.v1.UndoChangeResponse\x12j\n\rAcceptRewinds\x12+.apm_contracts.task.v1.AcceptRewindsRequest\x1a,.apm_contracts.task.v1.AcceptRewindsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,15 +36,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_HISTORYSERVICE'].methods_by_name['ListChanges']._loaded_options = None
   _globals['_HISTORYSERVICE'].methods_by_name['ListChanges']._serialized_options = b'\220\002\001'
   _globals['_HISTORYENTRY']._serialized_start=142
-  _globals['_HISTORYENTRY']._serialized_end=302
-  _globals['_LISTCHANGESREQUEST']._serialized_start=304
-  _globals['_LISTCHANGESREQUEST']._serialized_end=423
-  _globals['_LISTCHANGESRESPONSE']._serialized_start=426
-  _globals['_LISTCHANGESRESPONSE']._serialized_end=575
-  _globals['_UNDOCHANGEREQUEST']._serialized_start=577
-  _globals['_UNDOCHANGEREQUEST']._serialized_end=683
-  _globals['_UNDOCHANGERESPONSE']._serialized_start=685
-  _globals['_UNDOCHANGERESPONSE']._serialized_end=807
-  _globals['_HISTORYSERVICE']._serialized_start=810
-  _globals['_HISTORYSERVICE']._serialized_end=1032
+  _globals['_HISTORYENTRY']._serialized_end=323
+  _globals['_LISTCHANGESREQUEST']._serialized_start=325
+  _globals['_LISTCHANGESREQUEST']._serialized_end=444
+  _globals['_LISTCHANGESRESPONSE']._serialized_start=447
+  _globals['_LISTCHANGESRESPONSE']._serialized_end=596
+  _globals['_UNDOCHANGEREQUEST']._serialized_start=598
+  _globals['_UNDOCHANGEREQUEST']._serialized_end=704
+  _globals['_UNDOCHANGERESPONSE']._serialized_start=706
+  _globals['_UNDOCHANGERESPONSE']._serialized_end=828
+  _globals['_ACCEPTREWINDSREQUEST']._serialized_start=830
+  _globals['_ACCEPTREWINDSREQUEST']._serialized_end=939
+  _globals['_ACCEPTREWINDSRESPONSE']._serialized_start=941
+  _globals['_ACCEPTREWINDSRESPONSE']._serialized_end=1068
+  _globals['_HISTORYSERVICE']._serialized_start=1071
+  _globals['_HISTORYSERVICE']._serialized_end=1401
 # @@protoc_insertion_point(module_scope)

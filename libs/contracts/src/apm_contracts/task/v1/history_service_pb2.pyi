@@ -33,6 +33,7 @@ class HistoryEntry(_message.Message):
     SUMMARY_FIELD_NUMBER: _builtins.int
     TASK_IDS_FIELD_NUMBER: _builtins.int
     UNDONE_BY_FIELD_NUMBER: _builtins.int
+    ACCEPTED_BY_FIELD_NUMBER: _builtins.int
     change_id: _builtins.int
     actor: _builtins.str
     action: _builtins.str
@@ -40,6 +41,8 @@ class HistoryEntry(_message.Message):
     summary: _builtins.str
     undone_by: _builtins.int
     """The change that took this one back, or 0."""
+    accepted_by: _builtins.int
+    """The change that accepted this rewind, or 0."""
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -56,10 +59,11 @@ class HistoryEntry(_message.Message):
         summary: _builtins.str = ...,
         task_ids: _abc.Iterable[_builtins.str] | None = ...,
         undone_by: _builtins.int = ...,
+        accepted_by: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "actor", b"actor", "change_id", b"change_id", "summary", b"summary", "task_ids", b"task_ids", "time", b"time", "undone_by", b"undone_by"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_by", b"accepted_by", "action", b"action", "actor", b"actor", "change_id", b"change_id", "summary", b"summary", "task_ids", b"task_ids", "time", b"time", "undone_by", b"undone_by"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -138,7 +142,7 @@ class UndoChangeRequest(_message.Message):
     CHANGE_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     change_id: _builtins.int
-    """0 for the latest change that is neither an undo nor undone."""
+    """0 for the caller's own latest change that is neither an undo, undone, nor a sync's."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     def __init__(
@@ -181,3 +185,60 @@ class UndoChangeResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___UndoChangeResponse: _TypeAlias = UndoChangeResponse  # noqa: Y015
+
+@_typing.final
+class AcceptRewindsRequest(_message.Message):
+    """The request of AcceptRewinds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    CHANGE_ID_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    change_id: _builtins.int
+    """0 for every rewind that is unsettled."""
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef: ...
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+        request_id: _builtins.str = ...,
+        change_id: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change_id", b"change_id", "plan", b"plan", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AcceptRewindsRequest: _TypeAlias = AcceptRewindsRequest  # noqa: Y015
+
+@_typing.final
+class AcceptRewindsResponse(_message.Message):
+    """The response of AcceptRewinds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INFO_FIELD_NUMBER: _builtins.int
+    ACCEPTED_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def info(self) -> _common_pb2.PlanInfo: ...
+    @_builtins.property
+    def accepted(self) -> _containers.RepeatedCompositeFieldContainer[Global___HistoryEntry]:
+        """Newest first. Empty if none was unsettled."""
+
+    def __init__(
+        self,
+        *,
+        info: _common_pb2.PlanInfo | None = ...,
+        accepted: _abc.Iterable[Global___HistoryEntry] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "info", b"info"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AcceptRewindsResponse: _TypeAlias = AcceptRewindsResponse  # noqa: Y015

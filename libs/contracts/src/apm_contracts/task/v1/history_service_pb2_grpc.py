@@ -45,6 +45,11 @@ class HistoryServiceStub:
                 request_serializer=apm__contracts_dot_task_dot_v1_dot_history__service__pb2.UndoChangeRequest.SerializeToString,
                 response_deserializer=apm__contracts_dot_task_dot_v1_dot_history__service__pb2.UndoChangeResponse.FromString,
                 _registered_method=True)
+        self.AcceptRewinds = channel.unary_unary(
+                '/apm_contracts.task.v1.HistoryService/AcceptRewinds',
+                request_serializer=apm__contracts_dot_task_dot_v1_dot_history__service__pb2.AcceptRewindsRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_task_dot_v1_dot_history__service__pb2.AcceptRewindsResponse.FromString,
+                _registered_method=True)
 
 
 class HistoryServiceServicer:
@@ -59,7 +64,14 @@ class HistoryServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def UndoChange(self, request, context):
-        """Takes one change back, as a new change. Fails with CONFLICT if later edits would be lost.
+        """Takes one change back, as a new change. Fails with CONFLICT if later work would be lost, or if it can't all be done.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AcceptRewinds(self, request, context):
+        """Keeps the plan as a rewind left it, which ends the warning and frees the tasks that it held back.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -77,6 +89,11 @@ def add_HistoryServiceServicer_to_server(servicer, server):
                     servicer.UndoChange,
                     request_deserializer=apm__contracts_dot_task_dot_v1_dot_history__service__pb2.UndoChangeRequest.FromString,
                     response_serializer=apm__contracts_dot_task_dot_v1_dot_history__service__pb2.UndoChangeResponse.SerializeToString,
+            ),
+            'AcceptRewinds': grpc.unary_unary_rpc_method_handler(
+                    servicer.AcceptRewinds,
+                    request_deserializer=apm__contracts_dot_task_dot_v1_dot_history__service__pb2.AcceptRewindsRequest.FromString,
+                    response_serializer=apm__contracts_dot_task_dot_v1_dot_history__service__pb2.AcceptRewindsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +151,33 @@ class HistoryService:
             '/apm_contracts.task.v1.HistoryService/UndoChange',
             apm__contracts_dot_task_dot_v1_dot_history__service__pb2.UndoChangeRequest.SerializeToString,
             apm__contracts_dot_task_dot_v1_dot_history__service__pb2.UndoChangeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AcceptRewinds(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/apm_contracts.task.v1.HistoryService/AcceptRewinds',
+            apm__contracts_dot_task_dot_v1_dot_history__service__pb2.AcceptRewindsRequest.SerializeToString,
+            apm__contracts_dot_task_dot_v1_dot_history__service__pb2.AcceptRewindsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -36,7 +36,9 @@ class HistoryServiceStub:
     ListChanges: _grpc.UnaryUnaryMultiCallable[_history_service_pb2.ListChangesRequest, _history_service_pb2.ListChangesResponse]
     """Gives a page of changes, newest first."""
     UndoChange: _grpc.UnaryUnaryMultiCallable[_history_service_pb2.UndoChangeRequest, _history_service_pb2.UndoChangeResponse]
-    """Takes one change back, as a new change. Fails with CONFLICT if later edits would be lost."""
+    """Takes one change back, as a new change. Fails with CONFLICT if later work would be lost, or if it can't all be done."""
+    AcceptRewinds: _grpc.UnaryUnaryMultiCallable[_history_service_pb2.AcceptRewindsRequest, _history_service_pb2.AcceptRewindsResponse]
+    """Keeps the plan as a rewind left it, which ends the warning and frees the tasks that it held back."""
 
 @_typing.type_check_only
 class HistoryServiceAsyncStub(HistoryServiceStub):
@@ -46,7 +48,9 @@ class HistoryServiceAsyncStub(HistoryServiceStub):
     ListChanges: _aio.UnaryUnaryMultiCallable[_history_service_pb2.ListChangesRequest, _history_service_pb2.ListChangesResponse]  # type: ignore[assignment]
     """Gives a page of changes, newest first."""
     UndoChange: _aio.UnaryUnaryMultiCallable[_history_service_pb2.UndoChangeRequest, _history_service_pb2.UndoChangeResponse]  # type: ignore[assignment]
-    """Takes one change back, as a new change. Fails with CONFLICT if later edits would be lost."""
+    """Takes one change back, as a new change. Fails with CONFLICT if later work would be lost, or if it can't all be done."""
+    AcceptRewinds: _aio.UnaryUnaryMultiCallable[_history_service_pb2.AcceptRewindsRequest, _history_service_pb2.AcceptRewindsResponse]  # type: ignore[assignment]
+    """Keeps the plan as a rewind left it, which ends the warning and frees the tasks that it held back."""
 
 class HistoryServiceServicer(metaclass=_abc_1.ABCMeta):
     """Tells who changed what in a plan, and takes changes back."""
@@ -65,6 +69,14 @@ class HistoryServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _history_service_pb2.UndoChangeRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_history_service_pb2.UndoChangeResponse, _abc.Awaitable[_history_service_pb2.UndoChangeResponse]]:
-        """Takes one change back, as a new change. Fails with CONFLICT if later edits would be lost."""
+        """Takes one change back, as a new change. Fails with CONFLICT if later work would be lost, or if it can't all be done."""
+
+    @_abc_1.abstractmethod
+    def AcceptRewinds(
+        self,
+        request: _history_service_pb2.AcceptRewindsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_history_service_pb2.AcceptRewindsResponse, _abc.Awaitable[_history_service_pb2.AcceptRewindsResponse]]:
+        """Keeps the plan as a rewind left it, which ends the warning and frees the tasks that it held back."""
 
 def add_HistoryServiceServicer_to_server(servicer: HistoryServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

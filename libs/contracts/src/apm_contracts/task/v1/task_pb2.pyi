@@ -446,7 +446,7 @@ class WaitingOn(_message.Message):
     TASK_IDS_FIELD_NUMBER: _builtins.int
     REMEDIES_FIELD_NUMBER: _builtins.int
     reason: _builtins.str
-    """PLAN_EMPTY, ALL_DONE, NO_MATCH, CLAIMED, IN_PROGRESS, REVIEW, DEFERRED, CANCELLED, MISSING or CYCLE."""
+    """PLAN_EMPTY, ALL_DONE, NO_MATCH, CLAIMED, REWOUND, IN_PROGRESS, REVIEW, DEFERRED, CANCELLED, MISSING or CYCLE."""
     cause: _builtins.str
     remedy: _builtins.str
     @_builtins.property

@@ -399,6 +399,7 @@ class GraphNode(_message.Message):
     PRIORITY_FIELD_NUMBER: _builtins.int
     COMPLEXITY_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
+    HELD_BY_CHANGE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     uid: _builtins.str
     parent_id: _builtins.str
@@ -408,6 +409,8 @@ class GraphNode(_message.Message):
     complexity: _builtins.int
     title: _builtins.str
     """The first 80 characters, for labels."""
+    held_by_change: _builtins.int
+    """The unsettled rewind that keeps this task from being handed out, or 0."""
     @_builtins.property
     def dependencies(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -421,10 +424,11 @@ class GraphNode(_message.Message):
         priority: _task_pb2.Priority.ValueType = ...,
         complexity: _builtins.int = ...,
         title: _builtins.str = ...,
+        held_by_change: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["complexity", b"complexity", "dependencies", b"dependencies", "id", b"id", "parent_id", b"parent_id", "priority", b"priority", "status", b"status", "title", b"title", "uid", b"uid"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["complexity", b"complexity", "dependencies", b"dependencies", "held_by_change", b"held_by_change", "id", b"id", "parent_id", b"parent_id", "priority", b"priority", "status", b"status", "title", b"title", "uid", b"uid"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -17,20 +17,19 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code
 from apm_task.adapters import records
+from apm_task.adapters.plan_format.tasks import encode_task
 from apm_task.application.ports import Commit, Receipt
+from apm_task.domain.abridging import abridged
 from apm_task.domain.delta import Delta
-from apm_task.domain.history import MOST_BYTES, MOST_ENTRIES, Entry
+from apm_task.domain.history import ACCEPT, MOST_BYTES, MOST_ENTRIES, REWIND, UNDO, Entry
+from apm_task.domain.settling import unsettled
 from apm_task.domain.task import Claim, Counters
 
-STATE_VERSION = 1
 _LATEST_EDITS_KEPT = 3  # of each task, besides its first, once they have left the history
 
-_SCHEMA = f"""
-PRAGMA auto_vacuum = FULL;
-PRAGMA journal_mode = WAL;
-BEGIN;
+_VERSION_1 = """
 CREATE TABLE head (json BLOB NOT NULL);
-INSERT INTO head VALUES ('{{}}');
+INSERT INTO head VALUES ('{}');
 CREATE TABLE claims (uid TEXT PRIMARY KEY, json BLOB NOT NULL);
 CREATE TABLE changes (
     id INTEGER PRIMARY KEY, size INTEGER NOT NULL, action TEXT NOT NULL, entry BLOB NOT NULL, claims BLOB NOT NULL,
@@ -44,8 +43,20 @@ CREATE INDEX edits_by_change ON edits (change_id);
 CREATE INDEX edits_by_task ON edits (uid, change_id);
 CREATE TABLE receipts (request_id TEXT PRIMARY KEY, change_id INTEGER NOT NULL, outcome BLOB NOT NULL);
 CREATE INDEX receipts_by_change ON receipts (change_id);
-PRAGMA user_version = {STATE_VERSION};
-COMMIT;
+"""
+# `whole` is `after` with all its notes, in a task's latest edit only. A rewind may drop any of them.
+_VERSION_2 = """
+ALTER TABLE edits ADD COLUMN whole BLOB;
+CREATE INDEX changes_by_action ON changes (action);
+"""
+_MIGRATIONS = (_VERSION_1, _VERSION_2)
+STATE_VERSION = len(_MIGRATIONS)
+
+_DROP_OUTDATED_WHOLES = """
+UPDATE edits SET whole = NULL WHERE whole NOT NULL AND rowid IN (
+    SELECT (SELECT max(rowid) FROM edits WHERE uid = new.uid AND change_id < new.change_id)
+    FROM edits AS new WHERE change_id > ?
+)
 """
 
 
@@ -63,6 +74,7 @@ class Head(Struct, frozen=True):
     counters: Counters = Counters()
     forgotten_up_to: int = 0
     pending: _Pending | None = None
+    kept_rewinds: tuple[int, ...] = ()  # no later than that, yet still in the history since they are unsettled
 
     def wrote(self, signature: str) -> bool:
         return signature in (self.signature, self.pending.signature if self.pending else None)
@@ -82,7 +94,7 @@ class LocalState:
             inode = self.path.stat().st_ino
         except (FileNotFoundError, NotADirectoryError):
             inode = 0
-        # Someone deleted the folder, or it was read-only when a read connected.
+        # Someone deleted the folder, or it was read-only or outdated when a read connected.
         if self._connection and (inode != self._inode or (create and not self._writable)):
             self.close()
         if self._connection or not (inode or create):
@@ -93,11 +105,14 @@ class LocalState:
             if version > STATE_VERSION:
                 raise ApmError(Code.FORMAT_TOO_NEW, f"{self.path} was written by a newer AgentPM. Upgrade this one.")
             if not version and create:
-                connection.executescript(_SCHEMA)
+                connection.executescript("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;")
+            if version < STATE_VERSION and create:  # a read takes an earlier version as it is
+                steps, version = "".join(_MIGRATIONS[version:]), STATE_VERSION
+                connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {version}; COMMIT;")
             connection.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000;")
             if version or create:
                 self._connection, self._inode = connection, self.path.stat().st_ino
-                self._writable = os.access(self.path, os.W_OK)
+                self._writable = version == STATE_VERSION and os.access(self.path, os.W_OK)
         finally:
             if self._connection is None:
                 connection.close()
@@ -123,10 +138,26 @@ class LocalState:
         return Receipt(*rows[0]) if rows else None
 
     def entries(self) -> list[Entry]:
-        head = self.head()
-        query = "SELECT entry FROM changes WHERE id > ? AND id <= ? ORDER BY id DESC"
-        rows = self.rows(query, head.forgotten_up_to, head.change_id)
-        return [msgspec.json.decode(entry, type=Entry) for (entry,) in rows]
+        return self._entries(self.head(), "TRUE")
+
+    def entries_on_rewinds(self, head: Head | None = None) -> list[Entry]:
+        """Give those that it takes to tell which rewinds are settled."""
+        if not self.rows("SELECT 1 FROM changes WHERE action = ? LIMIT 1", REWIND):
+            return []
+        return self._entries(head or self.head(), f"action IN ('{REWIND}', '{UNDO}', '{ACCEPT}')")
+
+    def _entries(self, head: Head, condition: str) -> list[Entry]:
+        rows = self.rows(
+            f"SELECT id, entry FROM changes WHERE id <= ? AND {condition} ORDER BY id DESC", head.change_id
+        )
+        return [
+            msgspec.json.decode(entry, type=Entry)
+            for change_id, entry in rows
+            if change_id > head.forgotten_up_to or change_id in head.kept_rewinds
+        ]
+
+    def column_of_whole_task(self) -> str:
+        return "after" if self.rows("PRAGMA user_version") == [(1,)] else "coalesce(whole, after)"
 
     def delta_of(self, change_id: int) -> Delta:
         [(claims, *headers)] = self.rows(
@@ -175,8 +206,11 @@ class LocalState:
             return
         with self._transaction() as connection:
             if pending.signature == signature:
-                forgotten = self._forget_oldest(head.forgotten_up_to, pending.change_id)
-                self._put_head(Head(pending.signature, pending.change_id, pending.counters, forgotten))
+                connection.execute(_DROP_OUTDATED_WHOLES, (head.change_id,))
+                head = replace(
+                    head, signature=pending.signature, change_id=pending.change_id, counters=pending.counters
+                )
+                self._put_head(self._forget_oldest(replace(head, pending=None)))
                 return
             connection.execute("DELETE FROM changes WHERE id > ?", (head.change_id,))
             connection.execute("DELETE FROM edits WHERE change_id > ?", (head.change_id,))
@@ -184,9 +218,10 @@ class LocalState:
             self._put_claims({uid: before for uid, (before, _) in pending.claims.items()})
             self._put_head(replace(head, pending=None))
 
-    def _forget_oldest(self, forgotten: int, newest: int) -> int:
-        """Bound the history, and give the last change that is no longer in it."""
-        limit = max(forgotten, newest - MOST_ENTRIES)
+    def _forget_oldest(self, head: Head) -> Head:
+        """Bound the history."""
+        newest = head.change_id
+        limit = max(head.forgotten_up_to, newest - MOST_ENTRIES)
         [(total,)] = self.rows("SELECT total(size) FROM changes WHERE id > ?", limit)
         if total > MOST_BYTES:
             for change_id, size in self.rows(
@@ -194,13 +229,17 @@ class LocalState:
             ):
                 if total > MOST_BYTES:
                     limit, total = change_id, total - size
-        if limit > forgotten:
-            self._forget(forgotten, limit)
         self.rows("DELETE FROM receipts WHERE rowid <= (SELECT max(rowid) FROM receipts) - ?", MOST_ENTRIES)
-        return limit
+        if limit == head.forgotten_up_to:
+            return head
+        kept = tuple(each.id for each in unsettled(self.entries_on_rewinds(head), after=limit) if each.id <= limit)
+        since = min([head.forgotten_up_to, *(each - 1 for each in head.kept_rewinds if each not in kept)])
+        self._forget(since, limit, kept)
+        return replace(head, forgotten_up_to=limit, kept_rewinds=kept)
 
-    def _forget(self, forgotten: int, limit: int) -> None:
+    def _forget(self, forgotten: int, limit: int, kept: Sequence[int]) -> None:
         """Drop these changes, but for a few edits of each task and the last of the header, which undo a rewind."""
+        not_kept = f"NOT IN ({', '.join(map(str, kept))})"
         for uid, _ in self.rows(
             "SELECT uid, max(change_id) FROM edits WHERE change_id > ? AND change_id <= ? GROUP BY +uid",
             forgotten,
@@ -210,9 +249,9 @@ class LocalState:
             rows = self.rows(query, uid, limit)
             is_deleted = rows[-1][1]
             for rowid, _ in rows if is_deleted else rows[1:-_LATEST_EDITS_KEPT]:
-                self.rows("DELETE FROM edits WHERE rowid = ?", rowid)
+                self.rows(f"DELETE FROM edits WHERE rowid = ? AND change_id {not_kept}", rowid)
         self.rows(
-            """DELETE FROM changes WHERE id <= ?1
+            f"""DELETE FROM changes WHERE id <= ?1 AND id {not_kept}
                AND id IS NOT (SELECT max(id) FROM changes WHERE id <= ?1 AND header_after NOT NULL)""",
             limit,
         )
@@ -244,7 +283,11 @@ class LocalState:
 
 def _insert_change(connection: sqlite3.Connection, entry: Entry, commit: Commit) -> None:
     delta = commit.delta
-    edits = [(entry.id, edit.task.uid, edit.task.id, *records.edit_row(edit), entry.action) for edit in delta.edits]
+    edits = []
+    for edit in delta.edits:
+        kept = edit if entry.action == REWIND else abridged(edit)
+        whole = encode_task(edit.after) if edit.after and kept is not edit else None
+        edits.append((entry.id, edit.task.uid, edit.task.id, *records.edit_row(kept), entry.action, whole))
     headers = records.header_row(delta)
     size = len(commit.outcome) + sum(
         len(text or b"") for text in (*headers, *(text for row in edits for text in row[3:5]))
@@ -253,4 +296,4 @@ def _insert_change(connection: sqlite3.Connection, entry: Entry, commit: Commit)
     connection.execute(
         "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", (entry.id, size, entry.action, *encoded, *headers)
     )
-    connection.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?)", edits)
+    connection.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?)", edits)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from apm_errors import ApmError, Code, Notice
+from apm_errors import ApmError, Code, Notice, remedy
 from apm_task.adapters.file_store.local_state import LocalState
 from apm_task.adapters.file_store.plan_file import PlanFile
 from apm_task.adapters.file_store.rewinds import Rewinds
@@ -15,6 +15,7 @@ from apm_task.application.ports import Commit, OvertakenError, Receipt
 from apm_task.domain.delta import Delta
 from apm_task.domain.history import Entry
 from apm_task.domain.plan import Plan
+from apm_task.domain.settling import ways_to_settle
 from apm_workspace.files import reporting_write_failure
 from apm_workspace.layout import DEFAULT_PLAN, LAST_WRITTEN, PlanLocation
 
@@ -61,18 +62,16 @@ class FilePlan:
                 return
 
     def require_file(self, root: str) -> None:
-        if not self._file.stamp.signature:
-            remedy = "Make one with apm_project_brief_create, apm_plan import or apm_task_modify create."
-            if self._rewinds.unrecorded:
-                remedy = (
-                    "It was there before (PLAN_REWOUND), and apm_plan undo brings it back. "
-                    f"To forget it instead, delete {self.where.state_dir}."
-                )
-            elif not self._name and (Path(root) / DEFAULT_PLAN).is_file():
-                remedy = f"This checkout's {DEFAULT_PLAN} is not the shared plan: apm_plan import copies it there."
-            raise ApmError(
-                Code.PLAN_NOT_FOUND, f"There is no plan at {self.location}. {remedy}", tasksPath=self.location
-            )
+        if self._file.stamp.signature:
+            return
+        error = ApmError(Code.PLAN_NOT_FOUND, f"There is no plan at {self.location}.", tasksPath=self.location)
+        if self._rewinds.unrecorded:
+            raise error.adding("It was there before (PLAN_REWOUND).", *ways_to_settle(min(self._rewinds.unrecorded)))
+        if not self._name and (Path(root) / DEFAULT_PLAN).is_file():
+            copy = remedy("import", "copy it there", input=DEFAULT_PLAN)
+            raise error.adding(f"This checkout's {DEFAULT_PLAN} is not the shared plan.", copy)
+        purpose = "make one"
+        raise error.adding("", remedy("plan", purpose), remedy("import", purpose), remedy("add", purpose))
 
     def notices(self) -> list[Notice]:
         return [*self._lasting_notices, *self._call_notices]
@@ -81,8 +80,7 @@ class FilePlan:
         return [*self._rewinds.unrecorded_entries(), *self._state.entries()]
 
     def delta_of(self, change_id: int) -> Delta:
-        unrecorded = self._rewinds.unrecorded.get(change_id)
-        return unrecorded.delta if unrecorded else self._state.delta_of(change_id)
+        return self._rewinds.delta_of(change_id)
 
     def changes_to(self, name: str) -> set[int]:
         return self._state.changes_to(name) | {
@@ -146,4 +144,4 @@ class FilePlan:
 
     def _moved_on(self) -> None:
         self.revision = uuid.uuid4().hex
-        self._lasting_notices = self._rewinds.notices()
+        self._lasting_notices = self._rewinds.hold()

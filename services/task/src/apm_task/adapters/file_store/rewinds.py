@@ -1,20 +1,29 @@
-"""Notices when something outside, such as git, takes acknowledged changes out of the plan's file."""
+"""Gives the domain what it takes to notice a rewind of the plan's file, and keeps its findings for the next write."""
 
 import time
+from collections.abc import Container, Iterator
 
 from msgspec.structs import replace
 
 from apm_errors import Notice
+from apm_task.adapters import records
 from apm_task.adapters.file_store.local_state import Head, LocalState
 from apm_task.adapters.file_store.plan_file import PlanFile
-from apm_task.adapters.file_store.rewind_queries import acknowledged, open_rewinds, parts_of
+from apm_task.adapters.plan_format.tasks import encode_task
 from apm_task.application.ports import Commit
 from apm_task.domain.delta import Delta
-from apm_task.domain.history import REWIND, UNDO, Entry, entry_for
-from apm_task.domain.rewind import dropped_changes, is_back, is_missed, keep_subtask_ids_used
+from apm_task.domain.history import Entry
+from apm_task.domain.rewind import Acknowledged, changes_from_outside, keep_subtask_ids_used
+from apm_task.domain.settling import held_tasks, rewind_notices, taken_back, unsettled
 
-_WARNS_FOR_CHANGES = 50  # a rewind that people work on from was meant
-_OUTSIDE = "outside AgentPM"
+_LATEST_EDITS = """
+SELECT uid, change_id, {after} FROM edits
+JOIN (SELECT rowid AS last, max(change_id) FROM edits WHERE change_id <= ? GROUP BY uid) ON edits.rowid = last
+"""
+_EDITS_OF = "SELECT change_id, action, before, {after} FROM edits WHERE uid = ? AND change_id <= ? ORDER BY change_id"
+_HEADERS = (
+    "SELECT id, action, header_before, header_after FROM changes WHERE header_after NOT NULL AND id <= ? ORDER BY id"
+)
 
 
 class Rewinds:
@@ -22,47 +31,55 @@ class Rewinds:
         self.unrecorded: dict[int, Commit] = {}  # by id. Reads write nothing, so these wait for the next write.
         self._file = file
         self._state = state
+        self._taken_back: dict[Entry, list[str]] = {}
 
     def look(self, head: Head) -> None:
         """Compare the plan with the history, unless the file is as AgentPM last wrote it."""
         self.unrecorded = {}
         if not head.change_id or head.wrote(self._file.stamp.signature):
             return
-        plan = self._file.plan
-        past = acknowledged(self._state, head, plan.tasks)
+        plan, entries = self._file.plan, self._state.entries()
+        past = self._acknowledged(head, entries)
         keep_subtask_ids_used(plan, past)
         plan.accept()
-        loss = self._file.loss_of_whole_file() or dropped_changes(plan, past)
-        if loss.changes_plan:
-            self._note(head, loss, entry_for(loss, at=time.time(), actor=_OUTSIDE, action=REWIND))
-            past.add(loss)
-        # One that git has itself taken back counts as undone, so that to lose the same work again is a new rewind.
-        for rewind in open_rewinds(self._state):
-            if all(is_back(plan, part) for part in parts_of(self._state, rewind.id)):
-                past.add(undoing := past.undoing(self._state.delta_of(rewind.id)))
-                summary = "what it dropped is back"
-                self._note(head, undoing, Entry(0, time.time(), _OUTSIDE, UNDO, summary, rewind.task_ids, rewind.id))
-
-    def _note(self, head: Head, delta: Delta, entry: Entry) -> None:
-        change_id = head.change_id + len(self.unrecorded) + 1
-        self.unrecorded[change_id] = Commit(delta, replace(entry, id=change_id), "", b"")
+        standing = ((entry, self._state.delta_of(entry.id)) for entry in unsettled(entries))
+        found = changes_from_outside(plan, past, self._file.loss_of_whole_file(), standing, time.time())
+        for change_id, (delta, entry) in enumerate(found, head.change_id + 1):
+            self.unrecorded[change_id] = Commit(delta, replace(entry, id=change_id), "", b"")
 
     def unrecorded_entries(self) -> list[Entry]:
         """Newest first."""
         return [commit.entry for commit in reversed(self.unrecorded.values()) if commit.entry]
 
-    def notices(self) -> list[Notice]:
-        """Warn of each recent rewind whose changes have not come back."""
-        missed = [entry for entry in self.unrecorded_entries() if entry.action == REWIND] + [
-            entry
-            for entry in open_rewinds(self._state, _WARNS_FOR_CHANGES)
-            if any(is_missed(self._file.plan, part) for part in parts_of(self._state, entry.id))
-        ]
-        return [
-            Notice(
-                "PLAN_REWOUND",
-                f"Something outside AgentPM, such as git stash or checkout, dropped acknowledged changes "
-                f"({entry.summary}). If that was not meant, apm_plan undo with changeId {entry.id} brings them back.",
-            )
-            for entry in missed
-        ]
+    def delta_of(self, change_id: int) -> Delta:
+        unrecorded = self.unrecorded.get(change_id)
+        return unrecorded.delta if unrecorded else self._state.delta_of(change_id)
+
+    def hold(self) -> list[Notice]:
+        """Tell the plan which tasks the unsettled rewinds hold, and give the warning."""
+        plan, known = self._file.plan, self._taken_back
+        standing = unsettled([*self.unrecorded_entries(), *self._state.entries_on_rewinds()])
+        self._taken_back = {
+            entry: known[entry] if entry in known else list(taken_back(self.delta_of(entry.id))) for entry in standing
+        }
+        plan.held = held_tasks(plan, self._taken_back)
+        return rewind_notices(plan, standing)
+
+    def _acknowledged(self, head: Head, entries: list[Entry]) -> Acknowledged:
+        past = Acknowledged(entries, head.forgotten_up_to)
+        after = self._state.column_of_whole_task()
+        for uid in self._not_as_last_written(head, after, past.undone):
+            for change_id, action, *sides in self._state.rows(_EDITS_OF.format(after=after), uid, head.change_id):
+                edit = records.edit_of(sides[0], sides[1], None)
+                past.recall(past.tasks[uid], change_id, action, edit.before, edit.after)
+        for change_id, action, *sides in self._state.rows(_HEADERS, head.change_id):
+            if headers := records.headers_of(*sides):
+                past.recall(past.header, change_id, action, *headers)
+        return past
+
+    def _not_as_last_written(self, head: Head, column: str, undone: Container[int]) -> Iterator[str]:
+        """Nearly all tasks are as AgentPM last wrote them, and need no closer look."""
+        present = {task.uid: task for task in self._file.plan.tasks}
+        for uid, change_id, after in self._state.rows(_LATEST_EDITS.format(after=column), head.change_id):
+            if change_id in undone or after != (encode_task(present[uid]) if uid in present else None):
+                yield uid

@@ -6,13 +6,13 @@ from apm_contracts.task.v1 import history_service_pb2 as pb
 from apm_task.adapters.grpc.messages import info_message, time_message
 from apm_task.adapters.grpc.requests import plan_ref, write_request
 from apm_task.adapters.grpc.threads import in_thread
-from apm_task.application.history import list_changes, undo_change
+from apm_task.application.history import accept_rewinds, list_changes, undo_change
 from apm_task.application.plans import Plans
-from apm_task.domain.history import UNDO, Entry
+from apm_task.domain.history import ACCEPT, UNDO, Entry
 
 
 class HistoryServicer:
-    """Both calls work without the plan's file, since its removal is among the things to undo."""
+    """Its calls work without the plan's file, since its removal is among the things to undo."""
 
     def __init__(self, plans: Plans) -> None:
         self._plans = plans
@@ -22,7 +22,10 @@ class HistoryServicer:
         look = partial(list_changes, name=request.id, token=request.page_token, most=max(request.page_size, 0) or 50)
         answer = self._plans.read(plan_ref(request.plan), look, missing_ok=True)
         page = answer.value
-        changes = [_entry_message(entry, page.undone_by.get(entry.id, 0)) for entry in page.entries]
+        changes = [
+            _entry_message(entry, page.undone_by.get(entry.id, 0), page.accepted_by.get(entry.id, 0))
+            for entry in page.entries
+        ]
         return pb.ListChangesResponse(info=info_message(answer.info), changes=changes, next_page_token=page.next_token)
 
     @in_thread
@@ -33,8 +36,15 @@ class HistoryServicer:
             info=info_message(answer.info), undone=_entry_message(answer.value, answer.change_id)
         )
 
+    @in_thread
+    def AcceptRewinds(self, request: pb.AcceptRewindsRequest, _context: object) -> pb.AcceptRewindsResponse:
+        write = write_request(request.plan, ACCEPT, request.request_id, create_plan=True)
+        answer = self._plans.write(write, partial(accept_rewinds, change_id=request.change_id), list[Entry])
+        accepted = [_entry_message(entry, accepted_by=answer.change_id) for entry in answer.value]
+        return pb.AcceptRewindsResponse(info=info_message(answer.info), accepted=accepted)
 
-def _entry_message(entry: Entry, undone_by: int) -> pb.HistoryEntry:
+
+def _entry_message(entry: Entry, undone_by: int = 0, accepted_by: int = 0) -> pb.HistoryEntry:
     return pb.HistoryEntry(
         change_id=entry.id,
         time=time_message(entry.at),
@@ -43,4 +53,5 @@ def _entry_message(entry: Entry, undone_by: int) -> pb.HistoryEntry:
         summary=f"undid change {entry.undoes}: {entry.summary}" if entry.undoes else entry.summary,
         task_ids=entry.task_ids,
         undone_by=undone_by,
+        accepted_by=accepted_by,
     )

@@ -6,7 +6,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from apm_contracts.common.v1 import common_pb2
 from apm_contracts.task.v1 import change_pb2, task_pb2
-from apm_rpc.remedies import to_warnings
+from apm_rpc.remedies import to_remedies, to_warnings
 from apm_task.application.plans import PlanInfo
 from apm_task.domain.changes import ChangeResult
 from apm_task.domain.task import OPEN, Claim, NoteKind, PlaneLink, Priority, Requirement, Status, Task
@@ -90,7 +90,11 @@ def stats_message(counts: Mapping[Status, int]) -> task_pb2.Stats:
 
 def waiting_message(waiting: WaitingOn) -> task_pb2.WaitingOn:
     return task_pb2.WaitingOn(
-        reason=waiting.reason, cause=waiting.cause, remedy=waiting.remedy, task_ids=waiting.task_ids
+        reason=waiting.reason,
+        cause=waiting.cause,
+        remedy=waiting.remedy,
+        task_ids=waiting.task_ids,
+        remedies=to_remedies(waiting.remedies),
     )
 
 

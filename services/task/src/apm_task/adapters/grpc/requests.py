@@ -11,6 +11,7 @@ from apm_task.adapters.grpc.messages import PRIORITIES, STATUSES
 from apm_task.application.plans import Write
 from apm_task.application.ports import PlanRef
 from apm_task.domain import changes
+from apm_task.domain.history import Owner
 from apm_task.domain.readiness import TaskFilter
 from apm_task.domain.task import Baseline, PlaneLink, Requirement, Status
 
@@ -25,7 +26,9 @@ def plan_ref(message: common_pb2.PlanRef) -> PlanRef:
 def write_request(plan: common_pb2.PlanRef, action: str, request_id: str, **options: bool) -> Write:
     caller = current_caller.get()
     token_name = caller.grant.name if caller.grant else ""
-    return Write(plan_ref(plan), action, caller.actor or "unknown", request_id, token_name, **options)
+    names = (token_name, caller.connection or caller.actor, caller.person)  # a program may give only its label
+    owner = Owner(*names) if any(names) else None
+    return Write(plan_ref(plan), action, caller.actor or "unknown", request_id, token_name, owner, **options)
 
 
 def status_of(number: int) -> Status | None:

@@ -91,13 +91,14 @@ class TaskServicer:
     async def StreamGraph(
         self, request: pb.StreamGraphRequest, _context: object
     ) -> AsyncIterator[pb.StreamGraphResponse]:
-        def look(unit: Unit) -> list[Task] | None:
-            return None if unit.stored.revision == request.known_revision else list(unit.plan.tasks)
+        def look(unit: Unit) -> tuple[list[Task], dict[str, int]] | None:
+            return None if unit.stored.revision == request.known_revision else (list(unit.plan.tasks), unit.plan.held)
 
         answer = await in_thread(self._plans.read)(plan_ref(request.plan), look)
         response = pb.StreamGraphResponse(info=info_message(answer.info), unchanged=answer.value is None)
-        for part in _parts(answer.value or [], _TASKS_PER_PART):
-            yield await in_thread(with_nodes)(response, part)
+        tasks, held = answer.value or ([], {})
+        for part in _parts(tasks, _TASKS_PER_PART):
+            yield await in_thread(with_nodes)(response, part, held)
             response = pb.StreamGraphResponse()
 
     async def RenderTaskFiles(

@@ -1,5 +1,7 @@
 """Less than the whole of each task, for lists and for the graph."""
 
+from collections.abc import Mapping
+
 from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1 import task_service_pb2 as pb
 from apm_task.adapters.grpc.messages import PRIORITIES, STATUSES, row_message, task_message
@@ -32,7 +34,7 @@ class View:
         return message
 
 
-def with_nodes(response: pb.StreamGraphResponse, tasks: list[Task]) -> pb.StreamGraphResponse:
+def with_nodes(response: pb.StreamGraphResponse, tasks: list[Task], held: Mapping[str, int]) -> pb.StreamGraphResponse:
     add = response.nodes.add
     for task in tasks:
         for node in task.with_subtasks():
@@ -45,5 +47,6 @@ def with_nodes(response: pb.StreamGraphResponse, tasks: list[Task]) -> pb.Stream
                 priority=PRIORITIES[node.priority],
                 complexity=node.complexity,
                 title=node.title[:80],
+                held_by_change=held.get(task.uid),
             )
     return response

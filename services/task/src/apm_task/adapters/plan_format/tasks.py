@@ -149,6 +149,8 @@ def _read_apm(apm: dict[str, Any], depth: int) -> dict[str, Any]:
 
 def _read_note(value: object, depth: int) -> Note:
     stored = {"text": value} if isinstance(value, str) else object_of(value, "a note")
+    if all(key in _NOTE_KEYS and isinstance(text, str) for key, text in stored.items()):  # as we write them
+        return Note(**stored)
     return Note(**{key: text_of(stored.get(key)) for key in _NOTE_KEYS}, extra=extra_of(stored, _NOTE_KEYS, depth))
 
 
@@ -201,8 +203,11 @@ def task_object(task: Task, *, top_level: bool = True) -> dict[str, Any]:
     return in_order(stored | extra | {"apm": filled(apm) | raw(task.apm_extra)}, task.key_order)
 
 
-def _objects(records: Iterable[Note | Attempt], keys: tuple[str, ...]) -> list[dict[str, Any]]:
-    return [filled({key: getattr(each, key) for key in keys}) | raw(each.extra) for each in records]
+def _objects(records: Iterable[Note | Attempt], keys: tuple[str, ...]) -> list[object]:
+    """One with no unknown keys encodes as it is, which matters where there are thousands."""
+    return [
+        filled({key: getattr(each, key) for key in keys}) | raw(each.extra) if each.extra else each for each in records
+    ]
 
 
 def _subtask_object(subtask: Task) -> dict[str, Any]:

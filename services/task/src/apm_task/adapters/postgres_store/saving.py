@@ -12,8 +12,10 @@ from apm_postgres.locks import Connection
 from apm_task.adapters import records
 from apm_task.adapters.plan_format.document import size_of_header, size_of_task
 from apm_task.adapters.plan_format.header import encode_header
+from apm_task.adapters.plan_format.tasks import encode_task
 from apm_task.adapters.postgres_store.plan_copy import Head, PlanCopy
 from apm_task.application.ports import Commit
+from apm_task.domain.abridging import abridged
 from apm_task.domain.delta import Delta
 from apm_task.domain.history import MOST_BYTES, MOST_ENTRIES
 from apm_task.domain.limits import check_plan_size
@@ -36,12 +38,12 @@ WITH plan AS (
         header_revision = CASE WHEN %(header)b IS NULL THEN plans.header_revision ELSE excluded.revision END
 ), edited AS (
     SELECT * FROM unnest(
-        %(uids)b::bytea[], %(ids)b::bytea[], %(befores)b::bytea[], %(afters)b::bytea[],
+        %(uids)b::bytea[], %(ids)b::bytea[], %(befores)b::bytea[], %(afters)b::bytea[], %(bodies)b::bytea[],
         %(positions)s::bigint[], %(left_positions)s::integer[]
-    ) WITH ORDINALITY AS edit (uid, task_id, before, after, position, left_position, number)
+    ) WITH ORDINALITY AS edit (uid, task_id, before, after, body, position, left_position, number)
 ), task AS (
     INSERT INTO tasks (plan_id, uid, revision, position, body)
-    SELECT %(plan_id)s, uid, %(revision)s, position, after FROM edited
+    SELECT %(plan_id)s, uid, %(revision)s, position, coalesce(body, after) FROM edited
     ON CONFLICT (uid_hash, plan_id) DO UPDATE
     SET revision = excluded.revision, position = excluded.position, body = excluded.body
 ), claim AS (
@@ -141,6 +143,7 @@ def save(connection: Connection, copy: PlanCopy, commit: Commit, new_positions: 
 
 def _growth(edits: Mapping[str, list[Any]], delta: Delta, first_header: Header | None) -> int:
     """Measure a write by the file that an export would be, so that every export can be imported."""
+    # Notes that the history leaves out are on both sides, so they make no difference.
     before, after = (sum(map(size_of_task, filter(None, edits[side]))) for side in ("befores", "afters"))
     if first_header:
         after += size_of_header(first_header)
@@ -151,12 +154,17 @@ def _growth(edits: Mapping[str, list[Any]], delta: Delta, first_header: Header |
 
 def _edit_columns(commit: Commit, old: Mapping[str, int], new: Mapping[str, int]) -> dict[str, list[Any]]:
     tasks = [edit.task for edit in commit.delta.edits]
-    rows = list(map(records.edit_row, commit.delta.edits))
+    kept = list(map(abridged, commit.delta.edits))
+    rows = list(map(records.edit_row, kept))
     return {
         "uids": [task.uid.encode() for task in tasks],
         "ids": [task.id.encode() for task in tasks],
         "befores": [row[0] for row in rows],
         "afters": [row[1] for row in rows],
+        "bodies": [
+            None if each is edit else encode_task(edit.task)
+            for edit, each in zip(commit.delta.edits, kept, strict=True)
+        ],
         "left_positions": [row[2] for row in rows],
         "positions": [new.get(task.uid) or old[task.uid] for task in tasks],
     }

@@ -1,0 +1,42 @@
+"""What a request was answered with, as it is kept for a repeat."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from apm_errors import ApmError, Code, Notice
+from apm_task.domain.abridging import with_earlier_notes, without_earlier_notes
+from apm_task.domain.plan import Plan
+from apm_task.domain.task import Task
+
+T = TypeVar("T")
+
+
+def encode_outcome(plan: Plan, value: object, notices: list[Notice]) -> bytes:
+    return msgspec.msgpack.encode((_with_tasks_changed(plan, value, without_earlier_notes), notices))
+
+
+def decode_outcome(plan: Plan, encoded: bytes, outcome: type[T]) -> tuple[T, list[Notice]]:
+    value, notices = msgspec.msgpack.decode(encoded)
+    try:
+        value = msgspec.convert(value, outcome)
+    except msgspec.ValidationError:
+        message = "That request id was used for another kind of call. Use a new one."
+        raise ApmError(Code.INVALID_ARGUMENT, message) from None
+    return _with_tasks_changed(plan, value, with_earlier_notes), msgspec.convert(notices, list[Notice])
+
+
+def _with_tasks_changed(plan: Plan, value: Any, change: Callable[[Task, Task | None], Task]) -> Any:
+    """`change` gets each task that is in the value, with the plan's version of it."""
+
+    def visit(part: Any) -> Any:
+        if isinstance(part, Task):
+            task = change(part, plan.by_uid(part.uid)) if part.notes else part
+            return replace(task, subtasks=visit(task.subtasks)) if task.subtasks else task
+        if isinstance(part, msgspec.Struct):
+            return replace(part, **{name: visit(each) for name, each in asdict(part).items() if each})
+        return type(part)(map(visit, part)) if type(part) in (list, tuple) else part
+
+    return visit(value)

@@ -1,0 +1,59 @@
+"""A note costs its own size, however many the task has."""
+
+from functools import partial
+
+import pytest
+
+from apm_task.application import working
+from apm_task.domain.changes import CreateTask, UpdateTask
+from apm_task.domain.task import Note
+
+NOTES = tuple(Note("note", "2026-01-01T00:00:00.000Z", "ana", f"{number:300}") for number in range(5_000))
+
+
+@pytest.fixture
+def replica(new_replica):
+    replica = new_replica()
+    replica.apply(CreateTask({"title": "Busy"}), CreateTask({"title": "Part"}, parent="1"))
+    replica.apply(UpdateTask("1", {"notes": NOTES}), UpdateTask("1.1", {"notes": NOTES[:100]}))
+    return replica
+
+
+def add(replica, text, task_id="1", **options):
+    return replica.write(partial(working.add_note, report=working.Report(task_id, text)), working.Outcome, **options)
+
+
+def texts(replica, task_id="1"):
+    return replica.read(lambda unit: [note.text for note in unit.plan.get(task_id).notes])
+
+
+def test_the_history_and_the_receipts_keep_only_the_new_notes(replica, new_replica):
+    answers = [add(replica, f"New {number}", request_id=f"r{number}") for number in range(12)]
+    assert len(replica.entries()) == 14
+    with replica.store.writing(replica.ref) as stored:
+        assert len(stored.receipt("r5").outcome) < 1_500
+        assert sum(len(node.notes) for node in stored.delta_of(8).edits[0].after.with_subtasks()) == 3
+    assert add(new_replica(), "New 5", request_id="r5").value == answers[5].value
+    assert texts(new_replica()) == [*(note.text for note in NOTES), *(f"New {number}" for number in range(12))]
+
+
+@pytest.mark.parametrize("task_id", ["1", "1.1"])
+def test_a_note_is_undone_and_comes_back_in_its_place(replica, task_id):
+    _, middle, _ = (add(replica, text, task_id).change_id for text in "abc")
+    whole = texts(replica, task_id)
+    undoing = replica.undo(middle).change_id
+    assert texts(replica, task_id) == [*whole[:-2], "c"]
+    replica.undo(undoing)
+    assert texts(replica, task_id) == whole
+
+
+@pytest.mark.parametrize("kind", ["files"])
+def test_a_rewind_of_any_of_the_notes_is_undone(replica, project):
+    file = project / "apm-artifacts/artifacts.json"
+    for text in "abc":
+        add(replica, text)
+    whole = file.read_bytes()
+    file.write_bytes(whole.replace(b'"notes"', b'"unread"'))
+    replica.undo(replica.entries()[0].id)
+    assert texts(replica) == [*(note.text for note in NOTES), "a", "b", "c"]
+    assert len(texts(replica, "1.1")) == 100
