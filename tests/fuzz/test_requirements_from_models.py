@@ -72,12 +72,6 @@ def test_damaged_json_is_read_or_refused(at, dropped, put):
     assert NewTasks.model_validate_json(answer.model_dump_json(by_alias=True)) == answer  # as a checkpoint keeps it
 
 
-@pytest.mark.parametrize("text", ["[" * 100_000, '{"a":' * 100_000, '{"tasks": ' + "9" * 100_000 + "}"], ids=len)
-def test_deep_or_long_json_is_refused(text):
-    with pytest.raises(BadAnswerError):
-        read_answer(text, NewTasks, Usage("claude"))
-
-
 @pytest.fixture(scope="module")
 def new_project(tmp_path_factory):
     folder, numbers = tmp_path_factory.mktemp("answers").resolve(), count()

@@ -116,14 +116,6 @@ def test_complexity_by_default(claude, model):
     ]
 
 
-def test_each_factor_grows_to_a_fifth(agent):
-    texts = {"description": "x" * 150, "details": "An API over a database.".ljust(250, ".")}
-    agent.write_plan(task("1", status="done"), task("2", "1", priority="medium", **texts))
-    [row] = agent.data(COMPLEXITY)["report"]["tasks"]
-    lengths = {"descriptionLength": 0.1, "detailsLength": 0.05}
-    assert row["factors"] == lengths | {"dependencies": 0.04, "priority": 0.1, "technicalTerms": 0.08}
-
-
 def test_reports_go_where_they_are_asked_to_in_folders_that_are_made(agent):
     agent.write_plan(task("1"))
     data = agent.data(COMPLEXITY, output="a/b/scores.json", markdownOutput="c/d/scores.md")

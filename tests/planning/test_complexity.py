@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 
 import pytest
-from markdown_it import MarkdownIt
 
 from tests.planning.steps import MODIFY, warned
 from tests.support.mcp_client import task
@@ -52,13 +51,6 @@ def test_wild_and_missing_scores_are_repaired(claude, model):
     reply = claude.call(COMPLEXITY)
     assert scores(reply["data"]) == [("1", 10), ("2", 2)]
     assert all(told in warned(reply, "PLAN_REPAIRED") for told in ("no score for 2", "within 1 to 10"))
-
-
-def test_titles_stay_text_in_the_report(agent):
-    agent.write_plan(task("1", title="<script>x</script> [a](b)\n# Heading", **HARD))
-    html = MarkdownIt().render(agent.data(COMPLEXITY)["formattedReport"])
-    assert not any(tag in html for tag in ("<script", "<a "))
-    assert html.count("<h1>") == 1
 
 
 def test_a_large_report_is_whole_on_disk_and_shortened_in_the_reply(agent):

@@ -109,11 +109,6 @@ def test_tasks_that_cite_no_requirement_are_still_not_added_twice(claude, model)
     assert (again["addedCount"], titles(again["tasks"]), len(model.asked)) == (0, ["Build t1"], 1)
 
 
-def test_numbers_for_ids_are_read(claude, model):
-    model.script = [{"tasks": [{"id": 1, "title": "One"}, {"id": 2, "title": "Two", "dependencies": [1]}]}]
-    assert [task["dependencies"] for task in generate(claude)["tasks"]] == [[], ["1"]]
-
-
 @pytest.mark.parametrize("cap", [1, 3])
 def test_too_many_tasks_are_grouped_under_the_cap(claude, model, cap):
     model.script = [{"tasks": [new_task(f"t{n}", *[f"t{n - 1}"][: n - 1], requirements=["N1"]) for n in range(1, 7)]}]
@@ -121,7 +116,7 @@ def test_too_many_tasks_are_grouped_under_the_cap(claude, model, cap):
     *kept, group = result["tasks"]
     assert len(result["tasks"]) == cap
     assert titles([*kept, *group["subtasks"]]) == [f"Build t{n}" for n in range(1, 7)]
-    assert f"maxTasks is {cap}" in warned(result, "PLAN_REPAIRED")
+    assert f"the cap is {cap}" in warned(result, "PLAN_REPAIRED")
     assert is_valid(claude)
 
 

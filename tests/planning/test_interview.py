@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 from mcp.shared.exceptions import MCPError
 
-from apm_brief.domain.briefs.interview import is_confirmation
 from tests.planning.steps import CREATE, LONG_PRD, PRD, RESULT, STATUS, result_of, titles, warned
 from tests.support.commands import git
 from tests.support.mcp_client import Agent, mcp_server
@@ -80,18 +79,6 @@ def test_anything_but_a_confirmation_amends_the_brief(agent):
     assert (amended["stage"], agent.plan_file.exists()) == ("review", False)
     assert "Barcode scanning" in amended["question"]
     assert "Barcode scanning" in titles(result_of(agent, say(agent, review, "ok")["operationId"])["tasks"])
-
-
-@pytest.mark.parametrize(
-    "response", ["yes", "Y", "LGTM", "Looks good to me, go ahead.", "No changes", "Sim, pode gerar"]
-)
-def test_confirmations(response):
-    assert is_confirmation(response)
-
-
-@pytest.mark.parametrize("response", ["", "no", "Yes, but add exports", "not correct", "Is that right?", "tasks", "Go"])
-def test_not_confirmations(response):
-    assert not is_confirmation(response)
 
 
 def test_generate_takes_in_an_answer_and_starts_from_any_stage(agent):

@@ -113,10 +113,11 @@ def test_every_fault_is_listed_at_once(agent):
             "title": "M",
             "subtasks": [{"ref": "step", "title": "N", "dependencies": ["whole"]}],
         },
-        "update_status": {"id": "2", "status": "done"},
+        "can be pending or cancelled": {"id": "2", "status": "done"},
     }
     error = refused(agent, *entries.values())
     assert (error["code"], error["details"]["faultCount"]) == ("INVALID_ARGUMENT", len(entries))
+    assert "apm_task_modify update_status" in error["message"]
     for position, said in enumerate(entries):
         assert any(fault.startswith(f"tasks[{position}]") and said in fault for fault in error["details"]["faults"]), (
             said

@@ -10,10 +10,12 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, size_of
 from apm_gateway.toolkit.saving import document_path
 from apm_gateway.toolkit.tool import Tool
+from apm_gateway.toolkit.wording import worded
 from apm_gateway.tools import operations
 from apm_gateway.tools.planning.rendering import account_json, room, tasks_json, work_order_json
 from apm_gateway.tools.planning.service import CONTENT, brief_service, given_document, ready
 from apm_gateway.tools.shared import IN_A_PLAN, INPUT
+from apm_rpc.remedies import from_warnings
 from apm_text import counted
 
 STAGES = (
@@ -112,7 +114,7 @@ def _session(call: Call, session_id: str) -> Reply:
 def _turn(call: Call, result: InterviewResult) -> Reply:
     turn = result.turn
     # An agent may pass on only the suggested response, and the user must hear that a correction did not take.
-    unheeded = [warning.message for warning in result.account.warnings if warning.code in _UNHEEDED]
+    unheeded = [worded(text, how) for code, text, how in from_warnings(result.account.warnings) if code in _UNHEEDED]
     told = _communication("Please put this question to the user.", "\n\n".join([*unheeded, turn.question]))
     return {
         "status": "completed",

@@ -6,12 +6,14 @@ from apm_contracts.operations.v1.operation_pb2 import Operation
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance, size_of, those_that_fit
+from apm_gateway.toolkit.wording import error_text
 from apm_gateway.tools.editing import SKIP_GENERATE
 from apm_gateway.tools.operations import finish, renders
 from apm_gateway.tools.planning.rendering import account_json, research_json, room, tasks_json
 from apm_gateway.tools.planning.service import PROMPT, RESEARCH, brief_service, ready
 from apm_gateway.tools.shared import APM_TASK_MODIFY, FORCE, ID
 from apm_gateway.tools.task_json import task_json
+from apm_operations.failures import from_failure
 from apm_text import counted
 
 NUM = params.integer("num", "Subtasks wanted (by complexity, else 3)", most=50)
@@ -53,7 +55,7 @@ def _expansion(call: Call, result: ExpansionResult) -> Reply:
         message = f"Task {task.id} now has {counted(len(task.subtasks), 'subtask')}."
         return guidance({"task": task_json(task), **data}, message, _NEXT)
     failures = sorted(result.failures.items(), key=lambda failure: (len(failure[0]), failure[0]))
-    failed = ({"id": task_id, "code": why.code, "message": why.message} for task_id, why in failures)
+    failed = ({"id": name, "code": why.code, "message": error_text(from_failure(why))} for name, why in failures)
     data["failedTasks"] = those_that_fit(failed, room(call) // 4)
     tasks = tasks_json(call, "expandedTasks", result.tasks, room(call, size_of(data)))
     message, instructions = f"Expanded {counted(len(result.tasks), 'task')}.", _NEXT

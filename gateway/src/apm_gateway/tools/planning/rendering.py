@@ -23,8 +23,7 @@ def room(call: Call, taken: int = 0) -> int:
 def account_json(call: Call, account: Account) -> Reply:
     """Give who made a result and what it cost, and take over its warnings."""
     call.tasks_path = account.plan_location or call.tasks_path
-    for warning in account.warnings:
-        call.warn(warning.code, warning.message)
+    call.heed(account.warnings)
     usage: Reply = {"inputTokens": account.input_tokens, "outputTokens": account.output_tokens}
     planner = account.planner_name or Planner.Name(account.planner).removeprefix("PLANNER_").lower()
     return {"generatedBy": planner, "usage": usage | ({"model": account.model} if account.model else {})}

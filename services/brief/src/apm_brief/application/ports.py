@@ -8,7 +8,7 @@ from apm_brief.domain.briefs.interview import Interview
 from apm_brief.domain.plans.plan import Plan, PlanKey
 from apm_brief.domain.proposals.batch import Batch, Outcome
 from apm_brief.domain.research import Research
-from apm_errors import ApmError, Code, Notice, Remedy, again
+from apm_errors import ApmError, Code, Notice, Remedy, again, remedy
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -72,10 +72,9 @@ class Interviews(Protocol):
         """Store the next revision, and give it. Fails with CONFLICT if the stored one is not `interview.revision`."""
 
 
-def interview_moved_on() -> ApmError:
-    return ApmError(
-        Code.CONFLICT, "Another call moved this interview on. Call with only sessionId to see its question."
-    )
+def interview_moved_on(interview_id: str) -> ApmError:
+    question = remedy("interview", "see its question", sessionId=interview_id)
+    return ApmError(Code.CONFLICT, "Another call moved this interview on.", question)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,9 +109,8 @@ class Advisers:
         """Start the record of a piece of work, under the name of the planner that will do it."""
         return Usage(self.model.name, model) if self.model else Usage(without_model)
 
-    def require_researcher(self) -> None:
+    def require_researcher(self, asked_by: str = "research") -> None:
         if self.researcher is None:
             message = f"Research needs {self.research_variable} in the server's environment."
-            raise ApmError(
-                Code.NOT_CONFIGURED, message, again("do without it", research=None), variable=self.research_variable
-            )
+            without = again("do without it", **{asked_by: None})
+            raise ApmError(Code.NOT_CONFIGURED, message, without, variable=self.research_variable)

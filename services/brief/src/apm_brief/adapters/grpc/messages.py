@@ -12,6 +12,7 @@ from apm_brief.application.plans.revising import Revising
 from apm_brief.application.ports import Usage
 from apm_brief.application.proposals.work_orders import WorkOrder
 from apm_brief.application.tasks.analysis import Analysis
+from apm_brief.application.tasks.complexity_report import expansion_command
 from apm_brief.application.tasks.expansion import Expansion
 from apm_brief.application.tasks.rewriting import Rewriting
 from apm_brief.domain.briefs.brief import Brief
@@ -169,7 +170,7 @@ def complexity(made: Analysis, json_name: str, markdown_name: str) -> pb.Complex
             complexity=row.score,
             recommended_subtasks=row.subtasks,
             expansion_prompt=row.guidance,
-            expansion_command=row.command,
+            expansion_command=expansion_command(row),
             reasoning=row.reasoning,
             factors=row.factors,
         )

@@ -32,7 +32,7 @@ from apm_contracts.brief.v1 import planning_pb2 as pb
 from apm_contracts.brief.v1.planning_pb2 import SubmissionResult
 from apm_contracts.common.v1.common_pb2 import Document, PlanRef
 from apm_contracts.operations.v1.operation_pb2 import Operation
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, invalid
 from apm_operations import Run
 from apm_operations.runner import Operations, Work
 from apm_text import decode_text
@@ -257,11 +257,14 @@ async def _brief(document: Document) -> Brief:
 
 def _move(request: rpc.AdvanceInterviewRequest) -> Move:
     _check_size(request.document)
-    for name, given, choices in (("stage", request.stage, list(Stage)), ("format", request.export_format, FORMATS)):
+    for name, given, choices in (
+        ("stage", request.stage, list(Stage)),
+        ("exportFormat", request.export_format, FORMATS),
+    ):
         if given and given not in choices:
-            raise ApmError(Code.INVALID_ARGUMENT, f"The {name} must be one of {', '.join(choices)}.")
+            raise invalid(name, f"must be one of {', '.join(choices)}.")
     if request.max_tasks < 0:
-        raise ApmError(Code.INVALID_ARGUMENT, "maxTasks must be 1 or more.")
+        raise invalid("maxTasks", "must be 1 or more.")
     document = request.document.SerializeToString(deterministic=True)
     return Move(
         request.session_id,

@@ -56,7 +56,7 @@ def _save(key: PlanKey, interview: Interview) -> Interview:
         try:
             with FileLock(location.make_state_dir() / "interviews.lock", timeout=20):
                 if (stored := _read(path)) and stored.revision != interview.revision:
-                    raise interview_moved_on()
+                    raise interview_moved_on(interview.id)
                 write_atomically(path, msgspec.json.encode({"version": VERSION, "interview": following}))
         except Timeout:
             raise ApmError(Code.BUSY, "Another process is saving an interview and seems stuck. Try again.") from None

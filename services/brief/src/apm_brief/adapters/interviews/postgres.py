@@ -52,5 +52,5 @@ class PostgresInterviews:
         following = replace(interview, revision=interview.revision + 1)
         row = [key.project, following.id, following.revision, msgspec.json.encode(following)]
         if not await self._database.run(lambda connection: connection.execute(_SAVE, row).rowcount):
-            raise interview_moved_on()
+            raise interview_moved_on(interview.id)
         return following

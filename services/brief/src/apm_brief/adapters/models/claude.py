@@ -11,7 +11,7 @@ from apm_brief.adapters.models.provider import Provider
 from apm_brief.adapters.models.retrying import BadAnswerError, TransientError, http_failure
 from apm_brief.adapters.models.settings import Address, Key, Limits, Settings
 from apm_brief.application.ports import A, Query, Usage
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, remedy
 from apm_text import shorten
 
 if TYPE_CHECKING:
@@ -118,8 +118,8 @@ def _check_ending(stop_reason: str | None) -> None:
         case "end_turn" | "stop_sequence":
             return
         case "refusal":
-            message = "Claude declined to answer. Reword the task or the prompt, or write it with apm_plan submit."
-            raise ApmError(Code.MODEL_FAILED, message, reason="REFUSED")
+            message = "Claude declined to answer. Reword the task or the prompt."
+            raise ApmError(Code.MODEL_FAILED, message, remedy("submit", "write it yourself"), reason="REFUSED")
         case "max_tokens" | "model_context_window_exceeded":
             message = f"Claude's answer was cut off ({stop_reason}). Ask for less, or raise APM_MODEL_MAX_TOKENS."
             raise ApmError(Code.MODEL_FAILED, message, reason="TOO_LONG")

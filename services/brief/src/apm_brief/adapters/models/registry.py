@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
 from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -21,16 +20,16 @@ class Registration(NamedTuple):
 
 
 # The first that is configured is the one.
-MODELS = (Registration("claude", "ANTHROPIC_API_KEY", "apm_brief.adapters.models.claude:Claude"),)
+MODELS = [Registration("claude", "ANTHROPIC_API_KEY", "apm_brief.adapters.models.claude:Claude")]
 RESEARCHER = Registration("perplexity", "PERPLEXITY_API_KEY", "apm_brief.adapters.models.perplexity:Perplexity")
 
 
 class ConfiguredAdvisers:
     """Makes the advisers on their first use, so that a bad setting fails the calls that need it, not the server."""
 
-    def __init__(self, models: Sequence[Registration] = MODELS) -> None:
-        self.model = next((known for known in models if known.is_configured), None)
-        self.model_variables = [known.variable for known in models]
+    def __init__(self) -> None:
+        self.model = next((known for known in MODELS if known.is_configured), None)
+        self.model_variables = [known.variable for known in MODELS]
         self._making = asyncio.Lock()
         self._made: list[Any] = []
         self._advisers = None if self.model or RESEARCHER.is_configured else Advisers(RESEARCHER.variable)

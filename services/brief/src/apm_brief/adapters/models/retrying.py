@@ -86,4 +86,4 @@ def _give_up(state: RetryCallState) -> None:
         details |= {"retryAfterSeconds": math.ceil(error.retry_after)}
         details |= {"affectsEveryCall": True} if error.retry_after > MOST_WAITING_SECONDS else {}
     message = f"{error.message} Gave up after {counted(state.attempt_number, 'attempt')}. Try again {when}."
-    raise ApmError(error.code, message, **details)
+    raise ApmError(error.code, message, *error.remedies, **details)

@@ -10,13 +10,14 @@ from apm_brief.domain.documents import apply_correction
 from apm_brief.domain.documents.vocabulary import priority_of
 from apm_brief.domain.plans.briefing import describe_brief, sections
 from apm_brief.domain.plans.plan import digest
-from apm_errors import listing
+from apm_errors import YOURS, again, listing
 from apm_text import shorten
 
 if TYPE_CHECKING:
     from apm_brief.application.models.answers import Amendment
 
 CORRECTION_NOT_UNDERSTOOD = "CORRECTION_NOT_UNDERSTOOD"
+ANSWER_AGAIN = again("answer a stage anew", stage=YOURS, response=YOURS)
 
 
 async def by_rules(brief: Brief, correction: str, consultation: Consultation) -> Brief:
@@ -25,9 +26,9 @@ async def by_rules(brief: Brief, correction: str, consultation: Consultation) ->
         message = (
             f"With no model key, this was not understood: {listing(unread, 5)}. It is kept as a note, and will change "
             'no task. Reword it like "Add X", "Remove X", "Rename X to Y", "X depends on Y", "Move X to phase 2" or '
-            '"X is low priority", with the features\' own titles; or pass stage to answer a stage again.'
+            '"X is low priority", with the features\' own titles.'
         )
-        consultation.usage.warn(CORRECTION_NOT_UNDERSTOOD, message)
+        consultation.usage.warn(CORRECTION_NOT_UNDERSTOOD, message, ANSWER_AGAIN)
     return corrected
 
 

@@ -13,7 +13,7 @@ from apm_brief.domain.briefs.interview import Interview
 from apm_brief.domain.documents import apply_answer
 from apm_brief.domain.plans.briefing import describe_brief, sections
 from apm_brief.domain.plans.plan import PlanKey, digest
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, again, remedy
 from apm_operations import Run
 from apm_text import shorten
 
@@ -74,8 +74,10 @@ class Interviewer:
     async def find(self, key: PlanKey, session_id: str) -> Interview:
         interview = await self._interviews.get(key, session_id)
         if interview is None:
-            message = f"This project has no interview {shorten(session_id, 100)!r}. Leave out sessionId to start one."
-            raise ApmError(Code.INTERVIEW_NOT_FOUND, message, nextAction="start_new_interview")
+            message = f"This project has no interview {shorten(session_id, 100)!r}."
+            raise ApmError(
+                Code.INTERVIEW_NOT_FOUND, message, again("start one", sessionId=None), nextAction="start_new_interview"
+            )
         return interview
 
     async def locate(self, key: PlanKey, move: Move) -> tuple[Interview, Move]:
@@ -113,6 +115,9 @@ class Interviewer:
             else:
                 question = moved.question if moved.stage != Stage.REVIEW else ""
             moved = replace(moved, question=question or await asyncio.to_thread(rules.fixed_question, moved))
+            if rules.CUT_SHORT in moved.question and not moved.export_format:
+                export = remedy("interview", "save all of it", sessionId=moved.id, exportFormat="markdown")
+                consultation.usage.warn("REPLY_SHORTENED", "The review shows only the start of the brief.", export)
             return Turn(await self._store(key, moved), consultation.usage)
 
         return job
@@ -143,8 +148,8 @@ class Interviewer:
             amend = amending.by_model if self._advisers.model else amending.by_rules
             brief = await amend(brief, response, consultation)
             if brief == interview.brief:
-                message = "That changed nothing in the brief. Reword it, or pass stage to answer that stage again."
-                consultation.usage.warn("BRIEF_UNCHANGED", message)
+                message = "That changed nothing in the brief. Reword it."
+                consultation.usage.warn("BRIEF_UNCHANGED", message, amending.ANSWER_AGAIN)
         return replace(interview.answered(response, brief), question="")
 
 

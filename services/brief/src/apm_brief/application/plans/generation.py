@@ -19,7 +19,7 @@ from apm_brief.domain.outline.drafting import Drafting
 from apm_brief.domain.plans.plan import Plan, PlanKey, Task
 from apm_brief.domain.proposals.batch import Difference
 from apm_brief.domain.proposals.proposal import Entry, Proposal
-from apm_errors import ApmError, Code, listing
+from apm_errors import YOURS, ApmError, Code, listing, remedy
 from apm_operations import Run
 from apm_text import counted
 
@@ -126,9 +126,14 @@ def _serving(drift: Drift, plan: Plan) -> list[Task]:
 def _warn_of_gaps(drift: Drift, plan: Plan, usage: Usage) -> None:
     if stale := len(drift.changed) + len(drift.gone):
         message = f"Since it was planned, this brief has changed or dropped {counted(stale, 'requirement')}."
-        remedy = "Generation only adds. To update their tasks, give apm_plan revise the document or project-brief.md."
-        usage.warn("BRIEF_CHANGED", f"{message} {remedy}")
+        revise = remedy("revise", "update their tasks from the document or project-brief.md", input=YOURS)
+        usage.warn("BRIEF_CHANGED", f"{message} Generation only adds.", revise)
     wanted = {new.origin for new in drift.fresh} - drift.already_built - plan.serving().keys()
-    if uncovered := [f"{known.id} ({known.title})" for known in plan.requirements.values() if known.origin in wanted]:
-        message = f"No task serves {listing(uncovered)}. Add tasks for them with apm_plan submit."
-        usage.warn("REQUIREMENTS_UNCOVERED", message)
+    warn_uncovered(
+        [f"{known.id} ({known.title})" for known in plan.requirements.values() if known.origin in wanted], usage
+    )
+
+
+def warn_uncovered(requirements: Sequence[str], usage: Usage) -> None:
+    if requirements:
+        usage.warn("REQUIREMENTS_UNCOVERED", f"No task serves {listing(requirements)}.", remedy("submit", "add tasks"))

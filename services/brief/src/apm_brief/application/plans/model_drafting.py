@@ -128,6 +128,6 @@ class ModelDrafting:
             subtasks=tuple(rest),
             origin=f"{rest[0].origin}+",
         )
-        message = f"The model made {len(entries)} tasks and maxTasks is {max_tasks}"
+        message = f"The model made {len(entries)} tasks and the cap is {max_tasks}"
         self._consultation.usage.warn(PLAN_REPAIRED, f"{message}, so the last {len(rest)} became subtasks of one.")
         return [*kept, group]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from apm_brief.application.models.consultation import Consultation, Job, prompt
-from apm_brief.application.plans.generation import adding_requirements, plannable, planned_meanwhile
+from apm_brief.application.plans.generation import adding_requirements, plannable, planned_meanwhile, warn_uncovered
 from apm_brief.application.ports import Advisers, Plans, Usage, Writing
 from apm_brief.application.proposals.work_orders import WorkOrder, order_to_revise
 from apm_brief.application.proposals.writing import PLAN_REPAIRED, Writer
@@ -17,7 +17,7 @@ from apm_brief.domain.plans.fields import BODY, stored_name
 from apm_brief.domain.plans.plan import Plan, PlanKey, Task, digest
 from apm_brief.domain.proposals.batch import Difference
 from apm_brief.domain.proposals.proposal import Entry, Proposal
-from apm_errors import ApmError, Code, listing
+from apm_errors import ApmError, Code
 from apm_operations import Run
 
 _ROOM_FOR_TASKS = 250_000
@@ -126,9 +126,7 @@ async def _following(drift: Drift, plan: Plan, around: briefing.Surroundings, ta
             entries[entry.id] = replace(entry, requirements=ours.requirements, fields={**ours.fields, **entry.fields})
     cited = {name for entry in added for name in entry.requirements or ()}
     cited |= drift.already_built
-    if uncovered := [new.title for new in drift.fresh if new.origin not in cited]:
-        message = f"No task serves {listing(uncovered)}. Add tasks for them with apm_plan submit."
-        talk.usage.warn("REQUIREMENTS_UNCOVERED", message)
+    warn_uncovered([new.title for new in drift.fresh if new.origin not in cited], talk.usage)
     return [*entries.values(), *added]
 
 

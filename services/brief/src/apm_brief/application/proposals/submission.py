@@ -13,7 +13,7 @@ from apm_brief.domain.plans.plan import Plan, PlanKey, digest
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 from apm_brief.domain.proposals.review import Fault, Review
 from apm_brief.domain.proposals.tokens import Job, Token
-from apm_errors import ApmError, Code, listing
+from apm_errors import ApmError, Code, invalid, listing
 from apm_text import counted, shorten
 
 MOST_ENTRIES = 2000
@@ -24,7 +24,7 @@ async def prepare_submission(
 ) -> Callable[[], Awaitable[Revising]]:
     """Give what writes a submission, or refuse it with every fault, since an agent can do better than a repair."""
     if not entries:
-        raise ApmError(Code.INVALID_ARGUMENT, "tasks is empty. Give at least one task or edit.")
+        raise invalid("tasks", "is empty. Give at least one task or edit.")
     if sum(1 + len(entry.subtasks) for entry in entries) > MOST_ENTRIES:
         raise ApmError(Code.LIMIT_EXCEEDED, f"Submit at most {MOST_ENTRIES:,} tasks and subtasks at a time.")
     usage = Usage("agent")
@@ -46,7 +46,7 @@ async def prepare_submission(
 
 def _under(parent_id: str, entries: Sequence[Entry]) -> Proposal:
     if parent_id:
-        return Proposal((Entry(parent_id, subtasks=tuple(entries), place=f"parentId {parent_id}"),))
+        return Proposal((Entry(parent_id, subtasks=tuple(entries)),))
     return Proposal(tuple(entries))
 
 
@@ -74,9 +74,10 @@ def _reviewed(entries: Sequence[Entry], parent_id: str, token: Token | None, pla
 
 
 def _refusal(code: Code, faults: list[Fault]) -> ApmError:
-    told = [f"{fault.place} {fault.problem}. {fault.remedy}".strip() for fault in faults]
+    told = [f"{fault.place} {fault.problem}. {fault.advice}".strip() for fault in faults]
     message = f"Nothing was written. Mend {counted(len(told), 'fault')} and submit it all again: {' '.join(told)}"
-    return ApmError(code, shorten(message, 4000), faults=told[:500], faultCount=len(told))
+    remedies = dict.fromkeys(each for fault in faults for each in fault.remedies)
+    return ApmError(code, shorten(message, 4000), *remedies, faults=told[:500], faultCount=len(told))
 
 
 def _implied_parent(token: Token, plan: Plan) -> str:
@@ -106,7 +107,7 @@ def _answering(token: Token, proposal: Proposal, plan: Plan) -> Proposal:
     tasks = [plan.by_id[entry.id] for entry in proposal.entries if entry.id in plan.by_id]
     if changed := [task.id for task in tasks if task.fingerprint not in token.fingerprints]:
         raise _stale(f"task {listing(changed)} is not in it or has")
-    astray = ("is no task's subtask. Put it under an entry that has the task's id, or pass parentId",)
+    astray = ("is no task's subtask. Put it under an entry that has the task's id",)
     entries = tuple(entry if entry.id else replace(entry, faults=entry.faults + astray) for entry in proposal.entries)
     edited = {subtask.id for entry in entries for subtask in entry.subtasks}
     split = [task for task in tasks if any(entry.id == task.id and entry.subtasks for entry in entries)]

@@ -8,13 +8,14 @@ from datetime import UTC, datetime
 from apm_brief.application.models.consultation import Consultation, Job, in_batches, prompt
 from apm_brief.application.ports import Advisers, Plans, Usage, Writing
 from apm_brief.application.proposals.writing import PLAN_REPAIRED
+from apm_brief.application.tasks.complexity_report import Report
 from apm_brief.domain.plans import briefing
 from apm_brief.domain.plans.briefing import Surroundings
-from apm_brief.domain.plans.complexity import Assessment, Report, assess
+from apm_brief.domain.plans.complexity import Assessment, assess
 from apm_brief.domain.plans.plan import Plan, PlanKey, digest
 from apm_brief.domain.proposals.batch import Batch, Update
 from apm_brief.domain.research import Research
-from apm_errors import ApmError, Code, listing
+from apm_errors import YOURS, ApmError, Code, listing, remedy
 from apm_operations import Run
 from apm_text import counted
 
@@ -45,7 +46,7 @@ class Analyst:
             self._advisers.require_researcher()
         plan = await self._plans.read(key)
         if not plan.tasks:
-            raise ApmError(Code.PLAN_EMPTY, "The plan has no tasks. Make some with apm_project_brief_create.")
+            raise ApmError(Code.PLAN_EMPTY, "The plan has no tasks.", remedy("plan", "make some", input=YOURS))
         tasks = [task for task in plan.tasks if not task.is_closed and not task.subtasks]
 
         async def job(run: Run) -> Analysis:

@@ -16,7 +16,7 @@ from apm_brief.domain.proposals.proposal import Entry, Proposal
 from apm_brief.domain.proposals.tokens import Job as Order
 from apm_brief.domain.proposals.tokens import Token
 from apm_brief.domain.research import Research
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, again, remedy
 from apm_operations import Run
 from apm_text import counted, shorten
 
@@ -82,13 +82,14 @@ class Expander:
 def _expandable(plan: Plan, request: ExpandRequest) -> Task:
     task = plan.task(request.task_id)
     if plan.parent(task):
-        message = f"{task.id} is a subtask, and can't have its own. First make it a task: remove_subtask with convert."
-        raise ApmError(Code.INVALID_ARGUMENT, message)
+        message = f"{task.id} is a subtask, and can't have its own."
+        raise ApmError(Code.INVALID_ARGUMENT, message, remedy("move", "make it a task first", id=task.id))
     if task.is_closed:
-        raise ApmError(Code.INVALID_ARGUMENT, f"Task {task.id} is {task.status}. Set it to pending to expand it.")
+        reopen = remedy("status", "reopen it first", id=task.id, status="pending")
+        raise ApmError(Code.INVALID_ARGUMENT, f"Task {task.id} is {task.status}.", reopen)
     if task.subtasks and not request.force:
-        message = f"Task {task.id} has {counted(len(task.subtasks), 'subtask')} already. Pass force to replace them"
-        raise ApmError(Code.CONFIRMATION_REQUIRED, f"{message}; those that are started or done are kept.")
+        message = f"Task {task.id} has {counted(len(task.subtasks), 'subtask')} already."
+        raise ApmError(Code.CONFIRMATION_REQUIRED, message, again("replace those that are not started", force=True))
     return task
 
 
@@ -201,8 +202,8 @@ class _Splitting:
         )
         how = prompt("order_expand", id=tasks[0].id) if self._request.task_id else prompt("order_expand_all")
         if later := len(every) - len(tasks):
-            again = "expand each by its id" if self._request.force else "call expand_all again"
-            how += f" After these, {again} for the other {counted(later, 'task')}."
+            more = "expand each by its id" if self._request.force else "call expand_all again"
+            how += f" After these, {more} for the other {counted(later, 'task')}."
         token = Token.for_tasks(Order.REPLACE if self._request.force else Order.EXPAND, tasks)
         return WorkOrder(f"{prompt('expand')}\n\n{how}", context, token, self._usage, self._request.task_id)
 

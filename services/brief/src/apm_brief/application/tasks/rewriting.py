@@ -16,7 +16,7 @@ from apm_brief.domain.proposals import tokens
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 from apm_brief.domain.proposals.review import Review
 from apm_brief.domain.research import Research
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, again
 from apm_operations import Run
 from apm_text import shorten
 
@@ -50,7 +50,7 @@ class Rewriter:
     async def prepare(self, key: PlanKey, request: RewriteRequest) -> Job[Rewriting | WorkOrder]:
         researching = request.research or request.research_only
         if researching:
-            self._advisers.require_researcher()
+            self._advisers.require_researcher("researchOnly" if request.research_only else "research")
         plan = await self._plans.read_around(key, request.task_id)
         task = plan.task(request.task_id)
         given = Entry(task.id, fields={} if request.research_only else request.fields)
@@ -60,7 +60,7 @@ class Rewriter:
             message = f"Task {task.id} has a field over {LONGEST_REWRITTEN:,} characters. Update it by its fields."
             raise ApmError(Code.LIMIT_EXCEEDED, message)
         for fault in Review(Proposal((given,)), plan).faults:
-            raise ApmError(Code.INVALID_ARGUMENT, f"Nothing was written: {fault.place} {fault.problem}. {fault.remedy}")
+            raise ApmError(Code.INVALID_ARGUMENT, f"Nothing was written: {fault.place} {fault.problem}. {fault.advice}")
 
         async def job(run: Run) -> Rewriting | WorkOrder:
             usage = self._advisers.usage("agent")
@@ -72,7 +72,8 @@ class Rewriter:
                 research = await consultation.research(task.fingerprint, question)
             if request.research_only:
                 if named:
-                    usage.warn("ARGUMENT_IGNORED", f"researchOnly changes nothing, so {named} was ignored.")
+                    message = f"Research alone changes nothing, so the task's {named} was not set."
+                    usage.warn("ARGUMENT_IGNORED", message, again("set it", researchOnly=None))
                 return Rewriting(task, (), research, usage)
             edit = given
             if self._advisers.model:

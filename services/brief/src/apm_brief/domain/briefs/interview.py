@@ -9,6 +9,7 @@ from apm_errors import listing
 from apm_text import counted, shorten
 
 DEFAULT_MAX_TASKS = 10
+CUT_SHORT = "…\n\n(It goes on. An export holds the whole brief.)"
 _LONGEST_SUMMARY = 12_000
 _LONGEST_COMMAND = 500
 
@@ -137,7 +138,7 @@ def _quoting(lead: str, texts: list[str] | tuple[str, ...]) -> str:
 def _review(interview: Interview) -> str:
     summary = write_brief(interview.brief, "text").partition("\n")[2].strip()  # less the line that names the format
     if len(summary) > _LONGEST_SUMMARY:
-        summary = f"{summary[:_LONGEST_SUMMARY]}…\n\n(It goes on. Set exportFormat to save the whole brief.)"
+        summary = f"{summary[:_LONGEST_SUMMARY]}{CUT_SHORT}"
     return (
         f"Here is the brief.\n\n{summary}\n\n"
         f'Answer "yes" to turn it into at most {counted(interview.max_tasks, "task")}, or say what to change.'

@@ -12,7 +12,7 @@ from apm_brief.domain.outline.grouping import Piece, group
 from apm_brief.domain.outline.ordering import order_features, order_steps
 from apm_brief.domain.plans.fields import FIELDS
 from apm_brief.domain.proposals.proposal import Entry
-from apm_errors import ApmError, Code, Notice, listing
+from apm_errors import ApmError, Notice, invalid, listing
 from apm_text import counted, shorten
 
 NOTHING_TO_PLAN = "NOTHING_TO_PLAN"
@@ -28,7 +28,7 @@ class Draft(NamedTuple):
 def draft_outline(brief: Brief, max_tasks: int | None = None, planned: Set[str] = frozenset()) -> Draft:
     """Draft at most `max_tasks` top-level tasks for the requirements whose origins are not in `planned`."""
     if max_tasks is not None and max_tasks < 1:
-        raise ApmError(Code.INVALID_ARGUMENT, "maxTasks must be at least 1.")
+        raise invalid("maxTasks", "must be at least 1.")
     if not brief.features:
         raise ApmError(
             NOTHING_TO_PLAN,

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from apm_brief.domain.plans.fields import TEXTS, WithFields
-from apm_errors import ApmError, Code, Notice, listing
+from apm_errors import ApmError, Code, Notice, listing, remedy
 from apm_text import shorten
+
+RENUMBER = remedy("fix", "renumber repeated ids")
 
 
 class PlanKey(NamedTuple):
@@ -89,8 +91,7 @@ class Plan:
 
     def task(self, task_id: str) -> Task:
         if task_id in self.repeated_ids:
-            message = f"Several tasks have the id {task_id}. Run apm_dependencies fix to renumber them."
-            raise ApmError(Code.AMBIGUOUS_ID, message)
+            raise ApmError(Code.AMBIGUOUS_ID, f"Several tasks have the id {task_id}.", RENUMBER)
         if task_id not in self.by_id:
             known = listing(task.id for task in self.tasks) or "none"
             raise ApmError(Code.TASK_NOT_FOUND, f"There is no task {shorten(task_id, 100)}. The plan has: {known}.")

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from apm_brief.domain.plans.fields import FIELDS, Field, Fields, stored_name
-from apm_brief.domain.plans.plan import Plan, Task
+from apm_brief.domain.plans.plan import RENUMBER, Plan, Task
 from apm_brief.domain.proposals.proposal import Entry, Proposal
-from apm_errors import listing
+from apm_errors import Remedy, listing, remedy
 from apm_graph.waits import cycle_through
 from apm_text import shorten
 
@@ -21,8 +21,9 @@ MOST_BYTES = 1 << 20
 class Fault:
     place: str
     problem: str
-    remedy: str  # what the author should do
+    advice: str  # what the author should do
     repair: str  # what was done instead
+    remedies: tuple[Remedy, ...] = ()
 
 
 @dataclass(slots=True)
@@ -66,8 +67,8 @@ class Review:
             self._resolve_requirements(step)
         self._break_cycles()
 
-    def _fault(self, entry: Entry, problem: str, remedy: str, repair: str) -> None:
-        self.faults.append(Fault(_place(entry), problem, remedy, repair))
+    def _fault(self, entry: Entry, problem: str, advice: str, repair: str, *remedies: Remedy) -> None:
+        self.faults.append(Fault(_place(entry), problem, advice, repair, remedies))
 
     def _admit(self, entry: Entry, parent: Step | None) -> None:
         for problem in entry.faults:
@@ -100,7 +101,7 @@ class Review:
         elif parent and (owner is None or owner.id != parent.key):
             self._fault(entry, f"edits {task.id}, which is not a subtask of {parent.name}", as_new, "left it out")
         elif task.id in self.plan.repeated_ids:
-            self._fault(entry, f"edits {task.id}, a repeated id", "Run apm_dependencies fix.", "left it out")
+            self._fault(entry, f"edits {task.id}, a repeated id", "", "left it out", RENUMBER)
         elif task.id in self.steps:
             self._fault(entry, f"edits {task.id} a second time", "Make one entry of the two.", "kept the first")
         elif (self.proposal.spares_started or entry.status == "cancelled") and self.plan.is_under_way(task):
@@ -119,10 +120,9 @@ class Review:
         entry = replace(entry, fields=fields)
         allowed = (step.task.status, "cancelled") if step.task else ("pending", "done")
         if entry.status is not None and entry.status not in allowed:
-            remedy = (
-                f"Here it can be {' or '.join(dict.fromkeys(allowed))}; apm_task_modify update_status sets the others."
-            )
-            self._fault(entry, f"has the status {shorten(entry.status, 50)!r}", remedy, "ignored it")
+            problem = f"has the status {shorten(entry.status, 50)!r}"
+            advice = f"Here it can be {' or '.join(dict.fromkeys(allowed))}."
+            self._fault(entry, problem, advice, "ignored it", remedy("status", "set another status"))
             entry = replace(entry, status=None)
         return entry
 
@@ -131,8 +131,8 @@ class Review:
         if known.required and not text.strip():
             self._fault(entry, f"has no {shown}", "Give it one.", "kept the old one")
         elif known.choices and text not in known.choices:
-            remedy = f"Use {', '.join(known.choices[:-1])} or {known.choices[-1]}."
-            self._fault(entry, f"has the {shown} {shorten(text, 50)!r}", remedy, "ignored it")
+            advice = f"Use {', '.join(known.choices[:-1])} or {known.choices[-1]}."
+            self._fault(entry, f"has the {shown} {shorten(text, 50)!r}", advice, "ignored it")
         elif len(text.encode()) > MOST_BYTES:
             self.is_over_limit = True
             repair = "ignored it" if known.is_list else "cut it short"
@@ -182,8 +182,8 @@ class Review:
             if key := self._requirements.get(name) or self._requirements.get(name.casefold()):
                 keys.append(key)
             else:
-                remedy = f"The plan's requirements are: {listing(self.plan.requirements) or 'none'}."
-                self._fault(step.entry, f"cites the unknown requirement {shorten(name, 50)!r}", remedy, "ignored it")
+                advice = f"The plan's requirements are: {listing(self.plan.requirements) or 'none'}."
+                self._fault(step.entry, f"cites the unknown requirement {shorten(name, 50)!r}", advice, "ignored it")
         step.entry = replace(step.entry, requirements=tuple(dict.fromkeys(keys)))
 
     def _break_cycles(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from apm_brief.domain.plans.plan import Plan, Task
-from apm_errors import ApmError, Code
+from apm_errors import invalid
 
 
 class Job(StrEnum):
@@ -33,7 +33,7 @@ class Token:
     def parse(cls, text: str) -> "Token":
         job, *fingerprints = text.split("-")
         if job not in list(Job) or not fingerprints:
-            raise ApmError(Code.INVALID_ARGUMENT, "That is no work order's token. Pass workOrder.token unchanged.")
+            raise invalid("token", "is no work order's. Give it just as the order has it.")
         return cls(Job(job), tuple(fingerprints))
 
     def __str__(self) -> str:
