@@ -196,6 +196,16 @@ def test_the_history_names_the_token_whatever_the_caller_claims(deployment, name
     assert oldest.startswith("ci (")
 
 
+def test_a_token_undoes_its_own_latest_change_from_any_connection(deployment, name):
+    mine, theirs = (deployment.tokens.add(each, name) for each in ("mine", "theirs"))
+    for token, title in ((mine, "Mine"), (theirs, "Theirs")):
+        with deployment.agent(name, token) as agent:
+            agent.create(title)
+    with deployment.agent(name, mine) as agent:
+        assert agent.data("apm_plan", "undo")["undone"]["summary"] == 'added 1 "Mine"'
+        assert agent.error("apm_plan", "undo")["code"] == "CHANGE_NOT_FOUND"
+
+
 def test_nobody_is_let_in_while_the_file_of_tokens_is_damaged(deployment, name):
     method = next(method for method in every_rpc() if method.name == "GetPlan")
     whole = deployment.tokens.path.read_bytes()
