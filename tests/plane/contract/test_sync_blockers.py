@@ -140,31 +140,30 @@ def test_a_refused_dependency_is_sent_once_the_other_relation_is_gone(synced, se
     assert (done(data["toPlane"]), data["warnings"], synced.blockers(2)) == ([("2", "relate")], [], ["1"])
 
 
-def test_a_link_that_lists_its_edges_in_one_baseline_loses_none(synced, wire):
+def test_links_that_a_merge_has_mixed_lose_no_edge(synced, wire):
     synced.start(task(1), task(2, 1), task(3, 1), task(4, 1), task(5), task(6), task(7))
     synced.relate(5, "blocked_by", 1)
     synced.relate(6, "relates_to", 1)
     tasks, first = synced.stored_tasks(), synced.item(1)["id"]
-    for name, dependencies, local, blockers in [
-        ("2", [], f"-{first}", [first]),  # removed, and synced since
-        ("3", [], first, [first]),  # removed since the last sync
-        ("4", ["1"], first, [first]),
-        ("5", [], "", []),  # added in Plane since
-        ("6", ["1"], f"!{first}", []),  # refused
-        ("7", ["1"], first, [first]),  # removed in Plane since
+    for name, dependencies, local, remote in [
+        ("2", [], "dropped", "blocked_by"),  # removed, and synced since
+        ("3", [], "agreed", "blocked_by"),  # removed since the last sync
+        ("4", ["1"], "agreed", "blocked_by"),
+        ("5", [], "", ""),  # added in Plane since
+        ("6", ["1"], "refused", ""),  # refused
+        ("7", ["1"], "agreed", "blocked_by"),  # removed in Plane since
     ]:
         baselines = tasks[name]["apm"]["plane"]["baselines"]
-        baselines.pop(f"dependencies.{first}", None)
-        baselines["dependencies"] = {"local": local, "remote": " ".join(["2026-01-01T00:00:00+00:00", *blockers])}
+        baselines[f"dependencies.{first}"] = {"local": local, "remote": remote}
+        baselines["dependencies"] = {"local": "of other blockers", "remote": "2026-01-01T00:00:00+00:00"}
         tasks[name]["dependencies"] = dependencies
-    tasks["2"]["apm"]["plane"]["baselines"][f"dependencies.dropped.{first}"] = {"local": "", "remote": first}
     synced.write_plan(*tasks.values())
     wire.reset()
     data = synced.sync()
     assert (done(data["fromPlane"]), data["conflicts"]) == ([("7", "undepend"), ("5", "depend")], [])
     assert codes(data) == codes(synced.sync(full=True)) == ["RELATION_REMAINS"] * 2 + ["RELATION_REFUSED"]
     assert [synced.get(each)["dependencies"] for each in range(2, 8)] == [[], [], ["1"], ["1"], ["1"], []]
-    assert (wire.writes, "dependencies.dropped." in synced.plan_file.read_text()) == ([], False)
+    assert wire.writes == []
 
 
 def test_an_unlinked_blocker_is_reported_until_it_is_imported(synced):

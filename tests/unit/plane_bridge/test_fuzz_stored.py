@@ -7,11 +7,12 @@ from pathlib import Path
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from apm_contracts.task.v1.task_pb2 import PlaneLink
 from apm_errors import ApmError
+from apm_plane.adapters.link_codec import decode_link, encode_link
 from apm_plane.application.sync.ledger import Ledger, refuse_newer_journal
-from apm_plane.domain.sync.edges import Edges
 from apm_plane.domain.sync.report import Report
-from apm_plane.domain.sync.tasks import Baseline, Link, Task
+from apm_plane.domain.sync.tasks import Baseline
 from tests.plane.harness.damage import ID, damaged, values, words
 from tests.support.fuzzing import fuzz_settings
 
@@ -23,10 +24,10 @@ JOURNAL = (Path(__file__).parents[2] / "formats/v1-sync/journal.json").read_byte
     st.dictionaries(st.just("dependencies") | words.map("dependencies.{}".format), st.builds(Baseline, words, words))
 )
 def test_any_baselines_read_as_edges_that_are_stored_without_loss(baselines):
-    linked = Task("1", "uid", "A", link=Link("acme", ID, ID, "ACME-1", "", baselines))
-    edges = Edges.of(linked)
-    assert not (edges.is_echo(now := datetime.now(UTC)) and edges.is_current(now))
-    assert Edges.of(edges.kept_in(linked)) == edges
+    pairs = {name: each._asdict() for name, each in baselines.items()}
+    link = decode_link(PlaneLink(item_id=ID, baselines=pairs))
+    assert not (link.edges.is_echo(now := datetime.now(UTC)) and link.edges.is_current(now))
+    assert decode_link(encode_link(link)) == link
 
 
 class Journal:

@@ -13,11 +13,11 @@ from apm_plane.domain.html_reading import read_html
 from apm_plane.domain.html_writing import text_to_html
 from apm_plane.domain.model import NEVER, PRIORITIES, Item, State
 from apm_plane.domain.sync.descriptions import fingerprint
-from apm_plane.domain.sync.edges import Edges, only_echoed
+from apm_plane.domain.sync.edges import only_echoed
 from apm_plane.domain.sync.fields import Move, Pair, Terms
 from apm_plane.domain.sync.rewriting import rewritten
 from apm_plane.domain.sync.states import GROUPS, StateMap, chosen_names
-from apm_plane.domain.sync.tasks import Baseline, Link, Task
+from apm_plane.domain.sync.tasks import Link, Task
 from tests.plane.harness.fake_rules import sanitised
 
 _GROUPS = {"Backlog": "backlog", "Todo": "unstarted", "Ready": "unstarted", "Doing": "started", "QA": "started"}
@@ -51,7 +51,11 @@ def synced_once(task, item, keep):
     if "description_html" in fields:
         fields["description_html"] = sanitised(fields["description_html"])
     pair = pair.after_sending(fields).after_taking(pulled, TERMS)
-    return pair.task.having(pair.baselines([name for name in moves if name not in conflicts])), pair.item, conflicts
+    return (
+        pair.task.with_baselines(pair.baselines([name for name in moves if name not in conflicts])),
+        pair.item,
+        conflicts,
+    )
 
 
 def mean_the_same(name, local, remote):
@@ -108,15 +112,15 @@ def test_random_edges_converge_and_a_removed_one_never_comes_back(seed):
         added = (local - was_local) | (remote - was_remote)
         removed = (was_local - local) | (was_local - remote)
 
-        edges = replace(Edges.of(task), blockers=frozenset(remote))
+        edges = replace(task.edges, blockers=frozenset(remote))
         local = (local - edges.to_remove(local, ids)) | edges.to_add(local)
         edges = edges.settled(local)
         sent = edges.to_send(local, ids)
         remote |= sent
-        task = edges.sent(sent, sent).kept_in(task)
+        task = task.with_edges(edges.sent(sent, sent))
 
         assert local == (was_local - removed) | added
-        assert remote == local | Edges.of(task).dropped
+        assert remote == local | task.edges.dropped
 
 
 @pytest.mark.parametrize(
@@ -182,9 +186,3 @@ def test_states_can_be_chosen_by_name():
 def test_a_bad_choice_of_states_is_refused(setting):
     with pytest.raises(ApmError, match="Write it like review=In Review"):
         chosen_names(setting)
-
-
-def test_a_baseline_that_was_edited_by_hand_only_costs_a_reading():
-    baselines = {"dependencies": Baseline("", "yesterday"), "dependencies.a": Baseline("agreed", "")}
-    task = Task("1", "uid", "A", link=LINK.having(baselines))
-    assert (Edges.of(task).as_of, Edges.of(task).agreed) == (None, {"a"})

@@ -8,19 +8,19 @@ from typing import Any
 
 from apm_contracts.common.v1.common_pb2 import PlanInfo, PlanRef
 from apm_contracts.task.v1 import change_pb2, task_pb2, task_service_pb2
-from apm_contracts.task.v1.change_pb2 import Change, TaskFields
+from apm_contracts.task.v1.change_pb2 import TaskFields
 from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_errors import ApmError, Code
-from apm_plane.domain.sync.tasks import Baseline, Completion, Link, Task
+from apm_plane.adapters.link_codec import decode_link, encode_link
+from apm_plane.domain.sync.fields import TWO_WAY
+from apm_plane.domain.sync.tasks import Completion, Task
 from apm_rpc.client import Connections
 
-_STATUSES = {number: name[7:].lower().replace("_", "-") for name, number in task_pb2.Status.items()}
-_PRIORITIES = {number: name[9:].lower() if number else "" for name, number in task_pb2.Priority.items()}
-_NUMBERS: dict[str, dict[str, int]] = {
-    "status": {name: n for n, name in _STATUSES.items()},
-    "priority": {name: n for n, name in _PRIORITIES.items()},
+_ENUM_NAMES = {
+    "status": {number: name[7:].lower().replace("_", "-") for name, number in task_pb2.Status.items()},
+    "priority": {number: name[9:].lower() if number else "" for name, number in task_pb2.Priority.items()},
 }
-_CONTENT = ("title", "description", "status", "priority")
+_ENUM_NUMBERS = {field: {name: number for number, name in names.items()} for field, names in _ENUM_NAMES.items()}
 _PAGE_CHARACTERS = 150_000  # small enough that other calls get a turn between pages
 _MOST_READINGS = 5
 
@@ -30,7 +30,8 @@ class GrpcPlan:
         self.info = PlanInfo()  # as last seen
         self._tasks = TaskServiceStub(connections.channel("task"))
         self._ref = ref
-        self._without_item: set[str] = set()  # the uids of tasks with a link that names no item, and so is none
+        # For preconditions, by uid: a damaged link would not be encoded as it was stored.
+        self._stored_links: dict[str, task_pb2.PlaneLink] = {}
 
     async def read(self, *, missing_ok: bool = False) -> list[Task]:
         try:
@@ -40,31 +41,32 @@ class GrpcPlan:
                 return []
             raise
         nodes = (node for top in messages for node in (top, *top.subtasks))
-        self._without_item = {node.uid for node in nodes if node.HasField("plane") and not node.plane.item_id}
+        # A precondition can't state a link that names no item.
+        self._stored_links = {it.uid: it.plane for it in nodes if it.plane.item_id or not it.HasField("plane")}
         return await asyncio.to_thread(_flattened, messages)
 
     async def update(self, edits: Sequence[tuple[Task, Task]]) -> None:
         request = self._request(_action(edits))
+        links = {now.uid: encode_link(now.link) for _, now in edits}
         for was, now in edits:
-            names = [name for name in _CONTENT if getattr(was, name) != getattr(now, name)]
-            precondition = request.preconditions.add(id=was.uid, fields=_fields(was, names))
-            if not was.link and was.uid in self._without_item:
-                precondition.fields.ClearField("plane")
+            names = [name for name in TWO_WAY if getattr(was, name) != getattr(now, name)]
+            request.preconditions.add(id=was.uid, fields=_fields(was, names, self._stored_links.get(was.uid)))
+            fields = _fields(now, names, links[was.uid])
             # People steer from Plane, so their change of state outranks an agent's claim.
-            request.changes.add(update_task=change_pb2.UpdateTask(id=was.uid, fields=_fields(now, names), force=True))
+            request.changes.add(update_task=change_pb2.UpdateTask(id=was.uid, fields=fields, force=True))
             for uid in set(was.dependencies) - set(now.dependencies):
                 request.changes.add(remove_dependency=change_pb2.RemoveDependency(id=was.uid, depends_on=uid))
             for uid in (uid for uid in now.dependencies if uid not in was.dependencies):
                 request.changes.add(add_dependency=change_pb2.AddDependency(id=was.uid, depends_on=uid))
         await self._tasks.ApplyChanges(request)
+        self._stored_links |= links
 
     async def add(self, tasks: Sequence[Task]) -> list[str]:
         request = self._request("sync import")
         request.create_plan = True
-        request.changes.extend(
-            Change(create_task=change_pb2.CreateTask(ref=it.uid, parent_id=it.parent, fields=_fields(it, _CONTENT)))
-            for it in tasks
-        )
+        for task in tasks:
+            fields = _fields(task, TWO_WAY, encode_link(task.link))
+            request.changes.add(create_task=change_pb2.CreateTask(ref=task.uid, parent_id=task.parent, fields=fields))
         return [result.tasks[0].uid for result in (await self._tasks.ApplyChanges(request)).results]
 
     async def task(self, uid: str) -> task_pb2.Task:
@@ -104,43 +106,20 @@ def _flattened(messages: Sequence[task_pb2.Task]) -> list[Task]:
 
 def _task(task: task_pb2.Task, parent: str, uids: Mapping[str, str]) -> Task:
     reports = (note for note in task.notes if note.kind == task_pb2.NOTE_KIND_COMPLETION)
+    values: dict[str, Any] = {name: getattr(task, name) for name in TWO_WAY}
     return Task(
         task.id,
         task.uid,
-        task.title,
-        task.description,
-        _STATUSES[task.status],
-        _PRIORITIES[task.priority],
-        parent,
-        tuple(uids[each] for each in task.dependencies if each in uids),
-        tuple(Completion(note.at, note.author, note.text, note.commit, note.evidence) for note in reports),
-        task.claim.agent,
-        _link(task.plane),
+        **values | {name: names[values[name]] for name, names in _ENUM_NAMES.items()},
+        parent=parent,
+        dependencies=tuple(uids[each] for each in task.dependencies if each in uids),
+        completions=tuple(Completion(note.at, note.author, note.text, note.commit, note.evidence) for note in reports),
+        claimed_by=task.claim.agent,
+        link=decode_link(task.plane),
     )
 
 
-def _link(link: task_pb2.PlaneLink) -> Link | None:
-    baselines = {name: Baseline(each.local, each.remote) for name, each in link.baselines.items()}
-    return Link(link.workspace, link.project_id, link.item_id, link.key, link.url, baselines) if link.item_id else None
-
-
-def _fields(task: Task, names: Sequence[str]) -> TaskFields:
+def _fields(task: Task, names: Sequence[str], link: task_pb2.PlaneLink | None) -> TaskFields:
     values: dict[str, Any] = {name: getattr(task, name) for name in names}
-    values |= {name: numbers[values[name]] for name, numbers in _NUMBERS.items() if name in values}
-    return TaskFields(plane=_link_message(task.link), **values)
-
-
-def _link_message(link: Link | None) -> task_pb2.PlaneLink:
-    if link is None:
-        return task_pb2.PlaneLink()
-    baselines = {
-        name: task_pb2.Baseline(local=local, remote=remote) for name, (local, remote) in link.baselines.items()
-    }
-    return task_pb2.PlaneLink(
-        workspace=link.workspace,
-        project_id=link.project_id,
-        item_id=link.item_id,
-        key=link.key,
-        url=link.url,
-        baselines=baselines,
-    )
+    values |= {name: numbers[values[name]] for name, numbers in _ENUM_NUMBERS.items() if name in values}
+    return TaskFields(plane=link, **values)

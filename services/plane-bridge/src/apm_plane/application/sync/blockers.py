@@ -9,8 +9,7 @@ from apm_plane.application.sync.context import Round
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import Item, Relations
 from apm_plane.domain.sync import report
-from apm_plane.domain.sync.completions import unposted
-from apm_plane.domain.sync.edges import FIELD, Edges
+from apm_plane.domain.sync.edges import FIELD, Edges, Freshness
 from apm_plane.domain.sync.graph import Graph
 from apm_plane.domain.sync.report import Change, Conflict
 from apm_plane.domain.sync.tasks import Task
@@ -42,7 +41,7 @@ async def read_blockers(sync: Round, items: Sequence[Item], percents: tuple[int,
     seen, (start, end) = set[str](), percents
     blocks, refusals = defaultdict[str, set[str]](set), list[tuple[str, str]]()
     for item_id in sync.linked if items else ():
-        edges = Edges.of(sync.task_of(item_id))
+        edges = sync.task_of(item_id).edges
         refusals += [(item_id, blocker) for blocker in edges.refused]
         for blocker in edges.blockers:
             blocks[blocker].add(item_id)
@@ -75,7 +74,7 @@ async def _stale(sync: Round) -> list[Item]:
     """Items out of scope count too: a relation moves `updated_at` only at the end where it was made."""
     stale, in_doubt = [], []
     for item_id, uid in sync.linked.items():
-        item, edges = sync.items[item_id], Edges.of(sync.ledger.tasks[uid])
+        item, edges = sync.items[item_id], sync.ledger.tasks[uid].edges
         if (sync.scope.full and uid in sync.wanted) or item_id in sync.scope.audited:
             stale.append(item)
         elif edges.is_echo(item.updated_at):
@@ -85,11 +84,10 @@ async def _stale(sync: Round) -> list[Item]:
     if len(in_doubt) > _MOST_IN_DOUBT:  # an interrupted sync did not get to its last look
         await sync.ledger.mark_unchecked([item.id for item in in_doubt])
         for item in in_doubt:
-            task = sync.task_of(item.id)
-            sync.ledger.put(Edges.of(task).read_at(item.updated_at).kept_in(task))
+            sync.mark(item.id, Freshness.READ, item.updated_at)
         return stale
     # What is probably the echo of our own write is checked when there is a request to spare.
-    is_busy = any(unposted(sync.ledger.tasks[uid]) for uid in sync.linked.values() if uid in sync.wanted)
+    is_busy = any(sync.ledger.tasks[uid].unposted for uid in sync.linked.values() if uid in sync.wanted)
     if is_busy:
         return stale
     if stale or in_doubt or sync.looked_up_project:
@@ -99,19 +97,17 @@ async def _stale(sync: Round) -> list[Item]:
 
 def _record(sync: Round, item: Item, relations: Relations, blocks: defaultdict[str, set[str]]) -> None:
     task = sync.task_of(item.id)
-    edges, blockers = Edges.of(task), frozenset(ref.item_id for ref in relations.blocked_by)
-    is_past_lost = not edges.knows_past
+    edges, blockers = task.edges, frozenset(ref.item_id for ref in relations.blocked_by)
     for blocker in edges.blockers ^ blockers:
         blocks[blocker] ^= {item.id}
-    sync.ledger.put(edges.having_read(blockers, item.updated_at).kept_in(task))
+    sync.ledger.put(task.with_edges(edges.having_read(blockers, item.updated_at)))
     sync.ledger.mark_checked([item.id])
     blocked = {ref.item_id for ref in relations.blocking if ref.item_id in sync.linked}
     for other_id in blocks[item.id] ^ blocked:
         other = sync.task_of(other_id)
-        edges = Edges.of(other)
-        sync.ledger.put(replace(edges, blockers=edges.blockers ^ {item.id}).kept_in(other))
-    for other in map(sync.task_of, blocked if is_past_lost else ()):  # which leaves both ends of an edge in doubt
-        sync.ledger.put(Edges.of(other).disputing({item.id}).kept_in(other))
+        sync.ledger.put(other.with_edges(replace(other.edges, blockers=other.edges.blockers ^ {item.id})))
+    for other in map(sync.task_of, () if edges.has_history else blocked):  # both ends of an edge are then in doubt
+        sync.ledger.put(other.with_edges(other.edges.disputing({item.id})))
     blocks[item.id] = blocked
 
 
@@ -121,14 +117,13 @@ def _lift_refusals(sync: Round, item: Item, relations: Relations, refusals: Sequ
     for blocked, blocker in refusals:
         if item.id in (blocked, blocker) and not related >= {blocked, blocker}:
             task = sync.task_of(blocked)
-            edges = Edges.of(task)
-            if blocker not in edges.blockers:
-                sync.ledger.put(replace(edges, refused=edges.refused - {blocker}).kept_in(task))
+            if blocker not in task.edges.blockers:
+                sync.ledger.put(task.with_edges(replace(task.edges, refused=task.edges.refused - {blocker})))
 
 
 def _remove(sync: Round, item_id: str) -> None:
     task = sync.task_of(item_id)
-    removed = sorted(Edges.of(task).to_remove(sync.prerequisites(task), sync.linked), key=sync.key_of)
+    removed = sorted(task.edges.to_remove(sync.prerequisites(task), sync.linked), key=sync.key_of)
     uids = {sync.linked[each] for each in removed}
     changes = [Change(task.uid, "undepend", before=sync.task_of(each).id) for each in removed]
     sync.ledger.put(replace(task, dependencies=tuple(uid for uid in task.dependencies if uid not in uids)), *changes)
@@ -136,7 +131,7 @@ def _remove(sync: Round, item_id: str) -> None:
 
 def _add(sync: Round, item_id: str, graph: Graph, just_read: set[str]) -> None:
     task = sync.task_of(item_id)
-    edges, changes = _with_disputes_decided(sync, Edges.of(task)), []
+    edges, changes = _with_disputes_decided(sync, task.edges), []
     unlinked_disputes = {each for each in edges.disputed if each not in sync.linked}
     for blocker_id in sorted(edges.to_add(sync.prerequisites(task)) | (unlinked_disputes - sync.prerequisites(task))):
         if blocker_id in sync.linked:
@@ -153,7 +148,7 @@ def _add(sync: Round, item_id: str, graph: Graph, just_read: set[str]) -> None:
                 report.blocker_not_linked(task, "an item that is archived or in another project")
             )
     edges = edges.settled(sync.prerequisites(task))
-    sync.ledger.put(edges.kept_in(task), *changes)
+    sync.ledger.put(task.with_edges(edges), *changes)
     if disputed := [sync.task_of(each) for each in sorted(edges.disputed - unlinked_disputes, key=sync.key_of)]:
         local = [sync.ledger.tasks[uid] for uid in task.dependencies]
         sync.report.conflicts.append(Conflict(task.uid, FIELD, _ids(local), _ids([*local, *disputed])))

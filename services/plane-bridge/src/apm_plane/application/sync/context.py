@@ -11,6 +11,7 @@ from apm_plane.application.sync.ports import Journal, Plan, Progress
 from apm_plane.application.views import people_names
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import Item, Project, Relations
+from apm_plane.domain.sync.edges import Freshness
 from apm_plane.domain.sync.fields import Pair, Side, Terms
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.states import SETTING, StateMap
@@ -32,7 +33,7 @@ class Sides:
         key, plane = f"{project.identifier}-{item.number}", self.directory.plane
         return Link(plane.slug, project.id, item.id, key, plane.item_url(key))
 
-    async def terms(self, project: Project, item: Item, fields: Sequence[str]) -> Terms:
+    async def terms(self, project: Project, item: Item, fields: Collection[str]) -> Terms:
         """Ask Plane only for what these fields need."""
         html = [item.description_html] if "description" in fields else []
         people = await people_names(self.directory, project, (), html)
@@ -90,6 +91,10 @@ class Round:
 
     def task_of(self, item_id: str) -> Task:
         return self.ledger.tasks[self.linked[item_id]]
+
+    def mark(self, item_id: str, freshness: Freshness, as_of: datetime) -> None:
+        task = self.task_of(item_id)
+        self.ledger.put(task.with_edges(task.edges.marked(freshness, as_of)))
 
     def key_of(self, item_id: str) -> str:
         item = self.items[item_id]

@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from apm_plane.application.sync.blockers import read_blockers
 from apm_plane.application.sync.context import Round
 from apm_plane.domain.model import Item
-from apm_plane.domain.sync.edges import Edges, only_echoed
+from apm_plane.domain.sync.edges import Freshness, only_echoed
 
 _PAUSES = (0.2, 0.5, 1, 2, *[4] * 30)
 _MOST_IDLE_LOOKS = 4
@@ -35,15 +35,14 @@ class Echoes:
 
     def expect(self, before: Item, written_at: datetime, *, is_new: bool = False) -> None:
         """`before` is the item as it was read just before the write."""
-        task = self._sync.task_of(before.id)
-        edges = Edges.of(task)
+        edges = self._sync.task_of(before.id).edges
         if is_new:
             self._new.add(before.id)
         if is_new or edges.is_current(before.updated_at) or before.id in self._awaited:
             self._awaited[before.id] = written_at
         elif not edges.is_echo(before.updated_at):
             return  # someone else has moved it, so it stays due for a reading
-        self._sync.ledger.put(edges.written_at(written_at).kept_in(task))
+        self._sync.mark(before.id, Freshness.WRITTEN, written_at)
 
     async def take_last_look(self) -> None:
         """Record where the echoes end. For one item, the next sync does better, by reading its blockers."""
@@ -61,8 +60,7 @@ class Echoes:
         echoed = sorted((each for each in self._awaited if each in explained), key=self._new.__contains__)
         await self._sync.ledger.mark_unchecked(echoed)
         for item_id in echoed:
-            task = self._sync.task_of(item_id)
-            self._sync.ledger.put(Edges.of(task).read_at(latest[item_id]).kept_in(task))
+            self._sync.mark(item_id, Freshness.READ, latest[item_id])
         first = [replace(self._sync.items[each], updated_at=latest[each]) for each in echoed[:_MOST_CHECKED_AT_ONCE]]
         await read_blockers(self._sync, first, (97, 99))
 

@@ -14,12 +14,11 @@ from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import Item, ItemRef, Project, Relations
 from apm_plane.domain.sync.edges import NO_EDGES
-from apm_plane.domain.sync.fields import FIELDS, Pair
+from apm_plane.domain.sync.fields import FIELDS, TWO_WAY, Pair
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.tasks import SOURCE, Task
 
 MOST_ITEMS = 200
-_CONTENT = ["title", "description", "status", "priority"]
 
 
 async def import_item(sides: Sides, target: Key | ItemRef) -> Outcome:
@@ -92,10 +91,10 @@ class _Family:
             above = self._plan.get(above.parent, above)
             parent, parent_id = above.uid, above.link.item_id if above.link else ""
         task = Task("", item.id, "", parent=parent or parent_id, link=self._sides.link_to(project, item))
-        pair = Pair(task, item, parent_id).after_taking(_CONTENT, await self._sides.terms(project, item, FIELDS))
+        pair = Pair(task, item, parent_id).after_taking(TWO_WAY, await self._sides.terms(project, item, FIELDS))
         if pair.task.status == "deferred":  # new items start in the backlog, and whoever imports one wants it done
             pair = replace(pair, task=replace(pair.task, status="pending"))
-        return pair.task.having(pair.now | NO_EDGES)
+        return pair.task.with_baselines(pair.now).with_edges(NO_EDGES)
 
     def _admit(self, item: Item) -> None:
         self.members.setdefault(item.id, item)

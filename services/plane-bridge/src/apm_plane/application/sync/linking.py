@@ -33,8 +33,8 @@ async def link(sides: Sides, task_id: str, target: Target, keep: Mapping[str, Si
         await _set_external_id(sides, task, named.ref)
     if is_new:
         is_untouched = not (item.external_source or item.external_id)  # so people made whatever blockers it has
-        made = sides.link_to(named.project, item).having(NO_EDGES if is_untouched else {})
-        await sides.plan.update([(task, replace(task, link=made))])
+        linked = replace(task, link=sides.link_to(named.project, item))
+        await sides.plan.update([(task, linked.with_edges(NO_EDGES) if is_untouched else linked)])
     scope = Scope(ids=[task.uid], with_subtasks=False, keep=keep)
     return (await synchronise(sides if keep else replace(sides, journal=None), scope))._replace(subject=task.uid)
 

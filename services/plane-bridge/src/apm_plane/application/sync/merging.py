@@ -17,7 +17,7 @@ from apm_plane.domain.edits import MOST_TEXT_BYTES
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import Item, ItemFields, Project
 from apm_plane.domain.sync import completions, report
-from apm_plane.domain.sync.edges import NO_EDGES, Edges
+from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import FIELDS, Move, Pair, Terms
 from apm_plane.domain.sync.report import Change, Conflict
 from apm_plane.domain.sync.rewriting import loses_formatting
@@ -39,7 +39,7 @@ class Merger:
         pair = blank.after_sending(fields)
         self._report.requests += 1
         if not self._sync.is_preview:
-            await self._ledger.intend(Intent(task.uid, time.time(), baselines=pair.baselines(names) | NO_EDGES))
+            await self._ledger.intend(Intent(task.uid, time.time(), baselines=pair.baselines(names)))
             try:
                 made = await self._plane.create_item(project.id, fields | _external_id(task))
             except ApmError as error:
@@ -50,8 +50,9 @@ class Merger:
             pair = replace(pair, item=made)
             self._echoes.heard(made)
         item = pair.item
-        link = self._sync.sides.link_to(project, item).having(pair.baselines(names) | NO_EDGES)
-        self._ledger.put(replace(task, link=link if item.number else replace(link, key="", url="")))
+        link = replace(self._sync.sides.link_to(project, item), edges=NO_EDGES)
+        link = link if item.number else replace(link, key="", url="")
+        self._ledger.put(replace(task, link=link).with_baselines(pair.baselines(names)))
         self._sync.items[item.id], self._sync.linked[item.id] = item, task.uid
         self._report.to_plane.append(Change(task.uid, "create"))
         self._echoes.expect(item, item.updated_at, is_new=True)
@@ -76,7 +77,7 @@ class Merger:
         """Send what only adds to an item."""
         if blockers := self._new_blockers(self._sync.task_of(item.id)):
             await self._relate(item, blockers)
-        for completion in [] if self._sync.scope.is_import else completions.unposted(self._sync.task_of(item.id)):
+        for completion in [] if self._sync.scope.is_import else self._sync.task_of(item.id).unposted:
             self._report.requests += 1
             sent_at, is_new = self._echoes.now(), True
             if not self._sync.is_preview:
@@ -87,7 +88,7 @@ class Merger:
                     if error.code != PlaneCode.EXTERNAL_ID_TAKEN:
                         raise
                     is_new = False
-            task = completions.with_posted(self._sync.task_of(item.id), completion)
+            task = self._sync.task_of(item.id).with_posted(completion)
             self._ledger.put(task)
             if is_new:
                 self._wrote(item, sent_at, Change(task.uid, "comment", after=completion.text))
@@ -121,12 +122,12 @@ class Merger:
     def _has_writes(self, pair: Pair, moves: dict[str, Move]) -> bool:
         if self._sync.scope.is_import:
             return not pair.item.external_id
-        return Move.PUSH in moves.values() or bool(self._new_blockers(pair.task) or completions.unposted(pair.task))
+        return Move.PUSH in moves.values() or bool(self._new_blockers(pair.task) or pair.task.unposted)
 
     def _new_blockers(self, task: Task) -> frozenset[str]:
         if self._sync.scope.is_import or not self._sync.has_relations or not task.dependencies:
             return frozenset()
-        return Edges.of(task).to_send(self._sync.prerequisites(task), self._sync.linked)
+        return task.edges.to_send(self._sync.prerequisites(task), self._sync.linked)
 
     async def _push(self, pair: Pair, terms: Terms, moves: dict[str, Move], *, may_give_up: bool) -> bool:
         """Give False if the rate limit held the write back for so long that the item should be read again."""
@@ -144,7 +145,7 @@ class Merger:
             if (answer := await (self._unless_held_back(write) if may_give_up else write)) is None:
                 return False
             sent, written_at = replace(pair, item=answer), self._echoes.heard(answer)
-        self._ledger.put(task.having(sent.baselines(names)))
+        self._ledger.put(task.with_baselines(sent.baselines(names)))
         self._sync.items[item.id] = sent.item  # beside the new baselines, the old values would pass for edits
         if "description" in names and loses_formatting(item.description_html, sent.item.description_html):
             self._report.warn(report.formatting_lost(task), only_now=True)
@@ -175,7 +176,7 @@ class Merger:
             self._ledger.warn_once_saved(report.claim_ended(task, taken.task.status, is_preview=self._sync.is_preview))
         changes = [Change(task.uid, "update", name, getattr(task, name), getattr(taken.task, name)) for name in names]
         if settled := names + _named(moves, Move.AGREE):
-            self._ledger.put(taken.task.having(taken.baselines(settled)), *changes)
+            self._ledger.put(taken.task.with_baselines(taken.baselines(settled)), *changes)
         for name in _named(moves, Move.CONFLICT):
             self._report.conflicts.append(Conflict(task.uid, name, *self._shown(pair, name, terms)))
 
@@ -191,7 +192,7 @@ class Merger:
                     raise
                 do_without_relations(self._sync)
                 return
-        self._ledger.put(Edges.of(task).sent(blockers, stored).kept_in(task))
+        self._ledger.put(task.with_edges(task.edges.sent(blockers, stored)))
         for key in sorted(map(self._sync.key_of, blockers - stored)):
             self._report.warn(report.relation_refused(task, key))
         keys = sorted(map(self._sync.key_of, blockers & stored))

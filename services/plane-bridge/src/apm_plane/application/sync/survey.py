@@ -12,13 +12,13 @@ from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import Item, Project
 from apm_plane.domain.sync import report
 from apm_plane.domain.sync.descriptions import fingerprint
-from apm_plane.domain.sync.edges import Edges
-from apm_plane.domain.sync.fields import Pair
+from apm_plane.domain.sync.edges import Freshness
+from apm_plane.domain.sync.fields import FIELDS, Pair
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.tasks import SOURCE, Task
 
-ITEM_FIELDS = ["sequence_id", "project", "name", "description_html", "priority", "state", "parent", "updated_at"]
-ITEM_FIELDS += ["external_source", "external_id"]
+ITEM_FIELDS = ["sequence_id", "project", "updated_at", "external_source", "external_id"]
+ITEM_FIELDS += [each.plane_name for each in FIELDS.values()]
 CLOSED_TO_US = (Code.PERMISSION_DENIED, PlaneCode.PROJECT_NOT_FOUND, PlaneCode.NOT_A_MEMBER, PlaneCode.PROJECT_ARCHIVED)
 
 _CREATE_SECONDS = 2  # for Plane to finish a create whose sender has gone
@@ -77,7 +77,7 @@ async def _list(sync: Round, project: Project) -> None:
     sync.sides.progress(1, f"Reading the items of {project.identifier}")
     directory = sync.sides.directory
     tasks = [task for task in sync.ledger.tasks.values() if task.link and task.link.project_id == project.id]
-    unseen = {each for task in tasks if task.link for each in (task.link.item_id, *Edges.of(task).blockers)}
+    unseen = {each for task in tasks if task.link for each in (task.link.item_id, *task.edges.blockers)}
     is_all_linked = all(sync.ledger.tasks[uid].link for uid in sync.wanted)
     try:
         async with directory.explaining(project.id):
@@ -108,7 +108,8 @@ def _tie_by_link(sync: Round) -> None:
         link = sync.sides.link_to(sync.projects[sync.items[item_id].project_id], sync.items[item_id])
         was = tasks[0].link  # which may be damaged, or from before the project or workspace was renamed
         if was and (was.workspace, was.project_id, was.key) != (link.workspace, link.project_id, link.key):
-            sync.ledger.put(replace(tasks[0], link=replace(link, baselines=tasks[0].baselines)))
+            link = replace(link, baselines=was.baselines, edges=was.edges, posted=was.posted)
+            sync.ledger.put(replace(tasks[0], link=link))
 
 
 def _tie_by_external_id(sync: Round) -> None:
@@ -138,14 +139,16 @@ def _recover(sync: Round, intent: Intent) -> None:
     shown = {name: each for name, each in intent.baselines.items() if name in now and now[name].remote == each.remote}
     if not intent.item_id:
         # The last write may never have arrived. The item is then another clone's, whose values are no edits of ours.
-        is_in_doubt = intent is sync.ledger.earlier_intents[-1]
-        sync.ledger.put(task.having({**(shown if is_in_doubt else intent.baselines), **task.baselines}))
+        if intent is not sync.ledger.earlier_intents[-1]:
+            shown = {name: each for name, each in intent.baselines.items() if name in FIELDS}
+            task = task if task.edges.has_history else task.with_edges(replace(task.edges, freshness=Freshness.UNREAD))
+        sync.ledger.put(task.with_baselines({**shown, **task.baselines}))
     elif intent.item_id == task.link.item_id:
-        task = task.having(shown)
+        task = task.with_baselines(shown)
         if intent.blockers:
             # Until they are read, as dropped: one that is in Plane does not come back, and one that isn't is sent.
-            edges = Edges.of(task)
-            task = replace(edges, dropped=edges.dropped | intent.blockers, as_of=None).kept_in(task)
+            edges = replace(task.edges, dropped=task.edges.dropped | intent.blockers)
+            task = task.with_edges(edges.marked(Freshness.UNREAD))
         sync.ledger.put(task)
 
 

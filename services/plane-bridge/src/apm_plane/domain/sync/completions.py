@@ -1,20 +1,9 @@
-"""A task's completion reports as comments, and which of them Plane has."""
+"""A task's completion reports as comments."""
 
 from html import escape
 
 from apm_plane.domain.html_writing import markdown_to_html, storable, text_to_html
-from apm_plane.domain.sync.tasks import Baseline, Completion, Task
-
-FIELD = "notes"
-
-
-def unposted(task: Task) -> list[Completion]:
-    posted = _posted(task)
-    return list({each.id: each for each in task.completions if each.id not in posted}.values())
-
-
-def with_posted(task: Task, completion: Completion) -> Task:
-    return task.having({FIELD: Baseline(" ".join([*_posted(task), completion.id]), "")})
+from apm_plane.domain.sync.tasks import Completion
 
 
 def completion_html(report: Completion) -> str:
@@ -23,7 +12,3 @@ def completion_html(report: Completion) -> str:
     if report.commit:
         html += f"<p>Commit: <code>{escape(storable(report.commit))}</code></p>"
     return html + (text_to_html(f"Evidence: {report.evidence}") if report.evidence else "")
-
-
-def _posted(task: Task) -> list[str]:
-    return task.baselines[FIELD].local.split() if FIELD in task.baselines else []

@@ -4,11 +4,11 @@ Each side is compared with its own half of the baseline, never with the other si
 can't express, such as urgent for high, is no change, and stays until someone changes that field.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any, Literal, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from apm_plane.domain.html_reading import read_html
 from apm_plane.domain.html_writing import storable
@@ -20,16 +20,6 @@ from apm_plane.domain.sync.tasks import Baseline, Task, digest
 from apm_text import shorten
 
 Side = Literal["local", "plane"]
-
-# Plane's name for each field, and the attribute of an Item that holds it.
-_IN_PLANE = {
-    "title": ("name", "title"),
-    "description": ("description_html", "description_html"),
-    "status": ("state", "state_id"),
-    "priority": ("priority", "priority"),
-    "parent": ("parent", "parent_id"),
-}
-FIELDS = tuple(_IN_PLANE)
 
 
 class Move(Enum):
@@ -56,14 +46,9 @@ class Pair:
     @cached_property
     def now(self) -> dict[str, Baseline]:
         """What the baselines would be, if the two sides agreed as they are."""
-        task, item = self.task, self.item
-        now = {
-            "title": Baseline(task.title, item.title),
-            "description": Baseline(digest(task.description), descriptions.fingerprint(item.description_html)),
-            "status": Baseline(task.status, item.state_id),
-            "priority": Baseline(task.priority, item.priority),
+        return {
+            name: it.baseline(self) for name, it in FIELDS.items() if name != "parent" or self.parent_id is not None
         }
-        return now if self.parent_id is None else now | {"parent": Baseline(self.parent_id, item.parent_id)}
 
     @cached_property
     def unsettled(self) -> list[str]:
@@ -74,20 +59,20 @@ class Pair:
         moves = {name: self._move(name, terms) for name in self.unsettled}
         for name in keep.keys() & {name for name, move in moves.items() if move is Move.CONFLICT}:
             moves[name] = Move.PUSH if keep[name] == "local" else Move.PULL
-        if moves.get("parent") is Move.PULL:  # people may nest items as they like; the plan has two levels
-            moves["parent"] = Move.AGREE
-        return moves
+        return {name: Move.AGREE if move is Move.PULL and name not in TWO_WAY else move for name, move in moves.items()}
 
     def to_send(self, names: list[str], terms: Terms) -> ItemFields:
-        return cast(ItemFields, {_IN_PLANE[name][0]: self._for_plane(name, terms) for name in names})
+        return cast(ItemFields, {FIELDS[name].plane_name: FIELDS[name].to_plane(self, terms) for name in names})
 
     def after_sending(self, fields: ItemFields) -> "Pair":
         sent = cast(Mapping[str, Any], fields)
-        values: dict[str, Any] = {ours: sent[theirs] or "" for theirs, ours in _IN_PLANE.values() if theirs in sent}
+        values: dict[str, Any] = {
+            it.attribute: sent[it.plane_name] or "" for it in FIELDS.values() if it.plane_name in sent
+        }
         return replace(self, item=replace(self.item, **values))
 
     def after_taking(self, names: list[str], terms: Terms) -> "Pair":
-        values: dict[str, Any] = {name: self._for_plan(name, terms) for name in names}
+        values: dict[str, Any] = {name: FIELDS[name].to_plan(self, terms) for name in names}
         return replace(self, task=replace(self.task, **values)) if names else self
 
     def baselines(self, names: list[str]) -> dict[str, Baseline]:
@@ -96,14 +81,14 @@ class Pair:
     def shown(self, name: str, terms: Terms) -> tuple[str, str]:
         """Give the field as the plan and as Plane have it, for people to read."""
         if name == "description":
-            return self.task.description, self._for_plan(name, terms)
+            return self.task.description, FIELDS[name].to_plan(self, terms)
         return (self.task.status, terms.states.name_of(self.item.state_id)) if name == "status" else self.now[name]
 
     def _baseline(self, name: str) -> Baseline | None:
         return self.task.baselines.get(name, Baseline("", "") if name == "parent" else None)
 
     def _move(self, name: str, terms: Terms) -> Move:
-        if self._agree(name, terms):
+        if FIELDS[name].agree(self, terms):
             return Move.AGREE
         if (was := self._baseline(name)) is None:
             return self._first_move(name, terms)
@@ -121,40 +106,68 @@ class Pair:
             return Move.PULL
         return Move.PUSH if remote == ("none" if name == "priority" else "") else Move.CONFLICT
 
-    def _agree(self, name: str, terms: Terms) -> bool:
-        match name:
-            case "description":
-                return descriptions.says(self.item.description_html, self.task.description, terms.people)
-            case "status":
-                return terms.states.fits(self.task.status, self.item.state_id)
-            case "priority":
-                return self.task.priority == self._for_plan(name, terms)
-            case _:
-                return self.now[name].remote in (self.now[name].local, self._for_plane(name, terms))
 
-    def _for_plane(self, name: str, terms: Terms) -> str | None:
-        match name:
-            case "title":
-                return shorten(" ".join(storable(self.task.title).split()), LONGEST_TITLE) or "Untitled"
-            case "description":
-                return rewritten(self.item.description_html, self.task.description, terms.people)
-            case "status":
-                return terms.states.state_for(self.task.status).id
-            case "priority":
-                return self.task.priority or "none"
-            case _:
-                return self.parent_id or None
+class SyncedField(NamedTuple):
+    plane_name: str
+    attribute: str  # of an Item
+    baseline: Callable[[Pair], Baseline]
+    agree: Callable[[Pair, Terms], bool]
+    to_plane: Callable[[Pair, Terms], str | None]
+    to_plan: Callable[[Pair, Terms], str]
+    is_two_way: bool = True
 
-    def _for_plan(self, name: str, terms: Terms) -> str:
-        match name:
-            case "title":
-                return self.item.title.strip() or "Untitled"
-            case "description":
-                return read_html(self.item.description_html, terms.people).text
-            case "status":
-                return terms.states.status_of(self.item.state_id)
-            case _:
-                unset = "" if self.task.parent else "medium"
-                return {"urgent": "high", "high": "high", "medium": "medium", "low": "low"}.get(
-                    self.item.priority, unset
-                )
+
+def _plane_title(pair: Pair, _: Terms) -> str:
+    return shorten(" ".join(storable(pair.task.title).split()), LONGEST_TITLE) or "Untitled"
+
+
+def _plan_priority(pair: Pair, _: Terms) -> str:
+    priorities = {"urgent": "high", "high": "high", "medium": "medium", "low": "low"}
+    return priorities.get(pair.item.priority, "" if pair.task.parent else "medium")
+
+
+# All that is synced field by field, by its name in a Task. A field that is not here stays in the plan.
+FIELDS = {
+    "title": SyncedField(
+        "name",
+        "title",
+        baseline=lambda it: Baseline(it.task.title, it.item.title),
+        agree=lambda it, terms: it.item.title in (it.task.title, _plane_title(it, terms)),
+        to_plane=_plane_title,
+        to_plan=lambda it, _: it.item.title.strip() or "Untitled",
+    ),
+    "description": SyncedField(
+        "description_html",
+        "description_html",
+        baseline=lambda it: Baseline(digest(it.task.description), descriptions.fingerprint(it.item.description_html)),
+        agree=lambda it, terms: descriptions.says(it.item.description_html, it.task.description, terms.people),
+        to_plane=lambda it, terms: rewritten(it.item.description_html, it.task.description, terms.people),
+        to_plan=lambda it, terms: read_html(it.item.description_html, terms.people).text,
+    ),
+    "status": SyncedField(
+        "state",
+        "state_id",
+        baseline=lambda it: Baseline(it.task.status, it.item.state_id),
+        agree=lambda it, terms: terms.states.fits(it.task.status, it.item.state_id),
+        to_plane=lambda it, terms: terms.states.state_for(it.task.status).id,
+        to_plan=lambda it, terms: terms.states.status_of(it.item.state_id),
+    ),
+    "priority": SyncedField(
+        "priority",
+        "priority",
+        baseline=lambda it: Baseline(it.task.priority, it.item.priority),
+        agree=lambda it, terms: it.task.priority == _plan_priority(it, terms),
+        to_plane=lambda it, _: it.task.priority or "none",
+        to_plan=_plan_priority,
+    ),
+    "parent": SyncedField(
+        "parent",
+        "parent_id",
+        baseline=lambda it: Baseline(it.parent_id or "", it.item.parent_id),
+        agree=lambda it, _: it.item.parent_id == it.parent_id,
+        to_plane=lambda it, _: it.parent_id or None,
+        to_plan=lambda it, _: it.task.parent,
+        is_two_way=False,  # people may nest items as they like; the plan has two levels
+    ),
+}
+TWO_WAY = [name for name, each in FIELDS.items() if each.is_two_way]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from apm_plane.domain.keys import UUID
 from apm_plane.domain.model import ItemRef
+from apm_plane.domain.sync.edges import Edges
 
 SOURCE = "agentpm"  # the external source of our items and comments
 
@@ -26,7 +27,9 @@ class Link:
     item_id: str
     key: str
     url: str
-    baselines: Mapping[str, Baseline] = field(default_factory=dict)
+    baselines: Mapping[str, Baseline] = field(default_factory=dict)  # by field
+    edges: Edges = field(default_factory=Edges)
+    posted: tuple[str, ...] = ()  # the ids of the completions that Plane has as comments
 
     @property
     def ref(self) -> ItemRef:
@@ -41,10 +44,6 @@ class Link:
         """Say whether Plane can be asked about it. A hand may have edited it."""
         has_ids = re.fullmatch(UUID, self.project_id) and re.fullmatch(UUID, self.item_id)
         return bool(has_ids and self.workspace and self.identifier)
-
-    def having(self, baselines: Mapping[str, Baseline]) -> "Link":
-        merged = {name: each for name, each in {**self.baselines, **baselines}.items() if any(each)}
-        return replace(self, baselines=merged)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +81,24 @@ class Task:
     def baselines(self) -> Mapping[str, Baseline]:
         return self.link.baselines if self.link else {}
 
-    def having(self, baselines: Mapping[str, Baseline]) -> "Task":
-        return replace(self, link=self.link and self.link.having(baselines))
+    @property
+    def edges(self) -> Edges:
+        return self.link.edges if self.link else Edges()
+
+    @property
+    def unposted(self) -> list[Completion]:
+        posted = self.link.posted if self.link else ()
+        return list({each.id: each for each in self.completions if each.id not in posted}.values())
+
+    def with_baselines(self, baselines: Mapping[str, Baseline]) -> "Task":
+        merged = {name: each for name, each in {**self.baselines, **baselines}.items() if any(each)}
+        return replace(self, link=self.link and replace(self.link, baselines=merged))
+
+    def with_edges(self, edges: Edges) -> "Task":
+        return replace(self, link=self.link and replace(self.link, edges=edges))
+
+    def with_posted(self, completion: Completion) -> "Task":
+        return replace(self, link=self.link and replace(self.link, posted=(*self.link.posted, completion.id)))
 
 
 def digest(*texts: str) -> str:
