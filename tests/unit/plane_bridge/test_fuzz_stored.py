@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from apm_contracts.task.v1.task_pb2 import PlaneLink
 from apm_errors import ApmError
 from apm_plane.adapters.link_codec import decode_link, encode_link
-from apm_plane.application.sync.ledger import Ledger, refuse_newer_journal
+from apm_plane.application.sync.unit_of_work import UnitOfWork, refuse_newer_journal
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.tasks import Baseline
 from tests.plane.harness.damage import ID, damaged, values, words
@@ -47,9 +47,9 @@ class Journal:
 def test_a_damaged_journal_is_read_or_passed_over_and_only_a_newer_one_is_refused(content):
     try:
         refuse_newer_journal(content)
-        ledger = Ledger(None, [], Journal(content), Report())
+        uow = UnitOfWork(None, [], Journal(content), Report())
     except ApmError:
         assert json.loads(content.decode(errors="replace"))["version"] > 1
     else:
-        assert len(ledger.earlier_intents) <= 1
-        assert all(isinstance(each.at, float) for each in ledger.earlier_intents)
+        assert len(uow.earlier_intents) <= 1
+        assert all(isinstance(each.at, float) for each in uow.earlier_intents)

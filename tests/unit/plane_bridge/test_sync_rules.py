@@ -14,7 +14,7 @@ from apm_plane.domain.html_writing import text_to_html
 from apm_plane.domain.model import NEVER, PRIORITIES, Item, State
 from apm_plane.domain.sync.descriptions import fingerprint
 from apm_plane.domain.sync.edges import only_echoed
-from apm_plane.domain.sync.fields import Move, Pair, Terms
+from apm_plane.domain.sync.fields import Direction, Lookups, Pair
 from apm_plane.domain.sync.rewriting import rewritten
 from apm_plane.domain.sync.states import GROUPS, StateMap, chosen_names
 from apm_plane.domain.sync.tasks import Link, Task
@@ -23,7 +23,7 @@ from tests.plane.harness.fake_rules import sanitised
 _GROUPS = {"Backlog": "backlog", "Todo": "unstarted", "Ready": "unstarted", "Doing": "started", "QA": "started"}
 _GROUPS |= {"Done": "completed", "Shipped": "completed", "Cancelled": "cancelled"}
 STATES = {name: State(name, name, group) for name, group in _GROUPS.items()}
-TERMS = Terms(StateMap(list(STATES.values()), {}))
+LOOKUPS = Lookups(StateMap(list(STATES.values()), {}))
 LINK = Link("acme", "project", "item", "ACME-1", "")
 
 ATTRIBUTES = {"title": "title", "description": "description_html", "status": "state_id", "priority": "priority"}
@@ -43,14 +43,14 @@ REMOTE_VALUES = {
 
 def synced_once(task, item, keep):
     pair = Pair(task, item)
-    moves = pair.moves(TERMS, keep)
+    moves = pair.moves(LOOKUPS, keep)
     pushed, pulled, conflicts = (
-        [name for name in moves if moves[name] is it] for it in (Move.PUSH, Move.PULL, Move.CONFLICT)
+        [name for name in moves if moves[name] is it] for it in (Direction.PUSH, Direction.PULL, Direction.CONFLICT)
     )
-    fields = pair.to_send(pushed, TERMS)
+    fields = pair.to_send(pushed, LOOKUPS)
     if "description_html" in fields:
         fields["description_html"] = sanitised(fields["description_html"])
-    pair = pair.after_sending(fields).after_taking(pulled, TERMS)
+    pair = pair.after_sending(fields).after_taking(pulled, LOOKUPS)
     return (
         pair.task.with_baselines(pair.baselines([name for name in moves if name not in conflicts])),
         pair.item,

@@ -16,13 +16,13 @@ from apm_plane.domain.sync.fields import TWO_WAY
 from apm_plane.domain.sync.tasks import Completion, Task
 from apm_rpc.client import Connections
 
-_ENUM_NAMES = {
+_ENUM_NAMES: dict[str, dict[int, str]] = {
     "status": {number: name[7:].lower().replace("_", "-") for name, number in task_pb2.Status.items()},
     "priority": {number: name[9:].lower() if number else "" for name, number in task_pb2.Priority.items()},
 }
 _ENUM_NUMBERS = {field: {name: number for number, name in names.items()} for field, names in _ENUM_NAMES.items()}
 _PAGE_CHARACTERS = 150_000  # small enough that other calls get a turn between pages
-_MOST_READINGS = 5
+_MAX_READINGS = 5
 
 
 class GrpcPlan:
@@ -78,7 +78,7 @@ class GrpcPlan:
     async def _list(self) -> list[task_pb2.Task]:
         """Pages of two revisions could name a moved task by two ids, so such a reading is made again."""
         view = task_service_pb2.TASK_VIEW_FULL
-        for attempt in range(_MOST_READINGS):
+        for attempt in range(_MAX_READINGS):
             size = 0 if attempt else _PAGE_CHARACTERS
             request = task_service_pb2.ListTasksRequest(plan=self._ref, view=view, max_characters=size)
             pages = [await self._tasks.ListTasks(request)]

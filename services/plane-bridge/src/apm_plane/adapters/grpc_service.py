@@ -6,7 +6,6 @@ import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
-from apm_contracts.common.v1 import common_pb2
 from apm_contracts.plane.v1 import plane_service_pb2 as pb
 from apm_errors import ApmError, Notice
 from apm_plane.adapters.workspaces import Workspaces
@@ -17,97 +16,96 @@ from apm_plane.application.views import IssueView, view_of
 from apm_plane.domain.edits import Edit
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.html_reading import Image
+from apm_plane.domain.keys import parse_address
 from apm_plane.domain.model import User
 from apm_plane.domain.query import Query
+from apm_rpc.remedies import to_warnings
 from apm_text import shorten
 
 R = TypeVar("R")
+Method = Callable[[Any, Any, Directory], Coroutine[Any, Any, R]]
 
-_LOOK_EVERY = 0.2
-_REPORT_EVERY = 5
+_POLL_SECONDS = 0.2
+_REPORT_SECONDS = 5
+
+
+def _streamed(response: Callable[..., R]) -> Callable[[Method[R]], Callable[..., AsyncIterator[R]]]:
+    """Make an RPC that opens the request's workspace, and reports progress until the method has its answer."""
+
+    def decorate(method: Method[R]) -> Callable[..., AsyncIterator[R]]:
+        async def rpc(self: "PlaneServicer", request: Any, _context: object) -> AsyncIterator[R]:
+            directory = self._open(request)
+            work = asyncio.create_task(method(self, request, directory))
+            try:
+                async for progress in _progress_of(directory, work):
+                    yield response(progress=progress)
+                yield work.result()
+            finally:
+                work.cancel()
+
+        return rpc
+
+    return decorate
 
 
 class PlaneServicer:
     def __init__(self, workspaces: Workspaces) -> None:
         self._workspaces = workspaces
 
-    def WhoAmI(self, request: pb.WhoAmIRequest, _context: object) -> AsyncIterator[pb.WhoAmIResponse]:
-        directory = self._workspaces.open(request.slug, needs_slug=False)
+    def _open(self, request: Any) -> Directory:
+        if hasattr(request, "key"):
+            return self._workspaces.open_at(request.slug, request.key)[0]
+        return self._workspaces.open(request.slug, needs_slug=not isinstance(request, pb.WhoAmIRequest))
 
-        async def answer() -> pb.WhoAmIResponse:
-            return pb.WhoAmIResponse(
-                user=_member(await directory.me()),
-                workspace=directory.plane.slug,
-                base_url=self._workspaces.settings.base_url,
-                api=await directory.api_version(),
-                warnings=_warnings(await _workspace_trouble(directory)),
-            )
+    @_streamed(pb.WhoAmIResponse)
+    async def WhoAmI(self, _request: pb.WhoAmIRequest, directory: Directory) -> pb.WhoAmIResponse:
+        return pb.WhoAmIResponse(
+            user=_member(await directory.me()),
+            workspace=directory.plane.slug,
+            base_url=self._workspaces.settings.base_url,
+            api=await directory.api_version(),
+            warnings=to_warnings(await _workspace_warnings(directory)),
+        )
 
-        return _with_progress(directory, pb.WhoAmIResponse, answer)
+    @_streamed(pb.ListProjectsResponse)
+    async def ListProjects(self, _request: pb.ListProjectsRequest, directory: Directory) -> pb.ListProjectsResponse:
+        return pb.ListProjectsResponse(
+            projects=[
+                pb.Project(identifier=it.identifier, name=it.name, joined=it.joined, archived=it.archived)
+                for it in sorted(await directory.projects(), key=lambda project: project.identifier)
+            ]
+        )
 
-    def ListProjects(self, request: pb.ListProjectsRequest, _context: object) -> AsyncIterator[pb.ListProjectsResponse]:
-        directory = self._workspaces.open(request.slug)
+    @_streamed(pb.ListStatesResponse)
+    async def ListStates(self, request: pb.ListStatesRequest, directory: Directory) -> pb.ListStatesResponse:
+        states = await directory.states(await directory.project(request.project))
+        return pb.ListStatesResponse(
+            states=[pb.State(name=state.name, group=state.group, is_default=state.is_default) for state in states]
+        )
 
-        async def answer() -> pb.ListProjectsResponse:
-            return pb.ListProjectsResponse(
-                projects=[
-                    pb.Project(identifier=it.identifier, name=it.name, joined=it.joined, archived=it.archived)
-                    for it in sorted(await directory.projects(), key=lambda project: project.identifier)
-                ]
-            )
+    @_streamed(pb.ListLabelsResponse)
+    async def ListLabels(self, request: pb.ListLabelsRequest, directory: Directory) -> pb.ListLabelsResponse:
+        labels = await directory.labels(await directory.project(request.project))
+        return pb.ListLabelsResponse(labels=_alphabetical(label.name for label in labels))
 
-        return _with_progress(directory, pb.ListProjectsResponse, answer)
+    @_streamed(pb.ListMembersResponse)
+    async def ListMembers(self, request: pb.ListMembersRequest, directory: Directory) -> pb.ListMembersResponse:
+        members = await directory.assignable_members(await directory.project(request.project))
+        members.sort(key=lambda user: user.qualified_name.casefold())
+        return pb.ListMembersResponse(members=map(_member, members))
 
-    def ListStates(self, request: pb.ListStatesRequest, _context: object) -> AsyncIterator[pb.ListStatesResponse]:
-        directory = self._workspaces.open(request.slug)
-
-        async def answer() -> pb.ListStatesResponse:
-            states = await directory.states(await directory.project(request.project))
-            return pb.ListStatesResponse(
-                states=[pb.State(name=state.name, group=state.group, is_default=state.is_default) for state in states]
-            )
-
-        return _with_progress(directory, pb.ListStatesResponse, answer)
-
-    def ListLabels(self, request: pb.ListLabelsRequest, _context: object) -> AsyncIterator[pb.ListLabelsResponse]:
-        directory = self._workspaces.open(request.slug)
-
-        async def answer() -> pb.ListLabelsResponse:
-            labels = await directory.labels(await directory.project(request.project))
-            return pb.ListLabelsResponse(labels=_alphabetical(label.name for label in labels))
-
-        return _with_progress(directory, pb.ListLabelsResponse, answer)
-
-    def ListMembers(self, request: pb.ListMembersRequest, _context: object) -> AsyncIterator[pb.ListMembersResponse]:
-        directory = self._workspaces.open(request.slug)
-
-        async def answer() -> pb.ListMembersResponse:
-            members = await directory.assignable_members(await directory.project(request.project))
-            members.sort(key=lambda user: user.unmistakable_name.casefold())
-            return pb.ListMembersResponse(members=map(_member, members))
-
-        return _with_progress(directory, pb.ListMembersResponse, answer)
-
-    def SearchIssues(self, request: pb.SearchIssuesRequest, _context: object) -> AsyncIterator[pb.SearchIssuesResponse]:
-        directory = self._workspaces.open(request.slug)
+    @_streamed(pb.SearchIssuesResponse)
+    async def SearchIssues(self, request: pb.SearchIssuesRequest, directory: Directory) -> pb.SearchIssuesResponse:
         groups = set(request.state_groups)
         search = Search(request.project, Query(request.query), request.assignee, groups, request.limit, request.offset)
+        found = await search_issues(directory, search)
+        issues = map(_issue, found.issues)
+        return pb.SearchIssuesResponse(total=found.total, issues=issues, warnings=to_warnings(found.warnings))
 
-        async def answer() -> pb.SearchIssuesResponse:
-            found = await search_issues(directory, search)
-            issues = map(_issue, found.issues)
-            return pb.SearchIssuesResponse(total=found.total, issues=issues, warnings=_warnings(found.warnings))
-
-        return _with_progress(directory, pb.SearchIssuesResponse, answer)
-
-    def GetIssue(self, request: pb.GetIssueRequest, _context: object) -> AsyncIterator[pb.GetIssueResponse]:
-        directory, target = self._workspaces.open_at(request.slug, request.key)
-
-        async def answer() -> pb.GetIssueResponse:
-            named = await reading.find_item(directory, target)
-            return pb.GetIssueResponse(issue=_issue(await view_of(directory, named)))
-
-        return _with_progress(directory, pb.GetIssueResponse, answer)
+    @_streamed(pb.GetIssueResponse)
+    async def GetIssue(self, request: pb.GetIssueRequest, directory: Directory) -> pb.GetIssueResponse:
+        named = await reading.find_item(directory, parse_address(request.key).target)
+        return pb.GetIssueResponse(issue=_issue(await view_of(directory, named)))
 
     async def GetIssueImages(
         self, request: pb.GetIssueImagesRequest, _context: object
@@ -124,67 +122,36 @@ class PlaneServicer:
                 yield pb.GetIssueImagesResponse(progress=progress)
             yield pb.GetIssueImagesResponse(download=_download(downloading.result()))
 
-    def ListComments(self, request: pb.ListCommentsRequest, _context: object) -> AsyncIterator[pb.ListCommentsResponse]:
-        directory, target = self._workspaces.open_at(request.slug, request.key)
+    @_streamed(pb.ListCommentsResponse)
+    async def ListComments(self, request: pb.ListCommentsRequest, directory: Directory) -> pb.ListCommentsResponse:
+        response = pb.ListCommentsResponse()
+        for comment in await reading.list_comments(directory, parse_address(request.key).target):
+            response.comments.add(author=comment.author, text=comment.text).created_at.FromDatetime(comment.created_at)
+        return response
 
-        async def answer() -> pb.ListCommentsResponse:
-            response = pb.ListCommentsResponse()
-            for comment in await reading.list_comments(directory, target):
-                response.comments.add(author=comment.author, text=comment.text).created_at.FromDatetime(
-                    comment.created_at
-                )
-            return response
+    @_streamed(pb.AddCommentResponse)
+    async def AddComment(self, request: pb.AddCommentRequest, directory: Directory) -> pb.AddCommentResponse:
+        target = parse_address(request.key).target
+        return pb.AddCommentResponse(key=await writing.add_comment(directory, target, request.text, request.markdown))
 
-        return _with_progress(directory, pb.ListCommentsResponse, answer)
+    @_streamed(pb.CreateIssueResponse)
+    async def CreateIssue(self, request: pb.CreateIssueRequest, directory: Directory) -> pb.CreateIssueResponse:
+        written = await writing.create_issue(directory, request.project, _edit(request.fields))
+        return pb.CreateIssueResponse(issue=_issue(written.issue), warnings=to_warnings(written.warnings))
 
-    def AddComment(self, request: pb.AddCommentRequest, _context: object) -> AsyncIterator[pb.AddCommentResponse]:
-        directory, target = self._workspaces.open_at(request.slug, request.key)
-
-        async def answer() -> pb.AddCommentResponse:
-            return pb.AddCommentResponse(
-                key=await writing.add_comment(directory, target, request.text, request.markdown)
-            )
-
-        return _with_progress(directory, pb.AddCommentResponse, answer)
-
-    def CreateIssue(self, request: pb.CreateIssueRequest, _context: object) -> AsyncIterator[pb.CreateIssueResponse]:
-        directory = self._workspaces.open(request.slug)
-
-        async def answer() -> pb.CreateIssueResponse:
-            written = await writing.create_issue(directory, request.project, _edit(request.fields))
-            return pb.CreateIssueResponse(issue=_issue(written.issue), warnings=_warnings(written.warnings))
-
-        return _with_progress(directory, pb.CreateIssueResponse, answer)
-
-    def UpdateIssue(self, request: pb.UpdateIssueRequest, _context: object) -> AsyncIterator[pb.UpdateIssueResponse]:
-        directory, target = self._workspaces.open_at(request.slug, request.key)
-
-        async def answer() -> pb.UpdateIssueResponse:
-            written = await writing.update_issue(directory, target, _edit(request.fields))
-            return pb.UpdateIssueResponse(issue=_issue(written.issue), warnings=_warnings(written.warnings))
-
-        return _with_progress(directory, pb.UpdateIssueResponse, answer)
-
-
-async def _with_progress(
-    directory: Directory, response: Callable[..., R], answer: Callable[[], Coroutine[Any, Any, R]]
-) -> AsyncIterator[R]:
-    work = asyncio.create_task(answer())
-    try:
-        async for progress in _progress_of(directory, work):
-            yield response(progress=progress)
-        yield work.result()
-    finally:
-        work.cancel()
+    @_streamed(pb.UpdateIssueResponse)
+    async def UpdateIssue(self, request: pb.UpdateIssueRequest, directory: Directory) -> pb.UpdateIssueResponse:
+        written = await writing.update_issue(directory, parse_address(request.key).target, _edit(request.fields))
+        return pb.UpdateIssueResponse(issue=_issue(written.issue), warnings=to_warnings(written.warnings))
 
 
 async def _progress_of(directory: Directory, work: asyncio.Task[Any]) -> AsyncIterator[pb.Progress]:
     """Report a wait for the rate limit as it starts, and any long work every few seconds, until the work ends."""
     reported_at, was_waiting = time.monotonic(), False
     try:
-        while not (await asyncio.wait([work], timeout=_LOOK_EVERY))[0]:
+        while not (await asyncio.wait([work], timeout=_POLL_SECONDS))[0]:
             seconds = math.ceil(directory.plane.seconds_to_wait())
-            if (seconds and not was_waiting) or time.monotonic() - reported_at >= _REPORT_EVERY:
+            if (seconds and not was_waiting) or time.monotonic() - reported_at >= _REPORT_SECONDS:
                 message = f"Waiting {seconds} s for Plane's rate limit" if seconds else "Waiting for Plane"
                 yield pb.Progress(message=message, wait_seconds=seconds)
                 reported_at = time.monotonic()
@@ -193,14 +160,14 @@ async def _progress_of(directory: Directory, work: asyncio.Task[Any]) -> AsyncIt
         work.cancel()
 
 
-async def _workspace_trouble(directory: Directory) -> list[Notice]:
+async def _workspace_warnings(directory: Directory) -> list[Notice]:
     try:
         if directory.plane.slug:
             await directory.projects()
     except ApmError as error:
         if error.code != PlaneCode.WORKSPACE_NOT_FOUND:
             raise
-        return [Notice(error.code, error.message)]
+        return [Notice(error.code, error.message, error.remedies)]
     return []
 
 
@@ -250,10 +217,6 @@ def _download(download: reading.Download) -> pb.DownloadedImage:
 
 def _member(user: User) -> pb.Member:
     return pb.Member(display_name=user.display_name, email=user.email)
-
-
-def _warnings(notices: Iterable[Notice]) -> list[common_pb2.Warning]:
-    return [common_pb2.Warning(code=notice.code, message=notice.message) for notice in notices]
 
 
 def _alphabetical(names: Iterable[str]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.operations.v1.operation_pb2 import Operation
 from apm_contracts.plane.v1 import sync_service_pb2 as pb
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, invalid
 from apm_operations import Run
 from apm_operations.failures import to_failure
 from apm_operations.runner import Operations
@@ -19,7 +19,7 @@ from apm_plane.adapters.sync_messages import result_message
 from apm_plane.adapters.workspaces import Workspaces
 from apm_plane.application.directory import Directory
 from apm_plane.application.sync import linking
-from apm_plane.application.sync.context import Scope, Sides
+from apm_plane.application.sync.context import Ports, Scope
 from apm_plane.application.sync.importing import import_item
 from apm_plane.application.sync.ports import Progress
 from apm_plane.application.sync.syncing import Outcome, synchronise
@@ -28,13 +28,13 @@ from apm_plane.domain.sync import edges, states
 from apm_plane.domain.sync.fields import FIELDS, Side
 from apm_rpc.client import Connections
 
-Work = Callable[[Sides], Awaitable[Outcome]]
+Work = Callable[[Ports], Awaitable[Outcome]]
 
 _SIDES: dict[int, Side] = {pb.SIDE_LOCAL: "local", pb.SIDE_PLANE: "plane"}
 _CONFLICTING = (*FIELDS, edges.FIELD)
 _PREVIEW = "plane-preview"
 _WATCH_RESERVE = 20  # of Plane's usual 60 requests a minute
-_REPORT_EVERY = 0.3
+_REPORT_SECONDS = 0.3
 
 
 class SyncServicer:
@@ -48,12 +48,12 @@ class SyncServicer:
 
     async def PreviewSync(self, request: pb.PreviewSyncRequest, _context: object) -> pb.PreviewSyncResponse:
         directory, scope = self._workspaces.open(request.slug), _scope(request.scope)
-        operation = await self._start(_PREVIEW, request, directory, lambda sides: synchronise(sides, scope))
+        operation = await self._start(_PREVIEW, request, directory, lambda ports: synchronise(ports, scope))
         return pb.PreviewSyncResponse(operation=operation)
 
     async def ApplySync(self, request: pb.ApplySyncRequest, _context: object) -> pb.ApplySyncResponse:
         directory, scope = self._workspaces.open(request.slug), _scope(request.scope)
-        operation = await self._start("plane-sync", request, directory, lambda sides: synchronise(sides, scope))
+        operation = await self._start("plane-sync", request, directory, lambda ports: synchronise(ports, scope))
         return pb.ApplySyncResponse(operation=operation)
 
     async def WatchSync(self, request: pb.WatchSyncRequest, _context: object) -> AsyncIterator[pb.WatchSyncResponse]:
@@ -61,10 +61,10 @@ class SyncServicer:
         while True:
             directory = self._workspaces.open(request.slug, reserve=_WATCH_RESERVE)
             try:
-                result = await self._carry_out(request.plan, directory, watch.sync, lambda _percent, _message: None)
+                result = await self._execute(request.plan, directory, watch.sync, lambda _percent, _message: None)
                 response = pb.WatchSyncResponse(result=result)
             except ApmError as error:
-                if not watch.outlasts(error):
+                if not watch.should_retry(error):
                     raise
                 response = pb.WatchSyncResponse(failure=to_failure(error))
             yield response
@@ -74,20 +74,20 @@ class SyncServicer:
         directory, target = self._workspaces.open_at(request.slug, request.key)
         keep = _keep(request.keep, "") if request.keep else {}
         operation = await self._start(
-            "plane-link", request, directory, lambda sides: linking.link(sides, request.id, target, keep)
+            "plane-link", request, directory, lambda ports: linking.link(ports, request.id, target, keep)
         )
         return pb.LinkTaskResponse(operation=operation)
 
     async def UnlinkTask(self, request: pb.UnlinkTaskRequest, _context: object) -> pb.UnlinkTaskResponse:
         directory, target = self._open_maybe_at(request.slug, request.key)
         operation = await self._start(
-            "plane-unlink", request, directory, lambda sides: linking.unlink(sides, request.id, target)
+            "plane-unlink", request, directory, lambda ports: linking.unlink(ports, request.id, target)
         )
         return pb.UnlinkTaskResponse(operation=operation)
 
     async def ImportItem(self, request: pb.ImportItemRequest, _context: object) -> pb.ImportItemResponse:
         directory, target = self._workspaces.open_at(request.slug, request.key)
-        operation = await self._start("plane-import", request, directory, lambda sides: import_item(sides, target))
+        operation = await self._start("plane-import", request, directory, lambda ports: import_item(ports, target))
         return pb.ImportItemResponse(operation=operation)
 
     async def ResolveConflicts(
@@ -96,7 +96,7 @@ class SyncServicer:
         directory, target = self._open_maybe_at(request.slug, request.key)
         keep = _keep(request.keep, request.field)
         operation = await self._start(
-            "plane-resolution", request, directory, lambda sides: linking.resolve(sides, request.id, target, keep)
+            "plane-resolution", request, directory, lambda ports: linking.resolve(ports, request.id, target, keep)
         )
         return pb.ResolveConflictsResponse(operation=operation)
 
@@ -114,9 +114,9 @@ class SyncServicer:
                 nonlocal latest
                 latest = percent, message
 
-            working = asyncio.create_task(self._carry_out(request.plan, directory, work, note, kind == _PREVIEW))
+            working = asyncio.create_task(self._execute(request.plan, directory, work, note, kind == _PREVIEW))
             try:
-                while not (await asyncio.wait([working], timeout=_REPORT_EVERY))[0]:
+                while not (await asyncio.wait([working], timeout=_REPORT_SECONDS))[0]:
                     wait = math.ceil(directory.plane.seconds_to_wait() / 5) * 5
                     await operation.report(latest[0], latest[1] + f" (rate limit: {wait} s to wait)" * bool(wait))
                 return working.result()
@@ -126,13 +126,13 @@ class SyncServicer:
 
         return await self._operations.start(request.plan, kind, request, run)
 
-    async def _carry_out(
+    async def _execute(
         self, ref: PlanRef, directory: Directory, work: Work, progress: Progress, is_preview: bool = False
     ) -> pb.SyncResult:
         plan = GrpcPlan(self._connections, ref)
         state_names = states.chosen_names(self._workspaces.settings.sync_states)
         async with nullcontext() if is_preview else self._leases.holding(ref, progress) as journal:
-            outcome = await work(Sides(plan, directory, journal, state_names, progress))
+            outcome = await work(Ports(plan, directory, journal, state_names, progress))
         result = result_message(outcome)
         result.info.CopyFrom(plan.info)
         if outcome.subject:
@@ -146,7 +146,7 @@ def _scope(scope: pb.SyncScope) -> Scope:
 
 def _keep(side: int, field: str) -> dict[str, Side]:
     if side not in _SIDES:
-        raise ApmError(Code.INVALID_ARGUMENT, "keep must be local or plane.", argument="keep")
+        raise invalid("keep", "must be local or plane.")
     if field and field not in _CONFLICTING:
-        raise ApmError(Code.INVALID_ARGUMENT, f"field must be one of {', '.join(_CONFLICTING)}.", argument="field")
+        raise invalid("field", f"must be one of {', '.join(_CONFLICTING)}.")
     return dict.fromkeys([field] if field else _CONFLICTING, _SIDES[side])

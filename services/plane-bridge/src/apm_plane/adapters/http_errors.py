@@ -8,7 +8,7 @@ import httpx
 import msgspec
 
 from apm_errors import ApmError, Code
-from apm_plane.adapters.rate_limiter import LONGEST_WAIT
+from apm_plane.adapters.rate_limiter import MAX_WAIT_SECONDS
 from apm_plane.adapters.settings import Credentials
 from apm_plane.domain.errors import PlaneCode
 from apm_rpc.retry_after import retry_after
@@ -46,7 +46,7 @@ def bad_answer(response: httpx.Response, credentials: Credentials) -> ApmError:
     is_write = response.request.method != "GET"
     if status == 429:
         told = retry_after(response.headers)
-        seconds = math.ceil(LONGEST_WAIT if told is None else told)
+        seconds = math.ceil(MAX_WAIT_SECONDS if told is None else told)
         message = f"Plane's rate limit for this key is still spent after one wait. Try again in {seconds} s."
         return ApmError(Code.RATE_LIMITED, message, retry_after=seconds)
     if status >= 500:

@@ -10,13 +10,13 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait
 
 from apm_errors import ApmError, Code
 from apm_plane.adapters.http_errors import bad_answer, json_of, no_answer
-from apm_plane.adapters.rate_limiter import LONGEST_WAIT, RateLimiter
+from apm_plane.adapters.rate_limiter import MAX_WAIT_SECONDS, RateLimiter
 from apm_plane.adapters.settings import Credentials
 
 Query = Mapping[str, str | int]
 
 _DOWNLOAD_SECONDS = 120
-_MOST_REDIRECTS = 5
+_MAX_REDIRECTS = 5
 
 
 def new_client() -> httpx.AsyncClient:
@@ -62,7 +62,7 @@ class Session:
 
     def _hold(self, attempt: Any) -> None:
         # The wait is the limiter's, so that the key's other requests keep to it too.
-        self.rate_limiter.hold(min(attempt.outcome.exception().details["retry_after"], LONGEST_WAIT))
+        self.rate_limiter.hold(min(attempt.outcome.exception().details["retry_after"], MAX_WAIT_SECONDS))
 
     async def _send_once(self, method: str, path: str, query: Query | None, body: Any, reserve: int) -> httpx.Response:
         headers = {"X-API-Key": self.credentials.api_key, "Accept": "application/json"}
@@ -78,14 +78,14 @@ class Session:
             raise bad_answer(response, self.credentials)
         return response
 
-    async def fetch_without_key(self, url: httpx.URL, most_bytes: int) -> bytes:
+    async def fetch_without_key(self, url: httpx.URL, max_bytes: int) -> bytes:
         """Download from a signed URL, stopping as soon as it passes the limit."""
         try:
             async with asyncio.timeout(_DOWNLOAD_SECONDS):
-                for _ in range(_MOST_REDIRECTS):
+                for _ in range(_MAX_REDIRECTS):
                     async with self._client.stream("GET", url, headers={"Accept-Encoding": "identity"}) as response:
                         if not response.next_request:
-                            return await _capped_content(response, most_bytes)
+                            return await _capped_content(response, max_bytes)
                         url = response.next_request.url
             cause = "too many redirects"
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
@@ -93,17 +93,17 @@ class Session:
         raise ApmError(Code.UNAVAILABLE, f"Plane's file store at {url.host} did not deliver the file ({cause}).")
 
 
-async def _capped_content(response: httpx.Response, most_bytes: int) -> bytes:
+async def _capped_content(response: httpx.Response, max_bytes: int) -> bytes:
     if not response.is_success:
         raise ApmError(Code.UNAVAILABLE, f"Plane's file store answered {response.status_code}.")
-    too_large = ApmError(Code.LIMIT_EXCEEDED, f"The file is over the limit of {most_bytes >> 20} MB. Open it in Plane.")
+    too_large = ApmError(Code.LIMIT_EXCEEDED, f"The file is over the limit of {max_bytes >> 20} MB. Open it in Plane.")
     declared = response.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > most_bytes:
+    if declared.isdecimal() and int(declared) > max_bytes:
         raise too_large
     content = bytearray()
     async for chunk in response.aiter_bytes():
         content += chunk
-        if len(content) > most_bytes:
+        if len(content) > max_bytes:
             raise too_large
     return bytes(content)
 

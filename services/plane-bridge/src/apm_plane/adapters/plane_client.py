@@ -130,7 +130,7 @@ class PlaneClient:
         with _expecting(written=True):
             return {row["id"] for row in await self._json("POST", self._relations(ref), body=body)}
 
-    async def download(self, ref: ItemRef, asset_id: str, most_bytes: int) -> bytes:
+    async def download(self, ref: ItemRef, asset_id: str, max_bytes: int) -> bytes:
         # The documented route for assets answers 500. This one redirects to any asset of the project.
         def located(path: str) -> Awaitable[Any]:
             return self._session.send("GET", path, reserve=self._reserve)
@@ -138,7 +138,7 @@ class PlaneClient:
         response = await self._routed(f"{self._item(ref)}/attachments/{asset_id}/", located)
         if not response.next_request:
             raise ApmError(PlaneCode.PLANE_BAD_ANSWER, "Plane did not say where the file is. Open it in Plane.")
-        return await self._session.fetch_without_key(response.next_request.url, most_bytes)
+        return await self._session.fetch_without_key(response.next_request.url, max_bytes)
 
     def _project(self, project_id: str) -> str:
         return f"{self._workspace}/projects/{quote(project_id, safe='')}"

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
 
-LONGEST_WAIT = 60.0
+MAX_WAIT_SECONDS = 60.0
 _CLOCK_ERROR = 2.0  # how much later than Plane we may take a slot for free
 
 
@@ -97,5 +97,5 @@ class RateLimiter:
 def _window(headers: Mapping[str, str]) -> float:
     with suppress(KeyError, ValueError):
         seconds = int(headers["x-ratelimit-reset"]) - parsedate_to_datetime(headers["date"]).timestamp()
-        return min(max(seconds, 0) + 1, LONGEST_WAIT)  # both are rounded down
-    return LONGEST_WAIT
+        return min(max(seconds, 0) + 1, MAX_WAIT_SECONDS)  # both are rounded down
+    return MAX_WAIT_SECONDS

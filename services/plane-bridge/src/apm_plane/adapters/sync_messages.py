@@ -9,7 +9,7 @@ from apm_plane.domain.sync.tasks import Task
 from apm_rpc.remedies import to_warnings
 from apm_text import shorten
 
-_MOST_ENTRIES = 1000
+_MAX_ENTRIES = 1000
 _VALUE_CHARACTERS = 200
 _CONFLICT_CHARACTERS = 2000
 _LEAD_IN = 60
@@ -18,7 +18,7 @@ _LEAD_IN = 60
 def result_message(outcome: Outcome) -> pb.SyncResult:
     report, tasks = outcome.report, outcome.tasks
     to_plane, from_plane = (
-        [_change(each, tasks[each.uid]) for each in changes[:_MOST_ENTRIES] if each.uid in tasks]
+        [_change(each, tasks[each.uid]) for each in changes[:_MAX_ENTRIES] if each.uid in tasks]
         for changes in (report.to_plane, report.from_plane)
     )
     estimate = pb.SyncEstimate(requests=report.requests, wait_seconds=seconds_for(report.requests))
@@ -27,8 +27,8 @@ def result_message(outcome: Outcome) -> pb.SyncResult:
         is_preview=outcome.is_preview,
         to_plane=to_plane,
         from_plane=from_plane,
-        conflicts=[_conflict(each, tasks[each.uid]) for each in report.conflicts[:_MOST_ENTRIES]],
-        warnings=to_warnings(report.warnings[:_MOST_ENTRIES]),
+        conflicts=[_conflict(each, tasks[each.uid]) for each in report.conflicts[:_MAX_ENTRIES]],
+        warnings=to_warnings(report.warnings[:_MAX_ENTRIES]),
         totals=pb.SyncTotals(
             to_plane=len(report.to_plane),
             from_plane=len(report.from_plane),

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import httpx
 from cachetools import LRUCache
 
-from apm_errors import ApmError, Code
+from apm_errors import YOURS, ApmError, Code, again, invalid
 from apm_plane.adapters.http_session import Session, new_client
 from apm_plane.adapters.plane_client import PlaneClient
 from apm_plane.adapters.settings import Credentials, Settings, read_settings
@@ -34,13 +34,11 @@ class Workspaces:
         credentials = settings.credentials(current_caller.get())
         slug = slug.strip() or settings.workspace
         if not slug and needs_slug:
-            message = "Give slug, the workspace's name in Plane's web address, or set PLANE_WORKSPACE."
-            raise ApmError(Code.INVALID_ARGUMENT, message, missing=["slug"])
+            message = "No workspace is named, and PLANE_WORKSPACE is not set."
+            raise ApmError(Code.INVALID_ARGUMENT, message, again("name one", slug=YOURS), missing=["slug"])
         if not re.fullmatch(r"[\w-]{0,100}", slug):
-            message = (
-                f"slug must be the workspace's name in Plane's web address, like acme, not {shorten(slug, 100)!r}."
-            )
-            raise ApmError(Code.INVALID_ARGUMENT, message, argument="slug")
+            wanted = "the workspace's name in Plane's web address, like acme"
+            raise invalid("slug", f"must be {wanted}, not {shorten(slug, 100)!r}.")
         self._client = self._client or new_client()
         if credentials not in self._sessions:
             self._sessions[credentials] = Session(self._client, credentials), Cache()
@@ -51,12 +49,11 @@ class Workspaces:
         """Begin a call about one item, whose URL may name the workspace."""
         address = parse_address(key)
         if slug and address.slug and slug.strip() != address.slug:
-            message = f"That URL is in the workspace {address.slug!r}, not {slug!r}. Leave slug out, or give a key."
-            raise ApmError(Code.INVALID_ARGUMENT, message, argument="slug")
+            message = f"That URL is in the workspace {address.slug!r}, not {slug!r}."
+            raise ApmError(Code.INVALID_ARGUMENT, message, again("use the URL's", slug=None), argument="slug")
         web_url = self.settings.known_web_url
         if address.host and web_url and address.host != urlsplit(web_url).hostname:
-            message = f"That URL is on {address.host}, and this Plane is at {web_url}. If they are one, give the key."
-            raise ApmError(Code.INVALID_ARGUMENT, message, argument="key")
+            raise invalid("key", f"is a URL on {address.host}, and this Plane is at {web_url}. Write it like ACME-130.")
         return self.open(slug or address.slug), address.target
 
     async def aclose(self) -> None:

@@ -24,7 +24,7 @@ class Cache:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._entries = TTLCache[Hashable, _Entry](maxsize=4096, ttl=LIFE_SECONDS, timer=clock)
         # What a refresh did not find, such as a deleted user whom a description mentions.
-        self.sought_in_vain = TTLCache[Hashable, bool](maxsize=4096, ttl=LIFE_SECONDS, timer=clock)
+        self.known_missing = TTLCache[Hashable, bool](maxsize=4096, ttl=LIFE_SECONDS, timer=clock)
         self._moments = itertools.count(1)
 
     def now(self) -> int:

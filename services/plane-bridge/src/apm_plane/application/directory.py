@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Coro
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
-from apm_errors import ApmError, Code
+from apm_errors import YOURS, ApmError, Code, again, remedy
 from apm_plane.application.cache import Cache
 from apm_plane.application.ports import Plane
 from apm_plane.domain import names
@@ -38,9 +38,9 @@ class Directory:
                 raise
         message = (
             f"Plane has no workspace {self.plane.slug!r}, or the key's user is not in it. "
-            "Check slug or PLANE_WORKSPACE: it is the first part of the path in Plane's web address."
+            "Its name, which PLANE_WORKSPACE sets, is the first part of the path in Plane's web address."
         )
-        raise ApmError(PlaneCode.WORKSPACE_NOT_FOUND, message)
+        raise ApmError(PlaneCode.WORKSPACE_NOT_FOUND, message, again("use another", slug=YOURS))
 
     async def states(self, project: Project, fresh: bool = False) -> list[State]:
         return await self._of_project(project, "states", self.plane.states, fresh)
@@ -94,10 +94,11 @@ class Directory:
         user = await self.member(project, name, fresh)
         if not is_me(name) and user.id in await self._guest_ids() and user.id in await self._guest_ids(fresh=True):
             message = (
-                f"{user.unmistakable_name} is a guest, and Plane assigns nothing to guests. "
-                "Choose someone from plane_list_members, or make them a member in Plane."
+                f"{user.qualified_name} is a guest, and Plane assigns nothing to guests. "
+                "Choose someone else, or make them a member in Plane."
             )
-            raise ApmError(PlaneCode.NOT_ASSIGNABLE, message)
+            members = remedy("plane list_members", "see who can be assigned", project=project.identifier)
+            raise ApmError(PlaneCode.NOT_ASSIGNABLE, message, members)
         return user
 
     async def states_by_id(self, project: Project, ids: Collection[str]) -> dict[str, State]:
@@ -133,9 +134,9 @@ class Directory:
         if not ids:
             return {}
         known = {thing.id: thing for thing in await listed(False)}
-        if any((project.id, missing) not in self._cache.sought_in_vain for missing in set(ids) - known.keys()):
+        if any((project.id, missing) not in self._cache.known_missing for missing in set(ids) - known.keys()):
             known = {thing.id: thing for thing in await listed(True)}
-            self._cache.sought_in_vain.update({(project.id, missing): True for missing in set(ids) - known.keys()})
+            self._cache.known_missing.update({(project.id, missing): True for missing in set(ids) - known.keys()})
         return known
 
     async def _guest_ids(self, fresh: bool = False) -> set[str]:

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from apm_errors import ApmError
+from apm_errors import ApmError, remedy
 from apm_plane.application.directory import Directory
 from apm_plane.application.views import people_names
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.html_reading import Image, read_html
-from apm_plane.domain.image_types import MOST_IMAGE_BYTES, ImageType, image_type
+from apm_plane.domain.image_types import MAX_IMAGE_BYTES, ImageType, image_type
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import ItemRef, NamedItem
 
@@ -45,18 +45,19 @@ async def find_item(directory: Directory, target: Key | ItemRef) -> NamedItem:
 async def _why_missing(directory: Directory, project_name: str, target: Key | ItemRef) -> ApmError:
     project = await directory.project(project_name, fresh=True)
     hidden = "is archived, deleted, a draft or still in intake, which Plane's API can't tell apart"
-    remedy = "If it is archived, restore it from the project's archives in Plane."
-    message = f"That item of {project.identifier} {hidden}. {remedy}"
+    hidden += ". If it is archived, restore it from the project's archives in Plane."
+    message = f"That item of {project.identifier} {hidden}"
     if isinstance(target, Key):
         latest = 0
         with suppress(StopAsyncIteration):
             page = await anext(directory.plane.item_pages(project.id, ["sequence_id"], "-sequence_id", per_page=1))
             latest = max((item.number for item in page), default=0)
         if 0 < target.number < latest:  # numbers are given in order, so it did exist
-            message = f"{target} {hidden}. {remedy}"
+            message = f"{target} {hidden}"
         else:
-            highest = f"The highest key in sight is {project.identifier}-{latest}. " if latest else ""
-            message = f"{target} does not exist, or is archived. {highest}Check the key with plane_search_issues."
+            highest = f" The highest key in sight is {project.identifier}-{latest}." if latest else ""
+            search = remedy("plane search_issues", "find its key", project=project.identifier)
+            return ApmError(PlaneCode.ISSUE_NOT_FOUND, f"{target} does not exist, or is archived.{highest}", search)
     return ApmError(PlaneCode.ISSUE_NOT_FOUND, message)
 
 
@@ -83,7 +84,7 @@ async def download_image(directory: Directory, named: NamedItem, image: Image) -
     if not image.asset_id:
         return Download(image, error="This image has no file: its upload never finished, or Plane removed its source.")
     try:
-        content = await directory.plane.download(named.ref, image.asset_id, MOST_IMAGE_BYTES)
+        content = await directory.plane.download(named.ref, image.asset_id, MAX_IMAGE_BYTES)
     except ApmError as error:
         return Download(image, error=error.message)
     if kind := image_type(content):

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from apm_errors import ApmError, Code, Notice
+from apm_errors import ApmError, Code, Notice, invalid
 from apm_plane.application.directory import Directory, is_me
 from apm_plane.application.views import IssueView, name_items, people_names, view_of
 from apm_plane.domain.errors import PlaneCode
@@ -12,11 +12,11 @@ from apm_plane.domain.html_reading import read_html
 from apm_plane.domain.model import STATE_GROUPS, Item, Project
 from apm_plane.domain.query import Query
 
-MOST_RESULTS = 200
+MAX_RESULTS = 200
 _DATES = ("start_date", "target_date", "created_at", "updated_at")
 _ROW_FIELDS = ("sequence_id", "name", "priority", "state", "assignees", "labels", *_DATES)
 _OUT_OF_REACH = {PlaneCode.NOT_A_MEMBER, PlaneCode.PROJECT_NOT_FOUND, Code.PERMISSION_DENIED}
-_PROJECTS_AT_ONCE = 4
+_MAX_CONCURRENT_PROJECTS = 4
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,11 @@ class Search:
 
     def __post_init__(self) -> None:
         if not set(self.state_groups) <= set(STATE_GROUPS):
-            raise ApmError(Code.INVALID_ARGUMENT, f"state_groups must be among {', '.join(STATE_GROUPS)}.")
-        if not 1 <= self.limit <= MOST_RESULTS:
-            raise ApmError(Code.INVALID_ARGUMENT, f"limit must be from 1 to {MOST_RESULTS}.")
+            raise invalid("state_groups", f"must be among {', '.join(STATE_GROUPS)}.")
+        if not 1 <= self.limit <= MAX_RESULTS:
+            raise invalid("limit", f"must be from 1 to {MAX_RESULTS}.")
         if self.assignee and not self.project and not is_me(self.assignee):
-            raise ApmError(Code.INVALID_ARGUMENT, 'Give project too, or "me" as the assignee.')
+            raise invalid("assignee", 'must be "me" in a search of every project.')
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,11 @@ async def search_issues(directory: Directory, search: Search) -> Found:
 async def _matches_everywhere(
     directory: Directory, search: Search, warnings: list[Notice]
 ) -> list[tuple[Project, Item]]:
-    turns = asyncio.Semaphore(_PROJECTS_AT_ONCE)
+    semaphore = asyncio.Semaphore(_MAX_CONCURRENT_PROJECTS)
 
     async def scan(project: Project) -> list[tuple[Project, Item]]:
         try:
-            async with turns:
+            async with semaphore:
                 return [(project, item) for item in await _matches_in(directory, project, search)]
         except ApmError as error:
             if error.code not in _OUT_OF_REACH:

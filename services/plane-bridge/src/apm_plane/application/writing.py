@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from apm_errors import ApmError, Code, Notice, listing
+from apm_errors import ApmError, Code, Notice, Remedy, invalid, listing, remedy
 from apm_plane.application.directory import Directory
 from apm_plane.application.reading import find_item
 from apm_plane.application.views import IssueView, name_items, view_of
@@ -24,7 +24,7 @@ _WHY_DROPPED = {
     "assignees": "it assigns only active members of the project who are not guests",
     "labels": "it takes only the project's own labels",
 }
-_under_way: set[asyncio.Task[Item]] = set()  # the event loop holds its tasks only weakly
+_background_tasks: set[asyncio.Task[Item]] = set()  # the event loop holds its tasks only weakly
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,9 @@ async def add_comment(directory: Directory, target: Key | ItemRef, text: str, ma
     check_size("text", text)
     html = await asyncio.to_thread(markdown_to_html if markdown else text_to_html, text)
     if not text.strip() or not html:
-        raise ApmError(Code.INVALID_ARGUMENT, "The comment would be empty. Give some text.", argument="text")
+        raise invalid("text", "would make an empty comment. Give some words.")
     named = await find_item(directory, target)
-    with _if_unknown(f"Look for it with plane_list_comments on {named.key} before posting it again."):
+    with _if_unknown(remedy("plane list_comments", "look for it before posting it again", key=named.key)):
         async with directory.explaining(named.project.id):
             await directory.plane.add_comment(named.ref, html)
     return named.key
@@ -61,13 +61,14 @@ async def create_issue(directory: Directory, project_name: str, edit: Edit) -> W
     warnings: list[Notice] = []
 
     async def create(request: _Request) -> Item:
-        return await _seen_through(
+        return await _shielded(
             directory,
             directory.plane.create_item(project.id, request.fields),
             lambda item: _without_default_assignee(directory, project, request, item, warnings),
         )
 
-    with _if_unknown(f"Look for its title with plane_search_issues in {project.identifier} before creating it again."):
+    search = remedy("plane search_issues", "look for its title before creating it again", project=project.identifier)
+    with _if_unknown(search):
         request, item = await _send(directory, project, edit, fields, create)
     warnings += [Notice(PlaneCode.VALUES_DROPPED, message) for message in _dropped(request, item).values()]
     return await _written(directory, project, request, item, warnings)
@@ -104,7 +105,7 @@ async def update_issue(directory: Directory, target: Key | ItemRef, edit: Edit) 
                 raise await _put_back(directory, before, dropped, edit)
             return item
 
-        return await _seen_through(directory, _patch(directory, before, request.fields), checked)
+        return await _shielded(directory, _patch(directory, before, request.fields), checked)
 
     request, item = await _send(directory, before.project, edit, fields, update)
     return await _written(directory, before.project, request, item, warnings)
@@ -140,7 +141,7 @@ async def _send(
         return again, await write(again)
 
 
-async def _seen_through(
+async def _shielded(
     directory: Directory, write: Coroutine[Any, Any, Item], mend: Callable[[Item], Awaitable[Item]]
 ) -> Item:
     """Mend what a write did even if the caller gives up. A write that the rate limit still holds back is not sent."""
@@ -149,7 +150,7 @@ async def _seen_through(
     async def both() -> Item:
         return await mend(await writing)
 
-    _under_way.add(work := asyncio.create_task(both()))
+    _background_tasks.add(work := asyncio.create_task(both()))
     work.add_done_callback(_forget)
     try:
         return await asyncio.shield(work)
@@ -160,7 +161,7 @@ async def _seen_through(
 
 
 def _forget(work: asyncio.Task[Item]) -> None:
-    _under_way.discard(work)
+    _background_tasks.discard(work)
     if not work.cancelled():
         work.exception()  # nobody may be left to read it
 
@@ -175,7 +176,7 @@ async def _resolved(directory: Directory, project: Project, edit: Edit, plain: I
         fields["assignees"] = list(dict.fromkeys(user.id for user in users))
     if edit.labels is not None:
         fields["labels"] = list(dict.fromkeys(label.id for label in labels))
-    names = {user.id: user.unmistakable_name for user in users} | {label.id: label.name for label in labels}
+    names = {user.id: user.qualified_name for user in users} | {label.id: label.name for label in labels}
     return _Request(fields, names)
 
 
@@ -193,8 +194,8 @@ async def _patch(directory: Directory, before: NamedItem, fields: ItemFields) ->
             if not _ignored(fields, now) and (wiped or _has_lists(fields, now)):
                 return now
         was = {name: sorted(_names(before, name).values()) for name in _LISTS if name in fields}
-        message = f"{error.message} Read {before.key} with plane_get_issue before changing it again."
-        raise ApmError(error.code, message, before=was) from None
+        read = remedy("plane get_issue", "read it before changing it again", key=before.key)
+        raise ApmError(error.code, error.message, read, before=was) from None
 
 
 def _dropped(request: _Request, item: Item) -> dict[ListName, str]:
@@ -266,15 +267,15 @@ def _ids(item: Item, name: ListName) -> set[str]:
 
 def _names(named: NamedItem, name: ListName) -> dict[str, str]:
     if name == "assignees":
-        return {user.id: user.unmistakable_name for user in named.assignees}
+        return {user.id: user.qualified_name for user in named.assignees}
     return {label.id: label.name for label in named.labels}
 
 
 @contextmanager
-def _if_unknown(advice: str) -> Iterator[None]:
+def _if_unknown(check: Remedy) -> Iterator[None]:
     try:
         yield
     except ApmError as error:
         if error.code == PlaneCode.OUTCOME_UNKNOWN:
-            raise ApmError(error.code, f"{error.message} {advice}", **error.details) from None
+            raise error.adding("", check) from None
         raise

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, invalid
 from apm_plane.domain.html_writing import storable
-from apm_plane.domain.model import LONGEST_TITLE, PRIORITIES, Item, ItemFields
+from apm_plane.domain.model import MAX_TITLE_LENGTH, PRIORITIES, Item, ItemFields
 from apm_text import shorten
 
-MOST_TEXT_BYTES = 1 << 20
+MAX_TEXT_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -48,21 +48,22 @@ class Edit:
             start = fields.get("start_date", current.start_date if current else None)
             target = fields.get("target_date", current.target_date if current else None)
             if start and target and start > target:
-                message = f"start_date ({start}) would be after target_date ({target}). Change or clear one of them."
-                raise ApmError(Code.INVALID_ARGUMENT, message)
+                raise invalid(
+                    "start_date", f"({start}) would be after target_date ({target}). Change or clear one of them."
+                )
         return fields
 
 
 def check_size(argument: str, text: str) -> None:
-    if len(text.encode()) > MOST_TEXT_BYTES:
+    if len(text.encode()) > MAX_TEXT_BYTES:
         raise ApmError(Code.LIMIT_EXCEEDED, f"{argument} is over the limit of 1 MB. Shorten it.", argument=argument)
 
 
 def _title(text: str) -> str:
     title = " ".join(line.strip() for line in storable(text).split("\n") if line.strip())
-    if not 0 < len(title) <= LONGEST_TITLE:
-        message = f"title must have 1 to {LONGEST_TITLE} characters, not {len(title):,}. Details go in description."
-        raise ApmError(Code.INVALID_ARGUMENT, message, argument="title")
+    if not 0 < len(title) <= MAX_TITLE_LENGTH:
+        length = f"1 to {MAX_TITLE_LENGTH} characters, not {len(title):,}"
+        raise invalid("title", f"must have {length}. Details go in the description.")
     return title
 
 
@@ -78,5 +79,4 @@ def _date(argument: str, text: str) -> str | None:
 
 
 def _invalid(argument: str, expected: str, value: str) -> ApmError:
-    message = f"{argument} must be {expected}, not {shorten(value, 100)!r}."
-    return ApmError(Code.INVALID_ARGUMENT, message, argument=argument)
+    return invalid(argument, f"must be {expected}, not {shorten(value, 100)!r}.")

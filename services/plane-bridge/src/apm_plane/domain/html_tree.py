@@ -5,13 +5,13 @@ from xml.etree.ElementTree import Element, TreeBuilder
 
 from lxml.etree import HTMLParser
 
-_DEEPEST = 100  # markup below this is flattened, so that no comment can exhaust the stack
+_MAX_DEPTH = 100  # markup below this is flattened, so that no comment can exhaust the stack
 
 
 class _Builder(TreeBuilder):
     """lxml's own tree would drop, without a word, all that follows deeply nested markup."""
 
-    def start(self, tag: str, attributes: Mapping[str, str], /) -> Element:  # type: ignore[override]
+    def start(self, tag: str, attributes: Mapping[str, str], /) -> Element:
         # ElementTree takes a name that starts with a brace for one in a namespace.
         return super().start(tag, {name: value for name, value in attributes.items() if not name.startswith("{")})
 
@@ -26,7 +26,7 @@ def parse(html: str) -> Element:
     body: Element = root[0][0]
     body.extend([*root[0][1:], *root[1:]])
     level = [body]
-    for _ in range(_DEEPEST):
+    for _ in range(_MAX_DEPTH):
         if not (level := [child for parent in level for child in parent]):
             break
     for element in level:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # PostgreSQL or Plane's HTML parser refuses them
-_DEEPEST = 32  # the time for a run of open brackets grows with this
+_MAX_DEPTH = 32  # the time for a run of open brackets grows with this
 _TASK_LIST = '<ul data-type="taskList">'
 
 
@@ -52,7 +52,7 @@ def markdown_to_html(text: str) -> str:
     """Render GitHub Flavored Markdown, with raw HTML left as text."""
     markdown = _markdown()
     tokens = markdown.parse(storable(text))
-    if any(token.level >= _DEEPEST - 1 for token in tokens):  # the parser drops what lies deeper
+    if any(token.level >= _MAX_DEPTH - 1 for token in tokens):  # the parser drops what lies deeper
         return text_to_html(text)
     html: str = markdown.renderer.render(_with_editor_lists(tokens), markdown.options, {})
     # The editor keeps white space, so a line break between tags would show. Code has its own < escaped.
@@ -65,7 +65,7 @@ def _markdown() -> "MarkdownIt":
     from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
     options = {"html": False, "xhtmlOut": False, "breaks": True, "tasklists": True, "strikethrough_single_tilde": True}
-    return MarkdownIt("js-default", {**options, "maxNesting": _DEEPEST}).use(gfm_autolink_plugin)
+    return MarkdownIt("js-default", {**options, "maxNesting": _MAX_DEPTH}).use(gfm_autolink_plugin)
 
 
 def _with_editor_lists(tokens: list["Token"]) -> list["Token"]:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-MOST_IMAGE_BYTES = 20 << 20
+MAX_IMAGE_BYTES = 20 << 20
 
 
 class ImageType(NamedTuple):

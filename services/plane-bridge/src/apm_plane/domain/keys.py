@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
-from apm_errors import ApmError, Code
+from apm_errors import YOURS, invalid, remedy
 from apm_plane.domain.model import ItemRef
 from apm_text import shorten
 
@@ -43,8 +43,8 @@ def parse_address(text: str) -> Address:
         return Address(_key(found), found["slug"], url.hostname or "")
     if found := _BY_ID.search(url.path):
         return Address(ItemRef(found["project"].lower(), found["item"].lower()), found["slug"], url.hostname or "")
-    message = f"key must be like ACME-130, or an item's URL, not {shorten(text, 100)!r}."
-    raise ApmError(Code.INVALID_ARGUMENT, f"{message} plane_search_issues finds keys.", argument="key")
+    search = remedy("plane search_issues", "find keys", project=YOURS)
+    raise invalid("key", f"must be like ACME-130, or an item's URL, not {shorten(text, 100)!r}.", search)
 
 
 def _key(found: re.Match[str]) -> Key:

@@ -7,7 +7,7 @@ from typing import TypedDict
 
 STATE_GROUPS = ("backlog", "unstarted", "started", "completed", "cancelled")
 PRIORITIES = ("urgent", "high", "medium", "low", "none")
-LONGEST_TITLE = 255
+MAX_TITLE_LENGTH = 255
 NEVER = datetime.fromtimestamp(0, UTC)
 
 
@@ -20,7 +20,7 @@ class User:
     is_guest: bool = False  # only the workspace's list of members tells
 
     @property
-    def unmistakable_name(self) -> str:
+    def qualified_name(self) -> str:
         return f"{self.display_name} ({self.email})" if self.email else self.display_name
 
 

@@ -12,8 +12,8 @@ from apm_text import shorten
 
 T = TypeVar("T")
 
-_MOST_IN_MESSAGE = 60
-_MOST_IN_DETAILS = 500
+_MAX_IN_MESSAGE = 60
+_MAX_IN_DETAILS = 500
 
 
 @dataclass(frozen=True)
@@ -45,17 +45,17 @@ class Kind(Generic[T]):
     def _ambiguous(self, name: str, matches: Sequence[T], place: str) -> ApmError:
         candidates = sorted(map(self.shown, matches))
         message = f"{name!r} matches several {self.noun}s in {place}. Give exactly one of: {_listed(candidates)}."
-        return ApmError(PlaneCode.AMBIGUOUS_NAME, message, candidates=candidates[:_MOST_IN_DETAILS])
+        return ApmError(PlaneCode.AMBIGUOUS_NAME, message, candidates=candidates[:_MAX_IN_DETAILS])
 
     def _missing(self, name: str, among: Sequence[T], place: str) -> ApmError:
         valid = sorted(map(self.shown, among), key=str.casefold)
         advice = f"Use one of: {_listed(valid)}." if valid else "It has none; add one in Plane first."
         message = f"There is no {self.noun} {shorten(name, 100)!r} in {place}. {advice}"
-        return ApmError(self.missing, message, valid=valid[:_MOST_IN_DETAILS])
+        return ApmError(self.missing, message, valid=valid[:_MAX_IN_DETAILS])
 
 
 def _listed(names: Iterable[str]) -> str:
-    return listing((f'"{name}"' if "," in name else name for name in names), _MOST_IN_MESSAGE)
+    return listing((f'"{name}"' if "," in name else name for name in names), _MAX_IN_MESSAGE)
 
 
 def _exact(name: str) -> str:
@@ -80,7 +80,7 @@ MEMBER = Kind[User](
     PlaneCode.MEMBER_NOT_FOUND,
     handles=lambda user: (user.id, user.email),
     names=lambda user: (user.display_name, user.full_name, f"@{user.display_name}"),
-    shown=lambda user: user.unmistakable_name,
+    shown=lambda user: user.qualified_name,
 )
 
 
@@ -91,7 +91,7 @@ def names_by_id(people: Iterable[User]) -> dict[str, str]:
         name = _loose(user.display_name).lstrip("@ ")  # @ana is also a way to name ana
         namesakes.setdefault(name, {})[user.id] = user
     return {
-        user.id: user.unmistakable_name if len(group) > 1 else user.display_name
+        user.id: user.qualified_name if len(group) > 1 else user.display_name
         for group in namesakes.values()
         for user in group.values()
     }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from apm_errors import ApmError
-from apm_plane.application.sync.context import Round
+from apm_plane.application.sync.context import SyncContext
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import Item, Relations
 from apm_plane.domain.sync import report
@@ -14,29 +14,29 @@ from apm_plane.domain.sync.graph import Graph
 from apm_plane.domain.sync.report import Change, Conflict
 from apm_plane.domain.sync.tasks import Task
 
-_MOST_IN_DOUBT = 5
+_MAX_IN_DOUBT = 5
 
 
-async def take_blockers(sync: Round) -> None:
-    sync.ledger.mark_checked(set(sync.ledger.unchecked) - _item_ids(sync))
+async def take_blockers(sync: SyncContext) -> None:
+    sync.uow.mark_checked(set(sync.uow.unchecked) - _item_ids(sync))
     just_read = await read_blockers(sync, await _stale(sync), (2, 30))
     if not sync.has_relations:
         return
     wanted = [item_id for item_id, uid in sync.linked.items() if uid in sync.wanted]
     for item_id in wanted:  # all removals come first, since an edge may have been turned round
         _remove(sync, item_id)
-    graph = Graph(sync.ledger.tasks)
+    graph = Graph(sync.uow.tasks)
     for item_id in wanted:
         _add(sync, item_id, graph, just_read)
 
 
-def do_without_relations(sync: Round) -> None:
+def do_without_relations(sync: SyncContext) -> None:
     sync.has_relations = False
-    sync.ledger.mark_checked(sync.ledger.unchecked)
+    sync.uow.mark_checked(sync.uow.unchecked)
     sync.report.warn(report.relations_unsupported())
 
 
-async def read_blockers(sync: Round, items: Sequence[Item], percents: tuple[int, int]) -> set[str]:
+async def read_blockers(sync: SyncContext, items: Sequence[Item], percents: tuple[int, int]) -> set[str]:
     """Record them in the baselines, and give those that were seen. Progress goes from one percent to the other."""
     seen, (start, end) = set[str](), percents
     blocks, refusals = defaultdict[str, set[str]](set), list[tuple[str, str]]()
@@ -46,13 +46,13 @@ async def read_blockers(sync: Round, items: Sequence[Item], percents: tuple[int,
         for blocker in edges.blockers:
             blocks[blocker].add(item_id)
     for done, item in enumerate(items):
-        sync.sides.progress(
+        sync.ports.progress(
             start + (end - start) * done / len(items), f"Reading blockers: {done + 1:,} of {len(items):,}"
         )
         relations = sync.scope.known_relations.get((item.id, item.updated_at))
         if relations is None:
             try:
-                relations = await sync.sides.directory.plane.relations(item.ref)
+                relations = await sync.ports.directory.plane.relations(item.ref)
             except ApmError as error:
                 if error.code != PlaneCode.PLANE_ROUTE_NOT_FOUND:
                     raise
@@ -62,74 +62,74 @@ async def read_blockers(sync: Round, items: Sequence[Item], percents: tuple[int,
         _record(sync, item, relations, blocks)
         _lift_refusals(sync, item, relations, refusals)
         seen |= {ref.item_id for ref in relations.blocked_by}
-        await sync.ledger.save_if_due()
+        await sync.uow.save_if_due()
     return seen
 
 
-def _item_ids(sync: Round) -> set[str]:
-    return {task.link.item_id for task in sync.ledger.tasks.values() if task.link}
+def _item_ids(sync: SyncContext) -> set[str]:
+    return {task.link.item_id for task in sync.uow.tasks.values() if task.link}
 
 
-async def _stale(sync: Round) -> list[Item]:
+async def _stale(sync: SyncContext) -> list[Item]:
     """Items out of scope count too: a relation moves `updated_at` only at the end where it was made."""
     stale, in_doubt = [], []
     for item_id, uid in sync.linked.items():
-        item, edges = sync.items[item_id], sync.ledger.tasks[uid].edges
+        item, edges = sync.items[item_id], sync.uow.tasks[uid].edges
         if (sync.scope.full and uid in sync.wanted) or item_id in sync.scope.audited:
             stale.append(item)
         elif edges.is_echo(item.updated_at):
             in_doubt.append(item)
         elif not edges.is_current(item.updated_at):
             stale.append(item)
-    if len(in_doubt) > _MOST_IN_DOUBT:  # an interrupted sync did not get to its last look
-        await sync.ledger.mark_unchecked([item.id for item in in_doubt])
+    if len(in_doubt) > _MAX_IN_DOUBT:  # an interrupted sync did not get to its last look
+        await sync.uow.mark_unchecked([item.id for item in in_doubt])
         for item in in_doubt:
             sync.mark(item.id, Freshness.READ, item.updated_at)
         return stale
     # What is probably the echo of our own write is checked when there is a request to spare.
-    is_busy = any(sync.ledger.tasks[uid].unposted for uid in sync.linked.values() if uid in sync.wanted)
+    is_busy = any(sync.uow.tasks[uid].unposted for uid in sync.linked.values() if uid in sync.wanted)
     if is_busy:
         return stale
     if stale or in_doubt or sync.looked_up_project:
         return stale + in_doubt[:1]
-    return [sync.items[item_id] for item_id in sync.ledger.unchecked if item_id in sync.linked][:1]
+    return [sync.items[item_id] for item_id in sync.uow.unchecked if item_id in sync.linked][:1]
 
 
-def _record(sync: Round, item: Item, relations: Relations, blocks: defaultdict[str, set[str]]) -> None:
+def _record(sync: SyncContext, item: Item, relations: Relations, blocks: defaultdict[str, set[str]]) -> None:
     task = sync.task_of(item.id)
     edges, blockers = task.edges, frozenset(ref.item_id for ref in relations.blocked_by)
     for blocker in edges.blockers ^ blockers:
         blocks[blocker] ^= {item.id}
-    sync.ledger.put(task.with_edges(edges.having_read(blockers, item.updated_at)))
-    sync.ledger.mark_checked([item.id])
+    sync.uow.put(task.with_edges(edges.with_blockers(blockers, item.updated_at)))
+    sync.uow.mark_checked([item.id])
     blocked = {ref.item_id for ref in relations.blocking if ref.item_id in sync.linked}
     for other_id in blocks[item.id] ^ blocked:
         other = sync.task_of(other_id)
-        sync.ledger.put(other.with_edges(replace(other.edges, blockers=other.edges.blockers ^ {item.id})))
+        sync.uow.put(other.with_edges(replace(other.edges, blockers=other.edges.blockers ^ {item.id})))
     for other in map(sync.task_of, () if edges.has_history else blocked):  # both ends of an edge are then in doubt
-        sync.ledger.put(other.with_edges(other.edges.disputing({item.id})))
+        sync.uow.put(other.with_edges(other.edges.disputing({item.id})))
     blocks[item.id] = blocked
 
 
-def _lift_refusals(sync: Round, item: Item, relations: Relations, refusals: Sequence[tuple[str, str]]) -> None:
+def _lift_refusals(sync: SyncContext, item: Item, relations: Relations, refusals: Sequence[tuple[str, str]]) -> None:
     """A dependency is sent again once the relation that was in its way has gone."""
     related = {item.id, *(ref.item_id for ref in relations.others)}
     for blocked, blocker in refusals:
         if item.id in (blocked, blocker) and not related >= {blocked, blocker}:
             task = sync.task_of(blocked)
             if blocker not in task.edges.blockers:
-                sync.ledger.put(task.with_edges(replace(task.edges, refused=task.edges.refused - {blocker})))
+                sync.uow.put(task.with_edges(replace(task.edges, refused=task.edges.refused - {blocker})))
 
 
-def _remove(sync: Round, item_id: str) -> None:
+def _remove(sync: SyncContext, item_id: str) -> None:
     task = sync.task_of(item_id)
     removed = sorted(task.edges.to_remove(sync.prerequisites(task), sync.linked), key=sync.key_of)
     uids = {sync.linked[each] for each in removed}
     changes = [Change(task.uid, "undepend", before=sync.task_of(each).id) for each in removed]
-    sync.ledger.put(replace(task, dependencies=tuple(uid for uid in task.dependencies if uid not in uids)), *changes)
+    sync.uow.put(replace(task, dependencies=tuple(uid for uid in task.dependencies if uid not in uids)), *changes)
 
 
-def _add(sync: Round, item_id: str, graph: Graph, just_read: set[str]) -> None:
+def _add(sync: SyncContext, item_id: str, graph: Graph, just_read: set[str]) -> None:
     task = sync.task_of(item_id)
     edges, changes = _with_disputes_decided(sync, task.edges), []
     unlinked_disputes = {each for each in edges.disputed if each not in sync.linked}
@@ -144,13 +144,11 @@ def _add(sync: Round, item_id: str, graph: Graph, just_read: set[str]) -> None:
         elif blocker_id in sync.items:
             sync.report.warn(report.blocker_not_linked(task, sync.key_of(blocker_id)))
         elif blocker_id in just_read:
-            sync.ledger.warn_once_saved(
-                report.blocker_not_linked(task, "an item that is archived or in another project")
-            )
+            sync.uow.warn_once_saved(report.blocker_not_linked(task, "an item that is archived or in another project"))
     edges = edges.settled(sync.prerequisites(task))
-    sync.ledger.put(task.with_edges(edges), *changes)
+    sync.uow.put(task.with_edges(edges), *changes)
     if disputed := [sync.task_of(each) for each in sorted(edges.disputed - unlinked_disputes, key=sync.key_of)]:
-        local = [sync.ledger.tasks[uid] for uid in task.dependencies]
+        local = [sync.uow.tasks[uid] for uid in task.dependencies]
         sync.report.conflicts.append(Conflict(task.uid, FIELD, _ids(local), _ids([*local, *disputed])))
     unlinked = {each for each in edges.dropped if each not in sync.linked}
     for ids, notice in (
@@ -162,7 +160,7 @@ def _add(sync: Round, item_id: str, graph: Graph, just_read: set[str]) -> None:
             sync.report.warn(notice(task, key))
 
 
-def _with_disputes_decided(sync: Round, edges: Edges) -> Edges:
+def _with_disputes_decided(sync: SyncContext, edges: Edges) -> Edges:
     if not edges.disputed:
         return edges
     disputed = {each for each in edges.disputed if each in sync.linked}

@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from apm_errors import ApmError, Code, listing
+from apm_errors import ApmError, Code, listing, remedy
 from apm_plane.application.directory import Directory
-from apm_plane.application.sync.ledger import Ledger
 from apm_plane.application.sync.ports import Journal, Plan, Progress
+from apm_plane.application.sync.unit_of_work import UnitOfWork
 from apm_plane.application.views import people_names
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import Item, Project, Relations
 from apm_plane.domain.sync.edges import Freshness
-from apm_plane.domain.sync.fields import Pair, Side, Terms
+from apm_plane.domain.sync.fields import Lookups, Pair, Side
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.states import SETTING, StateMap
 from apm_plane.domain.sync.tasks import Link, Task
@@ -20,7 +20,7 @@ from apm_text import shorten
 
 
 @dataclass(frozen=True)
-class Sides:
+class Ports:
     """The two things that are synced."""
 
     plan: Plan
@@ -33,11 +33,11 @@ class Sides:
         key, plane = f"{project.identifier}-{item.number}", self.directory.plane
         return Link(plane.slug, project.id, item.id, key, plane.item_url(key))
 
-    async def terms(self, project: Project, item: Item, fields: Collection[str]) -> Terms:
+    async def lookups(self, project: Project, item: Item, fields: Collection[str]) -> Lookups:
         """Ask Plane only for what these fields need."""
         html = [item.description_html] if "description" in fields else []
         people = await people_names(self.directory, project, (), html)
-        return Terms(await self._states(project, item), people) if "status" in fields else Terms(people=people)
+        return Lookups(await self._states(project, item), people) if "status" in fields else Lookups(people=people)
 
     async def _states(self, project: Project, item: Item) -> StateMap:
         await self.directory.states_by_id(project, [item.state_id] if item.state_id else [])  # it may be a new one
@@ -70,12 +70,12 @@ class Scope:
 
 
 @dataclass
-class Round:
+class SyncContext:
     """One pass over the plan."""
 
-    sides: Sides
+    ports: Ports
     scope: Scope
-    ledger: Ledger
+    uow: UnitOfWork
     report: Report
     wanted: set[str]  # the uids in scope
     target: Project | None = None  # for new items
@@ -87,14 +87,14 @@ class Round:
 
     @property
     def is_preview(self) -> bool:
-        return self.sides.journal is None
+        return self.ports.journal is None
 
     def task_of(self, item_id: str) -> Task:
-        return self.ledger.tasks[self.linked[item_id]]
+        return self.uow.tasks[self.linked[item_id]]
 
     def mark(self, item_id: str, freshness: Freshness, as_of: datetime) -> None:
         task = self.task_of(item_id)
-        self.ledger.put(task.with_edges(task.edges.marked(freshness, as_of)))
+        self.uow.put(task.with_edges(task.edges.marked(freshness, as_of)))
 
     def key_of(self, item_id: str) -> str:
         item = self.items[item_id]
@@ -111,13 +111,13 @@ class Round:
 
     def prerequisites(self, task: Task) -> set[str]:
         """Give the items of the task's dependencies."""
-        links = (self.ledger.tasks[uid].link for uid in task.dependencies)
+        links = (self.uow.tasks[uid].link for uid in task.dependencies)
         return {link.item_id for link in links if link}
 
     def pair(self, task: Task, item: Item) -> Pair:
         if not task.parent:
             return Pair(task, item)
-        link = self.ledger.tasks[task.parent].link
+        link = self.uow.tasks[task.parent].link
         is_usable = link and link.item_id in self.linked and link.project_id == item.project_id
         return Pair(task, item, link.item_id if link and is_usable else None)
 
@@ -128,8 +128,8 @@ def find_task(tasks: Mapping[str, Task], name: str) -> Task:
         return tasks[name]
     found = [task for task in tasks.values() if task.id == name]
     if len(found) > 1:
-        message = f"{len(found)} tasks have the id {name}. Renumber them with apm_dependencies fix."
-        raise ApmError(Code.AMBIGUOUS_ID, message, id=name)
+        message = f"{len(found)} tasks have the id {name}."
+        raise ApmError(Code.AMBIGUOUS_ID, message, remedy("fix", "renumber them"), id=name)
     if not found:
         known = listing(task.id for task in tasks.values()) or "none"
         raise ApmError(Code.TASK_NOT_FOUND, f"There is no task {shorten(name, 100)!r}. The plan has {known}.")

@@ -10,17 +10,17 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from apm_plane.application.sync.blockers import read_blockers
-from apm_plane.application.sync.context import Round
+from apm_plane.application.sync.context import SyncContext
 from apm_plane.domain.model import Item
 from apm_plane.domain.sync.edges import Freshness, only_echoed
 
 _PAUSES = (0.2, 0.5, 1, 2, *[4] * 30)
-_MOST_IDLE_LOOKS = 4
-_MOST_CHECKED_AT_ONCE = 20
+_MAX_IDLE_LOOKS = 4
+_MAX_CHECKED_AT_ONCE = 20
 
 
 class Echoes:
-    def __init__(self, sync: Round) -> None:
+    def __init__(self, sync: SyncContext) -> None:
         self._sync = sync
         self._clock_lead = timedelta()  # of Plane's over ours
         self._awaited: dict[str, datetime] = {}
@@ -44,24 +44,24 @@ class Echoes:
             return  # someone else has moved it, so it stays due for a reading
         self._sync.mark(before.id, Freshness.WRITTEN, written_at)
 
-    async def take_last_look(self) -> None:
+    async def settle(self) -> None:
         """Record where the echoes end. For one item, the next sync does better, by reading its blockers."""
         if len(self._awaited) < 2 or not self._sync.has_relations:
             return
         self._sync.report.requests += 1
         if self._sync.is_preview:
-            self._sync.report.requests += min(len(self._awaited), _MOST_CHECKED_AT_ONCE)
+            self._sync.report.requests += min(len(self._awaited), _MAX_CHECKED_AT_ONCE)
             return
-        self._sync.sides.progress(96, "Waiting for Plane to finish")
+        self._sync.ports.progress(96, "Waiting for Plane to finish")
         began = datetime.now(UTC)
         latest = await self._when_still()
         explained = only_echoed(self._awaited, latest, datetime.now(UTC) - began)
         # People are less likely to have been at an item that has only just been made.
         echoed = sorted((each for each in self._awaited if each in explained), key=self._new.__contains__)
-        await self._sync.ledger.mark_unchecked(echoed)
+        await self._sync.uow.mark_unchecked(echoed)
         for item_id in echoed:
             self._sync.mark(item_id, Freshness.READ, latest[item_id])
-        first = [replace(self._sync.items[each], updated_at=latest[each]) for each in echoed[:_MOST_CHECKED_AT_ONCE]]
+        first = [replace(self._sync.items[each], updated_at=latest[each]) for each in echoed[:_MAX_CHECKED_AT_ONCE]]
         await read_blockers(self._sync, first, (97, 99))
 
     async def _when_still(self) -> dict[str, datetime]:
@@ -71,7 +71,7 @@ class Echoes:
             await asyncio.sleep(pause)
             earlier, latest = latest, await self._updated_at()
             idle_looks = idle_looks + 1 if latest == earlier else 0
-            if idle_looks == _MOST_IDLE_LOOKS or all(latest[each] > self._awaited[each] for each in latest):
+            if idle_looks == _MAX_IDLE_LOOKS or all(latest[each] > self._awaited[each] for each in latest):
                 break
         return latest
 
@@ -79,7 +79,7 @@ class Echoes:
         latest: dict[str, datetime] = {}
         for project_id in {self._sync.items[item_id].project_id for item_id in self._awaited}:
             unseen = {item_id for item_id in self._awaited if self._sync.items[item_id].project_id == project_id}
-            async for page in self._sync.sides.directory.plane.item_pages(project_id, ["updated_at"], "-updated_at"):
+            async for page in self._sync.ports.directory.plane.item_pages(project_id, ["updated_at"], "-updated_at"):
                 latest |= {item.id: item.updated_at for item in page if item.id in unseen}
                 if unseen <= latest.keys():
                     break

@@ -7,8 +7,8 @@ from datetime import datetime
 
 from apm_errors import ApmError, Code
 from apm_plane.application.reading import find_item
-from apm_plane.application.sync.context import Scope, Sides
-from apm_plane.application.sync.survey import CLOSED_TO_US, ITEM_FIELDS
+from apm_plane.application.sync.context import Ports, Scope
+from apm_plane.application.sync.matching import ITEM_FIELDS, NO_ACCESS
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.keys import Key
@@ -18,19 +18,19 @@ from apm_plane.domain.sync.fields import FIELDS, TWO_WAY, Pair
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.tasks import SOURCE, Task
 
-MOST_ITEMS = 200
+MAX_ITEMS = 200
 
 
-async def import_item(sides: Sides, target: Key | ItemRef) -> Outcome:
+async def import_item(ports: Ports, target: Key | ItemRef) -> Outcome:
     """Repeating it adds only what is new."""
-    root = await find_item(sides.directory, target)
-    tasks = {task.uid: task for task in await sides.plan.read(missing_ok=True)}
-    family = _Family(sides, tasks)
+    root = await find_item(ports.directory, target)
+    tasks = {task.uid: task for task in await ports.plan.read(missing_ok=True)}
+    family = _Family(ports, tasks)
     await family.gather(root.project, root.item)
     new = [item for item in family.members.values() if item.id not in family.tasks]
     tops = {item.id: family.top_of(item) for item in new}
     drafts = [await family.draft(item, tops[item.id]) for item in sorted(new, key=lambda it: tops[it.id] != it.id)]
-    added = await sides.plan.add(drafts) if drafts else []
+    added = await ports.plan.add(drafts) if drafts else []
     uids = {item_id: task.uid for item_id, task in family.tasks.items()}
     uids |= {draft.uid: uid for draft, uid in zip(drafts, added, strict=True)}
     scope = Scope(
@@ -41,17 +41,17 @@ async def import_item(sides: Sides, target: Key | ItemRef) -> Outcome:
         imported=set(added),
         known_relations=family.relations,
     )
-    outcome = await synchronise(sides, scope)  # which adds the dependencies, and keeps cycles out
+    outcome = await synchronise(ports, scope)  # which adds the dependencies, and keeps cycles out
     outcome.report.from_plane[:0] = [Change(uid, "create") for uid in added]
     return outcome._replace(subject=uids[root.item.id])
 
 
 class _Family:
-    def __init__(self, sides: Sides, tasks: Mapping[str, Task]) -> None:
+    def __init__(self, ports: Ports, tasks: Mapping[str, Task]) -> None:
         self.members: dict[str, Item] = {}
         self.tasks = {task.link.item_id: task for task in tasks.values() if task.link}  # by item
         self.relations: dict[tuple[str, datetime], Relations] = {}
-        self._sides, self._plan = sides, tasks
+        self._ports, self._plan = ports, tasks
         self._projects: dict[str, Project | None] = {}
         self._items: dict[str, Item] = {}
         self._children = defaultdict[str, list[Item]](list)
@@ -64,7 +64,7 @@ class _Family:
         while waiting:
             item = waiting.popleft()
             done = len(followed) - len(waiting)
-            self._sides.progress(1, f"Reading children and blockers: {done:,} of {len(followed):,}")
+            self._ports.progress(1, f"Reading children and blockers: {done:,} of {len(followed):,}")
             children, blockers = self._children[item.id], await self._blockers(item)
             for each in (*children, *blockers):
                 self._admit(each)
@@ -90,8 +90,8 @@ class _Family:
         if above := self.tasks.get(parent_id):
             above = self._plan.get(above.parent, above)
             parent, parent_id = above.uid, above.link.item_id if above.link else ""
-        task = Task("", item.id, "", parent=parent or parent_id, link=self._sides.link_to(project, item))
-        pair = Pair(task, item, parent_id).after_taking(TWO_WAY, await self._sides.terms(project, item, FIELDS))
+        task = Task("", item.id, "", parent=parent or parent_id, link=self._ports.link_to(project, item))
+        pair = Pair(task, item, parent_id).after_taking(TWO_WAY, await self._ports.lookups(project, item, FIELDS))
         if pair.task.status == "deferred":  # new items start in the backlog, and whoever imports one wants it done
             pair = replace(pair, task=replace(pair.task, status="pending"))
         return pair.task.with_baselines(pair.now).with_edges(NO_EDGES)
@@ -102,13 +102,13 @@ class _Family:
         made_for = self._plan.get(item.external_id) if item.external_source == SOURCE else None
         if made_for and item.id not in self.tasks:  # the sync links the two, or reports a duplicate
             self.tasks[item.id] = made_for
-        if len(self.members.keys() - self.tasks.keys()) > MOST_ITEMS:
-            message = f"That item brings over {MOST_ITEMS} children and blockers. Import its children one by one."
-            raise ApmError(Code.LIMIT_EXCEEDED, message, limit=MOST_ITEMS)
+        if len(self.members.keys() - self.tasks.keys()) > MAX_ITEMS:
+            message = f"That item brings over {MAX_ITEMS} children and blockers. Import its children one by one."
+            raise ApmError(Code.LIMIT_EXCEEDED, message, limit=MAX_ITEMS)
 
     async def _blockers(self, item: Item) -> list[Item]:
         try:
-            relations = await self._sides.directory.plane.relations(item.ref)
+            relations = await self._ports.directory.plane.relations(item.ref)
         except ApmError as error:
             if error.code != PlaneCode.PLANE_ROUTE_NOT_FOUND:
                 raise
@@ -116,9 +116,9 @@ class _Family:
         self.relations[item.id, item.updated_at] = relations
         for project_id in {ref.project_id for ref in relations.blocked_by} - self._projects.keys():
             try:
-                await self._list(await self._sides.directory.project(project_id))
+                await self._list(await self._ports.directory.project(project_id))
             except ApmError as error:
-                if error.code not in CLOSED_TO_US:
+                if error.code not in NO_ACCESS:
                     raise
                 self._projects[project_id] = None
         found = [self._items[ref.item_id] for ref in relations.blocked_by if ref.item_id in self._items]
@@ -126,7 +126,7 @@ class _Family:
 
     async def _list(self, project: Project) -> None:
         self._projects[project.id] = project
-        async for page in self._sides.directory.plane.item_pages(project.id, ITEM_FIELDS):
+        async for page in self._ports.directory.plane.item_pages(project.id, ITEM_FIELDS):
             for item in page:
                 self._items[item.id] = item
                 self._children[item.parent_id].append(item)
@@ -137,5 +137,5 @@ class _Family:
         return project
 
     async def _is_finished(self, item: Item) -> bool:
-        terms = await self._sides.terms(self._project_of(item), item, ["status"])
-        return terms.states.status_of(item.state_id) in ("done", "cancelled")
+        lookups = await self._ports.lookups(self._project_of(item), item, ["status"])
+        return lookups.states.status_of(item.state_id) in ("done", "cancelled")

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from apm_errors import ApmError, Code, Notice
+from apm_errors import YOURS, ApmError, Code, Notice, again, remedy
 from apm_plane.application.reading import find_item
-from apm_plane.application.sync.context import Scope, Sides, find_task
-from apm_plane.application.sync.survey import CLOSED_TO_US
+from apm_plane.application.sync.context import Ports, Scope, find_task
+from apm_plane.application.sync.matching import NO_ACCESS
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.keys import Key
@@ -17,72 +17,76 @@ from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.tasks import SOURCE, Link, Task
 
 NOT_LINKED = "NOT_LINKED"
+_BY_TASK = again("name one task", id=YOURS)
 
 Target = Key | ItemRef
 
 
-async def link(sides: Sides, task_id: str, target: Target, keep: Mapping[str, Side]) -> Outcome:
+async def link(ports: Ports, task_id: str, target: Target, keep: Mapping[str, Side]) -> Outcome:
     """With `keep`, sync the task too. Without, say what syncing it would do."""
-    tasks = await _read(sides)
-    task, named = find_task(tasks, task_id), await find_item(sides.directory, target)
+    tasks = await _read(ports)
+    task, named = find_task(tasks, task_id), await find_item(ports.directory, target)
     item = named.item
     is_new = not task.link or task.link.item_id != item.id
     if is_new:
         _check_both_are_free(tasks, task, item, named.key)
     if not item.external_id:  # another tool's id stays, since that tool may need it
-        await _set_external_id(sides, task, named.ref)
+        await _set_external_id(ports, task, named.ref)
     if is_new:
         is_untouched = not (item.external_source or item.external_id)  # so people made whatever blockers it has
-        linked = replace(task, link=sides.link_to(named.project, item))
-        await sides.plan.update([(task, linked.with_edges(NO_EDGES) if is_untouched else linked)])
+        linked = replace(task, link=ports.link_to(named.project, item))
+        await ports.plan.update([(task, linked.with_edges(NO_EDGES) if is_untouched else linked)])
     scope = Scope(ids=[task.uid], with_subtasks=False, keep=keep)
-    return (await synchronise(sides if keep else replace(sides, journal=None), scope))._replace(subject=task.uid)
+    return (await synchronise(ports if keep else replace(ports, journal=None), scope))._replace(subject=task.uid)
 
 
-async def unlink(sides: Sides, task_id: str, target: Target | None) -> Outcome:
-    tasks = await _read(sides)
-    task, told = _subject(tasks, task_id, target), Report()
-    if task.link and task.link.is_sound:
-        if task.link.workspace != sides.directory.plane.slug:
-            message = f"{task.link.key} is in the workspace {task.link.workspace}. Give that as slug."
-            raise ApmError(Code.INVALID_ARGUMENT, message, argument="slug")
+async def unlink(ports: Ports, task_id: str, target: Target | None) -> Outcome:
+    tasks = await _read(ports)
+    task, result = _subject(tasks, task_id, target), Report()
+    if task.link and task.link.is_valid:
+        if task.link.workspace != ports.directory.plane.slug:
+            message = f"{task.link.key} is in the workspace {task.link.workspace}."
+            there = again("unlink it there", slug=task.link.workspace)
+            raise ApmError(Code.INVALID_ARGUMENT, message, there, argument="slug")
         try:
-            await _clear_external_id(sides, task, task.link)
+            await _clear_external_id(ports, task, task.link)
         except ApmError as error:
-            if error.code not in CLOSED_TO_US:
+            if error.code not in NO_ACCESS:
                 raise
             message = f"{task.link.key} is out of reach, so it keeps the task's uid. A sync that can see it links it."
-            told.warn(Notice("LINK_OUT_OF_REACH", message))
+            result.warn(Notice("LINK_OUT_OF_REACH", message))
     if task.link:
         tasks[task.uid] = replace(task, link=None)
-        await sides.plan.update([(task, tasks[task.uid])])
-    return Outcome(told, tasks, is_preview=False, subject=task.uid)
+        await ports.plan.update([(task, tasks[task.uid])])
+    return Outcome(result, tasks, is_preview=False, subject=task.uid)
 
 
-async def resolve(sides: Sides, task_id: str, target: Target | None, keep: Mapping[str, Side]) -> Outcome:
-    task = _subject(await _read(sides), task_id, target)
+async def resolve(ports: Ports, task_id: str, target: Target | None, keep: Mapping[str, Side]) -> Outcome:
+    task = _subject(await _read(ports), task_id, target)
     if not task.link:
-        message = f"Task {task.id} is not linked to an item, so it has no conflict. Link it, or sync the plan."
-        raise ApmError(NOT_LINKED, message, id=task.id)
-    outcome = await synchronise(sides, Scope(ids=[task.uid], with_subtasks=False, keep=keep))
+        message = f"Task {task.id} is not linked to an item, so it has no conflict."
+        raise ApmError(NOT_LINKED, message, remedy("sync link", "link it", id=task.id, key=YOURS), id=task.id)
+    outcome = await synchronise(ports, Scope(ids=[task.uid], with_subtasks=False, keep=keep))
     return outcome._replace(subject=task.uid)
 
 
-async def _read(sides: Sides) -> dict[str, Task]:
-    return {task.uid: task for task in await sides.plan.read()}
+async def _read(ports: Ports) -> dict[str, Task]:
+    return {task.uid: task for task in await ports.plan.read()}
 
 
 def _subject(tasks: Mapping[str, Task], task_id: str, target: Target | None) -> Task:
     if not task_id and not target:
-        raise ApmError(Code.INVALID_ARGUMENT, "Give id, the task's, or key, its item's.", missing=["id"])
+        raise ApmError(Code.INVALID_ARGUMENT, "No task or item is named.", _BY_TASK, missing=["id"])
     among = [find_task(tasks, task_id)] if task_id else list(tasks.values())
     found = [task for task in among if not target or (task.link and _is_item_of(target, task.link))]
     if not found:
         who = f"Task {task_id} is not" if task_id else "No task is"
         what = target if isinstance(target, Key) else "that item"
-        raise ApmError(NOT_LINKED, f"{who} linked to {what}. Check the key, or give only the task's id.")
+        raise ApmError(
+            NOT_LINKED, f"{who} linked to {what}.", again("go by the task alone", id=task_id or YOURS, key=None)
+        )
     if len(found) > 1:
-        raise ApmError(Code.AMBIGUOUS_ID, f"Tasks {', '.join(task.id for task in found)} have that item. Give id.")
+        raise ApmError(Code.AMBIGUOUS_ID, f"Tasks {', '.join(task.id for task in found)} have that item.", _BY_TASK)
     return found[0]
 
 
@@ -92,29 +96,32 @@ def _is_item_of(target: Target, link: Link) -> bool:
 
 def _check_both_are_free(tasks: Mapping[str, Task], task: Task, item: Item, key: str) -> None:
     if task.link:
-        raise ApmError(Code.CONFLICT, f"Task {task.id} is linked to {task.link.key}. Unlink it first.", id=task.id)
+        raise _taken(f"Task {task.id} is linked to {task.link.key}.", task, is_linked=True)
     for other in tasks.values():
         if other.link and other.link.item_id == item.id:
-            raise ApmError(Code.CONFLICT, f"{key} is linked to task {other.id}. Unlink that first.", id=other.id)
+            raise _taken(f"{key} is linked to task {other.id}.", other, is_linked=True)
         if other is not task and (item.external_source, item.external_id) == (SOURCE, other.uid):
-            message = f"{key} was made for task {other.id}. Sync that task, then unlink it to free the item."
-            raise ApmError(Code.CONFLICT, message, id=other.id)
+            raise _taken(f"{key} was made for task {other.id}.", other, is_linked=False)
 
 
-async def _set_external_id(sides: Sides, task: Task, ref: ItemRef) -> None:
+def _taken(message: str, holder: Task, *, is_linked: bool) -> ApmError:
+    finding = () if is_linked else (remedy("sync apply", "link those two first", id=holder.id),)
+    return ApmError(Code.CONFLICT, message, *finding, remedy("sync unlink", "part them", id=holder.id), id=holder.id)
+
+
+async def _set_external_id(ports: Ports, task: Task, ref: ItemRef) -> None:
     try:
-        async with sides.directory.explaining(ref.project_id):
-            await sides.directory.plane.update_item(ref, ItemFields(external_source=SOURCE, external_id=task.uid))
+        async with ports.directory.explaining(ref.project_id):
+            await ports.directory.plane.update_item(ref, ItemFields(external_source=SOURCE, external_id=task.uid))
     except ApmError as error:
         if error.code != PlaneCode.EXTERNAL_ID_TAKEN:
             raise
-        message = f"Task {task.id} has an item in that project already. Sync the task to find it, then unlink it."
-        raise ApmError(Code.CONFLICT, message, id=task.id) from None
+        raise _taken(f"Task {task.id} has an item in that project already.", task, is_linked=False) from None
 
 
-async def _clear_external_id(sides: Sides, task: Task, link: Link) -> None:
+async def _clear_external_id(ports: Ports, task: Task, link: Link) -> None:
     """Or the next sync would find the item by it, and link the two again. The source stays, as a sign of its past."""
-    plane = sides.directory.plane
+    plane = ports.directory.plane
     item: Item | None
     try:
         item = (await plane.item(link.ref)).item

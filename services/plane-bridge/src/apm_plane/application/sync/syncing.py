@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from apm_errors import ApmError, Code, Notice
 from apm_plane.application.sync.blockers import take_blockers
-from apm_plane.application.sync.context import Round, Scope, Sides
+from apm_plane.application.sync.context import Ports, Scope, SyncContext
 from apm_plane.application.sync.echoes import Echoes
-from apm_plane.application.sync.ledger import Ledger
-from apm_plane.application.sync.merging import Merger
-from apm_plane.application.sync.survey import survey
+from apm_plane.application.sync.matching import match_items
+from apm_plane.application.sync.reconciling import Reconciler
+from apm_plane.application.sync.unit_of_work import UnitOfWork
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.sync import report
 from apm_plane.domain.sync.fields import FIELDS
@@ -19,11 +19,11 @@ from apm_plane.domain.sync.graph import Graph
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.tasks import Task
 
-_MOST_ROUNDS = 5
+_MAX_ROUNDS = 5
 _PLAN_MOVED_ON = (Code.CONFLICT, Code.CIRCULAR_DEPENDENCY, Code.TASK_NOT_FOUND)
 _ABOUT_ONE_TASK = (PlaneCode.PLANE_REJECTED, PlaneCode.STATE_NOT_FOUND, PlaneCode.EXTERNAL_ID_TAKEN)
 _TASKS_BETWEEN_PAUSES = 100
-_MOST_WARNINGS_IN_AN_ERROR = 20
+_MAX_WARNINGS_IN_AN_ERROR = 20
 
 
 class Outcome(NamedTuple):
@@ -33,59 +33,59 @@ class Outcome(NamedTuple):
     subject: str = ""  # the uid of the task that the call was about
 
 
-async def synchronise(sides: Sides, scope: Scope) -> Outcome:
+async def synchronise(ports: Ports, scope: Scope) -> Outcome:
     """If an agent changes a field that is being taken from Plane, nothing is overwritten, and the sync starts again."""
-    told = Report()
-    for rounds_left in reversed(range(_MOST_ROUNDS)):
-        ledger = Ledger(sides.plan, await sides.plan.read(), sides.journal, told)
-        sync = Round(sides, scope, ledger, told, scope.uids(ledger.tasks))
+    result = Report()
+    for rounds_left in reversed(range(_MAX_ROUNDS)):
+        uow = UnitOfWork(ports.plan, await ports.plan.read(), ports.journal, result)
+        sync = SyncContext(ports, scope, uow, result, scope.uids(uow.tasks))
         try:
             await _run(sync)
             break
         except ApmError as error:
             if error.code not in _PLAN_MOVED_ON or not rounds_left:
                 with suppress(ApmError):  # the journal has whatever can't be saved
-                    await ledger.save()
-                raise _with_advice(error, told.of_what_was_done().warnings) from None
-        told = told.of_what_was_done()
-    return Outcome(told, ledger.tasks, sync.is_preview)
+                    await uow.save()
+                raise _with_advice(error, result.completed_part().warnings) from None
+        result = result.completed_part()
+    return Outcome(result, uow.tasks, sync.is_preview)
 
 
-async def _run(sync: Round) -> None:
-    await survey(sync)
+async def _run(sync: SyncContext) -> None:
+    await match_items(sync)
     await take_blockers(sync)
     echoes = Echoes(sync)
-    merger = Merger(sync, echoes)
-    order = [uid for uid in Graph(sync.ledger.tasks).in_sending_order() if uid in sync.wanted]
+    reconciler = Reconciler(sync, echoes)
+    order = [uid for uid in Graph(sync.uow.tasks).in_sending_order() if uid in sync.wanted]
     too_early = []
     for done, uid in enumerate(order):
-        task = sync.ledger.tasks[uid]
-        sync.sides.progress(30 + 65 * done / len(order), f"Syncing task {task.id}: {done + 1:,} of {len(order):,}")
-        if any(each in sync.wanted and not sync.ledger.tasks[each].link for each in _needs(task)):
+        task = sync.uow.tasks[uid]
+        sync.ports.progress(30 + 65 * done / len(order), f"Syncing task {task.id}: {done + 1:,} of {len(order):,}")
+        if any(each in sync.wanted and not sync.uow.tasks[each].link for each in _needs(task)):
             too_early.append(uid)  # only in a plan that has a cycle
-        await _sync_task(sync, merger, task)
+        await _sync_task(sync, reconciler, task)
         if done % _TASKS_BETWEEN_PAUSES == 0:
             await asyncio.sleep(0)
     for uid in too_early:
-        if (task := sync.ledger.tasks[uid]).link:
+        if (task := sync.uow.tasks[uid]).link:
             sync.report.conflicts = [it for it in sync.report.conflicts if it.uid != uid or it.field not in FIELDS]
-            await _sync_task(sync, merger, task)
-    await echoes.take_last_look()
-    await sync.ledger.save()
+            await _sync_task(sync, reconciler, task)
+    await echoes.settle()
+    await sync.uow.save()
 
 
 def _needs(task: Task) -> list[str]:
     return [each for each in (task.parent, *task.dependencies) if each]
 
 
-async def _sync_task(sync: Round, merger: Merger, task: Task) -> None:
+async def _sync_task(sync: SyncContext, reconciler: Reconciler, task: Task) -> None:
     project_id = task.link.project_id if task.link else sync.target.id if sync.target else ""
     try:
-        async with sync.sides.directory.explaining(project_id):
+        async with sync.ports.directory.explaining(project_id):
             if task.link and task.link.item_id in sync.linked:
-                await merger.merge(sync.items[task.link.item_id])
+                await reconciler.merge(sync.items[task.link.item_id])
             elif not task.link and sync.target:
-                await merger.create(task, sync.target)
+                await reconciler.create(task, sync.target)
     except ApmError as error:
         if error.code == PlaneCode.ISSUE_NOT_FOUND:
             sync.report.warn(report.items_gone([task]))
@@ -93,14 +93,14 @@ async def _sync_task(sync: Round, merger: Merger, task: Task) -> None:
             sync.report.warn(report.task_skipped(task, error.message))
         else:
             raise
-    sync.ledger.mark_fulfilled()
-    await sync.ledger.save_if_due()
+    sync.uow.mark_fulfilled()
+    await sync.uow.save_if_due()
 
 
 def _with_advice(error: ApmError, warnings: Sequence[Notice]) -> ApmError:
     """The warnings are those that the next sync can't give."""
     if error.code in (PlaneCode.OUTCOME_UNKNOWN, Code.RATE_LIMITED, Code.UNAVAILABLE):
         error = error.adding("Syncing again is safe: it goes on from here, and makes nothing twice.")
-    if shown := warnings[:_MOST_WARNINGS_IN_AN_ERROR]:
+    if shown := warnings[:_MAX_WARNINGS_IN_AN_ERROR]:
         error = error.with_warnings(shown)
     return error.adding(f"There were {len(warnings):,} such warnings.") if len(warnings) > len(shown) else error

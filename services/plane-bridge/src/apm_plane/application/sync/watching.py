@@ -4,38 +4,38 @@ from collections import deque
 from dataclasses import replace
 
 from apm_errors import ApmError, Code
-from apm_plane.application.sync.context import Scope, Sides
+from apm_plane.application.sync.context import Ports, Scope
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.domain.errors import PlaneCode
 
-_USUAL_PAUSE_SECONDS = 30
-_LONGEST_BACKOFF_SECONDS = 300
-_PASSING = (Code.UNAVAILABLE, Code.RATE_LIMITED, Code.BUSY, Code.DEADLINE_EXCEEDED, PlaneCode.OUTCOME_UNKNOWN)
-_LASTING = (Code.UNAUTHENTICATED, Code.NOT_CONFIGURED, Code.FORMAT_TOO_NEW)
+_DEFAULT_PAUSE_SECONDS = 30
+_MAX_BACKOFF_SECONDS = 300
+_TRANSIENT = (Code.UNAVAILABLE, Code.RATE_LIMITED, Code.BUSY, Code.DEADLINE_EXCEEDED, PlaneCode.OUTCOME_UNKNOWN)
+_FATAL = (Code.UNAUTHENTICATED, Code.NOT_CONFIGURED, Code.FORMAT_TOO_NEW)
 
 
 class Watch:
     def __init__(self, scope: Scope, pause_seconds: int) -> None:
         self._scope = scope
-        self._pause_seconds = pause_seconds or _USUAL_PAUSE_SECONDS
+        self._pause_seconds = pause_seconds or _DEFAULT_PAUSE_SECONDS
         self._failures = 0
         self._has_worked = False
         self._to_audit = deque[str]()
 
     @property
     def pause_seconds(self) -> int:
-        return max(self._pause_seconds, min(self._pause_seconds << min(self._failures, 10), _LONGEST_BACKOFF_SECONDS))
+        return max(self._pause_seconds, min(self._pause_seconds << min(self._failures, 10), _MAX_BACKOFF_SECONDS))
 
-    async def sync(self, sides: Sides) -> Outcome:
+    async def sync(self, ports: Ports) -> Outcome:
         """Each round also reads one item's blockers, in turn, to find a change that hid behind a write of ours."""
         audited = [self._to_audit.popleft()] if self._to_audit else []
-        outcome = await synchronise(sides, replace(self._scope, audited=audited))
+        outcome = await synchronise(ports, replace(self._scope, audited=audited))
         self._scope, self._failures, self._has_worked = replace(self._scope, full=False), 0, True
         if not self._to_audit:
             self._to_audit.extend(task.link.item_id for task in outcome.tasks.values() if task.link)
         return outcome
 
-    def outlasts(self, error: ApmError) -> bool:
+    def should_retry(self, error: ApmError) -> bool:
         """At first, most failures are the caller's to mend. Later they are things like a merge that is under way."""
         self._failures += 1
-        return error.code not in _LASTING if self._has_worked else error.code in _PASSING
+        return error.code not in _FATAL if self._has_worked else error.code in _TRANSIENT

@@ -44,7 +44,7 @@ class Edges:
     def is_echo(self, updated_at: datetime) -> bool:
         return self.freshness is Freshness.WRITTEN and updated_at - self.as_of <= ECHO
 
-    def having_read(self, blockers: Ids, updated_at: datetime) -> "Edges":
+    def with_blockers(self, blockers: Ids, updated_at: datetime) -> "Edges":
         edges = self if self.has_history else self.disputing(blockers)
         return replace(edges, blockers=blockers, freshness=Freshness.READ, as_of=updated_at)
 

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, cast
 
 from apm_plane.domain.html_reading import read_html
 from apm_plane.domain.html_writing import storable
-from apm_plane.domain.model import LONGEST_TITLE, Item, ItemFields
+from apm_plane.domain.model import MAX_TITLE_LENGTH, Item, ItemFields
 from apm_plane.domain.sync import descriptions
 from apm_plane.domain.sync.rewriting import rewritten
 from apm_plane.domain.sync.states import StateMap
@@ -22,7 +22,7 @@ from apm_text import shorten
 Side = Literal["local", "plane"]
 
 
-class Move(Enum):
+class Direction(Enum):
     AGREE = auto()  # only the baseline is behind
     PUSH = auto()
     PULL = auto()
@@ -30,7 +30,7 @@ class Move(Enum):
 
 
 @dataclass(frozen=True)
-class Terms:
+class Lookups:
     """What it takes to put one side's values in the other's words."""
 
     states: StateMap = field(default_factory=lambda: StateMap((), {}))
@@ -54,15 +54,18 @@ class Pair:
     def unsettled(self) -> list[str]:
         return [name for name, now in self.now.items() if now != self._baseline(name)]
 
-    def moves(self, terms: Terms, keep: Mapping[str, Side]) -> dict[str, Move]:
+    def moves(self, lookups: Lookups, keep: Mapping[str, Side]) -> dict[str, Direction]:
         """Decide each unsettled field. `keep` says, by field, which side wins if it is in conflict."""
-        moves = {name: self._move(name, terms) for name in self.unsettled}
-        for name in keep.keys() & {name for name, move in moves.items() if move is Move.CONFLICT}:
-            moves[name] = Move.PUSH if keep[name] == "local" else Move.PULL
-        return {name: Move.AGREE if move is Move.PULL and name not in TWO_WAY else move for name, move in moves.items()}
+        moves = {name: self._move(name, lookups) for name in self.unsettled}
+        for name in keep.keys() & {name for name, move in moves.items() if move is Direction.CONFLICT}:
+            moves[name] = Direction.PUSH if keep[name] == "local" else Direction.PULL
+        return {
+            name: Direction.AGREE if move is Direction.PULL and name not in TWO_WAY else move
+            for name, move in moves.items()
+        }
 
-    def to_send(self, names: list[str], terms: Terms) -> ItemFields:
-        return cast(ItemFields, {FIELDS[name].plane_name: FIELDS[name].to_plane(self, terms) for name in names})
+    def to_send(self, names: list[str], lookups: Lookups) -> ItemFields:
+        return cast(ItemFields, {FIELDS[name].plane_name: FIELDS[name].to_plane(self, lookups) for name in names})
 
     def after_sending(self, fields: ItemFields) -> "Pair":
         sent = cast(Mapping[str, Any], fields)
@@ -71,57 +74,57 @@ class Pair:
         }
         return replace(self, item=replace(self.item, **values))
 
-    def after_taking(self, names: list[str], terms: Terms) -> "Pair":
-        values: dict[str, Any] = {name: FIELDS[name].to_plan(self, terms) for name in names}
+    def after_taking(self, names: list[str], lookups: Lookups) -> "Pair":
+        values: dict[str, Any] = {name: FIELDS[name].to_plan(self, lookups) for name in names}
         return replace(self, task=replace(self.task, **values)) if names else self
 
     def baselines(self, names: list[str]) -> dict[str, Baseline]:
         return {name: self.now[name] for name in names}
 
-    def shown(self, name: str, terms: Terms) -> tuple[str, str]:
+    def shown(self, name: str, lookups: Lookups) -> tuple[str, str]:
         """Give the field as the plan and as Plane have it, for people to read."""
         if name == "description":
-            return self.task.description, FIELDS[name].to_plan(self, terms)
-        return (self.task.status, terms.states.name_of(self.item.state_id)) if name == "status" else self.now[name]
+            return self.task.description, FIELDS[name].to_plan(self, lookups)
+        return (self.task.status, lookups.states.name_of(self.item.state_id)) if name == "status" else self.now[name]
 
     def _baseline(self, name: str) -> Baseline | None:
         return self.task.baselines.get(name, Baseline("", "") if name == "parent" else None)
 
-    def _move(self, name: str, terms: Terms) -> Move:
-        if FIELDS[name].agree(self, terms):
-            return Move.AGREE
+    def _move(self, name: str, lookups: Lookups) -> Direction:
+        if FIELDS[name].agree(self, lookups):
+            return Direction.AGREE
         if (was := self._baseline(name)) is None:
-            return self._first_move(name, terms)
+            return self._first_move(name, lookups)
         if self.now[name].remote == was.remote:
-            return Move.PUSH
-        return Move.PULL if self.now[name].local == was.local else Move.CONFLICT
+            return Direction.PUSH
+        return Direction.PULL if self.now[name].local == was.local else Direction.CONFLICT
 
-    def _first_move(self, name: str, terms: Terms) -> Move:
+    def _first_move(self, name: str, lookups: Lookups) -> Direction:
         """With no baseline, nothing says who is right. Only an empty field can be filled without a loss."""
-        local, remote = self.shown(name, terms)
+        local, remote = self.shown(name, lookups)
         if name == "status":  # new items start in the backlog, which then says nothing
-            is_new = local == "pending" and terms.states.status_of(self.item.state_id) == "deferred"
-            return Move.AGREE if is_new else Move.CONFLICT
+            is_new = local == "pending" and lookups.states.status_of(self.item.state_id) == "deferred"
+            return Direction.AGREE if is_new else Direction.CONFLICT
         if not local.strip():
-            return Move.PULL
-        return Move.PUSH if remote == ("none" if name == "priority" else "") else Move.CONFLICT
+            return Direction.PULL
+        return Direction.PUSH if remote == ("none" if name == "priority" else "") else Direction.CONFLICT
 
 
 class SyncedField(NamedTuple):
     plane_name: str
     attribute: str  # of an Item
     baseline: Callable[[Pair], Baseline]
-    agree: Callable[[Pair, Terms], bool]
-    to_plane: Callable[[Pair, Terms], str | None]
-    to_plan: Callable[[Pair, Terms], str]
+    agree: Callable[[Pair, Lookups], bool]
+    to_plane: Callable[[Pair, Lookups], str | None]
+    to_plan: Callable[[Pair, Lookups], str]
     is_two_way: bool = True
 
 
-def _plane_title(pair: Pair, _: Terms) -> str:
-    return shorten(" ".join(storable(pair.task.title).split()), LONGEST_TITLE) or "Untitled"
+def _plane_title(pair: Pair, _: Lookups) -> str:
+    return shorten(" ".join(storable(pair.task.title).split()), MAX_TITLE_LENGTH) or "Untitled"
 
 
-def _plan_priority(pair: Pair, _: Terms) -> str:
+def _plan_priority(pair: Pair, _: Lookups) -> str:
     priorities = {"urgent": "high", "high": "high", "medium": "medium", "low": "low"}
     return priorities.get(pair.item.priority, "" if pair.task.parent else "medium")
 
@@ -132,7 +135,7 @@ FIELDS = {
         "name",
         "title",
         baseline=lambda it: Baseline(it.task.title, it.item.title),
-        agree=lambda it, terms: it.item.title in (it.task.title, _plane_title(it, terms)),
+        agree=lambda it, lookups: it.item.title in (it.task.title, _plane_title(it, lookups)),
         to_plane=_plane_title,
         to_plan=lambda it, _: it.item.title.strip() or "Untitled",
     ),
@@ -140,23 +143,23 @@ FIELDS = {
         "description_html",
         "description_html",
         baseline=lambda it: Baseline(digest(it.task.description), descriptions.fingerprint(it.item.description_html)),
-        agree=lambda it, terms: descriptions.says(it.item.description_html, it.task.description, terms.people),
-        to_plane=lambda it, terms: rewritten(it.item.description_html, it.task.description, terms.people),
-        to_plan=lambda it, terms: read_html(it.item.description_html, terms.people).text,
+        agree=lambda it, lookups: descriptions.says(it.item.description_html, it.task.description, lookups.people),
+        to_plane=lambda it, lookups: rewritten(it.item.description_html, it.task.description, lookups.people),
+        to_plan=lambda it, lookups: read_html(it.item.description_html, lookups.people).text,
     ),
     "status": SyncedField(
         "state",
         "state_id",
         baseline=lambda it: Baseline(it.task.status, it.item.state_id),
-        agree=lambda it, terms: terms.states.fits(it.task.status, it.item.state_id),
-        to_plane=lambda it, terms: terms.states.state_for(it.task.status).id,
-        to_plan=lambda it, terms: terms.states.status_of(it.item.state_id),
+        agree=lambda it, lookups: lookups.states.fits(it.task.status, it.item.state_id),
+        to_plane=lambda it, lookups: lookups.states.state_for(it.task.status).id,
+        to_plan=lambda it, lookups: lookups.states.status_of(it.item.state_id),
     ),
     "priority": SyncedField(
         "priority",
         "priority",
         baseline=lambda it: Baseline(it.task.priority, it.item.priority),
-        agree=lambda it, terms: it.task.priority == _plan_priority(it, terms),
+        agree=lambda it, lookups: it.task.priority == _plan_priority(it, lookups),
         to_plane=lambda it, _: it.task.priority or "none",
         to_plan=_plan_priority,
     ),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from apm_errors import Notice, listing
+from apm_errors import YOURS, Notice, Remedy, listing, remedy
 from apm_plane.domain.sync.tasks import Task
 from apm_text import counted, shorten
 
@@ -42,7 +42,7 @@ class Report:
         """`only_now` is for what the next pass would not find again, such as what a write has done."""
         self._warnings[notice] = only_now
 
-    def of_what_was_done(self) -> "Report":
+    def completed_part(self) -> "Report":
         """Give the part that stays true when the sync starts again, or fails."""
         done = {notice: True for notice, only_now in self._warnings.items() if only_now}
         return Report(self.to_plane, self.from_plane, _warnings=done)
@@ -61,16 +61,21 @@ def _linked(tasks: Sequence[Task]) -> str:
     return listing(f"{key_of(task)} (task {task.id})" for task in tasks)
 
 
+def unlinking(tasks: Sequence[Task], purpose: str) -> Remedy:
+    return remedy("sync unlink", purpose, id=tasks[0].id if len(tasks) == 1 else YOURS)
+
+
 def items_gone(tasks: Sequence[Task]) -> Notice:
     return Notice(
         "ITEM_GONE",
         f"Archived or deleted in Plane, so not synced: {_linked(tasks)}. The plan is unchanged. Restore an archived "
-        "item in Plane to go on. For a deleted one, unlink its task to get a new item, or delete the task.",
+        "item in Plane to go on. For a deleted one, delete the task or get a new item.",
+        (unlinking(tasks, "have the next sync make one"),),
     )
 
 
-def out_of_reach(tasks: Sequence[Task], cause: str) -> Notice:
-    return Notice("LINK_OUT_OF_REACH", f"Not synced: {_linked(tasks)}. {cause}")
+def out_of_reach(tasks: Sequence[Task], cause: str, *remedies: Remedy) -> Notice:
+    return Notice("LINK_OUT_OF_REACH", f"Not synced: {_linked(tasks)}. {cause}", remedies)
 
 
 def duplicates(task: Task, extra_keys: Sequence[str]) -> Notice:
@@ -84,8 +89,8 @@ def duplicates(task: Task, extra_keys: Sequence[str]) -> Notice:
 def shared_item(tasks: Sequence[Task]) -> Notice:
     return Notice(
         "ITEM_SHARED",
-        f"Tasks {listing(task.id for task in tasks)} are all linked to {key_of(tasks[0])}, so none is synced. "
-        "Unlink or delete all but one.",
+        f"Tasks {listing(task.id for task in tasks)} are all linked to {key_of(tasks[0])}, so none is synced.",
+        (unlinking(tasks, "leave only one linked"),),
     )
 
 
@@ -123,7 +128,8 @@ def blocker_not_linked(task: Task, blocker_key: str) -> Notice:
     return Notice(
         "BLOCKER_NOT_LINKED",
         f"{key_of(task)} is blocked by {blocker_key}, which no task is linked to, so task {task.id} does not wait for "
-        f"it. Import {key_of(task)} to bring its blockers into the plan.",
+        "it.",
+        (remedy("sync import", "bring its blockers into the plan", key=key_of(task)),),
     )
 
 

@@ -15,9 +15,9 @@ _HAS_MARKS = re.compile(r"^(#{1,6} |- |[0-9]+\. |> |\| )|`|\]\(|~~|https?://", r
 _UNWRITTEN = re.compile(r"<(strong|b|em|i|u|span [^>]*|mention-component[^>]*)>")  # what the text has no marks for
 _WORDS = re.compile(r"\w+|\W")
 # Comparing is quadratic.
-_LONGEST_PATCHED = 3000
-_MOST_LINES_SKIPPED = 20
-_MOST_COMPARISONS = 3000**2
+_MAX_PATCHED_LENGTH = 3000
+_MAX_LINES_SKIPPED = 20
+_MAX_COMPARISONS = 3000**2
 
 
 class _Block(NamedTuple):
@@ -57,7 +57,7 @@ def rewritten(html: str, text: str, people: Mapping[str, str]) -> str:
 
 def _places(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     """Say where each piece that is still there has gone. Long texts are matched only from their two ends."""
-    if len(old) * len(new) <= _MOST_COMPARISONS:
+    if len(old) * len(new) <= _MAX_COMPARISONS:
         matches = SequenceMatcher(None, old, new).get_matching_blocks()
         return {match.a + step: match.b + step for match in matches for step in range(match.size)}
     shorter, shift = min(len(old), len(new)), len(new) - len(old)
@@ -101,9 +101,9 @@ def _between(edited: Sequence[_Block], lines: list[str], images: Sequence[Image]
     parts = []
     for block in edited:
         old, count = "\n".join(block.lines), len(block.lines)
-        if not old or len(old) > _LONGEST_PATCHED or IMAGE_MARKER.search(old) or not _UNWRITTEN.search(block.html):
+        if not old or len(old) > _MAX_PATCHED_LENGTH or IMAGE_MARKER.search(old) or not _UNWRITTEN.search(block.html):
             continue
-        for at in range(min(len(lines) - count + 1, _MOST_LINES_SKIPPED)):
+        for at in range(min(len(lines) - count + 1, _MAX_LINES_SKIPPED)):
             new = lines[at : at + count]
             if (html := _patched(block.html, old, "\n".join(new))) and _lines_of(html, people) == new:
                 parts += [_new_blocks(lines[:at], images), html]
@@ -114,7 +114,7 @@ def _between(edited: Sequence[_Block], lines: list[str], images: Sequence[Image]
 
 def _patched(html: str, old: str, new: str) -> str:
     """Change the words inside the markup, or give nothing if the two texts have little in common."""
-    before, after = _WORDS.findall(old), _WORDS.findall(new[: 2 * _LONGEST_PATCHED])
+    before, after = _WORDS.findall(old), _WORDS.findall(new[: 2 * _MAX_PATCHED_LENGTH])
     words = SequenceMatcher(None, before, after)
     if words.quick_ratio() < 0.6 or words.ratio() < 0.6:
         return ""

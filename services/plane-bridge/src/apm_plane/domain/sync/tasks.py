@@ -40,7 +40,7 @@ class Link:
         return self.key.rpartition("-")[0]
 
     @property
-    def is_sound(self) -> bool:
+    def is_valid(self) -> bool:
         """Say whether Plane can be asked about it. A hand may have edited it."""
         has_ids = re.fullmatch(UUID, self.project_id) and re.fullmatch(UUID, self.item_id)
         return bool(has_ids and self.workspace and self.identifier)

@@ -5,9 +5,9 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from apm_errors import ApmError, Code, listing
-from apm_plane.application.sync.context import Round
-from apm_plane.application.sync.ledger import Intent
+from apm_errors import YOURS, ApmError, Code, again, listing, remedy
+from apm_plane.application.sync.context import SyncContext
+from apm_plane.application.sync.unit_of_work import Intent
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import Item, Project
 from apm_plane.domain.sync import report
@@ -19,37 +19,37 @@ from apm_plane.domain.sync.tasks import SOURCE, Task
 
 ITEM_FIELDS = ["sequence_id", "project", "updated_at", "external_source", "external_id"]
 ITEM_FIELDS += [each.plane_name for each in FIELDS.values()]
-CLOSED_TO_US = (Code.PERMISSION_DENIED, PlaneCode.PROJECT_NOT_FOUND, PlaneCode.NOT_A_MEMBER, PlaneCode.PROJECT_ARCHIVED)
+NO_ACCESS = (Code.PERMISSION_DENIED, PlaneCode.PROJECT_NOT_FOUND, PlaneCode.NOT_A_MEMBER, PlaneCode.PROJECT_ARCHIVED)
 
 _CREATE_SECONDS = 2  # for Plane to finish a create whose sender has gone
 
 
-async def survey(sync: Round) -> None:
+async def match_items(sync: SyncContext) -> None:
     await _choose_projects(sync)
     await _let_creates_finish(sync)
     for project in list(sync.projects.values()):
         await _list(sync, project)
     _tie_by_link(sync)
     _tie_by_external_id(sync)
-    for intent in sync.ledger.earlier_intents:
+    for intent in sync.uow.earlier_intents:
         _recover(sync, intent)
-    sync.ledger.mark_fulfilled()
+    sync.uow.mark_fulfilled()
     _report_unsynced(sync)
     linked = [sync.items[item_id] for item_id in sync.linked]
     await asyncio.to_thread(lambda: [fingerprint(item.description_html) for item in linked])  # off the event loop
 
 
-def adopt(sync: Round, task: Task, project: Project, item: Item) -> None:
+def adopt(sync: SyncContext, task: Task, project: Project, item: Item) -> None:
     """Link a task to the item that has its uid. With no baselines, any difference is a conflict."""
-    link = sync.sides.link_to(project, item)
-    sync.ledger.put(replace(task, link=link), Change(task.uid, "link", after=link.key))
+    link = sync.ports.link_to(project, item)
+    sync.uow.put(replace(task, link=link), Change(task.uid, "link", after=link.key))
     sync.items[item.id], sync.linked[item.id] = item, task.uid
 
 
-async def _choose_projects(sync: Round) -> None:
+async def _choose_projects(sync: SyncContext) -> None:
     """The links know their projects, which saves asking Plane."""
-    slug, name = sync.sides.directory.plane.slug, sync.scope.project
-    links = [task.link for task in sync.ledger.tasks.values() if task.link and task.link.is_sound]
+    slug, name = sync.ports.directory.plane.slug, sync.scope.project
+    links = [task.link for task in sync.uow.tasks.values() if task.link and task.link.is_valid]
     votes = Counter((link.project_id, link.identifier) for link in links if link.workspace == slug)
     for (project_id, identifier), _ in votes.most_common():  # so that one mistyped key renames no others
         sync.projects.setdefault(project_id, Project(project_id, identifier, identifier))
@@ -57,28 +57,29 @@ async def _choose_projects(sync: Round) -> None:
     if len(known) == 1:
         sync.target = known[0]
     elif name:
-        sync.target = await sync.sides.directory.project(name)
+        sync.target = await sync.ports.directory.project(name)
         sync.projects[sync.target.id], sync.looked_up_project = sync.target, True
-    elif any(not sync.ledger.tasks[uid].link for uid in sync.wanted):
-        choices = known or await sync.sides.directory.projects(fresh=True)
+    elif any(not sync.uow.tasks[uid].link for uid in sync.wanted):
+        choices = known or await sync.ports.directory.projects(fresh=True)
         identifiers = sorted(each.identifier for each in choices if each.joined and not each.archived)
-        message = f"Name the Plane project that new items go to. The choices are: {listing(identifiers) or 'none'}."
-        raise ApmError(Code.INVALID_ARGUMENT, message, argument="project", valid=identifiers[:500])
+        message = f"New items need a Plane project. The choices are: {listing(identifiers) or 'none'}."
+        choose = again("name one", project=YOURS)
+        raise ApmError(Code.INVALID_ARGUMENT, message, choose, argument="project", valid=identifiers[:500])
 
 
-async def _let_creates_finish(sync: Round) -> None:
+async def _let_creates_finish(sync: SyncContext) -> None:
     """Plane's check for a repeated external id does not see an item that it is still making."""
-    for last in sync.ledger.earlier_intents[-1:]:
+    for last in sync.uow.earlier_intents[-1:]:
         if not last.item_id:
             await asyncio.sleep(min(last.at + _CREATE_SECONDS - time.time(), _CREATE_SECONDS))
 
 
-async def _list(sync: Round, project: Project) -> None:
-    sync.sides.progress(1, f"Reading the items of {project.identifier}")
-    directory = sync.sides.directory
-    tasks = [task for task in sync.ledger.tasks.values() if task.link and task.link.project_id == project.id]
+async def _list(sync: SyncContext, project: Project) -> None:
+    sync.ports.progress(1, f"Reading the items of {project.identifier}")
+    directory = sync.ports.directory
+    tasks = [task for task in sync.uow.tasks.values() if task.link and task.link.project_id == project.id]
     unseen = {each for task in tasks if task.link for each in (task.link.item_id, *task.edges.blockers)}
-    is_all_linked = all(sync.ledger.tasks[uid].link for uid in sync.wanted)
+    is_all_linked = all(sync.uow.tasks[uid].link for uid in sync.wanted)
     try:
         async with directory.explaining(project.id):
             async for page in directory.plane.item_pages(project.id, ITEM_FIELDS, "-sequence_id"):
@@ -88,16 +89,16 @@ async def _list(sync: Round, project: Project) -> None:
                 if is_all_linked and not unseen:  # older items are of no concern
                     break
     except ApmError as error:
-        if error.code not in CLOSED_TO_US or project is sync.target:
+        if error.code not in NO_ACCESS or project is sync.target:
             raise
         del sync.projects[project.id]
         if tasks := [task for task in tasks if task.uid in sync.wanted]:
-            sync.report.warn(report.out_of_reach(tasks, error.message))
+            sync.report.warn(report.out_of_reach(tasks, error.message, *error.remedies))
 
 
-def _tie_by_link(sync: Round) -> None:
+def _tie_by_link(sync: SyncContext) -> None:
     by_item = defaultdict[str, list[Task]](list)
-    for task in sync.ledger.tasks.values():
+    for task in sync.uow.tasks.values():
         if task.link and task.link.item_id in sync.items:
             by_item[task.link.item_id].append(task)
     for item_id, tasks in by_item.items():
@@ -105,69 +106,69 @@ def _tie_by_link(sync: Round) -> None:
             sync.report.warn(report.shared_item(tasks))
             continue
         sync.linked[item_id] = tasks[0].uid
-        link = sync.sides.link_to(sync.projects[sync.items[item_id].project_id], sync.items[item_id])
+        link = sync.ports.link_to(sync.projects[sync.items[item_id].project_id], sync.items[item_id])
         was = tasks[0].link  # which may be damaged, or from before the project or workspace was renamed
         if was and (was.workspace, was.project_id, was.key) != (link.workspace, link.project_id, link.key):
             link = replace(link, baselines=was.baselines, edges=was.edges, posted=was.posted)
-            sync.ledger.put(replace(tasks[0], link=link))
+            sync.uow.put(replace(tasks[0], link=link))
 
 
-def _tie_by_external_id(sync: Round) -> None:
-    taken = {task.link.item_id for task in sync.ledger.tasks.values() if task.link}
-    interrupted = {intent.uid for intent in sync.ledger.earlier_intents}
+def _tie_by_external_id(sync: SyncContext) -> None:
+    taken = {task.link.item_id for task in sync.uow.tasks.values() if task.link}
+    interrupted = {intent.uid for intent in sync.uow.earlier_intents}
     holders = defaultdict[str, list[Item]](list)
     for item in sorted(sync.items.values(), key=lambda item: item.number):  # so that all clones choose the same
         is_wanted = item.external_id in sync.wanted or item.external_id in interrupted
         if item.external_source == SOURCE and is_wanted and item.id not in taken:
             holders[item.external_id].append(item)
     for uid, items in holders.items():
-        if (task := sync.ledger.tasks.get(uid)) is None:
+        if (task := sync.uow.tasks.get(uid)) is None:
             continue
         if not task.link or _is_gone(sync, task):
             item = items.pop(0)
             adopt(sync, task, sync.projects[item.project_id], item)
         if items:
-            sync.report.warn(report.duplicates(sync.ledger.tasks[uid], [sync.key_of(item.id) for item in items]))
+            sync.report.warn(report.duplicates(sync.uow.tasks[uid], [sync.key_of(item.id) for item in items]))
 
 
-def _recover(sync: Round, intent: Intent) -> None:
+def _recover(sync: SyncContext, intent: Intent) -> None:
     """Count as ours a write of an earlier sync that Plane shows."""
-    task = sync.ledger.tasks.get(intent.uid)
+    task = sync.uow.tasks.get(intent.uid)
     if not task or not task.link or task.link.item_id not in sync.linked:
         return
-    now = Pair(task, sync.items[task.link.item_id]).now
+    item = sync.items[task.link.item_id]
+    now = Pair(task, item).now
     shown = {name: each for name, each in intent.baselines.items() if name in now and now[name].remote == each.remote}
     if not intent.item_id:
         # The last write may never have arrived. The item is then another clone's, whose values are no edits of ours.
-        if intent is not sync.ledger.earlier_intents[-1]:
+        if intent is not sync.uow.earlier_intents[-1]:
             shown = {name: each for name, each in intent.baselines.items() if name in FIELDS}
             task = task if task.edges.has_history else task.with_edges(replace(task.edges, freshness=Freshness.UNREAD))
-        sync.ledger.put(task.with_baselines({**shown, **task.baselines}))
-    elif intent.item_id == task.link.item_id:
+        sync.uow.put(task.with_baselines({**shown, **task.baselines}))
+    elif intent.item_id == item.id:
         task = task.with_baselines(shown)
         if intent.blockers:
             # Until they are read, as dropped: one that is in Plane does not come back, and one that isn't is sent.
             edges = replace(task.edges, dropped=task.edges.dropped | intent.blockers)
             task = task.with_edges(edges.marked(Freshness.UNREAD))
-        sync.ledger.put(task)
+        sync.uow.put(task)
 
 
-def _is_gone(sync: Round, task: Task) -> bool:
+def _is_gone(sync: SyncContext, task: Task) -> bool:
     link = task.link
-    return bool(link and (link.project_id in sync.projects or not link.is_sound) and link.item_id not in sync.items)
+    return bool(link and (link.project_id in sync.projects or not link.is_valid) and link.item_id not in sync.items)
 
 
-def _report_unsynced(sync: Round) -> None:
-    slug = sync.sides.directory.plane.slug
-    tasks = [task for task in sync.ledger.tasks.values() if task.uid in sync.wanted]
-    if damaged := [task for task in tasks if task.link and not task.link.is_sound]:
-        advice = (
-            "Their links are damaged. Give project to find their items, restore the links from git, or unlink them."
-        )
-        sync.report.warn(report.out_of_reach(damaged, advice))
-        tasks = [task for task in tasks if task.link and task.link.is_sound]
+def _report_unsynced(sync: SyncContext) -> None:
+    slug = sync.ports.directory.plane.slug
+    tasks = [task for task in sync.uow.tasks.values() if task.uid in sync.wanted]
+    if damaged := [task for task in tasks if task.link and not task.link.is_valid]:
+        remedies = remedy("sync apply", "find their items", project=YOURS), report.unlinking(damaged, "drop a link")
+        sync.report.warn(report.out_of_reach(damaged, "Their links are damaged.", *remedies))
+        tasks = [task for task in tasks if task.link and task.link.is_valid]
     if gone := [task for task in tasks if _is_gone(sync, task)]:
         sync.report.warn(report.items_gone(gone))
     for workspace in sorted({task.link.workspace for task in tasks if task.link} - {slug}):
         elsewhere = [task for task in tasks if task.link and task.link.workspace == workspace]
-        sync.report.warn(report.out_of_reach(elsewhere, f"They are in the workspace {workspace}. Give that as slug."))
+        there = remedy("sync apply", "sync them", slug=workspace)
+        sync.report.warn(report.out_of_reach(elsewhere, f"They are in the workspace {workspace}.", there))

@@ -17,8 +17,8 @@ from apm_plane.domain.sync.tasks import Baseline, Task
 
 _VERSION = 1
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
-_MOST_UNSAVED_WRITES = 50
-_MOST_UNSAVED_SECONDS = 20
+_MAX_UNSAVED_WRITES = 50
+_MAX_UNSAVED_SECONDS = 20
 
 
 class Intent(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -38,7 +38,7 @@ class _Stored(_Version):
     unchecked: list[str] = []
 
 
-class Ledger:
+class UnitOfWork:
     """Without a journal it is a preview, which saves nothing."""
 
     def __init__(self, plan: Plan, tasks: Sequence[Task], journal: Journal | None, report: Report) -> None:
@@ -86,7 +86,7 @@ class Ledger:
         self._fulfilled = len(self._intents)
 
     async def save_if_due(self) -> None:
-        if self._fulfilled >= _MOST_UNSAVED_WRITES or time.monotonic() - self._saved_at > _MOST_UNSAVED_SECONDS:
+        if self._fulfilled >= _MAX_UNSAVED_WRITES or time.monotonic() - self._saved_at > _MAX_UNSAVED_SECONDS:
             await self.save()
 
     async def save(self) -> None:

@@ -9,37 +9,37 @@ from datetime import datetime
 
 from apm_errors import ApmError
 from apm_plane.application.sync.blockers import do_without_relations
-from apm_plane.application.sync.context import Round
+from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.echoes import Echoes
-from apm_plane.application.sync.ledger import Intent
-from apm_plane.application.sync.survey import adopt
-from apm_plane.domain.edits import MOST_TEXT_BYTES
+from apm_plane.application.sync.matching import adopt
+from apm_plane.application.sync.unit_of_work import Intent
+from apm_plane.domain.edits import MAX_TEXT_BYTES
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import Item, ItemFields, Project
 from apm_plane.domain.sync import completions, report
 from apm_plane.domain.sync.edges import NO_EDGES
-from apm_plane.domain.sync.fields import FIELDS, Move, Pair, Terms
+from apm_plane.domain.sync.fields import FIELDS, Direction, Lookups, Pair
 from apm_plane.domain.sync.report import Change, Conflict
 from apm_plane.domain.sync.rewriting import loses_formatting
 from apm_plane.domain.sync.tasks import SOURCE, Task
 
-_MOST_READS_BEFORE_A_WRITE = 3
+_MAX_READS_BEFORE_A_WRITE = 3
 _STALE_AFTER_SECONDS = 1
 
 
-class Merger:
-    def __init__(self, sync: Round, echoes: Echoes) -> None:
+class Reconciler:
+    def __init__(self, sync: SyncContext, echoes: Echoes) -> None:
         self._sync, self._echoes = sync, echoes
-        self._plane, self._ledger, self._report = sync.sides.directory.plane, sync.ledger, sync.report
+        self._plane, self._uow, self._report = sync.ports.directory.plane, sync.uow, sync.report
 
     async def create(self, task: Task, project: Project) -> None:
         blank = self._sync.pair(task, Item(f"new:{task.uid}", project_id=project.id))
         names = [name for name in blank.now if name != "parent" or blank.parent_id]
-        fields = await _to_send(blank, names, await self._sync.sides.terms(project, blank.item, FIELDS))
+        fields = await _to_send(blank, names, await self._sync.ports.lookups(project, blank.item, FIELDS))
         pair = blank.after_sending(fields)
         self._report.requests += 1
         if not self._sync.is_preview:
-            await self._ledger.intend(Intent(task.uid, time.time(), baselines=pair.baselines(names)))
+            await self._uow.intend(Intent(task.uid, time.time(), baselines=pair.baselines(names)))
             try:
                 made = await self._plane.create_item(project.id, fields | _external_id(task))
             except ApmError as error:
@@ -50,16 +50,16 @@ class Merger:
             pair = replace(pair, item=made)
             self._echoes.heard(made)
         item = pair.item
-        link = replace(self._sync.sides.link_to(project, item), edges=NO_EDGES)
+        link = replace(self._sync.ports.link_to(project, item), edges=NO_EDGES)
         link = link if item.number else replace(link, key="", url="")
-        self._ledger.put(replace(task, link=link).with_baselines(pair.baselines(names)))
+        self._uow.put(replace(task, link=link).with_baselines(pair.baselines(names)))
         self._sync.items[item.id], self._sync.linked[item.id] = item, task.uid
         self._report.to_plane.append(Change(task.uid, "create"))
         self._echoes.expect(item, item.updated_at, is_new=True)
         await self.send_the_rest(item)
 
     async def merge(self, item: Item) -> None:
-        pair, terms, moves = await self._decide(item)
+        pair, lookups, moves = await self._decide(item)
         reads = 0
         while self._has_writes(pair, moves):
             # Plane has no conditional write, so this keeps the time in which an edit could be overwritten short.
@@ -67,10 +67,10 @@ class Merger:
             self._report.requests += 1
             if not self._sync.is_preview:
                 item = self._sync.items[item.id] = (await self._plane.item(item.ref)).item
-                pair, terms, moves = await self._decide(item)
-            if await self._push(pair, terms, moves, may_give_up=reads < _MOST_READS_BEFORE_A_WRITE):
+                pair, lookups, moves = await self._decide(item)
+            if await self._push(pair, lookups, moves, may_give_up=reads < _MAX_READS_BEFORE_A_WRITE):
                 break
-        self._pull(replace(pair, task=self._sync.task_of(item.id)), terms, moves)
+        self._pull(replace(pair, task=self._sync.task_of(item.id)), lookups, moves)
         await self.send_the_rest(item)
 
     async def send_the_rest(self, item: Item) -> None:
@@ -89,7 +89,7 @@ class Merger:
                         raise
                     is_new = False
             task = self._sync.task_of(item.id).with_posted(completion)
-            self._ledger.put(task)
+            self._uow.put(task)
             if is_new:
                 self._wrote(item, sent_at, Change(task.uid, "comment", after=completion.text))
 
@@ -99,40 +99,40 @@ class Merger:
         if holder is None or holder.id in self._sync.linked:
             self._report.warn(report.task_skipped(task, "Another task's item has its uid as its external id."))
         elif holder.archived or holder.is_draft:
-            link = self._sync.sides.link_to(project, holder)
-            self._ledger.put(replace(task, link=link), Change(task.uid, "link", after=link.key))
-            self._report.warn(report.items_gone([self._ledger.tasks[task.uid]]))
+            link = self._sync.ports.link_to(project, holder)
+            self._uow.put(replace(task, link=link), Change(task.uid, "link", after=link.key))
+            self._report.warn(report.items_gone([self._uow.tasks[task.uid]]))
         else:
             adopt(self._sync, task, project, holder)
             await self.merge(holder)
 
-    async def _decide(self, item: Item) -> tuple[Pair, Terms, dict[str, Move]]:
+    async def _decide(self, item: Item) -> tuple[Pair, Lookups, dict[str, Direction]]:
         pair = self._sync.pair(self._sync.task_of(item.id), item)
         if not pair.unsettled:
-            return pair, Terms(), {}
-        terms = await self._sync.sides.terms(self._sync.projects[item.project_id], item, pair.unsettled)
-        moves = pair.moves(terms, self._sync.scope.keep)
+            return pair, Lookups(), {}
+        lookups = await self._sync.ports.lookups(self._sync.projects[item.project_id], item, pair.unsettled)
+        moves = pair.moves(lookups, self._sync.scope.keep)
         if self._sync.scope.is_import:
-            moves = {name: move for name, move in moves.items() if move is not Move.PUSH}
-        if moves.get("parent") is Move.PUSH and pair.parent_id and self._sync.is_within(pair.parent_id, item.id):
+            moves = {name: move for name, move in moves.items() if move is not Direction.PUSH}
+        if moves.get("parent") is Direction.PUSH and pair.parent_id and self._sync.is_within(pair.parent_id, item.id):
             del moves["parent"]  # Plane would accept the cycle
             self._report.warn(report.parent_cycle(pair.task, self._sync.key_of(pair.parent_id)))
-        return pair, terms, moves
+        return pair, lookups, moves
 
-    def _has_writes(self, pair: Pair, moves: dict[str, Move]) -> bool:
+    def _has_writes(self, pair: Pair, moves: dict[str, Direction]) -> bool:
         if self._sync.scope.is_import:
             return not pair.item.external_id
-        return Move.PUSH in moves.values() or bool(self._new_blockers(pair.task) or pair.task.unposted)
+        return Direction.PUSH in moves.values() or bool(self._new_blockers(pair.task) or pair.task.unposted)
 
     def _new_blockers(self, task: Task) -> frozenset[str]:
         if self._sync.scope.is_import or not self._sync.has_relations or not task.dependencies:
             return frozenset()
         return task.edges.to_send(self._sync.prerequisites(task), self._sync.linked)
 
-    async def _push(self, pair: Pair, terms: Terms, moves: dict[str, Move], *, may_give_up: bool) -> bool:
+    async def _push(self, pair: Pair, lookups: Lookups, moves: dict[str, Direction], *, may_give_up: bool) -> bool:
         """Give False if the rate limit held the write back for so long that the item should be read again."""
-        task, item, names = pair.task, pair.item, _named(moves, Move.PUSH)
-        fields = await _to_send(pair, names, terms)
+        task, item, names = pair.task, pair.item, _named(moves, Direction.PUSH)
+        fields = await _to_send(pair, names, lookups)
         if self._sync.scope.is_import and not item.external_id:
             fields |= _external_id(task)
         if not fields:
@@ -140,16 +140,16 @@ class Merger:
         sent, written_at = pair.after_sending(fields), item.updated_at
         self._report.requests += 1
         if not self._sync.is_preview:
-            await self._ledger.intend(Intent(task.uid, time.time(), item.id, sent.baselines(names)))
+            await self._uow.intend(Intent(task.uid, time.time(), item.id, sent.baselines(names)))
             write = self._plane.update_item(item.ref, fields)
             if (answer := await (self._unless_held_back(write) if may_give_up else write)) is None:
                 return False
             sent, written_at = replace(pair, item=answer), self._echoes.heard(answer)
-        self._ledger.put(task.with_baselines(sent.baselines(names)))
+        self._uow.put(task.with_baselines(sent.baselines(names)))
         self._sync.items[item.id] = sent.item  # beside the new baselines, the old values would pass for edits
         if "description" in names and loses_formatting(item.description_html, sent.item.description_html):
             self._report.warn(report.formatting_lost(task), only_now=True)
-        shown = [(name, self._shown(pair, name, terms)[1], self._shown(sent, name, terms)[1]) for name in names]
+        shown = [(name, self._shown(pair, name, lookups)[1], self._shown(sent, name, lookups)[1]) for name in names]
         self._wrote(item, written_at, *(Change(task.uid, "update", *each) for each in shown))
         return True
 
@@ -165,26 +165,26 @@ class Merger:
         finally:
             sending.cancel()
 
-    def _pull(self, pair: Pair, terms: Terms, moves: dict[str, Move]) -> None:
-        task, names = pair.task, _named(moves, Move.PULL)
-        taken = pair.after_taking(names, terms)
-        if "description" in names and len(taken.task.description.encode()) > MOST_TEXT_BYTES:
+    def _pull(self, pair: Pair, lookups: Lookups, moves: dict[str, Direction]) -> None:
+        task, names = pair.task, _named(moves, Direction.PULL)
+        taken = pair.after_taking(names, lookups)
+        if "description" in names and len(taken.task.description.encode()) > MAX_TEXT_BYTES:
             self._report.warn(report.task_skipped(task, "Its item's description is over 1 MB. Shorten it in Plane."))
             names.remove("description")
-            taken = pair.after_taking(names, terms)
+            taken = pair.after_taking(names, lookups)
         if task.claimed_by and taken.task.status not in (task.status, "in-progress"):
-            self._ledger.warn_once_saved(report.claim_ended(task, taken.task.status, is_preview=self._sync.is_preview))
+            self._uow.warn_once_saved(report.claim_ended(task, taken.task.status, is_preview=self._sync.is_preview))
         changes = [Change(task.uid, "update", name, getattr(task, name), getattr(taken.task, name)) for name in names]
-        if settled := names + _named(moves, Move.AGREE):
-            self._ledger.put(taken.task.with_baselines(taken.baselines(settled)), *changes)
-        for name in _named(moves, Move.CONFLICT):
-            self._report.conflicts.append(Conflict(task.uid, name, *self._shown(pair, name, terms)))
+        if settled := names + _named(moves, Direction.AGREE):
+            self._uow.put(taken.task.with_baselines(taken.baselines(settled)), *changes)
+        for name in _named(moves, Direction.CONFLICT):
+            self._report.conflicts.append(Conflict(task.uid, name, *self._shown(pair, name, lookups)))
 
     async def _relate(self, item: Item, blockers: frozenset[str]) -> None:
         task, stored, sent_at = self._sync.task_of(item.id), set(blockers), self._echoes.now()
         self._report.requests += 1
         if not self._sync.is_preview:
-            await self._ledger.intend(Intent(task.uid, time.time(), item.id, blockers=blockers))
+            await self._uow.intend(Intent(task.uid, time.time(), item.id, blockers=blockers))
             try:
                 stored = await self._plane.add_blockers(item.ref, sorted(blockers))
             except ApmError as error:
@@ -192,7 +192,7 @@ class Merger:
                     raise
                 do_without_relations(self._sync)
                 return
-        self._ledger.put(task.with_edges(task.edges.sent(blockers, stored)))
+        self._uow.put(task.with_edges(task.edges.sent(blockers, stored)))
         for key in sorted(map(self._sync.key_of, blockers - stored)):
             self._report.warn(report.relation_refused(task, key))
         keys = sorted(map(self._sync.key_of, blockers & stored))
@@ -202,20 +202,24 @@ class Merger:
         self._report.to_plane += changes
         self._echoes.expect(item, moment)
 
-    def _shown(self, pair: Pair, name: str, terms: Terms) -> tuple[str, str]:
-        local, remote = pair.shown(name, terms)
+    def _shown(self, pair: Pair, name: str, lookups: Lookups) -> tuple[str, str]:
+        local, remote = pair.shown(name, lookups)
         if name == "parent":
             with suppress(KeyError):  # an item that the list did not show goes by its id
                 return local and self._sync.key_of(local), remote and self._sync.key_of(remote)
         return local, remote
 
 
-async def _to_send(pair: Pair, names: list[str], terms: Terms) -> ItemFields:
+async def _to_send(pair: Pair, names: list[str], lookups: Lookups) -> ItemFields:
     """Rewriting a long description would hold up the event loop."""
-    return await asyncio.to_thread(pair.to_send, names, terms) if "description" in names else pair.to_send(names, terms)
+    return (
+        await asyncio.to_thread(pair.to_send, names, lookups)
+        if "description" in names
+        else pair.to_send(names, lookups)
+    )
 
 
-def _named(moves: dict[str, Move], wanted: Move) -> list[str]:
+def _named(moves: dict[str, Direction], wanted: Direction) -> list[str]:
     return [name for name, move in moves.items() if move is wanted]
 
 
