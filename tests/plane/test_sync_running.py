@@ -35,15 +35,23 @@ def test_the_command_previews_applies_and_resolves(synced, team, wire):
     synced.write_plan(task(1, title="[red]One\x1b[2J"), task(2, 1))
     assert "1  new: [red]One\ufffd[2J" in run(synced.board.identifier, "--dry-run")
     assert "can't go with --unlink" in run("--unlink", "--dry-run", "--id", 1, expect=2)
-    assert synced.board.identifier in run(expect=2)
+    refusal = run(expect=2)
+    assert synced.board.identifier in refusal
+    assert "`agentpm sync PLANE_PROJECT`" in refusal
+    assert "`agentpm sync --id 1 --link KEY`" in run("--id", 1, "--keep", "local", expect=1)
     assert wire.writes == []
     assert "3 changes made in Plane" in run(synced.board.identifier)
     synced.edit(2, title="Ours")
     synced.edit_item(2, name="Theirs")
-    assert "    local: Ours\n    plane: Theirs" in run(expect=4)
+    conflict = run(expect=4)
+    assert "    local: Ours\n    plane: Theirs" in conflict
+    assert "`agentpm sync --id IDS --keep LOCAL|PLANE`" in conflict
     assert "title: Ours → Theirs" in run("--id", 2, "--keep", "plane")
     key = synced.board.add_item("From the team")["key"]
     assert json.loads(run("--import", key, "--json"))["data"]["task"]["plane"]["key"] == key
+    assert "`agentpm sync --id 3 --unlink`" in run("--id", 3, "--link", synced.item(1)["key"], expect=4)
+    synced.relate(1, "blocked_by", synced.board.add_item("Not linked"))
+    assert f"`agentpm sync --import {synced.item(1)['key']}`" in run("--full")
 
 
 def commit(clone):

@@ -31,7 +31,7 @@ def test_every_client_is_set_up_once_and_no_key_is_written(run, project):
     assert '"args": ["serve"]' in run("init", "--client", "all", "--yes", "--dry-run", env=env).stdout
     assert snapshot(project) == untouched
 
-    run("init", "--client", "all", "--yes", env=env)
+    assert "Set PLANE_BASE_URL" in run("init", "--client", "all", "--yes", env=env).stdout
     start = {"command": str(SCRIPT), "args": ["serve"]}
     assert entry_in(project / ".mcp.json") == start | {"type": "stdio"}
     vscode = entry_in(project / ".vscode/mcp.json", "servers")

@@ -36,6 +36,18 @@ def test_a_token_that_may_not_use_the_servers_key_never_does(deployment, plane_t
     assert plane_team.key not in json.dumps([request.headers for request in plane_team.wire.requests])
 
 
+def test_a_key_for_another_plane_is_not_sent_to_the_bridges(deployment, plane_team, name):
+    token, key, elsewhere = deployment.tokens.add("elsewhere", name), "for-another", f"{plane_team.wire.url}/another"
+    plane_team.wire.reset()
+    with deployment.agent(name, token, headers={"X-Plane-Api-Key": key, "X-Plane-Base-Url": elsewhere}) as agent:
+        assert "for another Plane" in agent.error("plane_whoami")["message"]
+    with mcp_server(
+        deployment.addresses | {"APM_TOKEN": token, "PLANE_API_KEY": key, "PLANE_BASE_URL": elsewhere}
+    ) as local:
+        assert "for another Plane" in local.error("plane_whoami")["message"]
+    assert plane_team.wire.requests == []
+
+
 def test_images_come_with_the_reply(remote, board):
     key = with_images(board, None, PNG)
     missing, found = remote.call("plane_get_issue_images", key=key)["images"]

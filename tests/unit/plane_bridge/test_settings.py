@@ -49,3 +49,19 @@ def test_with_no_address_a_key_goes_nowhere(read, settings, caller):
     with pytest.raises(ApmError, match="Set PLANE_BASE_URL") as caught:
         read(PLANE_API_KEY="secret", **settings).credentials(caller)
     assert caught.value.code == "NOT_CONFIGURED"
+
+
+@pytest.fixture
+def shared(read):
+    return read(PLANE_BASE_URL="http://plane:8000", PLANE_WEB_URL="https://plane.example.com", PLANE_API_KEY="ours")
+
+
+@pytest.mark.parametrize("named", ["", "http://plane:8000/api/v1", "https://Plane.example.com:443/"])
+def test_a_callers_own_key_is_used_for_the_plane_that_it_is_for(shared, named):
+    assert shared.credentials(Caller(plane_key="theirs", plane_url=named)).api_key == "theirs"
+
+
+@pytest.mark.parametrize("named", ["https://other.example.com", "http://plane.example.com", "no address"])
+def test_a_callers_own_key_is_not_sent_to_another_plane(shared, named):
+    with pytest.raises(ApmError, match="for another Plane"):
+        shared.credentials(Caller(plane_key="theirs", plane_url=named))

@@ -28,8 +28,7 @@ def show_sync(reply: Reply) -> None:
         for side in ("local", "plane"):
             value = plain(conflict[side].replace("\n", "\n" + " " * 11))
             console.print(Text.assemble((f"    {side}: ", "dim"), value), soft_wrap=True)
-    message = reply["message"].replace("plane_sync resolve", "`agentpm sync --id ID --keep local|plane`")
-    console.print(plain(message), soft_wrap=True)
+    console.print(plain(reply["message"]), soft_wrap=True)
     print_warnings(data["warnings"])
 
 

@@ -22,7 +22,11 @@ _PARAMETERS = {
     "input": "document source",
     "cursor": "start",
     "projectRoot": "project",
+    "project": "plane_project",
+    "key": "import_key",
 }
+# `agentpm sync` tells its actions apart by an option.
+_FLAGS = {"sync preview": "dry_run", "sync unlink": "unlink"}
 
 
 class Commands(Wording):
@@ -37,6 +41,10 @@ class Commands(Wording):
         if command is None:
             return None
         values |= {param.name: value for name, value in arguments.items() if (param := _parameter(command, name))}
+        if action in _FLAGS:
+            values[_FLAGS[action]] = True
+        if action == "sync link":
+            values["link"] = values.pop("import_key")
         positional: list[str] = []
         options: list[str] = []
         for param in command.params:

@@ -44,6 +44,9 @@ class Initialisation:
             self._add_server(Configuration(self._root, client))
         if self._writes_command:
             self._check_command()
+        is_set = variables.value_of
+        if is_set("PLANE_API_KEY") and not (is_set("PLANE_BASE_URL") or is_set("APM_PLANE_ADDR")):
+            self._next_steps.append("Set PLANE_BASE_URL to your Plane's address. Until then, its key is sent nowhere.")
         self._offer_guide()
         installs_driver = self._offer_merge_driver()
         importable = self._suggest_a_plan()

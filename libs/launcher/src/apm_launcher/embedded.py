@@ -24,7 +24,8 @@ from apm_rpc.status import to_status
 @asynccontextmanager
 async def embedded(*, over_grpc: bool = False) -> AsyncIterator[Connections]:
     """Without `over_grpc` there is no socket, which a coding agent's sandbox would forbid."""
-    own = Caller(token=os.environ.get("APM_TOKEN", "").strip(), plane_key=os.environ.get("PLANE_API_KEY", "").strip())
+    token, key, url = (os.environ.get(name, "").strip() for name in ("APM_TOKEN", "PLANE_API_KEY", "PLANE_BASE_URL"))
+    own = Caller(token=token, plane_key=key, plane_url=url)
     addresses: dict[ServiceName, str | Hosted] = {}
     connections = Connections(addresses, own)
     services = _LazyServices(connections)

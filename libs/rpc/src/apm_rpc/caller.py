@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 from apm_rpc.access import Grant
 
 PLANE_KEY_HEADER = "x-plane-api-key"
+PLANE_URL_HEADER = "x-plane-base-url"
 SECRET_HEADER = "x-apm-secret"  # proves that a call comes from the process that hosts the service
 _LABELS = ("actor", "connection", "person")
 
@@ -22,6 +23,7 @@ class Caller:
     person: str = ""  # in a terminal or on the board
     token: str = field(default="", repr=False)
     plane_key: str = field(default="", repr=False)  # their own, to use in place of the bridge's
+    plane_url: str = field(default="", repr=False)  # the Plane that the key is for, if they say
     grant: Grant | None = None  # what the token allows, once this process has checked it; it never travels
 
     def granted(self, grant: Grant) -> "Caller":
@@ -35,7 +37,7 @@ class Caller:
         if self.token:
             metadata.append(("authorization", f"Bearer {quote(self.token)}"))
         if self.plane_key:
-            metadata.append((PLANE_KEY_HEADER, quote(self.plane_key)))
+            metadata += [(PLANE_KEY_HEADER, quote(self.plane_key)), (PLANE_URL_HEADER, quote(self.plane_url))]
         return metadata
 
     @classmethod
@@ -47,6 +49,7 @@ class Caller:
             request_id=unquote(str(metadata.get("x-request-id", "")))[:100],
             token=unquote(token.strip()) if scheme.lower() == "bearer" else "",
             plane_key=unquote(str(metadata.get(PLANE_KEY_HEADER, ""))),
+            plane_url=unquote(str(metadata.get(PLANE_URL_HEADER, ""))),
             **labels,
         )
 

@@ -147,8 +147,9 @@ class _Channel:
             caller.grant.require_method(method, brings_plane_key=bool(caller.plane_key))
             if not method.client_streaming:
                 caller.grant.require_plans(method, request)
-        plane_key = (caller.plane_key or self.own.plane_key) if self.service == "plane-bridge" else ""
-        sent = replace(caller, token=caller.token or self.own.token, plane_key=plane_key)
+        owner = caller if caller.plane_key else self.own
+        plane_key = owner.plane_key if self.service == "plane-bridge" else ""
+        sent = replace(caller, token=caller.token or self.own.token, plane_key=plane_key, plane_url=owner.plane_url)
         return {
             "timeout": timeout or DEFAULT_DEADLINE_SECONDS,
             "metadata": (*sent.to_metadata(), *self.always_sent, *trace_headers(), *metadata),

@@ -7,6 +7,8 @@ import typer
 from apm_errors import ApmError, Code
 from apm_gateway.cli.options import DryRunOption, FileOption, JsonOption, ProjectOption
 from apm_gateway.cli.running import EXIT_REFUSED, Reply, Tools, fail, run_verb
+from apm_gateway.cli.wording import Commands
+from apm_gateway.toolkit.wording import wording
 
 commands = typer.Typer()
 
@@ -56,6 +58,8 @@ def sync(
     from apm_gateway.cli import sync_views
     from apm_gateway.cli.planning_views import progress_bar
 
+    if not as_json:
+        wording.set(Commands(context))
     options = {"PLANE_PROJECT": plane_project, "--id": ids, "--dry-run": dry_run, "--watch": watch, "--every": every}
     options |= {"--full": full, "--import": import_key, "--link": link, "--unlink": unlink, "--keep": keep}
     given = {name for name, value in (options | {"--field": field}).items() if value not in (None, False)}

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 from apm_contracts.operations.v1.operation_pb2 import Operation, OperationQuery
 from apm_contracts.plane.v1 import sync_service_pb2 as pb
 from apm_contracts.plane.v1.sync_service_pb2_grpc import SyncServiceStub
+from apm_errors import YOURS, again, remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit
 from apm_gateway.toolkit.tool import Tool
-from apm_gateway.toolkit.wording import warnings_json
+from apm_gateway.toolkit.wording import warnings_json, worded
 from apm_gateway.tools.operations import finish, renders, source
 from apm_gateway.tools.plane.bridge import KEY, SLUG, is_configured
 from apm_gateway.tools.shared import IN_A_PLAN
@@ -127,7 +128,8 @@ def result_json(call: Call, result: pb.SyncResult) -> Reply:
     if cut := [
         f"{name} ({len(data[name]):,} of {total:,})" for name, total in totals.items() if len(data[name]) < total
     ]:
-        call.warn("REPLY_TRUNCATED", f"Only the start is shown of {', '.join(cut)}. Give id to see some tasks alone.")
+        narrower = again("see some tasks alone", id=YOURS)
+        call.warn("REPLY_TRUNCATED", f"Only the start is shown of {', '.join(cut)}.", narrower)
     return answer(call.gateway.session_id, data, _message(result))
 
 
@@ -161,7 +163,7 @@ def _message(result: pb.SyncResult) -> str:
         duration = f"about {counted(minutes, 'minute')}" if minutes else "no wait"
         parts.append(f"That takes about {counted(result.estimate.requests, 'request')}: {duration} at 60 a minute.")
     if result.conflicts:
-        parts.append("Both values stay until plane_sync resolve keeps one.")
+        parts.append(worded("Both values stay.", [remedy("sync resolve", "keep one", id=YOURS, keep=YOURS)]))
     if result.totals.warnings:
         parts.append(f"See {counted(result.totals.warnings, 'warning')}.")
     return " ".join(parts)

@@ -55,9 +55,22 @@ class Settings(BaseSettings):
             raise ApmError(Code.NOT_CONFIGURED, f"Plane is not set up. {message} {_WHERE}.")
         if not self.base_url:
             raise ApmError(Code.NOT_CONFIGURED, f"Plane has no address, so the key was not sent. Set {_WHERE}.")
+        if caller.plane_key and caller.plane_url and not self._is_at(caller.plane_url):
+            message = (
+                f"Your key is for another Plane than this bridge's, {self.web_url or self.base_url}, so it was not "
+                "sent. Set PLANE_BASE_URL and PLANE_API_KEY for that one, or unset both to use the bridge's key."
+            )
+            raise ApmError(Code.NOT_CONFIGURED, message)
         if not re.fullmatch("[!-~]+", key):  # httpx would quote the key in its own complaint
             raise ApmError(Code.NOT_CONFIGURED, "PLANE_API_KEY has characters that no key has. Copy it again.")
         return Credentials(self.base_url, key)
+
+    def _is_at(self, url: str) -> bool:
+        """A bridge may reach Plane by a private address, where people know only the web app's."""
+        try:
+            return _api_address(url) in (self.base_url, self.web_url)
+        except ValidationError:
+            return False
 
 
 def read_settings() -> Settings:
