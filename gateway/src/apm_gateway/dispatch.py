@@ -15,6 +15,8 @@ from importlib import import_module
 import apm_gateway.tools
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call, Gateway, Progress, no_progress
+from apm_gateway.toolkit.naming import has_shared_store, settle_name
+from apm_gateway.toolkit.project import PROJECT_ROOT
 from apm_gateway.toolkit.remote import arguments_without_paths, without_paths
 from apm_gateway.toolkit.replies import Reply, failure
 from apm_gateway.toolkit.tool import Tool, suggestion
@@ -64,6 +66,8 @@ async def call_tool(
         with observed("tool", tool.name, headers):
             action, values, warnings = tool.bind(arguments_without_paths(arguments) if gateway.is_remote else arguments)
             call = Call(gateway, action.name, values, warnings, progress)
+            if not gateway.is_remote and has_shared_store() and PROJECT_ROOT in tool.common:
+                await settle_name(gateway.connections, call.project.root)
             reply = await action.handler(call)
     except ApmError as error:
         return failure(error)

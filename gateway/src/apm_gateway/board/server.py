@@ -18,6 +18,7 @@ from apm_gateway.board.app import build_app
 from apm_gateway.board.guard import Keys
 from apm_gateway.board.plan import BoardPlan
 from apm_gateway.toolkit.call import Gateway
+from apm_gateway.toolkit.naming import settle_name
 from apm_gateway.toolkit.project import Project
 from apm_rpc.client import Connections
 
@@ -36,6 +37,7 @@ async def serve_board(
     project = Project.at(str(root))
     with _listen(port) as listener:
         async with connecting as connections:
+            await settle_name(connections, project.root)
             keys, closing = Keys(), asyncio.Event()
             plan = BoardPlan(Gateway(connections, waits_to_the_end=True), project, file)
             server = _Server(build_app(plan, keys, closing), closing)

@@ -78,10 +78,12 @@ async def with_tools(
     context: typer.Context, work: Callable[[Tools], Awaitable[Reply]], project: Path | None, file: str | None
 ) -> Reply:
     from apm_gateway.toolkit.call import Gateway
+    from apm_gateway.toolkit.naming import settle_name
 
     root = project_root(project)
     connect: Connect = context.obj
     async with connect() as connections:
+        await settle_name(connections, root)
         return await work(Tools(Gateway(connections, waits_to_the_end=True), root, file))
 
 

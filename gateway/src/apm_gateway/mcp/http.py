@@ -16,6 +16,7 @@ from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.call import Gateway
 from apm_rpc.addresses import Listener, is_loopback, needs_tokens
 from apm_rpc.client import Connections
+from apm_rpc.memory import give_back_large_blocks
 from apm_rpc.observing import observing
 from apm_rpc.stopping import DRAIN_SECONDS, stop_requested
 
@@ -29,6 +30,7 @@ async def serve_http(
 ) -> None:
     if not listener.tokens:
         _refuse_exposure(hosts)
+    give_back_large_blocks()
     stopping = stop_requested()
     certificate = listener.certificate
     with observing("gateway"), _bound(listener) as listening:

@@ -18,6 +18,7 @@ from apm_gateway.toolkit.call import Gateway
 from apm_gateway.toolkit.project import remote_project
 from apm_gateway.toolkit.replies import bounded_json, failure
 from apm_gateway.toolkit.tool import Tool
+from apm_rpc.paths import without_paths
 
 INSTRUCTIONS = (
     "AgentPM keeps the project's plan: a graph of tasks. Make one from a requirements document with "
@@ -76,6 +77,8 @@ async def _run_tool(
     else:
         arguments.pop("wait_for_previous", None)  # Gemini CLI adds it to every schema, and obeys it itself
         reply = await call_tool(gateway, params.name, arguments, progress, _client_name(context), headers)
+    if gateway.is_remote:  # the services have hidden their own
+        reply |= {key: without_paths(reply[key]) for key in ("error", "warnings") if key in reply}
     content: list[types.ContentBlock] = [types.TextContent(type="text", text=bounded_json(reply))]
     if gateway.is_remote:
         project = remote_project.get()

@@ -9,6 +9,7 @@ from apm_launcher.services import build_service, remote_addresses
 from apm_rpc.addresses import Listener
 from apm_rpc.client import ADDRESS_VARIABLES, Connections
 from apm_rpc.handlers import Door
+from apm_rpc.memory import give_back_large_blocks
 from apm_rpc.observing import observing
 from apm_rpc.server import serving
 from apm_rpc.stopping import stop_requested
@@ -22,6 +23,7 @@ async def run_service(wanted: str, listener: Listener) -> None:
         raise ApmError(Code.INVALID_ARGUMENT, f"No service is named {wanted!r}. Use {', '.join(ADDRESS_VARIABLES)}.")
     # With no tokens it listens only to this machine, whose users may name their own folders.
     placement = Placement(name, trusts_roots=listener.tokens is None and not os.environ.get("APM_DATA_DIR"))
+    give_back_large_blocks()
     stopping = stop_requested()
     with observing(name):
         connections = Connections(remote_addresses())  # it has no token of its own, and passes its callers' on

@@ -21,9 +21,12 @@ class Grant:
     may_write: bool
     may_use_plane: bool  # with the bridge's key, which no project owns
 
+    def covers(self, name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in self.projects)
+
     def require_project(self, project: str) -> None:
         name = project_name(project)
-        if not any(fnmatchcase(name, pattern) for pattern in self.projects):
+        if not self.covers(name):
             message = f"The token {self.name} is for {listing(self.projects)}, not {name}. Ask for one that covers it."
             raise ApmError(Code.PERMISSION_DENIED, message, project=name)
 

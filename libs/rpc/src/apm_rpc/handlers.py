@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import secrets
+import traceback
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +16,11 @@ from google.protobuf.descriptor import MethodDescriptor
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_errors import ApmError, Code
+from apm_rpc.addresses import refuse_if_forwarded
 from apm_rpc.caller import Caller, current_caller
 from apm_rpc.methods import plans_in
 from apm_rpc.observing import observed
+from apm_rpc.paths import error_without_paths, hide_paths_in
 from apm_rpc.service import Service
 from apm_rpc.status import to_status
 
@@ -26,6 +30,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Handlers = dict[str, "grpc.RpcMethodHandler[Any, Any]"]
+
+_shares_disk = ContextVar("shares_disk", default=False)  # the caller named a folder here, so it may see paths
 
 
 @dataclass
@@ -37,7 +43,9 @@ class Door:
     _watches: set[asyncio.Timeout] = field(default_factory=set)
 
     def admit(self, method: MethodDescriptor, metadata: Mapping[str, Any]) -> None:
-        if self.tokens is not None:
+        if self.tokens is None:
+            refuse_if_forwarded(metadata)
+        else:
             caller = self.tokens.authenticate(current_caller.get())
             current_caller.set(caller)
             if caller.grant:
@@ -47,7 +55,9 @@ class Door:
         if caller.grant:
             caller.grant.require_plans(method, request, is_first=is_first)
         for plan in plans_in(request):
+            named = plan.root
             self.place(plan)
+            _shares_disk.set(bool(named) and plan.root == named)
         return request
 
     @asynccontextmanager
@@ -83,7 +93,7 @@ def _handler(
     async def one_response(request: Any, context: Any) -> Any:
         async with _serving(method, context, door):
             check = _inspect_each if method.client_streaming else Door.inspect
-            return await implementation(check(door, method, request, current_caller.get()), context)
+            return _shown(await implementation(check(door, method, request, current_caller.get()), context))
 
     async def many_responses(request: Any, context: Any) -> None:
         is_endless = method.name.startswith("Watch")
@@ -93,7 +103,7 @@ def _handler(
                 async for response in responses:
                     if is_endless:  # its token may have been revoked since
                         door.admit(method, metadata)
-                    await context.write(response)
+                    await context.write(_shown(response))
 
     kinds: dict[tuple[bool, bool], Callable[..., grpc.RpcMethodHandler[Any, Any]]] = {
         (False, False): grpc.unary_unary_rpc_method_handler,
@@ -105,6 +115,12 @@ def _handler(
         request_deserializer=message_factory.GetMessageClass(method.input_type).FromString,
         response_serializer=message_factory.GetMessageClass(method.output_type).SerializeToString,
     )
+
+
+def _shown(response: Any) -> Any:
+    if not _shares_disk.get():
+        hide_paths_in(response)
+    return response
 
 
 async def _inspect_each(door: Door, method: MethodDescriptor, requests: Any, caller: Caller) -> AsyncIterator[Any]:
@@ -119,12 +135,17 @@ async def _serving(method: MethodDescriptor, context: Any, door: Door) -> AsyncI
     metadata = dict(context.invocation_metadata() or ())
     caller = Caller.from_metadata(metadata)
     current_caller.set(caller if caller.request_id else replace(caller, request_id=secrets.token_hex(16)))
+    _shares_disk.set(False)
     try:
         with observed("rpc", f"{method.containing_service.name}/{method.name}", metadata):
             door.admit(method, metadata)
             yield metadata
     except ApmError as error:
-        await context.abort_with_status(to_status(error))
+        traceback.clear_frames(error.__traceback__)  # or a cycle would keep what was refused until the next collection
+        await context.abort_with_status(to_status(error if _shares_disk.get() else error_without_paths(error)))
+    except MemoryError:
+        message = "The server ran out of memory. Send less, split the plan, or give the server more."
+        await context.abort_with_status(to_status(ApmError(Code.LIMIT_EXCEEDED, message)))
     except Exception as error:
         log.exception("%s failed", method.full_name)
         message = f"{method.name} met an unexpected {type(error).__name__}. Please report it, with the server's log."

@@ -11,6 +11,8 @@ from google.protobuf.message import Message
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 
+_PLANS = (PlanRef.DESCRIPTOR.full_name,)
+
 
 @cache
 def method_at(path: str) -> MethodDescriptor:
@@ -32,31 +34,33 @@ def is_repeatable(method: MethodDescriptor, request: Any) -> bool:
 
 
 def is_about_a_plan(method: MethodDescriptor) -> bool:
-    return bool(_fields_with_plans(method.input_type))
+    return bool(_fields_with(method.input_type, _PLANS))
 
 
 def plans_in(message: Any) -> Iterator[PlanRef]:
-    """Give every PlanRef that is set in a message, at any depth."""
-    if isinstance(message, PlanRef):
+    return parts_in(message, _PLANS)
+
+
+def parts_in(message: Any, kinds: tuple[str, ...]) -> Iterator[Any]:
+    """Give every message of these kinds that is set in a message, at any depth."""
+    if message.DESCRIPTOR.full_name in kinds:
         yield message
-        return
-    for field in _fields_with_plans(message.DESCRIPTOR):
+    for field in _fields_with(message.DESCRIPTOR, kinds):
         value = getattr(message, field.name)
         if not isinstance(value, Message):
             for item in value.values() if hasattr(value, "values") else value:
-                yield from plans_in(item)
+                yield from parts_in(item, kinds)
         elif message.HasField(field.name):
-            yield from plans_in(value)
+            yield from parts_in(value, kinds)
 
 
 @cache
-def _fields_with_plans(kind: Descriptor) -> list[FieldDescriptor]:
-    return [field for field in kind.fields if _leads_to_a_plan(field.message_type, set())]
+def _fields_with(kind: Descriptor, wanted: tuple[str, ...]) -> list[FieldDescriptor]:
+    return [field for field in kind.fields if _leads_to(field.message_type, wanted, set())]
 
 
-def _leads_to_a_plan(kind: Descriptor | None, seen: set[str]) -> bool:
+def _leads_to(kind: Descriptor | None, wanted: tuple[str, ...], seen: set[str]) -> bool:
     if kind is None or kind.full_name in seen:
         return False
     seen.add(kind.full_name)
-    is_plan = kind.full_name == PlanRef.DESCRIPTOR.full_name
-    return is_plan or any(_leads_to_a_plan(field.message_type, seen) for field in kind.fields)
+    return kind.full_name in wanted or any(_leads_to(field.message_type, wanted, seen) for field in kind.fields)

@@ -79,7 +79,8 @@ def _cause_and_line(data: bytes, fault: str) -> tuple[str, int]:
     elif re.match(rb"\s*(//|/\*|#)", data[at:]):
         cause = "it has a comment, which JSON does not allow"
     else:
-        cause = f"it is not JSON ({place[1]})"
+        column = len(data[data.rfind(b"\n", 0, at) + 1 : at].decode(errors="ignore")) + 1
+        cause = f"it is not JSON ({place[1]} at column {column})"
     return cause, data.count(b"\n", 0, at) + 1
 
 

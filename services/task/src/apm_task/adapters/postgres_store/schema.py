@@ -81,4 +81,6 @@ CREATE TABLE edits (
 );
 """
 
-SCHEMA = Schema("apm_task", {"plans": [_TABLES]})
+_REPOSITORIES = "CREATE TABLE repositories (project text PRIMARY KEY, root_commits text[] NOT NULL)"
+
+SCHEMA = Schema("apm_task", {"plans": [_TABLES], "repositories": [_REPOSITORIES]})
