@@ -1,5 +1,6 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from apm_task.domain.context import MOST_CHARACTERS, context_packet
 from apm_task.domain.plan import Plan
@@ -71,5 +72,5 @@ def test_text_that_an_agent_will_copy_is_kept_to_the_letter(agent):
     title, details = "Fix src/__init__.py", r"Match \d+\.json in List<T>" + "\n# not a heading"
     agent.create(title, details=details)
     context = agent.data("apm_work", "context", id="1")["context"]
-    assert f"` {title} `" in context
-    assert f"```text\n{details}\n```" in context
+    assert f"`{title}`" in context
+    assert details + "\n" in [token.content for token in MarkdownIt().parse(context)]

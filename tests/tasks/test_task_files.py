@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from apm_text import escape_block, escape_inline, verbatim_block, verbatim_inline
+from apm_text import escape_block, escape_inline, quote_block, quote_inline
 from tests.support.commands import agentpm
 from tests.support.mcp_client import task, warning_codes
 
@@ -22,8 +22,8 @@ def test_a_write_refreshes_the_files_it_changed_and_no_others(agent):
     agent.call("apm_task_modify", "delete", id="1", confirm=True)
     assert task_files(folder) == ["task_002.md", "task_003.md"]
     text = (folder / "task_002.md").read_text()
-    assert text.startswith("# Task 2: Second\n")
-    assert all(part in text for part in ("**Dependencies:** none", "### 2.1: Part", "How"))
+    assert text.startswith("# Task 2: `Second`\n")
+    assert all(part in text for part in ("**Dependencies:** none", "### 2.1: `Part`", "How"))
     assert (folder / "task_003.md").stat().st_mtime_ns == untouched
 
 
@@ -111,7 +111,7 @@ markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 @settings(max_examples=1500)
-@given(hostile, st.sampled_from([escape_block, verbatim_block, lambda text: f"a {verbatim_inline(text)}"]))
+@given(hostile, st.sampled_from([escape_block, quote_block, lambda text: f"a {quote_inline(text)}"]))
 def test_a_block_of_text_adds_no_html_link_or_heading(text, protect):
     tokens = markdown.parse(f"{protect(text)}\n\n# End")
     kinds = [each.type for token in tokens for each in (token, *(token.children or ()))]

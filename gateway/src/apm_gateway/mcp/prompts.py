@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import mcp_types as types
 from mcp.shared.exceptions import MCPError
 
-from apm_text import shorten
+from apm_text import quote_block, shorten
 
 _ROOT = types.PromptArgument(name="projectRoot", description="The project's absolute path", required=False)
 _INPUT = types.PromptArgument(name="input", description="A requirements document, if there is one", required=False)
@@ -47,6 +47,7 @@ def get_prompt(name: str, arguments: Mapping[str, str], *, is_remote: bool) -> t
     if prompt is None:
         raise MCPError(types.INVALID_PARAMS, f"There is no prompt {shorten(name, 100)!r}. Use {' or '.join(_TEXTS)}.")
     given = {known.name: arguments[known.name] for known in prompt.arguments or () if arguments.get(known.name)}
-    text = _TEXTS[name] + (f"\n\nUse these arguments: {json.dumps(given, ensure_ascii=False)}" if given else "")
+    quoted = quote_block(json.dumps(given, ensure_ascii=False))
+    text = _TEXTS[name] + (f"\n\nUse these arguments:\n{quoted}" if given else "")
     message = types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))
     return types.GetPromptResult(description=prompt.description, messages=[message])

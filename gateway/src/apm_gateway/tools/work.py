@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from apm_contracts.task.v1 import work_service_pb2 as pb
@@ -14,7 +15,7 @@ from apm_gateway.toolkit.replies import Reply, answer
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.tools.shared import CLAIM_ID, CONTAINS_TEXT, FORCE, ID, IN_A_PLAN, PRIORITY
 from apm_gateway.tools.task_json import PRIORITIES, STATUS_NAMES, claim_json, task_json, task_row, waiting_json
-from apm_text import escape_inline, shorten
+from apm_text import quote_id, quote_inline, shorten
 from apm_workspace.git import find_checkout, run_git
 
 if TYPE_CHECKING:
@@ -58,9 +59,8 @@ async def claim(call: Call) -> Reply:
         )
     data = {"task": task_json(got.task), "claim": claim_json(got.claim), "context": await _context(call, got.context)}
     done = "Renewed the claim on" if CLAIM_ID in call else "Claimed"
-    message = (
-        f"{done} task {got.task.id}: {shorten(got.task.title, 200)}. When it is finished, call complete with claimId"
-    )
+    title = quote_inline(shorten(got.task.title, 200))
+    message = f"{done} task {got.task.id}: {title}. When it is finished, call complete with claimId"
     return answer(call.gateway.session_id, data, message, taskId=got.task.id)
 
 
@@ -86,7 +86,8 @@ async def release(call: Call) -> Reply:
     )
     released = await _work_service(call).ReleaseTask(request)
     call.saw(released.info)
-    return _about(call, released.task, f"Released task {released.task.id}; it is pending again")
+    message = f"Released task {released.task.id}; it is {STATUS_NAMES[released.task.status]} now"
+    return _about(call, released.task, message)
 
 
 @APM_WORK.action(
@@ -155,10 +156,14 @@ async def _context(call: Call, packet: pb.ContextPacket) -> str:
 
     found = await asyncio.gather(*(asyncio.to_thread(is_here, commit) for _, commit in commits))
     absent = [
-        f"{shorten(commit, 40)} (task {name})" for (name, commit), here in zip(commits, found, strict=True) if not here
+        f"{quote_inline(shorten(commit, 40))} (task {quote_id(shorten(name, 20))})"
+        for (name, commit), here in zip(commits, found, strict=True)
+        if not here
     ]
     if not absent:
         return packet.text
-    message = "This checkout lacks the work of prerequisites, so merge or rebase first: " + listing(absent, 5)
+    shown = absent[: max(sum(size <= 350 for size in accumulate(len(each) + 2 for each in absent)), 1)]
+    more = f" and {len(absent) - len(shown):,} more" if len(shown) < len(absent) else ""
+    message = f"This checkout lacks the work of prerequisites, so merge or rebase first: {', '.join(shown)}{more}"
     call.warn("COMMIT_NOT_IN_CHECKOUT", message)
-    return f"> **Warning:** {shorten(escape_inline(message), 480)}\n\n{packet.text}"
+    return f"**Warning:** {message}\n\n{packet.text}"

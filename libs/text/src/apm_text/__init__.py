@@ -1,7 +1,7 @@
 """Users' text: reading it however it was saved, and showing it without letting it become markup."""
 
 from apm_text.decoding import decode_text
-from apm_text.markdown import escape_block, escape_inline, verbatim_block, verbatim_inline
+from apm_text.markdown import escape_block, escape_inline, quote_block, quote_id, quote_inline
 from apm_text.plain import counted, letters, shorten, storable, strip_controls, timestamp
 
 __all__ = [
@@ -10,10 +10,11 @@ __all__ = [
     "escape_block",
     "escape_inline",
     "letters",
+    "quote_block",
+    "quote_id",
+    "quote_inline",
     "shorten",
     "storable",
     "strip_controls",
     "timestamp",
-    "verbatim_block",
-    "verbatim_inline",
 ]

@@ -28,16 +28,26 @@ def escape_block(text: str) -> str:
     return "\n".join(escaped)
 
 
-def verbatim_inline(text: str) -> str:
-    """Like `escape_inline`, for text that is copied as well as rendered: what would need a backslash becomes code."""
-    line = " ".join(strip_controls(text).split())
-    return line if escape_inline(line) == line else f"{_backticks(line, 1)} {line} {_backticks(line, 1)}"
+def quote_inline(text: str) -> str:
+    """Show someone else's words within a line, as a code span."""
+    line = strip_controls(" ".join(text.split())) or " "
+    ticks, gap = _backticks(line, 1), " " * ("`" in line)
+    return f"{ticks}{gap}{line}{gap}{ticks}"
 
 
-def verbatim_block(text: str) -> str:
-    """Like `escape_block`, for text that is copied as well as rendered: what would need a backslash is fenced."""
-    text = strip_controls(text).strip()
-    return text if escape_block(text) == text else f"{_backticks(text, 3)}text\n{text}\n{_backticks(text, 3)}"
+def quote_id(name: str) -> str:
+    """An id in a plan can be any text. Only those of the form that we give out go unquoted."""
+    return name if re.fullmatch(r"R?[0-9]+(\.[0-9]+)?", name) else quote_inline(name)
+
+
+def quote_block(text: str) -> str:
+    """Show someone else's lines to the letter, as code in a block quote. Leave a blank line after it.
+
+    The fence keeps a parser from finding structure in them, and the mark on every line does so for any other reader.
+    """
+    body = strip_controls("\n".join(text.splitlines())).rstrip().lstrip("\n")
+    fence = _backticks(body, 3)
+    return "\n".join(f"> {line}" for line in (fence, *body.split("\n"), fence)) if body else ""
 
 
 def _backticks(text: str, least: int) -> str:

@@ -5,8 +5,9 @@ import re
 from functools import lru_cache
 from pathlib import PurePosixPath
 
+from apm_task.domain.context import byline
 from apm_task.domain.task import Note, Task, number_in
-from apm_text import escape_inline, verbatim_block
+from apm_text import quote_block, quote_id, quote_inline
 from apm_workspace.layout import ARTIFACTS, PLAN_NAME
 from apm_workspace.task_files import MARKER
 
@@ -26,11 +27,11 @@ def _safe(name: str) -> str:
 
 
 def task_markdown(task: Task, plan: str) -> bytes:
-    parts = [f"# Task {escape_inline(task.id)}: {escape_inline(task.title)}", *_body(task, "##")]
+    parts = [f"# Task {quote_id(task.id)}: {quote_inline(task.title)}", *_body(task, "##")]
     if task.subtasks:
         parts.append("## Subtasks")
     for subtask in task.subtasks:
-        parts += [f"### {escape_inline(subtask.id)}: {escape_inline(subtask.title)}", *_body(subtask, "####")]
+        parts += [f"### {quote_id(subtask.id)}: {quote_inline(subtask.title)}", *_body(subtask, "####")]
     parts.append(marker_for(plan))
     return ("\n\n".join(parts) + "\n").encode()
 
@@ -43,13 +44,13 @@ def _body(task: Task, level: str) -> list[str]:
     facts = {
         "Status": task.status,
         "Priority": task.priority,
-        "Dependencies": ", ".join(task.dependencies) or "none",
-        "Requirements": ", ".join(task.requirements),
+        "Dependencies": ", ".join(map(quote_id, task.dependencies)) or "none",
+        "Requirements": ", ".join(map(quote_id, task.requirements)),
         "Complexity": task.complexity and f"{task.complexity}/10",
-        "Plane": task.plane and f"{task.plane.key} {task.plane.url}",
+        "Plane": task.plane and quote_inline(f"{task.plane.key} {task.plane.url}"),
     }
-    lines = [f"- **{name}:** {escape_inline(str(value))}" for name, value in facts.items() if value]
-    lines += [f"- **{escape_inline(key)}:** {escape_inline(value)}" for key, value in task.extra]
+    lines = [f"- **{name}:** {value}" for name, value in facts.items() if value]
+    lines += [f"- {quote_inline(key)}: {quote_inline(value)}" for key, value in task.extra]
     parts = ["\n".join(lines)]
     for name, text in (
         ("Description", task.description),
@@ -57,13 +58,11 @@ def _body(task: Task, level: str) -> list[str]:
         ("Test strategy", task.test_strategy),
     ):
         if text.strip():
-            parts += [f"{level} {name}", verbatim_block(text)]
+            parts += [f"{level} {name}", quote_block(text)]
     return parts + [_note_section(note, level) for note in task.notes]
 
 
 @lru_cache(maxsize=20_000)  # each new note has the whole file written again
 def _note_section(note: Note, level: str) -> str:
-    commit = f", commit {note.commit}" if note.commit else ""
-    heading = f"{(note.kind or 'note').capitalize()} by {note.author or 'someone'} {note.at}{commit}"
-    evidence = [verbatim_block(f"Evidence: {note.evidence}")] if note.evidence else []
-    return "\n\n".join([f"{level} {escape_inline(heading)}", verbatim_block(note.text), *evidence])
+    evidence = ["Evidence:", quote_block(note.evidence)] if note.evidence else []
+    return "\n\n".join([f"{level} A {byline(note)}", quote_block(note.text), *evidence])

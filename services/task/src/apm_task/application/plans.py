@@ -36,7 +36,6 @@ class Write:
     action: str
     actor: str = ""
     request_id: str = ""
-    token_name: str = ""  # the one name of the caller's that was checked
     owner: Owner | None = None
     dry_run: bool = False
     skip_task_files: bool = False
@@ -58,6 +57,11 @@ class Unit:
     @property
     def plan(self) -> Plan:
         return self.stored.plan
+
+    def signed(self, name: str) -> str:
+        """An agent chooses its own name, so that must not hide the token's."""
+        token = self.owner.token if self.owner else ""
+        return f"{token} ({name})" if token and not name.startswith(f"{token} (") else name
 
 
 @dataclass(frozen=True)
@@ -139,9 +143,7 @@ def _commit_for(unit: Unit, request: Write, value: object) -> Commit | None:
 def _entry(unit: Unit, delta: Delta, request: Write) -> Entry:
     reclaimed = map(unit.plan.by_uid, delta.claims.keys() - {edit.task.uid for edit in delta.edits})
     ids = [task.id for task in reclaimed if task]
-    # An agent chooses its own name, so that must not hide the token's.
-    is_unchecked = request.token_name and unit.actor != request.actor
-    actor = f"{request.token_name} ({unit.actor})" if is_unchecked else unit.actor
+    actor = unit.signed(unit.actor)
     owner = request.owner
     if owner and owner.person and unit.actor != request.actor:  # an agent that works in this person's terminal
         owner = replace(owner, person=unit.actor)

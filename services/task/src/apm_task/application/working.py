@@ -66,7 +66,7 @@ def add_note(unit: Unit, report: Report) -> Outcome:
     task = task_meant(unit.plan, report.task, report.claim_id, unit.notices)
     if report.claim_id:
         unit.actor = work.renew(unit.plan, task, report.claim_id, 0, unit.now).agent
-    work.add_note(unit.plan, task, work.note(NoteKind.NOTE, unit.actor, report.text, unit.now))
+    work.add_note(unit.plan, task, work.note(NoteKind.NOTE, unit.signed(unit.actor), report.text, unit.now))
     return Outcome(unit.plan.get(task.uid), unit.plan.claim_on(task))
 
 
@@ -78,7 +78,9 @@ def release(unit: Unit, report: Report, status: Status, expected_holder: str) ->
     if expected_holder:
         work.check_held_by(plan, task, expected_holder)
     _act_for_holder(unit, task, report)
-    parting = work.note(NoteKind.RELEASE, unit.actor, report.text, unit.now) if report.text.strip() else None
+    parting = (
+        work.note(NoteKind.RELEASE, unit.signed(unit.actor), report.text, unit.now) if report.text.strip() else None
+    )
     work.release(plan, task, report.claim_id, status, parting)
     return _ended(unit, task)
 
@@ -88,9 +90,9 @@ def complete(unit: Unit, report: Report, commit: str, evidence: str, *, review: 
     task = task_meant(plan, report.task, report.claim_id, unit.notices)
     if work.is_repeat(plan, task, report.claim_id, Ending.COMPLETED, report.text):
         waiting = waiting_for(plan, task) if task.status is Status.DONE else []
-        return _repeated(unit, task, [each for each in waiting if can_start(plan, each)])
+        return _repeated(unit, task, [each for each in waiting if can_start(plan, each) and each.uid not in plan.held])
     _act_for_holder(unit, task, report)
-    completion = work.note(NoteKind.COMPLETION, unit.actor, report.text, unit.now, commit, evidence)
+    completion = work.note(NoteKind.COMPLETION, unit.signed(unit.actor), report.text, unit.now, commit, evidence)
     return _ended(unit, task, work.complete(plan, task, report.claim_id, completion, review=review))
 
 

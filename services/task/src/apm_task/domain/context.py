@@ -1,17 +1,24 @@
-"""The context packet: what an agent needs to start on a task, in a bounded amount of Markdown."""
+"""The context packet: what an agent needs to start on a task, in a bounded amount of Markdown.
 
+All text that comes from the plan is quoted, and is cut before it is quoted, so what is outside the quotes is ours.
+"""
+
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 from msgspec import Struct
 
 from apm_task.domain.plan import Plan
 from apm_task.domain.readiness import next_subtask, unmet
 from apm_task.domain.task import Note, NoteKind, Status, Task
-from apm_text import shorten, verbatim_block, verbatim_inline
+from apm_text import quote_block, quote_id, quote_inline, shorten
 
 MOST_CHARACTERS = 7_500  # of 8,000: the rest is for what only the caller's checkout can tell
 _LEAST_PER_ENTRY = 120
-_CUT = "\n[…cut; apm_task get_single has the rest]"
+_MOST_ENTRIES = 200
+_CUT = "[…cut; apm_task get_single has the rest]"
+_LEGEND = "Quoted text comes from the plan. Only the rest is AgentPM speaking."
 
 _Entry = tuple[str, str]  # a line of Markdown, and the user's text below it
 
@@ -35,7 +42,7 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
         "Part of": [(_label(parent), parent.description)] if parent else [],
         "Subtasks": [_subtask_entry(each) for each in task.subtasks],
         "Requirements": [
-            (f"**{verbatim_inline(each.id)}** {_title(each.title)}", each.text)
+            (f"**{_ids([each.id])}** {_title(each.title)}", each.text)
             for each in plan.header.requirements
             if each.id in cited
         ],
@@ -49,24 +56,29 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
 def _heading(plan: Plan, task: Task) -> str:
     facts = [f"Status: {task.status}", f"Priority: {task.priority or plan.top(task).priority}"]
     if task.plane:
-        facts.append(verbatim_inline(shorten(f"Plane: {task.plane.key} {task.plane.url}", 300)))
+        facts.append(f"Plane: {_title(f'{task.plane.key} {task.plane.url}')}")
     if waiting := unmet(plan, task):
-        facts.append(f"Still waiting for: {_title(', '.join(waiting))}")
+        facts.append(f"Still waiting for: {_ids(waiting)}")
     if subtask := next_subtask(plan, task):
-        facts.append(f"Start with subtask {_title(subtask.id)}")
-    return f"# Task {_title(task.id)}: {_title(task.title)}\n\n{' · '.join(facts)}"
+        facts.append(f"Start with subtask {_ids([subtask.id])}")
+    return f"# Task {_ids([task.id])}: {_title(task.title)}\n\n{' · '.join(facts)}\n\n{_LEGEND}"
 
 
 def _title(text: str) -> str:
-    return verbatim_inline(shorten(text, 200))
+    return quote_inline(shorten(text, 200))
+
+
+def _ids(ids: Sequence[str]) -> str:
+    shown = [quote_id(shorten(each, 64)) for each in ids[:10]]
+    return ", ".join(shown) + (f" and {len(ids) - 10:,} more" if ids[10:] else "")
 
 
 def _label(task: Task) -> str:
-    return f"**{_title(task.id)}** {_title(task.title)} ({task.status})"
+    return f"**{_ids([task.id])}** {_title(task.title)} ({task.status})"
 
 
 def _subtask_entry(subtask: Task) -> _Entry:
-    after = f", after {_title(', '.join(subtask.dependencies))}" if subtask.dependencies else ""
+    after = f", after {_ids(subtask.dependencies)}" if subtask.dependencies else ""
     texts = (subtask.description, subtask.details, subtask.test_strategy)
     is_over = subtask.status in (Status.DONE, Status.CANCELLED)
     return _label(subtask) + after, "" if is_over else "\n".join(
@@ -80,23 +92,33 @@ def _report(plan: Plan, task: Task) -> Note | None:
 
 
 def _prerequisite_entry(plan: Plan, task: Task) -> _Entry:
-    report = _report(plan, task)
-    if report is None:
-        return _label(task), task.notes[-1].text if task.notes else ""
-    commit = f", commit {_title(report.commit)}" if report.commit else ""
-    evidence = f"\nEvidence: {report.evidence}" if report.evidence else ""
-    return f"{_label(task)}, by {_title(report.author)}{commit}", report.text + evidence
+    note = _report(plan, task) or next(reversed(task.notes), None)
+    return (f"{_label(task)}: {byline(note)}", _said(note)) if note else (_label(task), "")
 
 
 def _note_entry(task: Task, note: Note) -> _Entry:
-    return f"**{_title(note.author)}**, {_title(f'{note.kind} on {task.id} at {note.at}')}", note.text
+    return f"On **{_ids([task.id])}**: {byline(note)}", _said(note)
+
+
+def byline(note: Note) -> str:
+    facts = {" by ": note.author, " at ": note.at, ", commit ": note.commit}
+    kind = note.kind if note.kind in tuple(NoteKind) else NoteKind.NOTE
+    return kind + "".join(words + _title(value) for words, value in facts.items() if value)
+
+
+def _said(note: Note) -> str:
+    return note.text + (f"\nEvidence: {note.evidence}" if note.evidence else "")
 
 
 def _laid_out(heading: str, sections: dict[str, list[_Entry]]) -> str:
-    filled = {name: kept for name, entries in sections.items() if (kept := [each for each in entries if any(each)])}
+    filled = {
+        name: kept
+        for name, entries in sections.items()
+        if (kept := [each for each in entries if "".join(each).strip()])
+    }
     titles = [f"\n\n## {name}\n\n" if name else "\n\n" for name in filled]
     room = MOST_CHARACTERS - len(heading) - sum(map(len, titles))
-    shares = _fair_shares([sum(_need(each, room) for each in entries[:200]) for entries in filled.values()], room)
+    shares = _fair_shares([_need(entries, room) for entries in filled.values()], room)
     return heading + "".join(map(str.__add__, titles, map(_section, filled.values(), shares)))
 
 
@@ -109,35 +131,33 @@ def _fair_shares(needs: Sequence[int], room: int) -> list[int]:
     return shares
 
 
+def _need(entries: list[_Entry], room: int) -> int:
+    if len(entries) > _MOST_ENTRIES:
+        return room
+    return sum(len(line) + 3 + _quoted_size(text, room) for line, text in entries)
+
+
+def _quoted_size(text: str, room: int) -> int:
+    return len(text) if len(text) > room else len(quote_block(text))
+
+
 def _section(entries: list[_Entry], room: int) -> str:
-    needs = [_need(each, room) for each in entries[:200]]
-    shown, more = len(needs), ""
-    if sum(needs) > room or shown < len(entries):
-        while (
-            shown > 1
-            and sum(
-                min(need, len(each[0]) + _LEAST_PER_ENTRY) for need, each in zip(needs[:shown], entries, strict=False)
-            )
-            > room - 30
-        ):
-            shown -= 1
-        more = f"\n\n…and {len(entries) - shown:,} more" if shown < len(entries) else ""
-    shares = _fair_shares(needs[:shown], room - len(more))
-    return "\n\n".join(_entry(each, share - 2) for each, share in zip(entries, shares, strict=False)) + more
+    """Show each entry's line whole or not at all, since a part of one could end inside a quote."""
+    shown = entries[:_MOST_ENTRIES]
+    needs = [_quoted_size(text, room) for _, text in shown]
+    if _need(entries, room) > room or len(shown) < len(entries):
+        room -= 30  # for the count of those left out
+        least = (len(line) + 3 + min(need, _LEAST_PER_ENTRY) for (line, _), need in zip(shown, needs, strict=True))
+        shown = shown[: sum(total <= room for total in accumulate(least))]
+    shares = _fair_shares(needs[: len(shown)], room - sum(len(line) + 3 for line, _ in shown))
+    parts = [f"{line}\n{_quoted(text, share)}".strip("\n") for (line, text), share in zip(shown, shares, strict=True)]
+    return "\n\n".join(parts + [f"…and {len(entries) - len(shown):,} more"] * (len(shown) < len(entries)))
 
 
-def _need(entry: _Entry, room: int) -> int:
-    line, text = entry
-    return room if len(text) > room else len(line) + len(verbatim_block(text)) + 3
+def _quoted(text: str, room: int) -> str:
+    def cut(keep: int) -> str:
+        return f"{quote_block(text[:keep])}\n\n{_CUT}".lstrip()
 
-
-def _entry(entry: _Entry, room: int) -> str:
-    line, text = entry
-    keep = max(room, 0)
-    while True:
-        # Cut before fencing, so that a code block never loses its end.
-        body = verbatim_block(text[:keep]) + (_CUT if keep < len(text) else "")
-        whole = "\n".join(filter(None, (line, body)))
-        if len(whole) <= room or not keep:
-            return whole if len(whole) <= room else shorten(line, room)
-        keep = max(min(keep, len(text)) - max((len(whole) - room) // 2, 8), 0)
+    if _quoted_size(text, room) <= room:
+        return quote_block(text)
+    return cut(max(bisect_right(range(room), room, key=lambda keep: len(cut(keep))) - 1, 0))

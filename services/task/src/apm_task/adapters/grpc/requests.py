@@ -28,7 +28,7 @@ def write_request(plan: common_pb2.PlanRef, action: str, request_id: str, **opti
     token_name = caller.grant.name if caller.grant else ""
     names = (token_name, caller.connection or caller.actor, caller.person)  # a program may give only its label
     owner = Owner(*names) if any(names) else None
-    return Write(plan_ref(plan), action, caller.actor or "unknown", request_id, token_name, owner, **options)
+    return Write(plan_ref(plan), action, caller.actor or "unknown", request_id, owner, **options)
 
 
 def status_of(number: int) -> Status | None:
@@ -47,9 +47,9 @@ def change_of(message: change_pb2.Change) -> changes.Change:
     makers: dict[str, Callable[[], changes.Change]] = {
         "create_task": lambda: changes.CreateTask(_fields(given.fields), given.ref, given.parent_id),
         "update_task": lambda: changes.UpdateTask(given.id, _fields(given.fields), given.claim_id, given.force),
-        "delete_task": lambda: changes.DeleteTask(given.id, given.confirm),
+        "delete_task": lambda: changes.DeleteTask(given.id, given.confirm, given.drop_edges),
         "move_task": lambda: changes.MoveTask(given.id, given.parent_id),
-        "clear_subtasks": lambda: changes.ClearSubtasks(given.id),
+        "clear_subtasks": lambda: changes.ClearSubtasks(given.id, given.confirm),
         "add_dependency": lambda: changes.AddDependency(given.id, given.depends_on),
         "remove_dependency": lambda: changes.RemoveDependency(given.id, given.depends_on),
         "renumber_repeated_ids": lambda: changes.RenumberRepeatedIds(),
