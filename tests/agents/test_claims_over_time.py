@@ -132,3 +132,27 @@ def test_lost_leases_strand_no_task_and_take_none_from_a_person(agent, repositor
     assert [each["data"]["task"] and each["data"]["task"]["id"] for each in replies] == ["5", "2", None]
     assert warning_codes(replies[1]) == ["TASK_TAKEN_OVER"]
     assert agent.error(WORK, "complete", id="2", claimId=taken, text="Late")["code"] == "CLAIM_LOST"
+
+
+def test_a_create_that_repeats_an_open_title_names_the_twin(either):
+    load(either, task("1", title="Add login", subtasks=[task(1, title="Test")]), task("2", title="Ship", status="done"))
+    [warning] = either.call(MODIFY, "create", title=" add  LOGIN")["warnings"]
+    assert (warning["code"], "3 has the same title as 1" in warning["message"]) == ("DUPLICATE_TITLE", True)
+    assert warning_codes(either.call(MODIFY, "create", title="Ship")) == []
+    assert warning_codes(either.call(MODIFY, "add_subtask", id="3", title="Test")) == []
+    assert warning_codes(either.call(MODIFY, "add_subtask", id="1", title="Test")) == ["DUPLICATE_TITLE"]
+    either.set_status("1,3", "cancelled")
+    assert warning_codes(either.call(MODIFY, "create", title="Add login")) == []
+
+
+@pytest.mark.parametrize("status", ["in-progress", "review", "done", "pending"])
+def test_removing_started_done_or_claimed_subtasks_needs_confirm(either, status):
+    load(either, task("1", subtasks=[task(1, status=status)]), task("2", subtasks=[task(1)]))
+    if status == "pending":
+        claim(either, id="1")
+    ways = [("clear_subtasks", {"all": True}), ("clear_subtasks", {"id": "2,1"})]
+    for action, arguments in [*ways, ("remove_subtask", {"id": "1.1"}), ("delete", {"id": "1.1"})]:
+        error = either.error(MODIFY, action, **arguments)
+        assert (error["code"], error["details"]["subtasks"]) == ("CONFIRMATION_REQUIRED", ["1.1"])
+    either.call(MODIFY, "remove_subtask", id="2.1")
+    assert either.data(MODIFY, "clear_subtasks", id="1", confirm=True)["updatedTasks"][0]["subtasks"] == []

@@ -30,7 +30,7 @@ KINDS = {
     "delete": lambda a, b, n: changes.DeleteTask(a, confirm=True),
     "down": lambda a, b, n: changes.MoveTask(a, b),
     "up": lambda a, b, n: changes.MoveTask(a),
-    "clear": lambda a, b, n: changes.ClearSubtasks(a),
+    "clear": lambda a, b, n: changes.ClearSubtasks(a, confirm=True),
     "depend": lambda a, b, n: changes.AddDependency(a, b),
     "undepend": lambda a, b, n: changes.RemoveDependency(a, b),
 }

@@ -15,7 +15,7 @@ from apm_gateway.tools.task_json import task_json, task_row
 from apm_text import counted, shorten
 
 IDS = params.id_list("id")
-CONFIRM = params.flag("confirm", "Delete even if others need it or it has subtasks")
+CONFIRM = params.flag("confirm", "Remove it though it is needed, started or has subtasks")
 TASK_ID = params.identifier("taskId", "An existing task to make the subtask")
 CONVERT = params.flag("convert", "Make it a top-level task instead of deleting it")
 ALL = params.flag("all")
@@ -73,7 +73,7 @@ async def add_subtask(call: Call) -> Reply:
     return guidance({"task": task_json(parent), "subtask": task_json(result.tasks[0])}, message, WHAT_NEXT)
 
 
-@APM_TASK_MODIFY.action("remove_subtask", required=[ID], optional=[CONVERT, SKIP_GENERATE])
+@APM_TASK_MODIFY.action("remove_subtask", required=[ID], optional=[CONVERT, CONFIRM, SKIP_GENERATE])
 async def remove_subtask(call: Call) -> Reply:
     subtask_id = call[ID]
     if "." not in subtask_id:
@@ -85,18 +85,20 @@ async def remove_subtask(call: Call) -> Reply:
         response = await send(call, Change(move_task=pb.MoveTask(id=subtask_id)))
         key, message = "convertedTask", f"Subtask {subtask_id} is now task {response.results[0].tasks[0].id}"
     else:
-        response = await send(call, Change(delete_task=pb.DeleteTask(id=subtask_id, confirm=True)))
+        removal = pb.DeleteTask(id=subtask_id, confirm=call.get(CONFIRM, False), drop_edges=True)
+        response = await send(call, Change(delete_task=removal))
         key, message = "removedSubtask", f"Removed subtask {subtask_id}"
     [result] = response.results
     parent = task_json(result.related) if result.HasField("related") else None
     return _undoable(response, {"task": parent, key: task_json(result.tasks[0])}, message)
 
 
-@APM_TASK_MODIFY.action("clear_subtasks", 'id (may be "1,2") or all', optional=[IDS, ALL, SKIP_GENERATE])
+@APM_TASK_MODIFY.action("clear_subtasks", 'id (may be "1,2") or all', optional=[IDS, ALL, CONFIRM, SKIP_GENERATE])
 async def clear_subtasks(call: Call) -> Reply:
     if (IDS in call) == call.get(ALL, False):
         raise ApmError(Code.INVALID_ARGUMENT, "clear_subtasks needs either id or all: true, and not both.")
-    response = await send(call, *(Change(clear_subtasks=pb.ClearSubtasks(id=each)) for each in call.get(IDS, [""])))
+    clear = partial(pb.ClearSubtasks, confirm=call.get(CONFIRM, False))
+    response = await send(call, *(Change(clear_subtasks=clear(id=each)) for each in call.get(IDS, [""])))
     tasks = [task_json(task) for result in response.results for task in result.tasks]
     return _undoable(response, {"updatedTasks": tasks}, f"Cleared the subtasks of {counted(len(tasks), 'task')}")
 

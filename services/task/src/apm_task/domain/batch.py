@@ -15,6 +15,7 @@ from apm_task.domain.progress import placement_notices, status_notices
 from apm_task.domain.readiness import unmet
 from apm_task.domain.requirements import RequirementEditor
 from apm_task.domain.task import Task, id_order, new_uid
+from apm_task.domain.twins import twin_notices
 from apm_text import shorten
 
 
@@ -51,6 +52,7 @@ class _Batch:
         self._restatused_uids: list[str] = []
         self._freed_ids: list[str] = []
         self._placed_uids: list[str] = []
+        self._unkeyed_uids: list[str] = []
         self._notices: list[Notice] = []
         self._requirement_editor: RequirementEditor | None = None
 
@@ -74,6 +76,8 @@ class _Batch:
             self._placed_uids.append(task.uid)
             if origin:
                 self._uids_by_origin[origin] = task.uid
+            else:  # nothing else would show that this create is a repeat
+                self._unkeyed_uids.append(task.uid)
         if change.ref:
             self._uids_by_ref[change.ref] = task.uid
         return ChangeResult(existing is None, (task,), self._plan.parent(task))
@@ -91,9 +95,11 @@ class _Batch:
     @apply.register
     def _delete(self, change: changes.DeleteTask) -> ChangeResult:
         task = self._task(change.task)
-        if not change.confirm:
-            refusals.check_nothing_hangs_on(self._plan, task)
         parent = self._plan.parent(task)
+        if not change.confirm and not (parent and change.drop_edges):
+            refusals.check_nothing_hangs_on(self._plan, task)
+        if not change.confirm and parent:
+            refusals.check_no_work_in(self._plan, [task])
         self._freed_ids += restructuring.remove(self._plan, [task])
         return ChangeResult(True, (task,), parent)
 
@@ -118,6 +124,8 @@ class _Batch:
     def _clear(self, change: changes.ClearSubtasks) -> ChangeResult:
         parents = [self._task(change.task)] if change.task else [task for task in self._plan.tasks if task.subtasks]
         subtasks = [subtask for parent in parents for subtask in parent.subtasks]
+        if not change.confirm:
+            refusals.check_no_work_in(self._plan, subtasks)
         self._freed_ids += restructuring.remove(self._plan, subtasks)
         return ChangeResult(bool(subtasks), tuple(parents))
 
@@ -167,6 +175,7 @@ class _Batch:
         self._refuse_new_cycle()
         notices = self._notices + status_notices(plan, list(filter(None, map(plan.by_uid, self._restatused_uids))))
         notices += placement_notices(plan, list(filter(None, map(plan.by_uid, self._placed_uids))))
+        notices += twin_notices(plan, list(filter(None, map(plan.by_uid, self._unkeyed_uids))))
         if freed := sorted({task_id for task_id in self._freed_ids if plan.by_id(task_id)}, key=id_order):
             notices.append(
                 Notice("DEPENDENCIES_REMOVED", f"These no longer wait for what was removed: {listing(freed)}.")

@@ -31,6 +31,7 @@ class UpdateTask:
 class DeleteTask:
     task: str
     confirm: bool = False
+    drop_edges: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class MoveTask:
 @dataclass(frozen=True)
 class ClearSubtasks:
     task: str = ""
+    confirm: bool = False
 
 
 @dataclass(frozen=True)

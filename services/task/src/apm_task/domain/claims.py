@@ -8,12 +8,13 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from apm_errors import ApmError, Code, Notice
+from apm_errors import YOURS, ApmError, Code, Notice, again, remedy
 from apm_task.domain.plan import Plan
 from apm_task.domain.task import Attempt, Claim, Ending, Status, Task, derived_uid
 from apm_text import shorten, timestamp
 
 _ATTEMPTS_KEPT = 10
+_CLAIM_ANOTHER = remedy("claim", "get other work", agent=YOURS)
 
 
 def attempt_of(task: Task, claim_id: str) -> Attempt | None:
@@ -36,15 +37,18 @@ def task_meant(plan: Plan, name: str, claim_id: str, notices: list[Notice]) -> T
         task = plan.get_one(name) if name else None
         # If the claimed task has left the plan, whatever has its id now is another.
         if task is None or any(claim.id == claim_id for claim in plan.claims.values()):
-            raise _lost("That claimId holds no task of this plan.")
+            raise ApmError(Code.CLAIM_LOST, "That claim holds no task of this plan.", _CLAIM_ANOTHER)
         return task
     task = _known_as(plan, claimed, name, claim_id) if name else claimed
     if task is None:
-        message = (
-            f"That claimId is for task {claimed.id}, not {shorten(name, 100)}, so nothing was changed. "
-            f"Repeat the call with id {claimed.id}, or without the claimId if you mean the other task."
+        plan.get(name)  # raises if no task has that id
+        raise ApmError(
+            Code.CLAIM_LOST,
+            f"That claim is for task {claimed.id}, not {shorten(name, 100)}, so nothing was changed.",
+            again("act on the claimed task", id=claimed.id),
+            id=claimed.id,
+            status=str(claimed.status),
         )
-        raise ApmError(Code.CLAIM_LOST, message, id=claimed.id, status=str(claimed.status))
     if name not in ("", task.id, task.uid):
         notices.append(Notice("TASK_RENUMBERED", f"Your task {name} is now {task.id}. Use that id from here on."))
     attempt = attempt_of(claimed, claim_id)
@@ -89,13 +93,10 @@ def held_claim(plan: Plan, task: Task, claim_id: str) -> tuple[Task, Claim]:
             return node, Claim(claim_id, attempt.agent, 0, 0)  # a lease that was lost is like one that ran out
     claim = plan.claim_on(top)
     now = f"{claim.agent} holds it now" if claim else f"it is {top.status}, and nobody holds it"
-    # Only a claimId that the task remembers shows that the caller's news is about this task.
-    advice = f" If you have news, leave a note on {top.id} without the claimId." if attempt_of(top, claim_id) else ""
-    raise _lost(f"That claimId does not hold task {top.id}: {now}.{advice}", id=top.id, status=str(top.status))
-
-
-def _lost(cause: str, **details: str) -> ApmError:
-    return ApmError(Code.CLAIM_LOST, f"{cause} For more work, claim again without claimId.", **details)
+    # Only a claim that the task remembers shows that the caller's news is about this task.
+    news = [remedy("note", "pass on any news", id=top.id, text=YOURS)] if attempt_of(top, claim_id) else []
+    message = f"That claim does not hold task {top.id}: {now}."
+    raise ApmError(Code.CLAIM_LOST, message, *news, _CLAIM_ANOTHER, id=top.id, status=str(top.status))
 
 
 def lease(plan: Plan, task: Task, claim: Claim) -> Claim:
@@ -122,6 +123,12 @@ def end(plan: Plan, task: Task, claim_id: str, ending: Ending) -> Task:
         ended = (replace(each, ended=each.ended or str(endings.get(each.key, Ending.TAKEN))) for each in attempts)
         plan.put(task := replace(task, attempts=tuple(ended)))
     return task
+
+
+def drop_ended_lease(plan: Plan, task: Task) -> None:
+    """For a task that has come from a copy of the plan, where its claim may have ended."""
+    if (claim := plan.claims.get(task.uid)) and (attempt := attempt_of(task, claim.id)) and attempt.ended:
+        plan.set_claim(task.uid, None)
 
 
 def before_status(plan: Plan, task: Task, status: Status, claim_id: str, *, force: bool) -> Task:

@@ -1,8 +1,10 @@
 """Changes that a plan refuses, and how it says so."""
 
-from apm_errors import ApmError, Code, listing
+from collections.abc import Sequence
+
+from apm_errors import ApmError, Code, again, listing
 from apm_task.domain.plan import Plan
-from apm_task.domain.task import Task, id_order
+from apm_task.domain.task import Status, Task, id_order
 from apm_text import counted
 
 
@@ -18,10 +20,28 @@ def check_nothing_hangs_on(plan: Plan, task: Task) -> None:
     if any(reasons):
         raise ApmError(
             Code.CONFIRMATION_REQUIRED,
-            f"Task {task.id} {' and '.join(str(reason) for reason in reasons if reason)}. "
-            "To delete it all the same, repeat the call with confirm: true.",
+            f"Task {task.id} {' and '.join(str(reason) for reason in reasons if reason)}.",
+            again("delete it all the same", confirm=True),
             dependentTasks=needed_by[:200],
             subtasks=[subtask.id for subtask in task.subtasks[:200]],
+        )
+
+
+def check_no_work_in(plan: Plan, subtasks: Sequence[Task]) -> None:
+    """Refuse to remove subtasks that someone has worked on, or is to."""
+    reasons = {}
+    for subtask in subtasks:
+        parent = plan.top(subtask)
+        if subtask.status in (Status.IN_PROGRESS, Status.REVIEW, Status.DONE):
+            reasons[subtask.id] = str(subtask.status)
+        elif holder := plan.claim_on(parent) or parent.open_attempt:
+            reasons[subtask.id] = f"claimed by {holder.agent}"
+    if reasons:
+        raise ApmError(
+            Code.CONFIRMATION_REQUIRED,
+            f"That would remove work: {listing((f'{name} ({why})' for name, why in reasons.items()), 10)}.",
+            again("remove it all the same", confirm=True),
+            subtasks=list(reasons)[:200],
         )
 
 

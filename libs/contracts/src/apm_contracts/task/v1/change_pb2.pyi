@@ -265,18 +265,22 @@ class DeleteTask(_message.Message):
 
     ID_FIELD_NUMBER: _builtins.int
     CONFIRM_FIELD_NUMBER: _builtins.int
+    DROP_EDGES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     confirm: _builtins.bool
-    """Needed if others depend on the task, it has subtasks or it is claimed."""
+    """Needed if others depend on the task, it has subtasks or it is claimed. For a subtask, also as in ClearSubtasks."""
+    drop_edges: _builtins.bool
+    """That others depend on a subtask needs no `confirm`."""
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
         confirm: _builtins.bool = ...,
+        drop_edges: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confirm", b"confirm", "id", b"id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confirm", b"confirm", "drop_edges", b"drop_edges", "id", b"id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -314,16 +318,20 @@ class ClearSubtasks(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ID_FIELD_NUMBER: _builtins.int
+    CONFIRM_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Empty for every task."""
+    confirm: _builtins.bool
+    """Needed if one of them is in progress, in review or done, or belongs to a claimed task."""
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
+        confirm: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confirm", b"confirm", "id", b"id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

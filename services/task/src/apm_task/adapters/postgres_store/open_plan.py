@@ -41,7 +41,11 @@ class DatabasePlan:
             raise ApmError(Code.PLAN_NOT_FOUND, message, tasksPath=self.location)
 
     def notices(self) -> list[Notice]:
-        return []
+        message = (
+            "The plan's tasks are here without their claims and history, as when a dump is loaded into tables that "
+            "exist already. Restore the backup again before you change the plan; docs/postgresql.md says how."
+        )
+        return [Notice("RESTORE_INCOMPLETE", message)] if self._copy.lacks_history else []
 
     def entries(self) -> Sequence[Entry]:
         head = self._copy.head

@@ -14,7 +14,9 @@ from apm_task.domain.task import Claim, Counters
 # One statement, so that all of it is of one moment. `since` is 0, which fetches everything, when the copy is too old
 # or of another past: the plan was dropped and made again, or the database was restored from a backup.
 _NEWS = """
-SELECT plans.id, plans.revision, stamp, last_change, size, last_task, last_requirement, since,
+SELECT plans.id, plans.revision, stamp, last_change, size,
+       last_change > 0 AND NOT EXISTS (SELECT FROM changes WHERE plan_id = plans.id AND id = last_change),
+       last_task, last_requirement, since,
        CASE WHEN header_revision > since THEN header END,
        tasks.uids, tasks.positions, tasks.bodies, claims.uids, claims.bodies
 FROM plans,
@@ -52,10 +54,12 @@ class PlanCopy:
         self.name = name
         self.head = Head(uuid4())
         self.plan = OrderedPlan()
+        self.lacks_history = False  # the latest change is never forgotten, so only a partial restore can cause this
 
     def catch_up(self, connection: Connection) -> None:
         known = {"project": self.project, "name": self.name, "revision": self.head.revision, "stamp": self.head.stamp}
         row = connection.execute(_NEWS, known, binary=True).fetchone()
+        self.lacks_history = bool(row and row[5])
         if row is None:
             if self.head.revision:
                 self.head, self.plan = Head(uuid4()), OrderedPlan()
@@ -63,7 +67,7 @@ class PlanCopy:
         head = Head(*row[:5])
         if head == self.head:
             return
-        last_task, last_requirement, since, header, *columns = row[5:]
+        last_task, last_requirement, since, header, *columns = row[6:]
         uids, positions, bodies, claim_uids, claim_bodies = (column or () for column in columns)
         # Decoding may fail, so it comes before any change to the copy.
         rows = sorted(zip(positions, map(bytes.decode, uids), bodies, strict=True), key=lambda each: each[0])
