@@ -1,4 +1,4 @@
-"""Programs that .ci/tools installs."""
+"""Programs that the scripts in .ci/ install."""
 
 import os
 import shutil
@@ -11,9 +11,9 @@ ROOT = Path(__file__).resolve().parents[2]
 PATH = os.pathsep.join([str(Path(sys.executable).parent), str(ROOT / ".tools/conda/bin"), os.environ.get("PATH", "")])
 
 
-def program(name):
+def program(name, path=PATH, installer=".ci/tools"):
     """Give a program's path. Without the program a test is skipped, except in CI, where it fails."""
-    if found := shutil.which(name, path=PATH):
+    if found := shutil.which(name, path=path):
         return found
-    reason = f"needs {name}: run .ci/tools"
+    reason = f"needs {name}: run {installer}"
     return pytest.fail(reason) if os.environ.get("CI", "").lower() == "true" else pytest.skip(reason)

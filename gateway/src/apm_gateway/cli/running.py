@@ -12,6 +12,7 @@ import typer
 
 from apm_errors import ApmError, Code
 from apm_gateway.cli.encoding import check_decoded
+from apm_gateway.cli.event_loop import new_event_loop
 from apm_gateway.cli.sandbox import with_sandbox_advice
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def run_verb(
 ) -> Reply:
     """Run `work`, then print its reply."""
     gc.set_threshold(200_000)  # a verb makes many objects and little garbage, so frequent searches for it are wasted
-    reply = run_async(with_tools(context, work, project, file), as_json=as_json)
+    reply = run_async(with_tools(context, work, project, file), as_json=as_json, new_loop=new_event_loop)
     print_reply(reply, show, as_json=as_json)
     gc.freeze()  # nor is one needed at exit
     return reply

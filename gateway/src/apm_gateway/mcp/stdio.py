@@ -2,8 +2,6 @@
 
 import asyncio
 import os
-import sys
-from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 
 from mcp.server.stdio import stdio_server
@@ -12,15 +10,6 @@ from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.call import Gateway
 from apm_rpc.client import Connections
 from apm_rpc.stopping import stop_requested
-
-
-def quickest_loop() -> Callable[[], asyncio.AbstractEventLoop]:
-    # uvloop aborts on closing a descriptor below 3, which it would be given in place of a closed standard stream.
-    if sys.platform == "win32" or None in (sys.stdin, sys.stdout, sys.stderr):
-        return asyncio.new_event_loop
-    import uvloop
-
-    return uvloop.new_event_loop
 
 
 async def serve_stdio(connecting: AbstractAsyncContextManager[Connections]) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from apm_gateway.cli.event_loop import new_event_loop
 from apm_gateway.cli.listening import TlsCertOption, TlsKeyOption, TokensOption, listener
 from apm_gateway.cli.running import run_async
 
@@ -27,10 +28,10 @@ def serve(
     Example: claude mcp add agentpm -- agentpm serve
     """
     if http is None:
-        from apm_gateway.mcp.stdio import quickest_loop, serve_stdio
+        from apm_gateway.mcp.stdio import serve_stdio
 
         gc.freeze()  # what the imports made is all kept, so no collection need search it
-        run_async(serve_stdio(context.obj(over_grpc=True)), new_loop=quickest_loop())
+        run_async(serve_stdio(context.obj(over_grpc=True)), new_loop=new_event_loop)
         return
     checked = listener(http, tokens, tls_cert, tls_key)
     from apm_gateway.mcp.http import serve_http

@@ -80,26 +80,29 @@ class Head(Struct, frozen=True):
         return signature in (self.signature, self.pending.signature if self.pending else None)
 
 
+class _Identity(Struct, frozen=True):
+    inode: int
+    frozen_at: int
+
+
 class LocalState:
     """Reads as empty until the first write creates the file."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._connection: sqlite3.Connection | None = None
-        self._inode = 0
+        self._connected_to: _Identity | None = None
         self._writable = False
 
     def connect(self, *, create: bool) -> None:
-        try:
-            inode = self.path.stat().st_ino
-        except (FileNotFoundError, NotADirectoryError):
-            inode = 0
+        identity = self._identity(create)
         # Someone deleted the folder, or it was read-only or outdated when a read connected.
-        if self._connection and (inode != self._inode or (create and not self._writable)):
+        if self._connection and (identity != self._connected_to or (create and not self._writable)):
             self.close()
-        if self._connection or not (inode or create):
+        if self._connection or not (identity or create):
             return
-        connection = sqlite3.connect(self.path, timeout=15, isolation_level=None, check_same_thread=False)
+        uri = self.path.as_uri() + ("?immutable=1" if identity and identity.frozen_at else "")
+        connection = sqlite3.connect(uri, uri=True, timeout=15, isolation_level=None, check_same_thread=False)
         try:
             [(version,)] = connection.execute("PRAGMA user_version")
             if version > STATE_VERSION:
@@ -111,11 +114,20 @@ class LocalState:
                 connection.executescript(f"BEGIN; {steps} PRAGMA user_version = {version}; COMMIT;")
             connection.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8000000;")
             if version or create:
-                self._connection, self._inode = connection, self.path.stat().st_ino
+                self._connection, self._connected_to = connection, identity or self._identity(create)
                 self._writable = version == STATE_VERSION and os.access(self.path, os.W_OK)
         finally:
             if self._connection is None:
                 connection.close()
+
+    def _identity(self, is_for_writing: bool) -> _Identity | None:
+        try:
+            found = self.path.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        # SQLite makes a log even to read, which a sandbox may forbid. With no log, the file alone is the whole state.
+        is_frozen = not (is_for_writing or os.access(self.path.parent, os.W_OK) or Path(f"{self.path}-wal").exists())
+        return _Identity(found.st_ino, found.st_mtime_ns if is_frozen else 0)
 
     def close(self) -> None:
         if self._connection:
