@@ -58,7 +58,7 @@ def test_no_tool_takes_or_mentions_a_path(remote):
         properties = tool.input_schema["properties"]
         assert not PATHS & set(properties)
         assert "input" not in tool.description
-        # A new argument that is a path has to be named in toolkit/remote.py.
+        # A new argument that is a path has to be marked with `on_disk`.
         for name, schema in properties.items():
             assert not {"path", "folder"} & set(schema.get("description", "").lower().split()), (tool.name, name)
 

@@ -40,4 +40,4 @@ def test_a_value_goes_from_an_argument_to_the_proto_and_back(field):
             proposed = proposed_task({field.key: sample(field)})
             assert [each.name for each, _ in proposed.ListFields()] == [field.attribute]
         else:
-            assert field.key in action_named({"add": "create", "status": "update_status"}.get(name, name)).params
+            assert field.key in action_named(name).params

@@ -28,23 +28,11 @@ COMMANDS = {
 PHRASES = {
     "apm_project_brief_create, or run agentpm plan": "`agentpm plan`",
     "apm_plan submit": "`agentpm add`",
-    "repeat the call with confirm: true": "add --yes",
     "force: true": "--force",
     "its claimId": "its --claim-id",
     "pass claimId": "pass --claim-id",
-    "That claimId": "That --claim-id",
     "Import again with tag": "Import again with --tag",
-    "update needs something to change": "Give something to change",
-    "title, description, details, testStrategy, priority or prompt": (
-        "--title, --description, --details, --test-strategy, --priority or --prompt"
-    ),
-    "by its changeId": "by its number",
-    "without claimId": "without --claim-id",
     "without priority and containsText": "without --priority and --search",
-    "output and markdownOutput": "--output and --markdown-output",
-    "remove_subtask needs": "With no parent, this needs",
-    "For a task, use delete": "A task needs a parent to move under",
-    "projectRoot must": "--project must",
 }
 ARGUMENTS = {
     "leaseSeconds": "--lease",

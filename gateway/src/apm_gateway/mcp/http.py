@@ -13,7 +13,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from apm_errors import ApmError, Code
 from apm_gateway.mcp.http_app import HttpApp
 from apm_gateway.mcp.server import build_server
-from apm_gateway.toolkit.call import Gateway
+from apm_gateway.toolkit.remote import RemoteGateway
 from apm_rpc.addresses import Listener, is_loopback, needs_tokens
 from apm_rpc.client import Connections
 from apm_rpc.memory import give_back_large_blocks
@@ -36,7 +36,7 @@ async def serve_http(
     with observing("gateway"), _bound(listener) as listening:
         async with connecting as connections:
             mcp = StreamableHTTPSessionManager(
-                build_server(Gateway(connections, is_remote=True)),
+                build_server(RemoteGateway(connections)),
                 stateless=True,
                 max_request_body_size=_MOST_BODY_BYTES,
             )

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from apm_errors import ApmError, Code
-from apm_gateway.toolkit.project import RemoteProject, remote_project
+from apm_gateway.toolkit.remote import RemoteProject, remote_project
 from apm_gateway.toolkit.replies import failure
 from apm_rpc.addresses import refuse_if_forwarded
 from apm_rpc.caller import Caller, current_caller

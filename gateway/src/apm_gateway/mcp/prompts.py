@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import mcp_types as types
 from mcp.shared.exceptions import MCPError
 
+from apm_gateway.toolkit.call import Gateway
 from apm_text import quote_block, shorten
 
 _ROOT = types.PromptArgument(name="projectRoot", description="The project's absolute path", required=False)
@@ -31,9 +32,10 @@ _TEXTS = {
 }
 
 
-def prompts(*, is_remote: bool) -> list[types.Prompt]:
+def prompts(gateway: Gateway) -> list[types.Prompt]:
     """Over HTTP the tools take no paths, so the prompts ask for none."""
-    document, place = (_CONTENT, []) if is_remote else (_INPUT, [_ROOT])
+    takes = gateway.tools()["apm_project_brief_create"].actions[""].params
+    document, place = (_INPUT, [_ROOT]) if _INPUT.name in takes else (_CONTENT, [])
     return [
         types.Prompt(
             name="start_project", description="Turn an idea or a document into a plan", arguments=[document, *place]
@@ -42,8 +44,8 @@ def prompts(*, is_remote: bool) -> list[types.Prompt]:
     ]
 
 
-def get_prompt(name: str, arguments: Mapping[str, str], *, is_remote: bool) -> types.GetPromptResult:
-    prompt = next((prompt for prompt in prompts(is_remote=is_remote) if prompt.name == name), None)
+def get_prompt(gateway: Gateway, name: str, arguments: Mapping[str, str]) -> types.GetPromptResult:
+    prompt = next((prompt for prompt in prompts(gateway) if prompt.name == name), None)
     if prompt is None:
         raise MCPError(types.INVALID_PARAMS, f"There is no prompt {shorten(name, 100)!r}. Use {' or '.join(_TEXTS)}.")
     given = {known.name: arguments[known.name] for known in prompt.arguments or () if arguments.get(known.name)}

@@ -22,8 +22,8 @@ _KINDS = {
 _URI = re.compile(rf"resource://({'|'.join(_KINDS)})-([\w-]+)/?(?:\?projectRoot=(.*))?")
 
 
-def resource_templates(*, is_remote: bool) -> list[types.ResourceTemplate]:
-    query = "" if is_remote else "{?projectRoot}"
+def resource_templates(gateway: Gateway) -> list[types.ResourceTemplate]:
+    query = "{?projectRoot}" if PROJECT_ROOT in gateway.tools()["apm_project_brief_create"].common else ""
     return [
         types.ResourceTemplate(
             name=kind, uri_template=f"resource://{kind}-{{id}}{query}", description=what, mime_type=_JSON

@@ -12,7 +12,7 @@ from mcp.shared.exceptions import MCPError
 from pydantic import ValidationError
 
 from apm_errors import ApmError, Code, invalid, listing
-from apm_gateway.dispatch import all_tools, call_tool
+from apm_gateway.dispatch import call_tool
 from apm_gateway.toolkit.call import Gateway
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT, Project, local_path
 from apm_workspace.git import find_checkout
@@ -37,7 +37,7 @@ class Roots:
     async def arguments(self, context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> dict[str, Any]:
         """Give the call's arguments, with projectRoot if it was left out."""
         arguments = dict(call.arguments or {})
-        tool = next((tool for tool in all_tools().values() if call.name in (tool.name, *tool.aliases)), None)
+        tool = next((tool for tool in self._gateway.tools().values() if call.name in (tool.name, *tool.aliases)), None)
         if tool is None or PROJECT_ROOT not in tool.common:
             return arguments
         given = str(arguments.get(PROJECT_ROOT.name) or "").strip()

@@ -15,10 +15,8 @@ from apm_gateway.mcp.prompts import get_prompt, prompts
 from apm_gateway.mcp.resources import read_resource, resource_templates
 from apm_gateway.mcp.roots import Roots, RootsNeededError
 from apm_gateway.toolkit.call import Gateway
-from apm_gateway.toolkit.project import remote_project
 from apm_gateway.toolkit.replies import bounded_json, failure
 from apm_gateway.toolkit.tool import Tool
-from apm_rpc.paths import without_paths
 
 INSTRUCTIONS = (
     "AgentPM keeps the project's plan: a graph of tasks. Make one from a requirements document with "
@@ -36,16 +34,16 @@ def build_server(gateway: Gateway) -> Server[Any]:
         return types.ListResourcesResult(resources=[])  # each belongs to a project, which only a reply can name
 
     async def list_templates(_context: Context, _params: object) -> types.ListResourceTemplatesResult:
-        return types.ListResourceTemplatesResult(resource_templates=resource_templates(is_remote=gateway.is_remote))
+        return types.ListResourceTemplatesResult(resource_templates=resource_templates(gateway))
 
     async def read(_context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         return await read_resource(gateway, params.uri)
 
     async def list_prompts(_context: Context, _params: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=prompts(is_remote=gateway.is_remote))
+        return types.ListPromptsResult(prompts=prompts(gateway))
 
     async def prompt(_context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-        return get_prompt(params.name, params.arguments or {}, is_remote=gateway.is_remote)
+        return get_prompt(gateway, params.name, params.arguments or {})
 
     return Server(
         "agentpm",
@@ -69,7 +67,7 @@ async def _run_tool(
 
     headers = context.request.headers if context.request else None
     try:
-        arguments = dict(params.arguments or {}) if gateway.is_remote else await roots.arguments(context, params)
+        arguments = await roots.arguments(context, params)
     except RootsNeededError as needed:
         return needed.question
     except ApmError as error:
@@ -77,12 +75,9 @@ async def _run_tool(
     else:
         arguments.pop("wait_for_previous", None)  # Gemini CLI adds it to every schema, and obeys it itself
         reply = await call_tool(gateway, params.name, arguments, progress, _client_name(context), headers)
-    if gateway.is_remote:  # the services have hidden their own
-        reply |= {key: without_paths(reply[key]) for key in ("error", "warnings") if key in reply}
+    reply, attachments = gateway.outgoing(reply)
     content: list[types.ContentBlock] = [types.TextContent(type="text", text=bounded_json(reply))]
-    if gateway.is_remote:
-        project = remote_project.get()
-        content += [content_of(project.name, attachment) for attachment in project.attachments]
+    content += [content_of(gateway.project(None).label, attachment) for attachment in attachments]
     return types.CallToolResult(content=content, is_error="error" in reply and reply.get("success") is False)
 
 

@@ -1,21 +1,32 @@
 """One call of a tool, and the long-lived gateway that it runs in."""
 
+import getpass
+import os
+import platform
+import sys
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, TypeVar, cast, overload
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 import grpc
 
 from apm_contracts.common.v1 import common_pb2
 from apm_contracts.common.v1.common_pb2 import PlanInfo, PlanRef
 from apm_errors import Notice, Remedy
+from apm_gateway.toolkit.catalog import action_named, all_tools
 from apm_gateway.toolkit.params import Param
-from apm_gateway.toolkit.project import FILE, PROJECT_ROOT, Project, remote_project
+from apm_gateway.toolkit.project import FILE, PROJECT_ROOT, Attachment, Project
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply
+from apm_rpc.caller import Caller, current_caller
 from apm_rpc.client import Connections, ServiceName
 from apm_rpc.remedies import from_warnings
+
+if TYPE_CHECKING:
+    from apm_gateway.toolkit.tool import Tool
 
 T = TypeVar("T")
 
@@ -29,9 +40,11 @@ async def no_progress(_percent: float, _message: str) -> None:
 
 @dataclass
 class Gateway:
+    """Serves callers on this machine. `RemoteGateway` serves those over HTTP."""
+
+    is_remote = False
     connections: Connections
     waits_to_the_end: bool = False  # as CLI verbs do, where MCP hands back an operation
-    is_remote: bool = False  # it serves HTTP, so its disk is not its callers'
     session_id: str = field(default_factory=lambda: f"session-{uuid.uuid4().hex[:12]}")
     _stubs: dict[object, Any] = field(default_factory=dict)
 
@@ -39,6 +52,37 @@ class Gateway:
         if make not in self._stubs:
             self._stubs[make] = make(self.connections.channel(service))
         return cast(T, self._stubs[make])
+
+    def project(self, root: str | None) -> Project:
+        return Project.at(root)
+
+    def tools(self) -> Mapping[str, "Tool"]:
+        return all_tools()
+
+    def admitted(self, arguments: Mapping[str, object]) -> Mapping[str, object]:
+        return arguments
+
+    def outgoing(self, reply: Reply) -> tuple[Reply, Sequence[Attachment]]:
+        """Give a reply as the caller may see it, and the documents that go with it."""
+        return reply, ()
+
+    def identify(self, client: str) -> None:
+        """Name the caller, and the request, for the RPCs that follow."""
+        caller = current_caller.get()
+        user = caller.grant.name if caller.grant else _user()
+        current_caller.set(self._tied(replace(caller, actor=f"{user} ({client})"), user))
+
+    def _tied(self, caller: Caller, user: str) -> Caller:
+        """Add what tells this caller's changes from others'. A terminal or the board is a person's."""
+        connection, person = (platform.node(), user) if self.waits_to_the_end else (self.session_id, "")
+        return replace(caller, request_id=uuid.uuid4().hex, connection=connection, person=person)
+
+
+@cache
+def _user() -> str:
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        return os.environ.get("APM_ACTOR") or getpass.getuser()
+    return "unknown"
 
 
 @dataclass
@@ -66,13 +110,24 @@ class Call:
     def get(self, param: Param[T], default: T | None = None) -> T | None:
         return cast(T | None, self.values.get(param.name, default))
 
+    @property
+    def room(self) -> int:
+        """The characters that a reply's data may fill. Only an agent's replies come in pages."""
+        return sys.maxsize if self.gateway.waits_to_the_end else ROOM_FOR_DATA
+
     @cached_property
     def project(self) -> Project:
-        return remote_project.get() if self.gateway.is_remote else Project.at(self.get(PROJECT_ROOT))
+        return self.gateway.project(self.get(PROJECT_ROOT))
 
     @cached_property
     def plan(self) -> PlanRef:
         return self.project.plan_ref(self.get(FILE))
+
+    async def run(self, name: str, /, **arguments: object) -> Reply:
+        """Give the reply of another action, in the same plan."""
+        action = action_named(name)
+        where = {param.name: self.get(param) for param in (PROJECT_ROOT, FILE)}
+        return await action.run(action.call(self.gateway, where | arguments, self.progress))
 
     def saw(self, info: PlanInfo) -> None:
         """Take the plan's location and warnings from a service's response."""

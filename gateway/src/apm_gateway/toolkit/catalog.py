@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 ACTIONS: dict[str, "Action"] = {}
 """Those of the modules that have been imported."""
+VERBS: dict[str, "Action"] = {}
 
 
 @cache

@@ -23,6 +23,7 @@ class Param(Generic[T_co]):
     in_cli: bool = True
     spelling: str = ""
     help: str = ""
+    instead_of_path: str = ""
 
     def cli(self, spelling: str = "", help: str = "") -> "Param[T_co]":
         """Say how the command line shows it, where its name in kebab case and its description won't do.
@@ -30,6 +31,10 @@ class Param(Generic[T_co]):
         A spelling has option names, a placeholder, or both: "--priority -p", "ON", "--resume SESSION".
         """
         return replace(self, spelling=spelling or self.spelling, help=help or self.help, in_cli=True)
+
+    def on_disk(self, instead: str = "Leave it out: what would be saved comes with the reply.") -> "Param[T_co]":
+        """Mark a path, which a caller over HTTP can't give, and say what they do instead."""
+        return replace(self, instead_of_path=instead)
 
     def not_in_cli(self) -> "Param[T_co]":
         return replace(self, in_cli=False)

@@ -1,30 +1,34 @@
 """The user's project on disk. Services may be unable to see it, so documents are read and saved here."""
 
+import asyncio
 import os
 import re
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import NamedTuple, NoReturn
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from apm_contracts.common.v1.common_pb2 import Document, PlanRef
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, invalid
 from apm_gateway.toolkit.naming import name_of
 from apm_gateway.toolkit.params import text
 from apm_text import shorten
 from apm_workspace.data_folder import ON_A_SERVER
 from apm_workspace.files import write_atomically
+from apm_workspace.git import find_checkout, run_git
 from apm_workspace.layout import ARTIFACTS, DEFAULT_PLAN, inside, locate, real_path
 
 PROJECT_ROOT = text("projectRoot", "Absolute path of the project")
 FILE = text("file", "Another plan file")
 
 _NOT_PATHS = ("postgresql:", ON_A_SERVER)
+_REVISION = re.compile(r"\w[\w./~^-]*")  # an agent wrote it, and it must not become an option
 
 
 @dataclass(frozen=True)
 class Project:
+    """The project of a caller on this machine. `RemoteProject` is that of one over HTTP."""
+
     root: Path
 
     @classmethod
@@ -34,9 +38,9 @@ class Project:
             raise ApmError(Code.INVALID_ARGUMENT, "Give projectRoot, the project's absolute path, or set PROJECT_ROOT.")
         root = local_path(spelling)
         if not root.is_absolute():
-            raise ApmError(Code.INVALID_ARGUMENT, f"projectRoot must be an absolute path, not {spelling!r}.")
+            raise invalid(PROJECT_ROOT.name, f"must be an absolute path, not {spelling!r}.")
         if not os.path.isdir(root):  # noqa: PTH112 - Path.is_dir raises on a long name
-            raise ApmError(Code.INVALID_ARGUMENT, f"projectRoot {root} is not a folder. Check it, or create it first.")
+            raise invalid(PROJECT_ROOT.name, f"{root} is not a folder. Check it, or create it first.")
         return cls(real_path(root))
 
     @property
@@ -46,7 +50,7 @@ class Project:
 
     def plan_ref(self, file: str | None = None) -> PlanRef:
         name = name_of(self.root)
-        file = _plan_named(file or "", name)
+        file = plan_named(file or "", name)
         if not file or self.root / file == locate(self.root).plan_file:  # a reply's tasksPath may be passed back
             return PlanRef(project=name, root=str(self.root))
         plan = inside(self.root, file).relative_to(self.root).as_posix()
@@ -90,6 +94,26 @@ class Project:
         name = source.relative_to(self.root) if source.is_relative_to(self.root) else source
         return Attachment(name.as_posix(), content)
 
+    async def commit_hash(self, commit: str) -> str:
+        """A name such as HEAD means another commit in another checkout."""
+        if re.fullmatch("[0-9a-f]*", commit) or not _REVISION.fullmatch(commit):
+            return commit
+        found = await asyncio.to_thread(run_git, self.root, "rev-parse", "--verify", f"{commit}^{{commit}}")
+        return found.strip() if found else commit
+
+    async def lacks(self, commit: str) -> bool:
+        """Whether the checkout is known to be without this commit's work."""
+        if find_checkout(self.root) is None:
+            return False
+        question = ("merge-base", "--is-ancestor", commit, "HEAD")
+        return not _REVISION.fullmatch(commit) or await asyncio.to_thread(run_git, self.root, *question) is None
+
+    async def sketch(self, seconds: float) -> str:
+        """Describe the repository for a model, or raise TimeoutError."""
+        from apm_gateway.toolkit.sketch import sketch
+
+        return await asyncio.wait_for(asyncio.to_thread(sketch, self.root, seconds), seconds)
+
 
 class Attachment(NamedTuple):
     name: str
@@ -97,46 +121,7 @@ class Attachment(NamedTuple):
     media_type: str = ""  # empty for text, whose name tells its kind
 
 
-@dataclass(frozen=True, kw_only=True)
-class RemoteProject(Project):
-    """The project of a caller over HTTP. Nothing is read for it, and what is saved goes back with the reply."""
-
-    name: str
-    root: Path = Path("/", os.devnull)  # nothing can be inside it, should a tool look there
-    attachments: list[Attachment] = field(default_factory=list)
-
-    @property
-    def label(self) -> str:
-        return self.name
-
-    def plan_ref(self, file: str | None = None) -> PlanRef:
-        """Spell the plan's name as a local gateway would, or a write would start a plan that nobody else finds."""
-        path = PureWindowsPath(_plan_named(file or "", self.name))  # which takes either slash
-        if path.anchor or ".." in path.parts:
-            message = (
-                "This server can't see your disk. Leave file out for the project's plan, or name another plan by its "
-                "path within the project, like plans/next.json."
-            )
-            raise ApmError(Code.INVALID_ARGUMENT, message, argument=FILE.name)
-        plan = "/".join(path.parts)
-        return PlanRef(project=self.name, plan="" if plan == DEFAULT_PLAN else plan)
-
-    def save(self, path: str, content: bytes) -> Path:
-        self.attachments.append(Attachment(path, content))
-        return Path(path)
-
-    def output_path(self, path: str) -> NoReturn:
-        raise ApmError(Code.INVALID_ARGUMENT, "This server can't save to your disk. Use a local agentpm for that.")
-
-    def input_path(self, path: str) -> NoReturn:
-        raise ApmError(Code.INVALID_ARGUMENT, "This server can't see your disk. Send the document's text as content.")
-
-
-remote_project: ContextVar[RemoteProject] = ContextVar("remote_project")
-"""Of the HTTP request that is being answered."""
-
-
-def _plan_named(file: str, project: str) -> str:
+def plan_named(file: str, project: str) -> str:
     """Take the tasksPath of a plan on a server, which agents pass back as file, to mean that plan."""
     if not file.startswith(_NOT_PATHS):
         return file

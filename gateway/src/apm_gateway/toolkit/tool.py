@@ -1,16 +1,19 @@
 """A tool: its actions, the schema it advertises, and the check of a call's arguments."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
 from apm_errors import ApmError, Code, Notice, invalid
 from apm_gateway.toolkit.call import Call, Gateway, Progress, no_progress
-from apm_gateway.toolkit.catalog import ACTIONS
+from apm_gateway.toolkit.catalog import ACTIONS, VERBS
+from apm_gateway.toolkit.naming import has_shared_store, settle_name
 from apm_gateway.toolkit.params import Param, choice
+from apm_gateway.toolkit.project import PROJECT_ROOT
 from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.verb import Verb
 from apm_gateway.toolkit.wording import spelled, warnings_json
 from apm_text import shorten
 
@@ -29,6 +32,7 @@ class Action:
     optional: Params
     for_board: Params  # optional, and taken from the board alone
     handler: Handler
+    verb: Verb | None = None
 
     @cached_property
     def params(self) -> dict[str, Param[Any]]:
@@ -54,6 +58,8 @@ class Action:
         return Call(gateway, self.name, self.bind(arguments), [], progress)
 
     async def run(self, call: Call) -> Reply:
+        if has_shared_store() and PROJECT_ROOT in self.tool.common:
+            await settle_name(call.gateway.connections, call.project.root)
         reply = await self.handler(call)
         if call.tasks_path and isinstance(reply.get("data"), dict):
             reply["data"].setdefault("tasksPath", call.tasks_path)
@@ -64,7 +70,7 @@ class Action:
 
 @dataclass
 class Tool:
-    name: str
+    name: str  # empty for actions that only the CLI or the board has
     summary: str
     common: Params = ()  # optional in every action
     read_only: bool = False
@@ -73,6 +79,7 @@ class Tool:
     aliases: Sequence[str] = ()  # accepted, but not listed
     is_listed: Callable[[Gateway], bool] = lambda _: True
     actions: dict[str, Action] = field(default_factory=dict)
+    remote: "Tool | None" = None
 
     def action(
         self,
@@ -82,17 +89,31 @@ class Tool:
         required: Params = (),
         optional: Params = (),
         for_board: Params = (),
-        known_as: str = "",
+        known_as: Sequence[str] = (),
+        verb: Verb | None = None,
     ) -> Callable[[Handler], Handler]:
         """Register the decorated function as an action or, with no name, as all that the tool does.
 
-        Remedies and other surfaces know it by the same name, unless that would be ambiguous or needs `known_as`.
+        Remedies and the board know it by its verb's name, else by `known_as`, else by its own.
         """
 
         def register(handler: Handler) -> Handler:
-            action = self.actions[name] = Action(self, name, summary, required, optional, for_board, handler)
-            if ACTIONS.setdefault(key := known_as or name or self.name.replace("_", " ", 1), action) is not action:
-                raise ValueError(f"two actions are known as {key}")
+            action = self.actions[name] = Action(self, name, summary, required, optional, for_board, handler, verb)
+            if verb:
+                VERBS[verb.name] = action
+            for key in [verb.name] if verb else known_as or [name or self.name.replace("_", " ", 1)]:
+                if self.name and ACTIONS.setdefault(key, action) is not action:
+                    raise ValueError(f"two actions are known as {key}")
+            return handler
+
+        return register
+
+    def over_http(self, summary: str, *, optional: Params = ()) -> Callable[[Handler], Handler]:
+        """Register what a tool that only saves files does in its place, for callers whose disk is elsewhere."""
+
+        def register(handler: Handler) -> Handler:
+            action = replace(self.actions[""], optional=optional, handler=handler)
+            self.remote = replace(self, summary=summary, read_only=True, actions={"": action})
             return handler
 
         return register

@@ -6,29 +6,8 @@ from contextvars import ContextVar
 from typing import Any
 
 from apm_errors import YOURS, ApmError, Notice, Remedy, Value
+from apm_gateway.toolkit.catalog import all_actions
 from apm_gateway.toolkit.params import Param
-
-TOOL_CALLS = {
-    "list": "apm_task get_all",
-    "show": "apm_task get_single",
-    "next": "apm_task get_next",
-    "add": "apm_task_modify create",
-    "edit": "apm_task_modify update",
-    "status": "apm_task_modify update_status",
-    "delete": "apm_task_modify delete",
-    "expand": "apm_task_modify expand",
-    "generate": "apm_task_generate",
-    "plan": "apm_project_brief_create",
-    "interview": "apm_project_brief_create",
-    "complexity": "apm_complexity_node",
-    "depend": "apm_dependencies add",
-    "undepend": "apm_dependencies remove",
-    **{name: f"apm_dependencies {name}" for name in ("validate", "fix", "why", "schedule", "graph")},
-    **{name: f"apm_plan {name}" for name in ("import", "history", "undo", "accept", "coverage", "revise", "submit")},
-    **{name: f"apm_work {name}" for name in ("claim", "note", "release", "complete", "context")},
-    **{f"sync {name}": f"plane_sync {name}" for name in ("preview", "apply", "link", "unlink", "import", "resolve")},
-    # An action such as "plane get_issue" is the tool plane_get_issue.
-}
 
 
 class Wording:
@@ -39,8 +18,10 @@ class Wording:
         changes = [f"{word} {' and '.join(names)}" for word, names in (("with", given), ("without", left_out)) if names]
         if not action:
             return f"repeat the call {' and '.join(changes)}".rstrip()
-        tool = action.replace(" ", "_") if action.startswith("plane ") else TOOL_CALLS.get(action)
-        return f"call {tool} {' and '.join(changes)}".rstrip() if tool else f"run `agentpm {action}` in a terminal"
+        found = all_actions().get(action)
+        if not (found and found.tool.name):
+            return f"run `agentpm {action}` in a terminal"
+        return " ".join(filter(None, ["call", found.tool.name, found.name, " and ".join(changes)]))
 
     def argument(self, name: str) -> str:
         return name

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 from apm_contracts.dependency.v1 import dependency_service_pb2 as pb
 from apm_contracts.dependency.v1.dependency_service_pb2_grpc import DependencyServiceStub
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.paging import Page, page_of
-from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer
+from apm_gateway.toolkit.replies import Reply, answer
 from apm_gateway.toolkit.tool import Tool
+from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import worded
 from apm_gateway.tools.shared import CURSOR, DRY_RUN, ID, IN_A_PLAN
 from apm_gateway.tools.task_json import STATUS_NAMES, task_summary
@@ -24,10 +25,11 @@ if TYPE_CHECKING:
 
 APM_DEPENDENCIES = Tool("apm_dependencies", "Edit and query what waits for what.", IN_A_PLAN, destructive=True)
 
-DEPENDS_ON = params.identifier("dependsOn")
-AGENTS = params.integer("agents", "How many work at once", most=100_000)
+DEPENDS_ON = params.identifier("dependsOn").cli("ON", "Its prerequisite.")
+AGENTS = params.integer("agents", "How many work at once", most=100_000).cli(
+    help="How many work at once. By default, as many as can."
+)
 
-_ROOM_IF_SENT_TWICE = ROOM_FOR_DATA // 2 - 500  # results are repeated in memory.context
 _MOST_IDS_IN_A_ROW = 100
 
 
@@ -35,8 +37,14 @@ def dependency_service(call: Call) -> "DependencyServiceAsyncStub":
     return call.gateway.stub("dependency", DependencyServiceStub)
 
 
-@APM_DEPENDENCIES.action("add", "id waits for dependsOn", required=[ID, DEPENDS_ON], known_as="depend")
+@APM_DEPENDENCIES.action(
+    "add", "id waits for dependsOn", required=[ID, DEPENDS_ON], verb=Verb("depend id dependsOn", Section.CHANGE)
+)
 async def add(call: Call) -> Reply:
+    """Make a task wait for another.
+
+    Example: agentpm depend 5 3
+    """
     response = await dependency_service(call).AddDependency(
         pb.AddDependencyRequest(plan=call.plan, request_id=call.request_id, id=call[ID], depends_on=call[DEPENDS_ON])
     )
@@ -45,8 +53,12 @@ async def add(call: Call) -> Reply:
     return _edited(call, response, "Task {} already depends on task {}")
 
 
-@APM_DEPENDENCIES.action("remove", required=[ID, DEPENDS_ON], known_as="undepend")
+@APM_DEPENDENCIES.action("remove", required=[ID, DEPENDS_ON], verb=Verb("undepend id dependsOn", Section.CHANGE))
 async def remove(call: Call) -> Reply:
+    """Stop a task waiting for another.
+
+    Example: agentpm undepend 5 3
+    """
     response = await dependency_service(call).RemoveDependency(
         pb.RemoveDependencyRequest(plan=call.plan, request_id=call.request_id, id=call[ID], depends_on=call[DEPENDS_ON])
     )
@@ -64,8 +76,24 @@ def _edited(call: Call, response: pb.AddDependencyResponse | pb.RemoveDependency
     return answer(call.gateway.session_id, data, message, taskId=task_id, dependsOn=depends_on)
 
 
-@APM_DEPENDENCIES.action("validate", "find cycles, missing or repeated ids", optional=[CURSOR])
+@APM_DEPENDENCIES.action(
+    "validate",
+    "find cycles, missing or repeated ids",
+    optional=[CURSOR],
+    verb=Verb(
+        "validate",
+        Section.MEND,
+        "dependencies.show_damage",
+        lambda reply: int(not reply["data"]["validationResults"]["valid"]),
+    ),
+)
 async def validate(call: Call) -> Reply:
+    """Look for cycles, edges to missing tasks and repeated ids.
+
+    It exits with 1 if there are any.
+
+    Example: agentpm validate
+    """
     response = await dependency_service(call).ValidateGraph(pb.ValidateGraphRequest(plan=call.plan))
     call.saw(response.info)
     found = {
@@ -76,15 +104,21 @@ async def validate(call: Call) -> Reply:
     totals = dict(
         zip(found, (len(response.tangles), _count(response.missing), len(response.repeated_ids)), strict=True)
     )
-    page = page_of(list(found.values()), call.get(CURSOR), _ROOM_IF_SENT_TWICE)
+    page = page_of(list(found.values()), call.get(CURSOR), _room_if_sent_twice(call))
     results = {**dict(zip(found, page.lists, strict=True)), "valid": not any(found.values())}
     data = {"validationResults": results, "totals": totals}
     message = "All dependencies are valid" if results["valid"] else "Dependency issues detected"
     return _paged(call, page, data, message, validationResults=results)
 
 
-@APM_DEPENDENCIES.action("fix", "repair them", optional=[DRY_RUN, CURSOR])
+@APM_DEPENDENCIES.action(
+    "fix", "repair them", optional=[DRY_RUN, CURSOR], verb=Verb("fix", Section.MEND, "dependencies.show_fixes")
+)
 async def fix(call: Call) -> Reply:
+    """Repair what validate finds, removing as few edges as it can.
+
+    Example: agentpm fix --dry-run
+    """
     dry_run = call.get(DRY_RUN, False)
     if CURSOR in call and not dry_run:
         raise ApmError(Code.INVALID_ARGUMENT, "fix takes a cursor only with dryRun. Leave it out to make the fixes.")
@@ -99,7 +133,7 @@ async def fix(call: Call) -> Reply:
         ],
     }
     counts = _count(response.circular), _count(response.missing), len(response.renumbered)
-    page = page_of(list(fixes.values()), call.get(CURSOR), _ROOM_IF_SENT_TWICE)
+    page = page_of(list(fixes.values()), call.get(CURSOR), _room_if_sent_twice(call))
     results = {**dict(zip(fixes, page.lists, strict=True)), "fixesApplied": any(counts) and not dry_run}
     data: Reply = {"fixResults": results, "totals": dict(zip(fixes, counts, strict=True))}
     if not any(counts):
@@ -112,20 +146,39 @@ async def fix(call: Call) -> Reply:
     return answer(call.gateway.session_id, data, "Dependency issues fixed", fixResults=results)
 
 
-@APM_DEPENDENCIES.action("why", "what blocks it", required=[ID], optional=[CURSOR])
+@APM_DEPENDENCIES.action(
+    "why",
+    "what blocks it",
+    required=[ID],
+    optional=[CURSOR],
+    verb=Verb("why id", Section.SEE, "dependencies.show_blockers"),
+)
 async def why(call: Call) -> Reply:
+    """Explain what blocks a task, and what to do about it.
+
+    Example: agentpm why 7
+    """
     response = await dependency_service(call).ExplainTask(pb.ExplainTaskRequest(plan=call.plan, id=call[ID]))
     call.saw(response.info)
     lists = [[_blocker_json(blocker) for blocker in each] for each in (response.blockers, response.root_blockers)]
     summary = worded(response.summary, from_remedies(response.remedies))
-    page = page_of(lists, call.get(CURSOR), ROOM_FOR_DATA - len(summary) - 500)
+    page = page_of(lists, call.get(CURSOR), call.room - len(summary) - 500)
     data = {"task": _label_json(response.task), "blocked": bool(response.blockers)}
     data |= dict(zip(("blockers", "rootBlockers"), page.lists, strict=True))
     return _paged(call, page, data, summary, taskId=response.task.id)
 
 
-@APM_DEPENDENCIES.action("schedule", "critical path, parallel waves", optional=[AGENTS, CURSOR])
+@APM_DEPENDENCIES.action(
+    "schedule",
+    "critical path, parallel waves",
+    optional=[AGENTS, CURSOR],
+    verb=Verb("schedule", Section.SEE, "dependencies.show_schedule"),
+)
 async def schedule(call: Call) -> Reply:
+    """Show the critical path, and the remaining work in waves.
+
+    Example: agentpm schedule --agents 4
+    """
     request = pb.GetScheduleRequest(plan=call.plan, agents=call.get(AGENTS, 0))
     response = await dependency_service(call).GetSchedule(request)
     call.saw(response.info)
@@ -140,7 +193,7 @@ async def schedule(call: Call) -> Reply:
         _label_json(entry.task) | {"reason": _reason(entry.reason), "blockedBy": entry.blocked_by}
         for entry in response.unscheduled
     ]
-    page = page_of([on_path, in_waves, left_out], call.get(CURSOR), ROOM_FOR_DATA - 500)
+    page = page_of([on_path, in_waves, left_out], call.get(CURSOR), call.room - 500)
     path_rows, wave_rows, unscheduled = page.lists
     path_weight = sum(piece.weight for piece in response.critical_path)
     data = {
@@ -171,12 +224,22 @@ async def schedule(call: Call) -> Reply:
             f"{counted(response.agents, 'agent')}. The critical path has {counted(len(on_path), 'task')}."
         )
     if left_out:
-        message += f" {counted(len(left_out), 'task')} can't be finished as things stand: ask apm_dependencies why."
+        message += f" {counted(len(left_out), 'task')} can't be finished as things stand."
+        message = worded(message, [remedy("why", "see why")])
     return _paged(call, page, data, message)
 
 
-@APM_DEPENDENCIES.action("graph", "Mermaid", optional=[ID])
+@APM_DEPENDENCIES.action(
+    "graph",
+    "Mermaid",
+    optional=[ID.cli(help="Draw only what is around this task.")],
+    verb=Verb("graph id", Section.SEE, "dependencies.show_graph"),
+)
 async def graph(call: Call) -> Reply:
+    """Print the graph as a Mermaid flowchart.
+
+    Example: agentpm graph 7 > task-7.mmd
+    """
     response = await dependency_service(call).DrawGraph(pb.DrawGraphRequest(plan=call.plan, id=call.get(ID, "")))
     call.saw(response.info)
     data = {"mermaid": response.mermaid, "shownTasks": response.shown_tasks, "omittedTasks": response.omitted_tasks}
@@ -191,6 +254,10 @@ def _paged(call: Call, page: Page, data: Reply, message: str, **context: object)
         data["nextCursor"] = page.next_cursor
         message = f"{message.rstrip('.')}. There is more: call again with nextCursor as cursor."
     return answer(call.gateway.session_id, data, message, **context)
+
+
+def _room_if_sent_twice(call: Call) -> int:
+    return call.room // 2 - 500  # results are repeated in memory.context
 
 
 def _tangle_json(tangle: pb.Tangle) -> Reply:

@@ -8,12 +8,10 @@ from apm_contracts.task.v1.task_service_pb2 import ApplyChangesRequest, ApplyCha
 from apm_errors import invalid, listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.tools.fields import FIELDS, Kind
+from apm_gateway.tools.fields import FIELDS
 from apm_gateway.tools.shared import task_service
 
 TITLE = FIELDS["title"].param
-DEPENDENCIES = FIELDS["dependencies"].param
-TEXTS = [field.param for field in FIELDS.values() if field.kind is Kind.TEXT]
 SKIP_GENERATE = params.flag("skipGenerate", "Don't refresh the Markdown task files").not_in_cli()
 
 WHAT_NEXT = "Call apm_task get_next to see what to work on, or apm_work claim to take it."

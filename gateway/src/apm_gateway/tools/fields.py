@@ -60,9 +60,10 @@ class Field:
     def choices(self) -> dict[str, Any]:
         """The enum's numbers by our names: STATUS_IN_PROGRESS is "in-progress"."""
         enum = Task.DESCRIPTOR.fields_by_name[self.attribute].enum_type
-        unspecified, *values = enum.values if enum else [None]
-        start = len(unspecified.name.removesuffix("UNSPECIFIED")) if unspecified else 0
-        return {value.name[start:].lower().replace("_", "-"): value.number for value in values}
+        if not enum:
+            return {}
+        start = len(enum.values[0].name.removesuffix("UNSPECIFIED"))
+        return {value.name[start:].lower().replace("_", "-"): value.number for value in enum.values if value.number}
 
     @cached_property
     def names(self) -> dict[int, str]:

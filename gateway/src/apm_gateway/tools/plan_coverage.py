@@ -5,13 +5,23 @@ from typing import Any
 from apm_contracts.task.v1.task_service_pb2 import GetCoverageRequest, RequirementCoverage
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.paging import page_of
-from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer
+from apm_gateway.toolkit.replies import Reply, answer
+from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.shared import APM_PLAN, CURSOR, ID, task_service
 from apm_text import counted, shorten
 
 
-@APM_PLAN.action("coverage", "progress by requirement; id may be R1", optional=[ID, CURSOR])
+@APM_PLAN.action(
+    "coverage",
+    "progress by requirement; id may be R1",
+    optional=[ID.cli(help="A requirement or a task."), CURSOR],
+    verb=Verb("coverage id", Section.SEE, "tasks.show_coverage"),
+)
 async def coverage(call: Call) -> Reply:
+    """Show progress by requirement, and what nothing serves.
+
+    Example: agentpm coverage R3
+    """
     found = await task_service(call).GetCoverage(GetCoverageRequest(plan=call.plan))
     call.saw(found.info)
     lists: dict[str, list[Any]] = {
@@ -24,11 +34,10 @@ async def coverage(call: Call) -> Reply:
     }
     if ID in call and not any(data.values()):
         call.warn("NO_MATCH", f"Nothing here is about {shorten(call[ID], 50)}. Leave the id out to see it all.")
-    if not call.gateway.waits_to_the_end:
-        page = page_of(list(data.values()), call.get(CURSOR), ROOM_FOR_DATA)
-        data = dict(zip(data, page.lists, strict=True))
-        if page.next_cursor:
-            data["nextCursor"] = page.next_cursor
+    page = page_of(list(data.values()), call.get(CURSOR), call.room)
+    data = dict(zip(data, page.lists, strict=True))
+    if page.next_cursor:
+        data["nextCursor"] = page.next_cursor
     covered = [each for each in found.requirements if each.task_ids]
     finished = sum(each.done_count == len(each.task_ids) for each in covered)
     message = (

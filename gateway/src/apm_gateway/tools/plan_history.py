@@ -7,14 +7,24 @@ from apm_contracts.task.v1.history_service_pb2_grpc import HistoryServiceStub
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, those_that_fit
+from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.shared import APM_PLAN, CURSOR, ID
 from apm_text import counted, timestamp
 
-CHANGE_ID = params.integer("changeId", "From history; undo's default: your own latest")
+CHANGE_ID = params.integer("changeId", "From history; undo's default: your own latest").cli("CHANGE")
 
 
-@APM_PLAN.action("history", "who changed what, newest first", optional=[ID, CURSOR])
+@APM_PLAN.action(
+    "history",
+    "who changed what, newest first",
+    optional=[ID.cli(help="Only changes to this task."), CURSOR.cli("--from CHANGE", "Start at this change.")],
+    verb=Verb("history id", Section.SEE, "tasks.show_history"),
+)
 async def history(call: Call) -> Reply:
+    """Show who changed what, newest first.
+
+    Example: agentpm history 4
+    """
     request = pb.ListChangesRequest(plan=call.plan, id=call.get(ID, ""), page_token=call.get(CURSOR, ""))
     page = await call.gateway.stub("task", HistoryServiceStub).ListChanges(request)
     call.saw(page.info)
@@ -26,8 +36,17 @@ async def history(call: Call) -> Reply:
     return answer(call.gateway.session_id, data, f"Showing {counted(len(data['changes']), 'change')}")
 
 
-@APM_PLAN.action("undo", "take a change back", optional=[CHANGE_ID])
+@APM_PLAN.action(
+    "undo",
+    "take a change back",
+    optional=[CHANGE_ID.cli(help="From `agentpm history`. By default, your own latest.")],
+    verb=Verb("undo changeId", Section.CHANGE),
+)
 async def undo(call: Call) -> Reply:
+    """Take a change back.
+
+    Example: agentpm undo 12
+    """
     request = pb.UndoChangeRequest(plan=call.plan, request_id=call.request_id, change_id=call.get(CHANGE_ID, 0))
     response = await call.gateway.stub("task", HistoryServiceStub).UndoChange(request, timeout=600)
     call.saw(response.info)
@@ -37,8 +56,17 @@ async def undo(call: Call) -> Reply:
     )
 
 
-@APM_PLAN.action("accept", "keep the plan as a rewind left it", optional=[CHANGE_ID])
+@APM_PLAN.action(
+    "accept",
+    "keep the plan as a rewind left it",
+    optional=[CHANGE_ID.cli(help="From `agentpm history`. By default, every rewind.")],
+    verb=Verb("accept changeId", Section.CHANGE),
+)
 async def accept(call: Call) -> Reply:
+    """Keep the plan as git or an editor rewound it.
+
+    Example: agentpm accept
+    """
     request = pb.AcceptRewindsRequest(plan=call.plan, request_id=call.request_id, change_id=call.get(CHANGE_ID, 0))
     response = await call.gateway.stub("task", HistoryServiceStub).AcceptRewinds(request, timeout=600)
     call.saw(response.info)

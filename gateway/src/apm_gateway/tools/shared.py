@@ -17,15 +17,19 @@ IN_A_PLAN = (PROJECT_ROOT, FILE)
 APM_TASK_MODIFY = Tool("apm_task_modify", "Change tasks.", IN_A_PLAN, destructive=True)
 APM_PLAN = Tool("apm_plan", "Work on the plan as a whole.", IN_A_PLAN, destructive=True)
 
-ID = params.identifier("id", 'Task id: "4", or "4.2" for a subtask')
+ID = params.identifier("id", 'Task id: "4", or "4.2" for a subtask').cli(
+    "ID", 'A task\'s id: "4", or "4.2" for a subtask.'
+)
 STATUS = FIELDS["status"].param
 PRIORITY = FIELDS["priority"].param
-CONTAINS_TEXT = params.text("containsText", "In the title or description")
-CURSOR = params.identifier("cursor", "nextCursor of the previous reply")
-CLAIM_ID = params.identifier("claimId", "From apm_work claim")
-FORCE = params.flag("force")
-DRY_RUN = params.flag("dryRun", "Preview; write nothing")
-INPUT = params.text("input", "Path of the file to read")
+CONTAINS_TEXT = params.text("containsText", "In the title or description").cli(
+    "--search", "Only tasks with this in their title or description."
+)
+CURSOR = params.identifier("cursor", "nextCursor of the previous reply").not_in_cli()
+CLAIM_ID = params.identifier("claimId", "From apm_work claim").cli(help="The id that `agentpm claim` printed.")
+FORCE = params.flag("force").cli(help="Go ahead without the task's claim.")
+DRY_RUN = params.flag("dryRun", "Preview; write nothing").cli(help="Show what would change, and write nothing.")
+INPUT = params.text("input", "Path of the file to read").on_disk("Send the document's text as content.").cli("FILE")
 
 
 def task_service(call: Call) -> "TaskServiceAsyncStub":

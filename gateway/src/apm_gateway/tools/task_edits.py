@@ -5,23 +5,33 @@ from functools import partial
 from apm_contracts.task.v1 import change_pb2 as pb
 from apm_contracts.task.v1.change_pb2 import Change
 from apm_contracts.task.v1.task_service_pb2 import ApplyChangesResponse
-from apm_errors import ApmError, Code, listing
+from apm_errors import ApmError, Code, invalid, listing, remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance
-from apm_gateway.tools.editing import DEPENDENCIES, SKIP_GENERATE, TEXTS, TITLE, WHAT_NEXT, apply, given_fields, send
-from apm_gateway.tools.shared import APM_TASK_MODIFY, CLAIM_ID, FORCE, ID, PRIORITY, STATUS
+from apm_gateway.tools.editing import (
+    SEEN,
+    SKIP_GENERATE,
+    TITLE,
+    WHAT_NEXT,
+    apply,
+    given_fields,
+    send,
+)
+from apm_gateway.tools.fields import params_of
+from apm_gateway.tools.shared import APM_TASK_MODIFY, CLAIM_ID, FORCE, ID, STATUS
 from apm_gateway.tools.task_json import task_json, task_row
 from apm_text import counted, shorten
 
-IDS = params.id_list("id")
-CONFIRM = params.flag("confirm", "Remove it though it is needed, started or has subtasks")
+IDS = params.id_list("id").cli("ID", 'One or several: "3,4.2".')
+CONFIRM = params.flag("confirm", "Remove it though it is needed, started or has subtasks").cli("--yes -y")
 TASK_ID = params.identifier("taskId", "An existing task to make the subtask")
 CONVERT = params.flag("convert", "Make it a top-level task instead of deleting it")
 ALL = params.flag("all")
+WITH_A_TITLE = [*(param for param in params_of("add") if param is not TITLE), SKIP_GENERATE]
 
 
-@APM_TASK_MODIFY.action("create", required=[TITLE], optional=[*TEXTS, PRIORITY, DEPENDENCIES, STATUS, SKIP_GENERATE])
+@APM_TASK_MODIFY.action("create", required=[TITLE], optional=WITH_A_TITLE, known_as=["add"])
 async def create(call: Call) -> Reply:
     [result] = await apply(call, Change(create_task=pb.CreateTask(fields=given_fields(call))), create_plan=True)
     [task] = result.tasks
@@ -33,6 +43,8 @@ async def create(call: Call) -> Reply:
     'id may be "1,2.3"; force overrides a claim',
     required=[IDS, STATUS],
     optional=[CLAIM_ID, FORCE, SKIP_GENERATE],
+    for_board=[SEEN],
+    known_as=["status"],
 )
 async def update_status(call: Call) -> Reply:
     update = partial(
@@ -55,7 +67,7 @@ async def delete(call: Call) -> Reply:
     "add_subtask",
     "id is the parent; give title or taskId",
     required=[ID],
-    optional=[TITLE, TASK_ID, *TEXTS, DEPENDENCIES, STATUS, PRIORITY, SKIP_GENERATE],
+    optional=[TITLE, TASK_ID, *WITH_A_TITLE],
 )
 async def add_subtask(call: Call) -> Reply:
     fields = given_fields(call, clearing=False)
@@ -77,10 +89,8 @@ async def add_subtask(call: Call) -> Reply:
 async def remove_subtask(call: Call) -> Reply:
     subtask_id = call[ID]
     if "." not in subtask_id:
-        message = (
-            f'remove_subtask needs the id of a subtask, such as "{shorten(subtask_id, 50)}.1". For a task, use delete.'
-        )
-        raise ApmError(Code.INVALID_ARGUMENT, message)
+        deleting = [] if call.get(CONVERT) else [remedy("delete", "delete a task", id=shorten(subtask_id, 50))]
+        raise invalid(ID.name, f'must be that of a subtask, such as "{shorten(subtask_id, 50)}.1".', *deleting)
     if call.get(CONVERT):
         response = await send(call, Change(move_task=pb.MoveTask(id=subtask_id)))
         key, message = "convertedTask", f"Subtask {subtask_id} is now task {response.results[0].tasks[0].id}"

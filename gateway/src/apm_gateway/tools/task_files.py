@@ -9,11 +9,11 @@ from apm_contracts.task.v1.task_service_pb2 import RenderTaskFilesRequest
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.project import RemoteProject
-from apm_gateway.toolkit.remote import FILE_CURSOR
+from apm_gateway.toolkit.remote import remote_project
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply
 from apm_gateway.toolkit.tool import Tool
-from apm_gateway.tools.shared import IN_A_PLAN, task_service
+from apm_gateway.toolkit.verb import Section, Verb
+from apm_gateway.tools.shared import CURSOR, IN_A_PLAN, task_service
 from apm_text import counted, timestamp
 from apm_workspace.files import reporting_write_failure
 from apm_workspace.layout import ARTIFACTS, locate
@@ -21,14 +21,20 @@ from apm_workspace.task_files import TaskFolder
 
 APM_TASK_GENERATE = Tool("apm_task_generate", "Write a Markdown file for each task.", IN_A_PLAN)
 
-OUTPUT = params.text("output", "Folder; by default the plan's")
+OUTPUT = (
+    params.text("output", "Folder; by default the plan's")
+    .on_disk()
+    .cli(help="A folder of the project. By default, the plan's.")
+)
 
 
-@APM_TASK_GENERATE.action(optional=[OUTPUT], known_as="generate")
+@APM_TASK_GENERATE.action(optional=[OUTPUT], verb=Verb("generate", Section.MEND))
 async def generate(call: Call) -> Reply:
+    """Write a Markdown file for each task.
+
+    Example: agentpm generate --output docs/tasks
+    """
     project = call.project
-    if isinstance(project, RemoteProject):
-        return await _attach(call, project)
     path = (
         project.output_path(call[OUTPUT]) if OUTPUT in call else locate(project.root, call.plan.plan).plan_file.parent
     )
@@ -43,9 +49,10 @@ async def generate(call: Call) -> Reply:
     return _reply(count, f"Generated {counted(count, 'task file')} in {path}", artifactsDir=str(path))
 
 
-async def _attach(call: Call, project: RemoteProject) -> Reply:
+@APM_TASK_GENERATE.over_http("Get a Markdown file for each task, as resources.", optional=[CURSOR])
+async def attach(call: Call) -> Reply:
     """Give a page of the files with the reply, from the one that the cursor names."""
-    cursor, room = call.get(FILE_CURSOR, ""), ROOM_FOR_DATA
+    project, cursor, room = remote_project.get(), call.get(CURSOR, ""), ROOM_FOR_DATA
     following: Reply = {}
     async for document in _documents(call):
         if cursor and not project.attachments and document.name != cursor:

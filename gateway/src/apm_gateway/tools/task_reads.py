@@ -9,6 +9,7 @@ from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit, to_json
 from apm_gateway.toolkit.tool import Tool
+from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.fields import FIELDS, Kind
 from apm_gateway.tools.shared import CONTAINS_TEXT, CURSOR, ID, IN_A_PLAN, PRIORITY, STATUS, task_service
 from apm_gateway.tools.task_json import (
@@ -24,8 +25,8 @@ from apm_text import counted, shorten
 
 APM_TASK = Tool("apm_task", "Read the project's tasks.", IN_A_PLAN, read_only=True)
 
-WITH_SUBTASKS = params.flag("withSubtasks")
-LIMIT = params.integer("limit", "Most tasks in a page")
+WITH_SUBTASKS = params.flag("withSubtasks").cli("--subtasks", "Show subtasks too.")
+LIMIT = params.integer("limit", "Most tasks in a page").cli(help="Show at most this many.")
 _LISTING = (WITH_SUBTASKS, LIMIT, CURSOR)
 
 _ROOM_FOR_ALL_TASKS = 8_000
@@ -34,8 +35,14 @@ _SHORTEST_ROW = 70
 
 @APM_TASK.action("filter_by_priority", required=[PRIORITY], optional=_LISTING)
 @APM_TASK.action("filter_by_status", required=[STATUS], optional=_LISTING)
-@APM_TASK.action("get_all", optional=[STATUS, PRIORITY, CONTAINS_TEXT, *_LISTING], known_as="list")
+@APM_TASK.action(
+    "get_all", optional=[STATUS, PRIORITY, CONTAINS_TEXT, *_LISTING], verb=Verb("list", Section.SEE, "tasks.show_list")
+)
 async def list_tasks(call: Call) -> Reply:
+    """List the tasks.
+
+    Example: agentpm list --status pending --subtasks
+    """
     status, priority, with_subtasks = call.get(STATUS), call.get(PRIORITY), call.get(WITH_SUBTASKS, False)
     request = pb.ListTasksRequest(
         plan=call.plan,
@@ -52,6 +59,10 @@ async def list_tasks(call: Call) -> Reply:
     page = await task_service(call).ListTasks(request)
     call.saw(page.info)
     rows = [_listed(task, with_subtasks) for task in page.tasks]
+    while call.gateway.waits_to_the_end and page.next_page_token and LIMIT not in call:
+        request.page_token = page.next_page_token
+        page = await task_service(call).ListTasks(request)
+        rows += (_listed(task, with_subtasks) for task in page.tasks)
     if not call.gateway.waits_to_the_end:
         rows = those_that_fit(rows, ROOM_FOR_DATA) or rows[:1]
     data: Reply = {"tasks": rows, "stats": stats_json(page.stats), "filter": status or priority or "all"}
@@ -60,7 +71,8 @@ async def list_tasks(call: Call) -> Reply:
     message = f"Found {counted(page.total_size, 'task')}{which}"
     if cursor := page.tasks[len(rows)].uid if len(rows) < len(page.tasks) else page.next_page_token:
         data["nextCursor"] = cursor
-        message += f"; this page has {len(rows):,}. Pass nextCursor as cursor for the next"
+        more = f"this page has {len(rows):,}. Pass nextCursor as cursor for the next"
+        message += f"; these are the first {len(rows):,}" if call.gateway.waits_to_the_end else f"; {more}"
     query = {"action": call.action, "status": status, "priority": priority, "withSubtasks": with_subtasks}
     return answer(call.gateway.session_id, data, message, lastQuery=query, projectRoot=call.project.label)
 
@@ -70,8 +82,14 @@ def _listed(task: Task, with_subtasks: bool) -> Reply:
     return row | {"subtasks": list(map(task_summary, task.subtasks))} if with_subtasks else row
 
 
-@APM_TASK.action("get_single", "in full", required=[ID], optional=[CURSOR], known_as="show")
+@APM_TASK.action(
+    "get_single", "in full", required=[ID], optional=[CURSOR], verb=Verb("show id", Section.SEE, "tasks.show_single")
+)
 async def get_single(call: Call) -> Reply:
+    """Show one task in full.
+
+    Example: agentpm show 4.2
+    """
     found = await task_service(call).GetTask(pb.GetTaskRequest(plan=call.plan, id=call[ID]))
     call.saw(found.info)
     data: Reply = {"task": task_json(found.task)}
@@ -104,9 +122,16 @@ def _part_of(task: Task, cursor: str | None) -> Reply:
 
 
 @APM_TASK.action(
-    "get_next", "the best ready task; apm_work claim reserves it", optional=[PRIORITY, CONTAINS_TEXT], known_as="next"
+    "get_next",
+    "the best ready task; apm_work claim reserves it",
+    optional=[PRIORITY, CONTAINS_TEXT],
+    verb=Verb("next", Section.SEE, "tasks.show_next"),
 )
 async def get_next(call: Call) -> Reply:
+    """Show the task to work on next, or why there is none.
+
+    Example: agentpm next --priority high
+    """
     priority, text = call.get(PRIORITY), call.get(CONTAINS_TEXT)
     request = pb.GetNextTaskRequest(
         plan=call.plan,
@@ -123,7 +148,7 @@ async def get_next(call: Call) -> Reply:
         message = f"Found next task: {shorten(found.task.title, 200)}"
     else:
         data = {"nextTask": None, "nextSubtask": None, "waitingOn": waiting_json(found.waiting_on)}
-        message = f"No task is ready. {found.waiting_on.cause} {found.waiting_on.remedy}"
+        message = f"No task is ready. {found.waiting_on.cause} {data['waitingOn']['remedy']}"
     data["allTasks"] = those_that_fit(map(task_row, found.overview), _ROOM_FOR_ALL_TASKS)
     data["allTasksTruncated"] = len(data["allTasks"]) < found.stats.total
     query = {"action": call.action, "priority": priority, "containsText": text}

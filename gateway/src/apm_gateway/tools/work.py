@@ -1,45 +1,69 @@
 """`apm_work`: claiming tasks and reporting on them."""
 
 import asyncio
-import re
+import os
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from apm_contracts.task.v1 import work_service_pb2 as pb
-from apm_contracts.task.v1.task_pb2 import PRIORITY_UNSPECIFIED, Task
+from apm_contracts.task.v1.task_pb2 import PRIORITY_UNSPECIFIED, STATUS_UNSPECIFIED, Task
 from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceStub
-from apm_errors import ApmError, Code, listing
+from apm_errors import listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, answer
 from apm_gateway.toolkit.tool import Tool
-from apm_gateway.tools.shared import CLAIM_ID, CONTAINS_TEXT, FORCE, ID, IN_A_PLAN, PRIORITY
-from apm_gateway.tools.task_json import PRIORITIES, STATUS_NAMES, claim_json, task_json, task_row, waiting_json
+from apm_gateway.toolkit.verb import Section, Verb
+from apm_gateway.tools.shared import CLAIM_ID, CONTAINS_TEXT, FORCE, ID, IN_A_PLAN, PRIORITY, STATUS
+from apm_gateway.tools.task_json import (
+    PRIORITIES,
+    STATUS_NAMES,
+    STATUSES,
+    claim_json,
+    task_json,
+    task_row,
+    waiting_json,
+)
 from apm_text import quote_id, quote_inline, shorten
-from apm_workspace.git import find_checkout, run_git
 
 if TYPE_CHECKING:
     from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceAsyncStub
 
 APM_WORK = Tool("apm_work", "Work on tasks without colliding with other agents: claim, then complete.", IN_A_PLAN)
 
-AGENT = params.text("agent", "Your name")
-LEASE_SECONDS = params.integer("leaseSeconds", "Default 3600", most=365 * 86_400)
+AGENT = params.text("agent", "Your name").cli(help="Your name. By default, APM_ACTOR or your login.")
+LEASE_SECONDS = params.integer("leaseSeconds", "Default 3600", most=365 * 86_400).cli(
+    "--lease", "Seconds until others may take it over. An hour by default."
+)
 TEXT = params.text("text", "What you did or found, for the agents after you")
 COMMIT = params.identifier("commit", "Hash of the commit with the work")
 EVIDENCE = params.text("evidence", "How it was checked")
 REVIEW = params.flag("review", "Set review (not yet merged) instead of done")
+HOLDER = params.text("holder")  # a page may be behind the plan, and force ends anyone's claim
 
-_REVISION = re.compile(r"\w[\w./~^-]*")  # an agent wrote it, and it must not become an option
+
+def _login() -> str:
+    return next(filter(None, map(os.environ.get, ("APM_ACTOR", "USER", "USERNAME"))), "someone")
 
 
 @APM_WORK.action(
     "claim",
     "take the best ready task and get its context; claimId renews",
     required=[AGENT],
-    optional=[ID, PRIORITY, CONTAINS_TEXT, LEASE_SECONDS, CLAIM_ID],
+    optional=[
+        ID.cli(help="By default, the best ready task."),
+        PRIORITY,
+        CONTAINS_TEXT,
+        LEASE_SECONDS,
+        CLAIM_ID.cli(help="Renew this claim."),
+    ],
+    verb=Verb("claim id", Section.WORK, "tasks.show_claim", defaults={AGENT.name: _login}),
 )
 async def claim(call: Call) -> Reply:
+    """Take a ready task, and print what you need to start on it.
+
+    Example: agentpm claim --agent backend --lease 1800
+    """
     request = pb.ClaimTaskRequest(
         plan=call.plan,
         request_id=call.request_id,
@@ -55,7 +79,7 @@ async def claim(call: Call) -> Reply:
     if not got.HasField("task"):
         data: Reply = {"task": None, "claim": None, "context": None, "waitingOn": waiting_json(got.waiting_on)}
         return answer(
-            call.gateway.session_id, data, f"No task is ready. {got.waiting_on.cause} {got.waiting_on.remedy}"
+            call.gateway.session_id, data, f"No task is ready. {got.waiting_on.cause} {data['waitingOn']['remedy']}"
         )
     data = {"task": task_json(got.task), "claim": claim_json(got.claim), "context": await _context(call, got.context)}
     done = "Renewed the claim on" if CLAIM_ID in call else "Claimed"
@@ -64,8 +88,18 @@ async def claim(call: Call) -> Reply:
     return answer(call.gateway.session_id, data, message, taskId=got.task.id)
 
 
-@APM_WORK.action("note", "claimId renews the lease", required=[ID, TEXT], optional=[CLAIM_ID])
+@APM_WORK.action(
+    "note",
+    "claimId renews the lease",
+    required=[ID, TEXT],
+    optional=[CLAIM_ID],
+    verb=Verb("note id text", Section.WORK),
+)
 async def note(call: Call) -> Reply:
+    """Leave a note on a task.
+
+    Example: agentpm note 4 "The API returns dates in UTC"
+    """
     request = pb.AddNoteRequest(
         plan=call.plan, request_id=call.request_id, id=call[ID], text=call[TEXT], claim_id=call.get(CLAIM_ID, "")
     )
@@ -74,8 +108,19 @@ async def note(call: Call) -> Reply:
     return _about(call, noted.task, f"Added a note to task {noted.task.id}")
 
 
-@APM_WORK.action("release", "give it back; needs claimId or force", required=[ID], optional=[CLAIM_ID, FORCE, TEXT])
+@APM_WORK.action(
+    "release",
+    "give it back; needs claimId or force",
+    required=[ID],
+    optional=[CLAIM_ID, FORCE, TEXT],
+    for_board=[HOLDER, STATUS],
+    verb=Verb("release id text", Section.WORK),
+)
 async def release(call: Call) -> Reply:
+    """Give a claimed task back.
+
+    Example: agentpm release 4 --force
+    """
     request = pb.ReleaseTaskRequest(
         plan=call.plan,
         request_id=call.request_id,
@@ -83,17 +128,28 @@ async def release(call: Call) -> Reply:
         claim_id=call.get(CLAIM_ID, ""),
         force=call.get(FORCE, False),
         text=call.get(TEXT, ""),
+        expected_holder=call.get(HOLDER, ""),
+        status=STATUSES.get(call.get(STATUS, ""), STATUS_UNSPECIFIED),
     )
     released = await _work_service(call).ReleaseTask(request)
+    call.change_id = released.change_id
     call.saw(released.info)
     message = f"Released task {released.task.id}; it is {STATUS_NAMES[released.task.status]} now"
     return _about(call, released.task, message)
 
 
 @APM_WORK.action(
-    "complete", "needs claimId or force", required=[ID, TEXT], optional=[CLAIM_ID, FORCE, COMMIT, EVIDENCE, REVIEW]
+    "complete",
+    "needs claimId or force",
+    required=[ID, TEXT],
+    optional=[CLAIM_ID, FORCE, COMMIT, EVIDENCE, REVIEW],
+    verb=Verb("complete id text", Section.WORK),
 )
 async def complete(call: Call) -> Reply:
+    """Report a claimed task as finished.
+
+    Example: agentpm complete 4 "Added the login form" --claim-id claim-1f0c --commit 9d2e41b
+    """
     request = pb.CompleteTaskRequest(
         plan=call.plan,
         request_id=call.request_id,
@@ -101,7 +157,7 @@ async def complete(call: Call) -> Reply:
         claim_id=call.get(CLAIM_ID, ""),
         force=call.get(FORCE, False),
         text=call[TEXT],
-        commit=await _commit_hash(call),
+        commit=await call.project.commit_hash(call.get(COMMIT, "")),
         evidence=call.get(EVIDENCE, ""),
         review=call.get(REVIEW, False),
     )
@@ -112,8 +168,14 @@ async def complete(call: Call) -> Reply:
     return _about(call, done.task, message, unblocked=list(map(task_row, done.unblocked)))
 
 
-@APM_WORK.action("context", "what is needed to start", required=[ID])
+@APM_WORK.action(
+    "context", "what is needed to start", required=[ID], verb=Verb("context id", Section.WORK, "tasks.show_context")
+)
 async def context(call: Call) -> Reply:
+    """Print what an agent needs to start on a task.
+
+    Example: agentpm context 4
+    """
     found = await _work_service(call).GetContext(pb.GetContextRequest(plan=call.plan, id=call[ID]))
     call.saw(found.info)
     data = {"context": await _context(call, found.context)}
@@ -128,37 +190,14 @@ def _about(call: Call, task: Task, message: str, **more: object) -> Reply:
     return answer(call.gateway.session_id, {"task": task_json(task), **more}, message, taskId=task.id)
 
 
-async def _commit_hash(call: Call) -> str:
-    """A name such as HEAD means another commit in another checkout."""
-    commit = call.get(COMMIT, "")
-    if call.gateway.is_remote and re.fullmatch(r"(HEAD|@)([~^@].*)?", commit):
-        message = (
-            f"This server can't see your checkout. Give the hash that `git rev-parse {shorten(commit, 40)}` prints."
-        )
-        raise ApmError(Code.INVALID_ARGUMENT, message, argument=COMMIT.name)
-    if re.fullmatch("[0-9a-f]*", commit) or not _REVISION.fullmatch(commit) or call.gateway.is_remote:
-        return commit
-    found = await asyncio.to_thread(run_git, call.project.root, "rev-parse", "--verify", f"{commit}^{{commit}}")
-    return found.strip() if found else commit
-
-
 async def _context(call: Call, packet: pb.ContextPacket) -> str:
     """Add what only this checkout can tell: whether it has the prerequisites' work."""
-    if call.gateway.is_remote or not packet.prerequisite_commits or find_checkout(root := call.project.root) is None:
-        return packet.text
     commits = sorted(packet.prerequisite_commits.items())
-
-    def is_here(commit: str) -> bool:
-        return (
-            bool(_REVISION.fullmatch(commit))
-            and run_git(root, "merge-base", "--is-ancestor", commit, "HEAD") is not None
-        )
-
-    found = await asyncio.gather(*(asyncio.to_thread(is_here, commit) for _, commit in commits))
+    lacking = await asyncio.gather(*(call.project.lacks(commit) for _, commit in commits))
     absent = [
         f"{quote_inline(shorten(commit, 40))} (task {quote_id(shorten(name, 20))})"
-        for (name, commit), here in zip(commits, found, strict=True)
-        if not here
+        for (name, commit), is_absent in zip(commits, lacking, strict=True)
+        if is_absent
     ]
     if not absent:
         return packet.text

@@ -11,13 +11,14 @@ from apm_contracts.plane.v1 import plane_service_pb2 as pb
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.params import identifier
-from apm_gateway.toolkit.project import Attachment, RemoteProject, local_path, remote_project
+from apm_gateway.toolkit.project import Attachment, local_path
+from apm_gateway.toolkit.remote import RemoteProject, remote_project
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.tools.plane.bridge import KEY, plane_tool, results
 from apm_gateway.tools.plane.issue_json import image_row
 from apm_workspace.files import reporting_write_failure, write_atomically
 
-DIR = identifier("dir", "Absolute folder; default <tmp>/plane-mcp/<KEY>")
+DIR = identifier("dir", "Absolute folder; default <tmp>/plane-mcp/<KEY>").on_disk()
 
 _MOST_ATTACHED_BYTES = 20 << 20
 
@@ -35,12 +36,17 @@ async def get_issue_images(call: Call) -> Reply:
         raise ApmError(Code.INVALID_ARGUMENT, f"dir must be an absolute path, not {call[DIR]!r}.", argument="dir")
     responses = results(call, pb.GetIssueImagesRequest(key=call[KEY]))
     key = (await anext(responses)).key
-    if call.gateway.is_remote:
-        images = [_attached(remote_project.get(), key, response.download) async for response in responses]
-        return {"key": key, "dir": key, "images": images}
     folder = await asyncio.to_thread(_prepared, chosen, key)
     images = [await asyncio.to_thread(_saved, folder, response.download) async for response in responses]
     return {"key": key, "dir": str(folder), "images": images}
+
+
+@GET_ISSUE_IMAGES.over_http("Get the images of a Plane item's description.")
+async def attach(call: Call) -> Reply:
+    responses = results(call, pb.GetIssueImagesRequest(key=call[KEY]))
+    key = (await anext(responses)).key
+    images = [_attached(remote_project.get(), key, response.download) async for response in responses]
+    return {"key": key, "dir": key, "images": images}
 
 
 def _prepared(chosen: Path | None, key: str) -> Path:

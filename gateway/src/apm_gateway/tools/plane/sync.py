@@ -33,12 +33,16 @@ PLANE_SYNC = Tool(
 
 _SIDES = {"local": pb.SIDE_LOCAL, "plane": pb.SIDE_PLANE}
 
-PROJECT = params.identifier("project", "For new items; needed the first time")
-IDS = params.id_list("id", "Task id; preview and apply take several")
+PROJECT = params.identifier("project", "For new items; needed the first time").cli(
+    "PLANE_PROJECT", "Where new items go, such as ACME. Needed the first time."
+)
+IDS = params.id_list("id", "Task id; preview and apply take several").cli(
+    "--id", "Only these tasks and their subtasks: 4,7."
+)
 ID = params.identifier("id")
-FULL = params.flag("full", "Re-read all blockers")
-KEEP = params.choice("keep", list(_SIDES))
-FIELD = params.identifier("field")
+FULL = params.flag("full", "Re-read all blockers").cli(help="Read every item's blockers, at a request each.")
+KEEP = params.choice("keep", list(_SIDES)).cli(help="Settle the conflicts of the task --id for this side.")
+FIELD = params.identifier("field").cli(help="With --keep: settle only this field.")
 
 
 def sync_service(call: Call) -> "SyncServiceAsyncStub":
@@ -50,18 +54,18 @@ async def _get_operation(call: Call, query: OperationQuery) -> Operation:
     return (await sync_service(call).GetOperation(pb.GetOperationRequest(query=query))).operation
 
 
-@PLANE_SYNC.action("preview", optional=(PROJECT, IDS, FULL), known_as="sync preview")
+@PLANE_SYNC.action("preview", optional=(PROJECT, IDS, FULL), known_as=["sync preview"])
 async def preview(call: Call) -> Reply:
     request = pb.PreviewSyncRequest(**where(call), scope=scope(call))
     return await _finish(call, sync_service(call).PreviewSync(request))
 
 
-@PLANE_SYNC.action("apply", optional=(PROJECT, IDS, FULL), known_as="sync apply")
+@PLANE_SYNC.action("apply", optional=(PROJECT, IDS, FULL), known_as=["sync apply"])
 async def apply(call: Call) -> Reply:
     return await _finish(call, sync_service(call).ApplySync(pb.ApplySyncRequest(**where(call), scope=scope(call))))
 
 
-@PLANE_SYNC.action("link", required=(ID, KEY), optional=(KEEP,), known_as="sync link")
+@PLANE_SYNC.action("link", required=(ID, KEY), optional=(KEEP,), known_as=["sync link"])
 async def link(call: Call) -> Reply:
     request = pb.LinkTaskRequest(
         **where(call), **_subject(call), keep=_SIDES.get(call.get(KEEP, ""), pb.SIDE_UNSPECIFIED)
@@ -69,17 +73,19 @@ async def link(call: Call) -> Reply:
     return await _finish(call, sync_service(call).LinkTask(request))
 
 
-@PLANE_SYNC.action("unlink", optional=(ID, KEY), known_as="sync unlink")
+@PLANE_SYNC.action("unlink", optional=(ID, KEY), known_as=["sync unlink"])
 async def unlink(call: Call) -> Reply:
     return await _finish(call, sync_service(call).UnlinkTask(pb.UnlinkTaskRequest(**where(call), **_subject(call))))
 
 
-@PLANE_SYNC.action("import", "with children and blockers", required=(KEY,), known_as="sync import")
+@PLANE_SYNC.action("import", "with children and blockers", required=(KEY,), known_as=["sync import"])
 async def import_item(call: Call) -> Reply:
     return await _finish(call, sync_service(call).ImportItem(pb.ImportItemRequest(**where(call), key=call[KEY])))
 
 
-@PLANE_SYNC.action("resolve", "settle conflicts", required=(KEEP,), optional=(ID, KEY, FIELD), known_as="sync resolve")
+@PLANE_SYNC.action(
+    "resolve", "settle conflicts", required=(KEEP,), optional=(ID, KEY, FIELD), known_as=["sync resolve"]
+)
 async def resolve(call: Call) -> Reply:
     keep, field = _SIDES[call[KEEP]], call.get(FIELD, "").lower()
     request = pb.ResolveConflictsRequest(**where(call), **_subject(call), keep=keep, field=field)

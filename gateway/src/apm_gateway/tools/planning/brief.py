@@ -27,11 +27,17 @@ STAGES = (
     "features",
     "review",
 )
-SESSION_ID = params.identifier("sessionId", "To continue an interview")
+SESSION_ID = params.identifier("sessionId", "To continue an interview").cli(
+    "--resume SESSION", "Go on with this interview."
+)
 STAGE = params.choice("stage", STAGES, "Go back to this stage")
 RESPONSE = params.text("response", 'The answer. At review, "yes" makes the tasks')
-EXPORT_FORMAT = params.choice("exportFormat", ("json", "markdown", "text"))
-MAX_TASKS = params.integer("maxTasks", "Most top-level tasks (10)", most=100_000)
+EXPORT_FORMAT = params.choice("exportFormat", ("json", "markdown", "text")).cli(
+    "--export", "Also save the brief in this form."
+)
+MAX_TASKS = params.integer("maxTasks", "Most top-level tasks (10)", most=100_000).cli(
+    help="The most top-level tasks to make. By default, 10."
+)
 GENERATE = params.flag("generate", "Make the tasks now")
 
 APM_PROJECT_BRIEF_CREATE = Tool(
@@ -46,7 +52,8 @@ _OUTLINE_WAIT_SECONDS = 5  # nearly always enough for the first look at its stat
 
 
 @APM_PROJECT_BRIEF_CREATE.action(
-    optional=(INPUT, CONTENT, GENERATE, MAX_TASKS, SESSION_ID, RESPONSE, STAGE, EXPORT_FORMAT), known_as="plan"
+    optional=(INPUT, CONTENT, GENERATE, MAX_TASKS, SESSION_ID, RESPONSE, STAGE, EXPORT_FORMAT),
+    known_as=["plan", "interview"],
 )
 async def create(call: Call) -> Reply:
     limit = operations.wait_limit(call)

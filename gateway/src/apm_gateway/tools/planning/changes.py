@@ -10,6 +10,8 @@ from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, answer, size_of, those_that_fit
+from apm_gateway.toolkit.verb import Section, Verb
+from apm_gateway.toolkit.wording import spelled
 from apm_gateway.tools.operations import finish, renders
 from apm_gateway.tools.planning.entries import TASKS, proposed_task
 from apm_gateway.tools.planning.rendering import account_json, room, tasks_json
@@ -44,16 +46,30 @@ def _submission(call: Call, result: SubmissionResult) -> Reply:
     return _reply(call, "submit", result.account, result.difference)
 
 
-@APM_PLAN.action("revise", "follow changed requirements, or a prompt", optional=(INPUT, CONTENT, PROMPT, DRY_RUN))
+@APM_PLAN.action(
+    "revise",
+    "follow changed requirements, or a prompt",
+    optional=(
+        INPUT.cli(help="The requirements as they are now."),
+        CONTENT,
+        PROMPT.cli(help="What to change, in words. Needs ANTHROPIC_API_KEY."),
+        DRY_RUN,
+    ),
+    verb=Verb("revise input", Section.CHANGE, "planning.show_revision"),
+)
 async def revise(call: Call) -> Reply:
+    """Bring the plan in line with changed requirements. Work that is under way is left alone.
+
+    Example: agentpm revise docs/prd.md --dry-run
+    """
     return await finish(call, _start_revision(call))
 
 
 async def _start_revision(call: Call) -> Operation:
     document = given_document(call)
     if (document is None) == (PROMPT not in call):
-        changed = "content" if call.gateway.is_remote else "input or content"
-        raise ApmError(Code.INVALID_ARGUMENT, f"revise needs either the changed document, as {changed}, or a prompt.")
+        message = f"Give either the changed document or {spelled(PROMPT)}."
+        raise ApmError(Code.INVALID_ARGUMENT, message)
     request = RevisePlanRequest(plan=call.plan, document=document, dry_run=call.get(DRY_RUN, False))
     if document is None:
         request.prompt = call[PROMPT]

@@ -11,16 +11,22 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance, size_of, those_that_fit
 from apm_gateway.toolkit.saving import document_path
 from apm_gateway.toolkit.tool import Tool
+from apm_gateway.toolkit.verb import Section, Verb
+from apm_gateway.toolkit.wording import spelled
 from apm_gateway.tools.operations import finish, renders
 from apm_gateway.tools.planning.rendering import account_json, research_json, room
 from apm_gateway.tools.planning.service import RESEARCH, brief_service, ready
 from apm_gateway.tools.shared import IN_A_PLAN
 from apm_text import counted, timestamp
 
-OUTPUT = params.text("output", "Path of the JSON report")
-MARKDOWN_OUTPUT = params.text("markdownOutput")
-THRESHOLD = params.number("threshold", "Score from which to split (5)", least=1, most=10)
-MODEL = params.identifier("model")
+OUTPUT = (
+    params.text("output", "Path of the JSON report").on_disk().cli(help="Where in the project to save the JSON report.")
+)
+MARKDOWN_OUTPUT = params.text("markdownOutput").on_disk().cli(help="Where to save the Markdown report.")
+THRESHOLD = params.number("threshold", "Score from which to split (5)", least=1, most=10).cli(
+    help="The score from which to split. By default, 5."
+)
+MODEL = params.identifier("model").cli(help="A model other than ANTHROPIC_MODEL.")
 
 APM_COMPLEXITY = Tool(
     "apm_complexity_node",
@@ -34,15 +40,25 @@ _ALL_SKIPPED = " Every task is done, cancelled or split already."
 _REPORT = "apm-artifacts/resources/reports/task-complexity-report"
 
 
-@APM_COMPLEXITY.action(optional=(THRESHOLD, RESEARCH, MODEL, OUTPUT, MARKDOWN_OUTPUT), known_as="complexity")
+@APM_COMPLEXITY.action(
+    optional=(THRESHOLD, RESEARCH, MODEL, OUTPUT, MARKDOWN_OUTPUT),
+    verb=Verb("complexity", Section.CHANGE, "planning.show_complexity"),
+)
 async def analyze(call: Call) -> Reply:
+    """Score the open tasks from 1 to 10, and save a report.
+
+    Example: agentpm complexity --threshold 6
+    """
     return await finish(call, _start(call))
 
 
 async def _start(call: Call) -> Operation:
     json_name, markdown_name = call.get(OUTPUT, f"{_REPORT}.json"), call.get(MARKDOWN_OUTPUT, f"{_REPORT}.md")
     if document_path(call, json_name) == document_path(call, markdown_name):
-        raise ApmError(Code.INVALID_ARGUMENT, "output and markdownOutput are the same file. Give two paths.")
+        raise ApmError(
+            Code.INVALID_ARGUMENT,
+            f"{spelled(OUTPUT)} and {spelled(MARKDOWN_OUTPUT)} are the same file. Give two paths.",
+        )
     request = AnalyzeComplexityRequest(
         plan=call.plan,
         threshold=call.get(THRESHOLD, 0),

@@ -16,19 +16,27 @@ from apm_gateway.tools.task_json import task_json
 from apm_operations.failures import from_failure
 from apm_text import counted
 
-NUM = params.integer("num", "Subtasks wanted (by complexity, else 3)", most=50)
-_OPTIONS = (NUM, PROMPT, RESEARCH, FORCE, SKIP_GENERATE)
+NUM = params.integer("num", "Subtasks wanted (by complexity, else 3)", most=50).cli(
+    help="How many subtasks. By default, as its complexity says, or 3."
+)
+EXPANDING = (
+    NUM,
+    PROMPT.cli(help="What to keep in mind."),
+    RESEARCH,
+    FORCE.cli(help="Replace the subtasks that nobody has started."),
+    SKIP_GENERATE,
+)
 _NEXT = "Read the subtasks, then take the next task with apm_task get_next."
 
 
 @APM_TASK_MODIFY.action(
-    "expand", "split into subtasks; force replaces unstarted ones", required=(ID,), optional=_OPTIONS
+    "expand", "split into subtasks; force replaces unstarted ones", required=(ID,), optional=EXPANDING
 )
 async def expand(call: Call) -> Reply:
     return await finish(call, _start(call, call[ID]))
 
 
-@APM_TASK_MODIFY.action("expand_all", "every pending task", optional=_OPTIONS)
+@APM_TASK_MODIFY.action("expand_all", "every pending task", optional=EXPANDING)
 async def expand_all(call: Call) -> Reply:
     return await finish(call, _start(call, ""))
 

@@ -37,9 +37,9 @@ Request = TypeVar(
     rpc.SubmitTasksRequest,
 )
 
-CONTENT = params.text("content", "The document's text, in place of input")
+CONTENT = params.text("content", "The document's text, in place of input").not_in_cli()
 PROMPT = params.text("prompt", "What is wanted, in words")
-RESEARCH = params.flag("research", "Search the web first")
+RESEARCH = params.flag("research", "Search the web first").cli(help="Search the web first. Needs PERPLEXITY_API_KEY.")
 
 
 def brief_service(call: Call) -> "BriefServiceAsyncStub":
@@ -64,7 +64,7 @@ def given_document(call: Call) -> Document | None:
 async def ready(call: Call, request: Request) -> Request:
     """Add what a model may know of the project, and how much of the wait limit is then left for checks."""
     limit = wait_limit(call)
-    if not (call.gateway.is_remote or isinstance(request, rpc.SubmitTasksRequest)):
+    if not isinstance(request, rpc.SubmitTasksRequest):
         seconds = min(max(limit / 2, _LEAST_SKETCH_SECONDS), _MOST_SKETCH_SECONDS)
         request.surroundings.brief = await asyncio.to_thread(_saved_brief, call.project, request.plan.plan)
         request.surroundings.repository = await _sketch(call, seconds)
@@ -82,10 +82,8 @@ def _saved_brief(project: Project, plan: str) -> str:
 
 
 async def _sketch(call: Call, seconds: float) -> str:
-    from apm_gateway.toolkit.sketch import sketch
-
     with suppress(TimeoutError):
-        return await asyncio.wait_for(asyncio.to_thread(sketch, call.project.root, seconds), seconds)
+        return await call.project.sketch(seconds)
     message = f"Listing the repository's files took over {seconds:g} s, so no model is told of them in this call."
     call.warn("REPOSITORY_NOT_SKETCHED", message)
     return ""

@@ -1,0 +1,41 @@
+"""How the command line offers an action."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+Arguments = Mapping[str, Any]
+
+
+class Section(StrEnum):
+    """Of `agentpm --help`."""
+
+    START = "Start"
+    SEE = "See the plan"
+    CHANGE = "Change the plan"
+    WORK = "Work on a task"
+    MEND = "Mend and share"
+    SERVE = "Run servers"
+
+
+@dataclass(frozen=True)
+class Verb:
+    """Its help is the docstring of the action's function, and its options are the action's other parameters."""
+
+    usage: str  # its name, then the parameters that go by position: "depend id dependsOn"
+    section: Section
+    view: str = ""  # "module.function" in `cli.views`, which is imported only to print. By default, the reply's message
+    exit_code: Callable[[dict[str, Any]], int] = lambda _reply: 0
+    defaults: Mapping[str, Callable[[], object]] = field(default_factory=dict)
+    # Other actions that it carries out, each with the verb's arguments for that action's, so that remedies can name it.
+    covers: Mapping[str, Callable[[Arguments], Arguments]] = field(default_factory=dict)
+    owns_stdout: Callable[[Arguments], bool] = lambda _arguments: False  # it writes there what JSON would spoil
+
+    @property
+    def name(self) -> str:
+        return self.usage.split()[0]
+
+    @property
+    def positional(self) -> list[str]:
+        return self.usage.split()[1:]
