@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from apm_brief.adapters.models.provider import read_answer
 from apm_brief.adapters.models.retrying import BadAnswerError
-from apm_brief.application.models.answers import NewTasks
+from apm_brief.application.answers import NewTasks
 from apm_brief.application.ports import Usage
 from tests.planning.steps import CREATE, MODIFY, PRD, ended, is_valid, start
 from tests.support.fuzzing import fuzz_settings

@@ -13,7 +13,7 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from apm_brief.application.models.answers import NewTasks
+from apm_brief.application.answers import NewTasks
 from tests.planning.steps import RESULT, STATUS, is_valid, start
 from tests.support.mcp_client import Agent, mcp_server
 from tests.support.services import eventually

@@ -7,7 +7,7 @@ import pytest
 
 from apm_brief.adapters.grpc import messages
 from apm_brief.adapters.grpc.values import given_values, task_fields, values_of
-from apm_brief.application.models import answers
+from apm_brief.application import answers
 from apm_brief.domain.plans import briefing
 from apm_brief.domain.plans.fields import FIELDS, Field, stored_name
 from apm_brief.domain.plans.plan import Plan, Task

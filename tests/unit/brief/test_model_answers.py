@@ -6,7 +6,7 @@ import pytest
 
 from apm_brief.adapters.models.provider import read_answer
 from apm_brief.adapters.models.retrying import BadAnswerError
-from apm_brief.application.models.answers import Amendment, NewTasks, Rewrite, TaskDetails
+from apm_brief.application.answers import Amendment, NewTasks, Rewrite, TaskDetails
 from apm_brief.application.ports import Usage
 
 

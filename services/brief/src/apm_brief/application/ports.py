@@ -8,12 +8,13 @@ from apm_brief.domain.briefs.interview import Interview
 from apm_brief.domain.plans.plan import Plan, PlanKey
 from apm_brief.domain.proposals.batch import Batch, Outcome
 from apm_brief.domain.research import Research
-from apm_errors import ApmError, Code, Notice, Remedy, again, remedy
+from apm_errors import ApmError, Code, Notice, Remedy, remedy
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
 A = TypeVar("A", bound="BaseModel")
+OnText = Callable[[str], Awaitable[None]] | None  # is given all that a model has written so far
 
 
 @dataclass
@@ -32,11 +33,6 @@ class Usage:
 
     def heed(self, notices: Iterable[Notice]) -> None:
         self.notices = list(dict.fromkeys([*self.notices, *notices]))
-
-    def saw(self, plan: Plan) -> Plan:
-        self.plan_location = plan.location or self.plan_location
-        self.heed(plan.notices)
-        return plan
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +78,7 @@ class Query(Generic[A]):
     instructions: str
     material: str
     shape: type[A]
-    on_text: Callable[[str], Awaitable[None]] | None = None  # gets all that has been written so far
+    on_text: OnText = None
 
 
 class Model(Protocol):
@@ -104,13 +100,3 @@ class Advisers:
     model: Model | None = None
     researcher: Researcher | None = None
     concurrency: int = 1
-
-    def usage(self, without_model: str, model: str = "") -> Usage:
-        """Start the record of a piece of work, under the name of the planner that will do it."""
-        return Usage(self.model.name, model) if self.model else Usage(without_model)
-
-    def require_researcher(self, asked_by: str = "research") -> None:
-        if self.researcher is None:
-            message = f"Research needs {self.research_variable} in the server's environment."
-            without = again("do without it", **{asked_by: None})
-            raise ApmError(Code.NOT_CONFIGURED, message, without, variable=self.research_variable)

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable
 from pathlib import PurePosixPath
-from typing import cast
+from typing import Any, cast
+
+from google.protobuf.json_format import ParseDict
+from google.protobuf.message import Message
 
 from apm_brief.adapters.grpc.plans import requirement_message
 from apm_brief.adapters.grpc.values import given_values
-from apm_brief.application.briefs.interviewing import Turn
 from apm_brief.application.plans.generation import Generation
-from apm_brief.application.plans.revising import Revising
 from apm_brief.application.ports import Usage
 from apm_brief.application.proposals.work_orders import WorkOrder
-from apm_brief.application.tasks.analysis import Analysis
-from apm_brief.application.tasks.complexity_report import expansion_command
+from apm_brief.application.tasks.complexity_report import Report
 from apm_brief.application.tasks.expansion import Expansion
 from apm_brief.application.tasks.rewriting import Rewriting
 from apm_brief.domain.briefs.brief import Brief
@@ -61,8 +61,8 @@ def _wholes(tasks: Iterable[Task]) -> list[task_pb2.Task]:
     return [whole(task) for task in tasks]
 
 
-def usage(spent: Usage) -> pb.Account:
-    return pb.Account(
+def with_usage(result: Any, spent: Usage) -> Message:
+    account = pb.Account(
         planner=planner(spent.planner),
         planner_name=spent.planner,
         model=spent.model,
@@ -71,6 +71,10 @@ def usage(spent: Usage) -> pb.Account:
         warnings=to_warnings(spent.notices),
         plan_location=spent.plan_location,
     )
+    result.account.CopyFrom(account)
+    if isinstance(result, pb.GenerationResult) and result.HasField("work_order"):
+        result.work_order.account.CopyFrom(account)
+    return cast(Message, result)
 
 
 def brief_document(brief: Brief, form: str, plan: str) -> Document:
@@ -102,7 +106,6 @@ def work_order(order: WorkOrder, model_variables: Iterable[str] = ()) -> pb.Work
         token=str(order.token),
         parent_id=order.parent_id,
         model_variables=model_variables,
-        account=usage(order.usage),
     )
 
 
@@ -121,17 +124,16 @@ def difference(made: Difference) -> pb.Difference:
     )
 
 
-def interview_turn(made: Turn) -> pb.InterviewResult:
-    return pb.InterviewResult(account=usage(made.usage), turn=turn(made.interview), export=export(made.interview))
+def interview_turn(made: Interview) -> pb.InterviewResult:
+    return pb.InterviewResult(turn=turn(made), export=export(made))
 
 
-def submission(made: Revising) -> pb.SubmissionResult:
-    return pb.SubmissionResult(account=usage(made.usage), difference=difference(made.difference))
+def submission(made: Difference) -> pb.SubmissionResult:
+    return pb.SubmissionResult(difference=difference(made))
 
 
 def rewriting(made: Rewriting, research_only: bool) -> pb.RewriteResult:
     return pb.RewriteResult(
-        account=usage(made.usage),
         changed=pb.ChangedTask(task=whole(made.task), fields=made.fields),
         research=research(made.research),
         research_only=research_only,
@@ -140,7 +142,6 @@ def rewriting(made: Rewriting, research_only: bool) -> pb.RewriteResult:
 
 def generation(made: Generation) -> pb.GenerationResult:
     return pb.GenerationResult(
-        account=usage(made.usage),
         session_id=made.interview.id,
         difference=difference(made.difference),
         tasks=_wholes(made.tasks[:_MOST_TASKS_SHOWN]),
@@ -153,7 +154,6 @@ def generation(made: Generation) -> pb.GenerationResult:
 
 def expansion(made: Expansion, every_task: bool) -> pb.ExpansionResult:
     return pb.ExpansionResult(
-        account=usage(made.usage),
         all=every_task,
         tasks=_wholes(made.tasks),
         failures={task_id: to_failure(error) for task_id, error in made.failures.items()},
@@ -161,24 +161,9 @@ def expansion(made: Expansion, every_task: bool) -> pb.ExpansionResult:
     )
 
 
-def complexity(made: Analysis, json_name: str, markdown_name: str) -> pb.ComplexityResult:
-    report = made.report
-    rows = [
-        pb.ComplexityRow(
-            task_id=row.task.id,
-            title=row.task.title,
-            complexity=row.score,
-            recommended_subtasks=row.subtasks,
-            expansion_prompt=row.guidance,
-            expansion_command=expansion_command(row),
-            reasoning=row.reasoning,
-            factors=row.factors,
-        )
-        for row in report.rows
-    ]
+def complexity(report: Report, json_name: str, markdown_name: str) -> pb.ComplexityResult:
     result = pb.ComplexityResult(
-        account=usage(made.usage),
-        rows=rows,
+        rows=[ParseDict(row, pb.ComplexityRow()) for row in report.json_rows()],
         threshold=report.threshold,
         average=report.average,
         json_report=Document(name=json_name, content=report.to_json().encode()),

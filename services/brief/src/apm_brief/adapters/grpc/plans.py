@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from apm_brief.adapters.grpc.values import task_fields, values_of
 from apm_brief.application.ports import Applied, Writing
 from apm_brief.domain.plans.fields import FIELDS
-from apm_brief.domain.plans.plan import Plan, PlanKey, PlanRequirement, Task
+from apm_brief.domain.plans.plan import Plan, PlanKey, Requirement, Task
 from apm_brief.domain.proposals import batch as steps
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.task.v1 import change_pb2, task_pb2, task_service_pb2
@@ -120,11 +120,11 @@ def _task(task: task_pb2.Task) -> Task:
     )
 
 
-def _requirement(stored: task_pb2.Requirement) -> PlanRequirement:
-    return PlanRequirement(stored.id, stored.origin, stored.title, stored.text, stored.retired)
+def _requirement(stored: task_pb2.Requirement) -> Requirement:
+    return Requirement(stored.id, stored.origin, stored.title, stored.text, stored.retired)
 
 
-def requirement_message(known: PlanRequirement) -> task_pb2.Requirement:
+def requirement_message(known: Requirement) -> task_pb2.Requirement:
     return task_pb2.Requirement(
         id=known.id, origin=known.origin, title=known.title, text=known.text, retired=known.retired
     )
@@ -142,7 +142,7 @@ def _change(change: steps.Change) -> Change:
             return Change(add_dependency=change_pb2.AddDependency(id=uid, depends_on=prerequisite))
         case steps.Edge(uid, prerequisite):
             return Change(remove_dependency=change_pb2.RemoveDependency(id=uid, depends_on=prerequisite))
-    assert isinstance(change, PlanRequirement)
+    assert isinstance(change, Requirement)
     put = change_pb2.PutRequirement(ref=f"@{change.origin}", requirement=requirement_message(change))
     return Change(put_requirement=put)
 

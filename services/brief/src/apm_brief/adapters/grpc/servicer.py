@@ -4,32 +4,35 @@ import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable
 from copy import deepcopy
-from typing import Any, TypeVar, cast
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, TypeVar, cast
 
 from google.protobuf.message import Message
 
 from apm_brief.adapters.grpc import messages
 from apm_brief.adapters.grpc.values import given_values
 from apm_brief.adapters.models.registry import ConfiguredAdvisers
-from apm_brief.application.briefs.interviewing import Interviewer, Move
-from apm_brief.application.models.consultation import Job
-from apm_brief.application.plans.generation import Generator
-from apm_brief.application.plans.revising import Reviser, Revising
-from apm_brief.application.ports import Advisers, Interviews, Plans
-from apm_brief.application.proposals.submission import prepare_submission
+from apm_brief.application.briefs import interviewing
+from apm_brief.application.briefs.interviewing import Move
+from apm_brief.application.planning import Job, Planning
+from apm_brief.application.plans.generation import generate
+from apm_brief.application.plans.revising import revise_by_document, revise_by_prompt
+from apm_brief.application.ports import Advisers, Interviews, Plans, Usage, Writing
+from apm_brief.application.proposals.submission import submit
 from apm_brief.application.proposals.work_orders import WorkOrder
-from apm_brief.application.tasks.analysis import AnalysisRequest, Analyst
-from apm_brief.application.tasks.expansion import Expander, ExpandRequest
-from apm_brief.application.tasks.rewriting import Rewriter, RewriteRequest
+from apm_brief.application.tasks.analysis import analyse
+from apm_brief.application.tasks.expansion import ExpandRequest, expand
+from apm_brief.application.tasks.rewriting import rewrite
 from apm_brief.domain.briefs.brief import Brief, Stage
 from apm_brief.domain.documents import FORMATS, LARGEST_DOCUMENT, read_brief
 from apm_brief.domain.plans.briefing import Surroundings
 from apm_brief.domain.plans.complexity import DEFAULT_THRESHOLD
 from apm_brief.domain.plans.plan import PlanKey
+from apm_brief.domain.proposals.batch import Difference
 from apm_brief.domain.proposals.tokens import Token
 from apm_contracts.brief.v1 import brief_service_pb2 as rpc
 from apm_contracts.brief.v1 import planning_pb2 as pb
-from apm_contracts.brief.v1.planning_pb2 import SubmissionResult
 from apm_contracts.common.v1.common_pb2 import Document, PlanRef
 from apm_contracts.operations.v1.operation_pb2 import Operation
 from apm_errors import ApmError, Code, invalid
@@ -38,48 +41,58 @@ from apm_operations.runner import Operations, Work
 from apm_text import decode_text
 
 R = TypeVar("R")
-Prepare = Callable[[Advisers], Awaitable[Job[R | WorkOrder]]]
+Prepare = Callable[[Planning], Awaitable[Job[R | WorkOrder]]]
 
 MOST_TEXT_BYTES = 1 << 20
 MOST_SUBTASKS = 50
 LONGEST_CHECK_SECONDS = 5
 
 
+class _Kind(NamedTuple):
+    name: str  # of the operation
+    action: str  # in the plan's history
+    planner: str  # who does it if there is no model
+
+
+_INTERVIEW = _Kind("interview", "", "outline")
+_GENERATION = _Kind("task-generation", "generate", "outline")
+_EXPANSION = _Kind("task-expansion", "expand", "agent")
+_UPDATE = _Kind("task-update", "update", "agent")
+_ANALYSIS = _Kind("complexity-analysis", "complexity", "outline")
+_REVISION = _Kind("plan-revision", "revise", "outline")
+_SUBMISSION = _Kind("task-submission", "submit", "agent")
+
+
+@dataclass(frozen=True)
 class BriefServicer:
-    def __init__(
-        self, plans: Plans, interviews: Interviews, operations: Operations, advisers: ConfiguredAdvisers
-    ) -> None:
-        self._plans = plans
-        self._interviews = interviews
-        self._operations = operations
-        self._advisers = advisers
+    plans: Plans
+    interviews: Interviews
+    operations: Operations
+    advisers: ConfiguredAdvisers
 
     async def AdvanceInterview(self, request: rpc.AdvanceInterviewRequest, _: object) -> rpc.AdvanceInterviewResponse:
-        key = _key(request.plan)
-        found, move = await Interviewer(self._interviews, Advisers()).locate(key, _move(request))
+        found, move = await interviewing.locate(self.interviews, _key(request.plan), _move(request))
 
-        async def prepare(advisers: Advisers) -> Job[Any]:
-            interviewer, interview = Interviewer(self._interviews, advisers), found
+        async def prepare(work: Planning) -> Job[Any]:
+            interview = found
             if move.document_hash:
                 interview = interview.with_document(await _brief(request.document), move.document_hash)
             if move.stage and move.stage != interview.stage:
                 interview = interview.at(move.stage)
-            if move.generate:
-                return await Generator(self._plans, interviewer, advisers).prepare(key, interview, move)
-            return interviewer.turn(key, interview, move)
+            return await generate(work, interview, move) if move.generate else interviewing.turn(work, interview, move)
 
         same = rpc.AdvanceInterviewRequest(response=move.identity(found))
         if move.generate:
-            operation = await self._start(request, "task-generation", prepare, messages.generation, same)
+            operation = await self._start(request, _GENERATION, prepare, messages.generation, same)
         else:
-            operation = await self._start(request, "interview", prepare, messages.interview_turn, same)
-        planner = messages.planner(self._advisers.model.name if self._advisers.model else "outline")
+            operation = await self._start(request, _INTERVIEW, prepare, messages.interview_turn, same)
+        planner = messages.planner(self.advisers.model.name if self.advisers.model else "outline")
         return rpc.AdvanceInterviewResponse(
             operation=operation, session_id=found.id, generating=move.generate, planner=planner
         )
 
     async def GetInterview(self, request: rpc.GetInterviewRequest, _: object) -> rpc.GetInterviewResponse:
-        interview = await Interviewer(self._interviews, Advisers()).find(_key(request.plan), request.session_id)
+        interview = await interviewing.find(self.interviews, _key(request.plan), request.session_id)
         return rpc.GetInterviewResponse(
             turn=messages.turn(interview),
             answers=[rpc.Answer(stage=answer.stage, response=answer.response) for answer in interview.answers],
@@ -90,21 +103,9 @@ class BriefServicer:
     async def ExpandTasks(self, request: rpc.ExpandTasksRequest, _: object) -> rpc.ExpandTasksResponse:
         if not 0 <= request.count <= MOST_SUBTASKS:
             raise ApmError(Code.INVALID_ARGUMENT, f"Ask for 1 to {MOST_SUBTASKS} subtasks.")
-        wanted = ExpandRequest(
-            request.id,
-            request.count,
-            _text(request.prompt),
-            request.research,
-            request.force,
-            request.skip_task_files,
-            _surroundings(request.surroundings),
-        )
-        operation = await self._start(
-            request,
-            "task-expansion",
-            lambda advisers: Expander(self._plans, advisers).prepare(_key(request.plan), wanted),
-            lambda made: messages.expansion(made, not request.id),
-        )
+        wanted = ExpandRequest(request.id, request.count, _text(request.prompt), request.research, request.force)
+        result = partial(messages.expansion, every_task=not request.id)
+        operation = await self._start(request, _EXPANSION, lambda work: expand(work, wanted), result)
         return rpc.ExpandTasksResponse(operation=operation)
 
     async def RewriteTask(self, request: rpc.RewriteTaskRequest, _: object) -> rpc.RewriteTaskResponse:
@@ -112,109 +113,89 @@ class BriefServicer:
             raise ApmError(Code.INVALID_ARGUMENT, "Give a prompt that says what to change.")
         if request.fields.HasField("status"):
             raise ApmError(Code.INVALID_ARGUMENT, "A rewrite sets no status. Set it in a change of its own.")
-        wanted = RewriteRequest(
-            request.id,
-            _text(request.prompt),
-            request.research,
-            request.research_only,
-            given_values(request.fields),
-            request.skip_task_files,
-            _surroundings(request.surroundings),
-        )
+        asked = (request.id, _text(request.prompt), given_values(request.fields))
         operation = await self._start(
             request,
-            "task-update",
-            lambda advisers: Rewriter(self._plans, advisers).prepare(_key(request.plan), wanted),
-            lambda made: messages.rewriting(made, request.research_only),
+            _UPDATE,
+            lambda work: rewrite(work, *asked, researching=request.research, research_only=request.research_only),
+            partial(messages.rewriting, research_only=request.research_only),
         )
         return rpc.RewriteTaskResponse(operation=operation)
 
     async def AnalyzeComplexity(
         self, request: rpc.AnalyzeComplexityRequest, _: object
     ) -> rpc.AnalyzeComplexityResponse:
-        threshold = request.threshold or DEFAULT_THRESHOLD
-        wanted = AnalysisRequest(threshold, request.model, request.research, _surroundings(request.surroundings))
-        operation = await self._start(
-            request,
-            "complexity-analysis",
-            lambda advisers: Analyst(self._plans, advisers).prepare(_key(request.plan), wanted),
-            lambda made: messages.complexity(made, request.json_name, request.markdown_name),
-        )
+        asked = (request.threshold or DEFAULT_THRESHOLD, request.model, request.research)
+        result = partial(messages.complexity, json_name=request.json_name, markdown_name=request.markdown_name)
+        operation = await self._start(request, _ANALYSIS, lambda work: analyse(work, *asked), result)
         return rpc.AnalyzeComplexityResponse(operation=operation)
 
     async def RevisePlan(self, request: rpc.RevisePlanRequest, _: object) -> rpc.RevisePlanResponse:
-        key, around, prompt = _key(request.plan), _surroundings(request.surroundings), _text(request.prompt)
-        _check_size(request.document)
+        prompt, document = _text(request.prompt), _sized(request.document)
         if not (prompt or request.HasField("document")):
             raise ApmError(Code.INVALID_ARGUMENT, "Give the changed document, or a prompt that says what to change.")
         brief: Brief | None = None
 
-        async def prepare(advisers: Advisers) -> Job[Revising | WorkOrder]:
+        async def prepare(work: Planning) -> Job[Difference | WorkOrder]:
             nonlocal brief
             if prompt:
-                return await Reviser(self._plans, advisers).by_prompt(key, prompt, around, request.dry_run)
-            brief = await _brief(request.document)
-            return await Reviser(self._plans, advisers).by_document(key, brief, around, request.dry_run)
+                return await revise_by_prompt(work, prompt)
+            brief = await _brief(document)
+            return await revise_by_document(work, brief)
 
-        def result(made: Revising) -> Message:
-            saved = messages.brief_document(brief, "markdown", key.plan) if brief and not request.dry_run else None
-            return pb.RevisionResult(
-                account=messages.usage(made.usage),
-                difference=messages.difference(made.difference),
-                brief=saved if saved and saved.name != request.document.name else None,
-            )
+        def result(made: Difference) -> Message:
+            saved = brief and not request.dry_run and messages.brief_document(brief, "markdown", request.plan.plan)
+            new = saved if saved and saved.name != document.name else None
+            return pb.RevisionResult(difference=messages.difference(made), brief=new)
 
         same = _essence(request)
         same.ClearField("dry_run")
-        operation = await self._start(request, "plan-revision", prepare, result, same, preview=request.dry_run)
-        return rpc.RevisePlanResponse(operation=operation)
+        kind = _REVISION._replace(planner="agent") if prompt else _REVISION
+        return rpc.RevisePlanResponse(operation=await self._start(request, kind, prepare, result, same))
 
     async def SubmitTasks(self, request: rpc.SubmitTasksRequest, _: object) -> rpc.SubmitTasksResponse:
         token = Token.parse(request.token) if request.token else None
 
-        async def checks() -> Work | Message:
+        async def prepare(work: Planning) -> Job[Difference]:
             entries = [messages.entry(task, f"tasks[{at}]") for at, task in enumerate(request.tasks)]
-            key, dry_run = _key(request.plan), request.dry_run
-            write = await prepare_submission(self._plans, key, entries, request.parent_id, token, dry_run)
-            return messages.submission(await write()) if dry_run else self._work(lambda _: write(), messages.submission)
+            return await submit(work, entries, request.parent_id, token)
 
-        operation = await self._operations.start_checked(
-            request.plan, "task-submission", _essence(request), checks(), _check_seconds(request)
-        )
+        operation = await self._start(request, _SUBMISSION, prepare, messages.submission)
         if request.HasField("check_time"):
             return rpc.SubmitTasksResponse(operation=operation)
-        result = SubmissionResult.FromString(await self._operations.result_of(request.plan, operation))
+        result = pb.SubmissionResult.FromString(await self.operations.result_of(request.plan, operation))
         return rpc.SubmitTasksResponse(account=result.account, difference=result.difference)
 
     async def GetOperation(self, request: rpc.GetOperationRequest, _: object) -> rpc.GetOperationResponse:
-        return rpc.GetOperationResponse(operation=await self._operations.get(request.query))
+        return rpc.GetOperationResponse(operation=await self.operations.get(request.query))
 
     async def _start(
-        self,
-        request: Any,
-        kind: str,
-        prepare: Prepare[R],
-        result: Callable[[R], Message],
-        same: Message | None = None,
-        *,
-        preview: bool = False,
+        self, request: Any, kind: _Kind, prepare: Prepare[R], result: Callable[[R], Any], same: Message | None = None
     ) -> Operation:
         """Start an operation, or join that of a running request with the same essence."""
+        writing = Writing(kind.action, getattr(request, "dry_run", False), getattr(request, "skip_task_files", False))
 
-        async def checks() -> Work:
-            return self._work(await prepare(await self._advisers.get()), result)
+        async def checks() -> Work | Message:
+            advisers = Advisers() if kind is _SUBMISSION else await self.advisers.get()
+            known, usage = _surroundings(request), Usage(advisers.model.name if advisers.model else kind.planner)
+            work = Planning(self.plans, self.interviews, advisers, _key(request.plan), known, writing, usage)
+            job = await prepare(work)
 
-        return await self._operations.start_checked(
-            request.plan, kind, same or _essence(request), checks(), _check_seconds(request), preview=preview
+            async def finish() -> Message:
+                if isinstance(made := await job(), WorkOrder):
+                    return messages.with_usage(messages.work_order(made, self.advisers.model_variables), usage)
+                return messages.with_usage(await asyncio.to_thread(result, made), usage)
+
+            def begin(run: Run) -> Awaitable[Message]:
+                work.run = run
+                return finish()
+
+            return await finish() if kind is _SUBMISSION and writing.dry_run else begin
+
+        seconds, preview = _check_seconds(request), kind is not _SUBMISSION and writing.dry_run
+        return await self.operations.start_checked(
+            request.plan, kind.name, same or _essence(request), checks(), seconds, preview=preview
         )
-
-    def _work(self, job: Job[R | WorkOrder], result: Callable[[R], Message]) -> Work:
-        async def work(run: Run) -> Message:
-            if isinstance(made := await job(run), WorkOrder):
-                return messages.work_order(made, self._advisers.model_variables)
-            return await asyncio.to_thread(result, made)
-
-        return work
 
 
 def _essence(request: Any) -> Message:
@@ -236,7 +217,8 @@ def _key(plan: PlanRef) -> PlanKey:
     return PlanKey(plan.project, plan.plan, plan.root)
 
 
-def _surroundings(given: pb.Surroundings) -> Surroundings:
+def _surroundings(request: Any) -> Surroundings:
+    given = getattr(request, "surroundings", pb.Surroundings())
     return Surroundings(given.repository[:20_000], given.brief[:20_000])
 
 
@@ -246,9 +228,10 @@ def _text(text: str) -> str:
     return text.strip()
 
 
-def _check_size(document: Document) -> None:
+def _sized(document: Document) -> Document:
     if len(document.content) > LARGEST_DOCUMENT:
         raise ApmError(Code.LIMIT_EXCEEDED, "A requirements document may hold 2 MB. Split it.")
+    return document
 
 
 async def _brief(document: Document) -> Brief:
@@ -256,7 +239,6 @@ async def _brief(document: Document) -> Brief:
 
 
 def _move(request: rpc.AdvanceInterviewRequest) -> Move:
-    _check_size(request.document)
     for name, given, choices in (
         ("stage", request.stage, list(Stage)),
         ("exportFormat", request.export_format, FORMATS),
@@ -265,7 +247,7 @@ def _move(request: rpc.AdvanceInterviewRequest) -> Move:
             raise invalid(name, f"must be one of {', '.join(choices)}.")
     if request.max_tasks < 0:
         raise invalid("maxTasks", "must be 1 or more.")
-    document = request.document.SerializeToString(deterministic=True)
+    document = _sized(request.document).SerializeToString(deterministic=True)
     return Move(
         request.session_id,
         hashlib.sha256(document).hexdigest() if request.HasField("document") else "",
@@ -274,5 +256,4 @@ def _move(request: rpc.AdvanceInterviewRequest) -> Move:
         request.export_format,
         request.max_tasks,
         request.generate,
-        _surroundings(request.surroundings).repository,
     )

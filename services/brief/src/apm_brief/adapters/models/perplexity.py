@@ -1,5 +1,7 @@
 """Research through Perplexity's Agent API."""
 
+from typing import Any
+
 import httpx
 import msgspec
 
@@ -28,18 +30,6 @@ class _Content(msgspec.Struct):
     annotations: list[_Page] | None = None
 
 
-class _Kind(msgspec.Struct):
-    type: str = ""
-
-
-class _Message(msgspec.Struct):
-    content: list[_Content]
-
-
-class _SearchResults(msgspec.Struct):
-    results: list[_Page] | None = None
-
-
 class _Usage(msgspec.Struct):
     input_tokens: int = 0
     output_tokens: int = 0
@@ -51,7 +41,7 @@ class _Problem(msgspec.Struct):
 
 class _Response(msgspec.Struct):
     status: str = ""
-    output: list[msgspec.Raw] | None = None  # of many kinds, whose fields share names but not types
+    output: list[dict[str, Any]] | None = None  # of many kinds, whose fields share names but not types
     usage: _Usage | None = None
     error: _Problem | None = None
 
@@ -98,11 +88,11 @@ def _research(response: _Response, usage: Usage) -> Research:
     parts: list[_Content] = []
     pages: list[_Page] = []
     for item in response.output or ():
-        match msgspec.json.decode(item, type=_Kind).type:
+        match item.get("type"):
             case "message":
-                parts += msgspec.json.decode(item, type=_Message).content
+                parts += msgspec.convert(item.get("content"), list[_Content])
             case "search_results":
-                pages += msgspec.json.decode(item, type=_SearchResults).results or ()
+                pages += msgspec.convert(item.get("results") or [], list[_Page])
     findings = "\n\n".join(part.text for part in parts).strip()
     if response.status != "completed" or not findings:
         raise _unusable(response.error.message if response.error else f"{response.status}, with no findings")

@@ -48,7 +48,7 @@ class ConfiguredAdvisers:
         from apm_brief.adapters.models.settings import Limits
 
         limits = Limits.read()
-        import_module("apm_brief.application.models.answers")  # here, rather than on the event loop
+        import_module("apm_brief.application.answers")  # here, rather than on the event loop
         model = self.model and resolve_name(self.model.factory)(self.model.name, limits)
         researcher = resolve_name(RESEARCHER.factory)(limits) if RESEARCHER.is_configured else None
         self._made = [model, researcher]

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from apm_brief.application.models.consultation import Consultation, prompt
+from apm_brief.application.planning import Planning, prompt
 from apm_brief.domain.briefs.brief import Brief, Feature, Item, Phase, fold, key_of
 from apm_brief.domain.documents import apply_correction
 from apm_brief.domain.documents.vocabulary import priority_of
@@ -14,13 +14,13 @@ from apm_errors import YOURS, again, listing
 from apm_text import shorten
 
 if TYPE_CHECKING:
-    from apm_brief.application.models.answers import Amendment
+    from apm_brief.application.answers import Amendment
 
 CORRECTION_NOT_UNDERSTOOD = "CORRECTION_NOT_UNDERSTOOD"
 ANSWER_AGAIN = again("answer a stage anew", stage=YOURS, response=YOURS)
 
 
-async def by_rules(brief: Brief, correction: str, consultation: Consultation) -> Brief:
+async def by_rules(brief: Brief, correction: str, work: Planning) -> Brief:
     corrected = await asyncio.to_thread(apply_correction, brief, correction)
     if unread := [f'"{shorten(note.text, 120)}"' for note in corrected.notes[len(brief.notes) :]]:
         message = (
@@ -28,15 +28,15 @@ async def by_rules(brief: Brief, correction: str, consultation: Consultation) ->
             'no task. Reword it like "Add X", "Remove X", "Rename X to Y", "X depends on Y", "Move X to phase 2" or '
             '"X is low priority", with the features\' own titles.'
         )
-        consultation.usage.warn(CORRECTION_NOT_UNDERSTOOD, message, ANSWER_AGAIN)
+        work.usage.warn(CORRECTION_NOT_UNDERSTOOD, message, ANSWER_AGAIN)
     return corrected
 
 
-async def by_model(brief: Brief, correction: str, consultation: Consultation) -> Brief:
-    from apm_brief.application.models.answers import Amendment
+async def by_model(brief: Brief, correction: str, work: Planning) -> Brief:
+    from apm_brief.application.answers import Amendment
 
     material = sections(brief=await asyncio.to_thread(describe_brief, brief), correction=correction)
-    answer = await consultation.ask(f"amend-{digest(material)}", prompt("amend"), material, Amendment)
+    answer = await work.ask(f"amend-{digest(material)}", prompt("amend"), material, Amendment)
     return await asyncio.to_thread(_amended, brief, answer)
 
 

@@ -5,16 +5,15 @@ import secrets
 from dataclasses import dataclass, replace
 
 from apm_brief.application.briefs import amending
-from apm_brief.application.models.consultation import Consultation, Job, prompt
-from apm_brief.application.ports import Advisers, Interviews, Usage
+from apm_brief.application.planning import Job, Planning, prompt
+from apm_brief.application.ports import Interviews
 from apm_brief.domain.briefs import interview as rules
 from apm_brief.domain.briefs.brief import Brief, Stage
 from apm_brief.domain.briefs.interview import Interview
 from apm_brief.domain.documents import apply_answer
-from apm_brief.domain.plans.briefing import describe_brief, sections
+from apm_brief.domain.plans.briefing import describe_brief
 from apm_brief.domain.plans.plan import PlanKey, digest
 from apm_errors import ApmError, Code, again, remedy
-from apm_operations import Run
 from apm_text import shorten
 
 
@@ -29,7 +28,6 @@ class Move:
     export_format: str = ""
     max_tasks: int = 0
     generate: bool = False
-    repository: str = ""
 
     def settled(self, stage: Stage | None) -> "Move":
         """Take assent at the review for the order to generate. `stage` is that of the question last asked, if any."""
@@ -60,107 +58,102 @@ class Move:
         return replace(self, response="") if is_repeat and self.document_hash in ("", interview.document_hash) else self
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
-    interview: Interview
-    usage: Usage
+async def find(interviews: Interviews, key: PlanKey, session_id: str) -> Interview:
+    interview = await interviews.get(key, session_id)
+    if interview is None:
+        message = f"This project has no interview {shorten(session_id, 100)!r}."
+        raise ApmError(
+            Code.INTERVIEW_NOT_FOUND, message, again("start one", sessionId=None), nextAction="start_new_interview"
+        )
+    return interview
 
 
-class Interviewer:
-    def __init__(self, interviews: Interviews, advisers: Advisers) -> None:
-        self._interviews = interviews
-        self._advisers = advisers
+async def locate(interviews: Interviews, key: PlanKey, move: Move) -> tuple[Interview, Move]:
+    """Give the move's interview with its settings taken in, and the move settled. No document need be read."""
+    if move.session_id:
+        interview = await find(interviews, key, move.session_id)
+        move = move.settled(interview.stage).less_what_was_taken(interview)
+    else:
+        move = move.settled(None)
+        interview = await _new(interviews, key, move)
+    return replace(
+        interview,
+        max_tasks=move.max_tasks or interview.max_tasks,
+        export_format=move.export_format or interview.export_format,
+        plan=key.plan or interview.plan,
+    ), move
 
-    async def find(self, key: PlanKey, session_id: str) -> Interview:
-        interview = await self._interviews.get(key, session_id)
-        if interview is None:
-            message = f"This project has no interview {shorten(session_id, 100)!r}."
-            raise ApmError(
-                Code.INTERVIEW_NOT_FOUND, message, again("start one", sessionId=None), nextAction="start_new_interview"
-            )
+
+async def _new(interviews: Interviews, key: PlanKey, move: Move) -> Interview:
+    if move.generate and not move.response:
+        # Planning one document again and again makes one session.
+        same = f"session-{digest(move.document_hash, key.plan, move.max_tasks)[:12]}"
+        stored = await interviews.get(key, same)
+        if stored is None or (stored.document_hash == move.document_hash and not stored.answers):
+            return stored or Interview(same, Brief())
+    return Interview(f"session-{secrets.token_hex(6)}", Brief())
+
+
+def turn(work: Planning, interview: Interview, move: Move) -> Job[Interview]:
+    async def job() -> Interview:
+        work.usage.planner = "outline"  # until a model is asked
+        moved = await _answered(work, interview, move.response)
+        # The first question is ready at once, and asking again without an answer costs nothing.
+        if work.advisers.model and moved.revision and not moved.question and moved.stage != Stage.REVIEW:
+            await work.run.report(30, "Thinking of the next question")
+            question = await _tailored_question(work, moved)
+        else:
+            question = moved.question if moved.stage != Stage.REVIEW else ""
+        moved = replace(moved, question=question or await asyncio.to_thread(rules.fixed_question, moved))
+        if rules.CUT_SHORT in moved.question and not moved.export_format:
+            export = remedy("interview", "save all of it", sessionId=moved.id, exportFormat="markdown")
+            work.usage.warn("REPLY_SHORTENED", "The review shows only the start of the brief.", export)
+        return await _store(work, moved)
+
+    return job
+
+
+async def conclude(work: Planning, interview: Interview, move: Move) -> Interview:
+    """Take in an answer that came with the order to generate, and leave the interview at its review."""
+    interview = replace(await _answered(work, interview, move.response), stage=Stage.REVIEW)
+    question = await asyncio.to_thread(rules.fixed_question, interview)
+    return await _store(work, replace(interview, question=question))
+
+
+async def _store(work: Planning, interview: Interview) -> Interview:
+    stored = await work.interviews.get(work.key, interview.id)
+    if stored and replace(stored, revision=interview.revision) == interview:
+        return stored
+    return await work.interviews.save(work.key, interview)
+
+
+async def _answered(work: Planning, interview: Interview, response: str) -> Interview:
+    brief = interview.brief
+    if not response:
         return interview
-
-    async def locate(self, key: PlanKey, move: Move) -> tuple[Interview, Move]:
-        """Give the move's interview with its settings taken in, and the move settled. No document need be read."""
-        if move.session_id:
-            interview = await self.find(key, move.session_id)
-            move = move.settled(interview.stage).less_what_was_taken(interview)
-        else:
-            move = move.settled(None)
-            interview = await self._new(key, move)
-        return replace(
-            interview,
-            max_tasks=move.max_tasks or interview.max_tasks,
-            export_format=move.export_format or interview.export_format,
-            plan=key.plan or interview.plan,
-        ), move
-
-    async def _new(self, key: PlanKey, move: Move) -> Interview:
-        if move.generate and not move.response:
-            # Planning one document again and again makes one session.
-            same = f"session-{digest(move.document_hash, key.plan, move.max_tasks)[:12]}"
-            stored = await self._interviews.get(key, same)
-            if stored is None or (stored.document_hash == move.document_hash and not stored.answers):
-                return stored or Interview(same, Brief())
-        return Interview(f"session-{secrets.token_hex(6)}", Brief())
-
-    def turn(self, key: PlanKey, interview: Interview, move: Move) -> Job[Turn]:
-        async def job(run: Run) -> Turn:
-            consultation = Consultation(self._advisers, run, Usage("outline"))
-            moved = await self._answered(interview, move.response, consultation)
-            # The first question is ready at once, and asking again without an answer costs nothing.
-            if self._advisers.model and moved.revision and not moved.question and moved.stage != Stage.REVIEW:
-                await run.report(30, "Thinking of the next question")
-                question = await _tailored_question(moved, move.repository, consultation)
-            else:
-                question = moved.question if moved.stage != Stage.REVIEW else ""
-            moved = replace(moved, question=question or await asyncio.to_thread(rules.fixed_question, moved))
-            if rules.CUT_SHORT in moved.question and not moved.export_format:
-                export = remedy("interview", "save all of it", sessionId=moved.id, exportFormat="markdown")
-                consultation.usage.warn("REPLY_SHORTENED", "The review shows only the start of the brief.", export)
-            return Turn(await self._store(key, moved), consultation.usage)
-
-        return job
-
-    async def conclude(self, key: PlanKey, interview: Interview, move: Move, talk: Consultation) -> Interview:
-        """Take in an answer that came with the order to generate, and leave the interview at its review."""
-        interview = replace(await self._answered(interview, move.response, talk), stage=Stage.REVIEW)
-        question = await asyncio.to_thread(rules.fixed_question, interview)
-        return await self._store(key, replace(interview, question=question))
-
-    async def _store(self, key: PlanKey, interview: Interview) -> Interview:
-        stored = await self._interviews.get(key, interview.id)
-        if stored and replace(stored, revision=interview.revision) == interview:
-            return stored
-        return await self._interviews.save(key, interview)
-
-    async def _answered(self, interview: Interview, response: str, consultation: Consultation) -> Interview:
-        brief = interview.brief
-        if not response:
-            return interview
-        if interview.stage != Stage.REVIEW:
-            if not rules.is_skip(response):
-                brief = await asyncio.to_thread(apply_answer, brief, interview.stage, response)
-        elif rules.is_bare_refusal(response) or rules.is_skip(response):
-            consultation.usage.warn("BRIEF_UNCHANGED", 'Say what to change in the brief, or answer "yes".')
-            return interview
-        else:
-            amend = amending.by_model if self._advisers.model else amending.by_rules
-            brief = await amend(brief, response, consultation)
-            if brief == interview.brief:
-                message = "That changed nothing in the brief. Reword it."
-                consultation.usage.warn("BRIEF_UNCHANGED", message, amending.ANSWER_AGAIN)
-        return replace(interview.answered(response, brief), question="")
+    if interview.stage != Stage.REVIEW:
+        if not rules.is_skip(response):
+            brief = await asyncio.to_thread(apply_answer, brief, interview.stage, response)
+    elif rules.is_bare_refusal(response) or rules.is_skip(response):
+        work.usage.warn("BRIEF_UNCHANGED", 'Say what to change in the brief, or answer "yes".')
+        return interview
+    else:
+        amend = amending.by_model if work.advisers.model else amending.by_rules
+        brief = await amend(brief, response, work)
+        if brief == interview.brief:
+            message = "That changed nothing in the brief. Reword it."
+            work.usage.warn("BRIEF_UNCHANGED", message, amending.ANSWER_AGAIN)
+    return replace(interview.answered(response, brief), question="")
 
 
-async def _tailored_question(interview: Interview, repository: str, consultation: Consultation) -> str:
-    from apm_brief.application.models.answers import Question
+async def _tailored_question(work: Planning, interview: Interview) -> str:
+    from apm_brief.application.answers import Question
 
     said = "\n\n".join(f"{answer.stage}: {shorten(answer.response, 4000)}" for answer in interview.answers[-12:])
     brief = await asyncio.to_thread(describe_brief, interview.brief)
-    material = sections(brief=brief, answers=said, repository=repository)
+    material = work.material(brief=brief, answers=said)
     instructions = prompt(
         "interview", stage=interview.stage, usual=rules.fixed_question(replace(interview, brief=Brief()))
     )
-    answer = await consultation.ask(f"question-{digest(material)}", instructions, material, Question)
+    answer = await work.ask(f"question-{digest(material)}", instructions, material, Question)
     return rules.with_known_answer(answer.question, interview)

@@ -1,19 +1,19 @@
 """Having the model draft tasks: a small plan in one answer, a large one as an outline and then batches of details."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from apm_brief.application.models.answers import NewTasks, TaskDetails, TaskOutline
-from apm_brief.application.models.consultation import Consultation, in_batches, prompt
+from apm_brief.application.answers import NewTasks, TaskDetails, TaskOutline
+from apm_brief.application.planning import Planning, in_batches, prompt
+from apm_brief.application.ports import OnText
 from apm_brief.application.proposals.writing import PLAN_REPAIRED
 from apm_brief.domain.briefs.drift import Drift
 from apm_brief.domain.outline.drafting import Drafting
 from apm_brief.domain.plans import briefing
 from apm_brief.domain.plans.fields import Fields
-from apm_brief.domain.plans.plan import Plan, PlanRequirement, digest
+from apm_brief.domain.plans.plan import Plan, Requirement, digest
 from apm_brief.domain.proposals.proposal import Entry
 from apm_errors import listing
-from apm_operations import Run
 from apm_text import counted, shorten
 
 MOST_IN_ONE_ANSWER = 10
@@ -39,12 +39,10 @@ def background(drift: Drift) -> str:
 
 
 class ModelDrafting:
-    def __init__(self, drift: Drift, plan: Plan, repository: str, consultation: Consultation, run: Run) -> None:
+    def __init__(self, work: Planning, drift: Drift, plan: Plan) -> None:
         self._drift = drift
         self._plan = plan
-        self._repository = repository
-        self._consultation = consultation
-        self._run = run
+        self._work = work
         self._labels = Labels(drift)
         self._topic = digest(*(new.origin for new in drift.fresh))
 
@@ -52,8 +50,8 @@ class ModelDrafting:
         at_once = max_tasks <= MOST_IN_ONE_ANSWER
         instructions = prompt("generate", max_tasks=max_tasks) + "\n\n" + prompt("details") * at_once
         material = self._material(self._labels.fresh, ROOM_FOR_REQUIREMENTS, already_built=self._already_built())
-        await self._run.report(2, "Asking the model for tasks")
-        ask, topic = self._consultation.ask, f"tasks-{self._topic}"
+        await self._work.run.report(2, "Asking the model for tasks")
+        ask, topic = self._work.ask, f"tasks-{self._topic}"
         if at_once:
             tasks = await ask(topic, instructions, material, NewTasks, self._counting(max_tasks, 90))
             entries = [task.entry() for task in tasks.tasks]
@@ -61,7 +59,7 @@ class ModelDrafting:
             outline = await ask(topic, instructions, material, TaskOutline, self._counting(max_tasks, 30))
             entries = await self._detailed([task.entry() for task in outline.tasks], max_tasks)
         drafting = Drafting(self._drift, self._plan)
-        origin = f"{self._consultation.usage.planner}:{self._drift.brief.key}/{self._topic}"
+        origin = f"{self._work.usage.planner}:{self._drift.brief.key}/{self._topic}"
         entries = [
             replace(self._labels.resolved(entry), origin=drafting.unused(f"{origin}/{number}"))
             for number, entry in enumerate(entries, 1)
@@ -72,19 +70,19 @@ class ModelDrafting:
         done = self._drift.already_built
         return ", ".join(known.id for known in self._labels.fresh if known.origin in done)
 
-    def _material(self, requirements: Sequence[PlanRequirement], room: int, **more: str) -> str:
-        return briefing.sections(
+    def _material(self, requirements: Sequence[Requirement], room: int, **more: str) -> str:
+        return self._work.material(
+            None,
             brief=background(self._drift),
-            repository=self._repository,
             existing_plan=briefing.overview(self._plan),
             requirements=briefing.state(requirements, room),
             **more,
         )
 
-    def _counting(self, most: int, share: int) -> Callable[[str], Awaitable[None]]:
+    def _counting(self, most: int, share: int) -> OnText:
         async def on_text(text: str) -> None:
             if begun := min(text.count('"title"'), most):
-                await self._run.report(2 + share * (begun - 1) / most, f"Writing task {begun} of at most {most}")
+                await self._work.run.report(2 + share * (begun - 1) / most, f"Writing task {begun} of at most {most}")
 
         return on_text
 
@@ -100,15 +98,15 @@ class ModelDrafting:
             requirements = [known for known in self._labels.fresh if known.id.casefold() in cited]
             material = self._material(requirements, 100_000, new_plan=whole, tasks_to_detail=wanted)
             instructions = f"{prompt('detail_batch')}\n\n{prompt('details')}"
-            answer = await self._consultation.ask(f"details-{digest(wanted)}", instructions, material, TaskDetails)
+            answer = await self._work.ask(f"details-{digest(wanted)}", instructions, material, TaskDetails)
             found.update({detail.ref: detail.entry().fields for detail in answer.tasks if detail.ref in dict(batch)})
             message = f"Detailed {len(found)} of {counted(len(numbered), 'task')}"
-            await self._run.report(32 + 60 * len(found) / len(numbered), message)
+            await self._work.run.report(32 + 60 * len(found) / len(numbered), message)
 
-        await self._run.report(32, f"Outlined {counted(len(numbered), 'task')}")
-        await self._consultation.each(in_batches(numbered, DETAILS_PER_BATCH), detail)
+        await self._work.run.report(32, f"Outlined {counted(len(numbered), 'task')}")
+        await self._work.each(in_batches(numbered, DETAILS_PER_BATCH), detail)
         if bare := [repr(entry.title) for name, entry in numbered if not found.get(name)]:
-            self._consultation.usage.warn(PLAN_REPAIRED, f"The model gave no details for {listing(bare)}.")
+            self._work.usage.warn(PLAN_REPAIRED, f"The model gave no details for {listing(bare)}.")
         return [entry.setting(found.get(name, {})) for name, entry in numbered] + entries[max_tasks:]
 
     def _capped(self, entries: list[Entry], max_tasks: int) -> list[Entry]:
@@ -129,5 +127,5 @@ class ModelDrafting:
             origin=f"{rest[0].origin}+",
         )
         message = f"The model made {len(entries)} tasks and the cap is {max_tasks}"
-        self._consultation.usage.warn(PLAN_REPAIRED, f"{message}, so the last {len(rest)} became subtasks of one.")
+        self._work.usage.warn(PLAN_REPAIRED, f"{message}, so the last {len(rest)} became subtasks of one.")
         return [*kept, group]

@@ -2,46 +2,43 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from apm_brief.application.plans.revising import Revising
-from apm_brief.application.ports import Plans, Usage, Writing
-from apm_brief.application.proposals.writing import Writer
+from apm_brief.application.planning import Job, Planning
+from apm_brief.application.proposals.writing import write
 from apm_brief.application.tasks.expansion import replaceable
-from apm_brief.domain.plans.plan import Plan, PlanKey, digest
+from apm_brief.domain.plans.plan import Plan, digest
+from apm_brief.domain.proposals.batch import Difference
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 from apm_brief.domain.proposals.review import Fault, Review
-from apm_brief.domain.proposals.tokens import Job, Token
+from apm_brief.domain.proposals.tokens import Order, Token
 from apm_errors import ApmError, Code, invalid, listing
 from apm_text import counted, shorten
 
 MOST_ENTRIES = 2000
 
 
-async def prepare_submission(
-    plans: Plans, key: PlanKey, entries: Sequence[Entry], parent_id: str, token: Token | None, dry_run: bool
-) -> Callable[[], Awaitable[Revising]]:
+async def submit(work: Planning, entries: Sequence[Entry], parent_id: str, token: Token | None) -> Job[Difference]:
     """Give what writes a submission, or refuse it with every fault, since an agent can do better than a repair."""
     if not entries:
         raise invalid("tasks", "is empty. Give at least one task or edit.")
     if sum(1 + len(entry.subtasks) for entry in entries) > MOST_ENTRIES:
         raise ApmError(Code.LIMIT_EXCEEDED, f"Submit at most {MOST_ENTRIES:,} tasks and subtasks at a time.")
-    usage = Usage("agent")
-    plan = await _part_that_will_do(plans, key, _under(parent_id, entries), token)
-    plan = usage.saw(plan or await plans.read(key, missing_ok=not (parent_id or token)))
+    plan = await _part_that_will_do(work, _under(parent_id, entries), token)
+    plan = plan or await work.read(missing_ok=not (parent_id or token))
     review = await asyncio.to_thread(_reviewed, entries, parent_id, token, plan)
     if review.faults:
         raise _refusal(Code.LIMIT_EXCEEDED if review.is_over_limit else Code.INVALID_ARGUMENT, review.faults)
 
-    async def write() -> Revising:
-        difference = await Writer(plans, key, Writing("submit", dry_run), usage).write(review)
+    async def job() -> Difference:
+        difference = await write(work, review)
         if present := [task.id for task in difference.present]:
             message = f"These were submitted before, and not added again: {listing(present)}."
-            usage.warn("ALREADY_SUBMITTED", message)
-        return Revising(difference, usage)
+            work.usage.warn("ALREADY_SUBMITTED", message)
+        return difference
 
-    return write
+    return job
 
 
 def _under(parent_id: str, entries: Sequence[Entry]) -> Proposal:
@@ -50,13 +47,13 @@ def _under(parent_id: str, entries: Sequence[Entry]) -> Proposal:
     return Proposal(tuple(entries))
 
 
-async def _part_that_will_do(plans: Plans, key: PlanKey, proposal: Proposal, token: Token | None) -> Plan | None:
+async def _part_that_will_do(work: Planning, proposal: Proposal, token: Token | None) -> Plan | None:
     """Read no more than it takes to check the usual answer to an order about one task."""
     task_id = proposal.only_task()
-    if not task_id or (token and token.job in (Job.REVISE, Job.REPLACE)):
+    if not task_id or (token and token.job in (Order.REVISE, Order.REPLACE)):
         return None
     try:
-        plan = await plans.read_around(key, task_id)
+        plan = await work.read(task_id)
     except ApmError as error:
         if error.code in (Code.TASK_NOT_FOUND, Code.PLAN_NOT_FOUND):
             return None  # which is one fault among others
@@ -81,7 +78,7 @@ def _refusal(code: Code, faults: list[Fault]) -> ApmError:
 
 
 def _implied_parent(token: Token, plan: Plan) -> str:
-    if token.job not in (Job.EXPAND, Job.REPLACE) or len(token.fingerprints) > 1:
+    if token.job not in (Order.EXPAND, Order.REPLACE) or len(token.fingerprints) > 1:
         return ""
     for task in plan.tasks:
         if task.fingerprint in token.fingerprints:
@@ -91,11 +88,11 @@ def _implied_parent(token: Token, plan: Plan) -> str:
 
 def _answering(token: Token, proposal: Proposal, plan: Plan) -> Proposal:
     """Hold a proposal to its work order."""
-    if token.job == Job.REVISE:
+    if token.job == Order.REVISE:
         if token != Token.for_plan(plan):
             raise _stale("the plan has")
         return replace(proposal, spares_started=True)
-    if token.job == Job.UPDATE:
+    if token.job == Order.UPDATE:
         task = next((task for task in plan.everything() if task.fingerprint in token.fingerprints), None)
         if task is None:
             raise _stale("its task has")
@@ -112,7 +109,7 @@ def _answering(token: Token, proposal: Proposal, plan: Plan) -> Proposal:
     edited = {subtask.id for entry in entries for subtask in entry.subtasks}
     split = [task for task in tasks if any(entry.id == task.id and entry.subtasks for entry in entries)]
     going = (subtask for task in split for subtask in replaceable(task) if subtask.id not in edited)
-    return Proposal(entries, replaced=tuple(going) if token.job == Job.REPLACE else ())
+    return Proposal(entries, replaced=tuple(going) if token.job == Order.REPLACE else ())
 
 
 def _stale(what: str) -> ApmError:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from apm_brief.application.models.consultation import prompt
-from apm_brief.application.ports import Usage
+from apm_brief.application.planning import prompt
 from apm_brief.domain.plans import briefing
 from apm_brief.domain.plans.plan import Plan, Task
 from apm_brief.domain.proposals.tokens import Token
@@ -17,21 +16,20 @@ class WorkOrder:
     instructions: str
     context: str
     token: Token
-    usage: Usage
     parent_id: str = ""
 
 
-def order_to_refine(plan: Plan, tasks: Sequence[Task], usage: Usage) -> WorkOrder:
+def order_to_refine(plan: Plan, tasks: Sequence[Task]) -> WorkOrder:
     """Ask for the outline's tasks to be improved. The reply shows them, so the order does not."""
     context = briefing.sections(requirements=briefing.state(briefing.cited_by(plan, *tasks), 8000))
-    return WorkOrder(f"{prompt('order_refine')}\n\n{prompt('order_changes')}", context, Token.for_plan(plan), usage)
+    return WorkOrder(f"{prompt('order_refine')}\n\n{prompt('order_changes')}", context, Token.for_plan(plan))
 
 
-def order_to_revise(plan: Plan, request: str, usage: Usage) -> WorkOrder:
+def order_to_revise(plan: Plan, request: str) -> WorkOrder:
     context = briefing.sections(
         request=request,
         open_tasks=briefing.describe_all([task for task in plan.tasks if not task.is_closed], 20_000),
         done_tasks=briefing.overview(Plan(task for task in plan.tasks if task.status == "done"), 4000),
         requirements=briefing.state((known for known in plan.requirements.values() if not known.retired), 4000),
     )
-    return WorkOrder(f"{prompt('revise')}\n\n{prompt('order_changes')}", context, Token.for_plan(plan), usage)
+    return WorkOrder(f"{prompt('revise')}\n\n{prompt('order_changes')}", context, Token.for_plan(plan))

@@ -1,10 +1,9 @@
 """The one way that a proposal reaches a plan: reviewed, then written as a whole or not at all."""
 
 import asyncio
-from dataclasses import dataclass
 
-from apm_brief.application.ports import Plans, Usage, Writing
-from apm_brief.domain.plans.plan import Plan, PlanKey
+from apm_brief.application.planning import Planning
+from apm_brief.domain.plans.plan import Plan
 from apm_brief.domain.proposals.batch import Difference, batch_of, difference_of
 from apm_brief.domain.proposals.proposal import Proposal
 from apm_brief.domain.proposals.review import Review
@@ -15,44 +14,35 @@ PLAN_REPAIRED = "PLAN_REPAIRED"
 _MOST_REPAIRS_TOLD = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Writer:
-    plans: Plans
-    key: PlanKey
-    writing: Writing
-    usage: Usage
+async def write_mended(work: Planning, proposal: Proposal, plan: Plan, conflict: ApmError | None = None) -> Difference:
+    """Write a model's or the outline's proposal, telling of each repair. `conflict` is what a CONFLICT becomes."""
+    review = await asyncio.to_thread(Review, proposal, plan)
+    repairs = [fault for fault in review.faults if fault.repair]
+    for fault in repairs[:_MOST_REPAIRS_TOLD]:
+        work.usage.warn(PLAN_REPAIRED, f"In the draft, {fault.place} {fault.problem}; AgentPM {fault.repair}.")
+    if len(repairs) > _MOST_REPAIRS_TOLD:
+        work.usage.warn(PLAN_REPAIRED, f"It made {counted(len(repairs) - _MOST_REPAIRS_TOLD, 'more repair')}.")
+    try:
+        return await write(work, review)
+    except ApmError as error:
+        if conflict is None or error.code != Code.CONFLICT:
+            raise
+        raise conflict.adding("", cause=error.message) from None
 
-    async def mended(self, proposal: Proposal, plan: Plan, conflict: ApmError | None = None) -> Difference:
-        """Write a model's or the outline's proposal, telling of each repair. `conflict` is what a CONFLICT becomes."""
-        review = await asyncio.to_thread(Review, proposal, plan)
-        repairs = [fault for fault in review.faults if fault.repair]
-        for fault in repairs[:_MOST_REPAIRS_TOLD]:
-            self.usage.warn(PLAN_REPAIRED, f"In the draft, {fault.place} {fault.problem}; AgentPM {fault.repair}.")
-        if len(repairs) > _MOST_REPAIRS_TOLD:
-            self.usage.warn(PLAN_REPAIRED, f"It made {counted(len(repairs) - _MOST_REPAIRS_TOLD, 'more repair')}.")
-        try:
-            return await self.write(review)
-        except ApmError as error:
-            if conflict is None or error.code != Code.CONFLICT:
-                raise
-            raise conflict.adding("", cause=error.message) from None
 
-    async def write(self, review: Review) -> Difference:
-        batch = await asyncio.to_thread(batch_of, review)
-        difference = Difference()
-        if batch.changes:
-            applied = await self.plans.apply(self.key, batch, self.writing)
-            self.usage.plan_location = applied.location
-            difference = await asyncio.to_thread(difference_of, batch, applied.outcomes)
-            difference.change_id = applied.change_id
-        difference.left_alone = review.left_alone
-        difference.dry_run = self.writing.dry_run
-        self._warn_of_lost_edges(review)
-        return difference
-
-    def _warn_of_lost_edges(self, review: Review) -> None:
-        if replaced := {task.id for task in review.proposal.replaced}:
-            waiting = (task.id for task in review.plan.everything() if replaced.intersection(task.dependencies))
-            if others := [name for name in waiting if name not in replaced]:
-                message = f"{listing(others)} waited for subtasks that were replaced. Add the edges that still apply."
-                self.usage.warn("DEPENDENCIES_REMOVED", message)
+async def write(work: Planning, review: Review) -> Difference:
+    batch = await asyncio.to_thread(batch_of, review)
+    difference = Difference()
+    if batch.changes:
+        applied = await work.plans.apply(work.key, batch, work.writing)
+        work.usage.plan_location = applied.location
+        difference = await asyncio.to_thread(difference_of, batch, applied.outcomes)
+        difference.change_id = applied.change_id
+    difference.left_alone = review.left_alone
+    difference.dry_run = work.writing.dry_run
+    if replaced := {task.id for task in review.proposal.replaced}:
+        waiting = (task.id for task in review.plan.everything() if replaced.intersection(task.dependencies))
+        if others := [name for name in waiting if name not in replaced]:
+            message = f"{listing(others)} waited for subtasks that were replaced. Add the edges that still apply."
+            work.usage.warn("DEPENDENCIES_REMOVED", message)
+    return difference

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import msgspec
 
@@ -12,7 +13,7 @@ from apm_brief.domain.research import Research
 from apm_text import escape_block, escape_inline, timestamp
 
 
-def expansion_command(row: Assessment) -> str:
+def _command(row: Assessment) -> str:
     return f"apm_task_modify --action=expand --id={row.task.id} --num={row.subtasks}"
 
 
@@ -28,20 +29,22 @@ class Report:
     def average(self) -> float:
         return round(sum(row.score for row in self.rows) / len(self.rows), 1) if self.rows else 0
 
-    def to_json(self) -> str:
-        rows = [
+    def json_rows(self) -> list[dict[str, Any]]:
+        return [
             {
                 "taskId": row.task.id,
                 "title": row.task.title,
                 "complexity": row.score,
                 "recommendedSubtasks": row.subtasks,
                 "expansionPrompt": row.guidance,
-                "expansionCommand": expansion_command(row),
+                "expansionCommand": _command(row),
                 "reasoning": row.reasoning,
                 "factors": row.factors,
             }
             for row in self.rows
         ]
+
+    def to_json(self) -> str:
         metadata = {
             "generated": timestamp(self.generated),
             "threshold": int(self.threshold) if self.threshold % 1 == 0 else self.threshold,
@@ -50,7 +53,11 @@ class Report:
             "generatedBy": self.generated_by,
             "version": 1,
         }
-        report = {"tasks": rows, "metadata": metadata, **({"research": self.research} if self.research else {})}
+        report = {
+            "tasks": self.json_rows(),
+            "metadata": metadata,
+            **({"research": self.research} if self.research else {}),
+        }
         return msgspec.json.format(msgspec.json.encode(report)).decode() + "\n"
 
     def to_markdown(self) -> str:
@@ -86,7 +93,7 @@ class Report:
         if urgent:
             lines += [
                 "- **Action Required:** This task should be broken down into subtasks",
-                f"- **Expansion Command:** `{' '.join(expansion_command(row).replace('`', '').split())}`",
+                f"- **Expansion Command:** `{' '.join(_command(row).replace('`', '').split())}`",
                 f"\n**Expansion Guidance:** {escape_inline(row.guidance)}",
             ]
         return "\n".join(lines)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
+from apm_brief.domain.plans.plan import Requirement
+
 Priority = Literal["high", "medium", "low"]
 
 _WORD = re.compile(r"\w[\w+#]*")
@@ -90,14 +92,6 @@ class Brief:
     key: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Requirement:
-    # Survives reordering, saving again, and edits to anything but the feature's title.
-    origin: str
-    title: str
-    text: str
-
-
 def open_stages(brief: Brief) -> tuple[Stage, ...]:
     """Give the stages that the brief says nothing about. Review is always open."""
     known = {
@@ -124,7 +118,7 @@ def requirements_of(brief: Brief) -> tuple[Requirement, ...]:
         seen[unique] += 1
         origin = f"{key}/{unique}" if seen[unique] == 1 else f"{key}/{unique}~{seen[unique]}"
         title = f"{feature.label}: {feature.title}" if feature.label else feature.title
-        requirements.append(Requirement(origin, title, _statement(feature)))
+        requirements.append(Requirement("", origin, title, _statement(feature)))
     return tuple(requirements)
 
 

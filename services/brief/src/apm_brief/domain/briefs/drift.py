@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from apm_brief.domain.briefs.brief import Brief, Feature, fold, key_of, requirements_of
-from apm_brief.domain.plans.plan import Plan, PlanRequirement
+from apm_brief.domain.plans.plan import Plan, Requirement
 
 PLACEMENT = "\n\nPlace in the plan:\n"
 _ALIKE = 0.7
@@ -17,10 +17,10 @@ class Drift:
     brief: Brief  # keyed as the plan knows it
     is_known: bool  # whether the plan was made from an earlier form of this brief
     # A requirement that the plan has, even as a retired one, carries its id.
-    current: tuple[PlanRequirement, ...]
-    fresh: tuple[PlanRequirement, ...]
-    changed: tuple[tuple[PlanRequirement, PlanRequirement], ...]  # as it was, and as it is
-    gone: tuple[PlanRequirement, ...]
+    current: tuple[Requirement, ...]
+    fresh: tuple[Requirement, ...]
+    changed: tuple[tuple[Requirement, Requirement], ...]  # as it was, and as it is
+    gone: tuple[Requirement, ...]
 
     @property
     def planned(self) -> set[str]:
@@ -32,7 +32,7 @@ class Drift:
         return {new.origin for new, feature in zip(self.current, self.brief.features, strict=True) if feature.done}
 
     @property
-    def updates(self) -> tuple[PlanRequirement, ...]:
+    def updates(self) -> tuple[Requirement, ...]:
         retired = (replace(known, retired=True) for known in self.gone)
         return (*self.fresh, *(new for _, new in self.changed), *retired)
 
@@ -68,9 +68,9 @@ def compare(brief: Brief, plan: Plan, *, revising: bool) -> Drift:
     )
 
 
-def _stated(brief: Brief) -> list[PlanRequirement]:
+def _stated(brief: Brief) -> list[Requirement]:
     return [
-        PlanRequirement("", stated.origin, stated.title, stated.text + _placement(feature))
+        replace(stated, text=stated.text + _placement(feature))
         for stated, feature in zip(requirements_of(brief), brief.features, strict=True)
     ]
 
@@ -83,7 +83,7 @@ def _placement(feature: Feature) -> str:
     return PLACEMENT + told if told else ""
 
 
-def _wording(requirement: PlanRequirement) -> tuple[str, ...]:
+def _wording(requirement: Requirement) -> tuple[str, ...]:
     """Ignore letter case and spacing, but not punctuation: "< 5" is not "> 5"."""
     texts = (requirement.origin, requirement.title, requirement.text)
     return tuple("".join(text.casefold().split()) for text in texts)
@@ -92,10 +92,10 @@ def _wording(requirement: PlanRequirement) -> tuple[str, ...]:
 def _known_key(brief: Brief, plan: Plan, revising: bool) -> str:
     """Recognise a retitled document by its features. Unless it is said to be a revision, most must be unchanged."""
 
-    def marks(requirements: Sequence[PlanRequirement]) -> set[tuple[str, str]]:
+    def marks(requirements: Sequence[Requirement]) -> set[tuple[str, str]]:
         return {(known.origin.partition("/")[2], "" if revising else fold(known.text)) for known in requirements}
 
-    by_key: dict[str, list[PlanRequirement]] = {}
+    by_key: dict[str, list[Requirement]] = {}
     for known in plan.requirements.values():
         if "/" in known.origin:
             by_key.setdefault(known.origin.partition("/")[0], []).append(known)
@@ -106,20 +106,20 @@ def _known_key(brief: Brief, plan: Plan, revising: bool) -> str:
     return key if shared > len(own) / (4 if revising else 2) else key_of(brief)
 
 
-def _renamed(missing: Sequence[PlanRequirement], new: Sequence[PlanRequirement]) -> dict[str, PlanRequirement]:
+def _renamed(missing: Sequence[Requirement], new: Sequence[Requirement]) -> dict[str, Requirement]:
     """Pair requirements that vanished with new ones that say nearly the same, by the new one's origin."""
     if len(missing) * len(new) > _MOST_PAIRS_COMPARED:
         return {}
     words = {known.origin: _words(known) for known in (*missing, *new)}
     scored = [(_likeness(words[old.origin], words[known.origin]), old, known) for old in missing for known in new]
-    pairs: dict[str, PlanRequirement] = {}
+    pairs: dict[str, Requirement] = {}
     for likeness, old, known in sorted(scored, key=lambda pair: -pair[0]):
         if likeness >= _ALIKE and known.origin not in pairs and old not in pairs.values():
             pairs[known.origin] = old
     return pairs
 
 
-def _words(requirement: PlanRequirement) -> tuple[set[str], set[str]]:
+def _words(requirement: Requirement) -> tuple[set[str], set[str]]:
     body = set(fold(requirement.text.partition(PLACEMENT)[0]).split())
     return body | set(fold(requirement.title).split()), body
 

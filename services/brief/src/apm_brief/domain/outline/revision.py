@@ -10,7 +10,7 @@ from apm_brief.domain.briefs.drift import PLACEMENT, Drift
 from apm_brief.domain.outline import Draft, draft_outline
 from apm_brief.domain.outline.drafting import Drafting, ref_of
 from apm_brief.domain.plans.fields import BODY, Fields
-from apm_brief.domain.plans.plan import Plan, PlanRequirement, Task
+from apm_brief.domain.plans.plan import Plan, Requirement, Task
 from apm_brief.domain.proposals.proposal import Entry
 
 
@@ -86,7 +86,7 @@ class OutlineRevision:
         [group] = draft_outline(self._drift.brief, 1).tasks
         return {part.requirements: part for part in reversed(group.subtasks)}
 
-    def _follow(self, task: Task, old: PlanRequirement, new: PlanRequirement) -> None:
+    def _follow(self, task: Task, old: Requirement, new: Requirement) -> None:
         is_subtask = self._plan.parent(task) is not None
         model = (self._as_subtasks if is_subtask else self._as_tasks).get((new.origin,))
         if model and _stated(old, "Priority") != _stated(new, "Priority"):
@@ -100,12 +100,12 @@ class OutlineRevision:
         if not is_subtask:
             self._follow_steps(task, model, old, new)
 
-    def _rewrite(self, task: Task, model: Entry, old: PlanRequirement, new: PlanRequirement) -> None:
+    def _rewrite(self, task: Task, model: Entry, old: Requirement, new: Requirement) -> None:
         self._edit(task, {name: _merged(task.text(name), model.text(name), old, new) for name in BODY})
         if old.title != new.title and _says(old.title, task.title):
             self._edit(task, {"title": model.title})
 
-    def _follow_steps(self, task: Task, model: Entry, old: PlanRequirement, new: PlanRequirement) -> None:
+    def _follow_steps(self, task: Task, model: Entry, old: Requirement, new: Requirement) -> None:
         wanted = {fold(step.title): step for step in model.subtasks}
         present = {fold(subtask.title): subtask for subtask in task.subtasks if subtask.status != "cancelled"}
         for title, subtask in present.items():
@@ -145,7 +145,7 @@ class OutlineRevision:
                 yield from ((model, origin, task) for task in self._owners(self._drift.earlier_origin(origin)))
 
 
-def _stated(requirement: PlanRequirement, fact: str) -> Sequence[str]:
+def _stated(requirement: Requirement, fact: str) -> Sequence[str]:
     return [told for told in requirement.text.partition(PLACEMENT)[2].splitlines() if told.startswith(f"{fact}:")]
 
 
@@ -157,7 +157,7 @@ def _lists(text: str, folded_title: str) -> bool:
     return any(fold(line) == folded_title for line in text.splitlines())
 
 
-def _merged(present: str, drafted: str, old: PlanRequirement, new: PlanRequirement) -> str:
+def _merged(present: str, drafted: str, old: Requirement, new: Requirement) -> str:
     """Take the new draft's text, and keep the lines that someone added to the old one."""
     was = f"{old.title}\n{old.text}"
     dropped = [line for line in was.splitlines() if fold(line) and not _lists(f"{new.title}\n{new.text}", fold(line))]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from apm_brief.domain.briefs.brief import Brief
 from apm_brief.domain.documents import write_brief
 from apm_brief.domain.plans.fields import FIELDS
-from apm_brief.domain.plans.plan import Plan, PlanRequirement, Task
+from apm_brief.domain.plans.plan import Plan, Requirement, Task
 from apm_text import shorten
 
 _IN_THE_LINE = ("title", "priority")
@@ -62,14 +62,14 @@ def describe_all(tasks: Sequence[Task], room: int) -> str:
     return within(room, (describe(task, share) for task in tasks), len(tasks), "\n\n")
 
 
-def state(requirements: Iterable[PlanRequirement], room: int = 20_000) -> str:
+def state(requirements: Iterable[Requirement], room: int = 20_000) -> str:
     listed = list(requirements)
     share = max(room // (len(listed) or 1) - 150, 0)
     texts = (f"{known.id} {shorten(known.title, 120)}\n{shorten(known.text, share)}" for known in listed)
     return within(room, texts, len(listed), "\n\n")
 
 
-def cited_by(plan: Plan, *tasks: Task) -> list[PlanRequirement]:
+def cited_by(plan: Plan, *tasks: Task) -> list[Requirement]:
     names = dict.fromkeys(name for task in tasks for name in task.requirements)
     return [plan.requirements[name] for name in names if name in plan.requirements]
 

@@ -58,9 +58,9 @@ class Task(WithFields):
 
 
 @dataclass(frozen=True, slots=True)
-class PlanRequirement:
+class Requirement:
     id: str  # empty for one that is still to be added
-    origin: str
+    origin: str  # survives reordering, saving again, and edits to anything but its feature's title
     title: str
     text: str
     retired: bool = False
@@ -70,7 +70,7 @@ class Plan:
     def __init__(
         self,
         tasks: Iterable[Task] = (),
-        requirements: Iterable[PlanRequirement] = (),
+        requirements: Iterable[Requirement] = (),
         location: str = "",
         notices: Iterable[Notice] = (),
         unread: int = 0,

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from apm_brief.domain.plans.fields import TEXTS, Fields, stored_name
-from apm_brief.domain.plans.plan import PlanRequirement, Task
+from apm_brief.domain.plans.plan import Requirement, Task
 from apm_brief.domain.proposals.review import Review
 
 
@@ -33,7 +33,7 @@ class Edge:
     wanted: bool
 
 
-Change = Create | Update | Delete | Edge | PlanRequirement
+Change = Create | Update | Delete | Edge | Requirement
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +60,7 @@ class Outcome:
 
     changed: bool
     task: Task | None = None
-    requirement: PlanRequirement | None = None
+    requirement: Requirement | None = None
 
 
 @dataclass
@@ -70,9 +70,9 @@ class Difference:
     obsolete: list[Task] = field(default_factory=list)
     left_alone: list[Task] = field(default_factory=list)
     replaced: list[Task] = field(default_factory=list)
-    added_requirements: list[PlanRequirement] = field(default_factory=list)
-    changed_requirements: list[PlanRequirement] = field(default_factory=list)
-    retired_requirements: list[PlanRequirement] = field(default_factory=list)
+    added_requirements: list[Requirement] = field(default_factory=list)
+    changed_requirements: list[Requirement] = field(default_factory=list)
+    retired_requirements: list[Requirement] = field(default_factory=list)
     present: list[Task] = field(default_factory=list)  # proposed as new, but there already
     change_id: int = 0
     dry_run: bool = False
@@ -155,7 +155,7 @@ def difference_of(batch: Batch, outcomes: Sequence[Outcome]) -> Difference:
     edited: dict[str, tuple[Task, list[str]]] = {}
     for change, outcome in zip(batch.changes, outcomes, strict=True):
         task = outcome.task
-        if isinstance(change, PlanRequirement):
+        if isinstance(change, Requirement):
             _note_requirement(difference, change, outcome)
         elif task is None or not outcome.changed:
             difference.present += [task] if task and isinstance(change, Create) else []
@@ -176,7 +176,7 @@ def difference_of(batch: Batch, outcomes: Sequence[Outcome]) -> Difference:
     return difference
 
 
-def _note_requirement(difference: Difference, put: PlanRequirement, outcome: Outcome) -> None:
+def _note_requirement(difference: Difference, put: Requirement, outcome: Outcome) -> None:
     if outcome.changed and outcome.requirement:
         known = difference.retired_requirements if put.retired else difference.changed_requirements
         (known if put.id else difference.added_requirements).append(outcome.requirement)

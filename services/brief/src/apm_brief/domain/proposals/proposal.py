@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from apm_brief.domain.plans.fields import WithFields
-from apm_brief.domain.plans.plan import PlanRequirement, Task
+from apm_brief.domain.plans.plan import Requirement, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ class Entry(WithFields):
 class Proposal:
     entries: tuple[Entry, ...] = ()
     # To add or update.
-    requirements: tuple[PlanRequirement, ...] = ()
+    requirements: tuple[Requirement, ...] = ()
     # Subtasks that give way to new ones.
     replaced: tuple[Task, ...] = ()
     # Whether tasks that are under way are off limits.

@@ -8,7 +8,7 @@ from apm_brief.domain.plans.plan import Plan, Task
 from apm_errors import invalid
 
 
-class Job(StrEnum):
+class Order(StrEnum):
     EXPAND = "expand"
     REPLACE = "replace"  # expand, in place of the subtasks that nobody has started
     UPDATE = "update"
@@ -17,24 +17,24 @@ class Job(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Token:
-    job: Job
+    job: Order
     # Of each task that the order is about or, to revise, of the plan.
     fingerprints: tuple[str, ...]
 
     @classmethod
-    def for_tasks(cls, job: Job, tasks: Iterable[Task]) -> "Token":
+    def for_tasks(cls, job: Order, tasks: Iterable[Task]) -> "Token":
         return cls(job, tuple(task.fingerprint for task in tasks))
 
     @classmethod
     def for_plan(cls, plan: Plan) -> "Token":
-        return cls(Job.REVISE, (plan.fingerprint,))
+        return cls(Order.REVISE, (plan.fingerprint,))
 
     @classmethod
     def parse(cls, text: str) -> "Token":
         job, *fingerprints = text.split("-")
-        if job not in list(Job) or not fingerprints:
+        if job not in list(Order) or not fingerprints:
             raise invalid("token", "is no work order's. Give it just as the order has it.")
-        return cls(Job(job), tuple(fingerprints))
+        return cls(Order(job), tuple(fingerprints))
 
     def __str__(self) -> str:
         return "-".join([self.job, *self.fingerprints])
