@@ -49,6 +49,7 @@ async def status(call: Call) -> Reply:
     }
     if operation.state == STATE_FAILED:
         error_json = failure(from_failure(operation.failure))["error"]
+        reply["message"] = error_json["message"]  # with its remedies
         return reply | {"interrupted": operation.interrupted, "error": error_json, "nextAction": "repeat_the_call"}
     if operation.state == STATE_RUNNING:
         return reply | operations.how_to_check(operation)

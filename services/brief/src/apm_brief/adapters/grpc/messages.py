@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any, cast
 
-from google.protobuf.json_format import ParseDict
 from google.protobuf.message import Message
 
 from apm_brief.adapters.grpc.plans import requirement_message
@@ -162,8 +161,9 @@ def expansion(made: Expansion, every_task: bool) -> pb.ExpansionResult:
 
 
 def complexity(report: Report, json_name: str, markdown_name: str) -> pb.ComplexityResult:
+    fields = pb.ComplexityRow.DESCRIPTOR.fields_by_camelcase_name
     result = pb.ComplexityResult(
-        rows=[ParseDict(row, pb.ComplexityRow()) for row in report.json_rows()],
+        rows=[pb.ComplexityRow(**{fields[key].name: row[key] for key in row}) for row in report.json_rows()],
         threshold=report.threshold,
         average=report.average,
         json_report=Document(name=json_name, content=report.to_json().encode()),
