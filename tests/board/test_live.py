@@ -1,5 +1,6 @@
 """The page follows the plan, whoever changes it."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.board.looking import button, card, column, open_task, requirements, titles
@@ -46,6 +47,19 @@ def test_an_edit_of_the_file_shows_and_the_open_task_stays_open(page, agent):
     expect(titles(page, "Review")).to_have_text(["Renamed by hand"])
     expect(titles(page, "Pending")).to_have_count(0)
     expect(shown).to_contain_text("New words")
+
+
+@pytest.mark.parametrize("script", ["", "delete Element.prototype.moveBefore"], ids=["moveBefore", "older browsers"])
+def test_a_card_keeps_the_focus_while_the_column_is_reordered(page, agent, script):
+    page.evaluate(script)
+    for title in "ABCD":
+        agent.create(title)
+    expect(titles(page, "Pending")).to_have_count(4)
+    card(page, 4).focus()
+    for priority, order in [("high", "DABC"), ("low", "ABCD")]:
+        agent.call("apm_task_modify", "update", id="4", priority=priority)
+        expect(titles(page, "Pending")).to_have_text(list(order))
+        expect(card(page, 4)).to_be_focused()
 
 
 def test_an_unreadable_plan_is_shown_as_such_until_it_is_mended(page, agent):

@@ -62,6 +62,8 @@ def test_only_the_pages_files_are_served_and_all_under_a_strict_policy(board):
         ("edit", {"uid": "1", "fields": {"title": "Blind"}, "seen": {}}, "present value of title"),
         ("edit", {"uid": "1", "fields": {"status": "done"}, "seen": {"status": "review"}}, "changed meanwhile"),
         ("edit", {"uid": "9", "fields": {}, "seen": {}}, "removed meanwhile"),
+        ("edit", {"uid": "1", "fields": {"status": ""}, "seen": {"status": "pending"}}, "status"),
+        ("create", {"title": "A", "colour": "red"}, "unknown field 'colour'"),
         ("create", {"title": 5}, "Expected `str"),
         ("create", {"title": "x" * 1_100_000}, "limit"),
         ("undo", {"changeId": 0}, "changeId"),
@@ -86,7 +88,7 @@ def test_bad_input_is_explained_and_changes_nothing(board, agent, name, body, sa
 def test_unknown_fields_of_a_task_cannot_pose_as_ours(board, agent):
     agent.write_plan(task(1, plane={"key": "X", "url": "javascript:1"}, notes="text", complexity="high"))
     shown = board.post("task", {"uid": "1"}).json()
-    assert (shown["plane"], shown["notes"], shown["complexity"]) == (None, [], 0)
+    assert (shown["plane"], shown["notes"], shown["fields"]["complexity"]) == (None, [], 0)
 
 
 def test_the_feed_gives_everything_and_then_only_what_changed(board, agent):
@@ -143,6 +145,8 @@ def test_text_that_markdown_would_lose_or_choke_on_is_shown_plain(text):
     assert prose(text) == [{"tag": "p", "children": [text]}]
 
 
-def test_the_vendored_library_is_the_one_its_page_names():
-    folder = Path(apm_gateway.board.__file__).with_name("static") / "vendor/dagre"
-    assert hashlib.sha256((folder / "dagre.esm.js").read_bytes()).hexdigest() in (folder / "README.md").read_text()
+@pytest.mark.parametrize("script", ["dagre/dagre.esm.js", "preact/preact.js"])
+def test_a_vendored_library_is_the_one_its_page_names(script):
+    file = Path(apm_gateway.board.__file__).with_name("static") / "vendor" / script
+    assert hashlib.sha256(file.read_bytes()).hexdigest() in file.with_name("README.md").read_text()
+    assert "Permission is hereby" in file.with_name("LICENSE").read_text()

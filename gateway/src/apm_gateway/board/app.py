@@ -45,7 +45,6 @@ def build_app(plan: BoardPlan, keys: Keys, closing: asyncio.Event) -> ASGIApp:
         mimetypes.add_type(kind, suffix)
     routes = [
         Route("/api/watch", watch, methods=["POST"]),
-        call("fields", reads.fields, reads.Nothing),
         call("project", reads.project, reads.Nothing),
         call("critical-path", reads.critical_path, reads.Nothing),
         call("task", reads.task, reads.OneTask),

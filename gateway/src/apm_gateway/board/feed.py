@@ -9,6 +9,7 @@ from apm_errors import ApmError, Code
 from apm_gateway.board.plan import BoardPlan
 from apm_gateway.toolkit.replies import Reply, failure
 from apm_gateway.toolkit.wording import warnings_json
+from apm_gateway.tools.fields import FIELDS, Field
 from apm_gateway.tools.task_json import task_row
 from apm_rpc.remedies import from_warnings
 
@@ -35,12 +36,24 @@ async def feed(plan: BoardPlan) -> AsyncGenerator[Reply, None]:
 def _news_json(news: WatchPlanResponse, *, whole: bool) -> Reply:
     return {
         "whole": whole,
+        "fields": list(map(_field_json, FIELDS.values())) if whole else None,
         "tasks": list(map(_row, news.tasks)),
         "removed": list(news.removed_uids),
         "ready": list(news.ready_uids),
         "unready": list(news.unready_uids),
         "location": news.info.location,
         "warnings": [warning["message"] for warning in warnings_json(from_warnings(news.info.warnings))],
+    }
+
+
+def _field_json(field: Field) -> Reply:
+    return {
+        "key": field.key,
+        "label": field.label,
+        "kind": field.kind,
+        "hint": field.description,
+        "choices": list(field.choices),
+        "editable": "edit" in field.set_by,
     }
 
 

@@ -11,7 +11,7 @@ from apm_contracts.task.v1.task_pb2 import Task
 from apm_gateway.board.plan import BoardPlan
 from apm_gateway.board.prose import prose, web_address
 from apm_gateway.toolkit.replies import Reply
-from apm_gateway.tools.fields import FIELDS
+from apm_gateway.tools.fields import FIELDS, Kind
 from apm_gateway.tools.task_json import task_json
 
 
@@ -30,21 +30,6 @@ class Search(Struct, forbid_unknown_fields=True):
 class HistoryPage(Struct, forbid_unknown_fields=True):
     id: str = ""
     cursor: str = ""
-
-
-async def fields(_plan: BoardPlan, _: Nothing) -> Reply:
-    rows = [
-        {
-            "key": key,
-            "label": each.label,
-            "kind": each.kind,
-            "help": each.description,
-            "choices": list(each.choices),
-            "setBy": each.set_by,
-        }
-        for key, each in FIELDS.items()
-    ]
-    return {"fields": rows}
 
 
 async def project(plan: BoardPlan, _: Nothing) -> Reply:
@@ -94,15 +79,11 @@ async def history(plan: BoardPlan, wanted: HistoryPage) -> Reply:
 
 
 def _panel_json(task: Task) -> Reply:
-    shown = task_json(task)
-    # A field that AgentPM does not know may have any name and any value, so none is passed on.
-    fields = {key: shown[key] for key in ("title", "description", "details", "testStrategy")}
-    notes = shown["notes"] if task.notes else []
+    fields = {key: field.read(task) for key, field in FIELDS.items()}
+    notes = task_json(task)["notes"] if task.notes else []
     return {
-        "fields": fields | {"priority": shown["priority"] if task.priority else ""},
-        "prose": {key: prose(text) for key, text in fields.items() if key != "title"},
+        "fields": fields,
+        "prose": {key: prose(text) for key, text in fields.items() if FIELDS[key].kind is Kind.TEXT},
         "notes": [note | {"text": prose(note["text"])} for note in notes],
-        "requirements": list(task.requirements),
-        "complexity": task.complexity,
         "plane": {"key": task.plane.key, "url": web_address(task.plane.url)} if task.plane.key else None,
     }

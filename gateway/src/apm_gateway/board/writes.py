@@ -1,50 +1,39 @@
 """The changes that a person can make on the board."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, ValidationError, convert
 
 from apm_contracts.common.v1.common_pb2 import PlanInfo
 from apm_contracts.task.v1.change_pb2 import Change, CreateTask, Precondition, TaskFields, UpdateTask
-from apm_contracts.task.v1.task_pb2 import PRIORITY_UNSPECIFIED
 from apm_contracts.task.v1.task_service_pb2 import ApplyChangesRequest
 from apm_contracts.task.v1.work_service_pb2 import ReleaseTaskRequest
 from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceStub
-from apm_errors import ApmError, Code, listing
+from apm_errors import ApmError, Code, invalid, listing
 from apm_gateway.board.plan import CLIENT, BoardPlan
 from apm_gateway.dispatch import identify_caller
 from apm_gateway.toolkit.replies import Reply
-from apm_gateway.tools.task_json import PRIORITIES, STATUSES
+from apm_gateway.tools.fields import FIELDS, Kind
+from apm_gateway.tools.task_json import STATUSES
 from apm_rpc.caller import current_caller
+from apm_text import shorten
+
+Fields = dict[str, Any]  # by the keys of FIELDS
+_TYPES: dict[Kind, Any] = {Kind.NUMBER: Annotated[int, Meta(ge=0, lt=2**31)], Kind.IDS: list[str], Kind.LIST: list[str]}
 
 
-def _check_status(status: str | None) -> None:
-    if status not in (None, *STATUSES):
-        raise ValueError(f"status must be one of {listing(STATUSES)}")
-
-
-class Fields(Struct, forbid_unknown_fields=True, rename="camel"):
-    title: str | None = None
-    description: str | None = None
-    details: str | None = None
-    test_strategy: str | None = None
-    status: str | None = None
-    priority: str | None = None  # empty for a subtask that has none of its own
-
-    def __post_init__(self) -> None:
-        _check_status(self.status)
-        if self.priority not in (None, "", *PRIORITIES):
-            raise ValueError(f"priority must be one of {listing(PRIORITIES)}")
-
-    def message(self) -> TaskFields:
-        return TaskFields(
-            title=self.title,
-            description=self.description,
-            details=self.details,
-            test_strategy=self.test_strategy,
-            status=STATUSES.get(self.status or ""),
-            priority=None if self.priority is None else PRIORITIES.get(self.priority, PRIORITY_UNSPECIFIED),
-        )
+def _message(values: Fields) -> TaskFields:
+    message = TaskFields()
+    for key, value in values.items():
+        if not (field := FIELDS.get(key)) or (key != "status" and "edit" not in field.set_by):
+            raise ApmError(Code.INVALID_ARGUMENT, f"The board can't set the unknown field {shorten(key, 100)!r}.")
+        if field.choices and value not in ("", *field.choices):  # a subtask may have no priority of its own
+            raise invalid(key, f"must be one of {listing(field.choices)}.")
+        try:
+            field.write(message, convert(value, _TYPES.get(field.kind, str)))
+        except ValidationError as error:
+            raise invalid(key, f"can't be read: {error}.") from None
+    return message
 
 
 class Edit(Struct, forbid_unknown_fields=True):
@@ -59,7 +48,8 @@ class Release(Struct, forbid_unknown_fields=True):
     status: str = "pending"
 
     def __post_init__(self) -> None:
-        _check_status(self.status)
+        if self.status not in STATUSES:
+            raise ValueError(f"status must be one of {listing(STATUSES)}")
 
 
 class Undo(Struct, forbid_unknown_fields=True, rename="camel"):
@@ -67,13 +57,13 @@ class Undo(Struct, forbid_unknown_fields=True, rename="camel"):
 
 
 async def create(plan: BoardPlan, fields: Fields) -> Reply:
-    change = Change(create_task=CreateTask(fields=fields.message()))
+    change = Change(create_task=CreateTask(fields=_message(fields)))
     return await _apply(plan, ApplyChangesRequest(action="create", changes=[change], create_plan=True))
 
 
 async def edit(plan: BoardPlan, wanted: Edit) -> Reply:
-    fields, seen = wanted.fields.message(), wanted.seen.message()
-    if unseen := [field.json_name for field, _ in fields.ListFields() if not seen.HasField(field.name)]:  # type: ignore[arg-type]
+    fields, seen = _message(wanted.fields), _message(wanted.seen)
+    if unseen := sorted(wanted.fields.keys() - wanted.seen.keys()):
         raise ApmError(Code.INVALID_ARGUMENT, f"seen must give the present value of {listing(unseen)}.")
     request = ApplyChangesRequest(
         action="update_status" if fields.HasField("status") else "update",

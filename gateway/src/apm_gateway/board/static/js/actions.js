@@ -86,6 +86,11 @@ export const setPriority = reporting(async (task, priority) => {
   return true;
 });
 
+export const setChoice = reporting(async (task, { key, label }, value, seen) => {
+  const made = await call("edit", { uid: task.uid, fields: { [key]: value }, seen: { [key]: seen } });
+  tellChange(`Set the ${label.toLowerCase()} of #${task.id} to ${value || "none"}`, made);
+});
+
 export const release = reporting(async (task) => {
   if (!(await mayEndClaim(task, `Release #${task.id}?`, "Release it"))) return;
   const made = await call("release", { uid: task.uid, holder: task.claim.agent });

@@ -2,20 +2,16 @@
 
 import { ask, tell, tellChange } from "./actions.js";
 import { call } from "./api.js";
-import { find } from "./plan.js";
+import { editableFields, fromText, toText } from "./fields.js";
+import { find, plan } from "./plan.js";
 import { state, update } from "./state.js";
 
-const BLANK = { title: "", description: "", details: "", testStrategy: "", priority: "medium" };
-
-/** A form field has only one kind of line end, and the title's has none. That alone must not count as an edit. */
-const asTyped = (name, text) => text.replace(/\r\n?|\n/g, name === "title" ? " " : "\n");
-
 function open(task, seen) {
-  const first = Object.fromEntries(Object.entries(seen).map(([name, text]) => [name, asTyped(name, text)]));
+  const first = Object.fromEntries(editableFields().map((field) => [field.key, toText(field, seen[field.key])]));
   update({ draft: { task, seen, first, values: { ...first }, theirs: {}, error: "", saving: false } });
 }
 
-export const startNewTask = () => open(null, BLANK);
+export const startNewTask = () => plan.fields.length && open(null, { priority: "medium" });
 
 export async function startEditing(task) {
   try {
@@ -27,6 +23,11 @@ export async function startEditing(task) {
 
 const editedNames = ({ values, first }) => Object.keys(values).filter((name) => values[name] !== first[name]);
 const only = (names, fields) => Object.fromEntries(names.map((name) => [name, fields[name]]));
+
+function valuesOf(names, { values }) {
+  const fields = plan.fields.filter(({ key }) => names.includes(key));
+  return Object.fromEntries(fields.map((field) => [field.key, fromText(field, values[field.key])]));
+}
 
 export const hasUnsavedText = () => Boolean(state.draft && editedNames(state.draft).length);
 
@@ -51,8 +52,9 @@ export async function saveDraft() {
   update();
 }
 
-async function create({ values }) {
-  const made = await call("create", values);
+async function create(draft) {
+  const filled = Object.keys(draft.values).filter((name) => draft.values[name]);
+  const made = await call("create", valuesOf(filled, draft));
   tellChange(`Added #${made.id}`, made);
 }
 
@@ -60,7 +62,7 @@ async function saveEdits(draft) {
   const names = editedNames(draft);
   if (!names.length) return;
   const { uid, id } = find(draft.task) ?? draft.task;
-  const made = await call("edit", { uid, fields: only(names, draft.values), seen: only(names, draft.seen) });
+  const made = await call("edit", { uid, fields: valuesOf(names, draft), seen: only(names, draft.seen) });
   tellChange(`Saved #${id}`, made);
 }
 
@@ -68,7 +70,8 @@ async function saveEdits(draft) {
 async function showTheirs(draft) {
   const now = await call("task", { uid: (find(draft.task) ?? draft.task).uid }).catch(() => null);
   if (!now) return "";
-  const clashing = editedNames(draft).filter((name) => now.fields[name] !== draft.seen[name]);
+  const differs = (name) => JSON.stringify(now.fields[name]) !== JSON.stringify(draft.seen[name]);
+  const clashing = editedNames(draft).filter(differs);
   draft.theirs = only(clashing, now.fields);
   draft.seen = { ...draft.seen, ...draft.theirs };
   return clashing.length ? "Someone changed this task while you were editing. Nothing was saved." : "";

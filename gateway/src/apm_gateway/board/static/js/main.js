@@ -1,4 +1,4 @@
-import { render } from "./dom.js";
+import { render } from "../vendor/preact/preact.js";
 import { hasUnsavedText } from "./drafts.js";
 import { onKey } from "./keys.js";
 import { followPlan } from "./live.js";
@@ -19,7 +19,10 @@ setInterval(update, 1000); // the leases run down
 
 arrive();
 drawWith(() => {
-  render(root, page());
+  const focused = document.activeElement;
+  render(page(), root);
+  // In a browser without `moveBefore`, an element that is moved loses the focus.
+  if (document.activeElement === document.body) focused.focus({ preventScroll: true });
   writeAddress();
   document.title = [project().name, "AgentPM"].filter(Boolean).join(" · ");
 });

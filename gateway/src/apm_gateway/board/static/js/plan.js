@@ -16,6 +16,7 @@ let byId = new Map();
 
 export const plan = {
   version: 0, // grows with every change, so that what is derived from the plan knows when it is stale
+  fields: [], // the server's table of a task's fields, which the editor and the panel are drawn from
   tasks: [], // top-level, in the order of their ids
   ready: new Set(),
   claimed: [],
@@ -35,7 +36,7 @@ export function absorb(news) {
   }
   for (const uid of news.unready) plan.ready.delete(uid);
   for (const uid of news.ready) plan.ready.add(uid);
-  Object.assign(plan, { location: news.location, warnings: news.warnings });
+  Object.assign(plan, { fields: news.fields ?? plan.fields, location: news.location, warnings: news.warnings });
   index();
 }
 

@@ -46,11 +46,12 @@ function zoom(factor, x = room().width / 2, y = room().height / 2) {
 
 export const camera = {
   content: null, // the layout being shown
+  start: null, // its first task's place
   style: () => `transform: ${transform()}`,
   zoom,
   fit: () => camera.content && show(camera.content, fittingScale(camera.content)),
   /** Show everything if it can be read that way, and otherwise what is near `start`. */
-  frame: (content, start) => show(content, Math.max(fittingScale(content), LEGIBLE), start),
+  frame: (drawing) => drawing && show(camera.content, Math.max(fittingScale(camera.content), LEGIBLE), camera.start),
   reveal({ x, y }) {
     const within = (at, start, size, space) =>
       clamp(at, MARGIN - start * view.scale, space - MARGIN - (start + size) * view.scale);

@@ -1,7 +1,7 @@
 // Who changed what, with a way to take each change back.
 
 import { select, undo } from "../actions.js";
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { ago, dateAndTime } from "../format.js";
 import { planHistory, showOlderHistory } from "../lookups.js";
 import { withId } from "../plan.js";

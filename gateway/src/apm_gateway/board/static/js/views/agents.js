@@ -1,7 +1,7 @@
 // Who holds what, and for how long.
 
 import { select } from "../actions.js";
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { number } from "../format.js";
 import { plan } from "../plan.js";
 import { filter } from "../state.js";

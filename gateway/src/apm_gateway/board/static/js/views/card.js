@@ -1,6 +1,6 @@
 // What a task shows of itself in a column, and the marks that it has in every view.
 
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { criticalPath } from "../lookups.js";
 import { isDone, isFinished, isReady, outsideNeeds, PRIORITIES, withId } from "../plan.js";
 import { state } from "../state.js";

@@ -1,7 +1,7 @@
 // A column for each status. Only the cards in sight exist, so a long column costs no more than a short one.
 
 import { inTurn, select, setStatus } from "../actions.js";
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { isFiltering, matchingTasks } from "../filters.js";
 import { number } from "../format.js";
 import { isReady, PRIORITIES, STATUSES, withUid } from "../plan.js";
@@ -35,7 +35,7 @@ export function columns() {
   const groups = grouped(matchingTasks());
   const all = ORDER.map((status) => column(status, groups[status]));
   if (followed) queueMicrotask(follow);
-  return h("div.columns", { onkeydown: onArrow }, all.slice(0, 4), h("div.aside", null, all.slice(4)));
+  return h("div.columns", { key: "columns", onkeydown: onArrow }, all.slice(0, 4), h("div.aside", null, all.slice(4)));
 }
 
 function column(status, tasks) {
@@ -59,11 +59,15 @@ function column(status, tasks) {
     h("h2", null, icon(status), STATUSES[status], h("span.count", null, number(tasks.length))),
     h(
       "div.cards",
-      { onscroll, tabindex: -1, "data-status": status, mounted: (list) => (list.scrollTop = scrolled[status] ?? 0) },
+      { onscroll, tabindex: -1, "data-status": status, ref: restoreScroll },
       h("ul", { style: `height: ${tasks.length * pitch}px` }, cards),
       !tasks.length && h("p.none", null, isFiltering() ? "No matches" : "No tasks"),
     ),
   );
+}
+
+function restoreScroll(list) {
+  if (list) list.scrollTop = scrolled[list.dataset.status] ?? 0;
 }
 
 function card(task, isTabStop) {
@@ -72,7 +76,7 @@ function card(task, isTabStop) {
     role: "button",
     "data-uid": task.uid,
     tabindex: isTabStop ? 0 : -1,
-    draggable: "true",
+    draggable: true,
     onclick: () => select(task),
     ondragstart: (event) => {
       dragged = task;

@@ -1,6 +1,6 @@
 // A modal dialog, open for as long as it is drawn.
 
-import { h } from "../dom.js";
+import { h } from "../h.js";
 
 export function dialog(kind, title, cancel, ...body) {
   // Left to itself, the browser closes a dialog on a second Escape, whatever it holds.
@@ -9,7 +9,7 @@ export function dialog(kind, title, cancel, ...body) {
     event.preventDefault();
     cancel();
   };
-  const props = { class: kind, "aria-label": title, mounted: show, onkeydown, onclose: reopen };
+  const props = { class: kind, "aria-label": title, ref: show, onkeydown, onclose: reopen };
   return h("dialog", props, h("h2", null, title), body);
 }
 
@@ -20,10 +20,5 @@ function reopen({ target }) {
 function show(element) {
   const opener = document.activeElement;
   element.showModal();
-  const watcher = new MutationObserver(() => {
-    if (element.isConnected) return;
-    watcher.disconnect();
-    opener.focus();
-  });
-  watcher.observe(element.parentNode, { childList: true });
+  return () => queueMicrotask(() => opener.focus()); // once the dialog has gone
 }

@@ -1,8 +1,8 @@
 // The form for a new task, or for the text of one that exists.
 
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { discardDraft, saveDraft } from "../drafts.js";
-import { PRIORITIES } from "../plan.js";
+import { editableFields, isList, isMultiline, optionsOf, toText } from "../fields.js";
 import { state } from "../state.js";
 import { dialog } from "./dialog.js";
 import { choice } from "./parts.js";
@@ -17,20 +17,16 @@ export function editor() {
   const onkeydown = (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.requestSubmit();
   };
-  const setPriority = (priority) => (draft.values.priority = priority);
   const verb = !draft.task ? "Add task" : Object.keys(draft.theirs).length ? "Replace theirs with mine" : "Save";
   const form = h(
     "form",
     { onsubmit, onkeydown },
-    field("title", "Title", "input", { required: true }),
-    field("description", "Description", "textarea", { rows: 3 }),
-    field("details", "Details", "textarea", { rows: 7, placeholder: "How to implement it, in Markdown" }),
-    field("testStrategy", "Test strategy", "textarea", { rows: 3 }),
+    editableFields().map((field) => field.kind !== "choice" && control(field)),
     draft.error && h("p.error", { role: "alert" }, draft.error),
     h(
       "footer",
       null,
-      !draft.task && choice("Priority", Object.entries(PRIORITIES), draft.values.priority, setPriority),
+      !draft.task && editableFields().map((field) => field.kind === "choice" && menu(field)),
       h("button", { type: "button", onclick: discardDraft }, "Cancel"),
       h("button.primary", { "aria-disabled": draft.saving }, verb),
     ),
@@ -38,14 +34,34 @@ export function editor() {
   return dialog("editor", draft.task ? `Edit #${draft.task.id}` : "New task", discardDraft, form);
 }
 
-function field(name, label, element, props) {
+/** A task that exists has its menus in the panel. */
+function menu(field) {
+  const { values, first } = state.draft;
+  const options = [...(first[field.key] ? [] : [["", field.label]]), ...optionsOf(field)];
+  return choice(field.label, options, values[field.key], (value) => (values[field.key] = value));
+}
+
+function control(field) {
+  const { key, label, kind, hint } = field;
   const { values, theirs } = state.draft;
-  const oninput = (event) => (values[name] = event.target.value);
+  const form = isList(field) ? "one a line" : hint && kind === "text" && "in Markdown";
+  const props = {
+    id: `field-${key}`,
+    dir: "auto",
+    autocomplete: "off",
+    required: key === "title",
+    placeholder: [hint, form].filter(Boolean).join(", "),
+    value: values[key],
+    oninput: (event) => (values[key] = event.target.value),
+  };
+  const theirText = () => h("p", null, toText(field, theirs[key]) || "(empty)");
   return h(
     "div.field",
-    { key: name },
-    h("label", { for: name }, label),
-    h(element, { id: name, dir: "auto", autocomplete: "off", value: values[name], oninput, ...props }),
-    name in theirs && h("div.theirs", null, h("b", null, "Their version"), h("p", null, theirs[name] || "(empty)")),
+    { key },
+    h("label", { for: props.id }, label),
+    isMultiline(field)
+      ? h("textarea", { ...props, rows: 3 })
+      : h("input", { ...props, type: kind === "number" ? "number" : "text" }),
+    key in theirs && h("div.theirs", null, h("b", null, "Their version"), theirText()),
   );
 }

@@ -1,7 +1,7 @@
 // The dependency graph. Arrows run from a prerequisite to what waits for it.
 
 import { select } from "../actions.js";
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { isFiltering, matchingTasks } from "../filters.js";
 import { counted, number, timeLeft } from "../format.js";
 import { camera } from "../graph/camera.js";
@@ -34,7 +34,7 @@ export function graph() {
   const picture = layout && drawing(layout, scope, matching);
   return h(
     "div.graph",
-    null,
+    { key: "graph" },
     h(
       "div.viewport",
       {
@@ -74,8 +74,8 @@ function drawing(layout, scope, matching) {
   const prominence = ({ props }) => ["critical", "selected"].filter((kind) => props.class.includes(kind)).length;
   arrows.sort((a, b) => prominence(a) - prominence(b));
   const start = nodes.find(({ uid }) => uid === scope.start?.uid) ?? nodes[0];
-  const props = { key: layout.subject, style: camera.style(), mounted: () => camera.frame(layout, start) };
-  camera.content = layout;
+  const props = { key: layout.subject, style: camera.style(), ref: camera.frame };
+  Object.assign(camera, { content: layout, start });
   return h(
     "div.drawing",
     props,

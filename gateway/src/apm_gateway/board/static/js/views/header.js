@@ -1,6 +1,6 @@
 // The project's name and progress, and the way to each view.
 
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { startNewTask } from "../drafts.js";
 import { number, percent } from "../format.js";
 import { project } from "../lookups.js";

@@ -1,6 +1,6 @@
 // Line drawings on a grid of 16.
 
-import { h } from "../dom.js";
+import { h } from "../h.js";
 
 const RING = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2z";
 const STROKES = {

@@ -1,6 +1,6 @@
 // What is shown when there is no plan to show, or something is wrong with it.
 
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { startNewTask } from "../drafts.js";
 import { plan } from "../plan.js";
 import { state } from "../state.js";

@@ -1,7 +1,7 @@
 // Dialogs, and the message that follows an action.
 
 import { undo } from "../actions.js";
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { SHORTCUTS } from "../keys.js";
 import { state, update } from "../state.js";
 import { dialog } from "./dialog.js";

@@ -1,6 +1,6 @@
 // The whole page.
 
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { plan } from "../plan.js";
 import { state } from "../state.js";
 import { activity } from "./activity.js";

@@ -1,8 +1,9 @@
 // Everything about one task.
 
-import { closePanel, release, select, setPriority, setStatus } from "../actions.js";
-import { h } from "../dom.js";
+import { closePanel, release, select, setChoice, setPriority, setStatus } from "../actions.js";
+import { h } from "../h.js";
 import { startEditing } from "../drafts.js";
+import { optionsOf, toText } from "../fields.js";
 import { number } from "../format.js";
 import { historyOf, project, wholeTask } from "../lookups.js";
 import { dependentsOf, find, isDone, plan, PRIORITIES, STATUSES } from "../plan.js";
@@ -13,7 +14,7 @@ import { showInGraph } from "./graph.js";
 import { icon } from "./icons.js";
 import { avatar, holder, iconButton, outsideLink, prose, tag, taskLink, titleOf, writingChoice } from "./parts.js";
 
-const TEXTS = { description: "Description", details: "Details", testStrategy: "Test strategy" };
+const DRAWN_APART = ["title", "status", "priority", "dependencies", "requirements", "complexity"];
 const NOTE_VERBS = { note: "noted", release: "released it", completion: "completed it" };
 const MOST_LISTED = 200;
 
@@ -54,7 +55,7 @@ function content(task) {
     task.claim && h("div.claim", null, holder(task.claim), h("button", { onclick: () => release(task) }, "Release")),
     properties(task, whole),
     error && h("p.error", { role: "alert" }, error.message),
-    Object.entries(TEXTS).map(([name, label]) => whole?.fields[name] && section(label, null, prose(whole.prose[name]))),
+    plan.fields.map(({ key, label }) => whole?.prose[key]?.length > 0 && section(label, null, prose(whole.prose[key]))),
     links("Subtasks", subtasks, `${task.subtasks.filter(isDone).length}/${subtasks.length}`),
     links("Depends on", task.dependencies),
     links("Needed by", dependentIds(task, plan.version)),
@@ -65,6 +66,15 @@ function content(task) {
 
 function properties(task, whole) {
   const row = (label, ...value) => h("div", { key: label }, h("dt", null, label), h("dd", null, value));
+  const plain = (field) => {
+    const value = whole.fields[field.key];
+    if (field.kind === "text" || DRAWN_APART.includes(field.key)) return null;
+    if (field.kind !== "choice" || !field.editable) {
+      return toText(field, value) && row(field.label, h("bdi", null, [value].flat().join(", ")));
+    }
+    const choose = (chosen) => setChoice(task, field, chosen, value);
+    return row(field.label, writingChoice(field.label, [["", "None"], ...optionsOf(field)], value, choose));
+  };
   const priorities = [...(task.priority ? [] : [["", "Its task's"]]), ...Object.entries(PRIORITIES)];
   const statuses = Object.entries(STATUSES);
   const statusMenu = writingChoice("Status", statuses, task.status, (status) => setStatus(task, status));
@@ -76,8 +86,9 @@ function properties(task, whole) {
       "Priority",
       writingChoice("Priority", priorities, task.priority ?? "", (priority) => setPriority(task, priority)),
     ),
-    whole?.complexity > 0 && row("Complexity", `${whole.complexity} of 10`),
-    whole?.requirements.length > 0 && row("Serves", whole.requirements.map(requirement)),
+    whole?.fields.complexity > 0 && row("Complexity", `${whole.fields.complexity} of 10`),
+    whole?.fields.requirements.length > 0 && row("Serves", whole.fields.requirements.map(requirement)),
+    whole && plan.fields.map(plain),
     whole?.plane && row("Plane", outsideLink(whole.plane.url, whole.plane.key, whole.plane.url && icon("link"))),
   );
 }

@@ -1,7 +1,7 @@
 // Small pieces that several views share.
 
 import { select } from "../actions.js";
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { dateAndTime, secondsLeft, shortened, timeLeft } from "../format.js";
 import { STATUSES, withId } from "../plan.js";
 import { icon } from "./icons.js";

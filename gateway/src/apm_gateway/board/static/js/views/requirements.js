@@ -1,6 +1,6 @@
 // How far each requirement is.
 
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { NO_REQUIREMENT } from "../filters.js";
 import { counted, number, percent, shortened } from "../format.js";
 import { project } from "../lookups.js";

@@ -1,6 +1,6 @@
 // Search and filters.
 
-import { h } from "../dom.js";
+import { h } from "../h.js";
 import { isFiltering, matchingTasks, NO_REQUIREMENT } from "../filters.js";
 import { number, shortened } from "../format.js";
 import { criticalPath, project } from "../lookups.js";
@@ -40,7 +40,7 @@ function search() {
     type: "text",
     placeholder: "Search tasks",
     "aria-label": "Search tasks",
-    spellcheck: "false",
+    spellcheck: false,
     value: state.filters.text,
     oninput: (event) => filter({ text: event.target.value }),
     onkeydown: leaveSearch,
