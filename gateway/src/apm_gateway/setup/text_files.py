@@ -8,15 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from apm_errors import ApmError, Code
-from apm_text import decode_text
+from apm_text import text_and_encoding
 from apm_workspace.files import publish, reporting_write_failure, staged
 from apm_workspace.layout import inside
 
 CONFIG_UNREADABLE = "CONFIG_UNREADABLE"
 
 _BARE_LINE_FEED = re.compile(r"(?<!\r)\n")
-_ENCODINGS = [(mark, codec) for codec in ("utf-8", "utf-16-le", "utf-16-be") for mark in ("", "\ufeff")]
-_ENCODINGS += [("", "cp1252")]
 
 
 @dataclass(frozen=True)
@@ -25,12 +23,13 @@ class TextFile:
     path: Path  # with symlinks resolved, so that a write keeps them
     content: bytes | None  # None if there is no such file
     text: str
+    encoding: str
 
     @classmethod
     def read(cls, root: Path, name: str) -> "TextFile":
         path = inside(root, name)
         content = _content_of(path, name)
-        return cls(name, path, content, decode_text(content) if content else "")
+        return cls(name, path, content, *text_and_encoding(content or b""))
 
     def refusal(self, cause: str) -> ApmError:
         return _refusal(self.name, cause)
@@ -38,11 +37,10 @@ class TextFile:
     def edited(self, text: str, added: str) -> "Edit":
         if "\r\n" in self.text and not _BARE_LINE_FEED.search(self.text):
             text = _BARE_LINE_FEED.sub("\r\n", text)
-        for mark, codec in _ENCODINGS:
-            if (mark + self.text).encode(codec, "replace") == (self.content or b""):
-                content = (mark + text).encode(codec, "replace")
-                if content.decode(codec) == mark + text:
-                    return Edit(self, content, added)
+        with suppress(UnicodeEncodeError):
+            held, body = self.content or b"", self.text.encode(self.encoding)
+            if held.endswith(body):  # what comes before is the byte order mark
+                return Edit(self, held.removesuffix(body) + text.encode(self.encoding), added)
         raise self.refusal("its encoding can't be kept. Save it as UTF-8")
 
 

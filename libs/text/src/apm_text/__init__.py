@@ -1,6 +1,6 @@
 """Users' text: reading it however it was saved, and showing it without letting it become markup."""
 
-from apm_text.decoding import decode_text
+from apm_text.decoding import decode_text, text_and_encoding
 from apm_text.markdown import escape_block, escape_inline, quote_block, quote_id, quote_inline
 from apm_text.plain import counted, letters, shorten, storable, strip_controls, timestamp
 
@@ -16,5 +16,6 @@ __all__ = [
     "shorten",
     "storable",
     "strip_controls",
+    "text_and_encoding",
     "timestamp",
 ]
