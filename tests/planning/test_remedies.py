@@ -12,6 +12,7 @@ from tests.support.model_server import Stream, sensible
     ("task_id", "call", "command"),
     [
         ("1", "repeat the call with force: true", "`agentpm expand 1 --force`"),
+        ("1.1", 'apm_task_modify remove_subtask with id "1.1" and convert: true', "`agentpm move 1.1`"),
         ("2", 'update_status with id "2" and status "pending"', "`agentpm status 2 pending`"),
     ],
 )

@@ -27,7 +27,6 @@ COMMANDS = {
 }
 PHRASES = {
     "apm_project_brief_create, or run agentpm plan": "`agentpm plan`",
-    "apm_plan submit": "`agentpm add`",
     "force: true": "--force",
     "its claimId": "its --claim-id",
     "pass claimId": "pass --claim-id",

@@ -85,7 +85,9 @@ async def add_subtask(call: Call) -> Reply:
     return guidance({"task": task_json(parent), "subtask": task_json(result.tasks[0])}, message, WHAT_NEXT)
 
 
-@APM_TASK_MODIFY.action("remove_subtask", required=[ID], optional=[CONVERT, CONFIRM, SKIP_GENERATE])
+@APM_TASK_MODIFY.action(
+    "remove_subtask", required=[ID], optional=[CONVERT, CONFIRM, SKIP_GENERATE], known_as=["remove_subtask", "move"]
+)
 async def remove_subtask(call: Call) -> Reply:
     subtask_id = call[ID]
     if "." not in subtask_id:

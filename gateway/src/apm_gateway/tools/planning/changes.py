@@ -52,7 +52,7 @@ def _submission(call: Call, result: SubmissionResult) -> Reply:
     optional=(
         INPUT.cli(help="The requirements as they are now."),
         CONTENT,
-        PROMPT.cli(help="What to change, in words. Needs ANTHROPIC_API_KEY."),
+        PROMPT.cli(help="What to change, in words. Needs a model."),
         DRY_RUN,
     ),
     verb=Verb("revise input", Section.CHANGE, "planning.show_revision"),

@@ -26,7 +26,7 @@ MARKDOWN_OUTPUT = params.text("markdownOutput").on_disk().cli(help="Where to sav
 THRESHOLD = params.number("threshold", "Score from which to split (5)", least=1, most=10).cli(
     help="The score from which to split. By default, 5."
 )
-MODEL = params.identifier("model").cli(help="A model other than ANTHROPIC_MODEL.")
+MODEL = params.identifier("model").cli(help="A model other than the configured one.")
 
 APM_COMPLEXITY = Tool(
     "apm_complexity_node",

@@ -39,7 +39,7 @@ Request = TypeVar(
 
 CONTENT = params.text("content", "The document's text, in place of input").not_in_cli()
 PROMPT = params.text("prompt", "What is wanted, in words")
-RESEARCH = params.flag("research", "Search the web first").cli(help="Search the web first. Needs PERPLEXITY_API_KEY.")
+RESEARCH = params.flag("research", "Search the web first").cli(help="Search the web first. Needs a key for research.")
 
 
 def brief_service(call: Call) -> "BriefServiceAsyncStub":

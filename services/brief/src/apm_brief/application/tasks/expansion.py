@@ -62,7 +62,7 @@ def _expandable(plan: Plan, request: ExpandRequest) -> Task:
     task = plan.task(request.task_id)
     if plan.parent(task):
         message = f"{task.id} is a subtask, and can't have its own."
-        raise ApmError(Code.INVALID_ARGUMENT, message, remedy("move", "make it a task first", id=task.id))
+        raise ApmError(Code.INVALID_ARGUMENT, message, remedy("move", "make it a task", id=task.id, convert=True))
     if task.is_closed:
         reopen = remedy("status", "reopen it first", id=task.id, status="pending")
         raise ApmError(Code.INVALID_ARGUMENT, f"Task {task.id} is {task.status}.", reopen)
