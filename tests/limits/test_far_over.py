@@ -106,12 +106,18 @@ def test_imports_over_http_do_not_grow_the_server(store, tmp_path):
         agent.create()
         before = memory_of(gateway, "VmRSS")
         for content in contents * 2:
-            started = time.monotonic()
+            started, used = time.monotonic(), processor_time(gateway)
             assert agent.error("apm_plan", "import", content=content)["code"] == "LIMIT_EXCEEDED"
-            print(f"\n{time.monotonic() - started:.1f} s, {before} MB before, {memory_of(gateway, 'VmRSS')} MB after")
+            took = f"{time.monotonic() - started:.1f} s, {processor_time(gateway) - used:.1f} s of processor time"
+            print(f"\n{took}, {before} MB before, {memory_of(gateway, 'VmRSS')} MB after")
         print(f"peak {memory_of(gateway, 'VmHWM')} MB")
         assert memory_of(gateway, "VmRSS") < before + 200
         assert agent.create() == "2"
+
+
+def processor_time(server):
+    user, system = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def memory_of(server, field):

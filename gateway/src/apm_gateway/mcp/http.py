@@ -1,6 +1,7 @@
 """MCP over HTTP, at /mcp/{project}. It keeps no sessions, so any replica can answer any request."""
 
 import asyncio
+import gc
 import logging
 import os
 import socket
@@ -9,6 +10,7 @@ from contextlib import AbstractAsyncContextManager, contextmanager
 
 import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from apm_errors import ApmError, Code
 from apm_gateway.mcp.http_app import HttpApp
@@ -22,7 +24,7 @@ from apm_rpc.stopping import DRAIN_SECONDS, stop_requested
 
 log = logging.getLogger(__name__)
 
-_MOST_BODY_BYTES = 32 << 20
+_LARGE_BODY_BYTES, _MOST_BODY_BYTES = 4 << 20, 32 << 20
 
 
 async def serve_http(
@@ -41,7 +43,7 @@ async def serve_http(
                 max_request_body_size=_MOST_BODY_BYTES,
             )
             config = uvicorn.Config(
-                HttpApp(mcp.handle_request, listener.tokens, [listener.host, *hosts]),
+                HttpApp(_freeing_large_requests(mcp.handle_request), listener.tokens, [listener.host, *hosts]),
                 lifespan="off",
                 ws="none",
                 log_config=None,
@@ -64,6 +66,25 @@ def _refuse_exposure(hosts: Sequence[str]) -> None:
             raise needs_tokens(f"The allowed host {host} lets other machines in", "leave --allowed-hosts out")
     if os.environ.get("APM_TOKEN", "").strip():
         raise needs_tokens("Every caller would act with this server's APM_TOKEN", "unset APM_TOKEN")
+
+
+def _freeing_large_requests(app: ASGIApp) -> ASGIApp:
+    """Cycles hold copies of a request, and the collector goes by the number of objects, not by their size."""
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        received = 0
+
+        async def counting() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            return message
+
+        await app(scope, counting, send)
+        if received > _LARGE_BODY_BYTES:
+            gc.collect()
+
+    return answer
 
 
 async def _serve_until(stopping: asyncio.Event, server: uvicorn.Server, listening: socket.socket, url: str) -> None:

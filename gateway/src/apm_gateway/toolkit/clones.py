@@ -77,7 +77,7 @@ class Clone:
 def clone_at(folder: Path) -> Clone | None:
     """Give the same object until the settings that name the repository change."""
     checkout = find_checkout(folder)
-    return checkout and _clone(checkout.common_dir, _config(checkout.common_dir, checkout.config_stamp()))
+    return _clone(checkout.common_dir, _config(checkout.common_dir, checkout.config_stamp())) if checkout else None
 
 
 @lru_cache(maxsize=64)
