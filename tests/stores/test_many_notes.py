@@ -7,6 +7,7 @@ import pytest
 from apm_task.application import working
 from apm_task.domain.changes import CreateTask, UpdateTask
 from apm_task.domain.task import Note
+from tests.support.mcp_client import task, warning_codes
 
 NOTES = tuple(Note("note", "2026-01-01T00:00:00.000Z", "ana", f"{number:300}") for number in range(5_000))
 
@@ -57,3 +58,10 @@ def test_a_rewind_of_any_of_the_notes_is_undone(replica, project):
     replica.undo(replica.entries()[0].id)
     assert texts(replica) == [*(note.text for note in NOTES), "a", "b", "c"]
     assert len(texts(replica, "1.1")) == 100
+
+
+def test_the_reply_shows_the_new_note(agent):
+    agent.write_plan(task("1", apm={"notes": [note.text for note in NOTES]}))
+    reply = agent.call("apm_work", "note", id="1", text="New")
+    assert (reply["data"]["task"]["notes"][-1]["text"], warning_codes(reply)) == ("New", ["REPLY_TRUNCATED"])
+    assert len(str(reply)) < 5_000

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from apm_contracts.task.v1 import work_service_pb2 as pb
 from apm_contracts.task.v1.task_pb2 import PRIORITY_UNSPECIFIED, STATUS_UNSPECIFIED, Task
 from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceStub
-from apm_errors import listing
+from apm_errors import listing, remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.replies import Reply, answer
+from apm_gateway.toolkit.replies import MOST_CHARACTERS, Reply, answer
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.shared import CLAIM_ID, CONTAINS_TEXT, FORCE, ID, IN_A_PLAN, PRIORITY, STATUS
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceAsyncStub
 
 APM_WORK = Tool("apm_work", "Work on tasks without colliding with other agents: claim, then complete.", IN_A_PLAN)
+
+_LATEST_NOTES = 5
 
 AGENT = params.text("agent", "Your name").cli(help="Your name. By default, APM_ACTOR or your login.")
 LEASE_SECONDS = params.integer("leaseSeconds", "Default 3600", most=365 * 86_400).cli(
@@ -187,6 +189,10 @@ def _work_service(call: Call) -> "WorkServiceAsyncStub":
 
 
 def _about(call: Call, task: Task, message: str, **more: object) -> Reply:
+    if len(task.notes) > _LATEST_NOTES and task.ByteSize() > MOST_CHARACTERS:  # a plain cut would keep the oldest
+        cut = f"Only the last {_LATEST_NOTES} of the task's {len(task.notes):,} notes are shown."
+        call.warn("REPLY_TRUNCATED", cut, remedy("show", "read them all", id=task.id))
+        del task.notes[:-_LATEST_NOTES]
     return answer(call.gateway.session_id, {"task": task_json(task), **more}, message, taskId=task.id)
 
 
