@@ -35,9 +35,10 @@ def test_the_example_is_planned_and_worked_to_the_end_with_the_files_up_to_date(
     assert (claimed["waitingOn"]["reason"], len(finished)) == ("ALL_DONE", 10)
     coverage = agent.data("apm_plan", "coverage")
     assert (coverage["uncovered"], {each["percentage"] for each in coverage["covered"]}) == ([], {100})
-    to_commit = git(agent.root, "ls-files", "--others", "--exclude-standard").stdout.split()
-    assert {"apm-artifacts/artifacts.json", "apm-artifacts/project-brief.md"} <= set(to_commit)
-    assert not [name for name in to_commit if "task_" in name]
+    assert git(agent.root, "status", "--porcelain").stdout == ""
+    agentpm("push", cwd=agent.root)
+    shared = git(agent.root, "ls-tree", "-r", "--name-only", "agentpm/plan").stdout.split()
+    assert shared == ["apm-artifacts/artifacts.json", "apm-artifacts/project-brief.md"]
 
 
 def test_the_manuals_links_lead_somewhere():

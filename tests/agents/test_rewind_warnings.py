@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.commands import git
+from tests.support.commands import git, stage_with_the_plan
 from tests.support.mcp_client import Agent, mcp_server, warning_codes
 
 
@@ -19,7 +19,7 @@ def warnings(agent):
 
 
 def commit(repository):
-    git(repository, "add", "--all")
+    stage_with_the_plan(repository)
     git(repository, "commit", "-m", "The plan")
 
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.support.commands import git
+from tests.support.commands import git, stage_with_the_plan
 from tests.support.mcp_client import Agent, task, warning_codes
 
 
@@ -13,7 +13,7 @@ def worktree(agent, repository, name):
 
 
 def commit(repository):
-    git(repository, "add", "--all")
+    stage_with_the_plan(repository)
     git(repository, "commit", "-m", "The plan")
 
 

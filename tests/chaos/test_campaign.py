@@ -26,7 +26,7 @@ from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceStub
 from apm_rpc.status import from_rpc_error
 from benchmarks.plans import generated_tasks, write_plan
 from benchmarks.stdio_client import AGENTPM_SERVE, StdioClient
-from tests.support.commands import git
+from tests.support.commands import git, stage_with_the_plan
 from tests.support.mcp_client import AGENTPM
 from tests.support.services import Process
 
@@ -123,7 +123,7 @@ def test_nothing_acknowledged_is_lost_or_beyond_undo(agent):
     write_plan(agent.root, generated_tasks(200))
     git(agent.root, "init")
     agent.create()
-    git(agent.root, "add", "--all")
+    stage_with_the_plan(agent.root)
     git(agent.root, "commit", "-m", "Start")
     writers = [Writer(agent.root, number) for number in range(WRITERS)]
     rewinds, moves = 0, cycle(GIT_MOVES)

@@ -15,7 +15,7 @@ from tests.plane.harness.in_process import tools_with
 from tests.plane.harness.syncing import Synced, codes, done, eventually, is_quiet
 from tests.plane.harness.team import fake_team, settings_for
 from tests.plane.harness.wire import Wire, answer, lose_response
-from tests.support.commands import agentpm, git
+from tests.support.commands import agentpm, git, stage_with_the_plan
 from tests.support.mcp_client import AGENTPM, Agent, mcp_server, task, warning_codes
 from tests.support.postgres import database_url  # noqa: F401
 
@@ -55,7 +55,7 @@ def test_the_command_previews_applies_and_resolves(synced, team, wire):
 
 
 def commit(clone):
-    git(clone.root, "add", "-A")
+    stage_with_the_plan(clone.root)
     git(clone.root, "commit", "-m", "Work")
 
 

@@ -32,7 +32,9 @@ def test_a_project_that_init_set_up_is_well(run, agent, project):
     agent.create()
     git(project, "add", ".")
     shown = run("doctor").stdout
-    assert all(part in shown for part in ("1 task, 0 done", "git tracks the plan", "starts and answers", "Codex has"))
+    assert all(
+        part in shown for part in ("1 task, 0 done", "does not track the plan", "starts and answers", "Codex has")
+    )
     assert shown.endswith("All is well.\n")
 
 
@@ -54,7 +56,7 @@ def test_each_fault_comes_with_its_remedy(doctor, agent, project):
     git(project, "init")
     agent.write_plan(task("1", "2"), task("2", "1"))
     (project / ".gitattributes").write_text("apm-artifacts/artifacts.json merge=agentpm\n")
-    (project / ".gitignore").write_text("apm-artifacts/\n")
+    git(project, "add", ".")
     entry = {"command": "/gone/agentpm", "env": {"PLANE_API_KEY": "written-secret"}}
     (project / ".mcp.json").write_text(json.dumps({"mcpServers": {"agentpm": entry}}))
     (project / ".vscode").mkdir()
@@ -64,7 +66,7 @@ def test_each_fault_comes_with_its_remedy(doctor, agent, project):
     found = doctor(expect=1, env={"ANTHROPIC_API_KEY": '"sk-ant-secret"', "PERPLEXITY_API_KEY": "pplx-secret"})
     assert found["plan"].splitlines()[1].startswith("error: ")
     assert "agentpm fix" in found["plan"]
-    assert "change .gitignore:1" in found["git"]
+    assert "can rewind it. -> agentpm untrack" in found["git"]
     assert "this clone can't run. -> agentpm merge-driver --install" in found["git"]
     assert "/gone/agentpm, which isn't on this machine. -> agentpm init --client claude" in found["mcp"]
     assert "warning: .mcp.json holds the value of PLANE_API_KEY" in found["mcp"]
@@ -78,8 +80,7 @@ def test_each_fault_comes_with_its_remedy(doctor, agent, project):
 def test_an_unreadable_plan_in_a_worktree_stops_no_other_check(doctor, agent, project, tmp_path):
     git(project, "init")
     agent.create()
-    git(project, "add", ".")
-    git(project, "commit", "-m", "Plan")
+    git(project, "commit", "--allow-empty", "-m", "Start")
     git(project, "worktree", "add", tmp_path / "side")
     agent.plan_file.write_text('{\n<<<<<<< HEAD\n"tasks": []\n=======\n>>>>>>> side\n}')
     found = doctor(expect=1, cwd=tmp_path / "side", env={"ANTHROPIC_API_KEY": "sk-ant-secret" + "x" * 40})

@@ -31,7 +31,7 @@ def test_every_client_is_set_up_once_and_no_key_is_written(run, project):
     assert '"args": ["serve"]' in run("init", "--client", "all", "--yes", "--dry-run", env=env).stdout
     assert snapshot(project) == untouched
 
-    assert "Set PLANE_BASE_URL" in run("init", "--client", "all", "--yes", env=env).stdout
+    assert "Set PLANE_BASE_URL" in run("init", "--client", "all", "--yes", "--merge-driver", env=env).stdout
     start = {"command": str(SCRIPT), "args": ["serve"]}
     assert entry_in(project / ".mcp.json") == start | {"type": "stdio"}
     vscode = entry_in(project / ".vscode/mcp.json", "servers")
@@ -65,9 +65,27 @@ def test_a_gitattributes_that_git_cannot_read_stops_every_change(run, project):
     git(project, "init")
     (project / ".gitattributes").write_text("*.png binary\n", "utf-16")
     before = snapshot(project)
-    assert "Save it as UTF-8" in run("init", "--client", "all", "--yes", expect=2).stderr
+    assert "Save it as UTF-8" in run("init", "--client", "all", "--yes", "--merge-driver", expect=2).stderr
     assert snapshot(project) == before
     assert sorted(path.name for path in project.iterdir()) == [".git", ".gitattributes"]
+
+
+def track_a_plan(project):
+    git(project, "init")
+    (project / "apm-artifacts").mkdir()
+    (project / "apm-artifacts/artifacts.json").write_text('{"tasks": []}')
+    git(project, "add", ".")
+
+
+def test_a_tracked_plan_is_moved_when_the_offer_is_taken_and_then_needs_no_driver(run, project):
+    track_a_plan(project)
+    steps = json.loads(run("init", "--client", "none", "--json").stdout)["data"]["nextSteps"]
+    assert [step.rpartition(": ")[2] for step in steps[1:]] == ["agentpm untrack", "agentpm init --merge-driver"]
+    assert "Would untrack" in run("init", "--client", "none", "--yes", "--dry-run").stdout
+    assert git(project, "ls-files").stdout
+    run("init", "--client", "none", "--yes", "--no-guide")
+    assert git(project, "status", "--porcelain").stdout == ""
+    assert (project / "apm-artifacts/artifacts.json").exists()
 
 
 def test_a_script_gets_the_clients_in_use_and_hears_of_the_rest(run, project, programs):
@@ -81,17 +99,18 @@ def test_a_script_gets_the_clients_in_use_and_hears_of_the_rest(run, project, pr
     assert [file["path"] for file in data["files"]] == [".cursor/mcp.json", ".codex/config.toml"]
     assert data["importable"] == [".taskmaster/tasks/tasks.json", ".beads/issues.jsonl", "backlog", "specs"]
     steps = " ".join(data["nextSteps"])
-    assert all(command in steps for command in ("init --guide", "init --merge-driver", "import backlog"))
+    assert all(command in steps for command in ("init --guide", "import backlog"))
 
 
 def test_a_person_is_asked(project, programs):
-    git(project, "init")
+    track_a_plan(project)
     with terminal("init", cwd=project, env={"PATH": str(programs)}) as screen:
         screen.answer("[claude]", "vscode")
         screen.answer("AGENTS.md? [Y/n]", "")
+        screen.answer("your checkout? [Y/n]", "n")
         screen.answer("in git? [Y/n]", "n")
         assert screen.finish() == 0
-    assert sorted(path.name for path in project.iterdir()) == [".git", ".vscode", "AGENTS.md"]
+    assert sorted(path.name for path in project.iterdir()) == [".git", ".vscode", "AGENTS.md", "apm-artifacts"]
 
 
 def test_ctrl_c_at_a_question_changes_nothing(project, programs):

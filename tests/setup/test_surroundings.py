@@ -35,13 +35,14 @@ def test_a_folder_named_in_another_encoding_is_explained(run, tmp_path):
     assert "Rename the folder" in run("export", cwd=folder, env=UTF8, expect=2).stderr
 
 
-def test_doctor_tells_a_pass_from_a_fault_in_ascii_and_has_only_the_plan_added(run, project):
+def test_doctor_tells_a_pass_from_a_fault_in_ascii_and_names_the_plan_in_its_remedy(run, project):
     git(project, "init")
     (project / "plan.json").write_text('{"tasks": [')
+    git(project, "add", "plan.json")
     shown = run("doctor", "--file", "plan.json", env={"PYTHONIOENCODING": "ascii", "COLUMNS": "400"}, expect=1).stdout
     assert "x Can't read" in shown
     assert "+ All four run" in shown
-    assert f"> git add {project / 'plan.json'}" in shown
+    assert "> agentpm untrack --file plan.json" in shown
 
 
 def test_export_leaves_a_named_pipe_in_place(run, agent, project):

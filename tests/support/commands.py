@@ -32,3 +32,11 @@ def git(folder, *arguments, check=True):
     done = subprocess.run(["git", *options, *map(str, arguments)], cwd=folder, capture_output=True, encoding="utf-8")
     assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done
+
+
+def stage_with_the_plan(folder):
+    """As a person does who chooses to track it."""
+    git(folder, "add", "--all")
+    plans = [path.relative_to(folder) for path in folder.rglob("apm-artifacts/artifacts.json")]
+    if plans:
+        git(folder, "add", "--force", "--", *plans)

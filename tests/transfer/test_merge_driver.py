@@ -5,12 +5,12 @@ import shutil
 
 import pytest
 
-from tests.support.commands import agentpm, git
+from tests.support.commands import agentpm, git, stage_with_the_plan
 from tests.support.mcp_client import Agent, task, warning_codes
 
 
 def commit(agent):
-    git(agent.root, "add", "-A")
+    stage_with_the_plan(agent.root)
     git(agent.root, "commit", "-m", "Work")
 
 

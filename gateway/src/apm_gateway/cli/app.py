@@ -22,7 +22,7 @@ _SECTIONS = {
     "See the plan": "status list next show why schedule graph coverage history board",
     "Change the plan": "add edit move delete depend undepend expand complexity revise undo",
     "Work on a task": "claim context note complete release",
-    "Mend and share": "validate fix sync generate export merge-driver",
+    "Mend and share": "validate fix push pull sync generate export untrack merge-driver",
     "Run servers": "serve service token health",
 }
 

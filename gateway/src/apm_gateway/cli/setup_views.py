@@ -9,7 +9,12 @@ from rich.text import Text
 from apm_gateway.cli.output import console, plain
 from apm_gateway.cli.views import Shown, show_message
 
-_CHANGES = {"created": ("create", "green"), "updated": ("update", "yellow"), "unchanged": ("keep", "dim")}
+_CHANGES = {
+    "created": ("create", "green"),
+    "updated": ("update", "yellow"),
+    "unchanged": ("keep", "dim"),
+    "untracked": ("untrack", "yellow"),
+}
 _MARKS = {"ok": ("✓", "green"), "note": ("·", "dim"), "warning": ("!", "bold yellow"), "error": ("✗", "bold red")}
 _ASCII_MARKS = str.maketrans({"✓": "+", "·": "-", "✗": "x", "→": ">"})
 _AREAS = {"mcp": "MCP"}

@@ -29,5 +29,15 @@ def show_merge(reply: Reply) -> None:
         errors.print(plain(f"agentpm: {line}"))
 
 
+def show_exchange(reply: Reply) -> None:
+    say(plain(reply["message"]))
+    if changes := _id_changes(reply):
+        say(plain(f"Renumbered here, since another clone pushed the id first: {listing(changes, _MOST_IDS_SHOWN)}"))
+    for conflict in reply["data"]["conflicts"]:
+        say(plain(f"conflict: {conflict['message']}", "yellow"))
+    if any(conflict["kind"] != "brief" for conflict in reply["data"]["conflicts"]):
+        say(plain("A note on the task keeps their side of each conflict."))
+
+
 def _id_changes(reply: Reply) -> list[str]:
     return [f"{old} → {new}" for old, new in reply["data"]["idMap"].items() if old != new]

@@ -17,12 +17,12 @@ from apm_gateway.tools.plan_import import in_words
 from apm_workspace.files import write_atomically
 
 
-def _call(tools: Tools) -> Call:
+def call_in(tools: Tools) -> Call:
     return Call(tools.gateway, "", {PROJECT_ROOT.name: str(tools.root), FILE.name: tools.file}, [])
 
 
 async def exported(tools: Tools) -> tuple[bytes, Reply]:
-    call = _call(tools)
+    call = call_in(tools)
     stream = call.gateway.stub("task", TransferServiceStub).ExportPlan(
         pb.ExportPlanRequest(plan=call.plan), timeout=600
     )
@@ -39,7 +39,7 @@ async def exported(tools: Tools) -> tuple[bytes, Reply]:
 
 async def merged(tools: Tools, base: Path, ours: Path, theirs: Path) -> Reply:
     """Merge three files, and leave the result in `ours`, as git expects."""
-    call = _call(tools)
+    call = call_in(tools)
     for path, side in ((base, "The common ancestor"), (ours, "Our version"), (theirs, "Their version")):
         if path.is_file() and path.stat().st_size > MOST_BYTES:  # too large to merge by lines, too
             message = (

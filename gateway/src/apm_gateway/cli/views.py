@@ -140,6 +140,10 @@ def show_status(reply: Shown) -> None:
         )
     else:
         show_message(reply)
+    if (branch := reply["data"]["branch"]) and branch["toPush"]:
+        console.print(plain(f"The plan has changes that are not on {branch['name']}. Run `agentpm push`."))
+    elif branch and branch["toPull"]:
+        console.print(plain(f"{branch['name']} has changes that are not in the plan. Run `agentpm pull`."))
 
 
 def show_context(reply: Shown) -> None:

@@ -1,5 +1,6 @@
 """What `agentpm init` does. It works out every change before it makes the first."""
 
+import os
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,9 @@ from apm_gateway.setup.text_files import Edit, TextFile, saving, with_paragraph
 from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.import_files import sources_at
 from apm_workspace.git import find_checkout
-from apm_workspace.layout import locate
+from apm_workspace.layout import PlanLocation, locate
+from apm_workspace.locking import locked
+from apm_workspace.untracking import untrack
 
 SERVER_FAILED = "SERVER_FAILED"
 
@@ -25,6 +28,7 @@ class Wishes:
     clients: Sequence[Client]
     program: Sequence[str]  # empty, to let init choose
     guide: bool | None  # None if the person hasn't said
+    untrack: bool | None
     merge_driver: bool | None
     dry_run: bool
 
@@ -48,12 +52,18 @@ class Initialisation:
         if is_set("PLANE_API_KEY") and not (is_set("PLANE_BASE_URL") or is_set("APM_PLANE_ADDR")):
             self._next_steps.append("Set PLANE_BASE_URL to your Plane's address. Until then, its key is sent nowhere.")
         self._offer_guide()
-        installs_driver = self._offer_merge_driver()
+        where = locate(self._root)
+        is_tracked = bool(where.repository and where.repository.is_tracked) and not variables.is_on_a_server()
+        untracks = is_tracked and self._offer_to_untrack(where)
+        installs_driver = self._offer_merge_driver(is_needed=is_tracked and not untracks)
         importable = self._suggest_a_plan()
         if not self._wishes.dry_run:
             with saving(self._edits.values()):
                 if installs_driver:
                     install_merge_driver(self._root)
+                if untracks:
+                    with locked(where):
+                        untrack(where)
         data = {
             "projectRoot": str(self._root),
             "command": self._command,
@@ -63,7 +73,7 @@ class Initialisation:
             "nextSteps": self._next_steps,
         }
         message = "Nothing was written." if self._wishes.dry_run else "The project is set up."
-        if not self._edits and not installs_driver:
+        if not self._edits and not installs_driver and not untracks:
             message = "There was nothing to change."
         warnings = warnings_json(self._warnings)
         return {"success": True, "data": data, "message": message, "warnings": warnings}
@@ -101,20 +111,34 @@ class Initialisation:
             return
         files = guide.files_read_by(self._wishes.clients, self._root)
         lacking = ", ".join(file.name for file in files if guide.MARK not in file.text)
-        if lacking and not self._is_wanted(self._wishes.guide, f"a short guide for agents to {lacking}", "--guide"):
+        if lacking and not self._is_wanted(
+            self._wishes.guide, f"Add a short guide for agents to {lacking}", "init --guide"
+        ):
             return
         for file in files:
             edit = None if guide.MARK in file.text else file.edited(with_paragraph(file.text, guide.GUIDE), guide.GUIDE)
             self._record(file, "agent guide", edit)
 
-    def _offer_merge_driver(self) -> bool:
+    def _offer_to_untrack(self, where: PlanLocation) -> bool:
+        offer = "Move the plan to its own git branch, with one commit, so that agents stop changing your checkout"
+        if self._wishes.untrack is False or not self._is_wanted(self._wishes.untrack, offer, "untrack"):
+            return False
+        self._files.append(
+            {"path": os.path.relpath(where.plan_file, self._root), "purpose": "the plan", "change": "untracked"}
+        )
+        self._next_steps.append("Before you push this branch, send the plan to other clones: agentpm push")
+        return True
+
+    def _offer_merge_driver(self, *, is_needed: bool) -> bool:
         wish = self._wishes.merge_driver
-        if wish is False or find_checkout(self._root) is None:
+        if wish is False or not (wish or is_needed) or find_checkout(self._root) is None:
             if wish:
                 self._warn("NOT_A_REPOSITORY", "The merge driver needs git. Run `git init`, then this again.")
             return False
         is_installed = merging.is_named(self._root) and merging.can_run(self._root)
-        if not is_installed and not self._is_wanted(wish, "the driver that merges plans in git", "--merge-driver"):
+        if not is_installed and not self._is_wanted(
+            wish, "Add the driver that merges plans in git", "init --merge-driver"
+        ):
             return False
         change = "unchanged" if is_installed else "updated" if (self._root / ".gitattributes").exists() else "created"
         self._files.append({"path": ".gitattributes", "purpose": "merge driver, with git config", "change": change})
@@ -128,10 +152,10 @@ class Initialisation:
             self._next_steps += imports or ["Make a plan: agentpm plan REQUIREMENTS.md, or agentpm interview"]
         return importable
 
-    def _is_wanted(self, wish: bool | None, what: str, option: str) -> bool:
-        answer = wish or self._ask(f"Add {what}?")
+    def _is_wanted(self, wish: bool | None, offer: str, command: str) -> bool:
+        answer = wish or self._ask(f"{offer}?")
         if answer is None:
-            self._next_steps.append(f"Add {what}: agentpm init {option}")
+            self._next_steps.append(f"{offer}: agentpm {command}")
         return bool(answer)
 
     def _record(self, file: TextFile, purpose: str, edit: Edit | None) -> None:

@@ -48,3 +48,8 @@ def without_secrets(text: str) -> str:
         if len(secret := value_of(name)) >= _SHORTEST_SECRET:
             text = text.replace(secret, f"<{name}>")
     return text
+
+
+def is_on_a_server() -> bool:
+    """Tell whether the plan is kept somewhere else than in the project."""
+    return bool(value_of("APM_DATABASE_URL") or value_of("APM_TASK_ADDR"))

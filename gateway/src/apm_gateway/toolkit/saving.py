@@ -10,6 +10,7 @@ from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call
 from apm_workspace.files import reporting_write_failure, write_atomically
 from apm_workspace.layout import locate
+from apm_workspace.live_plan import remember_brief
 
 _RECEIPT = re.compile(r"([0-9.]{20}) ([0-9a-f]{16})")
 
@@ -35,7 +36,7 @@ def save_document(call: Call, document: Document, made: datetime) -> None:
         return
     target = document_path(call, document.name)
     with reporting_write_failure(target):
-        state = locate(call.project.root).make_state_dir()
+        state = (where := locate(call.project.root)).make_state_dir()
         receipt = state / "saved" / _digest(bytes(target))
         last_made, last_digest = _read_receipt(receipt)
         stamp = f"{made.timestamp():020.6f}"
@@ -48,6 +49,8 @@ def save_document(call: Call, document: Document, made: datetime) -> None:
             call.warn("FILE_REPLACED", f"{target} held text that AgentPM did not write. A copy is at {copy}.")
         if present != document.content:
             write_atomically(target, document.content)
+        if target == where.brief_file:
+            remember_brief(where)
         write_atomically(receipt, f"{stamp} {_digest(document.content)}".encode())
 
 

@@ -5,8 +5,10 @@ costs more than the system call does.
 """
 
 import os
+import re
 import stat
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +16,8 @@ from pathlib import Path
 from apm_errors import ApmError
 
 CHECKOUT_NOT_FOUND = "CHECKOUT_NOT_FOUND"
+GIT_FAILED = "GIT_FAILED"
+_PASSWORD = re.compile(r"://[^/\s]*@")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,14 @@ class Checkout:
             return os.stat(f"{self.common_dir}/config").st_mtime_ns
         except FileNotFoundError:
             return 0
+
+    def tracks(self, path: str) -> bool:
+        """Tell whether the index has a file, by its path from the top."""
+        while True:
+            stamp = _stamp_of(f"{self.git_dir}/index")
+            found = bool(stamp) and _tracks(self.top, path, stamp)
+            if stamp == _stamp_of(f"{self.git_dir}/index"):  # or git changed it while it was being asked
+                return found
 
     def main_top(self) -> Path:
         if not self.is_linked:
@@ -99,12 +111,50 @@ def _settings(common_dir: Path, _config_stamp: int) -> dict[str, str]:
     return {name: value for name, _, value in entries}
 
 
+def _stamp_of(path: str) -> tuple[int, ...]:
+    try:
+        status = os.stat(path)
+    except FileNotFoundError:
+        return ()
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+@lru_cache(maxsize=64)
+def _tracks(top: Path, path: str, _index_stamp: object) -> bool:
+    return bool(run_git(top, "ls-files", "--", f":(literal){path}"))
+
+
+def git(
+    folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, seconds: float = 20
+) -> bytes:
+    """Give what a git command prints. Fails with GIT_FAILED, in git's own words."""
+    try:
+        return subprocess.run(
+            ["git", *arguments],
+            cwd=folder,
+            input=stdin,
+            env={**os.environ, **env} if env else None,
+            capture_output=True,
+            timeout=seconds,
+            check=True,
+        ).stdout
+    except subprocess.CalledProcessError as error:
+        cause = os.fsdecode(error.stderr or error.stdout).strip()[-2000:]
+    except subprocess.TimeoutExpired:
+        cause = f"it took more than {seconds:g} s."
+    except OSError as error:
+        cause = f"{error.strerror}. Is git installed?"
+    raise ApmError(GIT_FAILED, f"git {arguments[0]} failed: {_PASSWORD.sub('://', cause)}")
+
+
 def run_git(folder: Path, *arguments: str) -> str | None:
     """Give what a git command prints, or None if it fails or git is not installed."""
     try:
-        done = subprocess.run(
-            ["git", *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
+        return os.fsdecode(git(folder, *arguments))
+    except ApmError:
         return None
-    return os.fsdecode(done.stdout)
+
+
+def literal_pattern(path: str) -> str:
+    """Spell a path so that git's patterns match it alone."""
+    return re.sub(r"[\\*?\[]|^[!#]| $", r"\\\g<0>", path).replace("\n", "?")

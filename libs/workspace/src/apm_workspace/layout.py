@@ -13,13 +13,31 @@ from pathlib import Path, PurePath
 
 from apm_errors import ApmError, Code
 from apm_workspace.data_folder import data_dir
-from apm_workspace.git import Checkout, find_checkout
+from apm_workspace.git import Checkout, find_checkout, run_git
 
 ARTIFACTS = "apm-artifacts"
 PLAN_NAME = "artifacts.json"
 DEFAULT_PLAN = f"{ARTIFACTS}/{PLAN_NAME}"
+BRIEF_NAME = "project-brief.md"  # beside the plan
 LAST_WRITTEN = "last-written.json"  # in the state folder: a hard link to the plan
 _LOCAL_STATE = ".state"
+
+
+@dataclass(frozen=True)
+class InRepository:
+    """A plan as git sees it."""
+
+    common_dir: Path
+    path: str  # the same in every clone
+    checkout: Checkout | None  # the one whose files it is among, unless it is kept in git's own folder
+
+    @property
+    def is_tracked(self) -> bool:
+        return self.checkout is not None and self.checkout.tracks(self.path)
+
+    @property
+    def branch(self) -> str:
+        return branch_of(self.path)
 
 
 @dataclass(frozen=True)
@@ -27,6 +45,11 @@ class PlanLocation:
     plan_file: Path
     artifacts_dir: Path  # the project's apm-artifacts/, which linked worktrees share
     state_dir: Path  # this plan's lock, claims, history, operations and backups; it may not exist yet
+    repository: InRepository | None = None
+
+    @property
+    def brief_file(self) -> Path:
+        return self.plan_file.with_name(BRIEF_NAME)
 
     def make_state_dir(self) -> Path:
         if not self.state_dir.is_dir():
@@ -65,10 +88,23 @@ def _locate(folder: Path, plan: str) -> PlanLocation:
     local_state = _local_state_dir(artifacts_dir, plan_file)
     if checkout is None:
         return PlanLocation(plan_file, artifacts_dir, local_state)
-    state_dir = _git_state_dir(checkout, plan_file)
+    owner = find_checkout(os.path.dirname(plan_file))
+    state_dir = _named_state_dir(checkout.common_dir, owner, plan_file)
     if not os.path.exists(state_dir) and os.path.isdir(local_state):
         _adopt(local_state, state_dir)
-    return PlanLocation(plan_file, artifacts_dir, state_dir)
+    return PlanLocation(plan_file, artifacts_dir, state_dir, _in_repository(checkout.common_dir, owner, plan_file))
+
+
+@lru_cache(maxsize=64)
+def _in_repository(common_dir: Path, owner: Checkout | None, plan_file: Path) -> InRepository | None:
+    if plan_file.is_relative_to(home := common_dir / "agentpm"):
+        return InRepository(common_dir, plan_file.relative_to(home).as_posix(), None)
+    return InRepository(owner.common_dir, plan_file.relative_to(owner.top).as_posix(), owner) if owner else None
+
+
+def branch_of(path: str) -> str:
+    """Give the branch that a plan travels on, by the plan's path in the repository."""
+    return "agentpm/plan" if path == DEFAULT_PLAN else f"agentpm/plan-{_state_name(path)}"
 
 
 def inside(root: Path, path: str) -> Path:
@@ -86,11 +122,17 @@ def inside(root: Path, path: str) -> Path:
 
 def _artifacts_dir(checkout: Checkout, folder: Path) -> Path:
     """Give the nearest apm-artifacts/ at or above a folder, as git finds its repository, or else the folder's own."""
-    candidates = _candidates(_shared_top(checkout), checkout.top, folder)
+    candidates = _candidates(top := _shared_top(checkout), checkout.top, folder)
     for candidate in candidates:
         # The state still marks the place after `git clean` has taken an uncommitted plan.
         if os.path.isdir(candidate) or (_git_state_dir(checkout, candidate / PLAN_NAME) / LAST_WRITTEN).exists():
             return candidate
+    if len(candidates) > 1:  # a fresh clone has only the branches to tell where its plans belong
+        patterns = ("refs/heads/agentpm/*", "refs/remotes/*/agentpm/*")
+        refs = (run_git(folder, "for-each-ref", "--format=%(refname)", *patterns) or "").split()
+        for candidate in candidates:
+            if any(ref.endswith(branch_of((candidate.relative_to(top) / PLAN_NAME).as_posix())) for ref in refs):
+                return candidate
     return candidates[0]
 
 

@@ -47,10 +47,13 @@ def status(
 
 
 async def _overview(tools: Tools) -> Reply:
+    from apm_gateway.cli.sharing import branch_state
+
     started = (await tools.call("apm_task", action="get_all", status="in-progress"))["data"]
     reply = await tools.call("apm_task", action="get_next")
     kept = {key: value for key, value in reply["data"].items() if not key.startswith("allTasks")}
-    return reply | {"data": {"stats": started["stats"], "inProgress": started["tasks"], **kept}}
+    data = {"stats": started["stats"], "inProgress": started["tasks"], **kept, "branch": await branch_state(tools)}
+    return reply | {"data": data}
 
 
 @verb(commands)

@@ -26,7 +26,8 @@ def init(
         ),
     ] = None,
     guide: Annotated[bool | None, typer.Option(help="Add a short guide to AGENTS.md, CLAUDE.md or GEMINI.md.")] = None,
-    merge_driver: Annotated[bool | None, typer.Option(help="Have git merge the plan task by task.")] = None,
+    untrack: Annotated[bool | None, typer.Option(help="Move a plan that git tracks to its own branch.")] = None,
+    merge_driver: Annotated[bool | None, typer.Option(help="Have git merge a tracked plan task by task.")] = None,
     command: Annotated[str | None, typer.Option(help='How clients run agentpm, such as "uv run agentpm".')] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept every offer, and ask nothing.")] = False,
     dry_run: DryRunOption = False,
@@ -54,7 +55,7 @@ def init(
         if is_asking and not client:
             question = f"Which clients ({', '.join(each.name for each in clients.CLIENTS)}, all or none)?"
             chosen = clients.named([typer.prompt(question, ", ".join(each.name for each in chosen), err=True)])
-        reply = Initialisation(root, Wishes(chosen, _words(command), guide, merge_driver, dry_run), ask).run()
+        reply = Initialisation(root, Wishes(chosen, _words(command), guide, untrack, merge_driver, dry_run), ask).run()
     except ApmError as error:
         fail(error, as_json=as_json)
     print_reply(reply, show_init, as_json=as_json)

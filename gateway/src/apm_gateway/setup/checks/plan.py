@@ -13,18 +13,15 @@ from apm_gateway.setup.checks import Finding
 from apm_gateway.setup.checks.state import check_state
 from apm_gateway.tools.import_files import sources_at
 from apm_text import counted
-from apm_workspace.git import find_checkout, run_git
+from apm_workspace.git import find_checkout
 from apm_workspace.layout import locate
+from apm_workspace.live_plan import aside_file
 
 _DAMAGE = ("REPEATED_IDS", "MISSING_DEPENDENCIES", "CIRCULAR_DEPENDENCIES")
 
 
-def _is_on_a_server() -> bool:
-    return bool(variables.value_of("APM_DATABASE_URL") or variables.value_of("APM_TASK_ADDR"))
-
-
 async def check_plan(tools: Tools) -> list[Finding]:
-    if not _is_on_a_server() and (damage := check_state(locate(tools.root, tools.file or "").state_dir)):
+    if not variables.is_on_a_server() and (damage := check_state(locate(tools.root, tools.file or "").state_dir)):
         return damage
     try:
         reply = await tools.call("apm_task", action="get_all", limit=1)
@@ -44,7 +41,7 @@ async def check_plan(tools: Tools) -> list[Finding]:
             findings.append(Finding("error", fault, "agentpm validate shows more, and agentpm fix mends it."))
         else:
             findings.append(Finding("warning", warning["message"]))
-    if not _is_on_a_server():
+    if not variables.is_on_a_server():
         location = locate(tools.root, tools.file or "")
         for folder in (location.plan_file.parent, location.state_dir):
             if folder.exists() and not os.access(folder, os.W_OK):
@@ -53,7 +50,7 @@ async def check_plan(tools: Tools) -> list[Finding]:
 
 
 def check_git(root: Path, file: str | None) -> Iterator[Finding]:
-    if _is_on_a_server():
+    if variables.is_on_a_server():
         yield Finding("ok", "The plan is on a server, so git has no part in it.")
         return
     checkout = find_checkout(root.resolve())
@@ -63,7 +60,7 @@ def check_git(root: Path, file: str | None) -> Iterator[Finding]:
     if not shutil.which("git"):
         yield Finding("warning", "git is not on PATH, so agentpm.plan is not read.", "Install git.")
         return
-    plan = locate(root, file or "").plan_file
+    plan = (where := locate(root, file or "")).plan_file
     if plan.is_relative_to(checkout.common_dir):
         yield Finding("ok", "All worktrees share one plan, which is outside every checkout.")
         return
@@ -71,19 +68,13 @@ def check_git(root: Path, file: str | None) -> Iterator[Finding]:
         yield Finding("ok", "Each worktree has a plan of its own.")
     elif not plan.is_relative_to(checkout.top):
         yield Finding("ok", f"This worktree shares the plan of {checkout.main_top()}.")
-    if plan.exists():
-        yield _committed(plan)
-    yield _merge_driver(root, file)
-
-
-def _committed(plan: Path) -> Finding:
-    if run_git(plan.parent, "ls-files", "--", plan.name):
-        return Finding("ok", "git tracks the plan.")
-    if rule := run_git(plan.parent, "check-ignore", "--verbose", "--", plan.name):
-        where = ":".join(rule.split(":")[:2])
-        return Finding("note", "git ignores the plan, so other clones won't have it.", f"To share it, change {where}.")
-    ours = plan.parent if plan.parent.name == "apm-artifacts" else plan  # any other folder may hold private files
-    return Finding("note", "The plan has not been committed.", f"git add {shlex.quote(str(ours))}")
+    if not (where.repository and where.repository.is_tracked):
+        branch = where.repository.branch if where.repository else "its own branch"
+        yield Finding("ok", f"git does not track the plan. agentpm push and pull carry it, on {branch}.")
+    elif not aside_file(where).exists():
+        message = "git tracks the plan, so agents' work changes this checkout, and a stash or checkout can rewind it."
+        yield Finding("warning", message, shlex.join(["agentpm", "untrack", *(["--file", file] if file else [])]))
+        yield _merge_driver(root, file)
 
 
 def _merge_driver(root: Path, file: str | None) -> Finding:

@@ -12,7 +12,7 @@ CHANGE_NOT_FOUND = "CHANGE_NOT_FOUND"
 LIST_CHANGES = remedy("history", "list the changes")
 
 _SYNC_LINKS = "sync links"  # changes only Plane links, which undo leaves alone
-_FROM_PLANE = ("sync", "sync import", _SYNC_LINKS)  # whoever started the sync
+_FROM_OTHERS = ("sync", "sync import", _SYNC_LINKS, "pull")  # whoever asked to have it brought in
 _MOST_LISTED = 5
 
 
@@ -20,7 +20,7 @@ def own_latest(plan: Plan, newest_first: Sequence[Entry], owner: Owner | None) -
     standing, rewinds = list(_standing(newest_first)), unsettled(newest_first)
     if rewinds and not plan.tasks and standing[0].action == REWIND:  # all is gone, so nobody's work can be hit
         return rewinds[0]
-    own = next((each for each in standing if owner and each.owner == owner and each.action not in _FROM_PLANE), None)
+    own = next((each for each in standing if owner and each.owner == owner and each.action not in _FROM_OTHERS), None)
     if own is None:
         raise _ask("You have no change of your own to undo.", standing)
     if rewinds and rewinds[0].id > own.id:

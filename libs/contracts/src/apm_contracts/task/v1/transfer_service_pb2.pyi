@@ -274,8 +274,85 @@ class MergePlansResponse(_message.Message):
 Global___MergePlansResponse: _TypeAlias = MergePlansResponse  # noqa: Y015
 
 @_typing.final
+class PullPlanRequest(_message.Message):
+    """One piece of a pull. All but `piece` is read from the first message."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    PIECE_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef: ...
+    @_builtins.property
+    def piece(self) -> _common_pb2.Document:
+        """Named "base" or "theirs". Pieces that have the same name are joined. The base may be empty."""
+
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+        request_id: _builtins.str = ...,
+        piece: _common_pb2.Document | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["piece", b"piece", "plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["piece", b"piece", "plan", b"plan", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PullPlanRequest: _TypeAlias = PullPlanRequest  # noqa: Y015
+
+@_typing.final
+class PullPlanResponse(_message.Message):
+    """The response of PullPlan."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INFO_FIELD_NUMBER: _builtins.int
+    ADDED_FIELD_NUMBER: _builtins.int
+    CHANGED_FIELD_NUMBER: _builtins.int
+    REMOVED_FIELD_NUMBER: _builtins.int
+    CONFLICTS_FIELD_NUMBER: _builtins.int
+    ID_CHANGES_FIELD_NUMBER: _builtins.int
+    added: _builtins.int
+    """How many top-level tasks were added."""
+    changed: _builtins.int
+    """How many were changed."""
+    removed: _builtins.int
+    """How many were removed."""
+    @_builtins.property
+    def info(self) -> _common_pb2.PlanInfo: ...
+    @_builtins.property
+    def conflicts(self) -> _containers.RepeatedCompositeFieldContainer[Global___MergeConflict]:
+        """What the two sides disagreed on, and how that was settled."""
+
+    @_builtins.property
+    def id_changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___IdChange]:
+        """The stored plan's tasks and requirements that were renumbered."""
+
+    def __init__(
+        self,
+        *,
+        info: _common_pb2.PlanInfo | None = ...,
+        added: _builtins.int = ...,
+        changed: _builtins.int = ...,
+        removed: _builtins.int = ...,
+        conflicts: _abc.Iterable[Global___MergeConflict] | None = ...,
+        id_changes: _abc.Iterable[Global___IdChange] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "changed", b"changed", "conflicts", b"conflicts", "id_changes", b"id_changes", "info", b"info", "removed", b"removed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PullPlanResponse: _TypeAlias = PullPlanResponse  # noqa: Y015
+
+@_typing.final
 class MergeConflict(_message.Message):
-    """Something that a person must settle."""
+    """Something that both sides of a merge changed."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -50,6 +50,11 @@ class TransferServiceStub:
                 request_serializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.MergePlansRequest.SerializeToString,
                 response_deserializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.MergePlansResponse.FromString,
                 _registered_method=True)
+        self.PullPlan = channel.stream_unary(
+                '/apm_contracts.task.v1.TransferService/PullPlan',
+                request_serializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.PullPlanRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.PullPlanResponse.FromString,
+                _registered_method=True)
 
 
 class TransferServiceServicer:
@@ -78,6 +83,14 @@ class TransferServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def PullPlan(self, request_iterator, context):
+        """Merges a published version into the stored plan, as one change. Where both changed a field, the stored plan keeps
+        its value and gains a note with the other. Where both used an id, the published task keeps it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_TransferServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -95,6 +108,11 @@ def add_TransferServiceServicer_to_server(servicer, server):
                     servicer.MergePlans,
                     request_deserializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.MergePlansRequest.FromString,
                     response_serializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.MergePlansResponse.SerializeToString,
+            ),
+            'PullPlan': grpc.stream_unary_rpc_method_handler(
+                    servicer.PullPlan,
+                    request_deserializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.PullPlanRequest.FromString,
+                    response_serializer=apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.PullPlanResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -179,6 +197,33 @@ class TransferService:
             '/apm_contracts.task.v1.TransferService/MergePlans',
             apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.MergePlansRequest.SerializeToString,
             apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.MergePlansResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PullPlan(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/apm_contracts.task.v1.TransferService/PullPlan',
+            apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.PullPlanRequest.SerializeToString,
+            apm__contracts_dot_task_dot_v1_dot_transfer__service__pb2.PullPlanResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -41,6 +41,10 @@ class TransferServiceStub:
     """Gives the plan as artifacts.json, in pieces."""
     MergePlans: _grpc.StreamUnaryMultiCallable[_transfer_service_pb2.MergePlansRequest, _transfer_service_pb2.MergePlansResponse]
     """Merges two versions of a plan's file with their common ancestor. It changes no stored plan."""
+    PullPlan: _grpc.StreamUnaryMultiCallable[_transfer_service_pb2.PullPlanRequest, _transfer_service_pb2.PullPlanResponse]
+    """Merges a published version into the stored plan, as one change. Where both changed a field, the stored plan keeps
+    its value and gains a note with the other. Where both used an id, the published task keeps it.
+    """
 
 @_typing.type_check_only
 class TransferServiceAsyncStub(TransferServiceStub):
@@ -55,6 +59,10 @@ class TransferServiceAsyncStub(TransferServiceStub):
     """Gives the plan as artifacts.json, in pieces."""
     MergePlans: _aio.StreamUnaryMultiCallable[_transfer_service_pb2.MergePlansRequest, _transfer_service_pb2.MergePlansResponse]  # type: ignore[assignment]
     """Merges two versions of a plan's file with their common ancestor. It changes no stored plan."""
+    PullPlan: _aio.StreamUnaryMultiCallable[_transfer_service_pb2.PullPlanRequest, _transfer_service_pb2.PullPlanResponse]  # type: ignore[assignment]
+    """Merges a published version into the stored plan, as one change. Where both changed a field, the stored plan keeps
+    its value and gains a note with the other. Where both used an id, the published task keeps it.
+    """
 
 class TransferServiceServicer(metaclass=_abc_1.ABCMeta):
     """Moves whole plans in and out as files."""
@@ -84,5 +92,15 @@ class TransferServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_transfer_service_pb2.MergePlansResponse, _abc.Awaitable[_transfer_service_pb2.MergePlansResponse]]:
         """Merges two versions of a plan's file with their common ancestor. It changes no stored plan."""
+
+    @_abc_1.abstractmethod
+    def PullPlan(
+        self,
+        request_iterator: _MaybeAsyncIterator[_transfer_service_pb2.PullPlanRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_transfer_service_pb2.PullPlanResponse, _abc.Awaitable[_transfer_service_pb2.PullPlanResponse]]:
+        """Merges a published version into the stored plan, as one change. Where both changed a field, the stored plan keeps
+        its value and gains a note with the other. Where both used an id, the published task keeps it.
+        """
 
 def add_TransferServiceServicer_to_server(servicer: TransferServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -16,23 +16,27 @@ from apm_task.domain.delta import Delta
 from apm_task.domain.history import Entry
 from apm_task.domain.plan import Plan
 from apm_task.domain.settling import ways_to_settle
+from apm_workspace import live_plan
 from apm_workspace.files import reporting_write_failure
+from apm_workspace.ignoring import keep_ignored
 from apm_workspace.layout import DEFAULT_PLAN, LAST_WRITTEN, PlanLocation
 
 
 class FilePlan:
-    def __init__(self, where: PlanLocation, name: str, location: str = "") -> None:
-        self.where = where
+    def __init__(self, where: PlanLocation, path: Path, name: str, location: str = "") -> None:
+        """`path` is the plan's usual place, except while git has put an old copy there."""
+        self.where, self.path = where, path
         self.location = location or str(where.plan_file)
         self.revision = ""
         self._name = name
-        self._file = PlanFile(where.plan_file, where.state_dir / LAST_WRITTEN)
+        self._file = PlanFile(path, where.state_dir / LAST_WRITTEN)
         self._state = LocalState(where.state_dir / "state.db")
         self._state_version: object = None
         self._rewinds = Rewinds(self._file, self._state)
         self._task_files = TaskFiles(where.plan_file.parent, self.plan, name)
         self._lasting_notices: list[Notice] = []
         self._call_notices: list[Notice] = []
+        self._is_ignored = False
 
     @property
     def plan(self) -> Plan:
@@ -61,6 +65,10 @@ class FilePlan:
             if not self._rewinds.unrecorded:
                 return
 
+    def is_displaced(self) -> bool:
+        """Tell whether git has changed branch since this file was chosen, so that what was loaded is not the plan."""
+        return not self._file.is_ours and (live_plan.is_displaced(self.where, self.path) or not self._file.is_current())
+
     def require_file(self, root: str) -> None:
         if self._file.stamp.signature:
             return
@@ -74,7 +82,7 @@ class FilePlan:
         raise error.adding("", remedy("plan", purpose), remedy("import", purpose), remedy("add", purpose))
 
     def notices(self) -> list[Notice]:
-        return [*self._lasting_notices, *self._call_notices]
+        return [*self._lasting_notices, *live_plan.notices(self.where, self.path), *self._call_notices]
 
     def entries(self) -> Sequence[Entry]:
         return [*self._rewinds.unrecorded_entries(), *self._state.entries()]
@@ -109,11 +117,17 @@ class FilePlan:
         self._state.close()
 
     def _commit_with_file(self, commits: list[Commit]) -> int:
+        was_missing = not self._file.stamp.signature
+        if was_missing or not self._is_ignored:
+            keep_ignored(self.where)
+            self._is_ignored = True
         with reporting_write_failure(self._file.path):
             self._file.keep_copy_if_in_another_form(self.where.state_dir / "backups")
             with self._file.next_version() as draft:
                 change_id = self._state.record(commits, draft.signature, self.plan.counters)
                 try:
+                    draft.sync()
+                    live_plan.wait_for_git(self.where)
                     if not self._file.replace_with(draft):
                         raise OvertakenError
                 except BaseException:
@@ -121,6 +135,8 @@ class FilePlan:
                     raise
         with suppress(sqlite3.Error):  # the write stands, and the next one confirms it
             self._state.settle(draft.signature)
+        if was_missing and (entry := commits[-1].entry) and entry.undoes:
+            live_plan.restore_brief(self.where)
         return change_id
 
     def _load(self) -> None:
@@ -140,6 +156,8 @@ class FilePlan:
         plan.counters = plan.counters.at_least(head.counters)
         plan.accept()
         self._rewinds.look(head)
+        if not self._rewinds.unrecorded:
+            self._file.keep_outside_edit(lambda: live_plan.is_live(self.where, self.path))
         self._moved_on()
 
     def _moved_on(self) -> None:

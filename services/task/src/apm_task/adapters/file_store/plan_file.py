@@ -56,6 +56,10 @@ class PlanFile:
         self._outside: PlanDocument | None = None  # as last read, if someone else wrote it
         self._unsettled: bytes | None = None  # the digest of a file that was read too soon to trust its stamp
 
+    @property
+    def is_ours(self) -> bool:
+        return bool(self.stamp.signature) and self._outside is None
+
     def is_current(self) -> bool:
         stamp = self.stamp_on_disk()
         if stamp != self.stamp:
@@ -113,6 +117,16 @@ class PlanFile:
         edits = tuple(Edit(task, None, position) for position, task in enumerate(last.tasks))
         return Delta(edits, (last.header, Header()) if last.header != Header() else None)
 
+    def keep_outside_edit(self, is_live: Callable[[], bool]) -> None:
+        """An editor may save by renaming, which leaves the second name on the version before."""
+        with suppress(OSError):
+            if self._outside is None or self.path.samefile(self._second_name):
+                return
+            if is_live() and self.is_current():
+                self._link_second_name(0)
+                if (stamp := self.stamp_on_disk()).signature == self.stamp.signature:
+                    self.stamp = stamp
+
     def keep_copy_if_in_another_form(self, folder: Path) -> None:
         if (found := self._outside) is None:
             return
@@ -139,8 +153,7 @@ class PlanFile:
             yield Draft(sync, Stamp.of(status).signature, status.st_size)
 
     def replace_with(self, draft: Draft) -> bool:
-        """Refuse, if someone else has changed the file since it was read."""
-        draft.sync()
+        """Refuse, if someone else has changed the file since it was read. The draft must have been synced."""
         if not self.is_current():
             return False
         publish(self._draft_path, self.path)

@@ -36,7 +36,8 @@ class Rewinds:
     def look(self, head: Head) -> None:
         """Compare the plan with the history, unless the file is as AgentPM last wrote it."""
         self.unrecorded = {}
-        if not head.change_id or head.wrote(self._file.stamp.signature):
+        signature = self._file.stamp.signature
+        if head.wrote(signature) if head.change_id else signature:  # one that was only read can be lost too
             return
         plan, entries = self._file.plan, self._state.entries()
         past = self._acknowledged(head, entries)

@@ -3,21 +3,22 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cachetools import LRUCache
 
 from apm_errors import ApmError, Code
-from apm_task.adapters.file_store.locking import file_lock
 from apm_task.adapters.file_store.open_plan import FilePlan
-from apm_task.application.ports import PlanRef
+from apm_task.application.ports import OvertakenError, PlanRef
 from apm_workspace.data_folder import ON_A_SERVER, folder_of
-from apm_workspace.files import reporting_write_failure
 from apm_workspace.layout import locate
+from apm_workspace.live_plan import live_file
+from apm_workspace.locking import LOCK_SECONDS, busy, locked
 
 _PLANS_IN_MEMORY = 16
+_TRIES = 5
 
 
 @dataclass
@@ -29,19 +30,23 @@ class _Slot:
 
 
 class FileStore:
-    def __init__(self, lock_seconds: float = 15) -> None:
+    def __init__(self, lock_seconds: float = LOCK_SECONDS) -> None:
         self._lock_seconds = lock_seconds
         self._slots: LRUCache[tuple[Path, Path], _Slot] = LRUCache(_PLANS_IN_MEMORY)
         self._finding = threading.Lock()
 
     @contextmanager
     def reading(self, ref: PlanRef, *, missing_ok: bool = False) -> Iterator[FilePlan]:
-        slot = self._slot(ref)
-        with slot.in_use, _reporting_state_failure(slot.plan):
-            slot.plan.refresh(locked=False)
-            if not missing_ok:
-                slot.plan.require_file(ref.root)
-            yield slot.plan
+        for tries_left in reversed(range(_TRIES)):
+            slot = self._slot(ref)
+            with slot.in_use, _reporting_state_failure(slot.plan):
+                slot.plan.refresh(locked=False)
+                if tries_left and slot.plan.is_displaced():
+                    continue
+                if not missing_ok:
+                    slot.plan.require_file(ref.root)
+                yield slot.plan
+                return
 
     @contextmanager
     def writing(self, ref: PlanRef, *, missing_ok: bool = False) -> Iterator[FilePlan]:
@@ -53,6 +58,8 @@ class FileStore:
                 pass
         with self._locked(slot), slot.in_use, _reporting_state_failure(stored):
             stored.refresh(locked=True)
+            if stored.is_displaced():
+                raise OvertakenError
             if not missing_ok:
                 stored.require_file(ref.root)
             try:
@@ -67,30 +74,22 @@ class FileStore:
 
     def _slot(self, ref: PlanRef) -> _Slot:
         where = locate(ref.root, ref.plan)
-        key = (where.plan_file, where.state_dir)
+        key = (path := live_file(where), where.state_dir)
         with self._finding:
             if key not in self._slots:
                 is_named = ref.project and Path(ref.root) == folder_of(ref.project)
-                self._slots[key] = _Slot(FilePlan(where, ref.plan, ON_A_SERVER + ref.project if is_named else ""))
+                self._slots[key] = _Slot(FilePlan(where, path, ref.plan, ON_A_SERVER + ref.project if is_named else ""))
             return self._slots[key]
 
     @contextmanager
     def _locked(self, slot: _Slot) -> Iterator[None]:
-        where = slot.plan.where
-        with ExitStack() as held:
-            if not slot.writers.acquire(timeout=self._lock_seconds):
-                raise self._busy(slot)
-            held.callback(slot.writers.release)
-            with reporting_write_failure(where.state_dir):
-                try:
-                    held.enter_context(file_lock(where.make_state_dir() / "plan.lock", self._lock_seconds))
-                except TimeoutError:
-                    raise self._busy(slot) from None
-            yield
-
-    def _busy(self, slot: _Slot) -> ApmError:
-        message = f"Others have held {slot.plan.location} for {self._lock_seconds:g} s. Nothing was changed; try again."
-        return ApmError(Code.BUSY, message)
+        if not slot.writers.acquire(timeout=self._lock_seconds):
+            raise busy(self._lock_seconds)
+        try:
+            with locked(slot.plan.where, seconds=self._lock_seconds):
+                yield
+        finally:
+            slot.writers.release()
 
 
 @contextmanager

@@ -49,6 +49,12 @@ class TransferServicer:
             raise ApmError(Code.INVALID_ARGUMENT, "Send the files named base, ours and theirs, and no others.")
         return await in_thread(self._merge)(request, files)
 
+    async def PullPlan(self, requests: AsyncIterator[pb.PullPlanRequest], _context: object) -> pb.PullPlanResponse:
+        request, files = await _received(requests, lambda each: each.piece, plans=2)
+        if files.keys() | {"base"} != {"base", "theirs"}:
+            raise ApmError(Code.INVALID_ARGUMENT, "Send the files named base and theirs, and no others.")
+        return await in_thread(self._pull)(request, files)
+
     def _import(self, request: pb.ImportPlanRequest, files: dict[str, bytes]) -> pb.ImportPlanResponse:
         from apm_task.adapters.importers.detection import read_sources
         from apm_task.adapters.importers.foreign import File
@@ -79,6 +85,24 @@ class TransferServicer:
             gzipped_content=gzip.compress(content, compresslevel=1),
             conflicts=[pb.MergeConflict(kind=kind, message=message) for kind, message in merged.conflicts],
             id_changes=[pb.IdChange(old_id=old, new_id=new) for old, new in merged.new_ids.items()],
+        )
+
+    def _pull(self, request: pb.PullPlanRequest, files: dict[str, bytes]) -> pb.PullPlanResponse:
+        from apm_task.adapters.plan_format.merged_file import read_version
+        from apm_task.domain.plan_merge.pulling import Pulled, pull
+
+        base = read_version(files.get("base", b""), "the common ancestor")
+        theirs = read_version(files["theirs"], "the plan on the branch")
+        write = write_request(request.plan, "pull", request.request_id, create_plan=True)
+        answer = self._plans.write(write, lambda unit: pull(unit.plan, base, theirs, unit.now), Pulled)
+        result = answer.value
+        return pb.PullPlanResponse(
+            info=info_message(answer.info),
+            added=result.added,
+            changed=result.changed,
+            removed=result.removed,
+            conflicts=[pb.MergeConflict(kind=kind, message=message) for kind, message in result.conflicts],
+            id_changes=[pb.IdChange(old_id=old, new_id=new) for old, new in result.new_ids.items()],
         )
 
 

@@ -23,6 +23,10 @@ def merge_files(
     return content.replace(b"\n", mine.newline), merged
 
 
+def read_version(content: bytes, name: str) -> Version:
+    return _version(read_plan(content, name)) if content else Version([], Header(), Counters())
+
+
 def _within_limits(version: Version, newline: bytes) -> bytes:
     """Write it with \\n for line ends. Two plans that each fit may together make one that could not be opened."""
     check_task_count(sum(1 + len(task.subtasks) for task in version.tasks))

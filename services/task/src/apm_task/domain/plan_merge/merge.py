@@ -1,23 +1,17 @@
 """Merges two versions of a plan, and says where they conflict."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from apm_errors import listing
 from apm_task.domain.merging import Clash, merge_header
+from apm_task.domain.plan_merge.conflicts import Conflict, Words, clash_in_words
 from apm_task.domain.plan_merge.numbering import Numbering
-from apm_task.domain.plan_merge.outcome import Outcome, Trouble
+from apm_task.domain.plan_merge.outcome import Outcome
 from apm_task.domain.plan_merge.requirements import with_merged_ids
 from apm_task.domain.plan_merge.sides import Side, Version
-from apm_task.domain.task import Counters, Header, PlaneLink, Requirement, number_in
-from apm_text import shorten
-
-
-class Conflict(NamedTuple):
-    kind: str  # field, removed, needed, parent, levels or cycle
-    message: str
+from apm_task.domain.task import Counters, Header, Requirement, number_in
 
 
 class MergedPlan(NamedTuple):
@@ -35,30 +29,61 @@ def merge_plans(base: Version, ours: Version, theirs: Version, was_made_here: Ca
     added = [task.uid for task in theirs.tasks if task.uid not in known]
     if added and was_made_here(added[-1]):
         base = base._replace(counters=base.counters.at_least(ours.counters))
-    (was_header, was_cited), (my_header, my_cited), (other_header, other_cited) = with_merged_ids(base, ours, theirs)
-    was = Side(base, None, was_cited)
-    mine, other = Side(ours, was, my_cited), Side(theirs, was, other_cited)
-    outcomes = [Outcome(was, mine, other, preferred) for preferred in (mine, other)]
-    numbering = Numbering(was, mine, other, outcomes)
-    was_header = _guarding_citations(was_header, was, (mine, my_header), (other, other_header))
+    merge = ThreeWay(base, ours, theirs)
+    outcomes = [Outcome(merge.was, merge.first, merge.second, side) for side in (merge.first, merge.second)]
+    numbering = Numbering(merge.was, merge.first, merge.second, outcomes)
     clashes: list[Clash] = []
-    header = _sorted(merge_header(was_header, my_header, other_header, clashes), my_header)
-    their_header = _sorted(merge_header(was_header, other_header, my_header, []), my_header) if clashes else header
-    cited = (number_in(name.removeprefix("R")) for name in (*my_cited.values(), *other_cited.values()))
-    counters = Counters(numbering.highest(), max(cited, default=0)).at_least(ours.counters).at_least(theirs.counters)
+    header = merge.header(merge.first, clashes)
+    counters = merge.counters(numbering)
 
     ids = numbering.ids(outcomes[1]) | numbering.ids(outcomes[0])
-    words = _Words(mine, other, other.ids | mine.ids | ids)
+    words = Words(merge.first, merge.second, ids)
     conflicts = [
-        *map(_clash_in_words, clashes),
-        *(_clash_in_words(each._replace(subject=words.task(each.subject))) for each in outcomes[0].clashes),
+        *map(clash_in_words, clashes),
+        *map(words.clash, outcomes[0].clashes),
         *(words.trouble(each) for outcome in outcomes for each in outcome.troubles),
     ]
     preferring_ours = Version(numbering.tasks(outcomes[0]), header, counters)
-    preferring_theirs = Version(numbering.tasks(outcomes[1]), their_header, counters) if conflicts else preferring_ours
-    new_ids = {name: ids[uid] for uid, name in other.ids.items() if uid in ids and ids[uid] != mine.ids.get(uid)}
-    new_ids = {old: new for old, new in (other_cited | new_ids).items() if old != new}
-    return MergedPlan(preferring_ours, preferring_theirs, list(dict.fromkeys(conflicts)), new_ids)
+    preferring_theirs = (
+        Version(numbering.tasks(outcomes[1]), merge.header(merge.second, []), counters)
+        if conflicts
+        else preferring_ours
+    )
+    return MergedPlan(preferring_ours, preferring_theirs, list(dict.fromkeys(conflicts)), merge.new_ids(ids))
+
+
+class ThreeWay:
+    """Three versions, taken apart. Where both sides used one id, the first keeps it."""
+
+    def __init__(self, base: Version, first: Version, second: Version) -> None:
+        (was_header, was_cited), *renamed = with_merged_ids(base, first, second)
+        self._cited = [cited for _, cited in renamed]
+        self.was = Side(base, None, was_cited)
+        self.first, self.second = Side(first, self.was, self._cited[0]), Side(second, self.was, self._cited[1])
+        self._headers = {self.first: renamed[0][0], self.second: renamed[1][0]}
+        self._was_header = _guarding_citations(was_header, self.was, *self._headers.items())
+        self._counters = first.counters.at_least(second.counters)
+
+    def header(self, preferred: Side, clashes: list[Clash], *, keeps_work: bool = False) -> Header:
+        other = self.second if preferred is self.first else self.first
+        merged = merge_header(self._was_header, self._headers[preferred], self._headers[other], clashes)
+        if keeps_work:
+            removed = [each.theirs for each in clashes if each.ours is None and isinstance(each.theirs, Requirement)]
+            merged = replace(merged, requirements=(*merged.requirements, *removed))
+        return _sorted(merged, self._headers[self.first])
+
+    def counters(self, numbering: Numbering) -> Counters:
+        cited = (number_in(name.removeprefix("R")) for each in self._cited for name in each.values())
+        return Counters(numbering.highest(), max(cited, default=0)).at_least(self._counters)
+
+    def new_ids(self, ids: Mapping[str, str]) -> dict[str, str]:
+        """Give the second side's ids that had to change."""
+        moved = {
+            name: ids[uid]
+            for uid, name in self.second.ids.items()
+            if uid in ids and ids[uid] != self.first.ids.get(uid)
+        }
+        return {old: new for old, new in (self._cited[1] | moved).items() if old != new}
 
 
 def _guarding_citations(header: Header, base: Side, *sides: tuple[Side, Header]) -> Header:
@@ -86,44 +111,3 @@ def _sorted(header: Header, ours: Header) -> Header:
     return replace(
         header, requirements=requirements, key_order=ours.key_order, metadata_key_order=ours.metadata_key_order
     )
-
-
-def _clash_in_words(clash: Clash) -> Conflict:
-    subject = clash.subject[:1].upper() + clash.subject[1:]
-    if clash.field == "existence":
-        sides = "ours removed it and theirs" if clash.ours is None else "theirs removed it and ours"
-        return Conflict("removed", f"{subject}: {sides} changed or cited it.")
-    values = f"ours has {_shown(clash.ours)}, theirs has {_shown(clash.theirs)}"
-    return Conflict("field", f"{subject}: both changed {shorten(clash.field, 60)}; {values}.")
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, PlaneLink):
-        return f"a link to {shorten(value.key or value.item_id, 60)}"
-    value = value[1] if isinstance(value, tuple) else value  # an unknown field's key and JSON
-    return "none" if value is None else '"' + shorten(" ".join(str(value).split()), 60).strip('"') + '"'
-
-
-class _Words(NamedTuple):
-    ours: Side
-    theirs: Side
-    ids: dict[str, str]
-
-    def task(self, uid: str) -> str:
-        title = (self.ours.nodes.get(uid) or self.theirs.nodes[uid]).title
-        return f"task {shorten(self.ids[uid], 60)} ({shorten(' '.join(title.split()), 40)})"
-
-    def _some(self, uids: Iterable[str]) -> str:
-        return listing((shorten(self.ids[uid], 60) for uid in uids), 10)
-
-    def trouble(self, trouble: Trouble) -> Conflict:
-        first, last = self.task(trouble.uids[0]), self.task(trouble.uids[-1])
-        remover, keeper = ("Ours", "theirs") if trouble.remover is self.ours else ("Theirs", "ours")
-        messages = {
-            "removed": f"{remover} removed {first}, and {keeper} changed it or gave it a subtask.",
-            "needed": f"{remover} removed {first}, and {keeper} made {last} depend on it.",
-            "parent": f"Both moved {first}, to different places.",
-            "levels": f"One side put {first} under {last}, which the other made a subtask.",
-            "cycle": f"Together, the two sides make a cycle among tasks {self._some(trouble.uids)}.",
-        }
-        return Conflict(trouble.kind, messages[trouble.kind])

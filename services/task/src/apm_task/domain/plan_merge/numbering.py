@@ -28,7 +28,7 @@ class Numbering:
         wanted = dict.fromkeys(each for outcome in outcomes for each in outcome.places.items())
         held = {place for uid, place in wanted if ours.places.get(uid) == place}
         for uid, place in wanted:
-            if ours.places.get(uid) != place and (place in held or self._was_used_by_us(place)):
+            if ours.places.get(uid) != place and (not place.name or place in held or self._was_used_by_us(place)):
                 self._new_places[uid, place] = self._next(place.parent)
 
     def highest(self, parent: str = "") -> int:
@@ -79,7 +79,7 @@ class Numbering:
                 uids = list(run)
                 is_mixed = not is_old and not own.isdisjoint(uids) and not own.issuperset(uids)
                 order += sorted(uids, key=lambda uid: _number(places[uid]) or float("inf")) if is_mixed else uids
-        return order
+        return list(dict.fromkeys([*order, *places]))  # last, those that the merge itself had to move
 
 
 def _number(place: Place) -> int:

@@ -27,9 +27,11 @@ class Trouble(NamedTuple):
 class Outcome:
     """Always a sound plan: two levels, no new dangling edge and no new cycle."""
 
-    def __init__(self, base: Side, ours: Side, theirs: Side, preferred: Side) -> None:
+    def __init__(self, base: Side, ours: Side, theirs: Side, preferred: Side, *, keeps_work: bool = False) -> None:
+        """With `keeps_work`, a task that one side removed stays if the other changed or needs it, whichever that is."""
         self._base, self._ours, self._theirs = base, ours, theirs
         self._preferred, self._other = preferred, theirs if preferred is ours else ours
+        self._keeps_work = keeps_work
         self.nodes: dict[str, Task] = {}
         self.places: dict[str, Place] = {}
         self.clashes: list[Clash] = []  # their subjects are uids
@@ -40,7 +42,8 @@ class Outcome:
                 self.nodes[uid], self.places[uid] = self._merged(uid), self._place(uid)
             elif uid not in base.nodes:
                 self._take(uid, ours if uid in ours.nodes else theirs)
-        self._revive({uid for uid in contested if uid in preferred.nodes})
+        for side in (preferred, self._other) if keeps_work else (preferred,):
+            self._revive({uid for uid in contested if uid in side.nodes}, side)
         self._mend_levels()
         while self._break_cycles():
             self._mend_levels()
@@ -102,11 +105,11 @@ class Outcome:
         kept = (each for each in node.dependencies if each in side.nodes or each not in self._base.nodes)
         return replace(node, dependencies=tuple(kept))
 
-    def _revive(self, uids: set[str]) -> None:
-        """Keep tasks that the other side removed, with the edges that went with them."""
-        for uid, node in self._preferred.nodes.items() if uids else ():
+    def _revive(self, uids: set[str], keeper: Side) -> None:
+        """Keep tasks that the keeper's other side removed, with the edges that went with them."""
+        for uid, node in keeper.nodes.items() if uids else ():
             if uid in uids:
-                self._take(uid, self._preferred)
+                self._take(uid, keeper)
             elif uid in self.nodes and uids.intersection(node.dependencies):
                 held = self.nodes[uid].dependencies
                 wanted = [each for each in node.dependencies if each in uids or each in held]
@@ -122,7 +125,7 @@ class Outcome:
             elif parent in self.places:
                 self._put_back(parent)
             else:
-                self._revive({parent})
+                self._revive({parent}, self._preferred)
 
     def _agrees(self, uid: str) -> bool:
         return uid in self._preferred.places and self._preferred.places[uid].parent == self.places[uid].parent
@@ -137,6 +140,8 @@ class Outcome:
     def _put_back(self, uid: str) -> None:
         if uid in self._preferred.places:
             self.places[uid] = self._preferred.places[uid]
+        elif self._keeps_work and self.places[uid].parent:  # it has no parent to stay under, so it becomes a task
+            self.places[uid] = Place("", "")
         else:
             del self.nodes[uid], self.places[uid]
 

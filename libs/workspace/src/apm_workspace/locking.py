@@ -4,8 +4,31 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
+
+from apm_errors import ApmError, Code
+from apm_workspace.files import reporting_write_failure
+from apm_workspace.layout import PlanLocation
+
+LOCK_SECONDS = 15
+
+
+@contextmanager
+def locked(where: PlanLocation, name: str = "plan.lock", seconds: float = LOCK_SECONDS) -> Iterator[None]:
+    """Hold one of a plan's locks. The usual one keeps its writers out."""
+    with ExitStack() as held:
+        with reporting_write_failure(where.state_dir):
+            try:
+                held.enter_context(file_lock(where.make_state_dir() / name, seconds))
+            except TimeoutError:
+                raise busy(seconds) from None
+        yield
+
+
+def busy(seconds: float) -> ApmError:
+    return ApmError(Code.BUSY, f"Others have held the plan for {seconds:g} s. Nothing was changed; try again.")
+
 
 if sys.platform == "win32":
     import filelock
