@@ -38,13 +38,13 @@ def test_a_person_claims_reports_and_undoes(agent):
     assert "unblocks 2" in agentpm("complete", "1", "Built it", "--claim-id", claim_id, cwd=agent.root).stdout
     assert "Built it" in agentpm("context", "2", cwd=agent.root).stdout
     assert "in-progress → done" in agentpm("history", "1", cwd=agent.root).stdout
-    agentpm("undo", cwd=agent.root)
+    agentpm("undo", "2", cwd=agent.root)
     agentpm("release", "1", "--claim-id", claim_id, cwd=agent.root)
     assert agent.get("1")["status"] == "pending"
 
 
 def test_mistakes_get_a_message_and_a_meaningful_exit_code(agent):
-    assert "`agentpm plan`" in agentpm("list", cwd=agent.root, expect=3).stderr
+    assert "`agentpm plan FILE`" in agentpm("list", cwd=agent.root, expect=3).stderr
     agent.create()
     assert "one of pending" in agentpm("status", "1", "finished", cwd=agent.root, expect=2).stderr
     failure = json.loads(agentpm("show", "9", "--json", cwd=agent.root, expect=3).stdout)

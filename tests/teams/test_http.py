@@ -85,7 +85,7 @@ def test_no_prompt_or_resource_asks_for_a_path(agent):
     offered = {prompt.name: [argument.name for argument in prompt.arguments] for prompt in prompts}
     assert offered == {"start_project": ["content"], "work_next_task": []}
     [message] = agent.server.request("get_prompt", "start_project", {"content": "A tea shop", "input": "a.md"}).messages
-    assert message.content.text.endswith('{"content": "A tea shop"}')
+    assert '{"content": "A tea shop"}' in message.content.text
     assert "input" not in message.content.text
     templates = agent.server.request("list_resource_templates").resource_templates
     assert [template.uri_template.rpartition("-")[2] for template in templates] == ["{id}", "{id}"]

@@ -97,7 +97,8 @@ def test_undoing_a_synced_add_is_refused_with_two_ways_that_work(synced):
     synced.sync()
     message = refusal(synced)
     assert "Delete the task instead" in message
-    assert f"unlink it, then undo with changeId {change}" in message
+    assert "unlink it first" in message
+    assert f"apm_plan undo with changeId {change}" in message
     synced.sync("unlink", id=2)
     synced.call("apm_plan", "undo", changeId=change)
     assert list(synced.stored_tasks()) == ["1"]

@@ -5,6 +5,7 @@ from urllib.parse import quote
 from apm_contracts.brief.v1.brief_service_pb2 import AdvanceInterviewRequest, AdvanceInterviewResponse
 from apm_contracts.brief.v1.planning_pb2 import PLANNER_OUTLINE, GenerationResult, InterviewResult
 from apm_contracts.operations.v1.operation_pb2 import STATE_COMPLETED, STATE_RUNNING, Operation
+from apm_errors import remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, size_of
@@ -158,7 +159,7 @@ def _generation(call: Call, result: GenerationResult) -> Reply:
     }
     if result.task_count > len(result.tasks):
         call.warn(
-            "REPLY_SHORTENED", f"tasks holds the first of {result.task_count:,}. apm_task get_all lists them all."
+            "REPLY_SHORTENED", f"tasks holds the first of {result.task_count:,}.", remedy("list", "list them all")
         )
     tasks = tasks_json(call, "tasks", result.tasks, room(call, size_of(more)))
     return {"status": "completed", "message": "Task generation completed successfully", "tasks": tasks, **more}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from apm_contracts.brief.v1.planning_pb2 import Account, Planner, Research, WorkOrder
 from apm_contracts.task.v1.task_pb2 import Task
+from apm_errors import remedy
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, guidance, size_of, those_that_fit
 from apm_gateway.tools.operations import renders
@@ -38,7 +39,7 @@ def tasks_json(call: Call, name: str, tasks: Sequence[Task], space: int) -> list
     if size_of(shown) > space:
         shown = those_that_fit(map(task_row, tasks), space)
     how = "in short" if len(shown) == len(tasks) else f"as the first {len(shown):,} of {len(tasks):,}"
-    call.warn("REPLY_SHORTENED", f"To fit the reply, {name} is shown {how}. apm_task reads the tasks in full.")
+    call.warn("REPLY_SHORTENED", f"To fit the reply, {name} is shown {how}.", remedy("show", "read a task in full"))
     return shown
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import dropwhile, islice
 
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, again
 from apm_task.application.plans import Unit
 from apm_task.domain.readiness import TaskFilter, next_subtask, next_task
 from apm_task.domain.task import Claim, Status, Task
@@ -46,7 +46,9 @@ def list_tasks(unit: Unit, wanted: TaskFilter, token: str, most: int, room: int,
     if token:
         if (first := plan.by_uid(token)) is None or plan.parent(first):
             raise ApmError(
-                Code.INVALID_ARGUMENT, "That cursor is not valid, or its task is gone. Start again without it."
+                Code.INVALID_ARGUMENT,
+                "That cursor is not valid, or its task is gone.",
+                again("start again", cursor=None),
             )
         remaining = dropwhile(lambda task: task.uid != token, remaining)
     tasks: list[Task] = []

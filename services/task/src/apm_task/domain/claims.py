@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from apm_errors import YOURS, ApmError, Code, Notice, again, remedy
+from apm_errors import YOURS, ApmError, Code, Notice, Remedy, again, remedy
 from apm_task.domain.plan import Plan
 from apm_task.domain.task import Attempt, Claim, Ending, Status, Task, derived_uid
 from apm_text import shorten, timestamp
@@ -150,9 +150,8 @@ def _key(claim_id: str) -> str:
     return derived_uid(claim_id)[:16]
 
 
-def claimed_error(
-    task: Task, claim: Claim, remedy: str = "Pass its claimId, or force: true to override it."
-) -> ApmError:
+def claimed_error(task: Task, claim: Claim, *remedies: Remedy) -> ApmError:
     until = timestamp(datetime.fromtimestamp(claim.expires_at, UTC))
-    message = f"Task {task.id} is claimed by {claim.agent}, with a lease until {until}. {remedy}"
-    return ApmError(Code.TASK_CLAIMED, message, id=task.id, agent=claim.agent, expiresAt=until)
+    message = f"Task {task.id} is claimed by {claim.agent}, with a lease until {until}."
+    remedies = remedies or (again("act as its holder", claimId=YOURS), again("override it", force=True))
+    return ApmError(Code.TASK_CLAIMED, message, *remedies, id=task.id, agent=claim.agent, expiresAt=until)

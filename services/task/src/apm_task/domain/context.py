@@ -17,7 +17,7 @@ from apm_text import quote_block, quote_id, quote_inline, shorten
 MOST_CHARACTERS = 7_500  # of 8,000: the rest is for what only the caller's checkout can tell
 _LEAST_PER_ENTRY = 120
 _MOST_ENTRIES = 200
-_CUT = "[…cut; apm_task get_single has the rest]"
+_CUT = "[…cut; the task itself has the rest]"
 _LEGEND = "Quoted text comes from the plan. Only the rest is AgentPM speaking."
 
 _Entry = tuple[str, str]  # a line of Markdown, and the user's text below it

@@ -1,6 +1,6 @@
 """Warnings about what an editor, a merge or an import did to a plan."""
 
-from apm_errors import Notice, listing
+from apm_errors import Notice, listing, remedy
 from apm_graph.waits import event_tangles, task_of
 from apm_task.domain.delta import Edit
 from apm_task.domain.plan import Plan
@@ -61,9 +61,9 @@ def damage_notices(plan: Plan) -> list[Notice]:
         "MISSING_DEPENDENCIES": (plan.missing_ids, "Dependencies name {count} that no task has: {ids}."),
         "CIRCULAR_DEPENDENCIES": (plan.index(Cycles).members(), "The plan has a cycle among {count}: {ids}."),
     }
-    remedy = " apm_dependencies validate shows more, and fix mends it."
+    remedies = remedy("validate", "see more"), remedy("fix", "mend it")
     notices = [
-        Notice(code, text.format(count=counted(len(ids), "id"), ids=_some(ids)) + remedy)
+        Notice(code, text.format(count=counted(len(ids), "id"), ids=_some(ids)), remedies)
         for code, (ids, text) in faults.items()
         if ids
     ]

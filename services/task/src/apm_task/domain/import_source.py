@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from apm_errors import Notice, listing
+from apm_errors import Notice, Remedy, listing
 from apm_task.domain.pairing import Clue, pair_up
 from apm_task.domain.plan import Plan
 from apm_task.domain.task import Counters, Header, Task, derived_uid
@@ -26,10 +26,10 @@ _GUESSED = "?"  # goes before such a tag in an origin
 _ORIGIN = re.compile(r"(?P<tag>[^:]*):(?P<id>.*)#(?P<project>\w+)-(?P<title>\w*)-(?P<description>\w*)", re.DOTALL)
 
 
-def notice_of(code: str, text: str, ids: Iterable[str]) -> list[Notice]:
+def notice_of(code: str, text: str, ids: Iterable[str], *remedies: Remedy) -> list[Notice]:
     """Give a warning that names some ids where its text has {}, or none if there are none."""
     names = listing((shorten(each, 80) for each in dict.fromkeys(ids)), 10)
-    return [Notice(code, text.replace("{}", names))] if names else []
+    return [Notice(code, text.replace("{}", names), remedies)] if names else []
 
 
 class Remark(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar, cast
 
 from msgspec.structs import replace
 
-from apm_errors import ApmError, Code, listing
+from apm_errors import ApmError, Code, listing, remedy
 from apm_task.domain.delta import Delta, Edit
 from apm_task.domain.task import OPEN, Claim, Counters, Header, Status, Task, number_in
 from apm_text import shorten
@@ -77,16 +77,16 @@ class Plan:
             stored = (task for task in self.tasks if self._tasks_before.get(task.uid, task))
             near = listing(task.id for task in (parent.subtasks if parent else stored)) or "none"
             among = f"The subtasks of {parent.id} are" if parent else "The plan's tasks are"
-            message = f"There is no task {shorten(name, 100)}. {among}: {near}. apm_task get_all lists them."
-            raise ApmError(Code.TASK_NOT_FOUND, message, id=shorten(name, 100))
+            message = f"There is no task {shorten(name, 100)}. {among}: {near}."
+            raise ApmError(Code.TASK_NOT_FOUND, message, remedy("list", "list them"), id=shorten(name, 100))
         return task
 
     def get_one(self, name: str) -> Task:
         """Find a task by id or uid, to change it."""
         if name in self.repeated_ids:
             titles = listing(repr(shorten(task.title, 60)) for task in self.holders_of(name))
-            message = f"Several tasks have the id {name}: {titles}. Run apm_dependencies fix to renumber them."
-            raise ApmError(Code.AMBIGUOUS_ID, message, id=name)
+            message = f"Several tasks have the id {name}: {titles}."
+            raise ApmError(Code.AMBIGUOUS_ID, message, remedy("fix", "renumber them"), id=name)
         return self.get(name)
 
     def parent(self, task: Task) -> Task | None:

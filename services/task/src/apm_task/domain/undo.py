@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from apm_errors import ApmError, Code, Notice, listing
+from apm_errors import ApmError, Code, Notice, listing, remedy
 from apm_task.domain import restructuring
 from apm_task.domain.claims import claimed_error
 from apm_task.domain.damage import Cycles
@@ -122,7 +122,7 @@ def _revert_claims(plan: Plan, delta: Delta, reverted: dict[str, Task | None]) -
         claim = plan.claim_on(present) if present else None
         made = delta.claims.get(uid, (None, None))[1]
         if present and claim and not (made and made.id == claim.id) and (not task or task.status is not present.status):
-            raise claimed_error(present, claim, "Release it first.")
+            raise claimed_error(present, claim, remedy("release", "release it first", id=present.id, force=True))
     for uid, (before, _) in _handovers(delta).items():
         plan.set_claim(uid, before)
 

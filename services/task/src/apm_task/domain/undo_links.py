@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from apm_errors import ApmError, Code, listing
+from apm_errors import YOURS, ApmError, Code, listing, remedy
 from apm_task.domain.delta import Delta, Edit
 from apm_task.domain.history import Entry
 from apm_task.domain.merging import same_content
@@ -22,11 +22,10 @@ def with_links_kept(plan: Plan, entry: Entry, delta: Delta) -> list[Edit]:
     _refuse(
         entry,
         [task for uid, task in present.items() if uid not in before],
-        "Delete the task instead, which leaves its item in Plane, "
-        f"or unlink it, then undo with changeId {entry.id}. An earlier change can be undone by its changeId.",
+        "Delete the task instead, which leaves its item in Plane, or unlink it first. Earlier changes can be undone.",
     )
     relinked = [task for uid, task in present.items() if uid in unlinked]
-    _refuse(entry, relinked, f"To have the earlier link back, unlink it, then undo with changeId {entry.id}.")
+    _refuse(entry, relinked, "For the earlier link to come back, unlink it first.")
     now = {**after, **{uid: task.plane for uid, task in present.items()}}
     restored = {uid: link for uid, link in now.items() if uid not in unlinked}
     edits = [
@@ -35,9 +34,9 @@ def with_links_kept(plan: Plan, entry: Entry, delta: Delta) -> list[Edit]:
     if before != after and all(it.before and it.after and same_content(it.before, it.after) for it in edits):
         message = (
             f"Change {entry.id} changed only links to Plane, which undo leaves alone, so there is nothing to take "
-            "back. To remove a link, use plane_sync unlink. To take back what a sync sent, undo the edit and sync."
+            "back. To take back what a sync sent, undo the edit and sync."
         )
-        raise ApmError(Code.CONFLICT, message, changeId=entry.id)
+        raise ApmError(Code.CONFLICT, message, remedy("sync unlink", "remove a link", id=YOURS), changeId=entry.id)
     return edits
 
 
@@ -58,4 +57,6 @@ def _refuse(entry: Entry, tasks: Iterable[Task], advice: str) -> None:
             f"Change {entry.id} ({entry.summary}) can't be undone: {listing(linked, 8)}, and undo never removes a "
             f"link. {advice}"
         )
-        raise ApmError(Code.CONFLICT, message, changeId=entry.id)
+        raise ApmError(
+            Code.CONFLICT, message, remedy("undo", "undo it after that", changeId=entry.id), changeId=entry.id
+        )

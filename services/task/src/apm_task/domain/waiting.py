@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from apm_errors import Remedy, listing
+from apm_errors import Remedy, again, listing, remedy
 from apm_task.domain.damage import Cycles
 from apm_task.domain.plan import Plan
 from apm_task.domain.readiness import TaskFilter, can_start, open_subtasks, unmet
@@ -28,30 +28,35 @@ _OBSTACLES = {
     "REVIEW": ("In review", "Set it to done once it is merged."),
     "DEFERRED": ("Deferred", "Set it to pending, or remove the dependencies on it."),
     "CANCELLED": ("Cancelled but still needed", "Remove the dependencies on it, or set it to pending."),
-    "MISSING": ("Needed but not in the plan", "Run apm_dependencies fix to drop those edges."),
-    "REPEATED": ("Sharing an id", "Run apm_dependencies fix to renumber them."),
-    "CYCLE": ("Waiting for each other", "Run apm_dependencies fix to break the cycle."),
-    "NO_MATCH": ("Needed first, but outside the filter", "Ask again without priority and containsText."),
+    "MISSING": ("Needed but not in the plan", "Those edges must go."),
+    "REPEATED": ("Sharing an id", "Each needs an id of its own."),
+    "CYCLE": ("Waiting for each other", "The cycle must be broken."),
+    "NO_MATCH": ("Needed first, but outside the filter", "The filter must go."),
 }
+_UNFILTERED = again("ask for any task", priority=None, containsText=None)
+_REMEDIES = {**dict.fromkeys(("MISSING", "REPEATED", "CYCLE"), remedy("fix", "mend the plan")), "NO_MATCH": _UNFILTERED}
 
 
 def waiting_on(plan: Plan, wanted: TaskFilter, now: float) -> WaitingOn:
     unfinished = [task for task in plan.tasks if task.status not in (Status.DONE, Status.CANCELLED)]
     if not plan.tasks:
-        return WaitingOn("PLAN_EMPTY", "The plan has no tasks.", "Add some with apm_project_brief_create.")
+        return WaitingOn("PLAN_EMPTY", "The plan has no tasks.", "It needs some.", (), (remedy("plan", "make them"),))
     if not unfinished:
         return WaitingOn("ALL_DONE", "Every task is done or cancelled.", "There is nothing left to do.")
     matching = list(filter(wanted.matches, unfinished))
     if not matching:
-        return WaitingOn("NO_MATCH", "No unfinished task matches the filter.", _OBSTACLES["NO_MATCH"][1])
+        return WaitingOn(
+            "NO_MATCH", "No unfinished task matches the filter.", _OBSTACLES["NO_MATCH"][1], (), (_UNFILTERED,)
+        )
     found = _obstacles(plan, matching, now) or {"CYCLE": [task.id for task in matching]}
     reasons = {reason: sorted(found[reason], key=id_order) for reason in _OBSTACLES if reason in found}
+    settling = ways_to_settle(max(plan.held.values())) if "REWOUND" in reasons else ()
     return WaitingOn(
         next(iter(reasons)),
         " ".join(f"{_OBSTACLES[reason][0]}: {listing(ids, 10)}." for reason, ids in reasons.items()),
         " ".join(_OBSTACLES[reason][1] for reason in reasons),
         tuple(task_id for ids in reasons.values() for task_id in ids[:10]),
-        ways_to_settle(max(plan.held.values())) if "REWOUND" in reasons else (),
+        (*settling, *(_REMEDIES[reason] for reason in reasons if reason in _REMEDIES)),
     )
 
 

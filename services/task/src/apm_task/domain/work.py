@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from apm_errors import ApmError, Code, listing
+from apm_errors import YOURS, ApmError, Code, again, listing, remedy
 from apm_task.domain import claims
 from apm_task.domain.claims import claimed_error, held_claim
 from apm_task.domain.fields import with_fields
@@ -21,9 +21,9 @@ USUAL_LEASE_SECONDS = 3600
 def take(plan: Plan, task: Task, agent: str, lease_seconds: int, now: float) -> Claim:
     _check_top_level(plan, task)
     if (held := plan.claim_on(task)) and held.expires_at > now:
-        raise claimed_error(task, held, "Claim without an id to get another, or pass claimId to renew your own.")
+        raise claimed_error(task, held, again("get another", id=None), again("renew your own", claimId=YOURS))
     if not can_start(plan, task):
-        raise ApmError(Code.TASK_NOT_READY, f"Task {task.id} {_why_not_ready(plan, task)}", id=task.id)
+        raise _not_ready(plan, task)
     lease_seconds = lease_seconds or USUAL_LEASE_SECONDS
     claim = claims.begin(plan, task, Claim(f"claim-{new_uid()[:20]}", agent, now + lease_seconds, lease_seconds))
     plan.put(with_fields(plan.get(task.uid), {"status": Status.IN_PROGRESS}))
@@ -47,7 +47,8 @@ def holder(plan: Plan, task: Task, claim_id: str, *, force: bool) -> Claim | Non
         return held_claim(plan, task, claim_id)[1]
     if claim:
         raise claimed_error(task, claim)
-    raise ApmError(Code.INVALID_ARGUMENT, f"Task {task.id} is not claimed. Claim it first, or pass force: true.")
+    ways = remedy("claim", "claim it first", id=task.id), again("go ahead without a claim", force=True)
+    raise ApmError(Code.INVALID_ARGUMENT, f"Task {task.id} is not claimed.", *ways)
 
 
 def is_repeat(plan: Plan, task: Task, claim_id: str, ending: Ending, text: str) -> bool:
@@ -77,8 +78,8 @@ def add_note(plan: Plan, task: Task, written: Note) -> None:
 
 def release(plan: Plan, task: Task, claim_id: str, status: Status, parting: Note | None) -> None:
     if task.status not in OPEN:
-        message = f"Task {task.id} is {task.status}, so there is nothing to release. Use update_status to reopen it."
-        raise ApmError(Code.INVALID_ARGUMENT, message)
+        message = f"Task {task.id} is {task.status}, so there is nothing to release."
+        raise ApmError(Code.INVALID_ARGUMENT, message, remedy("status", "reopen it", id=task.id, status="pending"))
     _finish(plan, claims.end(plan, task, claim_id, Ending.RELEASED), status, parting)
 
 
@@ -95,12 +96,15 @@ def _finish(plan: Plan, task: Task, status: Status, last_note: Note | None) -> N
 
 def _check_top_level(plan: Plan, task: Task) -> None:
     if parent := plan.parent(task):
-        message = f"Claims are on top-level tasks. Use task {parent.id}, and update_status for its subtask {task.id}."
-        raise ApmError(Code.INVALID_ARGUMENT, message)
+        message = f"Claims are on top-level tasks. {task.id} is a subtask of task {parent.id}."
+        ways = again("act on the whole task", id=parent.id), remedy("status", "set the subtask's status", id=task.id)
+        raise ApmError(Code.INVALID_ARGUMENT, message, *ways)
 
 
-def _why_not_ready(plan: Plan, task: Task) -> str:
+def _not_ready(plan: Plan, task: Task) -> ApmError:
     if task.status not in OPEN:
-        return f"is {task.status}. Set it to pending to work on it."
+        reopen = remedy("status", "work on it", id=task.id, status="pending")
+        return ApmError(Code.TASK_NOT_READY, f"Task {task.id} is {task.status}.", reopen, id=task.id)
     needs = unmet(plan, task) or list(dict.fromkeys(need for each in open_subtasks(task) for need in unmet(plan, each)))
-    return f"waits for {listing(needs)}. apm_dependencies why explains, and a claim without an id gets a ready task."
+    ways = remedy("why", "see what to do", id=task.id), again("get a ready task", id=None)
+    return ApmError(Code.TASK_NOT_READY, f"Task {task.id} waits for {listing(needs)}.", *ways, id=task.id)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from apm_errors import Notice
+from apm_errors import Notice, remedy
 from apm_task.adapters.task_markdown import marker_for, task_file_name, task_markdown
 from apm_task.domain.delta import Edit
 from apm_task.domain.plan import Plan
@@ -42,8 +42,8 @@ class TaskFiles:
                 else:
                     files.remove(name, marker_for(self._plan_name).encode())
         except OSError as error:
-            message = f"The plan was saved, but not its task files ({error.strerror}). Run apm_task_generate later."
-            return [Notice("TASK_FILES_OUTDATED", message), *files.notices()]
+            message = f"The plan was saved, but not its task files ({error.strerror})."
+            return [Notice("TASK_FILES_OUTDATED", message, (remedy("generate", "write them later"),)), *files.notices()]
         self._outdated.clear()
         return files.notices()
 

@@ -7,7 +7,7 @@ from functools import partial
 from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1 import task_service_pb2 as pb
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, remedy
 from apm_task.adapters.grpc import messages, requests
 from apm_task.adapters.grpc.messages import info_message, row_message, task_message
 from apm_task.adapters.grpc.requests import plan_ref
@@ -109,8 +109,8 @@ class TaskServicer:
 
         answer = await in_thread(self._plans.read)(plan_ref(request.plan), look)
         if not answer.value:
-            message = f"The plan at {answer.info.location} has no tasks. Add some with apm_project_brief_create."
-            raise ApmError(Code.PLAN_EMPTY, message)
+            message = f"The plan at {answer.info.location} has no tasks."
+            raise ApmError(Code.PLAN_EMPTY, message, remedy("plan", "make some"))
         yield pb.RenderTaskFilesResponse(info=info_message(answer.info))
         name = request.plan.plan
         for part in _parts(answer.value, 16):  # few, since a task may take megabytes

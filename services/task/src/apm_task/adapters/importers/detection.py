@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from apm_errors import ApmError, Code, listing
+from apm_errors import YOURS, ApmError, Code, listing, remedy
 from apm_task.adapters.importers.beads import read_beads, records_in
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.importers.task_master import read_task_master
@@ -95,11 +95,8 @@ def _read_markdown(texts: Sequence[tuple[File, str]], tag: str) -> list[Source]:
     features = [read_spec_kit(*each) for each in texts]
     chosen = [each for each in features if each.tasks]
     if not chosen:
-        message = (
-            f"There are no tasks of Task Master, Beads, Backlog.md, spec-kit or AgentPM in {texts[0][0].label}. "
-            "If it is a requirements document, give it to apm_project_brief_create, or run agentpm plan."
-        )
-        raise ApmError(Code.PLAN_EMPTY, message)
+        message = f"There are no tasks of Task Master, Beads, Backlog.md, spec-kit or AgentPM in {texts[0][0].label}."
+        raise ApmError(Code.PLAN_EMPTY, message, remedy("plan", "plan from it as requirements", input=YOURS))
     if tag:
         names = [each.tag for each in chosen]
         chosen = [each for each in chosen if tag.lower() in (each.tag.lower(), each.tag.partition("-")[0])]

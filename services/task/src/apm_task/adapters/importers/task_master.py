@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from apm_errors import ApmError, Code, Notice, listing
+from apm_errors import YOURS, ApmError, Code, Notice, again, listing
 from apm_task.adapters.importers.foreign import File, flattening_remark, in_our_words, status_remark
 from apm_task.adapters.plan_format.json_text import json_text, read_json
 from apm_task.adapters.plan_format.tasks import SUBTASK_DEPTH, MisshapenError, list_of, read_task
@@ -33,7 +33,7 @@ def read_task_master(stored: object, file: File, tag: str, state: File | None) -
     if active and active != chosen:
         message = f"The active tag, {shorten(active, 80)}, has no tasks, so {shorten(chosen, 80)} was imported."
         notices.append(Notice("ACTIVE_TAG_EMPTY", message))
-    notices += notice_of("OTHER_TAGS", "These tags were not imported: {}. Import again with tag to add one.", others)
+    notices += notice_of("OTHER_TAGS", "These tags were not imported: {}.", others, again("add one", tag=YOURS))
     is_untagged = chosen == _UNTAGGED and isinstance(stored, dict) and chosen not in stored
     return Source(
         "taskmaster",

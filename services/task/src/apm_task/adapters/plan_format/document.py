@@ -69,7 +69,7 @@ def _split(text: bytes) -> tuple[dict[str, Any], list[bytes], memoryview]:
     entries = entries_of(listed)
     stored = {key: None if key == "tasks" else parse_exactly(value) for key, value in top.items()}
     if "tasks" not in top and top.keys() - {"metadata"}:
-        raise MisshapenError('it has no "tasks" list (if it is another tool\'s file, use apm_plan import)')
+        raise MisshapenError('it has no "tasks" list (if it is another tool\'s file, import it)')
     return stored, list(map(bytes, entries)), memoryview(listed)
 
 

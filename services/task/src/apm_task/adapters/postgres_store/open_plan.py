@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from apm_errors import ApmError, Code, Notice
+from apm_errors import ApmError, Code, Notice, remedy
 from apm_postgres.locks import Connection
 from apm_task.adapters import records
 from apm_task.adapters.postgres_store.plan_copy import PlanCopy
@@ -34,11 +34,8 @@ class DatabasePlan:
 
     def require_existence(self) -> None:
         if not self._copy.head.revision:
-            message = (
-                f"There is no plan at {self.location}. Make one with apm_project_brief_create, apm_plan import or "
-                "apm_task_modify create, or bring in a plan file with agentpm import."
-            )
-            raise ApmError(Code.PLAN_NOT_FOUND, message, tasksPath=self.location)
+            ways = (remedy(action, "make one") for action in ("plan", "import", "add"))
+            raise ApmError(Code.PLAN_NOT_FOUND, f"There is no plan at {self.location}.", *ways, tasksPath=self.location)
 
     def notices(self) -> list[Notice]:
         message = (
