@@ -1,6 +1,8 @@
 """What version 1 of each format stored must open in every later release. Never make the samples again."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -26,6 +28,30 @@ def test_the_plan_with_its_claims_and_history(released):
     assert released.undo_latest()["data"]["undone"]["summary"] == 'removed 3 "Doomed"'
     released.call("apm_work", "complete", id="2", claimId="claim-3c79eac0c11b4541b98c", text="Built")
     assert [each["status"] for each in released.stored()["tasks"]] == ["done", "done", "pending"]
+
+
+def test_the_local_state_is_read_as_it_is_and_migrated_by_a_write(released):
+    def version():
+        with closing(sqlite3.connect(released.plan_file.parent / ".state/default/state.db")) as state:
+            return state.execute("PRAGMA user_version").fetchone()[0]
+
+    def history():
+        return released.data("apm_plan", "history")["changes"]
+
+    before = history()
+    assert (version(), released.error("apm_plan", "history", id="77")["code"]) == (1, "TASK_NOT_FOUND")
+    assert released.error("apm_plan", "undo")["details"]["changes"][0]["summary"] == 'removed 3 "Doomed"'
+    released.create()
+    assert (version(), history()[1:], "claim" in released.get("2")) == (2, before, True)
+
+
+def test_a_rewind_of_what_version_1_recorded(released):
+    stored = released.stored()
+    stored["tasks"][0]["status"] = "pending"
+    released.write_plan(*stored["tasks"], metadata=stored["metadata"])
+    assert "1" in released.data("apm_task", "get_next")["waitingOn"]["taskIds"]
+    released.undo_latest()
+    assert released.get("1")["status"] == "done"
 
 
 def test_operations_and_interviews(released):

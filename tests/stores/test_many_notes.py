@@ -1,11 +1,13 @@
 """A note costs its own size, however many the task has."""
 
+import sqlite3
+from contextlib import closing
 from functools import partial
 
 import pytest
 
 from apm_task.application import working
-from apm_task.domain.changes import CreateTask, UpdateTask
+from apm_task.domain.changes import CreateTask, DeleteTask, UpdateTask
 from apm_task.domain.task import Note
 from tests.support.mcp_client import task, warning_codes
 
@@ -58,6 +60,21 @@ def test_a_rewind_of_any_of_the_notes_is_undone(replica, project):
     replica.undo(replica.entries()[0].id)
     assert texts(replica) == [*(note.text for note in NOTES), "a", "b", "c"]
     assert len(texts(replica, "1.1")) == 100
+
+
+@pytest.mark.parametrize("kind", ["files"])
+def test_the_local_state_keeps_one_copy_of_the_notes(replica, project):
+    def size():
+        with closing(sqlite3.connect(project / "apm-artifacts/.state/default/state.db")) as state:
+            return state.execute("SELECT total(length(piece)) FROM pieces").fetchone()[0]
+
+    add(replica, "First")
+    first = size()
+    for number in range(12):
+        add(replica, f"New {number}", "1.1" if number % 2 else "1")
+    assert 0 < size() - first < 2_000
+    replica.apply(DeleteTask("1", confirm=True))
+    assert size() == 0
 
 
 def test_the_reply_shows_the_new_note(agent):

@@ -33,6 +33,11 @@ def test_the_url_names_the_project(lone_gateway, name, options):
     assert [task["title"] for task in stored["tasks"]] == ["Cart"]
 
 
+def test_without_a_token_no_change_is_the_callers_own(agent):
+    agent.create()
+    assert agent.error("apm_plan", "undo")["details"]["changes"][0]["changeId"] == 1
+
+
 def test_a_project_gets_a_folder_at_its_first_write_and_no_reply_shows_where(lone_gateway, agent, name):
     replies = [
         agent.error("apm_task", "get_all"),

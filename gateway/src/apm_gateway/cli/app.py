@@ -20,7 +20,7 @@ from apm_gateway.setup.variables import drop_unexpanded
 _SECTIONS = {
     "Start": "init plan interview import doctor",
     "See the plan": "status list next show why schedule graph coverage history board",
-    "Change the plan": "add edit move delete depend undepend expand complexity revise undo",
+    "Change the plan": "add edit move delete depend undepend expand complexity revise undo accept",
     "Work on a task": "claim context note complete release",
     "Mend and share": "validate fix push pull sync generate export untrack merge-driver",
     "Run servers": "serve service token health",

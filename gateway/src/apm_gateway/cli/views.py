@@ -166,6 +166,7 @@ def show_history(reply: Shown) -> None:
     for change in reply["data"]["changes"]:
         when = _local_time(change["at"])
         what = change["summary"] + (f" (undone by {change['undoneBy']})" if "undoneBy" in change else "")
+        what += f" (accepted by {change['acceptedBy']})" if "acceptedBy" in change else ""
         cells = (str(change["changeId"]), when, change["actor"], change["action"], what)
         table.add_row(*map(one_line, cells), style="dim" if "undoneBy" in change else "")
     console.print(table if table.rows else "No changes have been made here yet.")

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code
 from apm_task.adapters import records
+from apm_task.adapters.file_store import whole_tasks
 from apm_task.adapters.plan_format.tasks import encode_task
 from apm_task.application.ports import Commit, Receipt
 from apm_task.domain.abridging import abridged
@@ -44,20 +45,13 @@ CREATE INDEX edits_by_task ON edits (uid, change_id);
 CREATE TABLE receipts (request_id TEXT PRIMARY KEY, change_id INTEGER NOT NULL, outcome BLOB NOT NULL);
 CREATE INDEX receipts_by_change ON receipts (change_id);
 """
-# `whole` is `after` with all its notes, in a task's latest edit only. A rewind may drop any of them.
 _VERSION_2 = """
-ALTER TABLE edits ADD COLUMN whole BLOB;
+ALTER TABLE edits ADD COLUMN digests BLOB;
+CREATE TABLE pieces (uid TEXT NOT NULL, digest BLOB NOT NULL, piece BLOB NOT NULL, PRIMARY KEY (uid, digest));
 CREATE INDEX changes_by_action ON changes (action);
 """
 _MIGRATIONS = (_VERSION_1, _VERSION_2)
 STATE_VERSION = len(_MIGRATIONS)
-
-_DROP_OUTDATED_WHOLES = """
-UPDATE edits SET whole = NULL WHERE whole NOT NULL AND rowid IN (
-    SELECT (SELECT max(rowid) FROM edits WHERE uid = new.uid AND change_id < new.change_id)
-    FROM edits AS new WHERE change_id > ?
-)
-"""
 
 
 class _Pending(Struct, frozen=True):
@@ -168,8 +162,15 @@ class LocalState:
             if change_id > head.forgotten_up_to or change_id in head.kept_rewinds
         ]
 
-    def column_of_whole_task(self) -> str:
-        return "after" if self.rows("PRAGMA user_version") == [(1,)] else "coalesce(whole, after)"
+    def latest_versions(self, head: Head) -> Iterator[tuple[str, int, bytes | None]]:
+        """Give each task's uid, its last change, and all that this left it as."""
+        column = "NULL" if self.rows("PRAGMA user_version") == [(1,)] else "digests"
+        query = f"""SELECT uid, change_id, after, {column} FROM edits
+                    JOIN (SELECT rowid AS last, max(change_id) FROM edits WHERE change_id <= ? GROUP BY uid)
+                    ON edits.rowid = last"""
+        for uid, change_id, after, digests in self.rows(query, head.change_id):
+            whole = whole_tasks.load(self._connection, uid, digests) if digests and self._connection else None
+            yield uid, change_id, whole or after
 
     def delta_of(self, change_id: int) -> Delta:
         [(claims, *headers)] = self.rows(
@@ -218,7 +219,7 @@ class LocalState:
             return
         with self._transaction() as connection:
             if pending.signature == signature:
-                connection.execute(_DROP_OUTDATED_WHOLES, (head.change_id,))
+                whole_tasks.drop_replaced(connection, head.change_id)
                 head = replace(
                     head, signature=pending.signature, change_id=pending.change_id, counters=pending.counters
                 )
@@ -298,8 +299,8 @@ def _insert_change(connection: sqlite3.Connection, entry: Entry, commit: Commit)
     edits = []
     for edit in delta.edits:
         kept = edit if entry.action == REWIND else abridged(edit)
-        whole = encode_task(edit.after) if edit.after and kept is not edit else None
-        edits.append((entry.id, edit.task.uid, edit.task.id, *records.edit_row(kept), entry.action, whole))
+        digests = None if kept is edit else whole_tasks.save(connection, edit.task.uid, encode_task(edit.task))
+        edits.append((entry.id, edit.task.uid, edit.task.id, *records.edit_row(kept), entry.action, digests))
     headers = records.header_row(delta)
     size = len(commit.outcome) + sum(
         len(text or b"") for text in (*headers, *(text for row in edits for text in row[3:5]))

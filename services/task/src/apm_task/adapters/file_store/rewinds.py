@@ -1,7 +1,6 @@
 """Gives the domain what it takes to notice a rewind of the plan's file, and keeps its findings for the next write."""
 
 import time
-from collections.abc import Container, Iterator
 
 from msgspec.structs import replace
 
@@ -16,11 +15,7 @@ from apm_task.domain.history import Entry
 from apm_task.domain.rewind import Acknowledged, changes_from_outside, keep_subtask_ids_used
 from apm_task.domain.settling import held_tasks, rewind_notices, taken_back, unsettled
 
-_LATEST_EDITS = """
-SELECT uid, change_id, {after} FROM edits
-JOIN (SELECT rowid AS last, max(change_id) FROM edits WHERE change_id <= ? GROUP BY uid) ON edits.rowid = last
-"""
-_EDITS_OF = "SELECT change_id, action, before, {after} FROM edits WHERE uid = ? AND change_id <= ? ORDER BY change_id"
+_EDITS_OF = "SELECT change_id, action, before, after FROM edits WHERE uid = ? AND change_id <= ? ORDER BY change_id"
 _HEADERS = (
     "SELECT id, action, header_before, header_after FROM changes WHERE header_after NOT NULL AND id <= ? ORDER BY id"
 )
@@ -68,19 +63,14 @@ class Rewinds:
 
     def _acknowledged(self, head: Head, entries: list[Entry]) -> Acknowledged:
         past = Acknowledged(entries, head.forgotten_up_to)
-        after = self._state.column_of_whole_task()
-        for uid in self._not_as_last_written(head, after, past.undone):
-            for change_id, action, *sides in self._state.rows(_EDITS_OF.format(after=after), uid, head.change_id):
-                edit = records.edit_of(sides[0], sides[1], None)
+        present = {task.uid: task for task in self._file.plan.tasks}
+        for uid, last_change, latest in self._state.latest_versions(head):
+            if last_change not in past.undone and latest == (encode_task(present[uid]) if uid in present else None):
+                continue  # as nearly all are
+            for change_id, action, before, after in self._state.rows(_EDITS_OF, uid, head.change_id):
+                edit = records.edit_of(before, latest if change_id == last_change else after, None)
                 past.recall(past.tasks[uid], change_id, action, edit.before, edit.after)
         for change_id, action, *sides in self._state.rows(_HEADERS, head.change_id):
             if headers := records.headers_of(*sides):
                 past.recall(past.header, change_id, action, *headers)
         return past
-
-    def _not_as_last_written(self, head: Head, column: str, undone: Container[int]) -> Iterator[str]:
-        """Nearly all tasks are as AgentPM last wrote them, and need no closer look."""
-        present = {task.uid: task for task in self._file.plan.tasks}
-        for uid, change_id, after in self._state.rows(_LATEST_EDITS.format(after=column), head.change_id):
-            if change_id in undone or after != (encode_task(present[uid]) if uid in present else None):
-                yield uid
