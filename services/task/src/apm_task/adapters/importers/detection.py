@@ -1,5 +1,6 @@
 """Tells which tool some files are from, and reads them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -11,7 +12,7 @@ from apm_errors import YOURS, ApmError, Code, listing, remedy
 from apm_task.adapters.importers.beads import read_beads, records_in
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.importers.task_master import read_task_master
-from apm_task.adapters.plan_format.counting import check_first_list, check_subtasks, entries_of, members_of
+from apm_task.adapters.plan_format.counting import check_count, check_first_list, check_subtasks, entries_of, members_of
 from apm_task.adapters.plan_format.document import read_plan
 from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, unreadable, unwrapped
 from apm_task.adapters.plan_format.tasks import MisshapenError
@@ -69,6 +70,8 @@ def _is_beads_line(line: str) -> bool:
 
 
 def _parse_within_limit(text: bytes) -> Any:
+    if re.search(rb'"tasks"\s*:\s*\{', text[:100_000]):  # keyed by id, and a dict of millions is slow to build
+        check_count(re.finditer(rb'"\d+"\s*:\s*\{', text))
     _check_lists(text, 3)
     return parse_exactly(text)
 
