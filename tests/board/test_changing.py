@@ -18,7 +18,7 @@ def test_the_first_task_can_be_added_from_the_empty_page(page, agent):
     button(page, "Add a task").click()
     page.get_by_label("Title").fill("   ")
     button(page, "Add task").click()
-    expect(page.get_by_role("dialog")).to_contain_text("A task needs a title")
+    expect(page.get_by_role("dialog")).to_contain_text("needs title")
     page.get_by_label("Title").fill("Première tâche")
     page.get_by_role("dialog").get_by_label("Priority").select_option("High")
     page.keyboard.press("Control+Enter")
@@ -162,10 +162,10 @@ def test_a_page_that_is_behind_ends_no_other_agents_claim(board, agent):
     agent.write_plan(task(1))
     agent.call("apm_work", "claim", agent="second")
     for more in ({}, {"status": "deferred"}):
-        refusal = board.post("release", {"uid": "1", "holder": "first"} | more).json()["error"]
+        refusal = board.post("release", {"id": "1", "force": True, "holder": "first"} | more).json()["error"]
         assert refusal["message"] == "first no longer holds task 1, so nothing was changed."
-    moving = {"uid": "1", "fields": {"status": "deferred"}, "seen": {"status": "in-progress"}}
-    assert board.post("edit", moving).json()["error"]["code"] == "TASK_CLAIMED"
+    moving = {"id": "1", "status": "deferred", "seen": {"status": "in-progress"}}
+    assert board.post("status", moving).json()["error"]["code"] == "TASK_CLAIMED"
     assert agent.get("1")["claim"]["agent"] == "second"
 
 
@@ -174,7 +174,9 @@ def test_a_release_that_races_with_a_change_of_hands_never_ends_the_new_claim(bo
     with ThreadPoolExecutor() as pool:
         for n in map(str, range(1, 21)):
             agent.call("apm_work", "claim", agent="first", id=n)
-            releases = [pool.submit(board.post, "release", {"uid": n, "holder": "first"}) for _ in range(4)]
+            releases = [
+                pool.submit(board.post, "release", {"id": n, "force": True, "holder": "first"}) for _ in range(4)
+            ]
             while agent.server.reply("apm_work", action="claim", agent="second", id=n, projectRoot=str(agent.root))[0]:
                 assert not all(each.done() and each.result().is_error for each in releases)
             assert sorted(each.result().status_code for each in releases) == [200, 409, 409, 409]
@@ -217,3 +219,16 @@ def test_going_through_the_status_menu_by_keyboard_writes_only_the_choice(page, 
     expect(titles(page, "Deferred")).to_have_text(["Task 1"])
     summaries = [change["summary"] for change in agent.data("apm_plan", "history")["changes"]]
     assert [summary for summary in summaries if "→" in summary] == ["1: pending → deferred"]
+
+
+def test_a_warnings_remedy_is_a_button(page, agent):
+    agent.write_plan(task(1))
+    first = agent.plan_file.read_bytes()
+    agent.set_status("1", "done")
+    agent.plan_file.write_bytes(first)
+    banners = page.locator(".banners")
+    expect(banners.get_by_role("button")).to_have_count(2)
+    expect(banners).not_to_contain_text("apm_plan")
+    banners.get_by_role("button", name="Bring back").click()
+    expect(titles(page, "Done")).to_have_text(["Task 1"])
+    expect(banners).to_be_empty()

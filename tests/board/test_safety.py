@@ -94,7 +94,7 @@ def test_another_page_can_neither_read_nor_write_nor_frame_the_board_even_with_i
         const frame = Object.assign(document.createElement("iframe"), { src: `${origin}/#key=${key}` });
         await new Promise((loaded) => document.body.append(Object.assign(frame, { onload: loaded })));
         const blind = { mode: "no-cors", credentials: "include" };
-        return Promise.all([post("watch", { headers }), post("create", { headers }), post("create", blind)]);
+        return Promise.all([post("watch", { headers }), post("add", { headers }), post("add", blind)]);
     }"""
     assert other.evaluate(attempts, [board.origin, board.key]) == ["refused"] * 3
     assert not other.frames[1].url.startswith(board.origin)

@@ -17,7 +17,8 @@ from tests.board.running import running_board
 from tests.support.commands import agentpm
 from tests.support.mcp_client import Agent, task
 
-CALLS = ["key", "watch", "project", "critical-path", "task", "search", "history", "create", "edit", "release", "undo"]
+CALLS = ["key", "watch", "project", "critical-path", "task", "search", "history", "add", "edit", "release", "undo"]
+CALLS += ["status", "accept"]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +43,7 @@ def test_a_request_that_is_not_the_pages_own_is_refused(board, agent, headers, s
 
 def test_a_forwarded_port_works(board, agent):
     headers = {"Host": "localhost:9000", "Origin": "http://localhost:9000"}
-    assert board.post("create", {"title": "From afar"}, headers).json()["id"] == "1"
+    assert board.post("add", {"title": "From afar"}, headers).json()["task"]["id"] == "1"
 
 
 def test_only_the_pages_files_are_served_and_all_under_a_strict_policy(board):
@@ -58,21 +59,25 @@ def test_only_the_pages_files_are_served_and_all_under_a_strict_policy(board):
 @pytest.mark.parametrize(
     ("name", "body", "says"),
     [
-        ("edit", {"uid": "1", "fields": {"status": "soon"}, "seen": {}}, "one of pending, in-progress"),
-        ("edit", {"uid": "1", "fields": {"title": "Blind"}, "seen": {}}, "present value of title"),
-        ("edit", {"uid": "1", "fields": {"status": "done"}, "seen": {"status": "review"}}, "changed meanwhile"),
-        ("edit", {"uid": "9", "fields": {}, "seen": {}}, "removed meanwhile"),
-        ("edit", {"uid": "1", "fields": {"status": ""}, "seen": {"status": "pending"}}, "status"),
-        ("create", {"title": "A", "colour": "red"}, "unknown field 'colour'"),
-        ("create", {"title": 5}, "Expected `str"),
-        ("create", {"title": "x" * 1_100_000}, "limit"),
+        ("status", {"id": "1", "status": "soon", "seen": {}}, "one of pending, in-progress"),
+        ("status", {"id": "1", "status": "done"}, "needs seen"),
+        ("edit", {"id": "1", "title": "Blind", "seen": {}}, "present value of title"),
+        ("status", {"id": "1", "status": "done", "seen": {"status": "review"}}, "changed meanwhile"),
+        ("edit", {"id": "9", "title": "New", "seen": {"title": "Old"}}, "removed meanwhile"),
+        ("status", {"id": "1", "status": "", "seen": {"status": "pending"}}, "needs status"),
+        ("add", {"title": "A", "colour": "red"}, "takes no colour"),
+        ("add", {"title": {}}, "must be a string"),
+        ("add", {"title": "x" * 1_100_000}, "limit"),
+        ("add", {"title": "Elsewhere", "file": "other.json"}, "takes no file"),
+        ("delete", {"id": "1"}, "no action"),
+        ("undo", {}, "changeId"),
         ("undo", {"changeId": 0}, "changeId"),
         ("undo", {"changeId": 10**30}, "changeId"),
-        ("release", {"uid": "9", "holder": "builder"}, "no task 9"),
-        ("release", {"uid": "", "holder": "builder"}, "no task"),
-        ("release", {"uid": "1"}, "holder"),
-        ("release", {"uid": "1", "holder": ""}, "holder"),
-        ("release", {"uid": "1", "holder": "builder", "status": "soon"}, "one of pending, in-progress"),
+        ("release", {"id": "9", "holder": "builder"}, "To list them, run `agentpm list"),
+        ("release", {"id": "", "holder": "builder"}, "needs id"),
+        ("release", {"id": "1"}, "holder"),
+        ("release", {"id": "1", "holder": ""}, "holder"),
+        ("release", {"id": "1", "holder": "builder", "status": "soon"}, "one of pending, in-progress"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -87,7 +92,7 @@ def test_bad_input_is_explained_and_changes_nothing(board, agent, name, body, sa
 
 def test_unknown_fields_of_a_task_cannot_pose_as_ours(board, agent):
     agent.write_plan(task(1, plane={"key": "X", "url": "javascript:1"}, notes="text", complexity="high"))
-    shown = board.post("task", {"uid": "1"}).json()
+    shown = board.post("task", {"id": "1"}).json()
     assert (shown["plane"], shown["notes"], shown["fields"]["complexity"]) == (None, [], 0)
 
 

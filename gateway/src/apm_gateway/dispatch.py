@@ -50,10 +50,6 @@ def unexpected_as_internal(name: str, but: tuple[type[Exception], ...] = ()) -> 
         raise ApmError(Code.INTERNAL, message) from None
 
 
-def identify_caller(gateway: Gateway, client: str) -> None:
-    gateway.identify(client)
-
-
 def _tool_named(gateway: Gateway, name: str) -> Tool:
     for tool in gateway.tools().values():
         if name == tool.name or name in tool.aliases:

@@ -5,10 +5,10 @@ from collections.abc import AsyncGenerator
 
 from apm_contracts.task.v1.task_pb2 import Task
 from apm_contracts.task.v1.task_service_pb2 import WatchPlanRequest, WatchPlanResponse
+from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_errors import ApmError, Code
-from apm_gateway.board.plan import BoardPlan
+from apm_gateway.board.plan import BoardPlan, warnings_for_page
 from apm_gateway.toolkit.replies import Reply, failure
-from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.fields import FIELDS, Field
 from apm_gateway.tools.task_json import task_row
 from apm_rpc.remedies import from_warnings
@@ -20,10 +20,11 @@ _RETRY_SECONDS = 0.4
 async def feed(plan: BoardPlan) -> AsyncGenerator[Reply, None]:
     """Give the whole plan, then its changes. After a failure, which is given too, it starts with the whole again."""
     reported = None
+    tasks = plan.gateway.stub("task", TaskServiceStub)
     while True:
         whole = True
         try:
-            async for news in plan.tasks.WatchPlan(WatchPlanRequest(plan=plan.ref), timeout=_WATCH_SECONDS):
+            async for news in tasks.WatchPlan(WatchPlanRequest(plan=plan.ref), timeout=_WATCH_SECONDS):
                 yield await asyncio.to_thread(_news_json, news, whole=whole)
                 whole, reported = False, None
         except ApmError as error:
@@ -42,7 +43,7 @@ def _news_json(news: WatchPlanResponse, *, whole: bool) -> Reply:
         "ready": list(news.ready_uids),
         "unready": list(news.unready_uids),
         "location": news.info.location,
-        "warnings": [warning["message"] for warning in warnings_json(from_warnings(news.info.warnings))],
+        "warnings": warnings_for_page(from_warnings(news.info.warnings)),
     }
 
 

@@ -2,40 +2,26 @@
 
 import asyncio
 
-from msgspec import Struct
-
 from apm_contracts.dependency.v1.dependency_service_pb2 import GetScheduleRequest
 from apm_contracts.dependency.v1.dependency_service_pb2_grpc import DependencyServiceStub
 from apm_contracts.task.v1 import task_service_pb2 as pb
 from apm_contracts.task.v1.task_pb2 import Task
-from apm_gateway.board.plan import BoardPlan
 from apm_gateway.board.prose import prose, web_address
+from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.tool import Tool
 from apm_gateway.tools.fields import FIELDS, Kind
+from apm_gateway.tools.shared import CONTAINS_TEXT, ID, IN_A_PLAN, task_service
 from apm_gateway.tools.task_json import task_json
 
-
-class Nothing(Struct, forbid_unknown_fields=True):
-    pass
+BOARD = Tool("", "", IN_A_PLAN)
 
 
-class OneTask(Struct, forbid_unknown_fields=True):
-    uid: str
-
-
-class Search(Struct, forbid_unknown_fields=True):
-    text: str
-
-
-class HistoryPage(Struct, forbid_unknown_fields=True):
-    id: str = ""
-    cursor: str = ""
-
-
-async def project(plan: BoardPlan, _: Nothing) -> Reply:
+@BOARD.action("project")
+async def project(call: Call) -> Reply:
     found, coverage = await asyncio.gather(
-        plan.tasks.GetPlan(pb.GetPlanRequest(plan=plan.ref)),
-        plan.tasks.GetCoverage(pb.GetCoverageRequest(plan=plan.ref)),
+        task_service(call).GetPlan(pb.GetPlanRequest(plan=call.plan)),
+        task_service(call).GetCoverage(pb.GetCoverageRequest(plan=call.plan)),
     )
     requirements = [
         {
@@ -47,35 +33,35 @@ async def project(plan: BoardPlan, _: Nothing) -> Reply:
         }
         for each in coverage.requirements
     ]
-    name = found.project_name or plan.project.root.name
-    return {"name": name, "requirements": requirements, "untraced": list(coverage.untraced_task_ids)}
+    name = found.project_name or call.project.root.name
+    return {"data": {"name": name, "requirements": requirements, "untraced": list(coverage.untraced_task_ids)}}
 
 
-async def critical_path(plan: BoardPlan, _: Nothing) -> Reply:
-    dependencies = plan.gateway.stub("dependency", DependencyServiceStub)
-    schedule = await dependencies.GetSchedule(GetScheduleRequest(plan=plan.ref))
-    return {"ids": [step.task.id for step in schedule.critical_path]}
+@BOARD.action("critical-path")
+async def critical_path(call: Call) -> Reply:
+    schedule = await call.gateway.stub("dependency", DependencyServiceStub).GetSchedule(
+        GetScheduleRequest(plan=call.plan)
+    )
+    return {"data": {"ids": [step.task.id for step in schedule.critical_path]}}
 
 
-async def task(plan: BoardPlan, wanted: OneTask) -> Reply:
-    found = await plan.tasks.GetTask(pb.GetTaskRequest(plan=plan.ref, id=wanted.uid))
-    return await asyncio.to_thread(_panel_json, found.task)
+@BOARD.action("task", required=[ID])
+async def task(call: Call) -> Reply:
+    found = await task_service(call).GetTask(pb.GetTaskRequest(plan=call.plan, id=call[ID]))
+    return {"data": await asyncio.to_thread(_panel_json, found.task)}
 
 
-async def search(plan: BoardPlan, wanted: Search) -> Reply:
+@BOARD.action("search", optional=[CONTAINS_TEXT])
+async def search(call: Call) -> Reply:
     """The page has every title, but only the service has the descriptions."""
-    request = pb.ListTasksRequest(plan=plan.ref, contains_text=wanted.text, view=pb.TASK_VIEW_ROW)
+    request = pb.ListTasksRequest(plan=call.plan, contains_text=call.get(CONTAINS_TEXT), view=pb.TASK_VIEW_ROW)
     uids: list[str] = []
     while True:
-        page = await plan.tasks.ListTasks(request)
+        page = await task_service(call).ListTasks(request)
         uids += (each.uid for each in page.tasks)
         if not page.next_page_token:
-            return {"uids": uids}
+            return {"data": {"uids": uids}}
         request.page_token = page.next_page_token
-
-
-async def history(plan: BoardPlan, wanted: HistoryPage) -> Reply:
-    return await plan.tool("apm_plan", "history", id=wanted.id, cursor=wanted.cursor)
 
 
 def _panel_json(task: Task) -> Reply:

@@ -50,7 +50,7 @@ class Action:
             if name in arguments and _is_given(param, arguments[name])
         }
         if missing := [param for param in self.required if param.name not in values]:
-            message = f"This needs {' and '.join(map(spelled, missing))}. Try again with that."
+            message = f"This needs {' and '.join(map(spelled, missing))}. Give that, and try again."
             raise ApmError(Code.INVALID_ARGUMENT, message, missing=[param.name for param in missing])
         return values
 

@@ -1,7 +1,7 @@
 """A task's fields. A row here gives a field its argument, its place in replies, its CLI option and its form control."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 from functools import cached_property
 from typing import Any
@@ -33,7 +33,7 @@ class Detail(IntEnum):
 _PARAMS: dict[Kind, Callable[[str, str], params.Param[Any]]] = {
     Kind.LINE: params.text,
     Kind.TEXT: lambda key, description: params.text(key, description, keeps_empty=True),
-    Kind.ID: params.identifier,
+    Kind.ID: lambda key, description: replace(params.identifier(key, description), keeps_empty=True),
     Kind.IDS: params.id_list,
     Kind.LIST: lambda key, description: params.text_list(key, description, keeps_empty=True),
     Kind.NUMBER: params.integer,

@@ -6,6 +6,8 @@ import typer
 
 from apm_gateway.cli.options import FileOption, ProjectOption
 from apm_gateway.cli.running import project_root, run_async
+from apm_gateway.cli.wording import Commands
+from apm_gateway.toolkit.wording import wording
 
 commands = typer.Typer()
 
@@ -24,6 +26,8 @@ def board(
 
     Example: agentpm board --no-open --port 8000
     """
+    from apm_gateway.board.plan import BoardWording
     from apm_gateway.board.server import serve_board
 
+    wording.set(BoardWording(Commands(context)))
     run_async(serve_board(context.obj(), project_root(project), file, port=port, open_browser=open_browser))

@@ -33,7 +33,8 @@ export function tell(text, more) {
 
 export function tellChange(text, { changeId, warnings }) {
   if (changeId) ownChanges.push(changeId);
-  tell([text, ...warnings.filter((warning) => !plan.warnings.includes(warning))].join(". "), { changeId });
+  const news = warnings.filter(({ message }) => !plan.warnings.some((shown) => shown.message === message));
+  tell([text, ...news.map(({ message }) => message)].join(". "), { changeId });
 }
 
 export function ask(title, text, verb) {
@@ -74,26 +75,26 @@ export const setStatus = reporting(async (task, status) => {
   if (status === task.status) return false;
   if (task.claim && !(await mayEndClaim(task, `Move #${task.id} to ${STATUSES[status]}?`, "Move it"))) return false;
   const made = task.claim
-    ? await call("release", { uid: task.uid, holder: task.claim.agent, status })
-    : await call("edit", { uid: task.uid, fields: { status }, seen: { status: task.status } });
+    ? await call("release", { id: task.uid, force: true, holder: task.claim.agent, status })
+    : await call("status", { id: task.uid, status, seen: { status: task.status } });
   tellChange(`Moved #${task.id} to ${STATUSES[status]}`, made);
   return true;
 });
 
 export const setPriority = reporting(async (task, priority) => {
-  const made = await call("edit", { uid: task.uid, fields: { priority }, seen: { priority: task.priority ?? "" } });
+  const made = await call("edit", { id: task.uid, priority, seen: { priority: task.priority ?? "" } });
   tellChange(`Set the priority of #${task.id} to ${PRIORITIES[priority]}`, made);
   return true;
 });
 
 export const setChoice = reporting(async (task, { key, label }, value, seen) => {
-  const made = await call("edit", { uid: task.uid, fields: { [key]: value }, seen: { [key]: seen } });
+  const made = await call("edit", { id: task.uid, [key]: value, seen: { [key]: seen } });
   tellChange(`Set the ${label.toLowerCase()} of #${task.id} to ${value || "none"}`, made);
 });
 
 export const release = reporting(async (task) => {
   if (!(await mayEndClaim(task, `Release #${task.id}?`, "Release it"))) return;
-  const made = await call("release", { uid: task.uid, holder: task.claim.agent });
+  const made = await call("release", { id: task.uid, force: true, holder: task.claim.agent });
   tellChange(`Released #${task.id}. It is pending again`, made);
 });
 
@@ -106,6 +107,9 @@ export const undo = reporting(async (changeId) => {
   forget();
   tell(`Undid “${undone.summary}”`);
 });
+
+/** Carry out the remedy of a warning. */
+export const press = reporting(({ action, arguments: given }) => call(action, given));
 
 /** Never the plan's latest change as such, which is most often an agent's. */
 export function undoOwnChange() {

@@ -15,7 +15,7 @@ export const startNewTask = () => plan.fields.length && open(null, { priority: "
 
 export async function startEditing(task) {
   try {
-    open(task, (await call("task", { uid: task.uid })).fields);
+    open(task, (await call("task", { id: task.uid })).fields);
   } catch (error) {
     tell(error.message, { failed: true });
   }
@@ -54,21 +54,21 @@ export async function saveDraft() {
 
 async function create(draft) {
   const filled = Object.keys(draft.values).filter((name) => draft.values[name]);
-  const made = await call("create", valuesOf(filled, draft));
-  tellChange(`Added #${made.id}`, made);
+  const made = await call("add", valuesOf(filled, draft));
+  tellChange(`Added #${made.task.id}`, made);
 }
 
 async function saveEdits(draft) {
   const names = editedNames(draft);
   if (!names.length) return;
   const { uid, id } = find(draft.task) ?? draft.task;
-  const made = await call("edit", { uid, fields: valuesOf(names, draft), seen: only(names, draft.seen) });
+  const made = await call("edit", { id: uid, ...valuesOf(names, draft), seen: only(names, draft.seen) });
   tellChange(`Saved #${id}`, made);
 }
 
 /** Once the person has seen the other version, saving again replaces it. */
 async function showTheirs(draft) {
-  const now = await call("task", { uid: (find(draft.task) ?? draft.task).uid }).catch(() => null);
+  const now = await call("task", { id: (find(draft.task) ?? draft.task).uid }).catch(() => null);
   if (!now) return "";
   const differs = (name) => JSON.stringify(now.fields[name]) !== JSON.stringify(draft.seen[name]);
   const clashing = editedNames(draft).filter(differs);

@@ -41,10 +41,10 @@ const pathTasks = remembering((path) => topsOf(path?.ids ?? []));
 export const criticalPath = () => pathTasks(plan.tasks.length ? pathLookup().value : null, plan.version);
 export const criticalPathError = () => pathLookup().error;
 
-const searchLookup = lookup(async (text) => new Set((await call("search", { text })).uids), 1);
+const searchLookup = lookup(async (text) => new Set((await call("search", { containsText: text })).uids), 1);
 export const uidsContaining = (text) => searchLookup(text).value;
 
-const taskLookup = lookup((uid) => call("task", { uid }));
+const taskLookup = lookup((uid) => call("task", { id: uid }));
 export const wholeTask = (task) => taskLookup(task.uid, task.version);
 
 const taskHistoryLookup = lookup((id) => call("history", { id }), 1);

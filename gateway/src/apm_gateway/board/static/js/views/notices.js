@@ -1,5 +1,6 @@
 // What is shown when there is no plan to show, or something is wrong with it.
 
+import { press } from "../actions.js";
 import { h } from "../h.js";
 import { startNewTask } from "../drafts.js";
 import { plan } from "../plan.js";
@@ -40,11 +41,13 @@ export function locked() {
 
 export function banners() {
   const lost = "agentpm board does not answer, so what you see may be out of date. Check that it is running.";
-  const texts =
-    state.connection === "lost" ? [lost] : state.connection === "live" && !state.problem ? plan.warnings : [];
+  const live = state.connection === "live" && !state.problem ? plan.warnings : [];
+  const warnings = state.connection === "lost" ? [{ message: lost, buttons: [] }] : live;
+  const button = (remedy) =>
+    h("button", { onclick: () => press(remedy) }, remedy.purpose[0].toUpperCase() + remedy.purpose.slice(1));
   return h(
     "div.banners",
     { role: "alert" },
-    texts.map((text) => h("p", null, icon("warning"), text)),
+    warnings.map(({ message, buttons }) => h("p", null, icon("warning"), message, buttons.map(button))),
   );
 }
