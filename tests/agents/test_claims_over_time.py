@@ -21,6 +21,8 @@ def postgres_server():
 
 @pytest.fixture(params=["server", "postgres_server"])
 def either(request, repository):
+    # Clones that start with the same commit would be taken for forks of one project.
+    git(repository, "commit", "--amend", "--allow-empty", "-m", secrets.token_hex(8))
     git(repository, "remote", "add", "origin", f"https://example.com/team/{secrets.token_hex(4)}.git")
     return Agent(request.getfixturevalue(request.param), repository)
 
@@ -119,6 +121,40 @@ def test_a_claim_follows_its_task_through_fix(agent):
     agent.call("apm_dependencies", "fix")
     released = agent.data(WORK, "release", id="1", claimId=held)["task"]
     assert (released["id"], released["title"], len(released["notes"])) == ("2", "Mine", 1)
+
+
+def test_a_claim_follows_its_task_through_the_undo_of_a_rewind(agent):
+    agent.create("Mine")
+    held = claim(agent)
+    agent.write_plan(task("1", title="Of another branch"))
+    report = {"id": "1", "claimId": held, "text": "Built"}
+    assert agent.error(WORK, "complete", **report, force=True)["code"] == "CLAIM_LOST"
+    agent.call("apm_plan", "undo", changeId=agent.data("apm_plan", "history")["changes"][0]["changeId"])
+    assert agent.data(WORK, "complete", **report)["task"]["title"] == "Mine"
+    assert agent.get("1")["status"] == "pending"
+
+
+def test_a_claim_follows_its_task_through_a_pull(agent, repository):
+    git(repository.parent, "clone", "--bare", repository, "origin.git")
+    git(repository, "remote", "add", "origin", repository.parent / "origin.git")
+    agent.create("Base")
+    agentpm("push", cwd=repository)
+    git(repository.parent, "clone", "origin.git", "other")
+    other = Agent(agent.server, repository.parent / "other")
+    other.create("Theirs")
+    agentpm("push", cwd=other.root)
+    held = claim(agent, id=agent.create("Mine"))
+    agentpm("pull", cwd=repository)
+    done = agent.call(WORK, "complete", id="2", claimId=held, text="Built")
+    assert (done["data"]["task"]["title"], warning_codes(done)) == ("Mine", ["TASK_RENUMBERED"])
+    assert agent.get("2")["status"] == "pending"
+
+
+def test_in_a_terminal_yes_confirms_clearing_subtasks(agent):
+    agent.write_plan(task("1", subtasks=[task(1, status="done")]))
+    assert "--yes" in agentpm("delete", "1", "--subtasks", cwd=agent.root, expect=4).stderr
+    agentpm("delete", "1", "--subtasks", "--yes", cwd=agent.root)
+    assert agent.get("1")["subtasks"] == []
 
 
 def test_lost_leases_strand_no_task_and_take_none_from_a_person(agent, repository):

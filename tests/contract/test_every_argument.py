@@ -68,6 +68,8 @@ EFFECTS = [
     ("add_subtask", {"status": "done"}, field("subtask", "status"), "pending", "done"),
     ("add_subtask", {"priority": "low"}, field("subtask", "priority"), None, "low"),
     ("remove_subtask", {"convert": True}, lambda data: data.get("convertedTask", {}).get("id"), None, "7"),
+    ("remove_subtask", {"confirm": True}, field("removedSubtask", "id"), "CONFIRMATION_REQUIRED", "1.2"),
+    ("clear_subtasks", {"confirm": True}, ids("updatedTasks"), "CONFIRMATION_REQUIRED", "1"),
     ("clear_subtasks", {"id": "1,3"}, ids("updatedTasks"), "INVALID_ARGUMENT", "13"),
     ("clear_subtasks", {"all": True, "id": None}, ids("updatedTasks"), "INVALID_ARGUMENT", "1"),
     (None, {"output": "docs/tasks"}, lambda data: Path(data["artifactsDir"]).name, "project", "tasks"),
@@ -105,6 +107,8 @@ def test_an_argument_has_its_effect(agent, action, given, look, without, with_it
     call = BY_ACTION[action]
     for file, changes, expected in (("a.json", given | {next(iter(given)): None}, without), ("b.json", given, with_it)):
         arguments = call.arguments(start_plan(agent, file), file=file, **changes)
+        if "confirm" in given:
+            agent.set_status("1.2", "in-progress", file=file)
         where = {"projectRoot": str(agent.root), **({"action": action} if action else {})}
         failed, reply = agent.server.reply(call.tool, **where, **arguments)
         assert (reply["error"]["code"] if failed else look(reply["data"])) == expected

@@ -16,17 +16,27 @@ from apm_gateway.tools.shared import APM_PLAN, DRY_RUN, INPUT
 from apm_text import counted, shorten
 
 TAG = params.identifier("tag", "Task Master tag or spec-kit feature")
+REPLACE = params.flag("replace", "Make the plan an exact copy of this export")
 
 _TOOLS = {"agentpm": "AgentPM", "taskmaster": "Task Master", "beads": "Beads", "backlog": "Backlog.md"}
 
 
 @APM_PLAN.action(
-    "import", "add tasks from Task Master, Beads, Backlog.md or spec-kit", optional=[INPUT, CONTENT, TAG, DRY_RUN]
+    "import",
+    "add tasks from Task Master, Beads, Backlog.md or spec-kit",
+    optional=[INPUT, CONTENT, TAG, REPLACE, DRY_RUN],
 )
 async def import_plan(call: Call) -> Reply:
     plan, tag, dry_run = call.plan, call.get(TAG, ""), call.get(DRY_RUN, False)
     requests = (
-        pb.ImportPlanRequest(plan=plan, request_id=call.request_id, tag=tag, dry_run=dry_run, piece=piece)
+        pb.ImportPlanRequest(
+            plan=plan,
+            request_id=call.request_id,
+            tag=tag,
+            dry_run=dry_run,
+            replace=call.get(REPLACE, False),
+            piece=piece,
+        )
         for piece in in_pieces(await asyncio.to_thread(_documents, call))
     )
     response = await call.gateway.stub("task", TransferServiceStub).ImportPlan(requests, timeout=600)
@@ -34,6 +44,7 @@ async def import_plan(call: Call) -> Reply:
     data: Reply = {
         "imported": _counts_json(response.imported),
         "skipped": _counts_json(response.skipped),
+        "updated": response.updated,
         "format": response.format,
         "tags": list(response.tags),
         "dryRun": dry_run,
@@ -79,4 +90,6 @@ def _summary(response: pb.ImportPlanResponse, dry_run: bool) -> str:
     summary = f"{'Would import' if dry_run else 'Imported'} {in_words(response.imported)} from {source}"
     if response.skipped.tasks or response.skipped.subtasks:
         summary += f"; the plan already has {in_words(response.skipped)} of it"
+    if response.updated:
+        summary += f", and {'would update' if dry_run else 'updated'} {response.updated:,} of those"
     return summary

@@ -112,18 +112,14 @@ def move(
 @verb(commands)
 def delete(
     task_id: IdArgument,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Even if others need it or it has subtasks.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Even if it is needed, started or has subtasks.")] = False,
     subtasks: Annotated[bool, typer.Option("--subtasks", help="Delete only its subtasks.")] = False,
 ) -> Job:
     """Delete a task. `agentpm undo` brings it back.
 
     Example: agentpm delete 4 --yes
     """
-    return (
-        calling(MODIFY, "clear_subtasks", id=task_id)
-        if subtasks
-        else calling(MODIFY, "delete", id=task_id, confirm=yes)
-    )
+    return calling(MODIFY, "clear_subtasks" if subtasks else "delete", id=task_id, confirm=yes)
 
 
 @verb(commands)

@@ -21,6 +21,7 @@ def import_(
         Path | None, typer.Argument(help="A file or a project's folder. By default, this project.")
     ] = None,
     tag: Annotated[str | None, typer.Option(help="The Task Master tag or spec-kit feature to take.")] = None,
+    replacing: Annotated[bool, typer.Option("--replace", help="Make the plan an exact copy of this export.")] = False,
     dry_run: DryRunOption = False,
 ) -> Job:
     """Add tasks from Task Master, Beads, Backlog.md, spec-kit or an export.
@@ -33,7 +34,9 @@ def import_(
         from apm_gateway.tools.import_files import package_with_sources
 
         path = source.absolute() if source else package_with_sources(tools.root)
-        return await tools.call("apm_plan", action="import", input=path and str(path), tag=tag, dryRun=dry_run)
+        return await tools.call(
+            "apm_plan", action="import", input=path and str(path), tag=tag, replace=replacing or None, dryRun=dry_run
+        )
 
     return Job(work, show_import)
 

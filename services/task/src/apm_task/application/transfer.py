@@ -1,20 +1,39 @@
 """What imports and merges need of a stored plan."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
 
 from apm_errors import ApmError
 from apm_task.application.plans import Plans, Unit
 from apm_task.application.ports import OpenPlan, PlanRef
+from apm_task.domain.delta import Edit
 from apm_task.domain.import_source import Source
-from apm_task.domain.importing import Imported, import_sources
+from apm_task.domain.importing import Imported, import_sources, replace_plan
 from apm_task.domain.task import Task
 
 _DELETING = ("delete", "remove_subtask", "clear_subtasks")
 
 
-def import_into(unit: Unit, sources: Sequence[Source]) -> Imported:
-    imported, unit.notices = import_sources(unit.plan, sources, _deleted_uids(unit.stored))
+def import_into(unit: Unit, sources: Sequence[Source], *, replacing: bool = False) -> Imported:
+    def history() -> Iterator[Edit]:
+        return (edit for entry in unit.stored.entries() for edit in unit.stored.delta_of(entry.id).edits)
+
+    if unit.owner and unit.owner.token:
+        sources = [dataclasses.replace(each, tasks=[_signed(unit, task) for task in each.tasks]) for each in sources]
+    if replacing:
+        imported, unit.notices = replace_plan(unit.plan, sources)
+    else:
+        imported, unit.notices = import_sources(unit.plan, sources, _deleted_uids(unit.stored), history)
     return imported
+
+
+def _signed(unit: Unit, task: Task) -> Task:
+    """A file can name any author, so a note that is new here gets the name of the token that brings it."""
+    known = set(held.notes) if (held := unit.plan.by_uid(task.uid)) else set()
+    notes = tuple(note if note in known else replace(note, author=unit.signed(note.author)) for note in task.notes)
+    return replace(task, notes=notes, subtasks=tuple(_signed(unit, each) for each in task.subtasks))
 
 
 def _deleted_uids(stored: OpenPlan) -> set[str]:

@@ -95,6 +95,8 @@ def held_claim(plan: Plan, task: Task, claim_id: str) -> tuple[Task, Claim]:
     now = f"{claim.agent} holds it now" if claim else f"it is {top.status}, and nobody holds it"
     # Only a claim that the task remembers shows that the caller's news is about this task.
     news = [remedy("note", "pass on any news", id=top.id, text=YOURS)] if attempt_of(top, claim_id) else []
+    if ending_of(plan, top, claim_id) in (Ending.COMPLETED, Ending.RELEASED):
+        now = f"it has {ending_of(plan, top, claim_id)} it already, and this call is no repeat of that one"
     message = f"That claim does not hold task {top.id}: {now}."
     raise ApmError(Code.CLAIM_LOST, message, *news, _CLAIM_ANOTHER, id=top.id, status=str(top.status))
 

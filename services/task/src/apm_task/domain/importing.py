@@ -3,12 +3,16 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace as replace_source
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from apm_errors import Notice
+from apm_errors import Notice, again, invalid
+from apm_task.domain.catching_up import CatchingUp
+from apm_task.domain.claims import attempt_of
+from apm_task.domain.delta import Edit
 from apm_task.domain.import_source import AGENTPM, SPEC_KIT, Source, identified, notice_of
 from apm_task.domain.limits import check_requirement_texts, check_task_count, check_task_texts
 from apm_task.domain.pairing import REQUIREMENT_CLUES, pair_up
@@ -25,12 +29,13 @@ class Imported(Struct):
     skipped: tuple[int, int] = (0, 0)
     id_changes: dict[str, str] = field(default_factory=dict)
     kept_ids: list[str] = field(default_factory=list)
+    updated: int = 0  # of the skipped
 
 
 def import_sources(
-    plan: Plan, sources: Sequence[Source], deleted: Collection[str] = ()
+    plan: Plan, sources: Sequence[Source], deleted: Collection[str] = (), history: Callable[[], Iterable[Edit]] = tuple
 ) -> tuple[Imported, list[Notice]]:
-    """`deleted` has the uids of tasks that someone took out of the plan."""
+    """`deleted` has the uids of tasks that someone took out of the plan, and `history` gives the plan's edits."""
     result = Imported()
     notices: list[Notice] = []
     for source in sources:
@@ -42,7 +47,8 @@ def import_sources(
             result.kept_ids += [*(node.id for node in source.nodes), *(each.id for each in source.header.requirements)]
         else:
             addition = _Addition(plan, source)
-            notices += [*addition.apply(), *addition.returns_of(deleted)]
+            notices += [*addition.apply(CatchingUp(plan, history)), *addition.returns_of(deleted)]
+            result.updated += len(addition.updated_ids)
             prefix = f"{source.tag}/" if len(sources) > 1 else ""
             ids = {prefix + old: new for old, new in addition.ids_in_plan()}
             result.id_changes |= {old: new for old, new in ids.items() if old != new}
@@ -52,6 +58,37 @@ def import_sources(
         result.added = (result.added[0] + tasks, result.added[1] + subtasks)
         result.skipped = (result.skipped[0] + offered[0] - tasks, result.skipped[1] + offered[1] - subtasks)
     return result, notices
+
+
+def replace_plan(plan: Plan, sources: Sequence[Source]) -> tuple[Imported, list[Notice]]:
+    """Make the plan what an export says, whatever it has itself."""
+    source = sources[0]
+    if source.format != AGENTPM:
+        raise invalid("replace", "takes only an AgentPM plan.", again("add these tasks", replace=None))
+    check_task_count(sum(1 for _ in source.nodes))
+    held = {node.uid: node for task in plan.tasks for node in task.with_subtasks()}
+    gone = held.keys() - {node.uid for node in source.nodes}
+    subtasks = [each for task in source.tasks for each in task.subtasks]
+    tasks_added, subtasks_added = (sum(each.uid not in held for each in nodes) for nodes in (source.tasks, subtasks))
+    result = Imported(
+        (tasks_added, subtasks_added),
+        (len(source.tasks) - tasks_added, len(subtasks) - subtasks_added),
+        kept_ids=[node.id for node in source.nodes],
+        updated=sum(held.get(node.uid, node) != node for node in source.nodes),
+    )
+    # Subtasks' numbers are not given twice either.
+    tasks = [
+        replace(each, last_subtask=max(each.last_subtask, held.get(each.uid, each).last_subtask))
+        for each in source.tasks
+    ]
+    plan.header = Header()
+    _restore(plan, replace_source(source, tasks=tasks))
+    for uid, claim in list(plan.claims.items()):
+        task = plan.by_uid(uid)
+        if not (task and task.open_attempt and task.open_attempt == attempt_of(task, claim.id)):
+            plan.set_claim(uid, None)
+    removed = (node.id for uid, node in held.items() if uid in gone)
+    return result, notice_of("TASKS_REMOVED", "The source does not have these, so they were removed: {}.", removed)
 
 
 def _restore(plan: Plan, source: Source) -> list[Notice]:
@@ -117,8 +154,11 @@ class _Addition:
             name for name in plan.missing_ids if any(each.uid not in self._known for each in plan.dependents(name))
         }
         self._reserved = plan.missing_ids | self._dangling
+        # Is the source this very plan, at another time or from another store?
+        self._is_copy = source.format == AGENTPM and any(node.uid in self._known for node in source.nodes)
+        self.updated_ids: list[str] = []
 
-    def apply(self) -> list[Notice]:
+    def apply(self, catching_up: CatchingUp) -> list[Notice]:
         plan = self._plan
         self._add_requirements()
         plan.header, differing = _united(plan.header, self._source.header)
@@ -135,6 +175,11 @@ class _Addition:
             for node in task.with_subtasks():
                 if node.uid in self._known:
                     self._add_edges_to_new(node, {} if node is task else siblings)
+        if self._is_copy:
+            copies = [self._new(node, {}) for node in self._nodes if self._known.get(node.uid, node) != node]
+            self.updated_ids = catching_up.apply(
+                copies, has_new_tasks=self._source.counters.task > self._highest_before
+            )
         return self._notices([] if self._known else differing)
 
     def returns_of(self, deleted: Collection[str]) -> list[Notice]:
@@ -226,8 +271,20 @@ class _Addition:
         changed = (
             self._ids[node.uid]
             for node in self._nodes
-            if node.uid in self._known and self._differs(node, self._known[node.uid])
+            if node.uid in self._known and self._differs(node, self._plan.get(node.uid))
         )
+        in_source = {node.uid for node in self._nodes}
+        nodes = (node for task in self._plan.tasks for node in task.with_subtasks())
+        differences = notice_of(
+            "SOURCE_DIFFERS",
+            "These were in the plan already and keep its text and status, which differ from the source's: {}.",
+            changed,
+        ) + notice_of(
+            "NOT_IN_SOURCE",
+            "These stay, though the source does not have them: {}.",
+            (node.id for node in nodes if node.uid not in in_source and self._is_copy),
+        )
+        exactly = (again("make the plan an exact copy of the source", replace=True),) if self._is_copy else ()
         return [
             *self._remarks(),
             *notice_of(
@@ -240,11 +297,7 @@ class _Addition:
                 "These are done but have open subtasks, which won't be offered as work unless you reopen them: {}.",
                 (parent.id for parent in closed_over if parent.status is Status.DONE),
             ),
-            *notice_of(
-                "SOURCE_DIFFERS",
-                "These were in the plan already and keep its text and status, which differ from the source's: {}.",
-                changed,
-            ),
+            *(each._replace(remedies=exactly) for each in differences),
             *notice_of(
                 "METADATA_DIFFERS", "The plan keeps its own metadata, not the source's: {}.", differing_metadata
             ),
@@ -253,6 +306,8 @@ class _Addition:
     def _differs(self, given: Task, held: Task) -> bool:
         if self._source.format == SPEC_KIT and given.subtasks:  # a phase's details only say where it was found
             given = replace(given, details=held.details)
+        if self._is_copy and (given.priority, self._new(given, {}).dependencies) != (held.priority, held.dependencies):
+            return True
         return _gist(given) != _gist(held)
 
 

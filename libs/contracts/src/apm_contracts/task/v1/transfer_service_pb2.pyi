@@ -54,10 +54,13 @@ class ImportPlanRequest(_message.Message):
     TAG_FIELD_NUMBER: _builtins.int
     DRY_RUN_FIELD_NUMBER: _builtins.int
     PIECE_FIELD_NUMBER: _builtins.int
+    REPLACE_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     tag: _builtins.str
     """The Task Master tag, or spec-kit feature, to take."""
     dry_run: _builtins.bool
+    replace: _builtins.bool
+    """Make the plan an exact copy of an export, whatever it has itself."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
@@ -72,10 +75,11 @@ class ImportPlanRequest(_message.Message):
         tag: _builtins.str = ...,
         dry_run: _builtins.bool = ...,
         piece: _common_pb2.Document | None = ...,
+        replace: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["piece", b"piece", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "piece", b"piece", "plan", b"plan", "request_id", b"request_id", "tag", b"tag"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "piece", b"piece", "plan", b"plan", "replace", b"replace", "request_id", b"request_id", "tag", b"tag"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -94,8 +98,11 @@ class ImportPlanResponse(_message.Message):
     SKIPPED_FIELD_NUMBER: _builtins.int
     ID_CHANGES_FIELD_NUMBER: _builtins.int
     KEPT_IDS_FIELD_NUMBER: _builtins.int
+    UPDATED_FIELD_NUMBER: _builtins.int
     format: _builtins.str
     """agentpm, taskmaster, beads, backlog or speckit."""
+    updated: _builtins.int
+    """How many of the skipped tasks and subtasks took something from the source."""
     @_builtins.property
     def info(self) -> _common_pb2.PlanInfo: ...
     @_builtins.property
@@ -126,10 +133,11 @@ class ImportPlanResponse(_message.Message):
         skipped: Global___TaskCounts | None = ...,
         id_changes: _abc.Iterable[Global___IdChange] | None = ...,
         kept_ids: _abc.Iterable[_builtins.str] | None = ...,
+        updated: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "info", b"info", "skipped", b"skipped"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "id_changes", b"id_changes", "imported", b"imported", "info", b"info", "kept_ids", b"kept_ids", "skipped", b"skipped", "tags", b"tags"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "id_changes", b"id_changes", "imported", b"imported", "info", b"info", "kept_ids", b"kept_ids", "skipped", b"skipped", "tags", b"tags", "updated", b"updated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -63,6 +63,7 @@ class TransferServiceServicer:
 
     def ImportPlan(self, request_iterator, context):
         """Adds the tasks of another tool's files, or of an export, that the plan doesn't have yet. The format is detected.
+        An export of the same plan also brings its progress.
         Fails with PLAN_UNREADABLE if a file is damaged, and with PLAN_EMPTY if there are no tasks in it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

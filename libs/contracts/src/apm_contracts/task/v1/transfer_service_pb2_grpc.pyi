@@ -35,6 +35,7 @@ class TransferServiceStub:
     def __new__(cls, channel: _aio.Channel) -> TransferServiceAsyncStub: ...
     ImportPlan: _grpc.StreamUnaryMultiCallable[_transfer_service_pb2.ImportPlanRequest, _transfer_service_pb2.ImportPlanResponse]
     """Adds the tasks of another tool's files, or of an export, that the plan doesn't have yet. The format is detected.
+    An export of the same plan also brings its progress.
     Fails with PLAN_UNREADABLE if a file is damaged, and with PLAN_EMPTY if there are no tasks in it.
     """
     ExportPlan: _grpc.UnaryStreamMultiCallable[_transfer_service_pb2.ExportPlanRequest, _transfer_service_pb2.ExportPlanResponse]
@@ -53,6 +54,7 @@ class TransferServiceAsyncStub(TransferServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     ImportPlan: _aio.StreamUnaryMultiCallable[_transfer_service_pb2.ImportPlanRequest, _transfer_service_pb2.ImportPlanResponse]  # type: ignore[assignment]
     """Adds the tasks of another tool's files, or of an export, that the plan doesn't have yet. The format is detected.
+    An export of the same plan also brings its progress.
     Fails with PLAN_UNREADABLE if a file is damaged, and with PLAN_EMPTY if there are no tasks in it.
     """
     ExportPlan: _aio.UnaryStreamMultiCallable[_transfer_service_pb2.ExportPlanRequest, _transfer_service_pb2.ExportPlanResponse]  # type: ignore[assignment]
@@ -74,6 +76,7 @@ class TransferServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_transfer_service_pb2.ImportPlanResponse, _abc.Awaitable[_transfer_service_pb2.ImportPlanResponse]]:
         """Adds the tasks of another tool's files, or of an export, that the plan doesn't have yet. The format is detected.
+        An export of the same plan also brings its progress.
         Fails with PLAN_UNREADABLE if a file is damaged, and with PLAN_EMPTY if there are no tasks in it.
         """
 

@@ -63,7 +63,7 @@ class TransferServicer:
 
         sources = read_sources([File(*each) for each in files.items()], request.tag.strip())
         write = write_request(request.plan, "import", request.request_id, dry_run=request.dry_run, create_plan=True)
-        answer = self._plans.write(write, partial(import_into, sources=sources), Imported)
+        answer = self._plans.write(write, partial(import_into, sources=sources, replacing=request.replace), Imported)
         result = answer.value
         return pb.ImportPlanResponse(
             info=info_message(answer.info),
@@ -73,6 +73,7 @@ class TransferServicer:
             skipped=pb.TaskCounts(tasks=result.skipped[0], subtasks=result.skipped[1]),
             id_changes=[pb.IdChange(old_id=old, new_id=new) for old, new in result.id_changes.items()],
             kept_ids=result.kept_ids,
+            updated=result.updated,
         )
 
     def _merge(self, request: pb.MergePlansRequest, files: dict[str, bytes]) -> pb.MergePlansResponse:
