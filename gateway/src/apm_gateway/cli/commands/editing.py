@@ -149,7 +149,7 @@ def history(
 
 @verb(commands)
 def undo(
-    change: Annotated[int | None, typer.Argument(help="From `agentpm history`. By default, the latest.")] = None,
+    change: Annotated[int | None, typer.Argument(help="From `agentpm history`. By default, your own latest.")] = None,
 ) -> Job:
     """Take a change back.
 
