@@ -42,7 +42,6 @@ async def no_progress(_percent: float, _message: str) -> None:
 class Gateway:
     """Serves callers on this machine. `RemoteGateway` serves those over HTTP."""
 
-    is_remote = False
     connections: Connections
     waits_to_the_end: bool = False  # as CLI verbs do, where MCP hands back an operation
     session_id: str = field(default_factory=lambda: f"session-{uuid.uuid4().hex[:12]}")
@@ -122,6 +121,9 @@ class Call:
     @cached_property
     def plan(self) -> PlanRef:
         return self.project.plan_ref(self.get(FILE))
+
+    def document_path(self, name: str) -> str:
+        return str(self.project.document_path(name, self.plan))
 
     async def run(self, name: str, /, **arguments: object) -> Reply:
         """Give the reply of another action, in the same plan."""

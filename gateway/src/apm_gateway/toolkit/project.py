@@ -4,17 +4,19 @@ import asyncio
 import os
 import re
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from apm_contracts.common.v1.common_pb2 import Document, PlanRef
-from apm_errors import ApmError, Code, invalid
+from apm_errors import ApmError, Code, Notice, invalid
 from apm_gateway.toolkit.naming import name_of
 from apm_gateway.toolkit.params import text
+from apm_gateway.toolkit.saving import save_once
 from apm_text import shorten
 from apm_workspace.data_folder import ON_A_SERVER
-from apm_workspace.files import write_atomically
+from apm_workspace.files import reporting_write_failure
 from apm_workspace.git import find_checkout, run_git
 from apm_workspace.layout import ARTIFACTS, DEFAULT_PLAN, inside, locate, real_path
 
@@ -66,10 +68,20 @@ class Project:
             return inside(locate(self.root).artifacts_dir, "/".join(rest))
         return inside(self.root, path)
 
-    def save(self, path: str, content: bytes) -> Path:
-        target = self.output_path(path)
-        write_atomically(target, content)
+    def document_path(self, name: str, plan: PlanRef) -> Path:
+        """Say where a service's document would be saved, or why it can't be, before the work changes the plan."""
+        target = self.output_path(name)
+        with reporting_write_failure(target):
+            is_folder = target.is_dir()
+            if not (nearest := next(parent for parent in target.parents if parent.exists())).is_dir():
+                raise NotADirectoryError(f"{nearest} is not a folder")
+        if is_folder or target in (locate(self.root, each).plan_file for each in ("", plan.plan)):
+            what = "a folder" if is_folder else "the plan"
+            raise ApmError(Code.INVALID_ARGUMENT, f"{target} is {what}. Give the path of a file to save to.")
         return target
+
+    def save_document(self, document: Document, made: datetime, plan: PlanRef) -> list[Notice]:
+        return save_once(self.root, self.document_path(document.name, plan), document.content, made)
 
     def input_path(self, path: str) -> Path:
         """Resolve a document to read, which may be outside the project."""

@@ -6,12 +6,13 @@ import uuid
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import NoReturn
 
-from apm_contracts.common.v1.common_pb2 import PlanRef
-from apm_errors import ApmError, Code
+from apm_contracts.common.v1.common_pb2 import Document, PlanRef
+from apm_errors import ApmError, Code, Notice
 from apm_gateway.toolkit.call import Gateway
 from apm_gateway.toolkit.catalog import all_tools
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT, Attachment, Project, plan_named
@@ -47,9 +48,12 @@ class RemoteProject(Project):
         plan = "/".join(path.parts)
         return PlanRef(project=self.name, plan="" if plan == DEFAULT_PLAN else plan)
 
-    def save(self, path: str, content: bytes) -> Path:
-        self.attachments.append(Attachment(path, content))
-        return Path(path)
+    def document_path(self, name: str, plan: PlanRef) -> Path:
+        return Path(name)
+
+    def save_document(self, document: Document, made: datetime, plan: PlanRef) -> list[Notice]:
+        self.attachments.append(Attachment(document.name, document.content))
+        return []
 
     def output_path(self, path: str) -> NoReturn:
         raise ApmError(Code.INVALID_ARGUMENT, "This server can't save to your disk. Use a local agentpm for that.")
@@ -76,8 +80,6 @@ remote_project: ContextVar[RemoteProject] = ContextVar("remote_project")
 
 
 class RemoteGateway(Gateway):
-    is_remote = True
-
     def project(self, root: str | None) -> Project:
         return remote_project.get()
 

@@ -22,7 +22,6 @@ from apm_contracts.operations.v1.operation_pb2 import STATE_COMPLETED, STATE_RUN
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
-from apm_gateway.toolkit.saving import save_document
 from apm_operations.failures import from_failure
 from apm_text import shorten
 
@@ -165,7 +164,9 @@ def _save(call: Call, operation: Operation, documents: Iterable[Document]) -> No
     for document in documents:
         if document.name:
             with _saving:
-                save_document(call, document, made=operation.complete_time.ToDatetime(UTC))
+                call.warnings += call.project.save_document(
+                    document, operation.complete_time.ToDatetime(UTC), call.plan
+                )
 
 
 def _unpacked(operation: Operation) -> tuple[_Rendering, Message]:

@@ -9,6 +9,7 @@ from apm_contracts.task.v1.task_service_pb2 import RenderTaskFilesRequest
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.project import Attachment
 from apm_gateway.toolkit.remote import remote_project
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply
 from apm_gateway.toolkit.tool import Tool
@@ -61,7 +62,7 @@ async def attach(call: Call) -> Reply:
         if room < 0 and project.attachments:
             following = {"nextCursor": document.name}
             break
-        project.save(f"{ARTIFACTS}/{document.name}", document.content)
+        project.attachments.append(Attachment(f"{ARTIFACTS}/{document.name}", document.content))
     count = len(project.attachments)
     if cursor and not count:
         raise ApmError(Code.INVALID_ARGUMENT, "The cursor names no task file of this plan. Start again without it.")

@@ -9,7 +9,6 @@ from apm_errors import remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, size_of
-from apm_gateway.toolkit.saving import document_path
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.wording import worded
 from apm_gateway.tools import operations
@@ -134,7 +133,7 @@ def _turn(call: Call, result: InterviewResult) -> Reply:
         "isComplete": False,
         "nextAction": "respond_to_question",
         "suggestedCommand": f"apm_project_brief_create --sessionId={turn.session_id} --response=<the answer>",
-        **({"exportPath": str(document_path(call, result.export.name))} if result.export.name else {}),
+        **({"exportPath": call.document_path(result.export.name)} if result.export.name else {}),
         **account_json(call, result.account),
         "metadata": {"userCommunication": told},
     }
@@ -149,8 +148,8 @@ def _generation(call: Call, result: GenerationResult) -> Reply:
         "addedCount": added,
         **account_json(call, result.account),
         "tasksPath": call.tasks_path,
-        "markdownPath": str(document_path(call, result.brief.name)),
-        **({"exportPath": str(document_path(call, result.export.name))} if result.export.name else {}),
+        "markdownPath": call.document_path(result.brief.name),
+        **({"exportPath": call.document_path(result.export.name)} if result.export.name else {}),
         **_session(call, result.session_id),
         "nextAction": "view_tasks",
         "suggestedCommand": "apm_task --action=get_all",

@@ -9,7 +9,6 @@ from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance, size_of, those_that_fit
-from apm_gateway.toolkit.saving import document_path
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import spelled
@@ -54,7 +53,7 @@ async def analyze(call: Call) -> Reply:
 
 async def _start(call: Call) -> Operation:
     json_name, markdown_name = call.get(OUTPUT, f"{_REPORT}.json"), call.get(MARKDOWN_OUTPUT, f"{_REPORT}.md")
-    if document_path(call, json_name) == document_path(call, markdown_name):
+    if call.document_path(json_name) == call.document_path(markdown_name):
         raise ApmError(
             Code.INVALID_ARGUMENT,
             f"{spelled(OUTPUT)} and {spelled(MARKDOWN_OUTPUT)} are the same file. Give two paths.",
@@ -72,11 +71,11 @@ async def _start(call: Call) -> Operation:
 
 @renders(ComplexityResult, documents=lambda result: [result.json_report, result.markdown_report])
 def _report(call: Call, result: ComplexityResult) -> Reply:
-    markdown_path = document_path(call, result.markdown_report.name)
+    markdown_path = call.document_path(result.markdown_report.name)
     urgent = sum(row.complexity >= result.threshold for row in result.rows)
     more = {
-        "jsonOutputPath": str(document_path(call, result.json_report.name)),
-        "markdownOutputPath": str(markdown_path),
+        "jsonOutputPath": call.document_path(result.json_report.name),
+        "markdownOutputPath": markdown_path,
         "tasksAnalyzed": len(result.rows),
         "complexTasks": urgent,
         **account_json(call, result.account),
