@@ -2,9 +2,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from apm_task.domain.context import MOST_CHARACTERS, context_packet
-from apm_task.domain.plan import Plan
-from apm_task.domain.task import Note, Task
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Note, Task
+from apm_task.domain.work.context import MOST_CHARACTERS, context_packet
 from tests.support.commands import git
 from tests.support.mcp_client import task, warning_codes
 

@@ -8,9 +8,9 @@ from apm_task.application.editing import apply_changes
 from apm_task.application.history import undo_change
 from apm_task.application.plans import Plans, Write
 from apm_task.application.ports import PlanRef
-from apm_task.domain.changes import ChangeResult, CreateTask, UpdateTask
-from apm_task.domain.history import Entry
-from apm_task.domain.task import Status
+from apm_task.domain.edit.changes import ChangeResult, CreateTask, UpdateTask
+from apm_task.domain.history.entries import Entry
+from apm_task.domain.plan.task import Status
 from tests.support.mcp_client import task, warning_codes
 
 MODIFY = "apm_task_modify"

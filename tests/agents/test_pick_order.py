@@ -5,11 +5,12 @@ import random
 import pytest
 
 from apm_errors import ApmError
-from apm_task.domain import chains, changes, work
-from apm_task.domain.batch import apply_batch
-from apm_task.domain.plan import Plan
-from apm_task.domain.readiness import TaskFilter, task_to_claim
-from apm_task.domain.task import Priority, Status
+from apm_task.domain.edit import changes
+from apm_task.domain.edit.batch import apply_batch
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Priority, Status
+from apm_task.domain.work import chains, lifecycle
+from apm_task.domain.work.readiness import TaskFilter, task_to_claim
 
 
 def random_change(plan, chance):
@@ -53,6 +54,6 @@ def test_edits_and_rollbacks_leave_the_pick_right(seed, lagging, monkeypatch):
         else:
             assert picked == best
         if picked and chance.random() < 0.2:
-            work.take(plan, picked, "agent", 60, 0)
+            lifecycle.take(plan, picked, "agent", 60, 0)
         if chance.random() < 0.2:
             plan.rollback()

@@ -8,8 +8,8 @@ from apm_task.adapters.file_store import local_state
 from apm_task.adapters.file_store.store import FileStore
 from apm_task.application.history import accept_rewinds
 from apm_task.application.ports import PlanRef
-from apm_task.domain.history import ACCEPT, REWIND, Entry
-from apm_task.domain.task import Status
+from apm_task.domain.history.entries import ACCEPT, REWIND, Entry
+from apm_task.domain.plan.task import Status
 from tests.stores.replicas import Replica
 from tests.support.commands import agentpm, git
 from tests.support.mcp_client import task, warning_codes

@@ -13,9 +13,9 @@ from apm_task.application.editing import apply_changes
 from apm_task.application.history import undo_change
 from apm_task.application.plans import Plans, Write
 from apm_task.application.ports import PlanRef
-from apm_task.domain.changes import ChangeResult, CreateTask, MoveTask, PutRequirement, UpdateTask
-from apm_task.domain.history import REWIND, UNDO, Entry, undone_by
-from apm_task.domain.task import Note, Requirement
+from apm_task.domain.edit.changes import ChangeResult, CreateTask, MoveTask, PutRequirement, UpdateTask
+from apm_task.domain.history.entries import REWIND, UNDO, Entry, undone_by
+from apm_task.domain.plan.task import Note, Requirement
 from tests.support.fuzzing import fuzz_settings
 
 STEPS = st.tuples(

@@ -11,7 +11,7 @@ from apm_errors import ApmError
 from apm_task.adapters.importers.detection import read_sources
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.plan_format.document import write_plan
-from apm_task.domain.importing import import_sources
+from apm_task.domain.imports.importing import import_sources
 from tests.fuzz import plan_inputs as inputs
 from tests.fuzz.plan_inputs import ANYTHING, TEXTS, WORDS, as_json, damaged, few, identified, records, saved
 from tests.fuzz.test_plans import SAMPLE, content

@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from apm_task.adapters.plan_format.document import write_plan
-from apm_task.domain.task import Counters, Header, Priority, Task
+from apm_task.domain.plan.task import Counters, Header, Priority, Task
 from tests.limits.capped import MB, capped_server
 from tests.limits.refusals import merge, only_on_request, refused
 from tests.support.commands import agentpm

@@ -6,9 +6,9 @@ from apm_task.adapters.plan_format.document import read_plan, write_plan
 from apm_task.application import history, working
 from apm_task.application.editing import apply_changes
 from apm_task.application.plans import Plans, Write
-from apm_task.domain.changes import ChangeResult, CreateTask, UpdateTask
-from apm_task.domain.history import UNDO, Entry, Owner
-from apm_task.domain.readiness import TaskFilter
+from apm_task.domain.edit.changes import ChangeResult, CreateTask, UpdateTask
+from apm_task.domain.history.entries import UNDO, Entry, Owner
+from apm_task.domain.work.readiness import TaskFilter
 
 
 class Replica:

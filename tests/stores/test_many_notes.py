@@ -7,8 +7,8 @@ from functools import partial
 import pytest
 
 from apm_task.application import working
-from apm_task.domain.changes import CreateTask, DeleteTask, UpdateTask
-from apm_task.domain.task import Note
+from apm_task.domain.edit.changes import CreateTask, DeleteTask, UpdateTask
+from apm_task.domain.plan.task import Note
 from tests.support.mcp_client import task, warning_codes
 
 NOTES = tuple(Note("note", "2026-01-01T00:00:00.000Z", "ana", f"{number:300}") for number in range(5_000))

@@ -9,10 +9,10 @@ import pytest
 
 from apm_errors import ApmError
 from apm_task.adapters.plan_format.document import read_plan, write_plan
-from apm_task.domain import changes
-from apm_task.domain.changes import CreateTask, DeleteTask, UpdateTask
-from apm_task.domain.history import MOST_BYTES
-from apm_task.domain.task import Requirement, Status
+from apm_task.domain.edit import changes
+from apm_task.domain.edit.changes import CreateTask, DeleteTask, UpdateTask
+from apm_task.domain.history.entries import MOST_BYTES
+from apm_task.domain.plan.task import Requirement, Status
 
 
 def refusal(action, *arguments, **options):

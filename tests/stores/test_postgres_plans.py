@@ -9,8 +9,8 @@ from apm_errors import ApmError
 from apm_task.adapters.postgres_store import saving
 from apm_task.adapters.postgres_store.store import PostgresStore
 from apm_task.application.ports import PlanRef
-from apm_task.domain import limits
-from apm_task.domain.changes import DeleteTask
+from apm_task.domain.edit.changes import DeleteTask
+from apm_task.domain.plan import limits
 from tests.stores.replicas import Replica
 from tests.support.postgres import program, query, shared_postgres
 

@@ -14,7 +14,7 @@ from apm_task.adapters.file_store.store import FileStore
 from apm_task.application.editing import apply_changes
 from apm_task.application.plans import Plans, Write
 from apm_task.application.ports import PlanRef
-from apm_task.domain.changes import ChangeResult, CreateTask
+from apm_task.domain.edit.changes import ChangeResult, CreateTask
 from benchmarks.plans import generated_tasks, write_plan
 from benchmarks.stdio_client import StdioClient
 from tests.support.mcp_client import task, warning_codes

@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 
 from apm_errors import ApmError
 from apm_task.adapters.plan_format.document import read_plan, write_plan
-from apm_task.domain import changes
-from apm_task.domain.batch import apply_batch
-from apm_task.domain.damage import damage_notices
-from apm_task.domain.history import entry_for
-from apm_task.domain.merging import same_content
-from apm_task.domain.plan import Plan
-from apm_task.domain.readiness import TaskFilter, next_task, task_to_claim
-from apm_task.domain.rewind import Acknowledged, dropped_changes
-from apm_task.domain.task import Priority, Status
-from apm_task.domain.undo import undo
+from apm_task.domain.edit import changes
+from apm_task.domain.edit.batch import apply_batch
+from apm_task.domain.history.entries import entry_for
+from apm_task.domain.history.rewind import Acknowledged, dropped_changes
+from apm_task.domain.history.undo import undo
+from apm_task.domain.merge.three_way import same_content
+from apm_task.domain.plan.damage import damage_notices
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Priority, Status
+from apm_task.domain.work.readiness import TaskFilter, next_task, task_to_claim
 
 # A change is drawn with numbers in place of ids, and bound to whatever tasks exist when its turn comes.
 picks = st.integers(0, 30)

@@ -8,7 +8,7 @@ import pytest
 from apm_task.adapters.importers.detection import read_sources
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.plan_format.document import write_plan
-from apm_task.domain.importing import import_sources
+from apm_task.domain.imports.importing import import_sources
 from tests.transfer.test_merge_properties import edited, loaded
 
 

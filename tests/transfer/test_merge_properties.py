@@ -9,11 +9,11 @@ import pytest
 from apm_errors import ApmError
 from apm_task.adapters.plan_format.document import read_plan, write_plan
 from apm_task.adapters.plan_format.merged_file import merge_files
-from apm_task.domain import changes
-from apm_task.domain.batch import apply_batch
-from apm_task.domain.damage import damage_notices
-from apm_task.domain.plan import Plan
-from apm_task.domain.task import Requirement, Status
+from apm_task.domain.edit import changes
+from apm_task.domain.edit.batch import apply_batch
+from apm_task.domain.plan.damage import damage_notices
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Requirement, Status
 
 SEEDS = range(8)
 ROUNDS = 60

@@ -2,10 +2,11 @@ import pytest
 from msgspec.structs import replace
 
 from apm_errors import ApmError
-from apm_task.domain import restructuring, work
-from apm_task.domain.claims import task_meant
-from apm_task.domain.plan import Plan
-from apm_task.domain.task import Note, Status, Task
+from apm_task.domain.edit import restructuring
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Note, Status, Task
+from apm_task.domain.work import lifecycle
+from apm_task.domain.work.claims import task_meant
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def plan():
 
 @pytest.fixture
 def held(plan):
-    return work.take(plan, plan.get("mine"), "ana", 60, 0).id
+    return lifecycle.take(plan, plan.get("mine"), "ana", 60, 0).id
 
 
 def meant(plan, name, claim_id):
@@ -40,9 +41,9 @@ def test_a_subtask_is_followed_when_another_takes_its_number(plan, held):
 def test_a_holder_whose_task_was_taken_is_pointed_at_its_new_id(plan, held):
     restructuring.renumber(plan, plan.get("mine"))
     plan.put(Task("1", "stranger", "Stranger"))
-    work.take(plan, plan.get("mine"), "bo", 60, 100)
+    lifecycle.take(plan, plan.get("mine"), "bo", 60, 100)
     with pytest.raises(ApmError) as caught:
-        work.holder(plan, task_meant(plan, "1", held, []), held, force=False)
+        lifecycle.holder(plan, task_meant(plan, "1", held, []), held, force=False)
     assert (caught.value.code, caught.value.details["id"]) == ("CLAIM_LOST", "3")
 
 
@@ -53,9 +54,9 @@ def test_a_task_that_took_the_place_of_the_claimed_one_is_not_meant(plan, held):
 
 
 def test_a_claimed_task_that_became_a_subtask_is_completed_alone(plan):
-    held = work.take(plan, plan.get("other"), "ana", 60, 0).id
+    held = lifecycle.take(plan, plan.get("other"), "ana", 60, 0).id
     restructuring.move(plan, plan.get("other"), plan.get("mine"))
     task = task_meant(plan, "2", held, [])
-    assert work.holder(plan, task, held, force=False).agent == "ana"
-    work.complete(plan, task, held, Note(text="Built"), review=False)
+    assert lifecycle.holder(plan, task, held, force=False).agent == "ana"
+    lifecycle.complete(plan, task, held, Note(text="Built"), review=False)
     assert [plan.get(each).status for each in ("1", "1.2")] == [Status.PENDING, Status.DONE]

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from apm_task.adapters.plan_format.merged_file import read_version
-from apm_task.domain.plan import Plan
-from apm_task.domain.plan_merge.pulling import pull
+from apm_task.domain.merge.pulling import pull
+from apm_task.domain.plan.plan import Plan
 
 
 def task(name, uid=None, *needs, **fields):

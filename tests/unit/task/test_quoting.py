@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from apm_task.adapters.task_markdown import task_markdown
-from apm_task.domain.context import MOST_CHARACTERS, context_packet
-from apm_task.domain.plan import Plan
-from apm_task.domain.task import Header, Note, PlaneLink, Requirement, Status, Task
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Header, Note, PlaneLink, Requirement, Status, Task
+from apm_task.domain.work.context import MOST_CHARACTERS, context_packet
 from apm_text import quote_block, quote_inline
 
 FOREIGN = "§"  # in every piece of foreign text, and in none of ours

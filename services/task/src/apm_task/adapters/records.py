@@ -4,8 +4,8 @@ import msgspec
 
 from apm_task.adapters.plan_format.header import decode_header, encode_header
 from apm_task.adapters.plan_format.tasks import decode_task, encode_task
-from apm_task.domain.delta import Delta, Edit
-from apm_task.domain.task import Claim, Header
+from apm_task.domain.plan.delta import Delta, Edit
+from apm_task.domain.plan.task import Claim, Header
 
 ClaimChanges = dict[str, tuple[Claim | None, Claim | None]]
 EditRow = tuple[bytes | None, bytes | None, int | None]

@@ -5,8 +5,8 @@ import re
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from apm_task.domain.context import byline
-from apm_task.domain.task import Note, Task, number_in
+from apm_task.domain.plan.task import Note, Task, number_in
+from apm_task.domain.work.context import byline
 from apm_text import quote_block, quote_id, quote_inline
 from apm_workspace.layout import ARTIFACTS, PLAN_NAME
 from apm_workspace.task_files import MARKER

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apm_errors import ApmError, Code, again, invalid, remedy
-from apm_task.application.plans import Unit
-from apm_task.domain.history import MOST_ENTRIES, Entry, undone_by
-from apm_task.domain.settling import accepted_by, unsettled
-from apm_task.domain.task import number_in
-from apm_task.domain.undo import undo
-from apm_task.domain.undo_choice import CHANGE_NOT_FOUND, LIST_CHANGES, is_latest, own_latest
+from apm_task.application.plans import UnitOfWork
+from apm_task.domain.history.entries import MOST_ENTRIES, Entry, undone_by
+from apm_task.domain.history.settling import accepted_by, unsettled
+from apm_task.domain.history.undo import undo
+from apm_task.domain.history.undo_choice import CHANGE_NOT_FOUND, LIST_CHANGES, is_latest, own_latest
+from apm_task.domain.plan.task import number_in
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class HistoryPage:
     next_token: str
 
 
-def list_changes(unit: Unit, name: str, token: str, most: int) -> HistoryPage:
+def list_changes(unit: UnitOfWork, name: str, token: str, most: int) -> HistoryPage:
     everything = unit.stored.entries()
     entries = list(everything)
     if name:
@@ -37,7 +37,7 @@ def list_changes(unit: Unit, name: str, token: str, most: int) -> HistoryPage:
     return HistoryPage(entries[:most], undone_by(everything), accepted_by(everything), next_token)
 
 
-def undo_change(unit: Unit, change_id: int) -> Entry:
+def undo_change(unit: UnitOfWork, change_id: int) -> Entry:
     """Without an id, take back the caller's own latest change."""
     entries = unit.stored.entries()
     entry = _numbered(entries, change_id) if change_id else own_latest(unit.plan, entries, unit.owner)
@@ -49,7 +49,7 @@ def undo_change(unit: Unit, change_id: int) -> Entry:
     return entry
 
 
-def accept_rewinds(unit: Unit, change_id: int) -> list[Entry]:
+def accept_rewinds(unit: UnitOfWork, change_id: int) -> list[Entry]:
     """Without an id, accept all that stand."""
     entries = unit.stored.entries()
     rewinds = unsettled(entries)

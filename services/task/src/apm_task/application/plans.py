@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from apm_errors import ApmError, Code, Notice, listing
 from apm_task.application.ports import Commit, OpenPlan, OvertakenError, PlanRef, PlanStore
 from apm_task.application.receipts import decode_outcome, encode_outcome
-from apm_task.domain.damage import damage_notices
-from apm_task.domain.delta import Delta
-from apm_task.domain.history import Entry, Owner, entry_for
-from apm_task.domain.limits import check_task_count
-from apm_task.domain.plan import Plan
+from apm_task.domain.history.entries import Entry, Owner, entry_for
+from apm_task.domain.plan.damage import damage_notices
+from apm_task.domain.plan.delta import Delta
+from apm_task.domain.plan.limits import check_task_count
+from apm_task.domain.plan.plan import Plan
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ class Write:
 
 
 @dataclass
-class Unit:
+class UnitOfWork:
     """What a use case works with. It may say more about the write than the request could."""
 
     stored: OpenPlan
@@ -78,12 +78,12 @@ class Plans:
         self._store = store
         self._clock = clock
 
-    def read(self, ref: PlanRef, look: Callable[[Unit], T], *, missing_ok: bool = False) -> Answer[T]:
+    def read(self, ref: PlanRef, look: Callable[[UnitOfWork], T], *, missing_ok: bool = False) -> Answer[T]:
         with self._store.reading(ref, missing_ok=missing_ok) as stored:
-            unit = Unit(stored, self._clock(), "", [])
+            unit = UnitOfWork(stored, self._clock(), "", [])
             return Answer(_run(look, unit), _info(unit))
 
-    def write(self, request: Write, edit: Callable[[Unit], T], outcome: type[T]) -> Answer[T]:
+    def write(self, request: Write, edit: Callable[[UnitOfWork], T], outcome: type[T]) -> Answer[T]:
         """Run an edit and commit it, or answer a repeated request as before. `outcome` is a type that msgspec reads."""
         # A preview takes no lock, so it leaves no trace in a project that has no plan yet.
         if request.dry_run:
@@ -93,9 +93,9 @@ class Plans:
                 return self._attempt(request, edit, outcome)
         raise ApmError(Code.BUSY, "Something outside AgentPM keeps rewriting the plan. Nothing was changed; try again.")
 
-    def _attempt(self, request: Write, edit: Callable[[Unit], T], outcome: type[T]) -> Answer[T]:
+    def _attempt(self, request: Write, edit: Callable[[UnitOfWork], T], outcome: type[T]) -> Answer[T]:
         with self._store.writing(request.ref, missing_ok=request.create_plan) as stored:
-            unit = Unit(stored, self._clock(), request.actor, [], request.owner)
+            unit = UnitOfWork(stored, self._clock(), request.actor, [], request.owner)
             if request.request_id and (receipt := stored.receipt(request.request_id)):
                 value, unit.notices = decode_outcome(unit.plan, receipt.outcome, outcome)
                 return Answer(value, _info(unit), receipt.change_id)
@@ -105,9 +105,9 @@ class Plans:
             change_id = stored.commit(commit) if commit else 0
             return Answer(value, _info(unit), change_id)
 
-    def _preview(self, request: Write, edit: Callable[[Unit], T]) -> Answer[T]:
+    def _preview(self, request: Write, edit: Callable[[UnitOfWork], T]) -> Answer[T]:
         with self._store.reading(request.ref, missing_ok=request.create_plan) as stored:
-            unit = Unit(stored, self._clock(), request.actor, [], request.owner)
+            unit = UnitOfWork(stored, self._clock(), request.actor, [], request.owner)
             try:
                 value = _run(edit, unit)
                 check_task_count(unit.plan.size)
@@ -116,7 +116,7 @@ class Plans:
                 unit.plan.rollback()
 
 
-def _run(use_case: Callable[[Unit], T], unit: Unit) -> T:
+def _run(use_case: Callable[[UnitOfWork], T], unit: UnitOfWork) -> T:
     try:
         return use_case(unit)
     except ApmError as error:
@@ -126,12 +126,12 @@ def _run(use_case: Callable[[Unit], T], unit: Unit) -> T:
         raise error.with_warnings(notices) from None
 
 
-def _info(unit: Unit) -> PlanInfo:
+def _info(unit: UnitOfWork) -> PlanInfo:
     stored = unit.stored
     return PlanInfo(stored.location, stored.revision, [*stored.notices(), *unit.notices, *damage_notices(stored.plan)])
 
 
-def _commit_for(unit: Unit, request: Write, value: object) -> Commit | None:
+def _commit_for(unit: UnitOfWork, request: Write, value: object) -> Commit | None:
     delta = unit.plan.delta()
     if unit.undoes or unit.accepts or not _only_renews(delta):
         remembered = encode_outcome(unit.plan, value, unit.notices)
@@ -140,7 +140,7 @@ def _commit_for(unit: Unit, request: Write, value: object) -> Commit | None:
     return Commit(delta, None, "", b"") if delta.claims else None
 
 
-def _entry(unit: Unit, delta: Delta, request: Write) -> Entry:
+def _entry(unit: UnitOfWork, delta: Delta, request: Write) -> Entry:
     reclaimed = map(unit.plan.by_uid, delta.claims.keys() - {edit.task.uid for edit in delta.edits})
     ids = [task.id for task in reclaimed if task]
     actor = unit.signed(unit.actor)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from apm_errors import Notice
-from apm_task.domain.delta import Delta
-from apm_task.domain.history import Entry
-from apm_task.domain.plan import Plan
+from apm_task.domain.history.entries import Entry
+from apm_task.domain.plan.delta import Delta
+from apm_task.domain.plan.plan import Plan
 
 
 class OvertakenError(Exception):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import dropwhile, islice
 
 from apm_errors import ApmError, Code, again
-from apm_task.application.plans import Unit
-from apm_task.domain.readiness import TaskFilter, next_subtask, next_task
-from apm_task.domain.task import Claim, Status, Task
-from apm_task.domain.waiting import WaitingOn, waiting_on
+from apm_task.application.plans import UnitOfWork
+from apm_task.domain.plan.task import Claim, Status, Task
+from apm_task.domain.work.readiness import TaskFilter, next_subtask, next_task
+from apm_task.domain.work.waiting import WaitingOn, waiting_on
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,13 @@ class Next:
     overview: Overview
 
 
-def overview(unit: Unit) -> Overview:
+def overview(unit: UnitOfWork) -> Overview:
     return Overview(dict(unit.plan.status_counts), dict(unit.plan.claims))
 
 
-def list_tasks(unit: Unit, wanted: TaskFilter, token: str, most: int, room: int, size: Callable[[Task], int]) -> Page:
+def list_tasks(
+    unit: UnitOfWork, wanted: TaskFilter, token: str, most: int, room: int, size: Callable[[Task], int]
+) -> Page:
     """Give a page, whose token is the uid of its first task, so that edits between pages skip and repeat nothing."""
     plan = unit.plan
     remaining: Iterable[Task] = plan.tasks
@@ -66,7 +68,7 @@ def list_tasks(unit: Unit, wanted: TaskFilter, token: str, most: int, room: int,
     return Page(tasks, next_token, total, overview(unit))
 
 
-def whats_next(unit: Unit, wanted: TaskFilter, overview_size: int) -> Next:
+def whats_next(unit: UnitOfWork, wanted: TaskFilter, overview_size: int) -> Next:
     task, ready_count = next_task(unit.plan, wanted, unit.now)
     return Next(
         task,

@@ -7,9 +7,9 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from apm_errors import ApmError, Code, Notice
-from apm_task.domain.abridging import with_earlier_notes, without_earlier_notes
-from apm_task.domain.plan import Plan
-from apm_task.domain.task import Task
+from apm_task.domain.history.abridging import with_earlier_notes, without_earlier_notes
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Task
 
 T = TypeVar("T")
 

@@ -6,17 +6,17 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from apm_errors import ApmError
-from apm_task.application.plans import Plans, Unit
+from apm_task.application.plans import Plans, UnitOfWork
 from apm_task.application.ports import OpenPlan, PlanRef
-from apm_task.domain.delta import Edit
-from apm_task.domain.import_source import Source
-from apm_task.domain.importing import Imported, import_sources, replace_plan
-from apm_task.domain.task import Task
+from apm_task.domain.imports.importing import Imported, import_sources, replace_plan
+from apm_task.domain.imports.source import Source
+from apm_task.domain.plan.delta import Edit
+from apm_task.domain.plan.task import Task
 
 _DELETING = ("delete", "remove_subtask", "clear_subtasks")
 
 
-def import_into(unit: Unit, sources: Sequence[Source], *, replacing: bool = False) -> Imported:
+def import_into(unit: UnitOfWork, sources: Sequence[Source], *, replacing: bool = False) -> Imported:
     def history() -> Iterator[Edit]:
         return (edit for entry in unit.stored.entries() for edit in unit.stored.delta_of(entry.id).edits)
 
@@ -29,7 +29,7 @@ def import_into(unit: Unit, sources: Sequence[Source], *, replacing: bool = Fals
     return imported
 
 
-def _signed(unit: Unit, task: Task) -> Task:
+def _signed(unit: UnitOfWork, task: Task) -> Task:
     """A file can name any author, so a note that is new here gets the name of the token that brings it."""
     known = set(held.notes) if (held := unit.plan.by_uid(task.uid)) else set()
     notes = tuple(note if note in known else replace(note, author=unit.signed(note.author)) for note in task.notes)

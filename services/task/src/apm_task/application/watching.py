@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from apm_task.application.plans import Unit
-from apm_task.domain.readiness import Startable
-from apm_task.domain.task import Claim, Status, Task
+from apm_task.application.plans import UnitOfWork
+from apm_task.domain.plan.task import Claim, Status, Task
+from apm_task.domain.work.readiness import Startable
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Watcher:
         self._ready: set[str] = set()
         self._next_expiry = math.inf
 
-    def news(self, unit: Unit) -> News | None:
+    def news(self, unit: UnitOfWork) -> News | None:
         """Give what has changed since the last call, or None if the revision is the same and no lease has ended."""
         if unit.stored.revision == self._revision and unit.now < self._next_expiry:
             return None

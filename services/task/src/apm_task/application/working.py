@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from apm_errors import ApmError, Code, Notice
-from apm_task.application.plans import Unit
-from apm_task.domain import work
-from apm_task.domain.claims import task_meant
-from apm_task.domain.context import ContextPacket, context_packet
-from apm_task.domain.progress import status_notices, waiting_for
-from apm_task.domain.readiness import TaskFilter, can_start, task_to_claim
-from apm_task.domain.task import Claim, Ending, NoteKind, Status, Task
-from apm_task.domain.waiting import WaitingOn, waiting_on
+from apm_task.application.plans import UnitOfWork
+from apm_task.domain.plan.task import Claim, Ending, NoteKind, Status, Task
+from apm_task.domain.work import lifecycle
+from apm_task.domain.work.claims import task_meant
+from apm_task.domain.work.context import ContextPacket, context_packet
+from apm_task.domain.work.progress import status_notices, waiting_for
+from apm_task.domain.work.readiness import TaskFilter, can_start, task_to_claim
+from apm_task.domain.work.waiting import WaitingOn, waiting_on
 from apm_text import shorten
 
 LONGEST_AGENT_NAME = 200
@@ -37,7 +37,7 @@ class Report:
     force: bool = False
 
 
-def claim(unit: Unit, agent: str, name: str, wanted: TaskFilter, lease_seconds: int, claim_id: str) -> Outcome:
+def claim(unit: UnitOfWork, agent: str, name: str, wanted: TaskFilter, lease_seconds: int, claim_id: str) -> Outcome:
     plan = unit.plan
     if not 0 < len(agent.strip()) <= LONGEST_AGENT_NAME or lease_seconds < 0:
         message = (
@@ -46,7 +46,7 @@ def claim(unit: Unit, agent: str, name: str, wanted: TaskFilter, lease_seconds: 
         raise ApmError(Code.INVALID_ARGUMENT, message)
     if claim_id:
         task = task_meant(plan, name, claim_id, unit.notices)
-        held = work.renew(plan, task, claim_id, lease_seconds, unit.now)
+        held = lifecycle.renew(plan, task, claim_id, lease_seconds, unit.now)
     elif picked := plan.get_one(name) if name else task_to_claim(plan, wanted, unit.now):
         if (earlier := picked.open_attempt) and not plan.claim_on(picked):
             message = (
@@ -54,7 +54,7 @@ def claim(unit: Unit, agent: str, name: str, wanted: TaskFilter, lease_seconds: 
                 "before the claims here were lost. Look for that work before you start."
             )
             unit.notices.append(Notice("TASK_TAKEN_OVER", message))
-        held = work.take(plan, picked, agent.strip(), lease_seconds, unit.now)
+        held = lifecycle.take(plan, picked, agent.strip(), lease_seconds, unit.now)
         task = plan.get(picked.uid)
     else:
         return Outcome(waiting_on=waiting_on(plan, wanted, unit.now))
@@ -62,52 +62,54 @@ def claim(unit: Unit, agent: str, name: str, wanted: TaskFilter, lease_seconds: 
     return Outcome(task, held, context_packet(plan, task))
 
 
-def add_note(unit: Unit, report: Report) -> Outcome:
+def add_note(unit: UnitOfWork, report: Report) -> Outcome:
     task = task_meant(unit.plan, report.task, report.claim_id, unit.notices)
     if report.claim_id:
-        unit.actor = work.renew(unit.plan, task, report.claim_id, 0, unit.now).agent
-    work.add_note(unit.plan, task, work.note(NoteKind.NOTE, unit.signed(unit.actor), report.text, unit.now))
+        unit.actor = lifecycle.renew(unit.plan, task, report.claim_id, 0, unit.now).agent
+    lifecycle.add_note(unit.plan, task, lifecycle.note(NoteKind.NOTE, unit.signed(unit.actor), report.text, unit.now))
     return Outcome(unit.plan.get(task.uid), unit.plan.claim_on(task))
 
 
-def release(unit: Unit, report: Report, status: Status, expected_holder: str) -> Outcome:
+def release(unit: UnitOfWork, report: Report, status: Status, expected_holder: str) -> Outcome:
     plan = unit.plan
     task = task_meant(plan, report.task, report.claim_id, unit.notices)
-    if work.is_repeat(plan, task, report.claim_id, Ending.RELEASED, report.text):
+    if lifecycle.is_repeat(plan, task, report.claim_id, Ending.RELEASED, report.text):
         return _repeated(unit, task)
     if expected_holder:
-        work.check_held_by(plan, task, expected_holder)
+        lifecycle.check_held_by(plan, task, expected_holder)
     _act_for_holder(unit, task, report)
     parting = (
-        work.note(NoteKind.RELEASE, unit.signed(unit.actor), report.text, unit.now) if report.text.strip() else None
+        lifecycle.note(NoteKind.RELEASE, unit.signed(unit.actor), report.text, unit.now)
+        if report.text.strip()
+        else None
     )
-    work.release(plan, task, report.claim_id, status, parting)
+    lifecycle.release(plan, task, report.claim_id, status, parting)
     return _ended(unit, task)
 
 
-def complete(unit: Unit, report: Report, commit: str, evidence: str, *, review: bool) -> Outcome:
+def complete(unit: UnitOfWork, report: Report, commit: str, evidence: str, *, review: bool) -> Outcome:
     plan = unit.plan
     task = task_meant(plan, report.task, report.claim_id, unit.notices)
-    if work.is_repeat(plan, task, report.claim_id, Ending.COMPLETED, report.text):
+    if lifecycle.is_repeat(plan, task, report.claim_id, Ending.COMPLETED, report.text):
         waiting = waiting_for(plan, task) if task.status is Status.DONE else []
         return _repeated(unit, task, [each for each in waiting if can_start(plan, each) and each.uid not in plan.held])
     _act_for_holder(unit, task, report)
-    completion = work.note(NoteKind.COMPLETION, unit.signed(unit.actor), report.text, unit.now, commit, evidence)
-    return _ended(unit, task, work.complete(plan, task, report.claim_id, completion, review=review))
+    completion = lifecycle.note(NoteKind.COMPLETION, unit.signed(unit.actor), report.text, unit.now, commit, evidence)
+    return _ended(unit, task, lifecycle.complete(plan, task, report.claim_id, completion, review=review))
 
 
-def _act_for_holder(unit: Unit, task: Task, report: Report) -> None:
-    if held := work.holder(unit.plan, task, report.claim_id, force=report.force):
+def _act_for_holder(unit: UnitOfWork, task: Task, report: Report) -> None:
+    if held := lifecycle.holder(unit.plan, task, report.claim_id, force=report.force):
         unit.actor = held.agent
 
 
-def _ended(unit: Unit, task: Task, unblocked: Sequence[Task] = ()) -> Outcome:
+def _ended(unit: UnitOfWork, task: Task, unblocked: Sequence[Task] = ()) -> Outcome:
     task = unit.plan.get(task.uid)
     unit.notices += status_notices(unit.plan, [task])
     return Outcome(task, unblocked=tuple(unblocked))
 
 
-def _repeated(unit: Unit, task: Task, unblocked: Sequence[Task] = ()) -> Outcome:
+def _repeated(unit: UnitOfWork, task: Task, unblocked: Sequence[Task] = ()) -> Outcome:
     message = f"This was saved before, so nothing was changed now. Task {task.id} is {task.status}."
     unit.notices.append(Notice("ALREADY_SAVED", message))
     return Outcome(task, unit.plan.claim_on(task), unblocked=tuple(unblocked))

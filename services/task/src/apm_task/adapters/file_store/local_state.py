@@ -20,11 +20,11 @@ from apm_task.adapters import records
 from apm_task.adapters.file_store import whole_tasks
 from apm_task.adapters.plan_format.tasks import encode_task
 from apm_task.application.ports import Commit, Receipt
-from apm_task.domain.abridging import abridged
-from apm_task.domain.delta import Delta
-from apm_task.domain.history import ACCEPT, MOST_BYTES, MOST_ENTRIES, REWIND, UNDO, Entry
-from apm_task.domain.settling import unsettled
-from apm_task.domain.task import Claim, Counters
+from apm_task.domain.history.abridging import abridged
+from apm_task.domain.history.entries import ACCEPT, MOST_BYTES, MOST_ENTRIES, REWIND, UNDO, Entry
+from apm_task.domain.history.settling import unsettled
+from apm_task.domain.plan.delta import Delta
+from apm_task.domain.plan.task import Claim, Counters
 
 _LATEST_EDITS_KEPT = 3  # of each task, besides its first, once they have left the history
 

@@ -12,10 +12,10 @@ from apm_task.adapters.file_store.plan_file import PlanFile
 from apm_task.adapters.file_store.rewinds import Rewinds
 from apm_task.adapters.file_store.task_files import TaskFiles
 from apm_task.application.ports import Commit, OvertakenError, Receipt
-from apm_task.domain.delta import Delta
-from apm_task.domain.history import Entry
-from apm_task.domain.plan import Plan
-from apm_task.domain.settling import ways_to_settle
+from apm_task.domain.history.entries import Entry
+from apm_task.domain.history.settling import ways_to_settle
+from apm_task.domain.plan.delta import Delta
+from apm_task.domain.plan.plan import Plan
 from apm_workspace import live_plan
 from apm_workspace.files import reporting_write_failure
 from apm_workspace.ignoring import keep_ignored

@@ -12,10 +12,10 @@ from typing import NamedTuple
 from apm_errors import ApmError
 from apm_task.adapters.plan_format.document import PlanDocument, fragment_of, plan_parts, read_plan
 from apm_task.adapters.plan_format.json_text import unreadable
-from apm_task.domain.delta import Delta, Edit
-from apm_task.domain.limits import check_plan_size
-from apm_task.domain.plan import Plan
-from apm_task.domain.task import Counters, Header, Task
+from apm_task.domain.plan.delta import Delta, Edit
+from apm_task.domain.plan.limits import check_plan_size
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Counters, Header, Task
 from apm_workspace.files import drafted, publish, write_atomically
 
 _CLOCK_TICK_NS = 20_000_000  # two saves this close together may get the same modification time

@@ -10,10 +10,10 @@ from apm_task.adapters.file_store.local_state import Head, LocalState
 from apm_task.adapters.file_store.plan_file import PlanFile
 from apm_task.adapters.plan_format.tasks import encode_task
 from apm_task.application.ports import Commit
-from apm_task.domain.delta import Delta
-from apm_task.domain.history import Entry
-from apm_task.domain.rewind import Acknowledged, changes_from_outside, keep_subtask_ids_used
-from apm_task.domain.settling import held_tasks, rewind_notices, taken_back, unsettled
+from apm_task.domain.history.entries import Entry
+from apm_task.domain.history.rewind import Acknowledged, changes_from_outside, keep_subtask_ids_used
+from apm_task.domain.history.settling import held_tasks, rewind_notices, taken_back, unsettled
+from apm_task.domain.plan.delta import Delta
 
 _EDITS_OF = "SELECT change_id, action, before, after FROM edits WHERE uid = ? AND change_id <= ? ORDER BY change_id"
 _HEADERS = (
@@ -35,11 +35,11 @@ class Rewinds:
         if head.wrote(signature) if head.change_id else signature:  # one that was only read can be lost too
             return
         plan, entries = self._file.plan, self._state.entries()
-        past = self._acknowledged(head, entries)
-        keep_subtask_ids_used(plan, past)
+        recorded = self._acknowledged(head, entries)
+        keep_subtask_ids_used(plan, recorded)
         plan.accept()
         standing = ((entry, self._state.delta_of(entry.id)) for entry in unsettled(entries))
-        found = changes_from_outside(plan, past, self._file.loss_of_whole_file(), standing, time.time())
+        found = changes_from_outside(plan, recorded, self._file.loss_of_whole_file(), standing, time.time())
         for change_id, (delta, entry) in enumerate(found, head.change_id + 1):
             self.unrecorded[change_id] = Commit(delta, replace(entry, id=change_id), "", b"")
 
@@ -62,15 +62,15 @@ class Rewinds:
         return rewind_notices(plan, standing)
 
     def _acknowledged(self, head: Head, entries: list[Entry]) -> Acknowledged:
-        past = Acknowledged(entries, head.forgotten_up_to)
+        recorded = Acknowledged(entries, head.forgotten_up_to)
         present = {task.uid: task for task in self._file.plan.tasks}
         for uid, last_change, latest in self._state.latest_versions(head):
-            if last_change not in past.undone and latest == (encode_task(present[uid]) if uid in present else None):
+            if last_change not in recorded.undone and latest == (encode_task(present[uid]) if uid in present else None):
                 continue  # as nearly all are
             for change_id, action, before, after in self._state.rows(_EDITS_OF, uid, head.change_id):
                 edit = records.edit_of(before, latest if change_id == last_change else after, None)
-                past.recall(past.tasks[uid], change_id, action, edit.before, edit.after)
+                recorded.recall(recorded.tasks[uid], change_id, action, edit.before, edit.after)
         for change_id, action, *sides in self._state.rows(_HEADERS, head.change_id):
             if headers := records.headers_of(*sides):
-                past.recall(past.header, change_id, action, *headers)
-        return past
+                recorded.recall(recorded.header, change_id, action, *headers)
+        return recorded

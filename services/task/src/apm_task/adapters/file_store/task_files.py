@@ -5,9 +5,9 @@ from pathlib import Path
 
 from apm_errors import Notice, remedy
 from apm_task.adapters.task_markdown import marker_for, task_file_name, task_markdown
-from apm_task.domain.delta import Edit
-from apm_task.domain.plan import Plan
-from apm_task.domain.task import Task, number_in
+from apm_task.domain.plan.delta import Edit
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Task, number_in
 from apm_workspace.task_files import TaskFolder
 
 

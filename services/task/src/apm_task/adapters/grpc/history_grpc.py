@@ -8,7 +8,7 @@ from apm_task.adapters.grpc.requests import plan_ref, write_request
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.application.history import accept_rewinds, list_changes, undo_change
 from apm_task.application.plans import Plans
-from apm_task.domain.history import ACCEPT, UNDO, Entry
+from apm_task.domain.history.entries import ACCEPT, UNDO, Entry
 
 
 class HistoryServicer:

@@ -8,9 +8,9 @@ from apm_contracts.common.v1 import common_pb2
 from apm_contracts.task.v1 import change_pb2, task_pb2
 from apm_rpc.remedies import to_remedies, to_warnings
 from apm_task.application.plans import PlanInfo
-from apm_task.domain.changes import ChangeResult
-from apm_task.domain.task import OPEN, Claim, NoteKind, PlaneLink, Priority, Requirement, Status, Task
-from apm_task.domain.waiting import WaitingOn
+from apm_task.domain.edit.changes import ChangeResult
+from apm_task.domain.plan.task import OPEN, Claim, NoteKind, PlaneLink, Priority, Requirement, Status, Task
+from apm_task.domain.work.waiting import WaitingOn
 
 STATUSES = {status: task_pb2.Status.Value(f"STATUS_{status.name}") for status in Status}
 PRIORITIES: dict[Priority | None, task_pb2.Priority.ValueType] = {

@@ -10,10 +10,10 @@ from apm_rpc.caller import current_caller
 from apm_task.adapters.grpc.messages import PRIORITIES, STATUSES
 from apm_task.application.plans import Write
 from apm_task.application.ports import PlanRef
-from apm_task.domain import changes
-from apm_task.domain.history import Owner
-from apm_task.domain.readiness import TaskFilter
-from apm_task.domain.task import Baseline, PlaneLink, Requirement, Status
+from apm_task.domain.edit import changes
+from apm_task.domain.history.entries import Owner
+from apm_task.domain.plan.task import Baseline, PlaneLink, Requirement, Status
+from apm_task.domain.work.readiness import TaskFilter
 
 _STATUSES = {int(number): status for status, number in STATUSES.items()}
 _PRIORITIES = {int(number): priority for priority, number in PRIORITIES.items()}

@@ -16,11 +16,11 @@ from apm_task.adapters.grpc.views import View, with_nodes
 from apm_task.adapters.task_markdown import task_file_name, task_markdown
 from apm_task.application import queries
 from apm_task.application.editing import apply_changes
-from apm_task.application.plans import Plans, Unit
+from apm_task.application.plans import Plans, UnitOfWork
 from apm_task.application.watching import Watcher
-from apm_task.domain.changes import ChangeResult
-from apm_task.domain.requirements import coverage
-from apm_task.domain.task import Task
+from apm_task.domain.edit.changes import ChangeResult
+from apm_task.domain.plan.requirements import coverage
+from apm_task.domain.plan.task import Task
 
 _MOST_PAGE_CHARACTERS = 2_000_000
 _TASKS_PER_PART = 1_000
@@ -33,7 +33,7 @@ class TaskServicer:
 
     @in_thread
     def GetTask(self, request: pb.GetTaskRequest, _context: object) -> pb.GetTaskResponse:
-        def look(unit: Unit) -> task_pb2.Task:
+        def look(unit: UnitOfWork) -> task_pb2.Task:
             task = unit.plan.get(request.id)
             return task_message(task, unit.plan.claim_on(task))
 
@@ -91,7 +91,7 @@ class TaskServicer:
     async def StreamGraph(
         self, request: pb.StreamGraphRequest, _context: object
     ) -> AsyncIterator[pb.StreamGraphResponse]:
-        def look(unit: Unit) -> tuple[list[Task], dict[str, int]] | None:
+        def look(unit: UnitOfWork) -> tuple[list[Task], dict[str, int]] | None:
             return None if unit.stored.revision == request.known_revision else (list(unit.plan.tasks), unit.plan.held)
 
         answer = await in_thread(self._plans.read)(plan_ref(request.plan), look)
@@ -104,7 +104,7 @@ class TaskServicer:
     async def RenderTaskFiles(
         self, request: pb.RenderTaskFilesRequest, _context: object
     ) -> AsyncIterator[pb.RenderTaskFilesResponse]:
-        def look(unit: Unit) -> list[Task]:
+        def look(unit: UnitOfWork) -> list[Task]:
             return [task for task in unit.plan.tasks if unit.plan.by_id(task.id) is task]
 
         answer = await in_thread(self._plans.read)(plan_ref(request.plan), look)

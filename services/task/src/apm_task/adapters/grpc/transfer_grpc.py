@@ -13,7 +13,7 @@ from apm_task.adapters.grpc.requests import plan_ref, write_request
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.adapters.plan_format.document import write_plan
 from apm_task.application.plans import Plans
-from apm_task.domain.limits import MOST_PLAN_BYTES, check_plan_size
+from apm_task.domain.plan.limits import MOST_PLAN_BYTES, check_plan_size
 
 Request = TypeVar("Request")
 
@@ -59,7 +59,7 @@ class TransferServicer:
         from apm_task.adapters.importers.detection import read_sources
         from apm_task.adapters.importers.foreign import File
         from apm_task.application.transfer import import_into
-        from apm_task.domain.importing import Imported
+        from apm_task.domain.imports.importing import Imported
 
         sources = read_sources([File(*each) for each in files.items()], request.tag.strip())
         write = write_request(request.plan, "import", request.request_id, dry_run=request.dry_run, create_plan=True)
@@ -90,7 +90,7 @@ class TransferServicer:
 
     def _pull(self, request: pb.PullPlanRequest, files: dict[str, bytes]) -> pb.PullPlanResponse:
         from apm_task.adapters.plan_format.merged_file import read_version
-        from apm_task.domain.plan_merge.pulling import Pulled, pull
+        from apm_task.domain.merge.pulling import Pulled, pull
 
         base = read_version(files.get("base", b""), "the common ancestor")
         theirs = read_version(files["theirs"], "the plan on the branch")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1 import task_service_pb2 as pb
 from apm_task.adapters.grpc.messages import PRIORITIES, STATUSES, row_message, task_message
-from apm_task.domain.task import Claim, Task
+from apm_task.domain.plan.task import Claim, Task
 
 _ROW_CHARACTERS = 80  # about what the keys and short fields of a task take in JSON
 

@@ -10,8 +10,8 @@ from apm_task.adapters.grpc.threads import in_thread
 from apm_task.application import working
 from apm_task.application.plans import Plans
 from apm_task.application.working import Outcome, Report
-from apm_task.domain.context import ContextPacket, context_packet
-from apm_task.domain.task import Status
+from apm_task.domain.plan.task import Status
+from apm_task.domain.work.context import ContextPacket, context_packet
 
 
 class WorkServicer:

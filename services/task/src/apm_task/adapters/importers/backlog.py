@@ -15,8 +15,8 @@ from apm_task.adapters.importers.nesting import nested
 from apm_task.adapters.plan_format.json_text import unreadable
 from apm_task.adapters.plan_format.tasks import MisshapenError, read_task
 from apm_task.adapters.plan_format.values import free_key, ids_of, status_of, text_of, with_known_spellings
-from apm_task.domain.import_source import Remark, Source, notice_of
-from apm_task.domain.task import Status, Task, number_in, without_key
+from apm_task.domain.imports.source import Remark, Source, notice_of
+from apm_task.domain.plan.task import Status, Task, number_in, without_key
 from apm_text import letters
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)[ \t]*---[ \t]*(?:\n|$)", re.DOTALL)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from apm_task.adapters.plan_format.values import free_key
-from apm_task.domain.import_source import Remark
-from apm_task.domain.task import Task, without_key
+from apm_task.domain.imports.source import Remark
+from apm_task.domain.plan.task import Task, without_key
 from apm_text import shorten
 
 _ORIGINALS = {"status": "originalStatus", "priority": "originalPriority"}

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from apm_graph.waits import event_tangles, task_of
 from apm_task.adapters.importers.foreign import flattening_remark
-from apm_task.domain.import_source import Remark
-from apm_task.domain.plan import Plan
-from apm_task.domain.task import OPEN, Status, Task
+from apm_task.domain.imports.source import Remark
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import OPEN, Status, Task
 
 _CLOSED = (Status.DONE, Status.CANCELLED)
 

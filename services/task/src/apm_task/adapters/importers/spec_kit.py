@@ -11,8 +11,8 @@ from apm_task.adapters.importers.spec_kit_order import PHASE, STEP_ID, Phase, St
 from apm_task.adapters.importers.unboxed_steps import with_checkboxes
 from apm_task.adapters.plan_format.counting import check_count
 from apm_task.adapters.plan_format.json_text import json_text
-from apm_task.domain.import_source import SPEC_KIT, Source, notice_of
-from apm_task.domain.task import Priority, Status, Task
+from apm_task.domain.imports.source import SPEC_KIT, Source, notice_of
+from apm_task.domain.plan.task import Priority, Status, Task
 
 _LABEL = r"[*`]*\[(?:P|US ?\d+|[\w ,/+-]{1,20})\](?!\()[*`]*"
 _ENTRY = re.compile(rf"[*`\[]*(?P<id>{STEP_ID})\b[\]*`:.]*(?P<labels>(?:\s*{_LABEL})*)[\s:*–—-]*(?P<title>.*)", re.I)

@@ -10,7 +10,7 @@ from operator import or_
 
 from apm_errors import ApmError, Code
 from apm_task.adapters.importers.markdown_lines import Line
-from apm_task.domain.task import Status
+from apm_task.domain.plan.task import Status
 
 STEP_ID = r"T\d{2,6}(?:[a-z]|\.\d+)?"
 _IDS = re.compile(rf"\b({STEP_ID})\b(?:\s*(?:[-–—]|\.\.\.?|to|through)\s*({STEP_ID})\b)?", re.I)
@@ -42,7 +42,7 @@ class Phase:
     steps: list[Step] = field(default_factory=list)
 
 
-class _Allowance:
+class _EdgeBudget:
     """One short line, such as "T001-T5000 before T5001-T9999", can stand for more edges than fit in memory."""
 
     def __init__(self) -> None:
@@ -58,17 +58,15 @@ class _Allowance:
 def put_in_order(phases: list[Phase], remarks: list[Line]) -> tuple[list[list[int]], list[str]]:
     """Fill in each step's needs. Give the positions that each phase needs, and the edges that point forwards."""
     prose = [*(line.text for line in remarks if line.text.strip() and not line.is_literal), *_drawn(remarks)]
-    allowance = _Allowance()
-    stated = _stated_phase_needs(phases, prose, allowance)
-    needs = [
-        sorted(stated[number]) or implied for number, implied in enumerate(_implied_phase_needs(phases, allowance))
-    ]
+    budget = _EdgeBudget()
+    stated = _stated_phase_needs(phases, prose, budget)
+    needs = [sorted(stated[number]) or implied for number, implied in enumerate(_implied_phase_needs(phases, budget))]
     for phase in phases:
-        _chain(phase.steps, allowance)
-    return needs, _add_stated_step_needs(phases, needs, prose, allowance)
+        _chain(phase.steps, budget)
+    return needs, _add_stated_step_needs(phases, needs, prose, budget)
 
 
-def _chain(steps: list[Step], allowance: _Allowance) -> None:
+def _chain(steps: list[Step], budget: _EdgeBudget) -> None:
     """Make steps wait for each other in order, except that neighbours marked [P] run together."""
     before: list[Step] = []
     group: list[Step] = []
@@ -76,12 +74,12 @@ def _chain(steps: list[Step], allowance: _Allowance) -> None:
         if not (group and "P" in step.labels and "P" in group[-1].labels and step.section == group[-1].section):
             before, group = group, []
         group.append(step)
-        allowance.spend(len(before))
+        budget.spend(len(before))
         step.needs = [each.id for each in before]
 
 
 def _add_stated_step_needs(
-    phases: list[Phase], phase_needs: list[list[int]], prose: list[str], allowance: _Allowance
+    phases: list[Phase], phase_needs: list[list[int]], prose: list[str], budget: _EdgeBudget
 ) -> list[str]:
     steps = [step for phase in phases for step in phase.steps]
     homes = [number for number, phase in enumerate(phases) for _ in phase.steps]
@@ -89,8 +87,8 @@ def _add_stated_step_needs(
     for needs in phase_needs:
         awaited.append(reduce(or_, (awaited[each] | 1 << each for each in needs), 0))
     backwards = []
-    for laters, earliers in _stated(steps, prose, allowance):
-        allowance.spend(len(laters) * len(earliers))
+    for laters, earliers in _stated(steps, prose, budget):
+        budget.spend(len(laters) * len(earliers))
         for later, earlier in product(laters, earliers):
             if earlier < later and not awaited[homes[later]] >> homes[earlier] & 1:
                 steps[later].needs.append(steps[earlier].id)
@@ -110,14 +108,14 @@ def _statements(line: str) -> Iterator[str]:
         yield sentence[start:]
 
 
-def _stated(steps: list[Step], prose: list[str], allowance: _Allowance) -> Iterator[tuple[list[int], list[int]]]:
+def _stated(steps: list[Step], prose: list[str], budget: _EdgeBudget) -> Iterator[tuple[list[int], list[int]]]:
     """Give the places of some steps, and of those that the text says they wait for."""
     places = {step.id: place for place, step in reversed(list(enumerate(steps)))}
 
     def named(text: str) -> list[int]:
         ends = ((places.get(one.upper()), places.get((other or one).upper())) for one, other in _IDS.findall(text))
         spans = [range(first, last + 1) for first, last in ends if first is not None and last is not None]
-        allowance.spend(sum(len(span[1:]) for span in spans))
+        budget.spend(sum(len(span[1:]) for span in spans))
         return [place for span in spans for place in span]
 
     def awaited(text: str) -> list[int]:
@@ -133,7 +131,7 @@ def _stated(steps: list[Step], prose: list[str], allowance: _Allowance) -> Itera
             yield from ((second, first) for first, second in pairwise(map(named, _LEADS.split(sentence))))
 
 
-def _stated_phase_needs(phases: list[Phase], prose: list[str], allowance: _Allowance) -> dict[int, set[int]]:
+def _stated_phase_needs(phases: list[Phase], prose: list[str], budget: _EdgeBudget) -> dict[int, set[int]]:
     """Give, by a phase's position, the earlier ones that a line such as "Phase 3: depends on Setup" names."""
     by_name: defaultdict[object, list[int]] = defaultdict(list)
     for number, phase in enumerate(phases):
@@ -144,7 +142,7 @@ def _stated_phase_needs(phases: list[Phase], prose: list[str], allowance: _Allow
     def named(text: str) -> set[int]:
         names = {(kind, name) for kind in (PHASE, _STORY) for name in kind.findall(text)}
         found = [n for name in (*names, *([] if PHASE.search(text) else _shared_words(text))) for n in by_name[name]]
-        allowance.spend(len(found[1:]))
+        budget.spend(len(found[1:]))
         return set(found)
 
     stated: defaultdict[int, set[int]] = defaultdict(set)
@@ -153,7 +151,7 @@ def _stated_phase_needs(phases: list[Phase], prose: list[str], allowance: _Allow
         if "+" not in subject and (laters := named(subject)):
             clause = " ".join(re.split(r"\s[-–—]\s", rest)[0].split())
             earliers = {number for part in _WAITS.split(clause)[1:] for number in named(part)}
-            allowance.spend(len(laters) * len(earliers))
+            budget.spend(len(laters) * len(earliers))
             for later in laters:
                 stated[later] |= {earlier for earlier in earliers if earlier < later}
     return stated
@@ -163,7 +161,7 @@ def _shared_words(text: str) -> list[str]:
     return [word for word in _SHARED_PHASES if word in text.lower()]
 
 
-def _implied_phase_needs(phases: list[Phase], allowance: _Allowance) -> Iterator[list[int]]:
+def _implied_phase_needs(phases: list[Phase], budget: _EdgeBudget) -> Iterator[list[int]]:
     """User stories wait for the shared phase before them, the next shared one for those, and Polish for them all."""
     shared, first_story = -1, None
     for number, phase in enumerate(phases):
@@ -171,7 +169,7 @@ def _implied_phase_needs(phases: list[Phase], allowance: _Allowance) -> Iterator
         needs = [] if is_story else list(range(shared + 1, number))
         if first_story is not None and "polish" in phase.title.lower():
             needs = list(range(first_story, number))
-        allowance.spend(len(needs))
+        budget.spend(len(needs))
         yield needs or ([shared] if shared >= 0 else [])
         if not is_story:
             shared = number

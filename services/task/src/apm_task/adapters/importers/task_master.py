@@ -11,9 +11,9 @@ from apm_task.adapters.importers.foreign import File, flattening_remark, in_our_
 from apm_task.adapters.plan_format.json_text import json_text, read_json
 from apm_task.adapters.plan_format.tasks import SUBTASK_DEPTH, MisshapenError, list_of, read_task
 from apm_task.adapters.plan_format.values import count_of, id_of, ids_of, text_of, with_known_spellings
-from apm_task.domain.import_source import Remark, Source, notice_of
-from apm_task.domain.limits import MOST_NESTING, too_deep
-from apm_task.domain.task import Header, Task, number_in
+from apm_task.domain.imports.source import Remark, Source, notice_of
+from apm_task.domain.plan.limits import MOST_NESTING, too_deep
+from apm_task.domain.plan.task import Header, Task, number_in
 from apm_text import counted, shorten
 
 Entry = dict[str, Any]

@@ -7,7 +7,7 @@ from itertools import takewhile
 from apm_task.adapters.importers.markdown_lines import Line
 from apm_task.adapters.importers.spec_kit_order import STEP_ID
 from apm_task.adapters.plan_format.values import status_of
-from apm_task.domain.task import Status
+from apm_task.domain.plan.task import Status
 
 _STATUS = re.compile(r"[\s*-]*status\**:[*\s]*(.*)", re.IGNORECASE)
 _TICK = re.compile(r"✅|✓|✔|\[x\]", re.IGNORECASE)

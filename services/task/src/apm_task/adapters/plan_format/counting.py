@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Raw
 
 from apm_task.adapters.plan_format.values import with_known_spellings
-from apm_task.domain.limits import MOST_TASKS, check_task_count, too_many_tasks
+from apm_task.domain.plan.limits import MOST_TASKS, check_task_count, too_many_tasks
 
 _LARGE_BYTES = 16 << 20
 _TASK_LIST = re.compile(rb'(?:\A[^{\[]*+|"tasks"\s*:\s*)(?=\[)', re.IGNORECASE)

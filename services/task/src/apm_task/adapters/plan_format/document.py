@@ -13,8 +13,8 @@ from apm_task.adapters.plan_format.counting import check_first_list, check_subta
 from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, refuse_repeated_keys, unreadable
 from apm_task.adapters.plan_format.tasks import MisshapenError, read_task, task_object, with_id
 from apm_task.adapters.plan_format.values import with_known_spellings
-from apm_task.domain.limits import check_plan_size, check_task_count
-from apm_task.domain.task import Counters, Header, Task, derived_uid, number_in
+from apm_task.domain.plan.limits import check_plan_size, check_task_count
+from apm_task.domain.plan.task import Counters, Header, Task, derived_uid, number_in
 
 _TASK_INDENT = b"\n    "
 _TASKS_PER_PART = 100

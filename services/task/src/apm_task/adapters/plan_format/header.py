@@ -9,7 +9,7 @@ from apm_task.adapters.plan_format import FORMAT_VERSION
 from apm_task.adapters.plan_format.json_text import parse_exactly
 from apm_task.adapters.plan_format.tasks import MisshapenError, filled, in_order, list_of, object_of, raw
 from apm_task.adapters.plan_format.values import count_of, extra_of, id_of, text_of, unusual_order
-from apm_task.domain.task import Counters, Header, Requirement, number_in
+from apm_task.domain.plan.task import Counters, Header, Requirement, number_in
 
 KEYS = ("tasks", "metadata")
 _METADATA_KEYS = ("projectName", "apm")

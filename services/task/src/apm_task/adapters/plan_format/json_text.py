@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from apm_errors import ApmError, Code
-from apm_task.domain.limits import MOST_NESTING, too_deep
+from apm_task.domain.plan.limits import MOST_NESTING, too_deep
 from apm_text import decode_text, shorten, storable
 
 T = TypeVar("T")

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from apm_task.adapters.plan_format.conflict_markers import with_conflict_markers
 from apm_task.adapters.plan_format.document import PlanDocument, read_plan, write_plan
-from apm_task.domain.limits import check_plan_size, check_task_count
-from apm_task.domain.plan_merge import MergedPlan, Version, merge_plans
-from apm_task.domain.task import Counters, Header
+from apm_task.domain.merge.plans import MergedPlan, merge_plans
+from apm_task.domain.merge.sides import Version
+from apm_task.domain.plan.limits import check_plan_size, check_task_count
+from apm_task.domain.plan.task import Counters, Header
 
 
 def merge_files(

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from apm_task.adapters.plan_format import values
 from apm_task.adapters.plan_format.json_text import check_nesting, json_text, parse_exactly
 from apm_task.adapters.plan_format.values import count_of, extra_of, id_of, ids_of, text_of
-from apm_task.domain.limits import MOST_NESTING
-from apm_task.domain.task import (
+from apm_task.domain.plan.limits import MOST_NESTING
+from apm_task.domain.plan.task import (
     Attempt,
     Baseline,
     Extra,

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from apm_task.adapters.plan_format.json_text import json_text
-from apm_task.domain.task import Extra, Priority, Status, number_in
+from apm_task.domain.plan.task import Extra, Priority, Status, number_in
 from apm_text import letters
 
 _STATUS_WORDS = {

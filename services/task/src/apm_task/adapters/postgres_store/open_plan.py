@@ -10,9 +10,9 @@ from apm_task.adapters import records
 from apm_task.adapters.postgres_store.plan_copy import PlanCopy
 from apm_task.adapters.postgres_store.saving import request_hash, save
 from apm_task.application.ports import Commit, Receipt
-from apm_task.domain.delta import Delta
-from apm_task.domain.history import MOST_ENTRIES, Entry
-from apm_task.domain.plan import Plan
+from apm_task.domain.history.entries import MOST_ENTRIES, Entry
+from apm_task.domain.plan.delta import Delta
+from apm_task.domain.plan.plan import Plan
 
 
 class DatabasePlan:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from apm_task.domain.delta import Delta
-from apm_task.domain.plan import Plan
-from apm_task.domain.task import Task
+from apm_task.domain.plan.delta import Delta
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Task
 
 
 class OrderedPlan(Plan):

@@ -9,7 +9,7 @@ from apm_postgres.locks import Connection
 from apm_task.adapters.plan_format.header import decode_header
 from apm_task.adapters.plan_format.tasks import decode_task
 from apm_task.adapters.postgres_store.ordered_plan import OrderedPlan
-from apm_task.domain.task import Claim, Counters
+from apm_task.domain.plan.task import Claim, Counters
 
 # One statement, so that all of it is of one moment. `since` is 0, which fetches everything, when the copy is too old
 # or of another past: the plan was dropped and made again, or the database was restored from a backup.

@@ -15,11 +15,11 @@ from apm_task.adapters.plan_format.header import encode_header
 from apm_task.adapters.plan_format.tasks import encode_task
 from apm_task.adapters.postgres_store.plan_copy import Head, PlanCopy
 from apm_task.application.ports import Commit
-from apm_task.domain.abridging import abridged
-from apm_task.domain.delta import Delta
-from apm_task.domain.history import MOST_BYTES, MOST_ENTRIES
-from apm_task.domain.limits import check_plan_size
-from apm_task.domain.task import Header
+from apm_task.domain.history.abridging import abridged
+from apm_task.domain.history.entries import MOST_BYTES, MOST_ENTRIES
+from apm_task.domain.plan.delta import Delta
+from apm_task.domain.plan.limits import check_plan_size
+from apm_task.domain.plan.task import Header
 
 _WRITES_BETWEEN_TIDYINGS = 64
 _RECEIPT_SECONDS = 3600  # many agents make MOST_ENTRIES writes in less time than a retry takes

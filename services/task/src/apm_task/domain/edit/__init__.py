@@ -1,0 +1,1 @@
+"""The batch of changes, which is the one way to edit a plan."""

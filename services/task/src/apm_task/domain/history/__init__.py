@@ -1,0 +1,1 @@
+"""What each write did, taking it back, and noticing when git has."""

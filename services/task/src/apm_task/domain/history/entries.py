@@ -1,0 +1,99 @@
+"""What the history says of each write."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from apm_errors import listing
+from apm_task.domain.edit.setting import stored_name
+from apm_task.domain.plan.delta import Delta
+from apm_task.domain.plan.task import Task
+from apm_text import counted, shorten
+
+REWIND = "rewind"
+UNDO = "undo"
+ACCEPT = "accept"
+
+MOST_ENTRIES = 1_000
+MOST_BYTES = 32 << 20
+
+_NAMED_FIELDS = (
+    "title",
+    "description",
+    "details",
+    "test_strategy",
+    "priority",
+    "dependencies",
+    "requirements",
+    "notes",
+    "complexity",
+    "plane",
+)
+
+
+class Owner(Struct, frozen=True, omit_defaults=True):
+    """Whose own a change is. `actor` can't tell, since it is a label that many agents may share."""
+
+    token: str = ""  # its name
+    connection: str = ""
+    person: str = ""
+
+
+class Entry(Struct, frozen=True):
+    id: int
+    at: float
+    actor: str
+    action: str
+    summary: str
+    task_ids: tuple[str, ...]
+    undoes: int = 0
+    accepts: tuple[int, ...] = ()  # rewinds
+    owner: Owner | None = None
+
+
+def entry_for(
+    delta: Delta, *, at: float, actor: str, action: str, undoes: int = 0, reclaimed: Sequence[str] = ()
+) -> Entry:
+    """Describe a write. `reclaimed` has the ids of tasks of which only the claim changed. The store gives the id."""
+    phrases = [phrase for edit in delta.edits[:5] for phrase in _phrases(edit.before, edit.after)]
+    if len(delta.edits) > 5:
+        added, removed = (sum(edit[side] is None for edit in delta.edits) for side in (0, 1))
+        counts = {"added": added, "changed": len(delta.edits) - added - removed, "removed": removed}
+        phrases = [f"{verb} {counted(count, 'task')}" for verb, count in counts.items() if count]
+    if delta.header and delta.header[0].requirements != delta.header[1].requirements:
+        phrases.append("changed the requirements")
+    phrases += [f"{task_id}: changed hands" for task_id in reclaimed[:5]]
+    summary = shorten("; ".join(phrases), 400) or ("changed the plan's metadata" if delta.header else "changed nothing")
+    return Entry(0, at, actor, action, summary, (*(edit.task.id for edit in delta.edits[:50]), *reclaimed)[:50], undoes)
+
+
+def _phrases(before: Task | None, after: Task | None) -> Iterator[str]:
+    if before is None or after is None:
+        if task := before or after:
+            yield f'{"added" if after else "removed"} {task.id} "{shorten(task.title, 60)}"'
+        return
+    changed = [stored_name(name) for name in _NAMED_FIELDS if getattr(before, name) != getattr(after, name)]
+    if before.id != after.id:
+        yield f"{before.id} became {after.id}"
+    if before.status is not after.status:
+        yield f"{after.id}: {before.status} → {after.status}"
+    elif before.attempts != after.attempts:
+        yield f"{after.id}: {'its holder learnt its new id' if _holder(before) == _holder(after) else 'changed hands'}"
+    if changed:
+        yield f"{after.id}: changed {listing(changed)}"
+    old, new = ({subtask.uid: subtask for subtask in task.subtasks} for task in (before, after))
+    for uid in old | new:
+        yield from _phrases(old.get(uid), new.get(uid))
+
+
+def _holder(task: Task) -> str:
+    return attempt.key if (attempt := task.open_attempt) else ""
+
+
+def undone_by(newest_first: Iterable[Entry]) -> dict[int, int]:
+    """Give, for each change that stands undone, the undo. An undo that was itself undone counts for nothing."""
+    undone: dict[int, int] = {}
+    for entry in newest_first:
+        if entry.undoes and entry.id not in undone:
+            undone.setdefault(entry.undoes, entry.id)
+    return undone

@@ -1,0 +1,1 @@
+"""Adding another tool's tasks, or a copy's, to a plan."""

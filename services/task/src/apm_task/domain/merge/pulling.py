@@ -1,0 +1,99 @@
+"""Takes the plan's branch into the live plan. Unlike git's merge, this leaves nothing for a person to settle first."""
+
+from datetime import UTC, datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from apm_task.domain.merge.conflicts import Conflict, Words, clash_in_words, in_full
+from apm_task.domain.merge.numbering import Numbering
+from apm_task.domain.merge.outcome import Outcome
+from apm_task.domain.merge.plans import ThreeWay
+from apm_task.domain.merge.sides import Version
+from apm_task.domain.merge.three_way import Clash
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Claim, Note, NoteKind, new_uid
+from apm_task.domain.work.lifecycle import USUAL_LEASE_SECONDS
+from apm_text import timestamp
+
+_AUTHOR = "agentpm pull"
+_ELSEWHERE = "elsewhere-"
+_TASK_KEPT = "The task was kept."
+_OURS_KEPT = "Ours was kept."
+
+
+class Pulled(Struct, frozen=True):
+    added: int
+    changed: int
+    removed: int
+    conflicts: list[Conflict]
+    new_ids: dict[str, str]  # of our tasks and requirements
+
+
+def pull(plan: Plan, base: Version, published: Version, now: float) -> Pulled:
+    """Our values win a clash, but the published ids stay, since other clones work by them."""
+    merge = ThreeWay(base, published, Version(list(plan.tasks), plan.header, plan.counters))
+    theirs, ours = merge.first, merge.second
+    outcome = Outcome(merge.was, theirs, ours, ours, keeps_work=True)
+    numbering = Numbering(merge.was, theirs, ours, [outcome])
+    clashes: list[Clash] = []
+    plan.header = merge.header(ours, clashes, keeps_work=True)
+    plan.replace_tasks([same if (same := plan.by_uid(task.uid)) == task else task for task in numbering.tasks(outcome)])
+    plan.counters = plan.counters.at_least(merge.counters(numbering))
+
+    ids = numbering.ids(outcome)
+    words = Words(ours, theirs, ids)
+    found = [
+        *((_citing(plan, each), *_settled(clash_in_words(each), each)) for each in clashes),
+        *((each.subject, *_settled(words.clash(each), each)) for each in outcome.clashes),
+        *(
+            (each.uids[0], _saying(words.trouble(each), _TASK_KEPT if each.remover else _OURS_KEPT), "")
+            for each in dict.fromkeys(outcome.troubles)
+        ),
+    ]
+    for uid, conflict, their_value in found:
+        _note(plan, uid, conflict.message + their_value, now)
+    _follow_claims(plan, now)
+    edits = plan.delta().edits
+    added, removed = (sum(edit[side] is None for edit in edits) for side in (0, 1))
+    conflicts = list(dict.fromkeys(conflict for _, conflict, _ in found))
+    new_ids = {name: ids[uid] for uid, name in ours.ids.items() if ids.get(uid, name) != name}
+    return Pulled(added, len(edits) - added - removed, removed, conflicts, merge.new_ids({}) | new_ids)
+
+
+def _follow_claims(plan: Plan, now: float) -> None:
+    """Give work that another clone's agent has begun a lease here too, so that no agent here begins it again."""
+    for edit in plan.delta().edits:
+        uid, task = edit.task.uid, edit.after
+        claim, attempt = plan.claims.get(uid), task.open_attempt if task else None
+        is_ours = claim and not claim.id.startswith(_ELSEWHERE)
+        if is_ours and task and plan.claim_on(task):
+            continue
+        if attempt is None:
+            plan.set_claim(uid, None)
+        elif claim or not (edit.before and edit.before.open_attempt == attempt):
+            agent = f"{attempt.agent} (in another clone)"
+            plan.set_claim(uid, Claim(_ELSEWHERE + new_uid(), agent, now + USUAL_LEASE_SECONDS, USUAL_LEASE_SECONDS))
+
+
+def _settled(conflict: Conflict, clash: Clash) -> tuple[Conflict, str]:
+    if clash.field == "existence":
+        return _saying(conflict, "It was kept."), ""
+    return _saying(conflict, _OURS_KEPT), f" Theirs, in full:\n\n{in_full(clash.theirs)}"
+
+
+def _saying(conflict: Conflict, result: str) -> Conflict:
+    return conflict._replace(message=f"{conflict.message} {result}")
+
+
+def _citing(plan: Plan, clash: Clash) -> str:
+    """Requirements have no notes, so give the first task that serves this one, or else the first of all."""
+    name = clash.subject.removeprefix("requirement ")
+    tasks = [task for task in plan.tasks if name in task.requirements] or list(plan.tasks)
+    return tasks[0].uid if tasks else ""
+
+
+def _note(plan: Plan, uid: str, text: str, now: float) -> None:
+    if (task := plan.by_uid(uid)) and not any(note.text == text for note in task.notes):
+        note = Note(str(NoteKind.NOTE), timestamp(datetime.fromtimestamp(now, UTC)), _AUTHOR, text)
+        plan.put(replace(task, notes=(*task.notes, note)))

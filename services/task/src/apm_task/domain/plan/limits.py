@@ -1,0 +1,50 @@
+"""How large a plan may be."""
+
+from apm_errors import ApmError, Code
+from apm_task.domain.plan.task import Requirement, Task
+from apm_text import shorten
+
+MOST_TASKS = 100_000
+MOST_PLAN_BYTES = 256 << 20
+MOST_TEXT_BYTES = 1 << 20
+MOST_NESTING = 64
+
+
+def check_task_count(count: int) -> None:
+    if count > MOST_TASKS:
+        raise too_many_tasks()
+
+
+def too_many_tasks() -> ApmError:
+    message = f"A plan holds at most {MOST_TASKS:,} tasks and subtasks. Split it into several files."
+    return ApmError(Code.LIMIT_EXCEEDED, message, limit=MOST_TASKS)
+
+
+def check_plan_size(size: int) -> None:
+    if size > MOST_PLAN_BYTES:
+        message = f"A plan is at most {MOST_PLAN_BYTES >> 20} MB, not {size:,} bytes. Split it into several files."
+        raise ApmError(Code.LIMIT_EXCEEDED, message, limit=MOST_PLAN_BYTES)
+
+
+def check_text(name: str, text: str) -> None:
+    if len(text) > MOST_TEXT_BYTES // 4 and len(text.encode()) > MOST_TEXT_BYTES:
+        message = f"{name} is over the limit of 1 MB. Put the text in a file of the project, and name that file."
+        raise ApmError(Code.LIMIT_EXCEEDED, message, limit=MOST_TEXT_BYTES)
+
+
+def check_task_texts(task: Task) -> None:
+    """Hold a task that comes whole, as in an import, to what an edit could have set."""
+    texts = {"title": task.title, "description": task.description, "details": task.details}
+    notes = (("note", text) for note in task.notes for text in (note.text, note.commit, note.evidence))
+    for name, text in (*texts.items(), ("test strategy", task.test_strategy), *notes):
+        check_text(f"The {name} of task {shorten(task.id, 80)}", text)
+
+
+def check_requirement_texts(requirement: Requirement) -> None:
+    for name, text in (("title", requirement.title), ("text", requirement.text)):
+        check_text(f"The {name} of requirement {shorten(requirement.id, 80)}", text)
+
+
+def too_deep() -> ApmError:
+    message = f"The JSON is nested more than {MOST_NESTING} deep. Flatten the field that is."
+    return ApmError(Code.LIMIT_EXCEEDED, message, limit=MOST_NESTING)

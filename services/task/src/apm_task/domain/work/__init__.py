@@ -1,0 +1,1 @@
+"""Which task comes next, who holds it, and what its agent is told."""

@@ -1,0 +1,110 @@
+"""Taking a task, reporting on it, and giving it back."""
+
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from apm_errors import YOURS, ApmError, Code, again, listing, remedy
+from apm_task.domain.edit.setting import with_fields
+from apm_task.domain.plan.limits import check_text
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import OPEN, Claim, Ending, Note, NoteKind, Status, Task, new_uid
+from apm_task.domain.work import claims
+from apm_task.domain.work.claims import claimed_error, held_claim
+from apm_task.domain.work.progress import waiting_for
+from apm_task.domain.work.readiness import can_start, open_subtasks, unmet
+from apm_text import shorten, timestamp
+
+USUAL_LEASE_SECONDS = 3600
+
+
+def take(plan: Plan, task: Task, agent: str, lease_seconds: int, now: float) -> Claim:
+    _check_top_level(plan, task)
+    if (held := plan.claim_on(task)) and held.expires_at > now:
+        raise claimed_error(task, held, again("get another", id=None), again("renew your own", claimId=YOURS))
+    if not can_start(plan, task):
+        raise _not_ready(plan, task)
+    lease_seconds = lease_seconds or USUAL_LEASE_SECONDS
+    claim = claims.begin(plan, task, Claim(f"claim-{new_uid()[:20]}", agent, now + lease_seconds, lease_seconds))
+    plan.put(with_fields(plan.get(task.uid), {"status": Status.IN_PROGRESS}))
+    return claim
+
+
+def renew(plan: Plan, task: Task, claim_id: str, lease_seconds: int, now: float) -> Claim:
+    held, claim = held_claim(plan, task, claim_id)
+    lease_seconds = lease_seconds or claim.lease_seconds or USUAL_LEASE_SECONDS
+    return claims.lease(plan, held, replace(claim, expires_at=now + lease_seconds, lease_seconds=lease_seconds))
+
+
+def holder(plan: Plan, task: Task, claim_id: str, *, force: bool) -> Claim | None:
+    """Check the right to end the work on a task, and give the caller's claim if it has one."""
+    if not claims.attempt_of(task, claim_id):
+        _check_top_level(plan, task)
+    claim = plan.claim_on(task)
+    if force:
+        return claim if claim and claim.id == claim_id else None
+    if claim_id:
+        return held_claim(plan, task, claim_id)[1]
+    if claim:
+        raise claimed_error(task, claim)
+    ways = remedy("claim", "claim it first", id=task.id), again("go ahead without a claim", force=True)
+    raise ApmError(Code.INVALID_ARGUMENT, f"Task {task.id} is not claimed.", *ways)
+
+
+def is_repeat(plan: Plan, task: Task, claim_id: str, ending: Ending, text: str) -> bool:
+    """Tell whether this claim has ended in this way already. With other words it is no repeat: they would be lost."""
+    is_saved = not text.strip() or any(each.text == text for each in task.notes)
+    return claims.ending_of(plan, task, claim_id) == ending and is_saved
+
+
+def check_held_by(plan: Plan, task: Task, agent: str) -> None:
+    claim = plan.claim_on(task)
+    if claim is None or claim.agent != agent:
+        message = f"{shorten(agent, 200)} no longer holds task {task.id}, so nothing was changed."
+        raise ApmError(Code.CONFLICT, message, id=task.id)
+
+
+def note(kind: NoteKind, author: str, text: str, now: float, commit: str = "", evidence: str = "") -> Note:
+    for name, value in (("text", text), ("commit", commit), ("evidence", evidence)):
+        check_text(name, value)
+    if not text.strip():
+        raise ApmError(Code.INVALID_ARGUMENT, "text is blank. Say what was done or found.")
+    return Note(str(kind), timestamp(datetime.fromtimestamp(now, UTC)), author, text, commit, evidence)
+
+
+def add_note(plan: Plan, task: Task, written: Note) -> None:
+    plan.put(replace(task, notes=(*task.notes, written)))
+
+
+def release(plan: Plan, task: Task, claim_id: str, status: Status, parting: Note | None) -> None:
+    if task.status not in OPEN:
+        message = f"Task {task.id} is {task.status}, so there is nothing to release."
+        raise ApmError(Code.INVALID_ARGUMENT, message, remedy("status", "reopen it", id=task.id, status="pending"))
+    _finish(plan, claims.end(plan, task, claim_id, Ending.RELEASED), status, parting)
+
+
+def complete(plan: Plan, task: Task, claim_id: str, report: Note, *, review: bool) -> list[Task]:
+    """Give the tasks that can now start."""
+    blocked = [each.uid for each in waiting_for(plan, task) if not can_start(plan, each)]
+    _finish(plan, claims.end(plan, task, claim_id, Ending.COMPLETED), Status.REVIEW if review else Status.DONE, report)
+    return [each for each in map(plan.get, blocked) if can_start(plan, each) and each.uid not in plan.held]
+
+
+def _finish(plan: Plan, task: Task, status: Status, last_note: Note | None) -> None:
+    plan.put(with_fields(replace(task, notes=(*task.notes, last_note)) if last_note else task, {"status": status}))
+
+
+def _check_top_level(plan: Plan, task: Task) -> None:
+    if parent := plan.parent(task):
+        message = f"Claims are on top-level tasks. {task.id} is a subtask of task {parent.id}."
+        ways = again("act on the whole task", id=parent.id), remedy("status", "set the subtask's status", id=task.id)
+        raise ApmError(Code.INVALID_ARGUMENT, message, *ways)
+
+
+def _not_ready(plan: Plan, task: Task) -> ApmError:
+    if task.status not in OPEN:
+        reopen = remedy("status", "work on it", id=task.id, status="pending")
+        return ApmError(Code.TASK_NOT_READY, f"Task {task.id} is {task.status}.", reopen, id=task.id)
+    needs = unmet(plan, task) or list(dict.fromkeys(need for each in open_subtasks(task) for need in unmet(plan, each)))
+    ways = remedy("why", "see what to do", id=task.id), again("get a ready task", id=None)
+    return ApmError(Code.TASK_NOT_READY, f"Task {task.id} waits for {listing(needs)}.", *ways, id=task.id)

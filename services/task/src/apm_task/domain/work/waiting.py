@@ -1,0 +1,94 @@
+"""Why nothing is ready, and what would change that."""
+
+from collections import defaultdict
+
+from msgspec import Struct
+
+from apm_errors import Remedy, again, listing, remedy
+from apm_task.domain.history.settling import ways_to_settle
+from apm_task.domain.plan.damage import Cycles
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import OPEN, Status, Task, id_order
+from apm_task.domain.work.readiness import TaskFilter, can_start, open_subtasks, unmet
+
+
+class WaitingOn(Struct, frozen=True):
+    reason: str
+    cause: str
+    remedy: str
+    task_ids: tuple[str, ...] = ()
+    remedies: tuple[Remedy, ...] = ()
+
+
+# Those that pass by themselves come first.
+_OBSTACLES = {
+    "CLAIMED": ("Claimed by other agents", "Try again when they finish or their leases end."),
+    "REWOUND": ("Held back, since a rewind of the plan reopened them", "Someone must settle the rewind."),
+    "IN_PROGRESS": ("In progress without a claim", "Wait for whoever has it, or claim it by id."),
+    "REVIEW": ("In review", "Set it to done once it is merged."),
+    "DEFERRED": ("Deferred", "Set it to pending, or remove the dependencies on it."),
+    "CANCELLED": ("Cancelled but still needed", "Remove the dependencies on it, or set it to pending."),
+    "MISSING": ("Needed but not in the plan", "Those edges must go."),
+    "REPEATED": ("Sharing an id", "Each needs an id of its own."),
+    "CYCLE": ("Waiting for each other", "The cycle must be broken."),
+    "NO_MATCH": ("Needed first, but outside the filter", "The filter must go."),
+}
+_UNFILTERED = again("ask for any task", priority=None, containsText=None)
+_REMEDIES = {**dict.fromkeys(("MISSING", "REPEATED", "CYCLE"), remedy("fix", "mend the plan")), "NO_MATCH": _UNFILTERED}
+
+
+def waiting_on(plan: Plan, wanted: TaskFilter, now: float) -> WaitingOn:
+    unfinished = [task for task in plan.tasks if task.status not in (Status.DONE, Status.CANCELLED)]
+    if not plan.tasks:
+        return WaitingOn("PLAN_EMPTY", "The plan has no tasks.", "It needs some.", (), (remedy("plan", "make them"),))
+    if not unfinished:
+        return WaitingOn("ALL_DONE", "Every task is done or cancelled.", "There is nothing left to do.")
+    matching = list(filter(wanted.matches, unfinished))
+    if not matching:
+        return WaitingOn(
+            "NO_MATCH", "No unfinished task matches the filter.", _OBSTACLES["NO_MATCH"][1], (), (_UNFILTERED,)
+        )
+    found = _obstacles(plan, matching, now) or {"CYCLE": [task.id for task in matching]}
+    reasons = {reason: sorted(found[reason], key=id_order) for reason in _OBSTACLES if reason in found}
+    settling = ways_to_settle(max(plan.held.values())) if "REWOUND" in reasons else ()
+    return WaitingOn(
+        next(iter(reasons)),
+        " ".join(f"{_OBSTACLES[reason][0]}: {listing(ids, 10)}." for reason, ids in reasons.items()),
+        " ".join(_OBSTACLES[reason][1] for reason in reasons),
+        tuple(task_id for ids in reasons.values() for task_id in ids[:10]),
+        (*settling, *(_REMEDIES[reason] for reason in reasons if reason in _REMEDIES)),
+    )
+
+
+def _obstacles(plan: Plan, tasks: list[Task], now: float) -> dict[str, list[str]]:
+    """Follow unmet dependencies to the tasks that something other than a dependency holds up."""
+    found = defaultdict(list)
+    seen = {task.id for task in tasks}
+    to_visit = list(seen)
+    while to_visit:
+        task_id = to_visit.pop()
+        task = plan.by_id(task_id)
+        if reason := _obstacle(plan, task, now):
+            found[reason].append(task_id)
+        elif task:
+            parent = plan.parent(task)
+            further = unmet(plan, task) + ([parent.id] if parent else [each.id for each in open_subtasks(task)])
+            to_visit += set(further) - seen
+            seen.update(further)
+    return found
+
+
+def _obstacle(plan: Plan, task: Task | None, now: float) -> str | None:
+    if task is None:
+        return "MISSING"
+    if task.status not in OPEN:
+        return task.status.name
+    if (claim := plan.claim_on(task)) and claim.expires_at > now:
+        return "CLAIMED"
+    if task.uid in plan.held:
+        return "REWOUND"
+    if task.id in plan.repeated_ids:
+        return "REPEATED"
+    if not plan.parent(task) and can_start(plan, task):
+        return "IN_PROGRESS" if task.status is Status.IN_PROGRESS and not (claim or task.open_attempt) else "NO_MATCH"
+    return "CYCLE" if task.id in plan.index(Cycles).members() else None
