@@ -8,7 +8,7 @@ from tests.support.mcp_client import Agent
 
 # The services must store a field, so two that they have stand in for new ones, under keys that no script knows.
 ADD_TWO_FIELDS = """
-from apm_gateway.tools.fields import FIELDS, Field, Kind
+from apm_gateway.tools.common.fields import FIELDS, Field, Kind
 for key, kind, stored in [("effort", Kind.NUMBER, "complexity"), ("needs", Kind.LIST, "dependencies")]:
     FIELDS[key] = Field(key, key.title(), kind)
     vars(FIELDS[key])["attribute"] = stored

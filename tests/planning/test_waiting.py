@@ -12,7 +12,7 @@ import pytest
 
 from apm_errors import ApmError
 from apm_gateway.toolkit.call import Call, Gateway
-from apm_gateway.tools import operations
+from apm_gateway.tools.common import operations
 from tests.planning.steps import CREATE, LONG_PRD, MODIFY, PRD, ended, result_of, titles, warned
 from tests.support.commands import git
 from tests.support.mcp_client import Agent, mcp_server, task

@@ -6,10 +6,10 @@ from apm_contracts.brief.v1.planning_pb2 import ProposedTask
 from apm_contracts.task.v1.change_pb2 import TaskFields
 from apm_contracts.task.v1.task_pb2 import Task
 from apm_gateway.toolkit.catalog import action_named
-from apm_gateway.tools.editing import task_fields
-from apm_gateway.tools.fields import FIELDS, Kind
-from apm_gateway.tools.planning.entries import proposed_task
-from apm_gateway.tools.task_json import task_json
+from apm_gateway.tools.common.entries import proposed_task
+from apm_gateway.tools.common.fields import FIELDS, Kind
+from apm_gateway.tools.common.task_json import task_json
+from apm_gateway.tools.task_modify.batch import task_fields
 
 NOT_PLAIN = {"id", "uid", "subtasks", "notes", "origin", "plane", "extra", "claim"}
 

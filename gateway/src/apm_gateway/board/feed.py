@@ -9,8 +9,8 @@ from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_errors import ApmError, Code
 from apm_gateway.board.plan import BoardPlan, warnings_for_page
 from apm_gateway.toolkit.replies import Reply, failure
-from apm_gateway.tools.fields import FIELDS, Field
-from apm_gateway.tools.task_json import task_row
+from apm_gateway.tools.common.fields import FIELDS, Field
+from apm_gateway.tools.common.task_json import task_row
 from apm_rpc.remedies import from_warnings
 
 _WATCH_SECONDS = 6 * 3600

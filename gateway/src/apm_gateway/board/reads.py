@@ -10,9 +10,9 @@ from apm_gateway.board.prose import prose, web_address
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.tool import Tool
-from apm_gateway.tools.fields import FIELDS, Kind
-from apm_gateway.tools.shared import CONTAINS_TEXT, ID, IN_A_PLAN, task_service
-from apm_gateway.tools.task_json import task_json
+from apm_gateway.tools.common.arguments import CONTAINS_TEXT, ID, IN_A_PLAN, task_service
+from apm_gateway.tools.common.fields import FIELDS, Kind
+from apm_gateway.tools.common.task_json import task_json
 
 BOARD = Tool("", "", IN_A_PLAN)
 

@@ -11,7 +11,7 @@ from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call, Gateway
 from apm_gateway.toolkit.project import PROJECT_ROOT
 from apm_gateway.toolkit.replies import to_json
-from apm_gateway.tools.planning.service import brief_service
+from apm_gateway.tools.common.brief_service import brief_service
 from apm_text import shorten
 
 _JSON = "application/json"

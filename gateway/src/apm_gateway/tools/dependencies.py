@@ -15,8 +15,8 @@ from apm_gateway.toolkit.replies import Reply, answer
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import worded
-from apm_gateway.tools.shared import CURSOR, DRY_RUN, ID, IN_A_PLAN
-from apm_gateway.tools.task_json import STATUS_NAMES, task_summary
+from apm_gateway.tools.common.arguments import CURSOR, DRY_RUN, ID, IN_A_PLAN
+from apm_gateway.tools.common.task_json import STATUS_NAMES, task_summary
 from apm_rpc.remedies import from_remedies
 from apm_text import counted
 

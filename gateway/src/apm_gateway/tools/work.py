@@ -14,8 +14,8 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import MOST_CHARACTERS, Reply, answer
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
-from apm_gateway.tools.shared import CLAIM_ID, CONTAINS_TEXT, FORCE, ID, IN_A_PLAN, PRIORITY, STATUS
-from apm_gateway.tools.task_json import (
+from apm_gateway.tools.common.arguments import CLAIM_ID, CONTAINS_TEXT, FORCE, ID, IN_A_PLAN, PRIORITY, STATUS
+from apm_gateway.tools.common.task_json import (
     PRIORITIES,
     STATUS_NAMES,
     STATUSES,

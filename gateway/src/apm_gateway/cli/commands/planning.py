@@ -39,7 +39,7 @@ async def _long_call(tools: Tools, tool: str, **arguments: object) -> Reply:
 def _document(path: Path | None) -> dict[str, str]:
     """A path on the command line is relative to where the command runs, and "-" is standard input."""
     if path and str(path) == "-":
-        from apm_gateway.tools.planning.service import MOST_DOCUMENT_BYTES
+        from apm_gateway.tools.common.brief_service import MOST_DOCUMENT_BYTES
         from apm_text import decode_text
 
         if len(content := sys.stdin.buffer.read(MOST_DOCUMENT_BYTES + 1)) > MOST_DOCUMENT_BYTES:

@@ -12,10 +12,10 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.wording import warnings_json, worded
-from apm_gateway.tools.operations import finish, renders, source
+from apm_gateway.tools.common.arguments import IN_A_PLAN
+from apm_gateway.tools.common.operations import finish, renders, source
+from apm_gateway.tools.common.task_json import task_json
 from apm_gateway.tools.plane.bridge import KEY, SLUG, is_configured
-from apm_gateway.tools.shared import IN_A_PLAN
-from apm_gateway.tools.task_json import task_json
 from apm_rpc.remedies import from_warnings
 from apm_text import counted
 

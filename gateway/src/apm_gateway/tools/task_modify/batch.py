@@ -8,8 +8,8 @@ from apm_contracts.task.v1.task_service_pb2 import ApplyChangesRequest, ApplyCha
 from apm_errors import invalid, listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.tools.fields import FIELDS
-from apm_gateway.tools.shared import task_service
+from apm_gateway.tools.common.arguments import task_service
+from apm_gateway.tools.common.fields import FIELDS
 
 TITLE = FIELDS["title"].param
 SKIP_GENERATE = params.flag("skipGenerate", "Don't refresh the Markdown task files").not_in_cli()

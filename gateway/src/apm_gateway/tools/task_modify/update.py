@@ -6,12 +6,12 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import spelled
-from apm_gateway.tools.editing import SEEN, SKIP_GENERATE, WHAT_NEXT, apply, given_fields
-from apm_gateway.tools.fields import params_of
-from apm_gateway.tools.planning.service import PROMPT, RESEARCH
-from apm_gateway.tools.planning.update import RESEARCH_ONLY, update_by_prompt
-from apm_gateway.tools.shared import APM_TASK_MODIFY, ID
-from apm_gateway.tools.task_json import task_json
+from apm_gateway.tools.common.arguments import APM_TASK_MODIFY, ID
+from apm_gateway.tools.common.brief_service import PROMPT, RESEARCH
+from apm_gateway.tools.common.fields import params_of
+from apm_gateway.tools.common.task_json import task_json
+from apm_gateway.tools.task_modify.batch import SEEN, SKIP_GENERATE, WHAT_NEXT, apply, given_fields
+from apm_gateway.tools.task_modify.update_by_prompt import RESEARCH_ONLY, update_by_prompt
 
 FIELDS = params_of("edit")
 

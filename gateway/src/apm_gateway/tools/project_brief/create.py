@@ -11,10 +11,10 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, size_of
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.wording import worded
-from apm_gateway.tools import operations
-from apm_gateway.tools.planning.rendering import account_json, room, tasks_json, work_order_json
-from apm_gateway.tools.planning.service import CONTENT, brief_service, given_document, ready
-from apm_gateway.tools.shared import IN_A_PLAN, INPUT
+from apm_gateway.tools.common import operations
+from apm_gateway.tools.common.arguments import IN_A_PLAN, INPUT
+from apm_gateway.tools.common.brief_service import CONTENT, brief_service, given_document, ready
+from apm_gateway.tools.common.planning_json import account_json, room, tasks_json, work_order_json
 from apm_rpc.remedies import from_warnings
 from apm_text import counted
 

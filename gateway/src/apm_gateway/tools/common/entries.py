@@ -6,7 +6,7 @@ from apm_contracts.brief.v1.planning_pb2 import ProposedTask
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.tool import suggestion
-from apm_gateway.tools.fields import FIELDS, Kind, fields_set_by
+from apm_gateway.tools.common.fields import FIELDS, Kind, fields_set_by
 from apm_text import shorten
 
 _TASK_FIELDS = {field.key: field for field in (*fields_set_by("submit"), FIELDS["status"])}

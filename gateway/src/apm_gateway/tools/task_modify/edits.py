@@ -9,7 +9,10 @@ from apm_errors import ApmError, Code, invalid, listing, remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance
-from apm_gateway.tools.editing import (
+from apm_gateway.tools.common.arguments import APM_TASK_MODIFY, CLAIM_ID, FORCE, ID, STATUS
+from apm_gateway.tools.common.fields import params_of
+from apm_gateway.tools.common.task_json import task_json, task_row
+from apm_gateway.tools.task_modify.batch import (
     SEEN,
     SKIP_GENERATE,
     TITLE,
@@ -18,9 +21,6 @@ from apm_gateway.tools.editing import (
     given_fields,
     send,
 )
-from apm_gateway.tools.fields import params_of
-from apm_gateway.tools.shared import APM_TASK_MODIFY, CLAIM_ID, FORCE, ID, STATUS
-from apm_gateway.tools.task_json import task_json, task_row
 from apm_text import counted, shorten
 
 IDS = params.id_list("id").cli("ID", 'One or several: "3,4.2".')

@@ -7,7 +7,7 @@ import msgspec
 from apm_contracts.task.v1.task_pb2 import Claim, Note, NoteKind, Stats, Task, WaitingOn
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.wording import worded
-from apm_gateway.tools.fields import FIELDS, Detail
+from apm_gateway.tools.common.fields import FIELDS, Detail
 from apm_rpc.remedies import from_remedies
 from apm_text import timestamp
 

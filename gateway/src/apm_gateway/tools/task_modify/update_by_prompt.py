@@ -6,12 +6,12 @@ from apm_contracts.operations.v1.operation_pb2 import Operation
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance
-from apm_gateway.tools.editing import SKIP_GENERATE, given_fields
-from apm_gateway.tools.operations import finish, renders
-from apm_gateway.tools.planning.rendering import account_json, research_json
-from apm_gateway.tools.planning.service import PROMPT, RESEARCH, brief_service, ready
-from apm_gateway.tools.shared import ID
-from apm_gateway.tools.task_json import task_json
+from apm_gateway.tools.common.arguments import ID
+from apm_gateway.tools.common.brief_service import PROMPT, RESEARCH, brief_service, ready
+from apm_gateway.tools.common.operations import finish, renders
+from apm_gateway.tools.common.planning_json import account_json, research_json
+from apm_gateway.tools.common.task_json import task_json
+from apm_gateway.tools.task_modify.batch import SKIP_GENERATE, given_fields
 
 RESEARCH_ONLY = params.flag("researchOnly", "Give the findings; change nothing")
 

@@ -14,8 +14,8 @@ from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import Project
-from apm_gateway.tools.operations import source, wait_limit
-from apm_gateway.tools.shared import INPUT
+from apm_gateway.tools.common.arguments import INPUT
+from apm_gateway.tools.common.operations import source, wait_limit
 from apm_text import decode_text, shorten
 from apm_workspace.layout import DEFAULT_PLAN
 

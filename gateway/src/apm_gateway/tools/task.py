@@ -10,9 +10,9 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit, to_json
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
-from apm_gateway.tools.fields import FIELDS, Kind
-from apm_gateway.tools.shared import CONTAINS_TEXT, CURSOR, ID, IN_A_PLAN, PRIORITY, STATUS, task_service
-from apm_gateway.tools.task_json import (
+from apm_gateway.tools.common.arguments import CONTAINS_TEXT, CURSOR, ID, IN_A_PLAN, PRIORITY, STATUS, task_service
+from apm_gateway.tools.common.fields import FIELDS, Kind
+from apm_gateway.tools.common.task_json import (
     PRIORITIES,
     STATUSES,
     stats_json,

@@ -7,12 +7,12 @@ from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance, size_of, those_that_fit
 from apm_gateway.toolkit.wording import error_text
-from apm_gateway.tools.editing import SKIP_GENERATE
-from apm_gateway.tools.operations import finish, renders
-from apm_gateway.tools.planning.rendering import account_json, research_json, room, tasks_json
-from apm_gateway.tools.planning.service import PROMPT, RESEARCH, brief_service, ready
-from apm_gateway.tools.shared import APM_TASK_MODIFY, FORCE, ID
-from apm_gateway.tools.task_json import task_json
+from apm_gateway.tools.common.arguments import APM_TASK_MODIFY, FORCE, ID
+from apm_gateway.tools.common.brief_service import PROMPT, RESEARCH, brief_service, ready
+from apm_gateway.tools.common.operations import finish, renders
+from apm_gateway.tools.common.planning_json import account_json, research_json, room, tasks_json
+from apm_gateway.tools.common.task_json import task_json
+from apm_gateway.tools.task_modify.batch import SKIP_GENERATE
 from apm_operations.failures import from_failure
 from apm_text import counted
 

@@ -18,7 +18,7 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import PROJECT_ROOT
 from apm_gateway.toolkit.replies import Reply, failure
 from apm_gateway.toolkit.tool import Tool
-from apm_gateway.tools import operations
+from apm_gateway.tools.common import operations
 from apm_operations.failures import from_failure
 from apm_text import timestamp
 

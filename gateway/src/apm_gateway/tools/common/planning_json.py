@@ -8,9 +8,9 @@ from apm_contracts.task.v1.task_pb2 import Task
 from apm_errors import remedy
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, guidance, size_of, those_that_fit
-from apm_gateway.tools.operations import renders
-from apm_gateway.tools.planning.entries import ANSWER_SCHEMA
-from apm_gateway.tools.task_json import task_json, task_row, task_summary
+from apm_gateway.tools.common.entries import ANSWER_SCHEMA
+from apm_gateway.tools.common.operations import renders
+from apm_gateway.tools.common.task_json import task_json, task_row, task_summary
 
 AGENT_INPUT_REQUIRED = "AGENT_INPUT_REQUIRED"
 

@@ -7,7 +7,7 @@ from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
 from apm_gateway.toolkit.tool import Tool
-from apm_gateway.tools.fields import FIELDS
+from apm_gateway.tools.common.fields import FIELDS
 
 if TYPE_CHECKING:
     from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceAsyncStub

@@ -12,12 +12,12 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, answer, size_of, those_that_fit
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import spelled
-from apm_gateway.tools.operations import finish, renders
-from apm_gateway.tools.planning.entries import TASKS, proposed_task
-from apm_gateway.tools.planning.rendering import account_json, room, tasks_json
-from apm_gateway.tools.planning.service import CONTENT, PROMPT, brief_service, given_document, ready
-from apm_gateway.tools.shared import APM_PLAN, DRY_RUN, INPUT
-from apm_gateway.tools.task_json import task_row
+from apm_gateway.tools.common.arguments import APM_PLAN, DRY_RUN, INPUT
+from apm_gateway.tools.common.brief_service import CONTENT, PROMPT, brief_service, given_document, ready
+from apm_gateway.tools.common.entries import TASKS, proposed_task
+from apm_gateway.tools.common.operations import finish, renders
+from apm_gateway.tools.common.planning_json import account_json, room, tasks_json
+from apm_gateway.tools.common.task_json import task_row
 from apm_text import counted
 
 PARENT_ID = params.identifier("parentId", "Add the tasks as subtasks of this one")

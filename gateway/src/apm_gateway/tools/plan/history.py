@@ -8,7 +8,7 @@ from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, those_that_fit
 from apm_gateway.toolkit.verb import Section, Verb
-from apm_gateway.tools.shared import APM_PLAN, CURSOR, ID
+from apm_gateway.tools.common.arguments import APM_PLAN, CURSOR, ID
 from apm_text import counted, timestamp
 
 CHANGE_ID = params.integer("changeId", "From history; undo's default: your own latest").cli("CHANGE")

@@ -12,10 +12,10 @@ from apm_gateway.toolkit.replies import Reply, guidance, size_of, those_that_fit
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import spelled
-from apm_gateway.tools.operations import finish, renders
-from apm_gateway.tools.planning.rendering import account_json, research_json, room
-from apm_gateway.tools.planning.service import RESEARCH, brief_service, ready
-from apm_gateway.tools.shared import IN_A_PLAN
+from apm_gateway.tools.common.arguments import IN_A_PLAN
+from apm_gateway.tools.common.brief_service import RESEARCH, brief_service, ready
+from apm_gateway.tools.common.operations import finish, renders
+from apm_gateway.tools.common.planning_json import account_json, research_json, room
 from apm_text import counted, timestamp
 
 OUTPUT = (

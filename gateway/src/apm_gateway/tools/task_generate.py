@@ -14,7 +14,7 @@ from apm_gateway.toolkit.remote import remote_project
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
-from apm_gateway.tools.shared import CURSOR, IN_A_PLAN, task_service
+from apm_gateway.tools.common.arguments import CURSOR, IN_A_PLAN, task_service
 from apm_text import counted, timestamp
 from apm_workspace.files import reporting_write_failure
 from apm_workspace.layout import ARTIFACTS, locate

@@ -7,7 +7,7 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.paging import page_of
 from apm_gateway.toolkit.replies import Reply, answer
 from apm_gateway.toolkit.verb import Section, Verb
-from apm_gateway.tools.shared import APM_PLAN, CURSOR, ID, task_service
+from apm_gateway.tools.common.arguments import APM_PLAN, CURSOR, ID, task_service
 from apm_text import counted, shorten
 
 

@@ -1,1 +1,0 @@
-"""The tools that plan: the brief, expansion, complexity, and the answers to work orders."""

@@ -1,0 +1,1 @@
+"""`apm_project_brief_create`, `_status` and `_result`."""

@@ -1,0 +1,1 @@
+"""`apm_task_modify`."""
