@@ -51,12 +51,12 @@ bench *arguments:
 
 # Kill 500 writers, with full disks and git rewinds in between
 chaos kills="500":
-    CHAOS_KILLS={{ kills }} ./run pytest tests/chaos -s -n0
+    CHAOS_KILLS={{ kills }} ./run pytest tests/e2e/chaos -s -n0
 
 # Feed every parser this many times the inputs that the tests do
 fuzz times="50":
-    FUZZ_TIMES={{ times }} ./run pytest tests/fuzz tests/unit/*/test_fuzz_*.py --timeout=0
+    FUZZ_TIMES={{ times }} ./run pytest tests/integration/fuzz tests/unit/*/test_fuzz_*.py --timeout=0
 
 # Try every limit from both sides under a memory cap, with plans of 100,000 tasks and 256 MB
 limits *arguments:
-    LARGE_LIMITS=1 ./run pytest tests/limits -s -n0 --timeout=0 {{ arguments }}
+    LARGE_LIMITS=1 ./run pytest tests/e2e/limits -s -n0 --timeout=0 {{ arguments }}

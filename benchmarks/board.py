@@ -17,7 +17,7 @@ from playwright.sync_api import Page
 from apm_workspace.files import write_atomically
 from benchmarks.plans import generated_tasks, write_plan
 from benchmarks.stdio_client import StdioClient
-from tests.board.running import chromium, running_board
+from tests.e2e.board.running import chromium, running_board
 
 Samples = dict[str, list[float]]
 

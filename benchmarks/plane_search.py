@@ -10,10 +10,10 @@ import os
 import statistics
 import time
 
-from tests.plane.harness.crowd import crowded_project
-from tests.plane.harness.team import contract_team, fake_team, settings_for
-from tests.plane.harness.wire import Wire
 from tests.support.mcp_client import mcp_server
+from tests.support.plane.crowd import crowded_project
+from tests.support.plane.team import contract_team, fake_team, settings_for
+from tests.support.plane.wire import Wire
 
 SEARCHES = {
     "a word in one description": {"query": "case7777x"},

@@ -6,7 +6,8 @@ import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tests.support.programs import ROOT, program
+from tests.support.paths import ROOT
+from tests.support.programs import program
 from tests.support.scripted_model import GenerateContent, Messages, Responses, scripted_model
 
 PORT = 8400  # of the model, inside each namespace

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+from tests.support.paths import ROOT
+
 PATH = os.pathsep.join([str(Path(sys.executable).parent), str(ROOT / ".tools/conda/bin"), os.environ.get("PATH", "")])
 
 

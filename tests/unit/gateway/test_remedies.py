@@ -2,13 +2,12 @@
 
 import ast
 import re
-from pathlib import Path
 
 import pytest
 
 from apm_gateway.toolkit.catalog import all_actions, all_tools
+from tests.support.paths import ROOT
 
-ROOT = Path(__file__).parents[3]
 TOOL_NAME = re.compile(
     r"\b(?:apm_(?:task|plan|work|dependencies|project|complexity|get)|plane_(?:sync|whoami|\w+_\w+))\w*"
 )

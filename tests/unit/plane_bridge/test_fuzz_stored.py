@@ -2,7 +2,6 @@
 
 import json
 from datetime import UTC, datetime
-from pathlib import Path
 
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -13,10 +12,11 @@ from apm_plane.adapters.link_codec import decode_link, encode_link
 from apm_plane.application.sync.unit_of_work import UnitOfWork, refuse_newer_journal
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.tasks import Baseline
-from tests.plane.harness.damage import ID, damaged, values, words
 from tests.support.fuzzing import fuzz_settings
+from tests.support.paths import FORMATS
+from tests.support.plane.damage import ID, damaged, values, words
 
-JOURNAL = (Path(__file__).parents[2] / "formats/v1-sync/journal.json").read_bytes()
+JOURNAL = (FORMATS / "v1-sync/journal.json").read_bytes()
 
 
 @fuzz_settings(100)

@@ -20,8 +20,8 @@ from apm_plane.domain.query import Query
 from apm_plane.domain.sync.descriptions import fingerprint, says
 from apm_plane.domain.sync.rewriting import rewritten
 from apm_plane.domain.sync.states import GROUPS, chosen_names
-from tests.plane.harness.fake_rules import sanitised
 from tests.support.fuzzing import fuzz_settings
+from tests.support.plane.fake_rules import sanitised
 
 ID = "92b32ed1-e382-451b-83dc-ef92be0378cb"
 WORD = re.compile(r"w[0-9]+w")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from apm_plane.domain.html_reading import read_html
 from apm_plane.domain.html_writing import markdown_to_html, text_to_html
 from apm_plane.domain.image_types import image_type
-from tests.plane.harness.fake_rules import sanitised
+from tests.support.plane.fake_rules import sanitised
 
 ASSET = "92b32ed1-e382-451b-83dc-ef92be0378cb"
 PIECES = [

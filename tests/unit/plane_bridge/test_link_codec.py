@@ -1,15 +1,15 @@
 """Links as the plan stores them."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from apm_contracts.task.v1.task_pb2 import PlaneLink
 from apm_plane.adapters.link_codec import decode_link, encode_link
 from apm_plane.domain.sync.edges import Freshness
+from tests.support.paths import FORMATS
 
-TASKS = json.loads((Path(__file__).parents[2] / "formats/v1-sync/artifacts.json").read_bytes())["tasks"]
+TASKS = json.loads((FORMATS / "v1-sync/artifacts.json").read_bytes())["tasks"]
 RELEASED = [each["apm"]["plane"]["baselines"] for top in TASKS for each in (top, *top.get("subtasks", ()))]
 
 

@@ -18,7 +18,7 @@ from apm_plane.domain.sync.fields import Direction, Lookups, Pair
 from apm_plane.domain.sync.rewriting import rewritten
 from apm_plane.domain.sync.states import GROUPS, StateMap, chosen_names
 from apm_plane.domain.sync.tasks import Link, Task
-from tests.plane.harness.fake_rules import sanitised
+from tests.support.plane.fake_rules import sanitised
 
 _GROUPS = {"Backlog": "backlog", "Todo": "unstarted", "Ready": "unstarted", "Doing": "started", "QA": "started"}
 _GROUPS |= {"Done": "completed", "Shipped": "completed", "Cancelled": "cancelled"}

@@ -1,6 +1,6 @@
 """Messages name the tool to call next. A person at a terminal needs the command instead.
 
-These tables follow the services' wording, and tests/contract/test_hints.py fails when the two part.
+These tables follow the services' wording, and tests/e2e/contract/test_hints.py fails when the two part.
 """
 
 import re

@@ -1,0 +1,122 @@
+"""`agentpm token`, and what a server refuses to start with."""
+
+import json
+import os
+
+import pytest
+
+from apm_errors import ApmError
+from apm_rpc.addresses import Listener
+from apm_rpc.caller import Caller
+from apm_rpc.tokens import Tokens, encode_tokens, read_tokens
+from tests.e2e.teams.deployment import TokenFile, held_port
+from tests.support.commands import agentpm
+
+
+def refusal(function, *arguments):
+    with pytest.raises(ApmError) as refused:
+        function(*arguments)
+    return refused.value
+
+
+def test_a_token_is_made_listed_and_revoked(tmp_path):
+    path = tmp_path / "new/tokens.json"
+
+    def token(*arguments, expect=0):
+        return agentpm("token", *arguments, cwd=tmp_path, env={"APM_TOKENS_FILE": str(path)}, expect=expect)
+
+    secret = token("create", "ci", "--project", "Shop", "--project", "acme/*", "--write", "--days", 2).stdout.strip()
+    assert secret not in path.read_text()
+    tokens = Tokens(path)
+    grant = tokens.authenticate(Caller(token=secret)).grant
+    assert (grant.name, grant.projects, grant.may_write, grant.may_use_plane) == ("ci", ["shop", "acme/*"], True, False)
+
+    stored = path.read_bytes()
+    assert "Revoke it" in token("create", "ci", "--project", "shop", expect=4).stderr
+    assert "can't name a project" in token("create", "other", "--project", "my shop", expect=2).stderr
+    assert "There are: ci" in token("revoke", "cj", expect=3).stderr
+    assert path.read_bytes() == stored
+
+    [listed] = json.loads(token("list", "--json").stdout)["tokens"]
+    assert set(listed) == {"name", "projects", "access", "plane", "created", "expires"}
+    assert token("list").stdout.splitlines()[1].split() == ["ci", "shop,", "acme/*", "write", listed["expires"][:10]]
+    token("revoke", "ci")
+    assert refusal(tokens.authenticate, Caller(token=secret)).code == "UNAUTHENTICATED"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_file_may_be_saved_by_a_windows_editor(tmp_path, encoding):
+    file = TokenFile(tmp_path / "tokens.json")
+    file.path.write_text(file.path.read_text(), encoding=encoding, newline="\r\n")
+    assert Tokens(file.path).authenticate(Caller(token=file.admin)).grant.name == "admin"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [
+        ('"version": 1', '"version": 2', "FORMAT_TOO_NEW"),
+        ('"expires"', '"expire"', "NOT_CONFIGURED"),
+        ('"write"', '"all"', "NOT_CONFIGURED"),
+        ("{", "", "NOT_CONFIGURED"),
+    ],
+)
+def test_a_file_that_is_not_understood_is_refused(tmp_path, old, new, code):
+    path = TokenFile(tmp_path / "tokens.json").path
+    path.write_text(path.read_text().replace(old, new))
+    assert refusal(read_tokens, path).code == code
+
+
+@pytest.mark.parametrize("address", ["0.0.0.0:8080", "[::]:8080", "192.0.2.1:8080", "pm.example.com:8080"])
+def test_an_address_beyond_loopback_needs_tokens(tmp_path, address):
+    """Checking an address neither binds nor resolves it."""
+    empty = tmp_path / "empty.json"
+    empty.write_bytes(encode_tokens([]))
+    for tokens in (None, empty):
+        assert "agentpm token create" in refusal(Listener.checked, address, tokens, None, None).message
+    assert Listener.checked(address, TokenFile(tmp_path / "tokens.json").path, None, None).address() == address
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:1", "localhost:1", "[::1]:1", "unix:/run/task"])
+def test_a_private_address_needs_none(address):
+    assert Listener.checked(address, None, None, None).address() == address
+
+
+@pytest.mark.parametrize("address", ["8080", ":8080", "localhost", "localhost:99999", "::1", "http://localhost:80"])
+def test_what_is_no_address_is_refused(address):
+    assert "HOST:PORT" in refusal(Listener.checked, address, None, None, None).message
+
+
+@pytest.mark.parametrize("command", [("service", "task", "--listen"), ("serve", "--http")])
+def test_both_servers_check_their_tokens_and_their_port(tmp_path, command):
+    missing = agentpm(*command, "127.0.0.1:0", "--tokens", tmp_path / "none.json", cwd=tmp_path, expect=2)
+    assert "Can't read the tokens" in missing.stderr
+    with held_port() as taken:
+        assert "Can't listen" in agentpm(*command, f"127.0.0.1:{taken.getsockname()[1]}", cwd=tmp_path, expect=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "env", "cause"),
+    [
+        (["--allowed-hosts", "localhost,pm.example.com"], {}, "pm.example.com lets other machines in"),
+        ([], {"APM_TOKEN": "apm_lent"}, "would act with this server's APM_TOKEN"),
+    ],
+)
+def test_a_gateway_on_loopback_that_strangers_could_use_needs_tokens(tmp_path, options, env, cause):
+    said = " ".join(agentpm("serve", "--http", "127.0.0.1:0", *options, cwd=tmp_path, env=env, expect=2).stderr.split())
+    assert cause in said
+    assert "agentpm token create" in said
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="only root can give a file away")
+def test_the_tokens_and_the_plan_keep_their_owner_and_mode(tmp_path):
+    tokens, plan = TokenFile(tmp_path / "tokens.json").path, tmp_path / "apm-artifacts/artifacts.json"
+    plan.parent.mkdir()
+    plan.write_text('{"tasks": ["Cart"]}')
+    for path, command in ((tokens, ("token", "revoke", "admin", "--tokens", tokens)), (plan, ("status", "1", "done"))):
+        os.chown(path, 10001, 10002)
+        path.chmod(0o640)
+        before = path.read_bytes()
+        agentpm(*command, cwd=tmp_path)
+        status = path.stat()
+        assert (status.st_uid, status.st_gid, status.st_mode & 0o7777) == (10001, 10002, 0o640)
+        assert path.read_bytes() != before

@@ -1,0 +1,68 @@
+"""From requirements to reports, on PostgreSQL, with services that are never told of the user's disk."""
+
+import json
+
+from tests.support.commands import agentpm
+from tests.support.mcp_client import task
+from tests.support.paths import ROOT
+from tests.support.services import eventually
+
+REQUIREMENTS = ROOT / "examples/prd.md"
+
+
+def result_of(agent, started):
+    operation = {"operationId": started["operationId"]}
+    eventually(lambda: agent.call("apm_project_brief_status", **operation)["status"] != "running")
+    return agent.call("apm_project_brief_result", **operation)
+
+
+def test_over_http(deployment, remote):
+    text = REQUIREMENTS.read_text(encoding="utf-8")
+    made = result_of(remote, remote.call("apm_project_brief_create", content=text, generate=True))
+    assert made["markdownPath"] == "apm-artifacts/project-brief.md"
+    assert remote.documents["project-brief.md"].startswith("# ")
+    [brief] = remote.server.request("read_resource", made["projectBriefUri"]).contents
+    assert json.loads(brief.text)
+    assert not remote.data("apm_plan", "coverage")["uncovered"]
+    assert remote.data("apm_dependencies", "validate")["validationResults"]["valid"]
+
+    added = remote.data("apm_plan", "submit", tasks=[{"ref": "notes", "title": "Write the release notes"}])["added"]
+    assert len(added) == 1
+    imported = remote.data("apm_plan", "import", content=json.dumps({"master": {"tasks": [task(1, title="Old")]}}))
+    assert imported["imported"]["tasks"] == 1
+
+    remote.call("apm_complexity_node")
+    assert set(remote.documents) == {"task-complexity-report.json", "task-complexity-report.md"}
+    assert "Write the release notes" in remote.documents["task-complexity-report.md"]
+
+    finished = 0
+    while (got := remote.data("apm_work", "claim", agent="worker"))["task"]:
+        remote.call(
+            "apm_work", "complete", id=got["task"]["id"], claimId=got["claim"]["claimId"], text="Done", commit="abc1234"
+        )
+        finished += 1
+    assert finished == made["taskCount"] + 2
+    remote.call("apm_task_generate")
+    assert "done" in remote.documents["task_001.md"].lower()
+    assert not (deployment.folder / "data").exists()
+
+
+def test_an_interview_belongs_to_its_project(deployment, remote, name):
+    started = remote.call("apm_project_brief_create")
+    turn = remote.call("apm_project_brief_create", sessionId=started["sessionId"], response="A shop for tea")
+    assert turn["stage"] == "goals_and_stakeholders"
+    with deployment.agent(f"{name}-2") as other:
+        assert other.error("apm_project_brief_create", sessionId=started["sessionId"])["code"] == "INTERVIEW_NOT_FOUND"
+        error = other.error("apm_project_brief_result", operationId=started["operationId"])
+        assert error["code"] == "OPERATION_NOT_FOUND"
+
+
+def test_through_a_local_gateway_which_reads_and_saves_the_documents(deployment, remote, name, project):
+    settings = deployment.addresses | {"APM_PROJECT": name, "APM_TOKEN": deployment.tokens.admin}
+    agentpm("plan", REQUIREMENTS, cwd=project, env=settings)
+    agentpm("complexity", cwd=project, env=settings)
+    saved = {path.name for path in (project / "apm-artifacts").rglob("*")}
+    assert {"project-brief.md", "task-complexity-report.md"} <= saved
+    assert "artifacts.json" not in saved
+    assert remote.data("apm_task", "get_next")["nextTask"]["id"] == "1"
+    assert not (deployment.folder / "data").exists()

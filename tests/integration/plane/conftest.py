@@ -1,0 +1,53 @@
+import pytest
+
+from tests.support.mcp_client import mcp_server
+from tests.support.plane.syncing import Synced
+from tests.support.plane.team import contract_team, settings_for
+from tests.support.plane.wire import Wire
+
+
+@pytest.fixture(scope="session")
+def team():
+    with contract_team() as found:
+        yield found
+
+
+@pytest.fixture(scope="session")
+def shared_wire(team):
+    with Wire(team.backend) as running:
+        yield running
+
+
+@pytest.fixture
+def wire(shared_wire):
+    """What stands between the bridge and Plane, with nothing recorded and no fault set."""
+    shared_wire.reset()
+    yield shared_wire
+    deletes = [request for request in shared_wire.requests if request.method == "DELETE"]
+    shared_wire.reset()
+    assert not deletes
+
+
+@pytest.fixture(scope="session")
+def temp_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("temp")
+
+
+@pytest.fixture(scope="session")
+def plane(team, shared_wire, temp_folder):
+    """One `agentpm serve` that is set up for Plane."""
+    temp = dict.fromkeys(["TMPDIR", "TEMP", "TMP"], str(temp_folder))
+    with mcp_server(settings_for(team, shared_wire, **temp)) as running:
+        yield running
+
+
+@pytest.fixture
+def board(team, wire):
+    """A new Plane project."""
+    yield team.new_project()
+    team.delete_projects()
+
+
+@pytest.fixture
+def synced(plane, project, board):
+    return Synced(plane, project, board)

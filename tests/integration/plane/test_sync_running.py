@@ -1,0 +1,233 @@
+"""The command, the watch, long syncs and settings, on a fake."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+
+from tests.support.commands import agentpm, git, stage_with_the_plan
+from tests.support.mcp_client import AGENTPM, Agent, mcp_server, task, warning_codes
+from tests.support.plane.in_process import tools_with
+from tests.support.plane.syncing import Synced, codes, done, eventually, is_quiet
+from tests.support.plane.team import fake_team, settings_for
+from tests.support.plane.wire import Wire, answer, lose_response
+from tests.support.postgres import database_url  # noqa: F401
+
+
+def test_the_tool_is_small_and_listed_only_with_plane(plane, server, agent):
+    [tool] = [tool for tool in plane.request("list_tools").tools if tool.name == "plane_sync"]
+    assert len(tool.model_dump_json(by_alias=True, exclude_none=True)) < 1200
+    assert "plane_sync" not in [tool.name for tool in server.request("list_tools").tools]
+    assert "PLANE_API_KEY" in agent.error("plane_sync", "apply", project="ACME")["message"]
+
+
+def test_the_command_previews_applies_and_resolves(synced, team, wire):
+    def run(*arguments, expect=0):
+        ended = agentpm("sync", *arguments, cwd=synced.root, env=settings_for(team, wire), expect=expect)
+        return ended.stdout + ended.stderr
+
+    synced.write_plan(task(1, title="[red]One\x1b[2J"), task(2, 1))
+    assert "1  new: [red]One\ufffd[2J" in run(synced.board.identifier, "--dry-run")
+    assert "can't go with --unlink" in run("--unlink", "--dry-run", "--id", 1, expect=2)
+    refusal = run(expect=2)
+    assert synced.board.identifier in refusal
+    assert "`agentpm sync PLANE_PROJECT`" in refusal
+    assert "`agentpm sync --id 1 --link KEY`" in run("--id", 1, "--keep", "local", expect=1)
+    assert wire.writes == []
+    assert "3 changes made in Plane" in run(synced.board.identifier)
+    synced.edit(2, title="Ours")
+    synced.edit_item(2, name="Theirs")
+    conflict = run(expect=4)
+    assert "    local: Ours\n    plane: Theirs" in conflict
+    assert "`agentpm sync --id IDS --keep LOCAL|PLANE`" in conflict
+    assert "title: Ours → Theirs" in run("--id", 2, "--keep", "plane")
+    key = synced.board.add_item("From the team")["key"]
+    assert json.loads(run("--import", key, "--json"))["data"]["task"]["plane"]["key"] == key
+    assert "`agentpm sync --id 3 --unlink`" in run("--id", 3, "--link", synced.item(1)["key"], expect=4)
+    synced.relate(1, "blocked_by", synced.board.add_item("Not linked"))
+    assert f"`agentpm sync --import {synced.item(1)['key']}`" in run("--full")
+
+
+def commit(clone):
+    stage_with_the_plan(clone.root)
+    git(clone.root, "commit", "-m", "Work")
+
+
+def pull(synced, other):
+    commit(synced)
+    commit(other)
+    git(synced.root, "pull", "--no-rebase", other.root, "main")
+
+
+@pytest.fixture
+def other(synced, tmp_path):
+    """A second clone of a synced plan of three tasks."""
+    git(synced.root, "init")
+    agentpm("merge-driver", "--install", cwd=synced.root)
+    synced.start(task(1), task(2), task(3))
+    commit(synced)
+    return Synced(synced.server, shutil.copytree(synced.root, tmp_path / "other"), synced.board)
+
+
+def test_a_dependency_removed_on_a_branch_does_not_come_back_after_the_merge(synced, other):
+    synced.edit_item(3)
+    synced.sync()
+    for action in ("add", "remove"):
+        other.depend(3, 2, action)
+        other.sync()
+    pull(synced, other)
+    assert (codes(synced.sync()), synced.get(3)["dependencies"]) == (["RELATION_REMAINS"], [])
+    synced.unrelate(3, 2)
+    assert is_quiet(synced.sync())
+    synced.relate(3, "blocked_by", 2)
+    assert done(synced.sync()["fromPlane"]) == [("3", "depend")]
+
+
+@pytest.mark.parametrize("removed_in", ["the plan", "Plane"])
+def test_a_dependency_removed_between_a_merge_and_the_next_sync_stays_removed(synced, other, removed_in):
+    synced.edit_item(3)
+    synced.sync()
+    other.depend(3, 2)
+    other.sync()
+    pull(synced, other)
+    if removed_in == "Plane":
+        synced.unrelate(3, 2)
+    else:
+        synced.depend(3, 2, "remove")
+    data = synced.sync()
+    assert (data["toPlane"], data["conflicts"], synced.get(3)["dependencies"]) == ([], [], [])
+    assert codes(data) == ["RELATION_REMAINS"] * (removed_in == "the plan")
+
+
+def test_a_merge_that_mixes_two_readings_of_blockers_has_them_read_again(synced, other):
+    other.depend(3, 2)
+    other.sync()
+    other.unrelate(3, 2)
+    synced.sync()
+    pull(synced, other)
+    data = synced.sync()
+    assert (data["toPlane"], done(data["fromPlane"])) == ([], [("3", "undepend")])
+
+
+def test_branches_that_both_synced_merge_in_git_and_lose_no_edit(synced, other):
+    synced.edit(1, status="done")
+    synced.sync()
+    synced.edit_item(1, name="From Plane")
+    other.depend(3, 2)
+    other.sync()
+    synced.depend(3, 1)
+    synced.edit(1, priority="low")
+    pull(synced, other)
+
+    data = synced.sync()
+    assert (done(data["toPlane"]), data["fromPlane"]) == ([("1", "update", "priority"), ("3", "relate")], [])
+    assert (synced.item(1)["name"], synced.state(1), synced.blockers(3)) == ("From Plane", "Done", ["1", "2"])
+
+
+@contextmanager
+def watching(root, settings, *arguments):
+    command = [*AGENTPM, "sync", "--watch", "--every", "1", "--json", *arguments]
+    with subprocess.Popen(command, cwd=root, env=os.environ | settings, stdout=subprocess.PIPE, text=True) as process:
+        watchdog = threading.Timer(90, process.kill)
+        watchdog.start()
+        try:
+            yield lambda: json.loads(process.stdout.readline())
+            process.send_signal(signal.SIGINT)
+            assert process.wait(30) == 0
+        finally:
+            watchdog.cancel()
+            process.kill()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
+def test_a_watch_outlasts_an_outage_and_prints_only_news(synced, team, wire):
+    synced.write_plan(task(1))
+    with watching(synced.root, settings_for(team, wire), synced.board.identifier) as news:
+        assert news()["data"]["toPlane"][0]["action"] == "create"
+        wire.inject(answer(503, {"detail": "Down"}), times=2)
+        assert news()["error"]["code"] == "UNAVAILABLE"
+        assert news()["message"] == "Nothing to sync."
+        synced.edit_item(1, name="From Plane")
+        assert news()["data"]["fromPlane"][0]["to"] == "From Plane"
+        synced.edit(1, status="done")
+        assert news()["data"]["toPlane"][0]["to"] == "Done"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
+def test_a_watch_leaves_part_of_the_allowance_to_others(project):
+    with fake_team(rate_limit=30, rate_window=1) as team, Wire(team.backend) as wire:
+        board, left = team.new_project(), []
+
+        def noting(request, serve):
+            response = serve(request)
+            left.append(response.headers.get("x-ratelimit-remaining", 0))
+            return response
+
+        wire.inject(noting, times=999)
+        Agent(None, project).write_plan(*map(task, range(1, 21)))
+        with watching(project, settings_for(team, wire), board.identifier) as news:
+            assert news()["data"]["totals"]["toPlane"] == 20
+    assert min(left) == 20
+
+
+def test_a_watch_with_a_wrong_key_ends(project, team, wire):
+    Agent(None, project).write_plan(task(1))
+    settings = settings_for(team, wire, PLANE_API_KEY="wrong")
+    assert "UNAUTHENTICATED" in agentpm("sync", "ACME", "--watch", cwd=project, env=settings, expect=1).stderr
+
+
+def test_a_long_apply_is_an_operation_with_progress(synced, team, wire):
+    synced.write_plan(task(1), task(2))
+    go_on = threading.Event()
+    wire.inject(lambda request, serve: go_on.wait(60) and serve(request), lambda request: request.is_write, at=2)
+    with tools_with(settings_for(team, wire, APM_WAIT_SECONDS="0")) as tools:
+        where = {"projectRoot": str(synced.root)}
+        started = tools.call("plane_sync", action="apply", project=synced.board.identifier, **where)
+        assert started["status"] == "running"
+
+        def status():
+            return synced.call("apm_project_brief_status", operationId=started["operationId"])
+
+        eventually(lambda: status()["message"] == "Syncing task 2: 2 of 2")
+        assert 50 < status()["progress"] < 100
+        go_on.set()
+        eventually(lambda: status()["status"] == "completed")
+    assert len(synced.data("apm_project_brief_result", operationId=started["operationId"])["toPlane"]) == 2
+
+
+def test_a_large_preview_fits_and_says_what_it_left_out(synced):
+    synced.write_plan(*map(task, range(1, 3001)))
+    reply = synced.call("plane_sync", "preview", project=synced.board.name)
+    assert (reply["data"]["totals"]["toPlane"], warning_codes(reply)) == (3000, ["REPLY_TRUNCATED"])
+
+
+def test_states_are_chosen_by_the_setting(synced, team, wire):
+    synced.board.add_state("QA", "started")
+    synced.write_plan(task(1, status="review"), task(2))
+    arguments = {"action": "apply", "project": synced.board.identifier, "projectRoot": str(synced.root)}
+    with tools_with(settings_for(team, wire, PLANE_SYNC_STATES="review=Checking")) as tools:
+        message = tools.error("plane_sync", **arguments)["message"]
+    assert ("PLANE_SYNC_STATES" in message, "QA" in message, wire.writes) == (True, True, [])
+    with tools_with(settings_for(team, wire, PLANE_SYNC_STATES="review=qa,pending=Backlog")) as tools:
+        tools.call("plane_sync", **arguments)
+    assert (synced.state(1), synced.state(2)) == ("QA", "Backlog")
+
+
+def test_the_lease_and_the_journal_work_on_postgresql(project, board, team, wire, database_url):  # noqa: F811
+    settings = settings_for(team, wire, APM_DATABASE_URL=database_url, APM_PROJECT="shop")
+    with mcp_server(settings) as one, mcp_server(settings) as two, ThreadPoolExecutor() as pool:
+        first, second = Synced(one, project, board), Synced(two, project, board)
+        ids = [first.create(f"Task {number}") for number in range(6)]
+        wire.inject(lose_response, lambda request: request.is_write)
+        assert first.error("plane_sync", "apply", project=board.identifier)["code"] == "OUTCOME_UNKNOWN"
+        first.edit(1, title="Edited since")
+        calls = [pool.submit(first.sync), pool.submit(second.sync, id=ids)]
+        assert [call.result()["conflicts"] for call in calls] == [[], []]
+    assert [item["name"] for item in board.items()] == ["Edited since", *(f"Task {number}" for number in range(1, 6))]
+    assert len(wire.writes) == 7

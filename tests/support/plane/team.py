@@ -1,0 +1,181 @@
+"""The people who use Plane beside the bridge. They work through its public API, so any Plane will do."""
+
+import os
+import secrets
+import time
+from collections import Counter
+from contextlib import contextmanager
+from functools import cached_property
+
+import httpx
+import pytest
+
+from tests.support.plane.fake_plane import GUEST, MEMBER, SLUG, FakePlane, key_of
+from tests.support.plane.wire import Remote, Request, Wire
+
+
+class Team:
+    """Its requests go straight to the backend: the wire neither counts nor harms them."""
+
+    def __init__(self, backend, slug, key, other_key="", guest_key=""):
+        self.backend, self.slug, self.key = backend, slug, key
+        self._keys = {"CONTRACT_PLANE_OTHER_KEY": other_key, "CONTRACT_PLANE_GUEST_KEY": guest_key}
+        self._made = []
+
+    def send(self, method, path, body=None, *, key=None, **query):
+        """A path that does not start with / is under the workspace."""
+        path = path if path.startswith("/") else f"/api/v1/workspaces/{self.slug}/{path}"
+        query = {name: str(value) for name, value in query.items()}
+        while (got := self.backend(Request(method, path, query, body, {"x-api-key": key or self.key}))).status == 429:
+            time.sleep(int(got.headers["retry-after"]))
+        return got
+
+    def ok(self, method, path, body=None, **options):
+        response = self.send(method, path, body, **options)
+        assert response.status < 300, response
+        return response.body
+
+    @cached_property
+    def me(self):
+        return self.ok("GET", "/api/v1/users/me/")
+
+    @cached_property
+    def everyone(self):
+        return sorted(self.ok("GET", "members/"), key=lambda user: user["email"])
+
+    def owner_of(self, key):
+        return self.ok("GET", "/api/v1/users/me/", key=key)
+
+    @property
+    def other_key(self):
+        return self._keys["CONTRACT_PLANE_OTHER_KEY"] or pytest.skip("needs CONTRACT_PLANE_OTHER_KEY")
+
+    @property
+    def guest_key(self):
+        return self._keys["CONTRACT_PLANE_GUEST_KEY"] or pytest.skip("needs CONTRACT_PLANE_GUEST_KEY")
+
+    def mates(self, count, *, namesakes=False):
+        """Other members: each with a display name of their own, or all with the same one."""
+        uses = Counter(user["display_name"] for user in self.everyone)
+        others = [user for user in self.everyone if user["role"] > GUEST and user["id"] != self.me["id"]]
+        found = [user for user in others if (uses[user["display_name"]] > 1) == namesakes]
+        found.sort(key=lambda user: user["display_name"])
+        return found[:count] if len(found) >= count else pytest.skip("the workspace has too few such members")
+
+    @property
+    def guest(self):
+        return next((it for it in self.everyone if it["role"] == GUEST), None) or pytest.skip("needs a guest")
+
+    def new_project(self, *, key=None):
+        identifier = "T" + secrets.token_hex(4).upper()
+        row = self.ok("POST", "projects/", {"name": f"Contract {identifier}", "identifier": identifier}, key=key)
+        self._made.append((row["id"], key))
+        return TeamProject(self, row)
+
+    def delete_projects(self):
+        """Delete those that `new_project` made, and no others."""
+        while self._made:
+            project_id, key = self._made.pop()
+            self.ok("DELETE", f"projects/{project_id}/", key=key)
+
+
+class TeamProject:
+    def __init__(self, team, row):
+        self.team, self.id, self.identifier, self.name = team, row["id"], row["identifier"], row["name"]
+
+    def send(self, method, path, body=None, **options):
+        return self.team.send(method, f"projects/{self.id}/{path}", body, **options)
+
+    def ok(self, method, path, body=None, **options):
+        return self.team.ok(method, f"projects/{self.id}/{path}", body, **options)
+
+    @cached_property
+    def states(self):
+        return {state["name"]: state["id"] for state in self.ok("GET", "states/")["results"]}
+
+    def add_label(self, name):
+        return self.ok("POST", "labels/", {"name": name})["id"]
+
+    def add_state(self, name, group):
+        return self.ok("POST", "states/", {"name": name, "group": group, "color": "#336699"})["id"]
+
+    def add_member(self, user, role=MEMBER):
+        return self.ok("POST", "members/", {"member": user["id"], "role": role})["id"]
+
+    def remove_member(self, membership):
+        self.ok("DELETE", f"members/{membership}/")
+
+    def add_item(self, name="An item", **fields):
+        """Give Plane's row, with its `key` added."""
+        row = self.ok("POST", "work-items/", {"name": name, **fields})
+        return row | {"key": f"{self.identifier}-{row['sequence_id']}"}
+
+    def items(self):
+        return self.ok("GET", "work-items/", order_by="sequence_id")["results"]
+
+    def read(self, item):
+        return self.ok("GET", f"work-items/{item['id']}/")
+
+    def edit(self, item, **fields):
+        return self.ok("PATCH", f"work-items/{item['id']}/", fields)
+
+    def archive(self, item):
+        self.edit(item, archived_at="2026-01-01")
+
+    def delete(self, item):
+        self.ok("DELETE", f"work-items/{item['id']}/")
+
+    def relate(self, item, kind, *others):
+        body = {"relation_type": kind, "issues": [other["id"] for other in others]}
+        return self.ok("POST", f"work-items/{item['id']}/relations/", body)
+
+    def comment(self, item, html, **options):
+        return self.ok("POST", f"work-items/{item['id']}/comments/", {"comment_html": html}, **options)
+
+    def comments(self, item):
+        return [row["comment_html"] for row in self.ok("GET", f"work-items/{item['id']}/comments/")["results"]]
+
+    def after_echo(self, row):
+        """Wait for Plane's background job to move the `updated_at` of a write's answer, and give the item then."""
+        deadline = time.monotonic() + 60
+        while (now := self.read(row))["updated_at"] == row["updated_at"]:
+            assert time.monotonic() < deadline, "updated_at never moved"
+            time.sleep(0.05)
+        return now
+
+    def upload(self, item, content):
+        """Store a file, claiming that it is a PNG, and give its asset id."""
+        files = f"work-items/{item['id']}/attachments/"
+        begun = self.ok("POST", files, {"name": "shot.png", "type": "image/png", "size": len(content)})
+        form = begun["upload_data"]
+        httpx.post(form["url"], data=form["fields"], files={"file": content}).raise_for_status()
+        self.ok("PATCH", f"{files}{begun['asset_id']}/", {"is_uploaded": True})
+        return begun["asset_id"]
+
+
+@contextmanager
+def fake_team(**options):
+    """`team.backend` is the fake, and `team.store` the wire of its file store."""
+    fake = FakePlane(**options)
+    with Wire(fake.store) as store:
+        fake.store_url = store.url
+        team = Team(fake, SLUG, key_of("ana"), key_of("otto"), key_of("gwen"))
+        team.store = store
+        yield team
+
+
+@contextmanager
+def contract_team():
+    """The team of the Plane that CONTRACT_PLANE_URL names, or else of a fake."""
+    if not (url := os.environ.get("CONTRACT_PLANE_URL")):
+        with fake_team() as team:
+            yield team
+        return
+    keys = [os.environ.get(f"CONTRACT_PLANE_{name}", "") for name in ("OTHER_KEY", "GUEST_KEY")]
+    remote = Remote(url)
+    with remote.client:
+        yield Team(remote, os.environ["CONTRACT_PLANE_WORKSPACE"], os.environ["CONTRACT_PLANE_KEY"], *keys)
+
+
+def settings_for(team, wire, **others):
+    return {"PLANE_BASE_URL": wire.url, "PLANE_API_KEY": team.key, "PLANE_WORKSPACE": team.slug, **others}
