@@ -90,8 +90,11 @@ class Agent:
         self.plan_file.parent.mkdir(exist_ok=True)
         self.plan_file.write_text(json.dumps({"tasks": tasks, **beside}, indent=2), encoding="utf-8")
 
+    def document(self):
+        return self.plan_file.read_bytes()
+
     def stored(self):
-        return json.loads(self.plan_file.read_bytes())
+        return json.loads(self.document())
 
     def _arguments(self, action, arguments):
         return {"projectRoot": str(self.root), **({"action": action} if action else {}), **arguments}

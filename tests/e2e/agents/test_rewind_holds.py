@@ -10,9 +10,9 @@ from apm_task.application.history import accept_rewinds
 from apm_task.application.ports import PlanRef
 from apm_task.domain.history.entries import ACCEPT, REWIND, Entry
 from apm_task.domain.plan.task import Status
-from tests.integration.stores.replicas import Replica
 from tests.support.commands import agentpm, git
 from tests.support.mcp_client import task, warning_codes
+from tests.support.use_cases import UseCases
 
 
 def claim(agent, **arguments):
@@ -111,7 +111,7 @@ def test_a_rewind_outlasts_the_historys_bounds(project, monkeypatch, limit, valu
             replica.update(str(1 + number % 2), details=f"{number:5}" * 100)
 
     monkeypatch.setattr(local_state, limit, value)
-    replica, file = Replica(FileStore(), PlanRef(root=str(project))), project / "apm-artifacts/artifacts.json"
+    replica, file = UseCases(FileStore(), PlanRef(root=str(project))), project / "apm-artifacts/artifacts.json"
     replica.create("One", "Two")
     first = file.read_bytes()
     replica.update("1", status=Status.DONE)
@@ -120,7 +120,7 @@ def test_a_rewind_outlasts_the_historys_bounds(project, monkeypatch, limit, valu
     replica.update("2", status=Status.DEFERRED)
     write_on()
     file.write_text(json.dumps(json.loads(file.read_bytes())))
-    replica = Replica(FileStore(), replica.ref)
+    replica = UseCases(FileStore(), replica.ref)
     *recent, rewind = replica.entries()
     assert (rewind.id, rewind.action, len(recent) < 10) == (4, REWIND, True)
     assert replica.claim().waiting_on.reason == "REWOUND"

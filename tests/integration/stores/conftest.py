@@ -7,8 +7,9 @@ from apm_task.adapters.file_store.store import FileStore
 from apm_task.adapters.postgres_store.schema import SCHEMA
 from apm_task.adapters.postgres_store.store import PostgresStore
 from apm_task.application.ports import PlanRef
-from tests.integration.stores.replicas import Replica
+from tests.support.memory_store import MemoryStore
 from tests.support.postgres import database_url, running_postgres  # noqa: F401
+from tests.support.use_cases import UseCases
 
 
 @pytest.fixture(params=["files", "postgres"])
@@ -34,16 +35,19 @@ def place(kind, project):
 
 
 @pytest.fixture
-def new_replica(request, kind, place, open_database):
+def new_replica(request, kind, place):
     """Gives another replica of the same plan. It shares nothing with the others but what is stored."""
+    memory = {}
 
     def new(wait_seconds=15, **ref):
-        if kind == "files":
+        if kind == "memory":
+            store = MemoryStore(memory, wait_seconds)
+        elif kind == "files":
             store = FileStore(wait_seconds)
             request.addfinalizer(store.close)
         else:
-            store = PostgresStore(open_database(wait_seconds=wait_seconds))
-        return Replica(store, PlanRef(**place | ref))
+            store = PostgresStore(request.getfixturevalue("open_database")(wait_seconds=wait_seconds))
+        return UseCases(store, PlanRef(**place | ref))
 
     return new
 

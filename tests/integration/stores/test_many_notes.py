@@ -14,6 +14,11 @@ from tests.support.mcp_client import task, warning_codes
 NOTES = tuple(Note("note", "2026-01-01T00:00:00.000Z", "ana", f"{number:300}") for number in range(5_000))
 
 
+@pytest.fixture(params=["files", "postgres", "memory"])
+def kind(request):
+    return request.param
+
+
 @pytest.fixture
 def replica(new_replica):
     replica = new_replica()

@@ -1,4 +1,4 @@
-"""What every plan store promises. Each test runs on files and on PostgreSQL."""
+"""What every plan store promises. Each test runs on files, on PostgreSQL and in memory."""
 
 import json
 import random
@@ -13,6 +13,11 @@ from apm_task.domain.edit import changes
 from apm_task.domain.edit.changes import CreateTask, DeleteTask, UpdateTask
 from apm_task.domain.history.entries import MOST_BYTES
 from apm_task.domain.plan.task import Requirement, Status
+
+
+@pytest.fixture(params=["files", "postgres", "memory"])
+def kind(request):
+    return request.param
 
 
 def refusal(action, *arguments, **options):

@@ -11,8 +11,8 @@ from apm_task.adapters.postgres_store.store import PostgresStore
 from apm_task.application.ports import PlanRef
 from apm_task.domain.edit.changes import DeleteTask
 from apm_task.domain.plan import limits
-from tests.integration.stores.replicas import Replica
 from tests.support.postgres import program, query, shared_postgres
+from tests.support.use_cases import UseCases
 
 
 @pytest.fixture
@@ -116,7 +116,7 @@ def test_old_rows_are_tidied_away_and_a_replica_that_slept_through_it_reloads(
 
 def test_running_replicas_follow_a_restored_backup_and_a_dropped_plan(open_database):
     url = shared_postgres().new_database()
-    one, two = (Replica(PostgresStore(open_database(url=url)), PlanRef("p")) for _ in range(2))
+    one, two = (UseCases(PostgresStore(open_database(url=url)), PlanRef("p")) for _ in range(2))
     one.create("Backed up")
     backup = subprocess.run([program("pg_dump"), "--format=custom", url], capture_output=True, check=True).stdout
     one.create("Lost")

@@ -1,5 +1,6 @@
 """The task service's use cases over one store, as one replica has them."""
 
+import time
 from functools import partial
 
 from apm_task.adapters.plan_format.document import read_plan, write_plan
@@ -11,11 +12,11 @@ from apm_task.domain.history.entries import UNDO, Entry, Owner
 from apm_task.domain.work.readiness import TaskFilter
 
 
-class Replica:
-    def __init__(self, store, ref):
+class UseCases:
+    def __init__(self, store, ref, clock=time.time):
         self.store = store
         self.ref = ref
-        self.plans = Plans(store)
+        self.plans = Plans(store, clock)
 
     def read(self, look):
         return self.plans.read(self.ref, look).value

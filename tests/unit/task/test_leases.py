@@ -1,0 +1,26 @@
+"""A lease to the second."""
+
+
+def test_a_task_is_offered_again_only_when_its_lease_has_ended(use_cases, clock):
+    use_cases.create("A")
+    first = use_cases.claim("ana")
+    clock.advance(3_599)
+    assert use_cases.claim("bo").task is None
+    clock.advance(2)
+    second = use_cases.claim("bo")
+    assert (second.task.uid, second.claim.agent) == (first.task.uid, "bo")
+
+
+def test_a_renewal_counts_from_now(use_cases, clock):
+    use_cases.create("A")
+    held = use_cases.claim().claim
+    clock.advance(600)
+    assert use_cases.claim(claim_id=held.id).claim.expires_at == held.expires_at + 600
+
+
+def test_the_tools_see_the_plan_and_the_time_of_the_use_cases(use_cases, clock, agent):
+    use_cases.create("A")
+    use_cases.claim("ana")
+    assert agent.data("apm_work", "claim", agent="bo")["task"] is None
+    clock.advance(3_601)
+    assert agent.data("apm_work", "claim", agent="bo")["task"]["title"] == "A"
