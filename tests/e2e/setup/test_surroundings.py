@@ -10,7 +10,7 @@ import pytest
 from tests.support.commands import git
 from tests.support.mcp_client import AGENTPM, task
 
-ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+ASCII = {"LC_ALL": "C", "PYTHONUTF8": ""}
 UTF8 = {"PYTHONUTF8": "1"}
 
 
@@ -23,6 +23,7 @@ def test_accents_in_titles_and_folders_survive_an_ascii_locale(run, tmp_path):
 
 def test_an_argument_in_another_encoding_is_refused_rather_than_damaged(run, agent):
     assert '"caf?" is not in UTF-8' in run("add", os.fsdecode(b"caf\xe9"), env=UTF8, expect=2).stderr
+    assert "is not in ASCII" in run("add", "café", env=ASCII | {"PYTHONUTF8": "0"}, expect=2).stderr
     assert not agent.plan_file.exists()
 
 

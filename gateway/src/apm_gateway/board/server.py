@@ -1,8 +1,6 @@
 """Runs the board on a loopback port until it is told to stop."""
 
-import asyncio
 import os
-import signal
 import socket
 import sys
 import threading
@@ -11,7 +9,6 @@ from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 
 import uvicorn
-from starlette.types import ASGIApp
 
 from apm_errors import ApmError, Code
 from apm_gateway.board.app import build_app
@@ -20,7 +17,9 @@ from apm_gateway.board.plan import BoardPlan
 from apm_gateway.toolkit.call import Gateway
 from apm_gateway.toolkit.naming import settle_name
 from apm_gateway.toolkit.project import Project
+from apm_gateway.web_server import serve_until
 from apm_rpc.client import Connections
+from apm_rpc.stopping import stop_requested
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 7420
@@ -38,31 +37,21 @@ async def serve_board(
     with _listen(port) as listener:
         async with connecting as connections:
             await settle_name(connections, project.root)
-            keys, closing = Keys(), asyncio.Event()
+            keys, closing = (
+                Keys(),
+                stop_requested(),
+            )  # it also ends the open pages' feeds, which have no end
             plan = BoardPlan(Gateway(connections, waits_to_the_end=True), project, file)
-            server = _Server(build_app(plan, keys, closing), closing)
-            # uvicorn raises the signal again when it has stopped, and the services must still be closed after that.
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, server.handle_exit)
+            app = build_app(plan, keys, closing)
+            config = uvicorn.Config(
+                app, ws="none", lifespan="off", log_level="error", proxy_headers=False, timeout_graceful_shutdown=5
+            )
             address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
             print(f"{address}#key={keys.key}", flush=True)
             print("The board is at this address, which holds its key. Press Ctrl+C to stop.", file=sys.stderr)
             if open_browser and _has_a_screen():
                 threading.Thread(target=webbrowser.open, args=[f"{address}#key={keys.ticket}"], daemon=True).start()
-            await server.serve([listener])
-
-
-class _Server(uvicorn.Server):
-    def __init__(self, app: ASGIApp, closing: asyncio.Event) -> None:
-        config = uvicorn.Config(
-            app, ws="none", lifespan="off", log_level="error", proxy_headers=False, timeout_graceful_shutdown=5
-        )
-        super().__init__(config)
-        self._closing = closing
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._closing.set()  # or it would wait for the open pages' feeds, which have no end
-        await super().shutdown(sockets)
+            await serve_until(closing, config, listener)
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -12,7 +12,6 @@ from typer.core import TyperGroup
 
 import apm_gateway.cli.commands
 from apm_errors import ApmError, Code
-from apm_gateway.cli.encoding import leave_ascii_locale
 from apm_gateway.cli.running import EXIT_INTERRUPTED, EXIT_PIPE_CLOSED, fail
 from apm_gateway.setup.variables import drop_unexpanded
 
@@ -29,7 +28,6 @@ _SECTIONS = {
 
 class _Verbs(TyperGroup):
     def main(self, *args: Any, **options: Any) -> Any:
-        leave_ascii_locale()
         if sys.stdin is None:  # it was closed
             sys.stdin = io.TextIOWrapper(io.BytesIO())
         return super().main(*args, **options)

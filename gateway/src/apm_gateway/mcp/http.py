@@ -1,12 +1,11 @@
 """MCP over HTTP, at /mcp/{project}. It keeps no sessions, so any replica can answer any request."""
 
-import asyncio
 import gc
 import logging
 import os
 import socket
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 
 import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -16,6 +15,7 @@ from apm_errors import ApmError, Code
 from apm_gateway.mcp.http_app import HttpApp
 from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.remote import RemoteGateway
+from apm_gateway.web_server import serve_until
 from apm_rpc.addresses import Listener, is_loopback, needs_tokens
 from apm_rpc.client import Connections
 from apm_rpc.memory import give_back_large_blocks
@@ -56,7 +56,8 @@ async def serve_http(
             )
             url = f"{'https' if certificate else 'http'}://{listener.address(listening.getsockname()[1])}"
             async with mcp.run():
-                await _serve_until(stopping, _Server(config), listening, url)
+                log.info("listening", extra={"address": url})
+                await serve_until(stopping, config, listening)
         log.info("stopped")
 
 
@@ -87,16 +88,6 @@ def _freeing_large_requests(app: ASGIApp) -> ASGIApp:
     return answer
 
 
-async def _serve_until(stopping: asyncio.Event, server: uvicorn.Server, listening: socket.socket, url: str) -> None:
-    serving = asyncio.create_task(server.serve([listening]))
-    serving.add_done_callback(lambda _: stopping.set())
-    log.info("listening", extra={"address": url})
-    await stopping.wait()
-    log.info("draining")
-    server.should_exit = True
-    await serving
-
-
 def _bound(listener: Listener) -> socket.socket:
     if listener.port is None:
         raise ApmError(Code.INVALID_ARGUMENT, "--http takes HOST:PORT, like 127.0.0.1:8080.")
@@ -109,9 +100,3 @@ def _bound(listener: Listener) -> socket.socket:
     # Connections inherit this. Without it, a reply that is written in parts waits 40 ms for an acknowledgement.
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listening
-
-
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # with uvicorn's handlers, the SDK would cut the replies that are being streamed

@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Iterator
 
 from apm_errors import ApmError
-from apm_gateway.cli.hints import for_terminal
-from apm_gateway.cli.running import Reply, Tools
-from apm_gateway.setup.checks import Finding
+from apm_gateway.setup.checks import Finding, Tools
 from apm_gateway.setup.checks.mcp import check_clients
 from apm_gateway.setup.checks.outside import check_keys, check_plane, check_services
 from apm_gateway.setup.checks.plan import check_git, check_plan
 from apm_gateway.setup.variables import without_secrets
 from apm_gateway.toolkit.project import Project
+from apm_gateway.toolkit.replies import Reply
 from apm_text import counted
 
 
@@ -27,7 +26,7 @@ async def diagnose(tools: Tools) -> Reply:
     }
     results = await asyncio.gather(*map(_or_its_failure, areas.values()))
     checks = [
-        {"area": area, "status": status, "message": _shown(message), "remedy": _shown(remedy) or None}
+        {"area": area, "status": status, "message": without_secrets(message), "remedy": without_secrets(remedy) or None}
         for area, findings in zip(areas, results, strict=True)
         for status, message, remedy in findings
     ]
@@ -48,7 +47,3 @@ async def _or_its_failure(check: Awaitable[list[Finding]]) -> list[Finding]:
         return [Finding("error", error.message)]
     except OSError as error:
         return [Finding("error", f"Can't look at {error.filename}: {error.strerror}.", "Check its permissions.")]
-
-
-def _shown(text: str) -> str:
-    return without_secrets(for_terminal(text))

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from apm_errors import ApmError, Code, Notice
-from apm_gateway.cli.merge_driver import install_merge_driver
-from apm_gateway.setup import guide, launching, merging, variables
+from apm_gateway.setup import guide, launching, merge_driver, variables
 from apm_gateway.setup.clients import Client
 from apm_gateway.setup.configuration import Configuration
 from apm_gateway.setup.text_files import Edit, TextFile, saving, with_paragraph
@@ -60,7 +59,7 @@ class Initialisation:
         if not self._wishes.dry_run:
             with saving(self._edits.values()):
                 if installs_driver:
-                    install_merge_driver(self._root)
+                    merge_driver.install(self._root)
                 if untracks:
                     with locked(where):
                         untrack(where)
@@ -135,7 +134,7 @@ class Initialisation:
             if wish:
                 self._warn("NOT_A_REPOSITORY", "The merge driver needs git. Run `git init`, then this again.")
             return False
-        is_installed = merging.is_named(self._root) and merging.can_run(self._root)
+        is_installed = merge_driver.is_named(self._root) and merge_driver.can_run(self._root)
         if not is_installed and not self._is_wanted(
             wish, "Add the driver that merges plans in git", "init --merge-driver"
         ):

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from pygments.lexers.data import JsonLexer  # type: ignore[import-untyped]
-from pygments.token import Comment, Punctuation, Whitespace  # type: ignore[import-untyped]
+from pygments.lexers.data import JsonLexer
+from pygments.token import Comment, Punctuation, Whitespace
 
 Span = tuple[int, int]
 

@@ -103,8 +103,8 @@ def merge_driver(
 
 
 async def _install(tools: Tools) -> Reply:
-    from apm_gateway.cli.merge_driver import install_merge_driver
+    from apm_gateway.setup.merge_driver import install
 
-    attributes = install_merge_driver(tools.root, tools.file)
+    attributes = install(tools.root, tools.file)
     message = f"Git now merges the plan by task and field. Commit {attributes}, and run this once in every other clone."
     return {"success": True, "data": {"attributesPath": str(attributes)}, "message": message}

@@ -47,7 +47,8 @@ def _faults(found: Configuration) -> Iterator[Finding]:
     if found.lacking:
         message = f"Without {listing(found.lacking)} in {client.config}, a headless {client.title} lacks the tools."
         yield Finding("warning", message, f"agentpm init --client {client.name}")
-    given = next((entry[key] for key in ("env", "environment") if isinstance(entry.get(key), dict)), {})
+    settings = entry.get("env", entry.get("environment"))
+    given = settings if isinstance(settings, dict) else {}
     if written := [name for name in variables.SECRETS if given.get(name) and not set("${") & set(str(given[name]))]:
         message = f"{client.config} holds the value of {listing(written)}, which a commit would publish."
         yield Finding("warning", message, "Move it to your environment. If it was ever committed, replace it.")

@@ -7,8 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from apm_errors import ApmError, Code
-from apm_gateway.cli.running import Tools
-from apm_gateway.setup.checks import Finding
+from apm_gateway.setup.checks import Finding, Tools
 from apm_gateway.setup.variables import is_reference, value_of
 from apm_rpc.client import ADDRESS_VARIABLES
 from apm_rpc.health import is_serving

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from apm_errors import ApmError, Code
-from apm_gateway.cli.running import Tools
-from apm_gateway.setup import merging, variables
-from apm_gateway.setup.checks import Finding
+from apm_gateway.setup import merge_driver, variables
+from apm_gateway.setup.checks import Finding, Tools
 from apm_gateway.setup.checks.state import check_state
 from apm_gateway.tools.import_files import sources_at
 from apm_text import counted
@@ -36,11 +35,7 @@ async def check_plan(tools: Tools) -> list[Finding]:
     stats, path = reply["data"]["stats"], reply["data"]["tasksPath"]
     findings = [Finding("ok", f"{counted(stats['totalTasks'], 'task')}, {stats['completedTasks']:,} done, in {path}")]
     for warning in reply.get("warnings", ()):
-        if warning["code"] in _DAMAGE:
-            fault = warning["message"].partition(" apm_dependencies")[0]
-            findings.append(Finding("error", fault, "agentpm validate shows more, and agentpm fix mends it."))
-        else:
-            findings.append(Finding("warning", warning["message"]))
+        findings.append(Finding("error" if warning["code"] in _DAMAGE else "warning", warning["message"]))
     if not variables.is_on_a_server():
         location = locate(tools.root, tools.file or "")
         for folder in (location.plan_file.parent, location.state_dir):
@@ -79,8 +74,8 @@ def check_git(root: Path, file: str | None) -> Iterator[Finding]:
 
 def _merge_driver(root: Path, file: str | None) -> Finding:
     remedy = "agentpm merge-driver --install"
-    if not merging.is_named(root, file):
+    if not merge_driver.is_named(root, file):
         return Finding("note", "git merges the plan by lines, so branches that change it may conflict.", remedy)
-    if not merging.can_run(root):
+    if not merge_driver.can_run(root):
         return Finding("warning", ".gitattributes asks for the merge driver, which this clone can't run.", remedy)
     return Finding("ok", "git merges the plan task by task.")

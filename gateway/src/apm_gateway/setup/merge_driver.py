@@ -1,7 +1,6 @@
 """Makes git merge a plan through `agentpm merge-driver`."""
 
 import json
-import os
 import re
 import shlex
 import shutil
@@ -16,7 +15,21 @@ from apm_workspace.layout import DEFAULT_PLAN, inside, locate
 _ATTRIBUTE = "merge=agentpm"
 
 
-def install_merge_driver(root: Path, file: str | None = None) -> Path:
+def is_named(root: Path, file: str | None = None) -> bool:
+    """Whether .gitattributes, which all clones share, asks for the driver."""
+    return (run_git(root, "check-attr", "merge", "--", file or DEFAULT_PLAN) or "").strip().endswith(": agentpm")
+
+
+def can_run(root: Path) -> bool:
+    """Whether this clone's own settings give the driver a program that is there."""
+    try:
+        words = shlex.split((run_git(root, "config", "merge.agentpm.driver") or "").replace("%%", "%"))
+    except ValueError:
+        return False
+    return bool(words and shutil.which(words[0]))
+
+
+def install(root: Path, file: str | None = None) -> Path:
     """Set the driver in this clone's git config, and name the plan in .gitattributes, whose path is returned."""
     checkout = find_checkout(root.resolve())
     if checkout is None:
@@ -54,12 +67,3 @@ def _command() -> str:
 def _pattern(path: str) -> str:
     pattern = re.sub(r"[\\*?\[]|^[!#]", r"\\\g<0>", path if "/" in path else f"/{path}")
     return json.dumps(pattern, ensure_ascii=False) if re.search(r'[\s"]', pattern) else pattern
-
-
-def merge_by_lines(base: Path, ours: Path, theirs: Path) -> None:
-    """Leave in `ours` what git would have without a driver. Left alone, it would look merged and lack their changes."""
-    paths = (os.fspath(each.absolute()) for each in (ours, base, theirs))
-    before = ours.read_bytes()
-    run_git(Path.cwd(), "merge-file", "-L", "ours", "-L", "base", "-L", "theirs", *paths)
-    if ours.read_bytes() == before != (other := theirs.read_bytes()):  # git takes UTF-16 for binary, and does nothing
-        write_atomically(ours, b"<<<<<<< ours\n%b\n=======\n%b\n>>>>>>> theirs\n" % (before, other))
