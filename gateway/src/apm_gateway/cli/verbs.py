@@ -31,6 +31,7 @@ class Job:
     view: View = _show_message
     exit_code: Callable[[Reply], int] = lambda _reply: 0
     owns_stdout: bool = False  # the work writes a document there, which the JSON of a reply would spoil
+    names_commands: bool = False  # in JSON too, where remedies are otherwise tool calls
 
 
 def calling(tool: str, action: str | None = None, view: View = _show_message, /, **arguments: object) -> Job:
@@ -47,6 +48,8 @@ def verb(commands: typer.Typer, name: str | None = None) -> Callable[[Callable[.
                 job = describe(**own)
             except ApmError as error:
                 fail(error, as_json=as_json)
+            if job.names_commands:
+                wording.set(Commands(context))
             reply = run_verb(
                 context, job.work, job.view, project=project, as_json=as_json and not job.owns_stdout, file=file
             )

@@ -20,4 +20,6 @@ def doctor() -> Job:
     from apm_gateway.cli.setup_views import show_diagnosis
     from apm_gateway.setup.diagnosis import diagnose
 
-    return Job(diagnose, show_diagnosis, lambda reply: 0 if reply["data"]["healthy"] else EXIT_FAILED)
+    return Job(
+        diagnose, show_diagnosis, lambda reply: 0 if reply["data"]["healthy"] else EXIT_FAILED, names_commands=True
+    )
