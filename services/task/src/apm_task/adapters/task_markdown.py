@@ -4,12 +4,16 @@ import hashlib
 import re
 from functools import lru_cache
 from pathlib import PurePosixPath
+from typing import Any
 
-from apm_task.domain.plan.task import Note, Task, number_in
+from apm_task.domain.plan.field import Field, Kind
+from apm_task.domain.plan.task import SHOWN_FIELDS, Note, Task, number_in
 from apm_task.domain.work.context import byline
 from apm_text import quote_block, quote_id, quote_inline
 from apm_workspace.layout import ARTIFACTS, PLAN_NAME
 from apm_workspace.task_files import MARKER
+
+_FACTS = [field for field in SHOWN_FIELDS if field.kind is not Kind.TEXT and field.name != "title"]
 
 
 def task_file_name(task: Task, plan: str) -> str:
@@ -41,25 +45,25 @@ def marker_for(plan: str) -> str:
 
 
 def _body(task: Task, level: str) -> list[str]:
-    facts = {
-        "Status": task.status,
-        "Priority": task.priority,
-        "Dependencies": ", ".join(map(quote_id, task.dependencies)) or "none",
-        "Requirements": ", ".join(map(quote_id, task.requirements)),
-        "Complexity": task.complexity and f"{task.complexity}/10",
-        "Plane": task.plane and quote_inline(f"{task.plane.key} {task.plane.url}"),
-    }
+    facts = {field.label: _fact(field, getattr(task, field.name)) for field in _FACTS}
+    facts["Dependencies"] = facts["Dependencies"] or "none"
+    facts["Plane"] = quote_inline(f"{task.plane.key} {task.plane.url}") if task.plane else ""
     lines = [f"- **{name}:** {value}" for name, value in facts.items() if value]
     lines += [f"- {quote_inline(key)}: {quote_inline(value)}" for key, value in task.extra]
     parts = ["\n".join(lines)]
-    for name, text in (
-        ("Description", task.description),
-        ("Details", task.details),
-        ("Test strategy", task.test_strategy),
-    ):
-        if text.strip():
-            parts += [f"{level} {name}", quote_block(text)]
+    for field in SHOWN_FIELDS:
+        if field.kind is Kind.TEXT and (text := getattr(task, field.name)).strip():
+            parts += [f"{level} {field.label}", quote_block(text)]
     return parts + [_note_section(note, level) for note in task.notes]
+
+
+def _fact(field: Field, value: Any) -> str:
+    if not value or field.choices:
+        return value or ""
+    if field.kind is Kind.NUMBER:
+        return f"{value}/{field.limit}"
+    quote = quote_id if field.kind in (Kind.IDS, Kind.TASK_ID) else quote_inline
+    return ", ".join(map(quote, value if isinstance(value, tuple) else [value]))
 
 
 @lru_cache(maxsize=20_000)  # each new note has the whole file written again

@@ -1,6 +1,7 @@
 """The domain's values as messages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -9,14 +10,31 @@ from apm_contracts.task.v1 import change_pb2, task_pb2
 from apm_rpc.remedies import to_remedies, to_warnings
 from apm_task.application.plans import PlanInfo
 from apm_task.domain.edit.changes import ChangeResult
-from apm_task.domain.plan.task import OPEN, Claim, NoteKind, PlaneLink, Priority, Requirement, Status, Task
+from apm_task.domain.plan.field import Field, Kind
+from apm_task.domain.plan.task import (
+    OPEN,
+    PLAIN_FIELDS,
+    SHOWN_FIELDS,
+    Claim,
+    NoteKind,
+    PlaneLink,
+    Requirement,
+    Status,
+    Task,
+)
 from apm_task.domain.work.waiting import WaitingOn
 
-STATUSES = {status: task_pb2.Status.Value(f"STATUS_{status.name}") for status in Status}
-PRIORITIES: dict[Priority | None, task_pb2.Priority.ValueType] = {
-    None: task_pb2.PRIORITY_UNSPECIFIED,
-    **{priority: task_pb2.Priority.Value(f"PRIORITY_{priority.name}") for priority in Priority},
-}
+
+def _numbers(field: Field) -> dict[Any, Any]:
+    enum = task_pb2.Task.DESCRIPTOR.fields_by_name[field.name].enum_type
+    assert enum and field.choices
+    prefix = enum.values[0].name.removesuffix("UNSPECIFIED")
+    return {each: enum.values_by_name[prefix + each.name].number for each in field.choices}
+
+
+NUMBERS = {field.name: _numbers(field) for field in PLAIN_FIELDS if field.choices}  # in the proto's enums
+_PLAIN = [field.name for field in PLAIN_FIELDS]
+ROW_FIELDS = [field.name for field in SHOWN_FIELDS if field.kind is not Kind.TEXT and field.name != "requirements"]
 _NOTE_KINDS = {str(kind): task_pb2.NoteKind.Value(f"NOTE_KIND_{kind.name}") for kind in NoteKind}
 
 
@@ -25,25 +43,20 @@ def info_message(info: PlanInfo) -> common_pb2.PlanInfo:
     return common_pb2.PlanInfo(location=info.location, revision=info.revision, warnings=warnings)
 
 
-def row_message(task: Task, claim: Claim | None = None) -> task_pb2.Task:
-    return task_pb2.Task(
-        id=task.id,
-        uid=task.uid,
-        title=task.title,
-        status=STATUSES[task.status],
-        priority=PRIORITIES[task.priority],
-        dependencies=task.dependencies,
-        complexity=task.complexity,
-        claim=claim_message(claim) if claim and task.status in OPEN else None,
-    )
+def row_message(task: Task, claim: Claim | None = None, names: Iterable[str] = ROW_FIELDS) -> task_pb2.Task:
+    values: dict[str, Any] = {"id": task.id, "uid": task.uid}
+    for name in names:
+        if value := getattr(task, name):
+            values[name] = NUMBERS[name][value] if name in NUMBERS else value
+    if claim and task.status in OPEN:
+        values["claim"] = claim_message(claim)
+    return task_pb2.Task(**values)
 
 
 def task_message(task: Task, claim: Claim | None = None) -> task_pb2.Task:
-    message = row_message(task, claim)
-    message.description, message.details, message.test_strategy = task.description, task.details, task.test_strategy
-    message.origin = task.origin
-    message.requirements.extend(task.requirements)
-    message.subtasks.extend(map(task_message, task.subtasks))
+    message = row_message(task, claim, _PLAIN)
+    if task.subtasks:
+        message.subtasks.extend(map(task_message, task.subtasks))
     for key, text in task.extra:
         message.extra.add(key=key, json=text)
     for note in task.notes:

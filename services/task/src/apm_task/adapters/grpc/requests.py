@@ -7,16 +7,16 @@ from apm_contracts.common.v1 import common_pb2
 from apm_contracts.task.v1 import change_pb2, task_pb2
 from apm_errors import ApmError, Code
 from apm_rpc.caller import current_caller
-from apm_task.adapters.grpc.messages import PRIORITIES, STATUSES
+from apm_task.adapters.grpc.messages import NUMBERS
 from apm_task.application.plans import Write
 from apm_task.application.ports import PlanRef
 from apm_task.domain.edit import changes
 from apm_task.domain.history.entries import Owner
-from apm_task.domain.plan.task import Baseline, PlaneLink, Requirement, Status
+from apm_task.domain.plan.field import Field, Kind
+from apm_task.domain.plan.task import FIELDS, Baseline, PlaneLink, Requirement, Status
 from apm_task.domain.work.readiness import TaskFilter
 
-_STATUSES = {int(number): status for status, number in STATUSES.items()}
-_PRIORITIES = {int(number): priority for priority, number in PRIORITIES.items()}
+_CHOICES = {name: {number: each for each, number in numbers.items()} for name, numbers in NUMBERS.items()}
 
 
 def plan_ref(message: common_pb2.PlanRef) -> PlanRef:
@@ -32,11 +32,11 @@ def write_request(plan: common_pb2.PlanRef, action: str, request_id: str, **opti
 
 
 def status_of(number: int) -> Status | None:
-    return _STATUSES.get(number)
+    return _CHOICES["status"].get(number)
 
 
 def task_filter(priority: int, text: str, status: int = 0) -> TaskFilter:
-    return TaskFilter(status_of(status), _PRIORITIES.get(priority), text)
+    return TaskFilter(status_of(status), _CHOICES["priority"].get(priority), text)
 
 
 def change_of(message: change_pb2.Change) -> changes.Change:
@@ -67,16 +67,18 @@ def precondition_of(message: change_pb2.Precondition) -> changes.Precondition:
 
 
 def _fields(message: change_pb2.TaskFields) -> dict[str, Any]:
-    fields: dict[str, Any] = {field.name: value for field, value in message.ListFields()}
-    if "status" in fields:
-        if message.status not in _STATUSES:
-            raise ApmError(Code.INVALID_ARGUMENT, f"status must be one of {', '.join(STATUSES)}.")
-        fields["status"] = _STATUSES[message.status]
-    if "priority" in fields:
-        fields["priority"] = _PRIORITIES.get(message.priority)
-    if "plane" in fields:
-        fields["plane"] = _link(message.plane)
-    return fields | {name: tuple(fields[name].ids) for name in ("dependencies", "requirements") if name in fields}
+    return {each.name: _value(FIELDS[each.name], value) for each, value in message.ListFields()}
+
+
+def _value(field: Field, value: Any) -> object:
+    if field.choices:
+        if field.default and value not in _CHOICES[field.name]:
+            raise ApmError(Code.INVALID_ARGUMENT, f"{field.key} must be one of {', '.join(field.choices)}.")
+        return _CHOICES[field.name].get(value)
+    if field.kind in (Kind.IDS, Kind.LIST):  # in a wrapper, which tells an empty list from none
+        items = [item for _, items in value.ListFields() for item in items]
+        return tuple(dict.fromkeys(items) if field.kind is Kind.LIST else items)
+    return _link(value) if field.name == "plane" else value
 
 
 def _link(link: task_pb2.PlaneLink) -> PlaneLink | None:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1 import task_service_pb2 as pb
-from apm_task.adapters.grpc.messages import PRIORITIES, STATUSES, row_message, task_message
-from apm_task.domain.plan.task import Claim, Task
+from apm_task.adapters.grpc.messages import NUMBERS, ROW_FIELDS, row_message, task_message
+from apm_task.domain.plan.field import Kind
+from apm_task.domain.plan.task import SHOWN_FIELDS, Claim, Task
 
 _ROW_CHARACTERS = 80  # about what the keys and short fields of a task take in JSON
 
@@ -13,22 +14,27 @@ _ROW_CHARACTERS = 80  # about what the keys and short fields of a task take in J
 class View:
     def __init__(self, view: pb.TaskView.ValueType, *, with_subtasks: bool) -> None:
         self._is_full = view not in (pb.TASK_VIEW_ROW, pb.TASK_VIEW_SUMMARY)
-        self._has_description = view != pb.TASK_VIEW_ROW
+        self._names = [*ROW_FIELDS, "description"] if view == pb.TASK_VIEW_SUMMARY else ROW_FIELDS
+        shown = [field for field in SHOWN_FIELDS if self._is_full or field.name in self._names]
+        self._texts = [field.name for field in shown if field.kind in (Kind.LINE, Kind.TEXT)]
+        self._lists = [field.name for field in shown if field.kind is Kind.LIST]
         self._has_subtasks = with_subtasks or self._is_full
 
     def size(self, task: Task) -> int:
-        size = _ROW_CHARACTERS + len(task.title) + (len(task.description) if self._has_description else 0)
+        size = _ROW_CHARACTERS
+        for name in self._texts:
+            size += len(getattr(task, name))
+        for name in self._lists:
+            size += sum(map(len, getattr(task, name)))
         if self._is_full:
-            size += len(task.details) + len(task.test_strategy) + sum(len(text) for _, text in task.extra)
+            size += sum(len(text) for _, text in task.extra)
             size += sum(len(note.text) + len(note.evidence) for note in task.notes)
         return size + sum(map(self.size, task.subtasks)) if self._has_subtasks else size
 
     def message(self, task: Task, claim: Claim | None = None) -> task_pb2.Task:
         if self._is_full:
             return task_message(task, claim)
-        message = row_message(task, claim)
-        if self._has_description:
-            message.description = task.description
+        message = row_message(task, claim, self._names)
         if self._has_subtasks:
             message.subtasks.extend(map(self.message, task.subtasks))
         return message
@@ -43,8 +49,8 @@ def with_nodes(response: pb.StreamGraphResponse, tasks: list[Task], held: Mappin
                 uid=node.uid,
                 parent_id="" if node is task else task.id,
                 dependencies=node.dependencies,
-                status=STATUSES[node.status],
-                priority=PRIORITIES[node.priority],
+                status=NUMBERS["status"][node.status],
+                priority=NUMBERS["priority"].get(node.priority),
                 complexity=node.complexity,
                 title=node.title[:80],
                 held_by_change=held.get(task.uid),

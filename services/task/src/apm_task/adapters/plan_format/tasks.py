@@ -9,35 +9,31 @@ from msgspec.structs import replace
 from apm_task.adapters.plan_format import values
 from apm_task.adapters.plan_format.json_text import check_nesting, json_text, parse_exactly
 from apm_task.adapters.plan_format.values import count_of, extra_of, id_of, ids_of, text_of
+from apm_task.domain.plan.field import Kind, Stored
 from apm_task.domain.plan.limits import MOST_NESTING
 from apm_task.domain.plan.task import (
+    FIELDS,
+    PLAIN_FIELDS,
     Attempt,
     Baseline,
     Extra,
     Note,
     PlaneLink,
     Priority,
-    Status,
     Task,
     derived_uid,
     number_in,
 )
 
-_TEXT_KEYS = ("title", "description", "details", "testStrategy")
-_KEYS = (
-    "id",
-    "title",
-    "description",
-    "status",
-    "priority",
-    "dependencies",
-    "details",
-    "testStrategy",
-    "subtasks",
-    "apm",
-)
+_TOP = {field.key: field for field in FIELDS.values() if field.stored is not Stored.IN_APM}
+_APM = {field.key: field for field in FIELDS.values() if field.stored is Stored.IN_APM}
+_KEYS = (*_TOP, "apm")
 _SUBTASK_KEYS = tuple(key for key in _KEYS if key != "subtasks")  # a third level is carried along unread
-_APM_KEYS = frozenset({"uid", "requirements", "origin", "complexity", "lastSubtaskId", "notes", "attempts", "plane"})
+_READERS = {field.key: values.reader_of(field) for field in PLAIN_FIELDS}
+# Most values are as we write them, and these let a large plan skip the lenient reading.
+_TEXTS = {key: field.name for key, field in _TOP.items() if field.kind in (Kind.LINE, Kind.TEXT)}
+_CHOICES = {(key, str(each)): each for key, field in _TOP.items() for each in field.choices or ()}
+_WRITTEN = [(key, field.name, field.stored is Stored.ALWAYS) for key, field in _TOP.items()]
 _NOTE_KEYS = ("kind", "at", "author", "text", "commit", "evidence")
 _ATTEMPT_KEYS = ("key", "agent", "ids", "ended")
 _LINK_KEYS = ("workspace", "projectId", "itemId", "key", "url")
@@ -106,45 +102,38 @@ def _read_subtasks(parent: Task, entries: list[dict[str, Any]]) -> tuple[Task, .
 
 def _read(stored: dict[str, Any], task_id: str, keys: tuple[str, ...]) -> Task:
     depth = _TASK_DEPTH if keys is _KEYS else SUBTASK_DEPTH
-    status = values.status_of(stored.get("status"))
-    priority = values.priority_of(stored.get("priority"))
-    # A value that we can only approximate is written back as it was, until someone sets that field.
-    approximated = [key for key in _TEXT_KEYS if isinstance(stored.get(key), list | dict)]
-    if status is None:
-        approximated.append("status")
-    if priority is None and not values.is_blank(stored.get("priority")):
-        approximated.append("priority")
-        priority = values.nearest_priority(stored["priority"])
+    read: dict[str, Any] = {"id": task_id, "title": ""}
+    extra = []
+    for key, value in stored.items():
+        if type(value) is str and key in _TEXTS:
+            read[_TEXTS[key]] = value
+        elif type(value) is str and (key, value) in _CHOICES:
+            read[_TOP[key].name] = _CHOICES[key, value]
+        elif key not in keys:
+            extra.append((key, json_text(value, depth)))
+        elif key not in ("id", "subtasks", "apm"):
+            read[_TOP[key].name], is_exact = _READERS[key](value)
+            if not is_exact:  # it is written back as it was, until someone sets that field
+                extra.append((key, json_text(value, depth)))
     apm = object_of(stored.get("apm"), "apm")
-    title = text_of(stored.get("title"))
-    return Task(
-        id=task_id,
-        uid=text_of(apm.get("uid")) or derived_uid(task_id, title),
-        title=title,
-        description=text_of(stored.get("description")),
-        status=status or Status.DEFERRED,
-        priority=priority or (Priority.MEDIUM if keys is _KEYS else None),
-        dependencies=ids_of(stored["dependencies"]) if stored.get("dependencies") not in (None, []) else (),
-        details=text_of(stored.get("details")),
-        test_strategy=text_of(stored.get("testStrategy")),
-        extra=extra_of(stored, set(keys).difference(approximated) if approximated else keys, depth),
-        key_order=values.unusual_order(tuple(stored), keys),
-        **(_read_apm(apm, depth + 1) if apm.keys() - {"uid"} else {}),
-    )
+    read["uid"] = text_of(apm.get("uid")) or derived_uid(task_id, read["title"])
+    if apm.keys() - {"uid"}:
+        for key, value in apm.items():
+            if key in _APM and key != "uid":
+                read[_APM[key].name] = _READERS[key](value)[0] if key in _READERS else _read_own(key, value, depth + 2)
+        read["apm_extra"] = extra_of(apm, _APM, depth + 1)
+    if keys is _KEYS:
+        read["priority"] = read.get("priority") or Priority.MEDIUM
+    return Task(**read, extra=tuple(extra), key_order=values.unusual_order(tuple(stored), keys))
 
 
-def _read_apm(apm: dict[str, Any], depth: int) -> dict[str, Any]:
-    link = object_of(apm.get("plane"), "apm.plane")
-    return {
-        "requirements": ids_of(apm.get("requirements")),
-        "origin": text_of(apm.get("origin")),
-        "complexity": min(count_of(apm.get("complexity")), 10),
-        "last_subtask": count_of(apm.get("lastSubtaskId")),
-        "notes": tuple(_read_note(note, depth + 2) for note in list_of(apm.get("notes"), "apm.notes")),
-        "attempts": tuple(_read_attempt(each, depth + 2) for each in list_of(apm.get("attempts"), "apm.attempts")),
-        "plane": _read_link(link, depth + 1) if link else None,
-        "apm_extra": extra_of(apm, _APM_KEYS, depth),
-    }
+def _read_own(key: str, value: object, depth: int) -> object:
+    if key == "plane":
+        return _read_link(link, depth) if (link := object_of(value, "apm.plane")) else None
+    if key == "lastSubtaskId":
+        return count_of(value)
+    read = {"notes": _read_note, "attempts": _read_attempt}[key]
+    return tuple(read(each, depth + 1) for each in list_of(value, f"apm.{key}"))
 
 
 def _read_note(value: object, depth: int) -> Note:
@@ -174,33 +163,25 @@ def _read_link(stored: dict[str, Any], depth: int) -> PlaneLink:
 
 
 def task_object(task: Task, *, top_level: bool = True) -> dict[str, Any]:
-    stored: dict[str, Any] = {
-        "id": task.id,
-        "title": task.title,
-        "description": task.description,
-        "status": task.status,
-    }
-    if task.priority:
-        stored["priority"] = task.priority
-    stored |= {"dependencies": task.dependencies, "details": task.details, "testStrategy": task.test_strategy}
+    extra = raw(task.extra) if task.extra else {}
+    stored = {key: value for key, name, always in _WRITTEN if (value := getattr(task, name)) or always or key in extra}
     if top_level:
         stored["subtasks"] = list(map(_subtask_object, task.subtasks))
-    highest = max((number_in(subtask.id.rpartition(".")[2]) for subtask in task.subtasks), default=0)
-    apm = {
-        "uid": task.uid,
-        "requirements": task.requirements,
-        "origin": task.origin,
-        "complexity": task.complexity,
-        "lastSubtaskId": task.last_subtask if task.last_subtask > highest else 0,
-        "notes": _objects(task.notes, _NOTE_KEYS),
-        "attempts": _objects(task.attempts, _ATTEMPT_KEYS),
-        "plane": task.plane and _link_object(task.plane),
-    }
-    extra = raw(task.extra)
+    else:
+        del stored["subtasks"]
+    apm = {key: value for key, field in _APM.items() if (value := getattr(task, field.name))}
+    if task.last_subtask and any(number_in(each.id.rpartition(".")[2]) >= task.last_subtask for each in task.subtasks):
+        del apm["lastSubtaskId"]
+    if task.notes:
+        apm["notes"] = _objects(task.notes, _NOTE_KEYS)
+    if task.attempts:
+        apm["attempts"] = _objects(task.attempts, _ATTEMPT_KEYS)
+    if task.plane:
+        apm["plane"] = _link_object(task.plane)
     # As a subtask it carried a third level, which must not take the place of the subtasks that it has now.
     if top_level and "subtasks" in extra and parse_exactly(third_level := extra.pop("subtasks")):
         extra[values.free_key(task.extra, "originalSubtasks")] = third_level
-    return in_order(stored | extra | {"apm": filled(apm) | raw(task.apm_extra)}, task.key_order)
+    return in_order(stored | extra | {"apm": apm | raw(task.apm_extra)}, task.key_order)
 
 
 def _objects(records: Iterable[Note | Attempt], keys: tuple[str, ...]) -> list[object]:

@@ -1,31 +1,34 @@
 """The values of a stored task, in all the ways that people and other tools write them."""
 
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache, partial
 from itertools import count
 from typing import Any
 
 import msgspec
 
 from apm_task.adapters.plan_format.json_text import json_text
-from apm_task.domain.plan.task import Extra, Priority, Status, number_in
+from apm_task.domain.plan.field import Field, Kind
+from apm_task.domain.plan.task import FIELDS, PLAIN_FIELDS, Extra, Priority, Status, number_in
 from apm_text import letters
 
 _STATUS_WORDS = {
-    Status.PENDING: "pending todo open new backlog notstarted",
-    Status.IN_PROGRESS: "inprogress doing started active wip",
-    Status.REVIEW: "review inreview needsreview",
-    Status.DONE: "done completed complete finished closed",
-    Status.DEFERRED: "deferred onhold postponed",
-    Status.CANCELLED: "cancelled canceled wontdo wontfix",
+    Status.PENDING: "todo open new backlog notstarted",
+    Status.IN_PROGRESS: "doing started active wip",
+    Status.REVIEW: "inreview needsreview",
+    Status.DONE: "completed complete finished closed",
+    Status.DEFERRED: "onhold postponed",
+    Status.CANCELLED: "canceled wontdo wontfix",
 }
-_STATUSES = {word: status for status, words in _STATUS_WORDS.items() for word in words.split()}
-_PRIORITIES = {"high": Priority.HIGH, "medium": Priority.MEDIUM, "normal": Priority.MEDIUM, "low": Priority.LOW}
+_WORDS = {field.name: {letters(each): each for each in field.choices} for field in PLAIN_FIELDS if field.choices}
+_WORDS["status"] |= {word: status for status, words in _STATUS_WORDS.items() for word in words.split()}
+_WORDS["priority"]["normal"] = Priority.MEDIUM
 # These say more than ours can, so the stored word is kept.
-_NEAREST_PRIORITIES = {
-    **dict.fromkeys(["critical", "urgent", "highest", "p0", "p1"], Priority.HIGH),
-    **dict.fromkeys(["lowest", "minor", "p3", "p4"], Priority.LOW),
+_NEAREST = {
+    **{("priority", word): Priority.HIGH for word in ("critical", "urgent", "highest", "p0", "p1")},
+    **{("priority", word): Priority.LOW for word in ("lowest", "minor", "p3", "p4")},
 }
+_UNKNOWN = {"status": Status.DEFERRED, "priority": Priority.MEDIUM}
 
 
 def is_blank(value: object) -> bool:
@@ -34,15 +37,8 @@ def is_blank(value: object) -> bool:
 
 def status_of(value: object) -> Status | None:
     """Give None for a word that we don't know."""
-    return Status.PENDING if is_blank(value) else _STATUSES.get(letters(text_of(value)))
-
-
-def priority_of(value: object) -> Priority | None:
-    return _PRIORITIES.get(letters(text_of(value)))
-
-
-def nearest_priority(value: object) -> Priority:
-    return priority_of(value) or _NEAREST_PRIORITIES.get(letters(text_of(value)), Priority.MEDIUM)
+    status, is_known = _choice(FIELDS["status"], value)
+    return status if is_known else None
 
 
 def text_of(value: object) -> str:
@@ -61,12 +57,38 @@ def id_of(value: object) -> str:
 def ids_of(value: object) -> tuple[str, ...]:
     """Read a list of ids, any of which may itself be "1,2"."""
     items = value if isinstance(value, list) else [value]
+    if all(type(item) is str and item.isalnum() for item in items):  # as nearly all are
+        return tuple(dict.fromkeys(items))
     ids = (id_of(item.get("id", item) if isinstance(item, dict) else item) for item in items)
     return tuple(dict.fromkeys(part.strip() for each in ids for part in each.split(",") if part.strip()))
 
 
 def count_of(value: object) -> int:
-    return number_in(id_of(value))
+    return number_in(str(value) if type(value) is int else id_of(value))
+
+
+def reader_of(field: Field) -> Callable[[Any], tuple[Any, bool]]:
+    """Give what reads a plain field, and tells whether the result says all that the stored value does."""
+    readers: dict[Kind, Callable[[Any], tuple[Any, bool]]] = {
+        Kind.CHOICE: partial(_choice, field),
+        Kind.IDS: lambda stored: (ids_of(stored), True),
+        Kind.LIST: _texts,
+        Kind.NUMBER: lambda stored: (number := min(count_of(stored), field.limit), stored in (None, number)),
+        Kind.TASK_ID: lambda stored: (id_of(stored), not isinstance(stored, list | dict)),
+    }
+    return readers.get(field.kind, lambda stored: (text_of(stored), not isinstance(stored, list | dict)))
+
+
+def _choice(field: Field, stored: object) -> tuple[Any, bool]:
+    if is_blank(stored):
+        return field.default, True
+    found = _WORDS[field.name].get(word := letters(text_of(stored)))
+    return found or _NEAREST.get((field.name, word)) or _UNKNOWN.get(field.name, field.default), bool(found)
+
+
+def _texts(stored: object) -> tuple[tuple[str, ...], bool]:
+    items = [] if is_blank(stored) else stored if isinstance(stored, list) else [stored]
+    return tuple(dict.fromkeys(map(text_of, items))), all(isinstance(item, str) for item in items)
 
 
 def with_known_spellings(stored: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.edit.twins import twin_notices
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.requirements import RequirementEditor
-from apm_task.domain.plan.task import Task, id_order, new_uid
+from apm_task.domain.plan.task import REFERENCES, Task, id_order, new_uid
 from apm_task.domain.work import claims
 from apm_task.domain.work.progress import placement_notices, status_notices
 from apm_task.domain.work.readiness import unmet
@@ -191,6 +191,9 @@ class _Batch:
         if "dependencies" in values:
             ids = (self._dependency_id(task, name) for name in values["dependencies"])
             values["dependencies"] = tuple(dict.fromkeys(filter(None, ids)))
+        for name in values.keys() & REFERENCES:
+            if values[name] not in ("", getattr(task, name)):
+                values[name] = self._task(values[name]).id
         updated = with_fields(task, values)
         if updated != task:
             self._plan.put(updated)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from msgspec.structs import replace
 
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Priority, Task
+from apm_task.domain.plan.task import REFERENCES, Priority, Task, nodes_of, with_references
 
 
 def add(plan: Plan, task: Task, parent: Task | None) -> Task:
@@ -42,6 +42,7 @@ def move(plan: Plan, task: Task, parent: Task | None) -> Task:
     moved = add(plan, replace(task, priority=priority, last_subtask=0), parent)
     if task.id in plan.missing_ids:
         rewrite_edges(plan, {task.id: moved.id})
+    _redirect_references(plan, {task.id: moved.id})
     return plan.get(task.uid)
 
 
@@ -58,7 +59,14 @@ def renumber(plan: Plan, task: Task) -> dict[str, str]:
     plan.put(replace(task, id=task_id, subtasks=subtasks))
     new_ids[task.id] = task_id
     rewrite_edges(plan, {old: new for old, new in new_ids.items() if old in plan.missing_ids})
+    _redirect_references(plan, new_ids)
     return new_ids
+
+
+def _redirect_references(plan: Plan, new_ids: Mapping[str, str]) -> None:
+    freed = {old: new for old, new in new_ids.items() if not plan.by_id(old)}
+    for uid in [node.uid for name in REFERENCES for node in nodes_of(plan.tasks) if getattr(node, name) in freed]:
+        plan.put(with_references(plan.get(uid), lambda old: freed.get(old, old)))
 
 
 def renumber_repeat(plan: Plan, task: Task) -> None:

@@ -4,29 +4,23 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code
 from apm_task.domain.edit.changes import Fields, Precondition
-from apm_task.domain.plan.limits import check_text
+from apm_task.domain.plan.field import Stored
+from apm_task.domain.plan.limits import check_field
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import PlaneLink, Task, without_key
-
-_TEXTS = ("title", "description", "details", "test_strategy", "origin")
-
-
-def stored_name(attribute: str) -> str:
-    return "testStrategy" if attribute == "test_strategy" else attribute
+from apm_task.domain.plan.task import FIELDS, PlaneLink, Task, without_key
 
 
 def with_fields(task: Task, fields: Fields) -> Task:
     values, extra = dict(fields), task.extra
     for name, value in fields.items():
-        if name in _TEXTS:
-            check_text(stored_name(name), value)
-        extra = without_key(extra, stored_name(name)) if name in (*_TEXTS[:4], "status", "priority") else extra
+        field = FIELDS[name]
+        check_field(field, value, field.key)
+        if field.stored is not Stored.IN_APM:  # a stored value that we couldn't read gives way
+            extra = without_key(extra, field.key)
     if "title" in values:
         values["title"] = values["title"].strip()
         if not values["title"]:
             raise ApmError(Code.INVALID_ARGUMENT, "A task needs a title. Give one that is not blank.")
-    if not 0 <= values.get("complexity", 0) <= 10:
-        raise ApmError(Code.INVALID_ARGUMENT, f"complexity must be from 1 to 10, not {values['complexity']}.")
     if task.plane and values.get("plane"):
         values["plane"] = _keeping_unknown_keys(task.plane, values["plane"])
     return replace(task, extra=extra, **values)
@@ -45,7 +39,7 @@ def check_precondition(plan: Plan, expected: Precondition) -> None:
     wanted = dict(expected.fields)
     if task.plane and wanted.get("plane"):
         wanted["plane"] = _keeping_unknown_keys(task.plane, wanted["plane"])
-    differing = [stored_name(name) for name, value in wanted.items() if getattr(task, name) != value]
+    differing = [FIELDS[name].key for name, value in wanted.items() if getattr(task, name) != value]
     if expected.subtask_uids not in (None, tuple(subtask.uid for subtask in task.subtasks)):
         differing.append("subtasks")
     if expected.unclaimed and plan.claim_on(plan.top(task)):

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 
 from apm_errors import listing
-from apm_task.domain.edit.setting import stored_name
 from apm_task.domain.plan.delta import Delta
-from apm_task.domain.plan.task import Task
+from apm_task.domain.plan.task import FIELDS, Task
 from apm_text import counted, shorten
 
 REWIND = "rewind"
@@ -17,18 +16,7 @@ ACCEPT = "accept"
 MOST_ENTRIES = 1_000
 MOST_BYTES = 32 << 20
 
-_NAMED_FIELDS = (
-    "title",
-    "description",
-    "details",
-    "test_strategy",
-    "priority",
-    "dependencies",
-    "requirements",
-    "notes",
-    "complexity",
-    "plane",
-)
+_NAMED = [field for field in FIELDS.values() if field.label and field.name != "status"]
 
 
 class Owner(Struct, frozen=True, omit_defaults=True):
@@ -72,7 +60,7 @@ def _phrases(before: Task | None, after: Task | None) -> Iterator[str]:
         if task := before or after:
             yield f'{"added" if after else "removed"} {task.id} "{shorten(task.title, 60)}"'
         return
-    changed = [stored_name(name) for name in _NAMED_FIELDS if getattr(before, name) != getattr(after, name)]
+    changed = [field.key for field in _NAMED if getattr(before, field.name) != getattr(after, field.name)]
     if before.id != after.id:
         yield f"{before.id} became {after.id}"
     if before.status is not after.status:

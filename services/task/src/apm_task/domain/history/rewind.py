@@ -13,23 +13,17 @@ from msgspec.structs import replace
 from apm_task.domain.history.entries import REWIND, UNDO, Entry, entry_for, undone_by
 from apm_task.domain.history.settling import accepted_by
 from apm_task.domain.history.timeline import Step, Timeline
-from apm_task.domain.merge.three_way import (
-    EXTRA_FIELDS,
-    SET_FIELDS,
-    SINGLE_FIELDS,
-    Clash,
-    merge_header,
-    merge_members,
-    merge_task,
-)
+from apm_task.domain.merge.three_way import Clash, merge_header, merge_members, merge_task
 from apm_task.domain.plan.delta import Delta, Edit
+from apm_task.domain.plan.field import Merge
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import OPEN, Header, Note, Status, Task, id_order
+from apm_task.domain.plan.task import FIELDS, OPEN, Header, Note, Status, Task, id_order
 
 T = TypeVar("T")
 Steps = Sequence[Step[Task | None]]
 
 _OUTSIDE = "outside AgentPM"
+_RESTORED = (*(name for name, field in FIELDS.items() if field.merge is not Merge.NEVER), "extra", "apm_extra")
 _CLOSED = (Status.REVIEW, Status.DONE, Status.CANCELLED)
 
 
@@ -141,7 +135,7 @@ def _restored(steps: Steps, latest: Task | None, present: Task | None) -> Task |
     if latest is None:  # it may have left by hand, and come back the same way
         return None if any(before and not after for before, after in steps) else present
     values: dict[str, Any] = {}
-    for name in (*SINGLE_FIELDS, *SET_FIELDS, *EXTRA_FIELDS):
+    for name in _RESTORED:
         value = getattr(present, name)
         if any(_moves_away(*step, name, value) for step in steps):
             values[name] = getattr(latest, name)

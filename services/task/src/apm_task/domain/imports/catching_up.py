@@ -13,12 +13,11 @@ from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.limits import check_task_texts
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Attempt, Note, Status, Task
+from apm_task.domain.plan.task import SHOWN_FIELDS, TOP_FIELDS, Attempt, Note, Status, Task
 from apm_task.domain.work import claims
 
 _PROGRESS = (Status.PENDING, Status.IN_PROGRESS, Status.DEFERRED, Status.REVIEW, Status.CANCELLED, Status.DONE)
-_SYNCED = ("title", "description", "details", "test_strategy", "priority", "dependencies", "status")
-_EDITABLE = (*_SYNCED[:-1], "requirements", "complexity")
+_EDITABLE = [field.name for field in SHOWN_FIELDS if field.name != "status"]
 
 
 class CatchingUp:
@@ -58,7 +57,7 @@ class CatchingUp:
         taken = {name: getattr(copy, name) for name in differing if not self._earlier[task.uid, name]}
         task = with_fields(task, {name: value for name, value in taken.items() if value or name != "title"})
         # Beside other values, the copy's baselines would make the next sync overwrite an edit made in Plane.
-        agrees = all(getattr(task, name) == getattr(copy, name) for name in _SYNCED)
+        agrees = all(getattr(task, field.name) == getattr(copy, field.name) for field in TOP_FIELDS)
         return replace(task, plane=copy.plane) if agrees and copy.plane else task
 
     @cached_property

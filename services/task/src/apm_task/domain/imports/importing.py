@@ -13,13 +13,16 @@ from apm_errors import Notice, again, invalid
 from apm_task.domain.imports.catching_up import CatchingUp
 from apm_task.domain.imports.source import AGENTPM, SPEC_KIT, Source, identified, notice_of
 from apm_task.domain.plan.delta import Edit
+from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.limits import check_requirement_texts, check_task_count, check_task_texts
 from apm_task.domain.plan.pairing import REQUIREMENT_CLUES, pair_up
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import OPEN, Header, Status, Task, number_in
+from apm_task.domain.plan.task import OPEN, TOP_FIELDS, Header, Status, Task, number_in, with_references
 from apm_task.domain.work.claims import attempt_of
 
 _USABLE_ID = re.compile(r"\w[\w-]{0,63}")
+# Ids mean other tasks here than in the source, and a source may have no priorities.
+_GIST = [each.name for each in TOP_FIELDS if each.kind not in (Kind.IDS, Kind.TASK_ID) and each.name != "priority"]
 
 
 class Imported(Struct):
@@ -234,7 +237,7 @@ class _Addition:
     def _new(self, task: Task, siblings: dict[str, str]) -> Task:
         check_task_texts(task)
         return replace(
-            task,
+            with_references(task, lambda name: self._target(name, siblings)),
             id=self._ids[task.uid],
             dependencies=tuple(dict.fromkeys(self._target(name, siblings) for name in task.dependencies)),
             requirements=tuple(self._requirement_ids.get(name, name) for name in task.requirements),
@@ -308,8 +311,4 @@ class _Addition:
             given = replace(given, details=held.details)
         if self._is_copy and (given.priority, self._new(given, {}).dependencies) != (held.priority, held.dependencies):
             return True
-        return _gist(given) != _gist(held)
-
-
-def _gist(task: Task) -> tuple[object, ...]:
-    return task.title, task.description, task.status, task.details, task.test_strategy
+        return any(getattr(given, name) != getattr(held, name) for name in _GIST)

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from apm_graph.waits import event_tangles, task_of
 from apm_task.domain.merge.sides import Place, Side, assembled
 from apm_task.domain.merge.three_way import Clash, merge_fields, merge_members, same_content
+from apm_task.domain.plan.field import Merge
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Task
+from apm_task.domain.plan.task import PLAIN_FIELDS, Task
 
 # For a task that both sides added, as by importing one file. Its status is none that a side can have, since there is no
 # telling whether one finished the task or the other reopened it.
@@ -63,14 +64,9 @@ class Outcome:
         if was.notes not in (first.notes, second.notes) and all(note.at for note in notes):
             notes = tuple(sorted(notes, key=lambda note: note.at))
         ranks = {key: rank for rank, (key, _) in enumerate(neutral.extra)}
-        return replace(
-            merged,
-            dependencies=neutral.dependencies,
-            requirements=neutral.requirements,
-            notes=notes,
-            extra=tuple(sorted(merged.extra, key=lambda field: ranks.get(field[0], 0))),
-            key_order=neutral.key_order,
-        )
+        extra = tuple(sorted(merged.extra, key=lambda field: ranks.get(field[0], 0)))
+        lists = {field.name: getattr(neutral, field.name) for field in PLAIN_FIELDS if field.merge is Merge.MEMBERS}
+        return replace(merged, notes=notes, extra=extra, key_order=neutral.key_order, **lists)
 
     def _place(self, uid: str) -> Place:
         was, mine, other = self._base.places.get(uid), self._ours.places[uid], self._theirs.places[uid]

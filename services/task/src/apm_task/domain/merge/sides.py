@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from apm_task.domain.plan.task import Counters, Header, Task, derived_uid, number_in
+from apm_task.domain.plan.task import Counters, Header, Task, derived_uid, number_in, with_references
 
 DANGLING = "\0"  # goes before the name in an edge that no task answers to
 
@@ -33,17 +33,21 @@ class Side:
         uids = {node.uid: node.uid for node, _ in found}
         uids |= base.retitled([node for node, _ in found]) if base else {}
         uids_by_id = {node.id: uids[node.uid] for node, _ in reversed(found)}
+
+        def uid_of(name: str) -> str:
+            return uids_by_id.get(name) or DANGLING + name
+
         for node, task in found:
             uid = uids[node.uid]
             self.ids[uid] = node.id
             name = node.id.removeprefix(task.id) if node.id.startswith(f"{task.id}.") else node.id
             self.places[uid] = Place("" if node is task else uids[task.uid], name)
             self.nodes[uid] = replace(
-                node,
+                with_references(node, uid_of),
                 id="",
                 uid=uid,
                 subtasks=(),
-                dependencies=tuple(uids_by_id.get(name) or DANGLING + name for name in node.dependencies),
+                dependencies=tuple(map(uid_of, node.dependencies)),
                 requirements=tuple((cited or {}).get(name, name) for name in node.requirements),
             )
 
@@ -65,9 +69,12 @@ class Side:
 def assembled(nodes: Mapping[str, Task], places: Mapping[str, Place], ids: Mapping[str, str]) -> list[Task]:
     """Put nodes together again as tasks, in the order of `places`."""
 
+    def id_of(uid: str) -> str:
+        return uid[1:] if uid.startswith(DANGLING) else ids.get(uid, "")
+
     def named(uid: str) -> Task:
-        needs = (each[1:] if each.startswith(DANGLING) else ids.get(each) for each in nodes[uid].dependencies)
-        return replace(nodes[uid], id=ids[uid], dependencies=tuple(dict.fromkeys(filter(None, needs))))
+        needs = dict.fromkeys(filter(None, map(id_of, nodes[uid].dependencies)))
+        return replace(with_references(nodes[uid], id_of), id=ids[uid], dependencies=tuple(needs))
 
     subtasks: dict[str, list[Task]] = {uid: [] for uid, place in places.items() if not place.parent}
     for uid, place in places.items():

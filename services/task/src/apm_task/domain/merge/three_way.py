@@ -5,27 +5,15 @@ from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from apm_task.domain.edit.setting import stored_name
-from apm_task.domain.plan.task import Baseline, Extra, Header, PlaneLink, Requirement, Task
+from apm_task.domain.plan.field import Field, Merge
+from apm_task.domain.plan.task import FIELDS, TOP_FIELDS, Baseline, Extra, Header, PlaneLink, Requirement, Task
 
 T = TypeVar("T")
 Member = TypeVar("Member", bound=Hashable)
 
-SINGLE_FIELDS = (
-    "id",
-    "title",
-    "description",
-    "status",
-    "priority",
-    "details",
-    "test_strategy",
-    "origin",
-    "complexity",
-    "plane",
-)
-SET_FIELDS = ("dependencies", "requirements", "notes", "attempts")
-EXTRA_FIELDS = ("extra", "apm_extra")
-_APPROXIMATED = frozenset({"title", "description", "details", "testStrategy", "status", "priority"})
+_WHOLE = [field for field in FIELDS.values() if field.merge is Merge.WHOLE and field.name != "plane"]
+_MEMBERS = [name for name, field in FIELDS.items() if field.merge is Merge.MEMBERS]
+_APPROXIMATED = {field.key for field in TOP_FIELDS}
 
 
 class Clash(NamedTuple):
@@ -108,15 +96,14 @@ def merge_fields(base: Task, ours: Task, theirs: Task, subject: str, clashes: li
     values: dict[str, Any] = {"last_subtask": max(ours.last_subtask, theirs.last_subtask)}
     stand_ins: dict[str, str | None] = {}
     winners: dict[str, Task] = {}  # of the fields that the sides disagree on
-    for name in SINGLE_FIELDS:
-        key = stored_name(name)
-        was, mine, other = (_stored_value(side, name) for side in sides)
-        if mine != other and name != "plane":
-            winners[key] = theirs if mine == was else ours
+    for field in _WHOLE:
+        was, mine, other = (_stored_value(side, field) for side in sides)
+        if mine != other:
+            winners[field.key] = theirs if mine == was else ours
             if was not in (mine, other):
-                clashes.append(Clash(subject, key, mine[1] or mine[0], other[1] or other[0]))
-            values[name], stand_ins[key] = _stored_value(winners[key], name)
-    for name in SET_FIELDS:
+                clashes.append(Clash(subject, field.key, mine[1] or mine[0], other[1] or other[0]))
+            values[field.name], stand_ins[field.key] = other if mine == was else mine
+    for name in _MEMBERS:
         values[name] = merge_members(*(getattr(side, name) for side in sides))
     was_extra, my_extra, other_extra = (
         tuple(field for field in side.extra if field[0] not in stand_ins or field[0] not in _APPROXIMATED)
@@ -132,10 +119,10 @@ def merge_fields(base: Task, ours: Task, theirs: Task, subject: str, clashes: li
     )
 
 
-def _stored_value(task: Task, name: str) -> tuple[Any, str | None]:
+def _stored_value(task: Task, field: Field) -> tuple[Any, str | None]:
     """Give a field, with the text that the file has for it if we could only approximate that. The two go together."""
-    key = stored_name(name)
-    return getattr(task, name), dict(task.extra).get(key) if task.extra and key in _APPROXIMATED else None
+    is_approximated = task.extra and field.key in _APPROXIMATED
+    return getattr(task, field.name), dict(task.extra).get(field.key) if is_approximated else None
 
 
 def _merge_link(

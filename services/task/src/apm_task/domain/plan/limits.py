@@ -1,7 +1,10 @@
 """How large a plan may be."""
 
+from typing import Any
+
 from apm_errors import ApmError, Code
-from apm_task.domain.plan.task import Requirement, Task
+from apm_task.domain.plan.field import Field, Kind
+from apm_task.domain.plan.task import SHOWN_FIELDS, Requirement, Task
 from apm_text import shorten
 
 MOST_TASKS = 100_000
@@ -26,18 +29,28 @@ def check_plan_size(size: int) -> None:
         raise ApmError(Code.LIMIT_EXCEEDED, message, limit=MOST_PLAN_BYTES)
 
 
-def check_text(name: str, text: str) -> None:
-    if len(text) > MOST_TEXT_BYTES // 4 and len(text.encode()) > MOST_TEXT_BYTES:
-        message = f"{name} is over the limit of 1 MB. Put the text in a file of the project, and name that file."
-        raise ApmError(Code.LIMIT_EXCEEDED, message, limit=MOST_TEXT_BYTES)
+def check_text(name: str, text: str, limit: int = MOST_TEXT_BYTES) -> None:
+    if len(text) > limit // 4 and len(text.encode()) > limit:
+        most = "1 MB" if limit == MOST_TEXT_BYTES else f"{limit:,} bytes"
+        message = f"{name} is over the limit of {most}. Put the text in a file of the project, and name that file."
+        raise ApmError(Code.LIMIT_EXCEEDED, message, limit=limit)
+
+
+def check_field(field: Field, value: Any, name: str) -> None:
+    if field.kind in (Kind.LINE, Kind.TEXT, Kind.LIST):
+        check_text(name, "\n".join(value) if field.kind is Kind.LIST else value, field.limit or MOST_TEXT_BYTES)
+    elif field.kind is Kind.NUMBER and not 0 <= value <= field.limit:
+        raise ApmError(Code.INVALID_ARGUMENT, f"{name} must be from 1 to {field.limit}, not {value}.")
 
 
 def check_task_texts(task: Task) -> None:
     """Hold a task that comes whole, as in an import, to what an edit could have set."""
-    texts = {"title": task.title, "description": task.description, "details": task.details}
-    notes = (("note", text) for note in task.notes for text in (note.text, note.commit, note.evidence))
-    for name, text in (*texts.items(), ("test strategy", task.test_strategy), *notes):
-        check_text(f"The {name} of task {shorten(task.id, 80)}", text)
+    whose = f"of task {shorten(task.id, 80)}"
+    for field in SHOWN_FIELDS:
+        if value := getattr(task, field.name):
+            check_field(field, value, f"The {field.label.lower()} {whose}")
+    for text in (text for note in task.notes for text in (note.text, note.commit, note.evidence)):
+        check_text(f"The note {whose}", text)
 
 
 def check_requirement_texts(requirement: Requirement) -> None:

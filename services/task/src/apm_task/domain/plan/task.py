@@ -1,11 +1,17 @@
 """What a plan is made of. Everything here is immutable, so a value can be shared and kept as it was."""
 
+import dataclasses
 import hashlib
 import uuid
-from enum import StrEnum
+from collections.abc import Callable, Iterable, Iterator
+from enum import EnumType, StrEnum
+from typing import Annotated, get_args
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from apm_task.domain.plan.field import Field, Kind, Merge, Stored
+
+Texts = tuple[str, ...]
 Extra = tuple[tuple[str, str], ...]
 """Fields that we don't know, as keys and JSON texts. One under a known key is a stored value that we couldn't read."""
 
@@ -80,28 +86,33 @@ class PlaneLink(Struct, frozen=True):
 
 
 class Task(Struct, frozen=True, omit_defaults=True, gc=False):
-    """A top-level task or a subtask."""
+    """A top-level task or a subtask. Its annotations are the table of fields, in the plan file's order.
 
-    id: str
-    uid: str
-    title: str
-    description: str = ""
-    status: Status = Status.PENDING
-    priority: Priority | None = None  # only a subtask may have none
-    dependencies: tuple[str, ...] = ()
-    details: str = ""
-    test_strategy: str = ""
-    subtasks: tuple["Task", ...] = ()
-    requirements: tuple[str, ...] = ()
-    notes: tuple[Note, ...] = ()
-    origin: str = ""
-    complexity: int = 0
-    plane: PlaneLink | None = None
-    last_subtask: int = 0  # the highest subtask number ever given
+    Only a subtask may have no priority.
+    """
+
+    id: Annotated[str, Field("id", Kind.OWN, Merge.WHOLE, stored=Stored.ALWAYS)]
+    uid: Annotated[str, Field("uid", Kind.OWN, Merge.NEVER, stored=Stored.IN_APM)]
+    title: Annotated[str, Field("title", Kind.LINE, Merge.WHOLE, "Title", Stored.ALWAYS)]
+    description: Annotated[str, Field("description", Kind.TEXT, Merge.WHOLE, "Description", Stored.ALWAYS)] = ""
+    status: Annotated[Status, Field("status", Kind.CHOICE, Merge.WHOLE, "Status")] = Status.PENDING
+    priority: Annotated[Priority | None, Field("priority", Kind.CHOICE, Merge.WHOLE, "Priority")] = None
+    dependencies: Annotated[Texts, Field("dependencies", Kind.IDS, Merge.MEMBERS, "Dependencies", Stored.ALWAYS)] = ()
+    details: Annotated[str, Field("details", Kind.TEXT, Merge.WHOLE, "Details", Stored.ALWAYS)] = ""
+    test_strategy: Annotated[str, Field("testStrategy", Kind.TEXT, Merge.WHOLE, "Test strategy", Stored.ALWAYS)] = ""
+    subtasks: Annotated[tuple["Task", ...], Field("subtasks", Kind.OWN, Merge.NEVER, stored=Stored.ALWAYS)] = ()
+    requirements: Annotated[Texts, Field("requirements", Kind.IDS, Merge.MEMBERS, "Requirements", Stored.IN_APM)] = ()
+    origin: Annotated[str, Field("origin", Kind.LINE, Merge.WHOLE, stored=Stored.IN_APM)] = ""
+    complexity: Annotated[int, Field("complexity", Kind.NUMBER, Merge.WHOLE, "Complexity", Stored.IN_APM, 10)] = 0
+    # The highest subtask number ever given.
+    last_subtask: Annotated[int, Field("lastSubtaskId", Kind.OWN, Merge.NEVER, stored=Stored.IN_APM)] = 0
+    notes: Annotated[tuple[Note, ...], Field("notes", Kind.OWN, Merge.MEMBERS, "Notes", Stored.IN_APM)] = ()
+    attempts: Annotated[tuple[Attempt, ...], Field("attempts", Kind.OWN, Merge.MEMBERS, stored=Stored.IN_APM)] = ()
+    plane: Annotated[PlaneLink | None, Field("plane", Kind.OWN, Merge.WHOLE, "Plane", Stored.IN_APM)] = None
+
     extra: Extra = ()
     apm_extra: Extra = ()
-    key_order: tuple[str, ...] = ()  # as it was stored, if that is not the usual order
-    attempts: tuple[Attempt, ...] = ()
+    key_order: Texts = ()  # as it was stored, if that is not the usual order
 
     @property
     def open_attempt(self) -> Attempt | None:
@@ -111,6 +122,36 @@ class Task(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def with_subtasks(self) -> tuple["Task", ...]:
         return (self, *self.subtasks)
+
+
+def _enum_in(hint: object) -> type[StrEnum] | None:
+    return (
+        hint
+        if isinstance(hint, EnumType) and issubclass(hint, StrEnum)
+        else next(filter(None, map(_enum_in, get_args(hint))), None)
+    )
+
+
+FIELDS = {
+    each.name: dataclasses.replace(row, name=each.name, default=each.default, choices=_enum_in(each.type))
+    for each in structs.fields(Task)
+    for row in get_args(each.type)
+    if isinstance(row, Field)
+}
+PLAIN_FIELDS = [field for field in FIELDS.values() if field.kind is not Kind.OWN]
+SHOWN_FIELDS = [field for field in PLAIN_FIELDS if field.label]
+TOP_FIELDS = [field for field in PLAIN_FIELDS if field.stored is not Stored.IN_APM]
+REFERENCES = [field.name for field in PLAIN_FIELDS if field.kind is Kind.TASK_ID]
+
+
+def with_references(task: Task, renamed: Callable[[str], str]) -> Task:
+    new = {name: renamed(old) for name in REFERENCES if (old := getattr(task, name))}
+    return structs.replace(task, **new) if new else task
+
+
+def nodes_of(tasks: Iterable[Task | None]) -> Iterator[Task]:
+    """Give each task that is there, followed by its subtasks."""
+    return (node for task in tasks if task for node in (task, *task.subtasks))
 
 
 class Requirement(Struct, frozen=True):

@@ -9,8 +9,9 @@ from itertools import accumulate
 
 from msgspec import Struct
 
+from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Note, NoteKind, Status, Task
+from apm_task.domain.plan.task import SHOWN_FIELDS, Note, NoteKind, Status, Task
 from apm_task.domain.work.readiness import next_subtask, unmet
 from apm_text import quote_block, quote_id, quote_inline, shorten
 
@@ -19,6 +20,8 @@ _LEAST_PER_ENTRY = 120
 _MOST_ENTRIES = 200
 _CUT = "[…cut; the task itself has the rest]"
 _LEGEND = "Quoted text comes from the plan. Only the rest is AgentPM speaking."
+_HEADINGS = {field.name: field.label for field in SHOWN_FIELDS if field.kind is Kind.TEXT} | {"description": ""}
+_SAID_OTHERWISE = {*_HEADINGS, "title", "status", "priority", "dependencies", "requirements", "complexity"}
 
 _Entry = tuple[str, str]  # a line of Markdown, and the user's text below it
 
@@ -36,9 +39,7 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
     cited = {name for node in family for name in node.requirements}
     notes = sorted(((node, note) for node in family for note in node.notes), key=lambda each: each[1].at)
     sections: dict[str, list[_Entry]] = {
-        "": [("", task.description)],
-        "Details": [("", task.details)],
-        "Test strategy": [("", task.test_strategy)],
+        **{heading: [("", getattr(task, name))] for name, heading in _HEADINGS.items()},
         "Part of": [(_label(parent), parent.description)] if parent else [],
         "Subtasks": [_subtask_entry(each) for each in task.subtasks],
         "Requirements": [
@@ -55,6 +56,9 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
 
 def _heading(plan: Plan, task: Task) -> str:
     facts = [f"Status: {task.status}", f"Priority: {task.priority or plan.top(task).priority}"]
+    for field in SHOWN_FIELDS:
+        if field.name not in _SAID_OTHERWISE and (value := getattr(task, field.name)):
+            facts.append(f"{field.label}: {_title(', '.join(value) if isinstance(value, tuple) else str(value))}")
     if task.plane:
         facts.append(f"Plane: {_title(f'{task.plane.key} {task.plane.url}')}")
     if waiting := unmet(plan, task):
@@ -79,7 +83,7 @@ def _label(task: Task) -> str:
 
 def _subtask_entry(subtask: Task) -> _Entry:
     after = f", after {_ids(subtask.dependencies)}" if subtask.dependencies else ""
-    texts = (subtask.description, subtask.details, subtask.test_strategy)
+    texts = (getattr(subtask, name) for name in _HEADINGS)
     is_over = subtask.status in (Status.DONE, Status.CANCELLED)
     return _label(subtask) + after, "" if is_over else "\n".join(
         text for text in texts if text not in ("", subtask.title)
