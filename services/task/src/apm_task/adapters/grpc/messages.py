@@ -27,9 +27,9 @@ from apm_task.domain.work.waiting import WaitingOn
 
 def _numbers(field: Field) -> dict[Any, Any]:
     enum = task_pb2.Task.DESCRIPTOR.fields_by_name[field.name].enum_type
-    assert enum and field.choices
+    assert enum
     prefix = enum.values[0].name.removesuffix("UNSPECIFIED")
-    return {each: enum.values_by_name[prefix + each.name].number for each in field.choices}
+    return {each: enum.values_by_name[prefix + each.name].number for each in field.choices or ()}
 
 
 NUMBERS = {field.name: _numbers(field) for field in PLAIN_FIELDS if field.choices}  # in the proto's enums

@@ -56,7 +56,7 @@ def id_of(value: object) -> str:
 
 def ids_of(value: object) -> tuple[str, ...]:
     """Read a list of ids, any of which may itself be "1,2"."""
-    items = value if isinstance(value, list) else [value]
+    items: list[Any] = value if isinstance(value, list) else [value]
     if all(type(item) is str and item.isalnum() for item in items):  # as nearly all are
         return tuple(dict.fromkeys(items))
     ids = (id_of(item.get("id", item) if isinstance(item, dict) else item) for item in items)

@@ -95,7 +95,7 @@ class Task(Struct, frozen=True, omit_defaults=True, gc=False):
     uid: Annotated[str, Field("uid", Kind.OWN, Merge.NEVER, stored=Stored.IN_APM)]
     title: Annotated[str, Field("title", Kind.LINE, Merge.WHOLE, "Title", Stored.ALWAYS)]
     description: Annotated[str, Field("description", Kind.TEXT, Merge.WHOLE, "Description", Stored.ALWAYS)] = ""
-    status: Annotated[Status, Field("status", Kind.CHOICE, Merge.WHOLE, "Status")] = Status.PENDING
+    status: Annotated[Status, Field("status", Kind.CHOICE, Merge.WHOLE, "Status", Stored.ALWAYS)] = Status.PENDING
     priority: Annotated[Priority | None, Field("priority", Kind.CHOICE, Merge.WHOLE, "Priority")] = None
     dependencies: Annotated[Texts, Field("dependencies", Kind.IDS, Merge.MEMBERS, "Dependencies", Stored.ALWAYS)] = ()
     details: Annotated[str, Field("details", Kind.TEXT, Merge.WHOLE, "Details", Stored.ALWAYS)] = ""
@@ -125,11 +125,9 @@ class Task(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 def _enum_in(hint: object) -> type[StrEnum] | None:
-    return (
-        hint
-        if isinstance(hint, EnumType) and issubclass(hint, StrEnum)
-        else next(filter(None, map(_enum_in, get_args(hint))), None)
-    )
+    if isinstance(hint, EnumType) and issubclass(hint, StrEnum):
+        return hint
+    return next(filter(None, map(_enum_in, get_args(hint))), None)
 
 
 FIELDS = {
