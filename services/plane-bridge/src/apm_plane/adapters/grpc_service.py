@@ -34,7 +34,8 @@ def _streamed(response: Callable[..., R]) -> Callable[[Method[R]], Callable[...,
 
     def decorate(method: Method[R]) -> Callable[..., AsyncIterator[R]]:
         async def rpc(self: "PlaneServicer", request: Any, _context: object) -> AsyncIterator[R]:
-            directory = self._open(request)
+            needs_slug = response is not pb.WhoAmIResponse
+            directory = self._workspaces.open(request.slug, getattr(request, "key", ""), needs_slug=needs_slug)
             work = asyncio.create_task(method(self, request, directory))
             try:
                 async for progress in _progress_of(directory, work):
@@ -51,11 +52,6 @@ def _streamed(response: Callable[..., R]) -> Callable[[Method[R]], Callable[...,
 class PlaneServicer:
     def __init__(self, workspaces: Workspaces) -> None:
         self._workspaces = workspaces
-
-    def _open(self, request: Any) -> Directory:
-        if hasattr(request, "key"):
-            return self._workspaces.open_at(request.slug, request.key)[0]
-        return self._workspaces.open(request.slug, needs_slug=not isinstance(request, pb.WhoAmIRequest))
 
     @_streamed(pb.WhoAmIResponse)
     async def WhoAmI(self, _request: pb.WhoAmIRequest, directory: Directory) -> pb.WhoAmIResponse:
@@ -110,7 +106,7 @@ class PlaneServicer:
     async def GetIssueImages(
         self, request: pb.GetIssueImagesRequest, _context: object
     ) -> AsyncIterator[pb.GetIssueImagesResponse]:
-        directory, target = self._workspaces.open_at(request.slug, request.key)
+        directory, target = self._workspaces.open(request.slug, request.key), parse_address(request.key).target
         finding = asyncio.create_task(reading.find_item(directory, target))
         async for progress in _progress_of(directory, finding):
             yield pb.GetIssueImagesResponse(progress=progress)

@@ -4,6 +4,8 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
@@ -24,6 +26,7 @@ from apm_plane.application.sync.importing import import_item
 from apm_plane.application.sync.ports import Progress
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.application.sync.watching import Watch
+from apm_plane.domain.keys import parse_address
 from apm_plane.domain.sync import edges, states
 from apm_plane.domain.sync.fields import FIELDS, Side
 from apm_rpc.client import Connections
@@ -37,24 +40,20 @@ _WATCH_RESERVE = 20  # of Plane's usual 60 requests a minute
 _REPORT_SECONDS = 0.3
 
 
+@dataclass
 class SyncServicer:
-    def __init__(
-        self, workspaces: Workspaces, connections: Connections, operations: Operations, leases: SyncLeases
-    ) -> None:
-        self._workspaces = workspaces
-        self._connections = connections
-        self._operations = operations
-        self._leases = leases
+    _workspaces: Workspaces
+    _connections: Connections
+    _operations: Operations
+    _leases: SyncLeases
 
     async def PreviewSync(self, request: pb.PreviewSyncRequest, _context: object) -> pb.PreviewSyncResponse:
-        directory, scope = self._workspaces.open(request.slug), _scope(request.scope)
-        operation = await self._start(_PREVIEW, request, directory, lambda ports: synchronise(ports, scope))
-        return pb.PreviewSyncResponse(operation=operation)
+        work = partial(synchronise, scope=_scope(request.scope))
+        return pb.PreviewSyncResponse(operation=await self._start(_PREVIEW, request, work))
 
     async def ApplySync(self, request: pb.ApplySyncRequest, _context: object) -> pb.ApplySyncResponse:
-        directory, scope = self._workspaces.open(request.slug), _scope(request.scope)
-        operation = await self._start("plane-sync", request, directory, lambda ports: synchronise(ports, scope))
-        return pb.ApplySyncResponse(operation=operation)
+        work = partial(synchronise, scope=_scope(request.scope))
+        return pb.ApplySyncResponse(operation=await self._start("plane-sync", request, work))
 
     async def WatchSync(self, request: pb.WatchSyncRequest, _context: object) -> AsyncIterator[pb.WatchSyncResponse]:
         watch = Watch(_scope(request.scope), request.pause_seconds)
@@ -71,42 +70,30 @@ class SyncServicer:
             await asyncio.sleep(watch.pause_seconds)
 
     async def LinkTask(self, request: pb.LinkTaskRequest, _context: object) -> pb.LinkTaskResponse:
-        directory, target = self._workspaces.open_at(request.slug, request.key)
         keep = _keep(request.keep, "") if request.keep else {}
-        operation = await self._start(
-            "plane-link", request, directory, lambda ports: linking.link(ports, request.id, target, keep)
-        )
-        return pb.LinkTaskResponse(operation=operation)
+        work = partial(linking.link, task_id=request.id, target=parse_address(request.key).target, keep=keep)
+        return pb.LinkTaskResponse(operation=await self._start("plane-link", request, work))
 
     async def UnlinkTask(self, request: pb.UnlinkTaskRequest, _context: object) -> pb.UnlinkTaskResponse:
-        directory, target = self._open_maybe_at(request.slug, request.key)
-        operation = await self._start(
-            "plane-unlink", request, directory, lambda ports: linking.unlink(ports, request.id, target)
-        )
-        return pb.UnlinkTaskResponse(operation=operation)
+        work = partial(linking.unlink, task_id=request.id, key=request.key)
+        return pb.UnlinkTaskResponse(operation=await self._start("plane-unlink", request, work))
 
     async def ImportItem(self, request: pb.ImportItemRequest, _context: object) -> pb.ImportItemResponse:
-        directory, target = self._workspaces.open_at(request.slug, request.key)
-        operation = await self._start("plane-import", request, directory, lambda ports: import_item(ports, target))
-        return pb.ImportItemResponse(operation=operation)
+        work = partial(import_item, target=parse_address(request.key).target)
+        return pb.ImportItemResponse(operation=await self._start("plane-import", request, work))
 
     async def ResolveConflicts(
         self, request: pb.ResolveConflictsRequest, _context: object
     ) -> pb.ResolveConflictsResponse:
-        directory, target = self._open_maybe_at(request.slug, request.key)
-        keep = _keep(request.keep, request.field)
-        operation = await self._start(
-            "plane-resolution", request, directory, lambda ports: linking.resolve(ports, request.id, target, keep)
-        )
-        return pb.ResolveConflictsResponse(operation=operation)
+        work = partial(linking.resolve, task_id=request.id, key=request.key, keep=_keep(request.keep, request.field))
+        return pb.ResolveConflictsResponse(operation=await self._start("plane-resolution", request, work))
 
     async def GetOperation(self, request: pb.GetOperationRequest, _context: object) -> pb.GetOperationResponse:
         return pb.GetOperationResponse(operation=await self._operations.get(request.query))
 
-    def _open_maybe_at(self, slug: str, key: str) -> tuple[Directory, linking.Target | None]:
-        return self._workspaces.open_at(slug, key) if key else (self._workspaces.open(slug), None)
+    async def _start(self, kind: str, request: Any, work: Work) -> Operation:
+        directory = self._workspaces.open(request.slug, getattr(request, "key", ""))
 
-    async def _start(self, kind: str, request: Any, directory: Directory, work: Work) -> Operation:
         async def run(operation: Run) -> pb.SyncResult:
             latest = (0.0, "Starting")
 

@@ -2,13 +2,14 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 from apm_errors import ApmError
 from apm_plane.adapters import plane_json
 from apm_plane.adapters.http_session import Query, Session
-from apm_plane.domain.errors import PlaneCode
+from apm_plane.domain.errors import PlaneCode, ignoring
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import (
     STATE_GROUPS,
@@ -33,17 +34,13 @@ _DOCUMENTED_PAGE = 100
 class PlaneClient:
     def __init__(self, session: Session, slug: str, web_url: str, reserve: int = 0) -> None:
         self._session = session
-        self._slug = slug
+        self.slug = slug
         self._web_url = web_url
         self._reserve = reserve
         self._workspace = f"/api/v1/workspaces/{quote(slug, safe='')}"
 
-    @property
-    def slug(self) -> str:
-        return self._slug
-
     def item_url(self, key: str) -> str:
-        return f"{self._web_url}/{quote(self._slug)}/browse/{quote(key)}/"
+        return f"{self._web_url}/{quote(self.slug)}/browse/{quote(key)}/"
 
     def seconds_to_wait(self) -> float:
         return self._session.rate_limiter.seconds_to_wait()
@@ -88,13 +85,9 @@ class PlaneClient:
 
     async def item_by_external_id(self, project_id: str, source: str, external_id: str) -> Item | None:
         query = {"external_source": source, "external_id": external_id}
-        try:
-            with _expecting():
-                return plane_json.item(await self._json("GET", f"{self._project(project_id)}/{_ITEMS}/", query))
-        except ApmError as error:
-            if error.code == PlaneCode.ISSUE_NOT_FOUND:
-                return None
-            raise
+        with ignoring(PlaneCode.ISSUE_NOT_FOUND), _expecting():
+            return plane_json.item(await self._json("GET", f"{self._project(project_id)}/{_ITEMS}/", query))
+        return None
 
     def item_pages(
         self, project_id: str, fields: Sequence[str], order_by: str = "sequence_id", per_page: int = 1000
@@ -132,9 +125,7 @@ class PlaneClient:
 
     async def download(self, ref: ItemRef, asset_id: str, max_bytes: int) -> bytes:
         # The documented route for assets answers 500. This one redirects to any asset of the project.
-        def located(path: str) -> Awaitable[Any]:
-            return self._session.send("GET", path, reserve=self._reserve)
-
+        located = partial(self._session.send, "GET", reserve=self._reserve)
         response = await self._routed(f"{self._item(ref)}/attachments/{asset_id}/", located)
         if not response.next_request:
             raise ApmError(PlaneCode.PLANE_BAD_ANSWER, "Plane did not say where the file is. Open it in Plane.")
@@ -190,11 +181,10 @@ class PlaneClient:
     async def _routed(self, path: str, send: Callable[[str], Awaitable[T]]) -> T:
         """Send to `work-items` or, on a server that is older than that name, to `issues`."""
         usual = self._session.items_route
-        try:
+        if _ITEMS not in path:
+            return await send(path)
+        with ignoring(PlaneCode.PLANE_ROUTE_NOT_FOUND):
             return await send(_named(path, usual))
-        except ApmError as error:
-            if error.code != PlaneCode.PLANE_ROUTE_NOT_FOUND or _ITEMS not in path:
-                raise
         other = "issues" if usual == "work-items" else "work-items"
         answer = await send(_named(path, other))
         self._session.items_route = other

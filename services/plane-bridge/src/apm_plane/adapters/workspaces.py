@@ -13,8 +13,7 @@ from apm_plane.adapters.plane_client import PlaneClient
 from apm_plane.adapters.settings import Credentials, Settings, read_settings
 from apm_plane.application.cache import Cache
 from apm_plane.application.directory import Directory
-from apm_plane.domain.keys import Key, parse_address
-from apm_plane.domain.model import ItemRef
+from apm_plane.domain.keys import parse_address
 from apm_rpc.caller import current_caller
 from apm_text import shorten
 
@@ -28,11 +27,14 @@ class Workspaces:
     def settings(self) -> Settings:
         return read_settings()
 
-    def open(self, slug: str = "", *, reserve: int = 0, needs_slug: bool = True) -> Directory:
-        """Begin one call, with the caller's key if they brought one. It leaves `reserve` of the rate limit."""
+    def open(self, slug: str = "", key: str = "", *, reserve: int = 0, needs_slug: bool = True) -> Directory:
+        """Begin one call, with the caller's key if they brought one. It leaves `reserve` of the rate limit.
+
+        `key` is that of the item that the call is about, or its URL, which names the workspace.
+        """
         settings = self.settings
         credentials = settings.credentials(current_caller.get())
-        slug = slug.strip() or settings.workspace
+        slug = (key and self._slug_in(key, slug.strip())) or slug.strip() or settings.workspace
         if not slug and needs_slug:
             message = "No workspace is named, and PLANE_WORKSPACE is not set."
             raise ApmError(Code.INVALID_ARGUMENT, message, again("name one", slug=YOURS), missing=["slug"])
@@ -45,16 +47,14 @@ class Workspaces:
         session, cache = self._sessions[credentials]
         return Directory(PlaneClient(session, slug, settings.known_web_url or settings.base_url, reserve), cache)
 
-    def open_at(self, slug: str, key: str) -> tuple[Directory, Key | ItemRef]:
-        """Begin a call about one item, whose URL may name the workspace."""
-        address = parse_address(key)
-        if slug and address.slug and slug.strip() != address.slug:
+    def _slug_in(self, key: str, slug: str) -> str:
+        address, web_url = parse_address(key), self.settings.known_web_url
+        if slug and address.slug and slug != address.slug:
             message = f"That URL is in the workspace {address.slug!r}, not {slug!r}."
             raise ApmError(Code.INVALID_ARGUMENT, message, again("use the URL's", slug=None), argument="slug")
-        web_url = self.settings.known_web_url
         if address.host and web_url and address.host != urlsplit(web_url).hostname:
             raise invalid("key", f"is a URL on {address.host}, and this Plane is at {web_url}. Write it like ACME-130.")
-        return self.open(slug or address.slug), address.target
+        return address.slug
 
     async def aclose(self) -> None:
         if self._client:

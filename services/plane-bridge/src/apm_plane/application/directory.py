@@ -2,13 +2,14 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Coroutine, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from apm_errors import YOURS, ApmError, Code, again, remedy
 from apm_plane.application.cache import Cache
 from apm_plane.application.ports import Plane
 from apm_plane.domain import names
-from apm_plane.domain.errors import PlaneCode
+from apm_plane.domain.errors import PlaneCode, ignoring
 from apm_plane.domain.model import Label, Project, State, User
 
 T = TypeVar("T")
@@ -31,11 +32,8 @@ class Directory:
         return await self._cache.get("api", self.plane.api_version, self._began) if version == "unknown" else version
 
     async def projects(self, fresh: bool = False) -> list[Project]:
-        try:
+        with ignoring(Code.PERMISSION_DENIED):
             return await self._cached("projects", self.plane.projects, fresh)
-        except ApmError as error:
-            if error.code != Code.PERMISSION_DENIED:
-                raise
         message = (
             f"Plane has no workspace {self.plane.slug!r}, or the key's user is not in it. "
             "Its name, which PLANE_WORKSPACE sets, is the first part of the path in Plane's web address."
@@ -58,36 +56,28 @@ class Directory:
 
     async def project(self, name: str, fresh: bool = False) -> Project:
         """Find a project whose items the user can reach."""
-
-        async def find(fresh: bool) -> Project:
-            project = names.PROJECT.pick(name, await self.projects(fresh), f"the workspace {self.plane.slug}")
-            if not project.joined:
-                message = f"The key's user is not a member of {project.identifier}. Join it in Plane, then try again."
-                raise ApmError(PlaneCode.NOT_A_MEMBER, message)
-            if project.archived:
-                message = f"{project.identifier} is archived, which hides its items. Restore it in Plane to use them."
-                raise ApmError(PlaneCode.PROJECT_ARCHIVED, message)
-            return project
-
-        return await _refreshing_once(find, fresh)
+        place = f"the workspace {self.plane.slug}"
+        project = await _pick(names.PROJECT, name, self.projects, place, fresh)
+        if not project.joined or project.archived:  # which may have changed since it was cached
+            project = await _pick(names.PROJECT, name, self.projects, place, fresh=True)
+        if not project.joined:
+            message = f"The key's user is not a member of {project.identifier}. Join it in Plane, then try again."
+            raise ApmError(PlaneCode.NOT_A_MEMBER, message)
+        if project.archived:
+            message = f"{project.identifier} is archived, which hides its items. Restore it in Plane to use them."
+            raise ApmError(PlaneCode.PROJECT_ARCHIVED, message)
+        return project
 
     async def state(self, project: Project, name: str, fresh: bool = False) -> State:
-        async def find(fresh: bool) -> State:
-            return names.STATE.pick(name, await self.states(project, fresh), project.identifier)
-
-        return await _refreshing_once(find, fresh)
+        return await _pick(names.STATE, name, partial(self.states, project), project.identifier, fresh)
 
     async def label(self, project: Project, name: str, fresh: bool = False) -> Label:
-        async def find(fresh: bool) -> Label:
-            return names.LABEL.pick(name, await self.labels(project, fresh), project.identifier)
-
-        return await _refreshing_once(find, fresh)
+        return await _pick(names.LABEL, name, partial(self.labels, project), project.identifier, fresh)
 
     async def member(self, project: Project, name: str, fresh: bool = False) -> User:
-        async def find(fresh: bool) -> User:
-            return names.MEMBER.pick(name, await self.members(project, fresh), project.identifier)
-
-        return await self.me() if is_me(name) else await _refreshing_once(find, fresh)
+        if is_me(name):
+            return await self.me()
+        return await _pick(names.MEMBER, name, partial(self.members, project), project.identifier, fresh)
 
     async def assignee(self, project: Project, name: str, fresh: bool = False) -> User:
         """Find a member, refusing one whom Plane is known to drop."""
@@ -144,12 +134,9 @@ class Directory:
 
     async def _everyone(self, fresh: bool) -> list[User]:
         async def fetch() -> list[User]:
-            try:
+            with ignoring(Code.PERMISSION_DENIED, PlaneCode.PLANE_ROUTE_NOT_FOUND):
                 return await self.plane.workspace_members()
-            except ApmError as error:
-                if error.code in (Code.PERMISSION_DENIED, PlaneCode.PLANE_ROUTE_NOT_FOUND):
-                    return []  # guests may not ask, and older servers can't be asked
-                raise
+            return []  # guests may not ask, and older servers can't be asked
 
         return await self._cached("everyone", fetch, fresh)
 
@@ -167,21 +154,9 @@ def is_me(name: str) -> bool:
     return name.strip().lower() in ("me", "@me")
 
 
-async def _refreshing_once(find: Callable[[bool], Awaitable[T]], fresh: bool) -> T:
-    try:
-        return await find(fresh)
-    except ApmError as error:
-        if fresh or error.code not in _MISSES:
-            raise
-    return await find(True)
-
-
-_MISSES = {
-    PlaneCode.AMBIGUOUS_NAME,
-    PlaneCode.LABEL_NOT_FOUND,
-    PlaneCode.MEMBER_NOT_FOUND,
-    PlaneCode.NOT_A_MEMBER,
-    PlaneCode.PROJECT_ARCHIVED,
-    PlaneCode.PROJECT_NOT_FOUND,
-    PlaneCode.STATE_NOT_FOUND,
-}
+async def _pick(
+    kind: names.Kind[T], name: str, fetch: Callable[[bool], Awaitable[list[T]]], place: str, fresh: bool
+) -> T:
+    with ignoring(kind.missing, PlaneCode.AMBIGUOUS_NAME):
+        return kind.pick(name, await fetch(fresh), place)
+    return kind.pick(name, await fetch(True), place)

@@ -25,8 +25,7 @@ class Plane(Protocol):
     may or may not have happened is OUTCOME_UNKNOWN, and is never repeated here.
     """
 
-    @property
-    def slug(self) -> str: ...
+    slug: str
 
     def item_url(self, key: str) -> str: ...
 

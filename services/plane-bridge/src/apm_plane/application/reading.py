@@ -9,7 +9,7 @@ from datetime import datetime
 from apm_errors import ApmError, remedy
 from apm_plane.application.directory import Directory
 from apm_plane.application.views import people_names
-from apm_plane.domain.errors import PlaneCode
+from apm_plane.domain.errors import PlaneCode, ignoring
 from apm_plane.domain.html_reading import Image, read_html
 from apm_plane.domain.image_types import MAX_IMAGE_BYTES, ImageType, image_type
 from apm_plane.domain.keys import Key
@@ -33,12 +33,9 @@ class Download:
 
 async def find_item(directory: Directory, target: Key | ItemRef) -> NamedItem:
     project = target.identifier if isinstance(target, Key) else target.project_id
-    try:
+    with ignoring(PlaneCode.ISSUE_NOT_FOUND):
         async with directory.explaining(project):
             return await directory.plane.item(target)
-    except ApmError as error:
-        if error.code != PlaneCode.ISSUE_NOT_FOUND:
-            raise
     raise await _why_missing(directory, project, target)
 
 

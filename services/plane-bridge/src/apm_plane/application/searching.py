@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from apm_errors import ApmError, Code, Notice, invalid
+from apm_errors import Notice, invalid
 from apm_plane.application.directory import Directory, is_me
 from apm_plane.application.views import IssueView, name_items, people_names, view_of
-from apm_plane.domain.errors import PlaneCode
+from apm_plane.domain.errors import NO_ACCESS, ignoring
 from apm_plane.domain.html_reading import read_html
 from apm_plane.domain.model import STATE_GROUPS, Item, Project
 from apm_plane.domain.query import Query
@@ -15,7 +15,6 @@ from apm_plane.domain.query import Query
 MAX_RESULTS = 200
 _DATES = ("start_date", "target_date", "created_at", "updated_at")
 _ROW_FIELDS = ("sequence_id", "name", "priority", "state", "assignees", "labels", *_DATES)
-_OUT_OF_REACH = {PlaneCode.NOT_A_MEMBER, PlaneCode.PROJECT_NOT_FOUND, Code.PERMISSION_DENIED}
 _MAX_CONCURRENT_PROJECTS = 4
 
 
@@ -66,14 +65,11 @@ async def _matches_everywhere(
     semaphore = asyncio.Semaphore(_MAX_CONCURRENT_PROJECTS)
 
     async def scan(project: Project) -> list[tuple[Project, Item]]:
-        try:
+        with ignoring(*NO_ACCESS):
             async with semaphore:
                 return [(project, item) for item in await _matches_in(directory, project, search)]
-        except ApmError as error:
-            if error.code not in _OUT_OF_REACH:
-                raise
-            warnings.append(Notice("PROJECT_SKIPPED", f"{project.identifier} was skipped: the user can't read it now."))
-            return []
+        warnings.append(Notice("PROJECT_SKIPPED", f"{project.identifier} was skipped: the user can't read it now."))
+        return []
 
     joined = [project for project in await directory.projects() if project.joined and not project.archived]
     scans = [asyncio.create_task(scan(project)) for project in joined]

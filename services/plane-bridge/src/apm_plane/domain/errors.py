@@ -1,6 +1,10 @@
 """The failures that only the Plane bridge has."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
+
+from apm_errors import ApmError, Code
 
 
 class PlaneCode(StrEnum):
@@ -20,3 +24,16 @@ class PlaneCode(StrEnum):
     STATE_NOT_FOUND = "STATE_NOT_FOUND"
     VALUES_DROPPED = "VALUES_DROPPED"
     WORKSPACE_NOT_FOUND = "WORKSPACE_NOT_FOUND"
+
+
+NO_ACCESS = (Code.PERMISSION_DENIED, PlaneCode.PROJECT_NOT_FOUND, PlaneCode.NOT_A_MEMBER, PlaneCode.PROJECT_ARCHIVED)
+
+
+@contextmanager
+def ignoring(*codes: str) -> Iterator[None]:
+    """Like `suppress`, by an error's code."""
+    try:
+        yield
+    except ApmError as error:
+        if error.code not in codes:
+            raise

@@ -8,9 +8,9 @@ from datetime import datetime
 from apm_errors import ApmError, Code
 from apm_plane.application.reading import find_item
 from apm_plane.application.sync.context import Ports, Scope
-from apm_plane.application.sync.matching import ITEM_FIELDS, NO_ACCESS
+from apm_plane.application.sync.matching import ITEM_FIELDS
 from apm_plane.application.sync.syncing import Outcome, synchronise
-from apm_plane.domain.errors import PlaneCode
+from apm_plane.domain.errors import NO_ACCESS, PlaneCode, ignoring
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import Item, ItemRef, Project, Relations
 from apm_plane.domain.sync.edges import NO_EDGES
@@ -52,7 +52,8 @@ class _Family:
         self.tasks = {task.link.item_id: task for task in tasks.values() if task.link}  # by item
         self.relations: dict[tuple[str, datetime], Relations] = {}
         self._ports, self._plan = ports, tasks
-        self._projects: dict[str, Project | None] = {}
+        self._projects: dict[str, Project] = {}
+        self._tried: set[str] = set()  # the projects of blockers, which may be closed to us
         self._items: dict[str, Item] = {}
         self._children = defaultdict[str, list[Item]](list)
 
@@ -86,7 +87,7 @@ class _Family:
         return line[-1]
 
     async def draft(self, item: Item, top_id: str) -> Task:
-        project, parent, parent_id = self._project_of(item), "", top_id if top_id != item.id else ""
+        project, parent, parent_id = self._projects[item.project_id], "", top_id if top_id != item.id else ""
         if above := self.tasks.get(parent_id):
             above = self._plan.get(above.parent, above)
             parent, parent_id = above.uid, above.link.item_id if above.link else ""
@@ -107,20 +108,13 @@ class _Family:
             raise ApmError(Code.LIMIT_EXCEEDED, message, limit=MAX_ITEMS)
 
     async def _blockers(self, item: Item) -> list[Item]:
-        try:
-            relations = await self._ports.directory.plane.relations(item.ref)
-        except ApmError as error:
-            if error.code != PlaneCode.PLANE_ROUTE_NOT_FOUND:
-                raise
-            return []
-        self.relations[item.id, item.updated_at] = relations
-        for project_id in {ref.project_id for ref in relations.blocked_by} - self._projects.keys():
-            try:
+        relations = Relations((), (), ())
+        with ignoring(PlaneCode.PLANE_ROUTE_NOT_FOUND):
+            relations = self.relations[item.id, item.updated_at] = await self._ports.directory.plane.relations(item.ref)
+        for project_id in {ref.project_id for ref in relations.blocked_by} - self._tried - self._projects.keys():
+            self._tried.add(project_id)
+            with ignoring(*NO_ACCESS):
                 await self._list(await self._ports.directory.project(project_id))
-            except ApmError as error:
-                if error.code not in NO_ACCESS:
-                    raise
-                self._projects[project_id] = None
         found = [self._items[ref.item_id] for ref in relations.blocked_by if ref.item_id in self._items]
         return sorted(found, key=lambda each: each.number)
 
@@ -131,11 +125,6 @@ class _Family:
                 self._items[item.id] = item
                 self._children[item.parent_id].append(item)
 
-    def _project_of(self, item: Item) -> Project:
-        project = self._projects[item.project_id]
-        assert project is not None  # or the item would not have been listed
-        return project
-
     async def _is_finished(self, item: Item) -> bool:
-        lookups = await self._ports.lookups(self._project_of(item), item, ["status"])
+        lookups = await self._ports.lookups(self._projects[item.project_id], item, ["status"])
         return lookups.states.status_of(item.state_id) in ("done", "cancelled")

@@ -6,10 +6,9 @@ from dataclasses import replace
 from apm_errors import YOURS, ApmError, Code, Notice, again, remedy
 from apm_plane.application.reading import find_item
 from apm_plane.application.sync.context import Ports, Scope, find_task
-from apm_plane.application.sync.matching import NO_ACCESS
 from apm_plane.application.sync.syncing import Outcome, synchronise
-from apm_plane.domain.errors import PlaneCode
-from apm_plane.domain.keys import Key
+from apm_plane.domain.errors import NO_ACCESS, PlaneCode, ignoring
+from apm_plane.domain.keys import Key, parse_address
 from apm_plane.domain.model import Item, ItemFields, ItemRef
 from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import Side
@@ -40,9 +39,9 @@ async def link(ports: Ports, task_id: str, target: Target, keep: Mapping[str, Si
     return (await synchronise(ports if keep else replace(ports, journal=None), scope))._replace(subject=task.uid)
 
 
-async def unlink(ports: Ports, task_id: str, target: Target | None) -> Outcome:
+async def unlink(ports: Ports, task_id: str, key: str) -> Outcome:
     tasks = await _read(ports)
-    task, result = _subject(tasks, task_id, target), Report()
+    task, result = _subject(tasks, task_id, key), Report()
     if task.link and task.link.is_valid:
         if task.link.workspace != ports.directory.plane.slug:
             message = f"{task.link.key} is in the workspace {task.link.workspace}."
@@ -61,8 +60,8 @@ async def unlink(ports: Ports, task_id: str, target: Target | None) -> Outcome:
     return Outcome(result, tasks, is_preview=False, subject=task.uid)
 
 
-async def resolve(ports: Ports, task_id: str, target: Target | None, keep: Mapping[str, Side]) -> Outcome:
-    task = _subject(await _read(ports), task_id, target)
+async def resolve(ports: Ports, task_id: str, key: str, keep: Mapping[str, Side]) -> Outcome:
+    task = _subject(await _read(ports), task_id, key)
     if not task.link:
         message = f"Task {task.id} is not linked to an item, so it has no conflict."
         raise ApmError(NOT_LINKED, message, remedy("sync link", "link it", id=task.id, key=YOURS), id=task.id)
@@ -74,7 +73,8 @@ async def _read(ports: Ports) -> dict[str, Task]:
     return {task.uid: task for task in await ports.plan.read()}
 
 
-def _subject(tasks: Mapping[str, Task], task_id: str, target: Target | None) -> Task:
+def _subject(tasks: Mapping[str, Task], task_id: str, key: str) -> Task:
+    target = parse_address(key).target if key else None
     if not task_id and not target:
         raise ApmError(Code.INVALID_ARGUMENT, "No task or item is named.", _BY_TASK, missing=["id"])
     among = [find_task(tasks, task_id)] if task_id else list(tasks.values())
@@ -110,24 +110,18 @@ def _taken(message: str, holder: Task, *, is_linked: bool) -> ApmError:
 
 
 async def _set_external_id(ports: Ports, task: Task, ref: ItemRef) -> None:
-    try:
+    with ignoring(PlaneCode.EXTERNAL_ID_TAKEN):
         async with ports.directory.explaining(ref.project_id):
             await ports.directory.plane.update_item(ref, ItemFields(external_source=SOURCE, external_id=task.uid))
-    except ApmError as error:
-        if error.code != PlaneCode.EXTERNAL_ID_TAKEN:
-            raise
-        raise _taken(f"Task {task.id} has an item in that project already.", task, is_linked=False) from None
+            return
+    raise _taken(f"Task {task.id} has an item in that project already.", task, is_linked=False)
 
 
 async def _clear_external_id(ports: Ports, task: Task, link: Link) -> None:
     """Or the next sync would find the item by it, and link the two again. The source stays, as a sign of its past."""
-    plane = ports.directory.plane
-    item: Item | None
-    try:
+    plane, item = ports.directory.plane, None
+    with ignoring(PlaneCode.ISSUE_NOT_FOUND):
         item = (await plane.item(link.ref)).item
-    except ApmError as error:
-        if error.code != PlaneCode.ISSUE_NOT_FOUND:
-            raise
-        item = await plane.item_by_external_id(link.project_id, SOURCE, task.uid)  # this finds an archived one
+    item = item or await plane.item_by_external_id(link.project_id, SOURCE, task.uid)  # this finds an archived one
     if item and (item.id, item.external_source, item.external_id) == (link.item_id, SOURCE, task.uid):
         await plane.update_item(link.ref, ItemFields(external_id=""))

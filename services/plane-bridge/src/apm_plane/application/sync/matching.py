@@ -8,7 +8,7 @@ from dataclasses import replace
 from apm_errors import YOURS, ApmError, Code, again, listing, remedy
 from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.unit_of_work import Intent
-from apm_plane.domain.errors import PlaneCode
+from apm_plane.domain.errors import NO_ACCESS
 from apm_plane.domain.model import Item, Project
 from apm_plane.domain.sync import report
 from apm_plane.domain.sync.descriptions import fingerprint
@@ -19,7 +19,6 @@ from apm_plane.domain.sync.tasks import SOURCE, Task
 
 ITEM_FIELDS = ["sequence_id", "project", "updated_at", "external_source", "external_id"]
 ITEM_FIELDS += [each.plane_name for each in FIELDS.values()]
-NO_ACCESS = (Code.PERMISSION_DENIED, PlaneCode.PROJECT_NOT_FOUND, PlaneCode.NOT_A_MEMBER, PlaneCode.PROJECT_ARCHIVED)
 
 _CREATE_SECONDS = 2  # for Plane to finish a create whose sender has gone
 

@@ -14,9 +14,10 @@ from apm_plane.application.sync.echoes import Echoes
 from apm_plane.application.sync.matching import adopt
 from apm_plane.application.sync.unit_of_work import Intent
 from apm_plane.domain.edits import MAX_TEXT_BYTES
-from apm_plane.domain.errors import PlaneCode
+from apm_plane.domain.errors import PlaneCode, ignoring
 from apm_plane.domain.model import Item, ItemFields, Project
-from apm_plane.domain.sync import completions, report
+from apm_plane.domain.sync import report
+from apm_plane.domain.sync.completions import completion_html
 from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import FIELDS, Direction, Lookups, Pair
 from apm_plane.domain.sync.report import Change, Conflict
@@ -79,19 +80,13 @@ class Reconciler:
             await self._relate(item, blockers)
         for completion in [] if self._sync.scope.is_import else self._sync.task_of(item.id).unposted:
             self._report.requests += 1
-            sent_at, is_new = self._echoes.now(), True
-            if not self._sync.is_preview:
-                try:  # the external id makes a repeat harmless, from any clone
-                    html = completions.completion_html(completion)
+            sent_at = self._echoes.now()
+            with ignoring(PlaneCode.EXTERNAL_ID_TAKEN):  # the external id makes a repeat harmless, from any clone
+                if not self._sync.is_preview:
+                    html = completion_html(completion)
                     await self._plane.add_comment(item.ref, html, SOURCE, f"{item.id}:{completion.id}")
-                except ApmError as error:
-                    if error.code != PlaneCode.EXTERNAL_ID_TAKEN:
-                        raise
-                    is_new = False
-            task = self._sync.task_of(item.id).with_posted(completion)
-            self._uow.put(task)
-            if is_new:
-                self._wrote(item, sent_at, Change(task.uid, "comment", after=completion.text))
+                self._wrote(item, sent_at, Change(self._sync.linked[item.id], "comment", after=completion.text))
+            self._uow.put(self._sync.task_of(item.id).with_posted(completion))
 
     async def _take_holder(self, task: Task, project: Project) -> None:
         """The list did not show the item that has this uid: it is archived, or another clone has just made it."""
