@@ -105,7 +105,8 @@ def test_undoing_a_synced_add_is_refused_with_two_ways_that_work(synced):
 
     key = synced.board.add_item("From the team")["key"]
     imported = synced.sync("import", key=key)["task"]["id"]
-    assert f"task {imported} is linked to {key}" in refusal(synced, changeId=latest_change(synced)["changeId"])
+    [change] = (each for each in synced.data("apm_plan", "history")["changes"] if each["action"] == "sync import")
+    assert f"task {imported} is linked to {key}" in refusal(synced, changeId=change["changeId"])
     synced.call("apm_task_modify", "delete", id=imported)
     assert is_quiet(synced.sync())
 
