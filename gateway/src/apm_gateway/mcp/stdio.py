@@ -26,6 +26,7 @@ async def serve_stdio(connecting: AbstractAsyncContextManager[Connections]) -> N
 
 async def _session(gateway: Gateway) -> None:
     server = build_server(gateway)
+    server.middleware.clear()  # the SDK's only one makes spans, which nothing here exports
     try:
         async with stdio_server() as (requests, responses):
             await server.run(requests, responses, server.create_initialization_options())
