@@ -11,7 +11,7 @@ from apm_task.application.ports import OpenPlan, PlanRef
 from apm_task.domain.imports.importing import Imported, import_sources, replace_plan
 from apm_task.domain.imports.source import Source
 from apm_task.domain.plan.delta import Edit
-from apm_task.domain.plan.task import Task
+from apm_task.domain.plan.task import Task, nodes_of
 
 _DELETING = ("delete", "remove_subtask", "clear_subtasks")
 
@@ -38,16 +38,12 @@ def _signed(unit: UnitOfWork, task: Task) -> Task:
 
 def _deleted_uids(stored: OpenPlan) -> set[str]:
     """Give the tasks and subtasks that were removed on purpose, as far back as the history goes."""
-    deleted: set[str] = set()
-    for entry in stored.entries():
-        if entry.action in _DELETING:
-            for edit in stored.delta_of(entry.id).edits:
-                deleted |= _uids(edit.before) - _uids(edit.after)
-    return deleted
+    deltas = (stored.delta_of(entry.id) for entry in stored.entries() if entry.action in _DELETING)
+    return {uid for delta in deltas for edit in delta.edits for uid in _uids(edit.before) - _uids(edit.after)}
 
 
 def _uids(task: Task | None) -> set[str]:
-    return {node.uid for node in task.with_subtasks()} if task else set()
+    return {node.uid for node in nodes_of([task])}
 
 
 def was_made_here(plans: Plans, ref: PlanRef, uid: str) -> bool:

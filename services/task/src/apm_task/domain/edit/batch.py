@@ -13,7 +13,7 @@ from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.edit.twins import twin_notices
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.requirements import RequirementEditor
-from apm_task.domain.plan.task import REFERENCES, Task, id_order, new_uid
+from apm_task.domain.plan.task import REFERENCES, Task, id_order, new_uid, nodes_of
 from apm_task.domain.work import claims
 from apm_task.domain.work.progress import placement_notices, status_notices
 from apm_task.domain.work.readiness import unmet
@@ -246,7 +246,7 @@ class _Batch:
 
     @cached_property
     def _uids_by_origin(self) -> dict[str, str]:
-        return {node.origin: node.uid for task in self._plan.tasks for node in task.with_subtasks() if node.origin}
+        return {node.origin: node.uid for node in nodes_of(self._plan.tasks) if node.origin}
 
     @property
     def _requirements(self) -> RequirementEditor:

@@ -1,7 +1,6 @@
 """The changes that a batch is made of. proto/apm_contracts/task/v1/change.proto describes each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from msgspec import Struct
@@ -12,84 +11,63 @@ Fields = Mapping[str, Any]
 """Values by the name of their attribute of Task."""
 
 
-@dataclass(frozen=True)
-class CreateTask:
+class Change(Struct, frozen=True):
+    pass
+
+
+class CreateTask(Change, frozen=True):
     fields: Fields
     ref: str = ""
     parent: str = ""
 
 
-@dataclass(frozen=True)
-class UpdateTask:
+class UpdateTask(Change, frozen=True):
     task: str
     fields: Fields
     claim_id: str = ""
     force: bool = False
 
 
-@dataclass(frozen=True)
-class DeleteTask:
+class DeleteTask(Change, frozen=True):
     task: str
     confirm: bool = False
     drop_edges: bool = False
 
 
-@dataclass(frozen=True)
-class MoveTask:
+class MoveTask(Change, frozen=True):
     task: str
     parent: str = ""
 
 
-@dataclass(frozen=True)
-class ClearSubtasks:
+class ClearSubtasks(Change, frozen=True):
     task: str = ""
     confirm: bool = False
 
 
-@dataclass(frozen=True)
-class AddDependency:
+class AddDependency(Change, frozen=True):
     task: str
     depends_on: str
 
 
-@dataclass(frozen=True)
-class RemoveDependency:
+class RemoveDependency(Change, frozen=True):
     task: str
     depends_on: str
 
 
-@dataclass(frozen=True)
-class RenumberRepeatedIds:
+class RenumberRepeatedIds(Change, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class PutRequirement:
+class PutRequirement(Change, frozen=True):
     requirement: Requirement
     ref: str = ""
 
 
-@dataclass(frozen=True)
-class NameProject:
+class NameProject(Change, frozen=True):
     name: str
 
 
-Change = (
-    CreateTask
-    | UpdateTask
-    | DeleteTask
-    | MoveTask
-    | ClearSubtasks
-    | AddDependency
-    | RemoveDependency
-    | RenumberRepeatedIds
-    | PutRequirement
-    | NameProject
-)
-
-
-@dataclass(frozen=True)
-class Precondition:
+class Precondition(Struct, frozen=True):
     task: str
     fields: Fields
     subtask_uids: tuple[str, ...] | None = None

@@ -31,7 +31,7 @@ def remove(plan: Plan, tasks: Iterable[Task]) -> list[str]:
     )
     for uid in doomed.keys() & plan.claims.keys():
         plan.set_claim(uid, None)
-    gone = [node.id for task in doomed.values() for node in task.with_subtasks()]
+    gone = [node.id for node in nodes_of(doomed.values())]
     return rewrite_edges(plan, dict.fromkeys(task_id for task_id in gone if task_id in plan.missing_ids))
 
 

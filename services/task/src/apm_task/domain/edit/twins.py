@@ -7,9 +7,7 @@ from unicodedata import normalize
 from apm_errors import Notice, listing, remedy
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Status, Task, id_order
-
-_OVER = (Status.DONE, Status.CANCELLED)
+from apm_task.domain.plan.task import CLOSED, Task, id_order
 
 
 class OpenTitles:
@@ -32,7 +30,7 @@ class OpenTitles:
 
 def _keys(task: Task | None) -> Iterator[tuple[str, tuple[str, str]]]:
     if task:
-        yield from ((node.uid, _key(node, task)) for node in task.with_subtasks() if node.status not in _OVER)
+        yield from ((node.uid, _key(node, task)) for node in task.with_subtasks() if node.status not in CLOSED)
 
 
 def _key(node: Task, top: Task) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from apm_errors import Notice, Remedy, listing, remedy
 from apm_task.domain.history.entries import REWIND, Entry, undone_by
 from apm_task.domain.plan.delta import Delta
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import OPEN, Status, id_order
+from apm_task.domain.plan.task import OPEN, Status, id_order, nodes_of
 from apm_text import counted, shorten
 
 _NOT_STARTED = (Status.PENDING, Status.DEFERRED)
@@ -30,8 +30,8 @@ def unsettled(newest_first: Sequence[Entry], *, after: int | None = None) -> lis
 
 def taken_back(loss: Delta) -> Iterator[str]:
     """Give the uids of the tasks and subtasks that had been started, closed or deleted, and no longer are."""
-    before = {node.uid: node.status for edit in loss.edits if edit.before for node in edit.before.with_subtasks()}
-    after = {node.uid: node.status for edit in loss.edits if edit.after for node in edit.after.with_subtasks()}
+    before = {node.uid: node.status for node in nodes_of(edit.before for edit in loss.edits)}
+    after = {node.uid: node.status for node in nodes_of(edit.after for edit in loss.edits)}
     for uid in before | after:
         if before.get(uid) not in _NOT_STARTED and before.get(uid) is not after.get(uid):
             yield uid

@@ -11,7 +11,7 @@ from apm_task.domain.merge.three_way import Clash, merge_header, merge_task, sam
 from apm_task.domain.plan.damage import Cycles
 from apm_task.domain.plan.delta import Delta, Edit
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Claim, Header, Task, id_order
+from apm_task.domain.plan.task import Claim, Header, Task, id_order, nodes_of
 from apm_task.domain.work.claims import claimed_error
 from apm_task.domain.work.progress import status_notices
 from apm_text import shorten
@@ -31,7 +31,7 @@ def undo(plan: Plan, entry: Entry, delta: Delta, *, is_latest: bool) -> list[Not
     dangling = plan.missing_ids - missing_before
     cyclic = sorted(plan.index(Cycles).members() - cyclic_before, key=id_order)
     if is_latest or entry.action == "fix":  # damage that was there before the change may come back
-        dangling &= {node.id for edit in edits if edit.after for node in edit.after.with_subtasks()}
+        dangling &= {node.id for node in nodes_of(edit.after for edit in edits)}
         cyclic = []
     _refuse(entry, [_dangling(plan, task_id) for task_id in sorted(dangling, key=id_order)])
     _refuse(entry, [f"{listing(cyclic, 8)} would wait for each other"] if cyclic else [])
@@ -52,8 +52,7 @@ def _restore(plan: Plan, entry: Entry, delta: Delta) -> list[Notice]:
     """Bring back what a rewind dropped. Where a field has been written since, that later value stands."""
     restored, clashes = _reverted(plan, delta.edits, delta.header)
     _refuse(entry, _moved_since(plan, restored))
-    nodes = (node for task in restored.values() if task for node in task.with_subtasks())
-    absent_uids = {node.uid for node in nodes if not plan.by_uid(node.uid)}
+    absent_uids = {node.uid for node in nodes_of(restored.values()) if not plan.by_uid(node.uid)}
     plan.put_all(restored)
     _restore_positions(plan, delta)
     _renumber_clashing(plan, delta, absent_uids)
@@ -93,7 +92,7 @@ def _dangling(plan: Plan, task_id: str) -> str:
 def _moved_since(plan: Plan, reverted: dict[str, Task | None]) -> list[str]:
     """Find the tasks that would be in two places."""
     obstacles, seen = [], set()
-    for node in (node for task in reverted.values() if task for node in task.with_subtasks()):
+    for node in nodes_of(reverted.values()):
         present = plan.by_uid(node.uid)
         if node.uid in seen or (present and plan.top(present).uid not in reverted):
             obstacles.append(f"task {node.id} was moved since")
@@ -138,7 +137,7 @@ def _restore_positions(plan: Plan, delta: Delta) -> None:
 
 def _renumber_clashing(plan: Plan, delta: Delta, restored_uids: set[str]) -> None:
     """Give a new id to each restored task whose own has been taken, as by a task of another branch."""
-    restored = [node for edit in delta.edits if edit.before for node in edit.before.with_subtasks()]
+    restored = list(nodes_of(edit.before for edit in delta.edits))
     new_ids: dict[str, str] = {}
     for node in restored:
         task = plan.by_uid(node.uid)

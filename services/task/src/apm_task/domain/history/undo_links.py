@@ -9,7 +9,7 @@ from apm_task.domain.history.entries import Entry
 from apm_task.domain.merge.three_way import same_content
 from apm_task.domain.plan.delta import Delta, Edit
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import PlaneLink, Task
+from apm_task.domain.plan.task import PlaneLink, Task, nodes_of
 
 _Links = Mapping[str, PlaneLink | None]  # by uid
 
@@ -41,7 +41,7 @@ def with_links_kept(plan: Plan, entry: Entry, delta: Delta) -> list[Edit]:
 
 
 def _links(tasks: Iterable[Task | None]) -> _Links:
-    return {node.uid: node.plane for task in tasks if task for node in task.with_subtasks()}
+    return {node.uid: node.plane for node in nodes_of(tasks)}
 
 
 def _having(task: Task | None, links: _Links) -> Task | None:

@@ -13,7 +13,7 @@ from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.limits import check_task_texts
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import SHOWN_FIELDS, TOP_FIELDS, Attempt, Note, Status, Task
+from apm_task.domain.plan.task import SHOWN_FIELDS, TOP_FIELDS, Attempt, Note, Status, Task, nodes_of
 from apm_task.domain.work import claims
 
 _PROGRESS = (Status.PENDING, Status.IN_PROGRESS, Status.DEFERRED, Status.REVIEW, Status.CANCELLED, Status.DONE)
@@ -65,7 +65,7 @@ class CatchingUp:
         """The values that this plan has moved away from, by uid and field."""
         earlier = defaultdict(set)
         for before, after, _ in self._history():
-            old = {node.uid: node for node in before.with_subtasks()} if before else {}
+            old = {node.uid: node for node in nodes_of([before])}
             for node in after.with_subtasks() if after else ():
                 for name in (*_EDITABLE, "status"):
                     if (value := getattr(old.get(node.uid, node), name)) != getattr(node, name):

@@ -17,7 +17,7 @@ from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.limits import check_requirement_texts, check_task_count, check_task_texts
 from apm_task.domain.plan.pairing import REQUIREMENT_CLUES, pair_up
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import OPEN, TOP_FIELDS, Header, Status, Task, number_in, with_references
+from apm_task.domain.plan.task import OPEN, TOP_FIELDS, Header, Status, Task, nodes_of, number_in, with_references
 from apm_task.domain.work.claims import attempt_of
 
 _USABLE_ID = re.compile(r"\w[\w-]{0,63}")
@@ -69,7 +69,7 @@ def replace_plan(plan: Plan, sources: Sequence[Source]) -> tuple[Imported, list[
     if source.format != AGENTPM:
         raise invalid("replace", "takes only an AgentPM plan.", again("add these tasks", replace=None))
     check_task_count(sum(1 for _ in source.nodes))
-    held = {node.uid: node for task in plan.tasks for node in task.with_subtasks()}
+    held = {node.uid: node for node in nodes_of(plan.tasks)}
     gone = held.keys() - {node.uid for node in source.nodes}
     subtasks = [each for task in source.tasks for each in task.subtasks]
     tasks_added, subtasks_added = (sum(each.uid not in held for each in nodes) for nodes in (source.tasks, subtasks))
@@ -144,14 +144,14 @@ class _Addition:
     def __init__(self, plan: Plan, source: Source) -> None:
         self._plan, self._source = plan, source
         self._tasks, self._absent = identified(plan, source)
-        self._nodes = [node for task in self._tasks for node in task.with_subtasks()]
+        self._nodes = list(nodes_of(self._tasks))
         self._known = {node.uid: held for node in self._nodes if (held := plan.by_uid(node.uid))}
         self._ids = {uid: held.id for uid, held in self._known.items()}  # in the plan, by uid
         self._first_uids = {node.id: node.uid for node in reversed(self._nodes)}
         self._dangling = {name for node in self._nodes for name in node.dependencies} - self._first_uids.keys()
         self._requirement_ids: dict[str, str] = {}
         self._highest_before = plan.counters.task
-        self._taken = {node.id for task in plan.tasks for node in task.with_subtasks()}
+        self._taken = {node.id for node in nodes_of(plan.tasks)}
         # An id that a dangling edge names is free only if that edge came from this source too.
         self._taken |= {
             name for name in plan.missing_ids if any(each.uid not in self._known for each in plan.dependents(name))
@@ -277,7 +277,6 @@ class _Addition:
             if node.uid in self._known and self._differs(node, self._plan.get(node.uid))
         )
         in_source = {node.uid for node in self._nodes}
-        nodes = (node for task in self._plan.tasks for node in task.with_subtasks())
         differences = notice_of(
             "SOURCE_DIFFERS",
             "These were in the plan already and keep its text and status, which differ from the source's: {}.",
@@ -285,7 +284,7 @@ class _Addition:
         ) + notice_of(
             "NOT_IN_SOURCE",
             "These stay, though the source does not have them: {}.",
-            (node.id for node in nodes if node.uid not in in_source and self._is_copy),
+            (node.id for node in nodes_of(self._plan.tasks) if node.uid not in in_source and self._is_copy),
         )
         exactly = (again("make the plan an exact copy of the source", replace=True),) if self._is_copy else ()
         return [

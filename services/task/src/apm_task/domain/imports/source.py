@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from apm_errors import Notice, Remedy, listing
 from apm_task.domain.plan.pairing import Clue, pair_up
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Counters, Header, Task, derived_uid
+from apm_task.domain.plan.task import Counters, Header, Task, derived_uid, nodes_of
 from apm_text import shorten
 
 AGENTPM = "agentpm"
@@ -59,7 +59,7 @@ class Source:
 
     @property
     def nodes(self) -> Iterator[Task]:
-        return (node for task in self.tasks for node in task.with_subtasks())
+        return nodes_of(self.tasks)
 
 
 class _Trace(NamedTuple):

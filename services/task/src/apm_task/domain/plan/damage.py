@@ -4,7 +4,7 @@ from apm_errors import Notice, listing, remedy
 from apm_graph.waits import event_tangles, task_of
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Task, id_order
+from apm_task.domain.plan.task import Task, id_order, nodes_of
 from apm_text import counted, shorten
 
 
@@ -14,11 +14,11 @@ class Cycles:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._members: set[str] = set()
-        self._suspects = {node.id for task in plan.tasks for node in task.with_subtasks()}
+        self._suspects = {node.id for node in nodes_of(plan.tasks)}
 
     def changed(self, edit: Edit) -> None:
         if _edges(edit.before) != _edges(edit.after):
-            self._suspects.update(node.id for task in edit[:2] if task for node in task.with_subtasks())
+            self._suspects.update(node.id for node in nodes_of(edit[:2]))
 
     def members(self) -> set[str]:
         if self._suspects:
@@ -33,7 +33,7 @@ class Cycles:
 
 
 def _edges(task: Task | None) -> list[tuple[str, tuple[str, ...]]]:
-    return [(node.id, node.dependencies) for node in task.with_subtasks()] if task else []
+    return [(node.id, node.dependencies) for node in nodes_of([task])]
 
 
 class UnknownStatuses:

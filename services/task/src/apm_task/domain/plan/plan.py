@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, listing, remedy
 from apm_task.domain.plan.delta import Delta, Edit
-from apm_task.domain.plan.task import OPEN, Claim, Counters, Header, Status, Task, number_in
+from apm_task.domain.plan.task import OPEN, Claim, Counters, Header, Status, Task, nodes_of, number_in
 from apm_text import shorten
 
 
@@ -315,7 +315,7 @@ class Plan:
 
     def _sort_holders(self, ids: Collection[str]) -> None:
         if ids:
-            in_order = (node for task in self.tasks for node in task.with_subtasks() if node.id in ids)
+            in_order = (node for node in nodes_of(self.tasks) if node.id in ids)
             positions = {node.uid: position for position, node in enumerate(in_order)}
             for task_id in ids:
                 self._uids_by_id[task_id] = tuple(sorted(self._uids_by_id[task_id], key=positions.__getitem__))

@@ -32,6 +32,7 @@ class Priority(StrEnum):
 
 
 OPEN = frozenset({Status.PENDING, Status.IN_PROGRESS})
+CLOSED = frozenset({Status.DONE, Status.CANCELLED})
 
 
 class NoteKind(StrEnum):

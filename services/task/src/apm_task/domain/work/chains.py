@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from apm_graph.cycles import strong_components
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import OPEN, Task
+from apm_task.domain.plan.task import OPEN, Task, nodes_of
 
 _USUAL_COMPLEXITY = 5
 _LARGEST_EXACT_PLAN = 2_000
@@ -78,7 +78,7 @@ class ChainLengths:
 
     def _measured_prerequisites(self, tasks: Iterable[Task]) -> set[str]:
         plan = self._plan
-        needed = (plan.by_id(need) for task in tasks for node in task.with_subtasks() for need in node.dependencies)
+        needed = (plan.by_id(need) for node in nodes_of(tasks) for need in node.dependencies)
         return {uid for each in needed if each and (uid := plan.top(each).uid) in self._lengths}
 
     def _measure(self, start: str) -> None:

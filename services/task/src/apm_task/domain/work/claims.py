@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from apm_errors import YOURS, ApmError, Code, Notice, Remedy, again, remedy
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Attempt, Claim, Ending, Status, Task, derived_uid
+from apm_task.domain.plan.task import Attempt, Claim, Ending, Status, Task, derived_uid, nodes_of
 from apm_text import shorten, timestamp
 
 _ATTEMPTS_KEPT = 10
@@ -62,8 +62,7 @@ def _claimed_task(plan: Plan, claim_id: str) -> Task | None:
     if uid := next((uid for uid, claim in plan.claims.items() if claim.id == claim_id), None):
         return plan.by_uid(uid)
     key = _key(claim_id)
-    nodes = (node for task in plan.tasks for node in task.with_subtasks())
-    return next((node for node in nodes for each in node.attempts if each.key == key), None)
+    return next((node for node in nodes_of(plan.tasks) for each in node.attempts if each.key == key), None)
 
 
 def _known_as(plan: Plan, claimed: Task, name: str, claim_id: str) -> Task | None:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import SHOWN_FIELDS, Note, NoteKind, Status, Task
+from apm_task.domain.plan.task import CLOSED, SHOWN_FIELDS, Note, NoteKind, Task
 from apm_task.domain.work.readiness import next_subtask, unmet
 from apm_text import quote_block, quote_id, quote_inline, shorten
 
@@ -84,10 +84,8 @@ def _label(task: Task) -> str:
 def _subtask_entry(subtask: Task) -> _Entry:
     after = f", after {_ids(subtask.dependencies)}" if subtask.dependencies else ""
     texts = (getattr(subtask, name) for name in _HEADINGS)
-    is_over = subtask.status in (Status.DONE, Status.CANCELLED)
-    return _label(subtask) + after, "" if is_over else "\n".join(
-        text for text in texts if text not in ("", subtask.title)
-    )
+    said = (text for text in texts if text not in ("", subtask.title) and subtask.status not in CLOSED)
+    return _label(subtask) + after, "\n".join(said)
 
 
 def _report(plan: Plan, task: Task) -> Note | None:

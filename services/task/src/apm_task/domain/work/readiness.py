@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import OPEN, Priority, Status, Task, id_order
+from apm_task.domain.plan.task import OPEN, Priority, Status, Task, id_order, nodes_of
 from apm_task.domain.work.chains import ChainLengths
 
 _Tier = tuple[Status, Priority | None]
@@ -69,7 +69,7 @@ class Startable:
 
     def changed(self, edit: Edit) -> None:
         self._doubtful_uids.add(edit.task.uid)
-        self._changed_ids.update(node.id for task in edit[:2] if task for node in task.with_subtasks())
+        self._changed_ids.update(node.id for node in nodes_of(edit[:2]))
 
     def tiers(self) -> dict[_Tier, dict[str, tuple[float, str]]]:
         """Give each tier, best first, as the place of each task's id in the order of ids, by uid."""

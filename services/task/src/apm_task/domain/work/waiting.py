@@ -8,7 +8,7 @@ from apm_errors import Remedy, again, listing, remedy
 from apm_task.domain.history.settling import ways_to_settle
 from apm_task.domain.plan.damage import Cycles
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import OPEN, Status, Task, id_order
+from apm_task.domain.plan.task import CLOSED, OPEN, Status, Task, id_order
 from apm_task.domain.work.readiness import TaskFilter, can_start, open_subtasks, unmet
 
 
@@ -38,7 +38,7 @@ _REMEDIES = {**dict.fromkeys(("MISSING", "REPEATED", "CYCLE"), remedy("fix", "me
 
 
 def waiting_on(plan: Plan, wanted: TaskFilter, now: float) -> WaitingOn:
-    unfinished = [task for task in plan.tasks if task.status not in (Status.DONE, Status.CANCELLED)]
+    unfinished = [task for task in plan.tasks if task.status not in CLOSED]
     if not plan.tasks:
         return WaitingOn("PLAN_EMPTY", "The plan has no tasks.", "It needs some.", (), (remedy("plan", "make them"),))
     if not unfinished:
