@@ -15,7 +15,7 @@ from apm_task.adapters.plan_format.json_text import unreadable
 from apm_task.domain.plan.delta import Delta, Edit
 from apm_task.domain.plan.limits import check_plan_size
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Counters, Header, Task
+from apm_task.domain.plan.task import Header, Task
 from apm_workspace.files import drafted, publish, write_atomically
 
 _CLOCK_TICK_NS = 20_000_000  # two saves this close together may get the same modification time
@@ -85,11 +85,7 @@ class PlanFile:
     def load(self, stamp: Stamp, data: bytes, *, written_by_us: bool) -> Sequence[Edit]:
         """Make the plan what the file says, and give the edits that this took."""
         known = {fragment: task for task, fragment in self._fragments.values()}
-        document = (
-            read_plan(data, str(self.path), known, is_ours=written_by_us)
-            if stamp.signature
-            else PlanDocument([], Header(), Counters(), [])
-        )
+        document = read_plan(data, str(self.path), known, is_ours=written_by_us) if stamp.signature else PlanDocument()
         self.plan.header, self.plan.counters = document.header, document.counters
         self.plan.replace_tasks(document.tasks)
         edits = self.plan.delta().edits
@@ -101,7 +97,7 @@ class PlanFile:
         }
         self.stamp, self._newline = stamp, document.newline
         is_outside = bool(stamp.signature) and not written_by_us
-        self._outside = PlanDocument(document.tasks, document.header, document.counters, []) if is_outside else None
+        self._outside = document._replace(fragments=()) if is_outside else None
         too_soon = is_outside and time.time_ns() - stamp.changed_ns < 2 * _CLOCK_TICK_NS + 5 * len(data)
         self._unsettled = hashlib.sha1(data).digest() if too_soon else None
         return edits

@@ -12,9 +12,16 @@ from msgspec.structs import replace
 from apm_task.adapters.importers.foreign import File, in_our_words, status_remark
 from apm_task.adapters.importers.markdown_lines import lines_of
 from apm_task.adapters.importers.nesting import nested
-from apm_task.adapters.plan_format.json_text import unreadable
-from apm_task.adapters.plan_format.tasks import MisshapenError, read_task
-from apm_task.adapters.plan_format.values import free_key, ids_of, status_of, text_of, with_known_spellings
+from apm_task.adapters.plan_format.json_text import json_text, unreadable
+from apm_task.adapters.plan_format.tasks import read_task
+from apm_task.adapters.plan_format.values import (
+    MisshapenError,
+    free_key,
+    ids_of,
+    status_of,
+    text_of,
+    with_known_spellings,
+)
 from apm_task.domain.imports.source import Remark, Source, notice_of
 from apm_task.domain.plan.task import Status, Task, number_in, without_key
 from apm_text import letters
@@ -27,15 +34,6 @@ _HANDLE = re.compile(r"((?:^[ \t]*-|[\[,])[ \t]*)(@[\w./-]+)(?=[ \t]*(?:[,\]]|$)
 _FIELDS = {"description": "description", "acceptancecriteria": "testStrategy", "definitionofdone": "testStrategy"}
 _ID_KEY = "backlogId"
 _KEYS = ("id", "title", "status", "dependencies", "parent_task_id", "subtasks")
-
-
-class _Loader(yaml.BaseLoader):
-    """Reads every value as text, so that 14.10 and dates stay as written."""
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):
-            raise yaml.YAMLError("it has an alias")  # a few of them can stand for gigabytes
-        return super().compose_node(parent, index)
 
 
 class _Item(NamedTuple):
@@ -116,10 +114,7 @@ def _item(file: File, text: str) -> _Item:
     elif folders[-1:] == ("drafts",):
         status = Status.DEFERRED
     if status is not task.status:
-        original = (
-            free_key(task.extra, "originalStatus"),
-            json.dumps(text_of(fields.get("status")), ensure_ascii=False),
-        )
+        original = free_key(task.extra, "originalStatus"), json_text(text_of(fields.get("status")))
         task = replace(task, status=status, extra=(*without_key(task.extra, "status"), original))
     return _Item(is_archived, task, _id(fields.get("parent_task_id")) or name.rpartition(".")[0])
 
@@ -131,7 +126,11 @@ def _front_matter(text: str, file: File) -> dict[str, Any]:
     fault = "it is not a list of fields"
     for attempt in (text, _HANDLE.sub(r'\1"\2"', quoted)):
         try:
-            if isinstance(fields := yaml.load(attempt, _Loader), dict):
+            # A few aliases can stand for gigabytes.
+            events = yaml.parse(attempt, yaml.BaseLoader) if "*" in attempt else ()
+            if any(isinstance(event, yaml.AliasEvent) for event in events):
+                raise yaml.YAMLError("it has an alias")
+            if isinstance(fields := yaml.load(attempt, yaml.BaseLoader), dict):  # all as text, so that 14.10 stays
                 return fields
         except yaml.YAMLError as error:
             fault = str(getattr(error, "problem", error))

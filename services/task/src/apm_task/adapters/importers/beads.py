@@ -9,8 +9,8 @@ from apm_task.adapters.importers.foreign import File, in_our_words, status_remar
 from apm_task.adapters.importers.nesting import nested
 from apm_task.adapters.plan_format.counting import check_count
 from apm_task.adapters.plan_format.json_text import read_json, unreadable
-from apm_task.adapters.plan_format.tasks import list_of, object_of, read_task
-from apm_task.adapters.plan_format.values import id_of, text_of, with_known_spellings
+from apm_task.adapters.plan_format.tasks import read_task
+from apm_task.adapters.plan_format.values import id_of, list_of, object_of, text_of, with_known_spellings
 from apm_task.domain.imports.source import Source, notice_of
 from apm_task.domain.plan.task import NoteKind, Task
 from apm_text import letters

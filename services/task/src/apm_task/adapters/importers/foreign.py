@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from apm_task.adapters.plan_format.values import free_key
 from apm_task.domain.imports.source import Remark
-from apm_task.domain.plan.task import TOP_FIELDS, Task, without_key
+from apm_task.domain.plan.task import TOP_FIELDS, Task, nodes_of, without_key
 from apm_text import shorten
 
 _ORIGINALS = {field.key: f"original{field.key[0].upper()}{field.key[1:]}" for field in TOP_FIELDS if field.choices}
@@ -36,11 +36,10 @@ def in_our_words(task: Task) -> Task:
 
 def status_remark(tasks: Iterable[Task]) -> Remark:
     """Name the tasks, as `read_task` gave them, whose status is none of ours."""
-    nodes = (node for task in tasks for node in task.with_subtasks())
     return Remark(
         "STATUS_MAPPED",
         "These have a status that AgentPM lacks, so they are deferred, with the word kept in originalStatus: {}.",
-        {node.uid: f" ({text})" for node in nodes for key, text in node.extra if key == "status"},
+        {node.uid: f" ({text})" for node in nodes_of(tasks) for key, text in node.extra if key == "status"},
     )
 
 

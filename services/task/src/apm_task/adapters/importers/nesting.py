@@ -9,9 +9,7 @@ from apm_graph.waits import event_tangles, task_of
 from apm_task.adapters.importers.foreign import flattening_remark
 from apm_task.domain.imports.source import Remark
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import OPEN, Status, Task
-
-_CLOSED = (Status.DONE, Status.CANCELLED)
+from apm_task.domain.plan.task import CLOSED, OPEN, Task
 
 
 def nested(tasks: Sequence[Task], parents: Mapping[int, int]) -> tuple[list[Task], list[Remark]]:
@@ -20,7 +18,7 @@ def nested(tasks: Sequence[Task], parents: Mapping[int, int]) -> tuple[list[Task
     tops = {
         child: top
         for child, top in _tops(parents).items()
-        if not (tasks[child].status in OPEN and tasks[top].status in _CLOSED)
+        if not (tasks[child].status in OPEN and tasks[top].status in CLOSED)
     }
     # Ids may repeat, so the search for cycles goes by position.
     by_position = [

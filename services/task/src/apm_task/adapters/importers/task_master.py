@@ -9,8 +9,16 @@ from msgspec.structs import replace
 from apm_errors import YOURS, ApmError, Code, Notice, again, listing
 from apm_task.adapters.importers.foreign import File, flattening_remark, in_our_words, status_remark
 from apm_task.adapters.plan_format.json_text import json_text, read_json
-from apm_task.adapters.plan_format.tasks import SUBTASK_DEPTH, MisshapenError, list_of, read_task
-from apm_task.adapters.plan_format.values import count_of, id_of, ids_of, text_of, with_known_spellings
+from apm_task.adapters.plan_format.tasks import SUBTASK_DEPTH, read_task
+from apm_task.adapters.plan_format.values import (
+    MisshapenError,
+    count_of,
+    id_of,
+    ids_of,
+    list_of,
+    text_of,
+    with_known_spellings,
+)
 from apm_task.domain.imports.source import Remark, Source, notice_of
 from apm_task.domain.plan.limits import MOST_NESTING, too_deep
 from apm_task.domain.plan.task import Header, Task, number_in

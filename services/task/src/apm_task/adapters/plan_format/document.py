@@ -1,9 +1,8 @@
 """The whole plan file. Each task is a fragment of it, so an unchanged one is neither parsed nor encoded again."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -11,8 +10,8 @@ from msgspec.structs import replace
 from apm_task.adapters.plan_format import header as header_format
 from apm_task.adapters.plan_format.counting import check_first_list, check_subtasks, entries_of, members_of
 from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, refuse_repeated_keys, unreadable
-from apm_task.adapters.plan_format.tasks import MisshapenError, read_task, task_object, with_id
-from apm_task.adapters.plan_format.values import with_known_spellings
+from apm_task.adapters.plan_format.tasks import read_task, task_object, with_id
+from apm_task.adapters.plan_format.values import MisshapenError, with_known_spellings
 from apm_task.domain.plan.limits import check_plan_size, check_task_count
 from apm_task.domain.plan.task import Counters, Header, Task, derived_uid, number_in
 
@@ -21,12 +20,11 @@ _TASKS_PER_PART = 100
 _HIGHEST_COUNT = 10**15
 
 
-@dataclass(frozen=True)
-class PlanDocument:
-    tasks: list[Task]
-    header: Header
-    counters: Counters
-    fragments: list[bytes]  # each task's text, as found
+class PlanDocument(NamedTuple):
+    tasks: Sequence[Task] = ()
+    header: Header = Header()
+    counters: Counters = Counters()
+    fragments: Sequence[bytes] = ()  # each task's text, as found
     newline: bytes = b"\n"
 
 

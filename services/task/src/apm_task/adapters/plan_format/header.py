@@ -7,21 +7,32 @@ import msgspec
 from apm_errors import ApmError, Code
 from apm_task.adapters.plan_format import FORMAT_VERSION
 from apm_task.adapters.plan_format.json_text import parse_exactly
-from apm_task.adapters.plan_format.tasks import MisshapenError, filled, in_order, list_of, object_of, raw
-from apm_task.adapters.plan_format.values import count_of, extra_of, id_of, text_of, unusual_order
+from apm_task.adapters.plan_format.record import read_record, record_object
+from apm_task.adapters.plan_format.values import (
+    MisshapenError,
+    count_of,
+    extra_of,
+    id_of,
+    in_order,
+    list_of,
+    object_of,
+    raw,
+    text_of,
+    unusual_order,
+)
 from apm_task.domain.plan.task import Counters, Header, Requirement, number_in
 
 KEYS = ("tasks", "metadata")
 _METADATA_KEYS = ("projectName", "apm")
 _APM_KEYS = ("formatVersion", "lastId", "lastRequirementId", "requirements")
-_REQUIREMENT_KEYS = ("id", "title", "text", "origin", "retired")
 
 
 def read_header(stored: dict[str, Any]) -> tuple[Header, Counters]:
     metadata = object_of(stored.get("metadata"), "metadata")
     apm = object_of(metadata.get("apm"), "metadata.apm")
     _check_version(apm.get("formatVersion", FORMAT_VERSION))
-    requirements = tuple(map(_read_requirement, list_of(apm.get("requirements"), "metadata.apm.requirements")))
+    listed = list_of(apm.get("requirements"), "metadata.apm.requirements")
+    requirements = tuple(read_record(Requirement, each, "a requirement", 5) for each in listed)
     header = Header(
         project_name=text_of(metadata.get("projectName")),
         requirements=requirements,
@@ -44,18 +55,10 @@ def _check_version(version: object) -> None:
         raise MisshapenError("metadata.apm.formatVersion must be a whole number")
 
 
-def _read_requirement(value: object) -> Requirement:
-    stored = object_of(value, "a requirement")
-    name, title, text, origin = (text_of(stored.get(key)) for key in _REQUIREMENT_KEYS[:4])
-    return Requirement(name, title, text, origin, stored.get("retired") is True, extra_of(stored, _REQUIREMENT_KEYS, 5))
-
-
 def plan_object(header: Header, counters: Counters, tasks: object) -> dict[str, Any]:
-    requirements = [
-        filled({key: getattr(each, key) for key in _REQUIREMENT_KEYS}) | raw(each.extra) for each in header.requirements
-    ]
+    requirements = list(map(record_object, header.requirements))
     apm = dict(zip(_APM_KEYS, (FORMAT_VERSION, counters.task, counters.requirement, requirements), strict=True))
-    metadata = filled({"projectName": header.project_name}) | raw(header.metadata_extra)
+    metadata = ({"projectName": header.project_name} if header.project_name else {}) | raw(header.metadata_extra)
     metadata = in_order(metadata | {"apm": apm | raw(header.apm_extra)}, header.metadata_key_order)
     return in_order({"tasks": tasks, **raw(header.extra), "metadata": metadata}, header.key_order)
 

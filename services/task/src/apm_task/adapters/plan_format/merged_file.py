@@ -7,14 +7,13 @@ from apm_task.adapters.plan_format.document import PlanDocument, read_plan, writ
 from apm_task.domain.merge.plans import MergedPlan, merge_plans
 from apm_task.domain.merge.sides import Version
 from apm_task.domain.plan.limits import check_plan_size, check_task_count
-from apm_task.domain.plan.task import Counters, Header
 
 
 def merge_files(
     base: bytes, ours: bytes, theirs: bytes, was_made_here: Callable[[str], bool] = lambda _uid: False
 ) -> tuple[bytes, MergedPlan]:
     """`base` is empty if each side made the file."""
-    was = read_plan(base, "the common ancestor") if base else PlanDocument([], Header(), Counters(), [])
+    was = read_plan(base, "the common ancestor") if base else PlanDocument()
     known = dict(zip(was.fragments, was.tasks, strict=True)) if _has_stored_identities(was) else {}
     mine, other = read_plan(ours, "our version", known), read_plan(theirs, "their version", known)
     merged = merge_plans(_version(was), _version(mine), _version(other), was_made_here)
@@ -25,7 +24,7 @@ def merge_files(
 
 
 def read_version(content: bytes, name: str) -> Version:
-    return _version(read_plan(content, name)) if content else Version([], Header(), Counters())
+    return _version(read_plan(content, name) if content else PlanDocument())
 
 
 def _within_limits(version: Version, newline: bytes) -> bytes:

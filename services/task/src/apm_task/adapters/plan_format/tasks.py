@@ -1,6 +1,5 @@
 """One task, from and to the object that the plan file holds."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -8,7 +7,18 @@ from msgspec.structs import replace
 
 from apm_task.adapters.plan_format import values
 from apm_task.adapters.plan_format.json_text import check_nesting, json_text, parse_exactly
-from apm_task.adapters.plan_format.values import count_of, extra_of, id_of, ids_of, text_of
+from apm_task.adapters.plan_format.record import read_record, record_object
+from apm_task.adapters.plan_format.values import (
+    MisshapenError,
+    count_of,
+    extra_of,
+    id_of,
+    in_order,
+    list_of,
+    object_of,
+    raw,
+    text_of,
+)
 from apm_task.domain.plan.field import Kind, Stored
 from apm_task.domain.plan.limits import MOST_NESTING
 from apm_task.domain.plan.task import (
@@ -16,7 +26,6 @@ from apm_task.domain.plan.task import (
     PLAIN_FIELDS,
     Attempt,
     Baseline,
-    Extra,
     Note,
     PlaneLink,
     Priority,
@@ -32,28 +41,10 @@ _SUBTASK_KEYS = tuple(key for key in _KEYS if key != "subtasks")  # a third leve
 _READERS = {field.key: values.reader_of(field) for field in PLAIN_FIELDS}
 # Most values are as we write them, and these let a large plan skip the lenient reading.
 _TEXTS = {key: field.name for key, field in _TOP.items() if field.kind in (Kind.LINE, Kind.TEXT)}
+_NOTE_TEXTS = {each.name for each in msgspec.structs.fields(Note) if each.default == ""}
 _CHOICES = {(key, str(each)): each for key, field in _TOP.items() for each in field.choices or ()}
 _WRITTEN = [(key, field.name, field.stored is Stored.ALWAYS) for key, field in _TOP.items()]
-_NOTE_KEYS = ("kind", "at", "author", "text", "commit", "evidence")
-_ATTEMPT_KEYS = ("key", "agent", "ids", "ended")
-_LINK_KEYS = ("workspace", "projectId", "itemId", "key", "url")
 _TASK_DEPTH, SUBTASK_DEPTH = 3, 5  # how far into the file's JSON their objects are
-
-
-class MisshapenError(Exception):
-    """The JSON is sound, but something in it is of the wrong kind."""
-
-
-def object_of(value: object, what: str) -> dict[str, Any]:
-    if value is not None and not isinstance(value, dict):
-        raise MisshapenError(f"{what} must be an object")
-    return value or {}
-
-
-def list_of(value: object, what: str) -> list[Any]:
-    if not values.is_blank(value) and not isinstance(value, list):
-        raise MisshapenError(f"{what} must be a list")
-    return value if isinstance(value, list) else []
 
 
 def read_task(value: object) -> Task:
@@ -128,38 +119,22 @@ def _read(stored: dict[str, Any], task_id: str, keys: tuple[str, ...]) -> Task:
 
 
 def _read_own(key: str, value: object, depth: int) -> object:
-    if key == "plane":
-        return _read_link(link, depth) if (link := object_of(value, "apm.plane")) else None
     if key == "lastSubtaskId":
         return count_of(value)
-    read = {"notes": _read_note, "attempts": _read_attempt}[key]
-    return tuple(read(each, depth + 1) for each in list_of(value, f"apm.{key}"))
+    if key == "notes":
+        return tuple(_read_note(each, depth + 1) for each in list_of(value, "apm.notes"))
+    if key == "attempts":
+        return tuple(read_record(Attempt, each, "an attempt", depth + 1) for each in list_of(value, "apm.attempts"))
+    link = object_of(value, "apm.plane")
+    stored = sorted(object_of(link.get("baselines"), "apm.plane.baselines").items())
+    baselines = tuple((name, read_record(Baseline, each, "a baseline", depth + 2)) for name, each in stored)
+    return read_record(PlaneLink, link, "apm.plane", depth, baselines=baselines) if link else None
 
 
 def _read_note(value: object, depth: int) -> Note:
-    stored = {"text": value} if isinstance(value, str) else object_of(value, "a note")
-    if all(key in _NOTE_KEYS and isinstance(text, str) for key, text in stored.items()):  # as we write them
-        return Note(**stored)
-    return Note(**{key: text_of(stored.get(key)) for key in _NOTE_KEYS}, extra=extra_of(stored, _NOTE_KEYS, depth))
-
-
-def _read_attempt(value: object, depth: int) -> Attempt:
-    stored = object_of(value, "an attempt")
-    key, agent, ended = (text_of(stored.get(name)) for name in ("key", "agent", "ended"))
-    return Attempt(key, agent, ids_of(stored.get("ids")), ended, extra_of(stored, _ATTEMPT_KEYS, depth))
-
-
-def _read_link(stored: dict[str, Any], depth: int) -> PlaneLink:
-    baselines = []
-    for name, value in object_of(stored.get("baselines"), "apm.plane.baselines").items():
-        sides = object_of(value, "a baseline")
-        extra = extra_of(sides, ("local", "remote"), depth + 2)
-        baselines.append((name, Baseline(text_of(sides.get("local")), text_of(sides.get("remote")), extra)))
-    workspace, project_id, item_id, key, url = (text_of(stored.get(key)) for key in _LINK_KEYS)
-    extra = extra_of(stored, (*_LINK_KEYS, "baselines"), depth)
-    return PlaneLink(
-        workspace, project_id, item_id, key, url, tuple(sorted(baselines, key=lambda each: each[0])), extra
-    )
+    if isinstance(value, dict) and all(key in _NOTE_TEXTS and isinstance(text, str) for key, text in value.items()):
+        return Note(**value)
+    return read_record(Note, {"text": value} if isinstance(value, str) else value, "a note", depth)
 
 
 def task_object(task: Task, *, top_level: bool = True) -> dict[str, Any]:
@@ -172,23 +147,16 @@ def task_object(task: Task, *, top_level: bool = True) -> dict[str, Any]:
     apm = {key: value for key, field in _APM.items() if (value := getattr(task, field.name))}
     if task.last_subtask and any(number_in(each.id.rpartition(".")[2]) >= task.last_subtask for each in task.subtasks):
         del apm["lastSubtaskId"]
-    if task.notes:
-        apm["notes"] = _objects(task.notes, _NOTE_KEYS)
-    if task.attempts:
-        apm["attempts"] = _objects(task.attempts, _ATTEMPT_KEYS)
+    for key in apm.keys() & ("notes", "attempts"):
+        # One with no unknown keys encodes as it is, which matters where there are thousands.
+        apm[key] = [record_object(each) if each.extra else each for each in apm[key]]
     if task.plane:
-        apm["plane"] = _link_object(task.plane)
+        baselines = {name: record_object(each) for name, each in task.plane.baselines}
+        apm["plane"] = record_object(task.plane) | {"baselines": baselines}
     # As a subtask it carried a third level, which must not take the place of the subtasks that it has now.
     if top_level and "subtasks" in extra and parse_exactly(third_level := extra.pop("subtasks")):
         extra[values.free_key(task.extra, "originalSubtasks")] = third_level
     return in_order(stored | extra | {"apm": apm | raw(task.apm_extra)}, task.key_order)
-
-
-def _objects(records: Iterable[Note | Attempt], keys: tuple[str, ...]) -> list[object]:
-    """One with no unknown keys encodes as it is, which matters where there are thousands."""
-    return [
-        filled({key: getattr(each, key) for key in keys}) | raw(each.extra) if each.extra else each for each in records
-    ]
 
 
 def _subtask_object(subtask: Task) -> dict[str, Any]:
@@ -199,24 +167,6 @@ def _subtask_object(subtask: Task) -> dict[str, Any]:
         if encoded.count(b"[") + encoded.count(b"{") + SUBTASK_DEPTH > MOST_NESTING:
             check_nesting(parse_exactly(encoded), SUBTASK_DEPTH - 1)
     return stored
-
-
-def _link_object(link: PlaneLink) -> dict[str, Any]:
-    texts = (link.workspace, link.project_id, link.item_id, link.key, link.url)
-    baselines = {name: {"local": each.local, "remote": each.remote} | raw(each.extra) for name, each in link.baselines}
-    return dict(zip(_LINK_KEYS, texts, strict=True)) | {"baselines": baselines} | raw(link.extra)
-
-
-def filled(stored: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in stored.items() if value}
-
-
-def raw(extra: Extra) -> dict[str, msgspec.Raw]:
-    return {key: msgspec.Raw(text) for key, text in extra}
-
-
-def in_order(stored: dict[str, Any], order: tuple[str, ...]) -> dict[str, Any]:
-    return {key: stored[key] for key in order if key in stored} | stored if order else stored
 
 
 def encode_task(task: Task) -> bytes:

@@ -31,6 +31,22 @@ _NEAREST = {
 _UNKNOWN = {"status": Status.DEFERRED, "priority": Priority.MEDIUM}
 
 
+class MisshapenError(Exception):
+    """The JSON is sound, but something in it is of the wrong kind."""
+
+
+def object_of(value: object, what: str) -> dict[str, Any]:
+    if value is not None and not isinstance(value, dict):
+        raise MisshapenError(f"{what} must be an object")
+    return value or {}
+
+
+def list_of(value: object, what: str) -> list[Any]:
+    if not is_blank(value) and not isinstance(value, list):
+        raise MisshapenError(f"{what} must be a list")
+    return value if isinstance(value, list) else []
+
+
 def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
@@ -99,6 +115,14 @@ def with_known_spellings(stored: Mapping[str, Any], known: Iterable[str]) -> dic
 
 def extra_of(stored: Mapping[str, Any], known: Iterable[str], depth: int) -> Extra:
     return tuple((key, json_text(value, depth)) for key, value in stored.items() if key not in known)
+
+
+def raw(extra: Extra) -> dict[str, msgspec.Raw]:
+    return {key: msgspec.Raw(text) for key, text in extra}
+
+
+def in_order(stored: dict[str, Any], order: tuple[str, ...]) -> dict[str, Any]:
+    return {key: stored[key] for key in order if key in stored} | stored if order else stored
 
 
 def free_key(extra: Extra, wanted: str) -> str:
