@@ -1,5 +1,8 @@
 """History and claims as stores keep them. Tasks are in the plan file's form, so they share its version."""
 
+from collections.abc import Iterable
+from itertools import starmap
+
 import msgspec
 
 from apm_task.adapters.plan_format.header import decode_header, encode_header
@@ -28,5 +31,5 @@ def headers_of(before: bytes | None, after: bytes | None) -> tuple[Header, Heade
     return (decode_header(before), decode_header(after)) if before and after else None
 
 
-def claim_changes_of(encoded: bytes) -> ClaimChanges:
-    return msgspec.json.decode(encoded, type=ClaimChanges)
+def delta_of(edits: Iterable[EditRow], claims: bytes, *headers: bytes | None) -> Delta:
+    return Delta(tuple(starmap(edit_of, edits)), headers_of(*headers), msgspec.json.decode(claims, type=ClaimChanges))

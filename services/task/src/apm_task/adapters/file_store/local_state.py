@@ -173,15 +173,9 @@ class LocalState:
             yield uid, change_id, whole or after
 
     def delta_of(self, change_id: int) -> Delta:
-        [(claims, *headers)] = self.rows(
-            "SELECT claims, header_before, header_after FROM changes WHERE id = ?", change_id
-        )
+        [change] = self.rows("SELECT claims, header_before, header_after FROM changes WHERE id = ?", change_id)
         edits = self.rows("SELECT before, after, position FROM edits WHERE change_id = ? ORDER BY rowid", change_id)
-        return Delta(
-            tuple(records.edit_of(*row) for row in edits),
-            records.headers_of(*headers),
-            records.claim_changes_of(claims),
-        )
+        return records.delta_of(edits, *change)
 
     def changes_to(self, name: str) -> set[int]:
         return {row[0] for row in self.rows("SELECT change_id FROM edits WHERE uid = ?1 OR task_id = ?1", name)}

@@ -1,16 +1,13 @@
 """Opens plans, and lets one writer at a time at each."""
 
 import sqlite3
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
-
-from cachetools import LRUCache
 
 from apm_errors import ApmError, Code
 from apm_task.adapters.file_store.open_plan import FilePlan
+from apm_task.adapters.slots import Slot, Slots
 from apm_task.application.ports import OvertakenError, PlanRef
 from apm_workspace.data_folder import ON_A_SERVER, folder_of
 from apm_workspace.layout import locate
@@ -21,19 +18,10 @@ _PLANS_IN_MEMORY = 16
 _TRIES = 5
 
 
-@dataclass
-class _Slot:
-    plan: FilePlan
-    in_use: threading.Lock = field(default_factory=threading.Lock)
-    # Writers queue here, so that only one of them waits for the file lock, and readers aren't held up meanwhile.
-    writers: threading.Lock = field(default_factory=threading.Lock)
-
-
 class FileStore:
     def __init__(self, lock_seconds: float = LOCK_SECONDS) -> None:
         self._lock_seconds = lock_seconds
-        self._slots: LRUCache[tuple[Path, Path], _Slot] = LRUCache(_PLANS_IN_MEMORY)
-        self._finding = threading.Lock()
+        self._slots: Slots[FilePlan] = Slots(_PLANS_IN_MEMORY)
 
     @contextmanager
     def reading(self, ref: PlanRef, *, missing_ok: bool = False) -> Iterator[FilePlan]:
@@ -56,7 +44,8 @@ class FileStore:
         if not stored.revision or not stored.where.state_dir.is_dir():
             with self.reading(ref, missing_ok=missing_ok):
                 pass
-        with self._locked(slot), slot.in_use, _reporting_state_failure(stored):
+        turn = slot.turn(self._lock_seconds, lambda: busy(self._lock_seconds))
+        with turn, locked(stored.where, seconds=self._lock_seconds), slot.in_use, _reporting_state_failure(stored):
             stored.refresh(locked=True)
             if stored.is_displaced():
                 raise OvertakenError
@@ -72,24 +61,15 @@ class FileStore:
             with slot.in_use:
                 slot.plan.close()
 
-    def _slot(self, ref: PlanRef) -> _Slot:
+    def _slot(self, ref: PlanRef) -> Slot[FilePlan]:
         where = locate(ref.root, ref.plan)
-        key = (path := live_file(where), where.state_dir)
-        with self._finding:
-            if key not in self._slots:
-                is_named = ref.project and Path(ref.root) == folder_of(ref.project)
-                self._slots[key] = _Slot(FilePlan(where, path, ref.plan, ON_A_SERVER + ref.project if is_named else ""))
-            return self._slots[key]
+        path = live_file(where)
 
-    @contextmanager
-    def _locked(self, slot: _Slot) -> Iterator[None]:
-        if not slot.writers.acquire(timeout=self._lock_seconds):
-            raise busy(self._lock_seconds)
-        try:
-            with locked(slot.plan.where, seconds=self._lock_seconds):
-                yield
-        finally:
-            slot.writers.release()
+        def make() -> FilePlan:
+            is_named = ref.project and Path(ref.root) == folder_of(ref.project)
+            return FilePlan(where, path, ref.plan, ON_A_SERVER + ref.project if is_named else "")
+
+        return self._slots.find((path, where.state_dir), make)
 
 
 @contextmanager

@@ -4,23 +4,19 @@ from functools import partial
 
 from apm_contracts.task.v1 import history_service_pb2 as pb
 from apm_task.adapters.grpc.messages import info_message, time_message
-from apm_task.adapters.grpc.requests import plan_ref, write_request
+from apm_task.adapters.grpc.requests import Servicer
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.application.history import accept_rewinds, list_changes, undo_change
-from apm_task.application.plans import Plans
 from apm_task.domain.history.entries import ACCEPT, UNDO, Entry
 
 
-class HistoryServicer:
+class HistoryServicer(Servicer):
     """Its calls work without the plan's file, since its removal is among the things to undo."""
-
-    def __init__(self, plans: Plans) -> None:
-        self._plans = plans
 
     @in_thread
     def ListChanges(self, request: pb.ListChangesRequest, _context: object) -> pb.ListChangesResponse:
         look = partial(list_changes, name=request.id, token=request.page_token, most=max(request.page_size, 0) or 50)
-        answer = self._plans.read(plan_ref(request.plan), look, missing_ok=True)
+        answer = self._read(request, look, missing_ok=True)
         page = answer.value
         changes = [
             _entry_message(entry, page.undone_by.get(entry.id, 0), page.accepted_by.get(entry.id, 0))
@@ -30,16 +26,16 @@ class HistoryServicer:
 
     @in_thread
     def UndoChange(self, request: pb.UndoChangeRequest, _context: object) -> pb.UndoChangeResponse:
-        write = write_request(request.plan, UNDO, request.request_id, create_plan=True)
-        answer = self._plans.write(write, partial(undo_change, change_id=request.change_id), Entry)
+        answer = self._write(request, UNDO, partial(undo_change, change_id=request.change_id), Entry, create_plan=True)
         return pb.UndoChangeResponse(
             info=info_message(answer.info), undone=_entry_message(answer.value, answer.change_id)
         )
 
     @in_thread
     def AcceptRewinds(self, request: pb.AcceptRewindsRequest, _context: object) -> pb.AcceptRewindsResponse:
-        write = write_request(request.plan, ACCEPT, request.request_id, create_plan=True)
-        answer = self._plans.write(write, partial(accept_rewinds, change_id=request.change_id), list[Entry])
+        answer = self._write(
+            request, ACCEPT, partial(accept_rewinds, change_id=request.change_id), list[Entry], create_plan=True
+        )
         accepted = [_entry_message(entry, accepted_by=answer.change_id) for entry in answer.value]
         return pb.AcceptRewindsResponse(info=info_message(answer.info), accepted=accepted)
 

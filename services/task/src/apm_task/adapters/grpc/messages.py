@@ -1,8 +1,9 @@
 """The domain's values as messages."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
+from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from apm_contracts.common.v1 import common_pb2
@@ -17,12 +18,13 @@ from apm_task.domain.plan.task import (
     SHOWN_FIELDS,
     Claim,
     NoteKind,
-    PlaneLink,
     Requirement,
     Status,
     Task,
 )
 from apm_task.domain.work.waiting import WaitingOn
+
+M = TypeVar("M", bound=Message)
 
 
 def _numbers(field: Field) -> dict[Any, Any]:
@@ -38,9 +40,13 @@ ROW_FIELDS = [field.name for field in SHOWN_FIELDS if field.kind is not Kind.TEX
 _NOTE_KINDS = {str(kind): task_pb2.NoteKind.Value(f"NOTE_KIND_{kind.name}") for kind in NoteKind}
 
 
+def message_of(kind: type[M], value: object, **given: Any) -> M:
+    """Take each field that is not given from the attribute of the same name."""
+    return kind(**{name: getattr(value, name) for name in kind.DESCRIPTOR.fields_by_name if name not in given}, **given)
+
+
 def info_message(info: PlanInfo) -> common_pb2.PlanInfo:
-    warnings = to_warnings(info.notices)
-    return common_pb2.PlanInfo(location=info.location, revision=info.revision, warnings=warnings)
+    return common_pb2.PlanInfo(location=info.location, revision=info.revision, warnings=to_warnings(info.notices))
 
 
 def row_message(task: Task, claim: Claim | None = None, names: Iterable[str] = ROW_FIELDS) -> task_pb2.Task:
@@ -64,21 +70,10 @@ def task_message(task: Task, claim: Claim | None = None) -> task_pb2.Task:
         message.notes.add(
             kind=kind, at=note.at, author=note.author, text=note.text, commit=note.commit, evidence=note.evidence
         )
-    if task.plane:
-        message.plane.CopyFrom(_link_message(task.plane))
+    if link := task.plane:
+        baselines = {name: message_of(task_pb2.Baseline, each) for name, each in link.baselines}
+        message.plane.CopyFrom(message_of(task_pb2.PlaneLink, link, baselines=baselines))
     return message
-
-
-def _link_message(link: PlaneLink) -> task_pb2.PlaneLink:
-    baselines = {name: task_pb2.Baseline(local=each.local, remote=each.remote) for name, each in link.baselines}
-    return task_pb2.PlaneLink(
-        workspace=link.workspace,
-        project_id=link.project_id,
-        item_id=link.item_id,
-        key=link.key,
-        url=link.url,
-        baselines=baselines,
-    )
 
 
 def claim_message(claim: Claim, *, for_holder: bool = False) -> task_pb2.Claim:
@@ -92,7 +87,7 @@ def time_message(seconds: float) -> Timestamp:
 
 
 def requirement_message(each: Requirement) -> task_pb2.Requirement:
-    return task_pb2.Requirement(id=each.id, title=each.title, text=each.text, origin=each.origin, retired=each.retired)
+    return message_of(task_pb2.Requirement, each)
 
 
 def stats_message(counts: Mapping[Status, int]) -> task_pb2.Stats:
@@ -102,13 +97,7 @@ def stats_message(counts: Mapping[Status, int]) -> task_pb2.Stats:
 
 
 def waiting_message(waiting: WaitingOn) -> task_pb2.WaitingOn:
-    return task_pb2.WaitingOn(
-        reason=waiting.reason,
-        cause=waiting.cause,
-        remedy=waiting.remedy,
-        task_ids=waiting.task_ids,
-        remedies=to_remedies(waiting.remedies),
-    )
+    return message_of(task_pb2.WaitingOn, waiting, remedies=to_remedies(waiting.remedies))
 
 
 def result_message(result: ChangeResult) -> change_pb2.ChangeResult:

@@ -1,20 +1,22 @@
 """Messages as the domain's values."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from apm_contracts.common.v1 import common_pb2
 from apm_contracts.task.v1 import change_pb2, task_pb2
 from apm_errors import ApmError, Code
 from apm_rpc.caller import current_caller
 from apm_task.adapters.grpc.messages import NUMBERS
-from apm_task.application.plans import Write
+from apm_task.application.plans import Answer, Plans, UnitOfWork, Write
 from apm_task.application.ports import PlanRef
 from apm_task.domain.edit import changes
 from apm_task.domain.history.entries import Owner
 from apm_task.domain.plan.field import Field, Kind
 from apm_task.domain.plan.task import FIELDS, Baseline, PlaneLink, Requirement, Status
 from apm_task.domain.work.readiness import TaskFilter
+
+T = TypeVar("T")
 
 _CHOICES = {name: {number: each for each, number in numbers.items()} for name, numbers in NUMBERS.items()}
 
@@ -23,12 +25,24 @@ def plan_ref(message: common_pb2.PlanRef) -> PlanRef:
     return PlanRef(message.project, message.plan, message.root)
 
 
-def write_request(plan: common_pb2.PlanRef, action: str, request_id: str, **options: bool) -> Write:
-    caller = current_caller.get()
-    token_name = caller.grant.name if caller.grant else ""
-    names = (token_name, caller.connection or caller.actor, caller.person)  # a program may give only its label
-    owner = Owner(*names) if any(names) else None
-    return Write(plan_ref(plan), action, caller.actor or "unknown", request_id, owner, **options)
+class Servicer:
+    """Reads or writes the plan that a request names, as its caller."""
+
+    def __init__(self, plans: Plans) -> None:
+        self._plans = plans
+
+    def _read(self, request: Any, look: Callable[[UnitOfWork], T], *, missing_ok: bool = False) -> Answer[T]:
+        return self._plans.read(plan_ref(request.plan), look, missing_ok=missing_ok)
+
+    def _write(
+        self, request: Any, action: str, edit: Callable[[UnitOfWork], T], kind: type[T], **how: bool
+    ) -> Answer[T]:
+        caller = current_caller.get()
+        token_name = caller.grant.name if caller.grant else ""
+        names = (token_name, caller.connection or caller.actor, caller.person)  # a program may give only its label
+        owner = Owner(*names) if any(names) else None
+        write = Write(plan_ref(request.plan), action, caller.actor or "unknown", request.request_id, owner, **how)
+        return self._plans.write(write, edit, kind)
 
 
 def status_of(number: int) -> Status | None:
@@ -83,11 +97,8 @@ def _value(field: Field, value: Any) -> object:
 
 def _link(link: task_pb2.PlaneLink) -> PlaneLink | None:
     baselines = tuple((name, Baseline(each.local, each.remote)) for name, each in sorted(link.baselines.items()))
-    return (
-        PlaneLink(link.workspace, link.project_id, link.item_id, link.key, link.url, baselines)
-        if link.item_id
-        else None
-    )
+    texts = link.workspace, link.project_id, link.item_id, link.key, link.url
+    return PlaneLink(*texts, baselines) if link.item_id else None
 
 
 def _requirement(message: task_pb2.Requirement) -> Requirement:

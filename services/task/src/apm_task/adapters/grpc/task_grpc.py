@@ -10,13 +10,13 @@ from apm_contracts.task.v1 import task_service_pb2 as pb
 from apm_errors import ApmError, Code, remedy
 from apm_task.adapters.grpc import messages, requests
 from apm_task.adapters.grpc.messages import info_message, row_message, task_message
-from apm_task.adapters.grpc.requests import plan_ref
+from apm_task.adapters.grpc.requests import Servicer
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.adapters.grpc.views import View, with_nodes
 from apm_task.adapters.task_markdown import task_file_name, task_markdown
 from apm_task.application import queries
 from apm_task.application.editing import apply_changes
-from apm_task.application.plans import Plans, UnitOfWork
+from apm_task.application.plans import UnitOfWork
 from apm_task.application.watching import Watcher
 from apm_task.domain.edit.changes import ChangeResult
 from apm_task.domain.plan.requirements import coverage
@@ -27,17 +27,14 @@ _TASKS_PER_PART = 1_000
 _WATCH_SECONDS = 0.2  # editors and other processes announce nothing, and a look costs one stat
 
 
-class TaskServicer:
-    def __init__(self, plans: Plans) -> None:
-        self._plans = plans
-
+class TaskServicer(Servicer):
     @in_thread
     def GetTask(self, request: pb.GetTaskRequest, _context: object) -> pb.GetTaskResponse:
         def look(unit: UnitOfWork) -> task_pb2.Task:
             task = unit.plan.get(request.id)
             return task_message(task, unit.plan.claim_on(task))
 
-        answer = self._plans.read(plan_ref(request.plan), look)
+        answer = self._read(request, look)
         return pb.GetTaskResponse(info=info_message(answer.info), task=answer.value)
 
     @in_thread
@@ -51,7 +48,7 @@ class TaskServicer:
             room=min(max(request.max_characters, 0) or _MOST_PAGE_CHARACTERS, _MOST_PAGE_CHARACTERS),
             size=view.size,
         )
-        answer = self._plans.read(plan_ref(request.plan), look)
+        answer = self._read(request, look)
         page = answer.value
         return pb.ListTasksResponse(
             info=info_message(answer.info),
@@ -65,7 +62,7 @@ class TaskServicer:
     def GetNextTask(self, request: pb.GetNextTaskRequest, _context: object) -> pb.GetNextTaskResponse:
         wanted = requests.task_filter(request.priority, request.contains_text)
         look = partial(queries.whats_next, wanted=wanted, overview_size=min(max(request.overview_size, 0), 1000))
-        answer = self._plans.read(plan_ref(request.plan), look)
+        answer = self._read(request, look)
         found, claims = answer.value, answer.value.overview.claims
         return pb.GetNextTaskResponse(
             info=info_message(answer.info),
@@ -79,7 +76,7 @@ class TaskServicer:
 
     @in_thread
     def GetPlan(self, request: pb.GetPlanRequest, _context: object) -> pb.GetPlanResponse:
-        answer = self._plans.read(plan_ref(request.plan), lambda unit: (unit.plan.header, queries.overview(unit)))
+        answer = self._read(request, lambda unit: (unit.plan.header, queries.overview(unit)))
         header, overview = answer.value
         return pb.GetPlanResponse(
             info=info_message(answer.info),
@@ -94,7 +91,7 @@ class TaskServicer:
         def look(unit: UnitOfWork) -> tuple[list[Task], dict[str, int]] | None:
             return None if unit.stored.revision == request.known_revision else (list(unit.plan.tasks), unit.plan.held)
 
-        answer = await in_thread(self._plans.read)(plan_ref(request.plan), look)
+        answer = await in_thread(self._read)(request, look)
         response = pb.StreamGraphResponse(info=info_message(answer.info), unchanged=answer.value is None)
         tasks, held = answer.value or ([], {})
         for part in _parts(tasks, _TASKS_PER_PART):
@@ -107,7 +104,7 @@ class TaskServicer:
         def look(unit: UnitOfWork) -> list[Task]:
             return [task for task in unit.plan.tasks if unit.plan.by_id(task.id) is task]
 
-        answer = await in_thread(self._plans.read)(plan_ref(request.plan), look)
+        answer = await in_thread(self._read)(request, look)
         if not answer.value:
             message = f"The plan at {answer.info.location} has no tasks."
             raise ApmError(Code.PLAN_EMPTY, message, remedy("plan", "make some"))
@@ -119,7 +116,7 @@ class TaskServicer:
 
     @in_thread
     def GetCoverage(self, request: pb.GetCoverageRequest, _context: object) -> pb.GetCoverageResponse:
-        answer = self._plans.read(plan_ref(request.plan), lambda unit: coverage(unit.plan))
+        answer = self._read(request, lambda unit: coverage(unit.plan))
         served, untraced = answer.value
         response = pb.GetCoverageResponse(info=info_message(answer.info), untraced_task_ids=untraced)
         for each in served:
@@ -132,7 +129,7 @@ class TaskServicer:
         view = View(pb.TASK_VIEW_ROW, with_subtasks=True)
 
         def poll() -> pb.WatchPlanResponse | None:
-            answer = self._plans.read(plan_ref(request.plan), watcher.news, missing_ok=True)
+            answer = self._read(request, watcher.news, missing_ok=True)
             if (news := answer.value) is None:
                 return None
             return pb.WatchPlanResponse(
@@ -151,17 +148,11 @@ class TaskServicer:
 
     @in_thread
     def ApplyChanges(self, request: pb.ApplyChangesRequest, _context: object) -> pb.ApplyChangesResponse:
-        write = requests.write_request(
-            request.plan,
-            request.action or "edit",
-            request.request_id,
-            dry_run=request.dry_run,
-            skip_task_files=request.skip_task_files,
-            create_plan=request.create_plan,
-        )
         changes = list(map(requests.change_of, request.changes))
         preconditions = list(map(requests.precondition_of, request.preconditions))
-        answer = self._plans.write(write, lambda unit: apply_changes(unit, changes, preconditions), list[ChangeResult])
+        edit = partial(apply_changes, changes=changes, preconditions=preconditions)
+        how = {name: getattr(request, name) for name in ("dry_run", "skip_task_files", "create_plan")}
+        answer = self._write(request, request.action or "edit", edit, list[ChangeResult], **how)
         results = map(messages.result_message, answer.value)
         return pb.ApplyChangesResponse(info=info_message(answer.info), results=results, change_id=answer.change_id)
 

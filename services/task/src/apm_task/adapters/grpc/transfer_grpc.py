@@ -1,38 +1,33 @@
 """TransferService. Most processes never import or merge, so that code is loaded on first use, off the event loop."""
 
 import gzip
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from functools import partial
 from typing import TypeVar
 
-from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import transfer_service_pb2 as pb
 from apm_errors import ApmError, Code
 from apm_task.adapters.grpc.messages import info_message
-from apm_task.adapters.grpc.requests import plan_ref, write_request
+from apm_task.adapters.grpc.requests import Servicer, plan_ref
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.adapters.plan_format.document import write_plan
-from apm_task.application.plans import Plans
 from apm_task.domain.plan.limits import MOST_PLAN_BYTES, check_plan_size
 
-Request = TypeVar("Request")
+Request = TypeVar("Request", pb.ImportPlanRequest, pb.MergePlansRequest, pb.PullPlanRequest)
 
 _PIECE_BYTES = 1 << 20
 
 
-class TransferServicer:
-    def __init__(self, plans: Plans) -> None:
-        self._plans = plans
-
+class TransferServicer(Servicer):
     async def ImportPlan(
         self, requests: AsyncIterator[pb.ImportPlanRequest], _context: object
     ) -> pb.ImportPlanResponse:
-        request, files = await _received(requests, lambda each: each.piece, plans=1)
+        request, files = await _received(requests, plans=1)
         return await in_thread(self._import)(request, files)
 
     async def ExportPlan(self, request: pb.ExportPlanRequest, _context: object) -> AsyncIterator[pb.ExportPlanResponse]:
-        answer = await in_thread(self._plans.read)(
-            plan_ref(request.plan), lambda unit: (list(unit.plan.tasks), unit.plan.header, unit.plan.counters)
+        answer = await in_thread(self._read)(
+            request, lambda unit: (list(unit.plan.tasks), unit.plan.header, unit.plan.counters)
         )
         tasks, header, counters = answer.value
         content = await in_thread(write_plan)(tasks, header, counters)
@@ -44,13 +39,13 @@ class TransferServicer:
     async def MergePlans(
         self, requests: AsyncIterator[pb.MergePlansRequest], _context: object
     ) -> pb.MergePlansResponse:
-        request, files = await _received(requests, lambda each: each.piece, plans=3)
+        request, files = await _received(requests, plans=3)
         if files.keys() | {"base"} != {"base", "ours", "theirs"}:
             raise ApmError(Code.INVALID_ARGUMENT, "Send the files named base, ours and theirs, and no others.")
         return await in_thread(self._merge)(request, files)
 
     async def PullPlan(self, requests: AsyncIterator[pb.PullPlanRequest], _context: object) -> pb.PullPlanResponse:
-        request, files = await _received(requests, lambda each: each.piece, plans=2)
+        request, files = await _received(requests, plans=2)
         if files.keys() | {"base"} != {"base", "theirs"}:
             raise ApmError(Code.INVALID_ARGUMENT, "Send the files named base and theirs, and no others.")
         return await in_thread(self._pull)(request, files)
@@ -62,8 +57,8 @@ class TransferServicer:
         from apm_task.domain.imports.importing import Imported
 
         sources = read_sources([File(*each) for each in files.items()], request.tag.strip())
-        write = write_request(request.plan, "import", request.request_id, dry_run=request.dry_run, create_plan=True)
-        answer = self._plans.write(write, partial(import_into, sources=sources, replacing=request.replace), Imported)
+        edit = partial(import_into, sources=sources, replacing=request.replace)
+        answer = self._write(request, "import", edit, Imported, dry_run=request.dry_run, create_plan=True)
         result = answer.value
         return pb.ImportPlanResponse(
             info=info_message(answer.info),
@@ -94,8 +89,9 @@ class TransferServicer:
 
         base = read_version(files.get("base", b""), "the common ancestor")
         theirs = read_version(files["theirs"], "the plan on the branch")
-        write = write_request(request.plan, "pull", request.request_id, create_plan=True)
-        answer = self._plans.write(write, lambda unit: pull(unit.plan, base, theirs, unit.now), Pulled)
+        answer = self._write(
+            request, "pull", lambda unit: pull(unit.plan, base, theirs, unit.now), Pulled, create_plan=True
+        )
         result = answer.value
         return pb.PullPlanResponse(
             info=info_message(answer.info),
@@ -107,14 +103,12 @@ class TransferServicer:
         )
 
 
-async def _received(
-    requests: AsyncIterator[Request], piece_of: Callable[[Request], Document], *, plans: int
-) -> tuple[Request, dict[str, bytes]]:
+async def _received(requests: AsyncIterator[Request], *, plans: int) -> tuple[Request, dict[str, bytes]]:
     """Give the first request, and the files that all of them carry, which may be as large as that many plans."""
     first, size = None, 0
     pieces: dict[str, list[bytes]] = {}
     async for request in requests:
-        first, piece = request if first is None else first, piece_of(request)
+        first, piece = request if first is None else first, request.piece
         if piece.name or piece.content:
             pieces.setdefault(piece.name, []).append(piece.content)
         if (size := size + piece.ByteSize()) > plans * MOST_PLAN_BYTES + _PIECE_BYTES:

@@ -4,20 +4,17 @@ from functools import partial
 
 from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1 import work_service_pb2 as pb
-from apm_task.adapters.grpc.messages import claim_message, info_message, row_message, task_message, waiting_message
-from apm_task.adapters.grpc.requests import plan_ref, status_of, task_filter, write_request
+from apm_task.adapters.grpc import messages
+from apm_task.adapters.grpc.messages import info_message, message_of, row_message, task_message
+from apm_task.adapters.grpc.requests import Servicer, status_of, task_filter
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.application import working
-from apm_task.application.plans import Plans
 from apm_task.application.working import Outcome, Report
 from apm_task.domain.plan.task import Status
-from apm_task.domain.work.context import ContextPacket, context_packet
+from apm_task.domain.work.context import context_packet
 
 
-class WorkServicer:
-    def __init__(self, plans: Plans) -> None:
-        self._plans = plans
-
+class WorkServicer(Servicer):
     @in_thread
     def ClaimTask(self, request: pb.ClaimTaskRequest, _context: object) -> pb.ClaimTaskResponse:
         claim = partial(
@@ -28,20 +25,20 @@ class WorkServicer:
             lease_seconds=request.lease_seconds,
             claim_id=request.claim_id,
         )
-        answer = self._plans.write(write_request(request.plan, "claim", request.request_id), claim, Outcome)
+        answer = self._write(request, "claim", claim, Outcome)
         outcome = answer.value
         return pb.ClaimTaskResponse(
             info=info_message(answer.info),
             task=_task_of(outcome),
-            claim=claim_message(outcome.claim, for_holder=True) if outcome.claim else None,
-            context=_context_message(outcome.context) if outcome.context else None,
-            waiting_on=waiting_message(outcome.waiting_on) if outcome.waiting_on else None,
+            claim=messages.claim_message(outcome.claim, for_holder=True) if outcome.claim else None,
+            context=message_of(pb.ContextPacket, outcome.context) if outcome.context else None,
+            waiting_on=messages.waiting_message(outcome.waiting_on) if outcome.waiting_on else None,
         )
 
     @in_thread
     def AddNote(self, request: pb.AddNoteRequest, _context: object) -> pb.AddNoteResponse:
         add = partial(working.add_note, report=Report(request.id, request.text, request.claim_id))
-        answer = self._plans.write(write_request(request.plan, "note", request.request_id), add, Outcome)
+        answer = self._write(request, "note", add, Outcome)
         return pb.AddNoteResponse(info=info_message(answer.info), task=_task_of(answer.value))
 
     @in_thread
@@ -49,7 +46,7 @@ class WorkServicer:
         report = Report(request.id, request.text, request.claim_id, request.force)
         status = status_of(request.status) or Status.PENDING
         release = partial(working.release, report=report, status=status, expected_holder=request.expected_holder)
-        answer = self._plans.write(write_request(request.plan, "release", request.request_id), release, Outcome)
+        answer = self._write(request, "release", release, Outcome)
         return pb.ReleaseTaskResponse(
             info=info_message(answer.info), task=_task_of(answer.value), change_id=answer.change_id
         )
@@ -60,21 +57,15 @@ class WorkServicer:
         complete = partial(
             working.complete, report=report, commit=request.commit, evidence=request.evidence, review=request.review
         )
-        answer = self._plans.write(write_request(request.plan, "complete", request.request_id), complete, Outcome)
+        answer = self._write(request, "complete", complete, Outcome)
         unblocked = map(row_message, answer.value.unblocked)
         return pb.CompleteTaskResponse(info=info_message(answer.info), task=_task_of(answer.value), unblocked=unblocked)
 
     @in_thread
     def GetContext(self, request: pb.GetContextRequest, _context: object) -> pb.GetContextResponse:
-        answer = self._plans.read(
-            plan_ref(request.plan), lambda unit: context_packet(unit.plan, unit.plan.get(request.id))
-        )
-        return pb.GetContextResponse(info=info_message(answer.info), context=_context_message(answer.value))
+        answer = self._read(request, lambda unit: context_packet(unit.plan, unit.plan.get(request.id)))
+        return pb.GetContextResponse(info=info_message(answer.info), context=message_of(pb.ContextPacket, answer.value))
 
 
 def _task_of(outcome: Outcome) -> task_pb2.Task | None:
     return task_message(outcome.task, outcome.claim) if outcome.task else None
-
-
-def _context_message(packet: ContextPacket) -> pb.ContextPacket:
-    return pb.ContextPacket(text=packet.text, prerequisite_commits=packet.prerequisite_commits)

@@ -56,10 +56,9 @@ class DatabasePlan:
     def delta_of(self, change_id: int) -> Delta:
         key = [self._copy.head.plan_id, change_id]
         query = "SELECT claims, header_before, header_after FROM changes WHERE plan_id = %s AND id = %s"
-        [(claims, *headers)] = self._connection.execute(query, key, binary=True)
+        [change] = self._connection.execute(query, key, binary=True)
         query = "SELECT before, after, position FROM edits WHERE plan_id = %s AND change_id = %s ORDER BY number"
-        edits = tuple(records.edit_of(*row) for row in self._connection.execute(query, key, binary=True))
-        return Delta(edits, records.headers_of(*headers), records.claim_changes_of(claims))
+        return records.delta_of(self._connection.execute(query, key, binary=True), *change)
 
     def changes_to(self, name: str) -> set[int]:
         query = "SELECT change_id FROM edits WHERE plan_id = %s AND %s IN (uid, task_id)"
