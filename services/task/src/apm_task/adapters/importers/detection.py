@@ -99,7 +99,7 @@ def _read_markdown(texts: Sequence[tuple[File, str]], tag: str) -> list[Source]:
     chosen = [each for each in features if each.tasks]
     if not chosen:
         message = f"There are no tasks of Task Master, Beads, Backlog.md, spec-kit or AgentPM in {texts[0][0].label}."
-        raise ApmError(Code.PLAN_EMPTY, message, remedy("plan", "plan from it as requirements", input=YOURS))
+        raise ApmError(Code.PLAN_EMPTY, message, remedy("plan", "plan from it as a requirements document", input=YOURS))
     if tag:
         names = [each.tag for each in chosen]
         chosen = [each for each in chosen if tag.lower() in (each.tag.lower(), each.tag.partition("-")[0])]
