@@ -8,7 +8,7 @@ from tests.support.paths import ROOT
 
 def test_the_example_is_planned_and_worked_to_the_end_with_the_files_up_to_date(agent):
     git(agent.root, "init")
-    printed = agentpm("plan", ROOT / "examples/prd.md", cwd=agent.root).stdout
+    printed = agentpm("plan", ROOT / "examples/prd.md", cwd=agent.root, fresh=True).stdout
     assert "Next task: 1" in printed
     finished = []
 
