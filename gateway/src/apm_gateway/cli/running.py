@@ -90,7 +90,7 @@ async def with_tools(
 
 def print_reply(reply: Reply, show: Callable[[Reply], None], *, as_json: bool) -> None:
     """Print JSON, or else what `show` makes of the reply, with its warnings on stderr."""
-    from apm_gateway.cli import output
+    from apm_gateway.cli.views import output
 
     if as_json:
         output.print_json(reply)
@@ -110,7 +110,7 @@ def run_async(work: Coroutine[Any, Any, T], *, as_json: bool = False, new_loop: 
 
 
 def fail(error: ApmError, *, as_json: bool = False) -> NoReturn:
-    from apm_gateway.cli import output
+    from apm_gateway.cli.views import output
     from apm_gateway.toolkit.replies import failure
 
     error = with_sandbox_advice(error)

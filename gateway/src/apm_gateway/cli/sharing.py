@@ -11,7 +11,7 @@ from apm_errors import ApmError, Code
 from apm_gateway.cli.running import Reply, Tools
 from apm_gateway.cli.transfers import call_in, exported
 from apm_gateway.setup.variables import is_on_a_server
-from apm_gateway.tools.import_files import in_pieces
+from apm_gateway.tools.plan.import_files import in_pieces
 from apm_text import counted
 from apm_workspace import live_plan
 from apm_workspace.files import write_atomically

@@ -11,9 +11,9 @@ from rich.text import Text
 
 from apm_contracts.plane.v1 import sync_service_pb2 as pb
 from apm_errors import ApmError, Code
-from apm_gateway.cli import output
 from apm_gateway.cli.running import Reply, Tools
-from apm_gateway.cli.sync_views import show_sync
+from apm_gateway.cli.views import output
+from apm_gateway.cli.views.sync import show_sync
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import failure, to_json
 from apm_gateway.toolkit.wording import error_text, warnings_json

@@ -12,8 +12,8 @@ from apm_gateway.cli.running import Reply, Tools
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
 from apm_gateway.toolkit.wording import warnings_json
-from apm_gateway.tools.import_files import MOST_BYTES, in_pieces
-from apm_gateway.tools.plan_import import in_words
+from apm_gateway.tools.plan.import_files import MOST_BYTES, in_pieces
+from apm_gateway.tools.plan.importing import in_words
 from apm_workspace.files import write_atomically
 
 

@@ -20,7 +20,7 @@ View = Callable[[Reply], None]
 
 
 def _show_message(reply: Reply) -> None:
-    from apm_gateway.cli.output import plain, say
+    from apm_gateway.cli.views.output import plain, say
 
     say(plain(reply["message"]))  # not reworded as hints are, since it may quote a title
 

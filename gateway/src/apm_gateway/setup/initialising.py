@@ -13,7 +13,7 @@ from apm_gateway.setup.clients import Client
 from apm_gateway.setup.configuration import Configuration
 from apm_gateway.setup.text_files import Edit, TextFile, saving, with_paragraph
 from apm_gateway.toolkit.wording import warnings_json
-from apm_gateway.tools.import_files import sources_at
+from apm_gateway.tools.plan.import_files import sources_at
 from apm_workspace.git import find_checkout
 from apm_workspace.layout import PlanLocation, locate
 from apm_workspace.locking import locked

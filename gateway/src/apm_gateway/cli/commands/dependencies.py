@@ -43,7 +43,7 @@ def validate() -> Job:
 
     Example: agentpm validate
     """
-    from apm_gateway.cli.dependency_views import show_damage
+    from apm_gateway.cli.views.dependencies import show_damage
 
     job = _asking("validate", show_damage)
     return replace(job, exit_code=lambda reply: 0 if reply["data"]["validationResults"]["valid"] else EXIT_FAILED)
@@ -55,7 +55,7 @@ def fix(dry_run: DryRunOption = False) -> Job:
 
     Example: agentpm fix --dry-run
     """
-    from apm_gateway.cli.dependency_views import show_fixes
+    from apm_gateway.cli.views.dependencies import show_fixes
 
     return _asking("fix", show_fixes, dryRun=dry_run)
 
@@ -66,7 +66,7 @@ def why(task_id: IdArgument) -> Job:
 
     Example: agentpm why 7
     """
-    from apm_gateway.cli.dependency_views import show_blockers
+    from apm_gateway.cli.views.dependencies import show_blockers
 
     return _asking("why", show_blockers, id=task_id)
 
@@ -79,7 +79,7 @@ def schedule(
 
     Example: agentpm schedule --agents 4
     """
-    from apm_gateway.cli.dependency_views import show_schedule
+    from apm_gateway.cli.views.dependencies import show_schedule
 
     return _asking("schedule", show_schedule, agents=agents)
 
@@ -90,7 +90,7 @@ def graph(task_id: Annotated[str | None, id_argument("Draw only what is around t
 
     Example: agentpm graph 7 > task-7.mmd
     """
-    from apm_gateway.cli.dependency_views import show_graph
+    from apm_gateway.cli.views.dependencies import show_graph
 
     return _asking("graph", show_graph, id=task_id)
 

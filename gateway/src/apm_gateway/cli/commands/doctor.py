@@ -17,7 +17,7 @@ def doctor() -> Job:
 
     Example: agentpm doctor --json
     """
-    from apm_gateway.cli.setup_views import show_diagnosis
+    from apm_gateway.cli.views.setup import show_diagnosis
     from apm_gateway.setup.diagnosis import diagnose
 
     return Job(

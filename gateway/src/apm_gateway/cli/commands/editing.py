@@ -36,7 +36,7 @@ def status(
 
     Example: agentpm status 3,4.2 done
     """
-    from apm_gateway.cli.views import show_status
+    from apm_gateway.cli.views.tasks import show_status
 
     if ids is None:
         return Job(_overview, show_status)
@@ -142,7 +142,7 @@ def history(
 
     Example: agentpm history 4
     """
-    from apm_gateway.cli.views import show_history
+    from apm_gateway.cli.views.tasks import show_history
 
     return calling("apm_plan", "history", show_history, id=task_id, cursor=start)
 

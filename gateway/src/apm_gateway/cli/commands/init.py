@@ -40,7 +40,7 @@ def init(
 
     Example: agentpm init --client claude,codex --yes
     """
-    from apm_gateway.cli.setup_views import show_init
+    from apm_gateway.cli.views.setup import show_init
     from apm_gateway.setup import clients
     from apm_gateway.setup.initialising import Initialisation, Wishes
 

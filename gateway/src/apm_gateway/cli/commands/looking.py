@@ -27,7 +27,7 @@ def list_tasks(
 
     Example: agentpm list --status pending --subtasks
     """
-    from apm_gateway.cli.views import show_list
+    from apm_gateway.cli.views.tasks import show_list
 
     filters = {"status": status, "priority": priority, "containsText": search, "withSubtasks": subtasks}
 
@@ -50,7 +50,7 @@ def show(task_id: IdArgument) -> Job:
 
     Example: agentpm show 4.2
     """
-    from apm_gateway.cli.views import show_single
+    from apm_gateway.cli.views.tasks import show_single
 
     return calling("apm_task", "get_single", show_single, id=task_id)
 
@@ -61,7 +61,7 @@ def next_task(priority: PriorityOption = None, search: SearchOption = None) -> J
 
     Example: agentpm next --priority high
     """
-    from apm_gateway.cli.views import show_next
+    from apm_gateway.cli.views.tasks import show_next
 
     return calling("apm_task", "get_next", show_next, priority=priority, containsText=search)
 
@@ -74,6 +74,6 @@ def coverage(
 
     Example: agentpm coverage R3
     """
-    from apm_gateway.cli.views import show_coverage
+    from apm_gateway.cli.views.tasks import show_coverage
 
     return calling("apm_plan", "coverage", show_coverage, id=name)

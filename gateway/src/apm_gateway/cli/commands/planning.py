@@ -25,7 +25,7 @@ def _job(work: Callable[[Tools], Awaitable[Reply]], view: View) -> Job:
 
 
 async def _long_call(tools: Tools, tool: str, **arguments: object) -> Reply:
-    from apm_gateway.cli.planning_views import progress_bar
+    from apm_gateway.cli.views.planning import progress_bar
 
     with progress_bar() as progress:
         reply = await tools.call(tool, progress=progress, **arguments)
@@ -68,7 +68,7 @@ def plan(
 
     Example: agentpm plan docs/prd.md --max-tasks 15
     """
-    from apm_gateway.cli.planning_views import show_plan
+    from apm_gateway.cli.views.planning import show_plan
 
     async def work(tools: Tools) -> Reply:
         options = {"maxTasks": max_tasks, "exportFormat": export, **_document(document)}
@@ -89,10 +89,10 @@ def interview(
 
     Example: agentpm interview notes.md
     """
-    from apm_gateway.cli.planning_views import show_interview
+    from apm_gateway.cli.views.planning import show_interview
 
     async def work(tools: Tools) -> Reply:
-        from apm_gateway.cli.planning_views import ask
+        from apm_gateway.cli.views.planning import ask
 
         options = {"stage": stage, "maxTasks": max_tasks, "exportFormat": export, **_document(document)}
         reply = await _long_call(tools, CREATE, sessionId=resume, **options)
@@ -124,7 +124,7 @@ def expand(
 
     Example: agentpm expand 4 --num 5
     """
-    from apm_gateway.cli.planning_views import show_expansion
+    from apm_gateway.cli.views.planning import show_expansion
 
     async def work(tools: Tools) -> Reply:
         if every == bool(task_id):
@@ -147,7 +147,7 @@ def complexity(
 
     Example: agentpm complexity --threshold 6
     """
-    from apm_gateway.cli.planning_views import show_complexity
+    from apm_gateway.cli.views.planning import show_complexity
 
     async def work(tools: Tools) -> Reply:
         options = {"threshold": threshold, "research": research, "model": model}
@@ -166,7 +166,7 @@ def revise(
 
     Example: agentpm revise docs/prd.md --dry-run
     """
-    from apm_gateway.cli.planning_views import show_revision
+    from apm_gateway.cli.views.planning import show_revision
 
     async def work(tools: Tools) -> Reply:
         if bool(document) == bool(prompt):

@@ -20,7 +20,7 @@ def push(remote: Remote = "") -> Job:
     Example: agentpm push
     """
     from apm_gateway.cli import sharing
-    from apm_gateway.cli.transfer_views import show_exchange
+    from apm_gateway.cli.views.transfer import show_exchange
 
     return Job(lambda tools: sharing.push(tools, remote), show_exchange)
 
@@ -34,7 +34,7 @@ def pull(remote: Remote = "") -> Job:
     Example: agentpm pull
     """
     from apm_gateway.cli import sharing
-    from apm_gateway.cli.transfer_views import show_exchange
+    from apm_gateway.cli.views.transfer import show_exchange
 
     return Job(lambda tools: sharing.pull(tools, remote), show_exchange)
 

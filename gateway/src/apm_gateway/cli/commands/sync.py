@@ -55,8 +55,8 @@ def sync(
 
     Example: agentpm sync ACME --dry-run
     """
-    from apm_gateway.cli import sync_views
-    from apm_gateway.cli.planning_views import progress_bar
+    from apm_gateway.cli.views import sync as sync_views
+    from apm_gateway.cli.views.planning import progress_bar
 
     if not as_json:
         wording.set(Commands(context))

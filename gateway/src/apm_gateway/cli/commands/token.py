@@ -67,7 +67,7 @@ def list_tokens(path: TokensOption, as_json: JsonOption = False) -> None:
     """
     from rich.table import Table
 
-    from apm_gateway.cli import output
+    from apm_gateway.cli.views import output
     from apm_rpc.tokens import read_tokens
 
     with _reporting(as_json=as_json):

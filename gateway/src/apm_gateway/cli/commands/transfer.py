@@ -28,10 +28,10 @@ def import_(
 
     Example: agentpm import --dry-run
     """
-    from apm_gateway.cli.transfer_views import show_import
+    from apm_gateway.cli.views.transfer import show_import
 
     async def work(tools: Tools) -> Reply:
-        from apm_gateway.tools.import_files import package_with_sources
+        from apm_gateway.tools.plan.import_files import package_with_sources
 
         path = source.absolute() if source else package_with_sources(tools.root)
         return await tools.call(
@@ -50,13 +50,13 @@ def export(
 
     Example: agentpm export plan.json
     """
-    from apm_gateway.cli.transfer_views import show_export
+    from apm_gateway.cli.views.transfer import show_export
 
     target = None if output in (None, Path("-")) else output
 
     async def work(tools: Tools) -> Reply:
-        from apm_gateway.cli.output import with_controls_escaped
         from apm_gateway.cli.transfers import exported
+        from apm_gateway.cli.views.output import with_controls_escaped
         from apm_workspace.files import write_atomically
 
         if target and target.exists() and not target.is_file():  # a pipe or a device would be replaced, not written to
@@ -86,7 +86,7 @@ def merge_driver(
 
     Example: agentpm merge-driver --install
     """
-    from apm_gateway.cli.transfer_views import show_merge
+    from apm_gateway.cli.views.transfer import show_merge
 
     if install and not base:
         return Job(_install)

@@ -41,7 +41,7 @@ def claim(
 
     Example: agentpm claim --agent backend --lease 1800
     """
-    from apm_gateway.cli.views import show_claim
+    from apm_gateway.cli.views.tasks import show_claim
 
     wanted = {"id": task_id, "priority": priority, "containsText": search}
     return calling(WORK, "claim", show_claim, agent=agent, leaseSeconds=lease, claimId=claim_id, **wanted)
@@ -53,7 +53,7 @@ def context(task_id: IdArgument) -> Job:
 
     Example: agentpm context 4
     """
-    from apm_gateway.cli.views import show_context
+    from apm_gateway.cli.views.tasks import show_context
 
     return calling(WORK, "context", show_context, id=task_id)
 

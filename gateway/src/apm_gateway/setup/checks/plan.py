@@ -10,7 +10,7 @@ from apm_errors import ApmError, Code
 from apm_gateway.setup import merge_driver, variables
 from apm_gateway.setup.checks import Finding, Tools
 from apm_gateway.setup.checks.state import check_state
-from apm_gateway.tools.import_files import sources_at
+from apm_gateway.tools.plan.import_files import sources_at
 from apm_text import counted
 from apm_workspace.git import find_checkout
 from apm_workspace.layout import locate

@@ -3,8 +3,8 @@
 import sys
 
 from apm_gateway.cli.hints import for_terminal
-from apm_gateway.cli.output import console, errors, plain, print_lines
 from apm_gateway.cli.running import Reply
+from apm_gateway.cli.views.output import console, errors, plain, print_lines
 from apm_text import counted
 
 

@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
-from apm_gateway.cli.output import console, plain, print_warnings
 from apm_gateway.cli.running import Reply
+from apm_gateway.cli.views.output import console, plain, print_warnings
 
 _VERBS = {
     "relate": "blocked by",

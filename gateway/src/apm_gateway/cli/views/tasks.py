@@ -12,8 +12,8 @@ from rich.text import Text
 
 from apm_errors import listing
 from apm_gateway.cli.hints import for_terminal
-from apm_gateway.cli.output import console, plain, say
-from apm_gateway.cli.task_table import STATUS_LOOKS, show_tasks
+from apm_gateway.cli.views.output import console, plain, say
+from apm_gateway.cli.views.task_table import STATUS_LOOKS, show_tasks
 from apm_text import shorten
 
 Shown = Mapping[str, Any]

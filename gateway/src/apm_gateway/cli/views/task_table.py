@@ -6,7 +6,7 @@ from typing import Any
 from rich.cells import cell_len, set_cell_size
 
 from apm_errors import listing
-from apm_gateway.cli.output import Line, console, print_lines
+from apm_gateway.cli.views.output import Line, console, print_lines
 from apm_text import shorten, strip_controls
 
 STATUS_LOOKS = {

@@ -12,7 +12,7 @@ from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, t
 from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.common.arguments import APM_PLAN, DRY_RUN, INPUT
 from apm_gateway.tools.common.brief_service import CONTENT
-from apm_gateway.tools.import_files import MOST_BYTES, USUAL_PLACES, in_pieces, sources_at
+from apm_gateway.tools.plan.import_files import MOST_BYTES, USUAL_PLACES, in_pieces, sources_at
 from apm_text import counted, shorten
 
 TAG = params.identifier("tag", "Task Master tag or spec-kit feature")

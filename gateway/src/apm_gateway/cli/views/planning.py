@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from apm_gateway.cli.output import console, errors, plain, print_warnings
-from apm_gateway.cli.task_table import show_tasks
-from apm_gateway.cli.views import Shown, new_table, one_line, show_message, show_next
+from apm_gateway.cli.views.output import console, errors, plain, print_warnings
+from apm_gateway.cli.views.task_table import show_tasks
+from apm_gateway.cli.views.tasks import Shown, new_table, one_line, show_message, show_next
 from apm_gateway.toolkit import call
 from apm_text import counted, strip_controls
 
