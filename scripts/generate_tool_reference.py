@@ -1,16 +1,23 @@
-"""Write docs/tools.md, and each tool's schema to tests/snapshots, where a change of the API shows up in review.
+"""Write docs/tools.md, the index of verbs, and each tool's schema to tests/snapshots, where changes show in review.
 
 With --check, only say whether the files are current.
 """
 
 import argparse
 import json
+import pkgutil
 import sys
+from importlib import import_module
 from pathlib import Path
 
-from apm_gateway.dispatch import all_tools
+from typer.main import get_group
+
+from apm_gateway.cli import commands
+from apm_gateway.cli.index import INDEX, Entry
 from apm_gateway.mcp.server import describe
+from apm_gateway.toolkit.catalog import VERBS, all_tools
 from apm_gateway.toolkit.tool import Params, Tool
+from apm_gateway.toolkit.verb import Section
 from apm_text import escape_inline
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -23,7 +30,30 @@ def generate() -> dict[Path, str]:
     described = (describe(tool).model_dump(by_alias=True, exclude_none=True) for tool in all_tools().values())
     snapshots = {SNAPSHOTS / f"{tool['name']}.json": json.dumps(tool, indent=2) + "\n" for tool in described}
     introduction = MANUAL.read_text("utf-8").partition(MARKER)[0]
-    return snapshots | {MANUAL: "\n\n".join([introduction + MARKER, *map(section, all_tools().values())]) + "\n"}
+    manual = "\n\n".join([introduction + MARKER, *map(section, all_tools().values())]) + "\n"
+    return snapshots | {MANUAL: manual, INDEX: verb_index()}
+
+
+def verb_index() -> str:
+    """Keep the order that the lines have, which is that of `--help`. A new verb comes last in its section."""
+    entries = []
+    for found in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
+        if app := getattr(import_module(found.name), "commands", None):
+            for name, each in get_group(app).commands.items():
+                entries.append(Entry(name, vars(each)["rich_help_panel"], found.name, first_lines(each.help)))
+    all_tools()
+    for name, action in VERBS.items():
+        assert action.verb
+        entries.append(Entry(name, action.verb.section, action.handler.__module__, first_lines(action.handler.__doc__)))
+    order = [line.partition("\t")[0] for line in INDEX.read_text("utf-8").splitlines()] + [
+        each.name for each in entries
+    ]
+    entries.sort(key=lambda entry: (list(Section).index(Section(entry.section)), order.index(entry.name)))
+    return "".join("\t".join(entry) + "\n" for entry in entries)
+
+
+def first_lines(description: str | None) -> str:
+    return " ".join((description or "").partition("\n\n")[0].split())
 
 
 def section(tool: Tool) -> str:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call, Gateway, Progress, no_progress
-from apm_gateway.toolkit.catalog import all_tools as all_tools
 from apm_gateway.toolkit.replies import Reply, failure
 from apm_gateway.toolkit.tool import Tool, suggestion
 from apm_rpc.observing import observed

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from apm_gateway.dispatch import all_tools
+from apm_gateway.toolkit.catalog import all_tools
 from tests.e2e.contract.calls import CALLS, EDGES, GENERATE, MODIFY, PLAN, WORK, documents, start_plan
 from tests.support.mcp_client import task, warning_codes
 from tests.support.shapes import assert_shape

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from apm_gateway.dispatch import all_tools
+from apm_gateway.toolkit.catalog import all_tools
 from tests.e2e.contract.calls import BY_ACTION, CALLS, HELD, start_plan
 from tests.support.paths import ROOT
 

@@ -1,14 +1,15 @@
 import json
 import os
 import re
+import shlex
 import subprocess
+import sys
 
 import pytest
 from rich.cells import cell_len
 from rich.text import Text
-from typer.main import get_command
 
-from apm_gateway.cli.app import build_app
+from apm_gateway.cli.index import read_index
 from tests.support.commands import agentpm
 from tests.support.mcp_client import AGENTPM, task
 from tests.support.terminal import terminal
@@ -60,16 +61,22 @@ def test_task_text_cannot_drive_the_terminal(agent):
         assert not set("\x1b\x07\x9b\u202e") & set(done.stdout + done.stderr)
 
 
-def test_every_verb_is_in_a_section_of_the_help_and_has_an_example(project):
-    overview = agentpm("--help", cwd=project).stdout
-    assert "More:" not in overview
-    for name, command in get_command(build_app()).commands.items():
-        assert f"\n  {name} " in overview
-        example = command.help.partition("Example: ")[2]
-        assert f"agentpm {name}" in example
-        if name not in ("serve", "token"):
-            options = {option for param in command.params for option in (*param.opts, *param.secondary_opts)}
-            assert set(re.findall(r"--[a-z-]+", example)) <= options
+def test_help_lists_every_verb_and_imports_none(project):
+    command = [sys.executable, "-X", "importtime", "-m", "apm_launcher", "--help"]
+    done = subprocess.run(command, cwd=project, capture_output=True, text=True, check=True)
+    assert [name for name in (*read_index(), "service", "health") if f"\n  {name} " not in done.stdout] == []
+    assert re.findall(r"\| +(grpc|google|asyncio|rich|apm_gateway.tools)\b", done.stderr) == []
+
+
+def test_a_remedy_can_be_pasted_and_keeps_the_plan(agent):
+    title = "-it's $HOME; `apm_task get_all`"
+    assert title in agentpm("add", "--file", "my plan.json", "--", title, cwd=agent.root).stdout
+    refused = agentpm("complete", "--file", "my plan.json", "--", "1", title, cwd=agent.root, expect=2).stderr
+    command = re.search(r"without a claim, run `agentpm (.*)`", refused)[1]
+    agentpm(*shlex.split(command), cwd=agent.root)
+    done = agent.call("apm_task", "get_single", id="1", file="my plan.json")["data"]["task"]
+    assert (done["status"], done["notes"][-1]["text"]) == ("done", title)
+    assert "CHANGE must be a number" in agentpm("undo", "", "--file", "my plan.json", cwd=agent.root, expect=2).stderr
 
 
 def test_a_list_fits_a_narrow_terminal_and_is_whole_in_a_pipe(agent):

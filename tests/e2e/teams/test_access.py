@@ -12,7 +12,7 @@ from apm_contracts.task.v1.task_service_pb2 import GetPlanRequest
 from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_contracts.task.v1.work_service_pb2 import AddNoteRequest
 from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceStub
-from apm_gateway.dispatch import all_tools
+from apm_gateway.toolkit.catalog import all_tools
 from apm_launcher.services import OWNERS
 from tests.e2e.teams.deployment import TokenFile, plain_channel, reason_of, with_token
 from tests.support.http_client import bearer, remote_agent

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apm_gateway.dispatch import all_tools
+from apm_gateway.toolkit.catalog import all_tools
 from tests.e2e.contract.calls import BY_ACTION, HELD, PLAN, documents, start_plan
 from tests.support.fuzzing import fuzz_settings
 from tests.support.mcp_client import Agent

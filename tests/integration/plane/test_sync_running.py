@@ -45,7 +45,7 @@ def test_the_command_previews_applies_and_resolves(synced, team, wire):
     synced.edit_item(2, name="Theirs")
     conflict = run(expect=4)
     assert "    local: Ours\n    plane: Theirs" in conflict
-    assert "`agentpm sync --id IDS --keep LOCAL|PLANE`" in conflict
+    assert "`agentpm sync --id ID --keep KEEP`" in conflict
     assert "title: Ours → Theirs" in run("--id", 2, "--keep", "plane")
     key = synced.board.add_item("From the team")["key"]
     assert json.loads(run("--import", key, "--json"))["data"]["task"]["plane"]["key"] == key

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from apm_gateway.cli.index import read_index
 from apm_gateway.toolkit.catalog import all_actions, all_tools
 from tests.support.paths import ROOT
 
@@ -58,13 +59,5 @@ def test_every_remedy_can_be_carried_out(sources):
             if name in all_actions():
                 assert given <= all_actions()[name].params.keys(), ast.unparse(call)
             else:  # an agent is told to run it in a terminal, with no arguments
-                assert (name.split()[0], given) in [(verb, set()) for verb in verb_names()], ast.unparse(call)
+                assert (name.split()[0], given) in [(verb, set()) for verb in read_index()], ast.unparse(call)
     assert checked > 40
-
-
-def verb_names():
-    from typer.main import get_command
-
-    from apm_gateway.cli.app import build_app
-
-    return get_command(build_app()).commands

@@ -54,7 +54,7 @@ async def task(call: Call) -> Reply:
 @BOARD.action("search", optional=[CONTAINS_TEXT])
 async def search(call: Call) -> Reply:
     """The page has every title, but only the service has the descriptions."""
-    request = pb.ListTasksRequest(plan=call.plan, contains_text=call.get(CONTAINS_TEXT), view=pb.TASK_VIEW_ROW)
+    request = pb.ListTasksRequest(plan=call.plan, contains_text=call.get(CONTAINS_TEXT, ""), view=pb.TASK_VIEW_ROW)
     uids: list[str] = []
     while True:
         page = await task_service(call).ListTasks(request)

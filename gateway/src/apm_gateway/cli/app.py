@@ -2,31 +2,37 @@
 
 import io
 import os
-import pkgutil
 import sys
 from importlib import import_module
+from itertools import groupby
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
+from typer.main import get_group
 
-import apm_gateway.cli.commands
 from apm_errors import ApmError, Code
+from apm_gateway.cli.index import read_index, verb_action
 from apm_gateway.cli.running import EXIT_INTERRUPTED, EXIT_PIPE_CLOSED, fail
 from apm_gateway.setup.variables import drop_unexpanded
 
-# The order of `--help`. A verb that is not named here comes last.
-_SECTIONS = {
-    "Start": "init plan interview import doctor",
-    "See the plan": "status list next show why schedule graph coverage history board",
-    "Change the plan": "add edit move delete depend undepend expand complexity revise undo accept",
-    "Work on a task": "claim context note complete release",
-    "Mend and share": "validate fix push pull sync generate export untrack merge-driver",
-    "Run servers": "serve service token health",
-}
-
 
 class _Verbs(TyperGroup):
+    """Knows each verb by its line of help, until it is asked for."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        listed = {
+            name: TyperCommand(name, help=entry.summary, rich_help_panel=entry.section)
+            for name, entry in read_index().items()
+        }
+        self.commands = {**listed, **self.commands}
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in read_index():
+            self.commands[args[0]] = load_verb(args[0])
+        return super().resolve_command(ctx, args)
+
     def main(self, *args: Any, **options: Any) -> Any:
         if sys.stdin is None:  # it was closed
             sys.stdin = io.TextIOWrapper(io.BytesIO())
@@ -43,13 +49,10 @@ class _Verbs(TyperGroup):
             fail(ApmError(Code.WRITE_FAILED, f"Can't edit your shell's start-up file ({error}). {remedy}"))
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        left = {name: command for name, command in self.commands.items() if not command.hidden}
-        width = max(map(len, left))
-        for heading, names in [*_SECTIONS.items(), ("More", " ".join(left))]:
-            listed = [(name, left.pop(name)) for name in names.split() if name in left]
-            if rows := [(name.ljust(width), command.get_short_help_str(120)) for name, command in listed]:
-                with formatter.section(heading):
-                    formatter.write_dl(rows)
+        width = max(map(len, self.commands))
+        for heading, commands in groupby(self.commands.items(), lambda each: getattr(each[1], "rich_help_panel", "")):
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), each.get_short_help_str(120)) for name, each in commands])
         with formatter.section("Options"):
             formatter.write_dl([row for param in self.get_params(ctx) if (row := param.get_help_record(ctx))])
 
@@ -73,6 +76,17 @@ class _Verbs(TyperGroup):
             fail(ApmError(Code.WRITE_FAILED, f"{subject}{error.strerror or error}. Mend that, then try again."))
 
 
+def load_verb(name: str) -> Any:
+    app = typer.Typer(rich_markup_mode=None)
+    if (action := verb_action(name)) and action.verb:
+        from apm_gateway.cli.verbs import add_verb
+
+        add_verb(app, action, action.verb)
+    else:
+        app.add_typer(import_module(read_index()[name].module).commands)
+    return get_group(app).commands[name]
+
+
 def build_app() -> typer.Typer:
     """Give the app. Run it with `obj` set to a `running.Connect`."""
     app = typer.Typer(
@@ -85,8 +99,6 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback()(_before_any_verb)
-    for module in pkgutil.iter_modules(apm_gateway.cli.commands.__path__, "apm_gateway.cli.commands."):
-        app.add_typer(import_module(module.name).commands)
     return app
 
 

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import NoReturn
 
@@ -11,13 +10,13 @@ from rich.text import Text
 
 from apm_contracts.plane.v1 import sync_service_pb2 as pb
 from apm_errors import ApmError, Code
-from apm_gateway.cli.running import Reply, Tools
+from apm_gateway.cli.running import Reply
 from apm_gateway.cli.views import output
 from apm_gateway.cli.views.sync import show_sync
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import failure, to_json
 from apm_gateway.toolkit.wording import error_text, warnings_json
-from apm_gateway.tools.plane.sync import PLANE_SYNC, result_json, scope, sync_service, where
+from apm_gateway.tools.plane.sync import result_json, scope, sync_service, where
 from apm_operations.failures import from_failure
 from apm_rpc.caller import current_caller
 
@@ -25,9 +24,7 @@ _STREAM_SECONDS = 7 * 24 * 3600
 _RECONNECT_SECONDS = 5
 
 
-async def keep_syncing(tools: Tools, arguments: Mapping[str, object], pause: int, *, as_json: bool) -> NoReturn:
-    _, values, _ = PLANE_SYNC.bind({"projectRoot": str(tools.root), "file": tools.file, **arguments})
-    call = Call(tools.gateway, "apply", values, [])
+async def keep_syncing(call: Call, pause: int, *, as_json: bool) -> NoReturn:
     current_caller.set(replace(current_caller.get(), actor="agentpm sync --watch"))
     request = pb.WatchSyncRequest(**where(call), scope=scope(call), pause_seconds=pause)
     printer = _Printer(as_json)

@@ -8,21 +8,14 @@ from apm_contracts.task.v1 import transfer_service_pb2 as pb
 from apm_contracts.task.v1.transfer_service_pb2_grpc import TransferServiceStub
 from apm_errors import ApmError, Code
 from apm_gateway.cli.line_merge import merge_by_lines
-from apm_gateway.cli.running import Reply, Tools
+from apm_gateway.cli.running import Reply
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
-from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.plan.import_files import MOST_BYTES, in_pieces
 from apm_gateway.tools.plan.importing import in_words
 from apm_workspace.files import write_atomically
 
 
-def call_in(tools: Tools) -> Call:
-    return Call(tools.gateway, "", {PROJECT_ROOT.name: str(tools.root), FILE.name: tools.file}, [])
-
-
-async def exported(tools: Tools) -> tuple[bytes, Reply]:
-    call = call_in(tools)
+async def exported(call: Call) -> tuple[bytes, Reply]:
     stream = call.gateway.stub("task", TransferServiceStub).ExportPlan(
         pb.ExportPlanRequest(plan=call.plan), timeout=600
     )
@@ -33,13 +26,12 @@ async def exported(tools: Tools) -> tuple[bytes, Reply]:
         "success": True,
         "data": {"exported": {"tasks": counts.tasks, "subtasks": counts.subtasks}, "tasksPath": call.tasks_path},
         "message": f"Exported {in_words(counts)}",
-        "warnings": warnings_json(call.warnings),
+        "warnings": [],
     }
 
 
-async def merged(tools: Tools, base: Path, ours: Path, theirs: Path) -> Reply:
+async def merged(call: Call, base: Path, ours: Path, theirs: Path) -> Reply:
     """Merge three files, and leave the result in `ours`, as git expects."""
-    call = call_in(tools)
     for path, side in ((base, "The common ancestor"), (ours, "Our version"), (theirs, "Their version")):
         if path.is_file() and path.stat().st_size > MOST_BYTES:  # too large to merge by lines, too
             message = (

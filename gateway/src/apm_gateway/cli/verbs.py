@@ -1,70 +1,153 @@
-"""Declares a verb: a function from its own arguments to what it does, given the options that all verbs share."""
+"""Makes a command of an action that has a verb."""
 
+import gc
 import inspect
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from functools import wraps
+import re
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
-from apm_errors import ApmError
-from apm_gateway.cli.options import FileOption, JsonOption, ProjectOption
-from apm_gateway.cli.running import Reply, Tools, fail, run_verb
-from apm_gateway.cli.wording import Commands
+from apm_errors import ApmError, Code, invalid
+from apm_gateway.cli.encoding import check_decoded
+from apm_gateway.cli.event_loop import new_event_loop
+from apm_gateway.cli.options import FileOption, JsonOption, ProjectOption, one_of
+from apm_gateway.cli.running import Connect, fail, print_reply, project_root, run_async
+from apm_gateway.cli.wording import Commands, offered, option_names, placeholder
+from apm_gateway.dispatch import unexpected_as_internal
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Gateway
+from apm_gateway.toolkit.catalog import action_named
+from apm_gateway.toolkit.params import Param
+from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
+from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.tool import Action, Handler, Params, Tool
+from apm_gateway.toolkit.verb import Arguments, Verb
 from apm_gateway.toolkit.wording import wording
+from apm_text import decode_text
 
-View = Callable[[Reply], None]
-"""Prints a reply. A verb imports its view when it runs, since views import much that `--help` doesn't need."""
+AS_JSON = params.flag("json").not_in_cli()  # every verb has the option
 
-
-def _show_message(reply: Reply) -> None:
-    from apm_gateway.cli.views.output import plain, say
-
-    say(plain(reply["message"]))  # not reworded as hints are, since it may quote a title
+_TERMINAL = Tool("", "", (PROJECT_ROOT, FILE, AS_JSON))
+_TASK_PLACEHOLDERS = ("ID", "ON", "PARENT")
+_MOST_OFFERED = 200
 
 
-@dataclass(frozen=True)
-class Job:
-    work: Callable[[Tools], Awaitable[Reply]]
-    view: View = _show_message
-    exit_code: Callable[[Reply], int] = lambda _reply: 0
-    owns_stdout: bool = False  # the work writes a document there, which the JSON of a reply would spoil
-    names_commands: bool = False  # in JSON too, where remedies are otherwise tool calls
+def command(verb: Verb, *, required: Params = (), optional: Params = ()) -> Callable[[Handler], Handler]:
+    """Register a verb that no one action of a tool stands for. `Call.run` runs the actions that it is made of."""
+    return _TERMINAL.action(verb.name, required=required, optional=optional, verb=verb)
 
 
-def calling(tool: str, action: str | None = None, view: View = _show_message, /, **arguments: object) -> Job:
-    return Job(lambda tools: tools.call(tool, None, action=action, **arguments), view)
+def add_verb(app: typer.Typer, action: Action, verb: Verb) -> None:
+    own = {f"{param.name.lower()}_": param for param in offered(action)}  # a name may be a keyword
 
+    def run(context: typer.Context, project: Path | None, file: str | None, as_json: bool, **values: Any) -> None:
+        given = {own[name].name: value for name, value in values.items() if value not in (None, False)}
+        as_json = as_json and not verb.owns_stdout(given)
+        if verb.names_commands or not as_json:
+            wording.set(Commands(project, file, action, given))
+        gc.set_threshold(200_000)  # a verb makes many objects and little garbage
+        try:
+            for name, value in given.items():
+                if action.params[name].schema["type"] in ("integer", "number") and not value.strip():
+                    raise invalid(name, "must be a number.")  # an unset shell variable must not choose the default
+            arguments = {name: default() for name, default in verb.defaults.items()} | _with_document(given)
+            arguments |= {PROJECT_ROOT.name: str(project_root(project)), FILE.name: file, AS_JSON.name: as_json}
+        except ApmError as error:
+            fail(error, as_json=as_json)
+        reply = run_async(_perform(context.obj, action, arguments), as_json=as_json, new_loop=new_event_loop)
+        print_reply(reply, _view(verb.view or "output.show_message"), as_json=as_json)
+        gc.freeze()  # so that none is searched for at exit
+        raise typer.Exit(verb.exit_code(reply))
 
-def verb(commands: typer.Typer, name: str | None = None) -> Callable[[Callable[..., Job]], None]:
-    def register(describe: Callable[..., Job]) -> None:
-        @wraps(describe)
-        def run(context: typer.Context, project: Path | None, file: str | None, as_json: bool, **own: Any) -> None:
-            if not as_json:
-                wording.set(Commands(context))
-            try:
-                job = describe(**own)
-            except ApmError as error:
-                fail(error, as_json=as_json)
-            if job.names_commands:
-                wording.set(Commands(context))
-            reply = run_verb(
-                context, job.work, job.view, project=project, as_json=as_json and not job.owns_stdout, file=file
-            )
-            raise typer.Exit(job.exit_code(reply))
-
-        shared = inspect.signature(_shared_options).parameters.values()
-        parameters = [*inspect.signature(describe).parameters.values(), *shared]
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        commands.command(name)(run)
-
-    return register
+    shared = inspect.signature(_shared_options).parameters.values()
+    parameters = [*(_parameter(name, param, action, verb) for name, param in own.items()), *shared]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app.command(verb.name, help=inspect.getdoc(action.handler), rich_help_panel=verb.section)(run)
 
 
 def _shared_options(
     *, context: typer.Context, project: ProjectOption = None, file: FileOption = None, as_json: JsonOption = False
 ) -> None:
     pass
+
+
+def _parameter(name: str, param: Param[Any], action: Action, verb: Verb) -> inspect.Parameter:
+    """Every value is taken as text, so that it is checked in the same way as on the other surfaces."""
+    choices = param.schema.get("enum", ())
+    about = param.help or param.schema.get("description", "")
+    about = f"{about.rstrip('.')}." if about else ""
+    about += f" One of {', '.join(choices)}." if choices else ""
+    word = placeholder(param)
+    shown: dict[str, Any] = {
+        "help": about.strip(),
+        "autocompletion": _task_ids if word in _TASK_PLACEHOLDERS else one_of(*choices),
+    }
+    is_required = param in action.required and param.name not in verb.defaults
+    if param.name in verb.positional:
+        kind: Any = Annotated[str | None, typer.Argument(metavar=word, **shown)]
+    elif param.schema["type"] == "boolean":
+        kind = Annotated[bool, typer.Option(*option_names(param), help=about)]
+    else:
+        kind = Annotated[str | None, typer.Option(*option_names(param), metavar=word, **shown)]
+    default = inspect.Parameter.empty if is_required else False if param.schema["type"] == "boolean" else None
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+
+
+def _with_document(given: Arguments) -> dict[str, Any]:
+    """A document's path is relative to where the command runs, and "-" is standard input."""
+    if given.get("input") != "-":
+        return {name: str(Path(value).absolute()) if name == "input" else value for name, value in given.items()}
+    from apm_gateway.tools.common.brief_service import MOST_DOCUMENT_BYTES
+
+    if len(content := sys.stdin.buffer.read(MOST_DOCUMENT_BYTES + 1)) > MOST_DOCUMENT_BYTES:
+        raise ApmError(Code.LIMIT_EXCEEDED, "Standard input is over the limit of 2 MB. Split it.")
+    return {**given, "input": None, "content": decode_text(content) or "-"}
+
+
+async def _perform(connect: Connect, action: Action, arguments: Arguments) -> Reply:
+    from apm_gateway.cli.views.output import progress_bar
+
+    for value in arguments.values():
+        if isinstance(value, str):
+            check_decoded(value, "Set LANG to your terminal's encoding, or convert the text.")
+    async with connect() as connections:
+        gateway = Gateway(connections, waits_to_the_end=True)
+        gateway.identify("cli")
+        with closing(progress_bar), unexpected_as_internal(action.name, but=(OSError, typer.Exit)):
+            reply = await action.run(action.call(gateway, arguments, progress_bar.report))
+    if "workOrder" in reply.get("data", ()) and not reply["success"]:
+        message = "This needs a model. Set ANTHROPIC_API_KEY, or ask your coding agent: over MCP it needs no key."
+        raise ApmError(reply["code"], message, workOrder=reply["data"]["workOrder"])
+    return reply
+
+
+def _view(name: str) -> Callable[[Reply], None]:
+    module, _, function = name.rpartition(".")
+    view: Callable[[Reply], None] = getattr(import_module(f"apm_gateway.cli.views.{module}"), function)
+    return view
+
+
+def _task_ids(context: typer.Context, incomplete: str) -> list[tuple[str, str]]:
+    import asyncio
+
+    try:
+        where = {
+            PROJECT_ROOT.name: str(project_root(context.params.get("project"))),
+            "file": context.params.get("file"),
+        }
+        reply = asyncio.run(_perform(context.obj, action_named("list"), where | {"withSubtasks": True}))
+    except ApmError:
+        return []
+    tasks = [each for task in reply["data"]["tasks"] for each in (task, *task["subtasks"])]
+    # The shell evaluates what it is given, so only plain words go to it.
+    return [
+        (task["id"], " ".join(re.findall(r"[\w.,-]+", task["title"]))[:60])
+        for task in tasks
+        if task["id"].startswith(incomplete) and re.fullmatch(r"[\w.-]+", task["id"])
+    ][:_MOST_OFFERED]

@@ -1,72 +1,92 @@
-"""Remedies as commands that can be pasted into a shell."""
+"""Arguments as options, and remedies as commands that can be pasted into a shell."""
 
 import re
 import shlex
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 from apm_errors import YOURS, Value
-from apm_gateway.toolkit.wording import Wording
+from apm_gateway.cli.index import read_index, verb_action
+from apm_gateway.toolkit.catalog import all_actions
+from apm_gateway.toolkit.params import Param
+from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
+from apm_gateway.toolkit.tool import Action
+from apm_gateway.toolkit.verb import Arguments
+from apm_gateway.toolkit.wording import Wording, wording
 
-_PARAMETERS = {
-    "id": "task_id ids name",
-    "dependsOn": "prerequisite",
-    "status": "new_status",
-    "confirm": "yes",
-    "changeId": "change",
-    "containsText": "search",
-    "dependencies": "after",
-    "leaseSeconds": "lease",
-    "exportFormat": "export",
-    "sessionId": "resume",
-    "input": "document source",
-    "cursor": "start",
-    "projectRoot": "project",
-    "project": "plane_project",
-    "key": "import_key",
-}
-# `agentpm sync` tells its actions apart by an option.
-_FLAGS = {"sync preview": "dry_run", "sync unlink": "unlink"}
+
+def offered(action: Action) -> list[Param[Any]]:
+    """Give a verb's own parameters, those that go by position first."""
+    positional = action.verb.positional if action.verb else []
+    listed = (action.params[name] for name in dict.fromkeys([*positional, *action.params]))
+    return [param for param in listed if param.in_cli and param not in (PROJECT_ROOT, FILE, *action.for_board)]
+
+
+def option_names(param: Param[Any]) -> list[str]:
+    return re.findall(r"-\S+", param.spelling) or ["--" + re.sub("[A-Z]", r"-\g<0>", param.name).lower()]
+
+
+def placeholder(param: Param[Any]) -> str:
+    given = [word for word in param.spelling.split() if not word.startswith("-")]
+    return given[0] if given else option_names(param)[0].lstrip("-").upper().replace("-", "_")
 
 
 class Commands(Wording):
-    def __init__(self, context: Any) -> None:
-        self._context = context
+    """A command keeps the project and the plan that the running verb was given."""
+
+    def __init__(
+        self, project: Path | None, file: str | None, running: Action | None = None, given: Arguments | None = None
+    ) -> None:
+        where = (("--project", project), ("--file", file))
+        self._where = [word for option, value in where if value for word in (option, shlex.quote(str(value)))]
+        self._running = running
+        self._given = given or {}
 
     def step(self, action: str, arguments: Mapping[str, Value]) -> str | None:
-        command, values = self._context.command, dict(self._context.params)
-        if action:
-            command = self._context.find_root().command.commands.get(action.split()[0])
-            values = {name: values.get(name) for name in ("project", "file")}
-        if command is None:
+        command = self.command(action, arguments)
+        return command and f"run `{command}`"
+
+    def command(self, action: str, arguments: Mapping[str, Value]) -> str | None:
+        if not action:
+            if not self._running or arguments.keys() - {param.name for param in offered(self._running)}:
+                return None
+            return self._line(self._running, {**self._given, **arguments})
+        if (name := action if action in read_index() else re.split("[ _]", action)[0]) not in read_index():
             return None
-        values |= {param.name: value for name, value in arguments.items() if (param := _parameter(command, name))}
-        if action in _FLAGS:
-            values[_FLAGS[action]] = True
-        if action == "sync link":
-            values["link"] = values.pop("import_key")
-        positional: list[str] = []
-        options: list[str] = []
-        for param in command.params:
-            value = values.get(param.name)
-            if value is None and param.required:
-                value = YOURS
-            if value not in (None, param.default):
-                word = (param.metavar or param.name).strip("[]").upper() if value == YOURS else shlex.quote(str(value))
-                if param.param_type_name == "argument":
-                    positional.append(word)
-                else:
-                    options += [param.opts[0]] if param.is_flag else [param.opts[0], word]
-        is_dashed = any(word.lstrip("'").startswith("-") for word in positional)
-        words = [*options, "--", *positional] if is_dashed else [*positional, *options]
-        return f"run `{' '.join(['agentpm', command.name, *words])}`"
+        if not (found := verb_action(name)) or not found.verb:
+            return f"agentpm {action}"
+        needed = {param.name: YOURS for param in all_actions().get(action, found).required}
+        if action == name:
+            return self._line(found, {**needed, **arguments})
+        respell = found.verb.covers.get(action)
+        return self._line(found, respell({**needed, **arguments})) if respell else None
 
     def argument(self, name: str) -> str:
-        if not (param := _parameter(self._context.command, name)):
+        if name in (PROJECT_ROOT.name, FILE.name):
+            return "--file" if name == FILE.name else "--project"
+        if not (self._running and self._running.verb and (param := self._running.params.get(name))):
             return name
-        return str(param.opts[0] if param.param_type_name == "option" else param.human_readable_name.strip("[]"))
+        return placeholder(param) if name in self._running.verb.positional else option_names(param)[0]
+
+    def _line(self, action: Action, arguments: Arguments) -> str:
+        assert action.verb
+        positional, options = [], []
+        for param in offered(action):
+            value = arguments.get(param.name, YOURS if param in action.required else None)
+            if value is None or value is False or (value == YOURS and param.name in action.verb.defaults):
+                continue
+            word = placeholder(param) if value == YOURS else shlex.quote(str(value))
+            if param.name in action.verb.positional:
+                positional.append(word)
+            else:
+                options += [option_names(param)[0], word][: 1 if value is True else 2]
+        options += self._where
+        is_dashed = any(re.match("'?-.", word) for word in positional)
+        words = [*options, "--", *positional] if is_dashed else [*positional, *options]
+        return " ".join(["agentpm", action.verb.name, *words])
 
 
-def _parameter(command: Any, name: str) -> Any:
-    names = [re.sub("[A-Z]", r"_\g<0>", name).lower(), *_PARAMETERS.get(name, "").split()]
-    return next((param for param in command.params if param.name in names), None)
+def command_line(action: str, /, **arguments: Value) -> str:
+    """For a view, which only a terminal shows."""
+    return cast(Commands, wording.get()).command(action, arguments) or ""

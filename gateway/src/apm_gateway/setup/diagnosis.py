@@ -4,24 +4,26 @@ import asyncio
 from collections.abc import Awaitable, Iterator
 
 from apm_errors import ApmError
-from apm_gateway.setup.checks import Finding, Tools
+from apm_gateway.setup.checks import Finding
 from apm_gateway.setup.checks.mcp import check_clients
 from apm_gateway.setup.checks.outside import check_keys, check_plane, check_services
 from apm_gateway.setup.checks.plan import check_git, check_plan
 from apm_gateway.setup.variables import without_secrets
-from apm_gateway.toolkit.project import Project
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.project import FILE
 from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.wording import error_text
 from apm_text import counted
 
 
-async def diagnose(tools: Tools) -> Reply:
-    root = Project.at(str(tools.root)).root
+async def diagnose(call: Call) -> Reply:
+    root = call.project.root
     areas = {
-        "plan": check_plan(tools),
-        "git": _in_a_thread(check_git(root, tools.file)),
+        "plan": check_plan(call),
+        "git": _in_a_thread(check_git(root, call.get(FILE))),
         "mcp": _in_a_thread(check_clients(root)),
         "keys": _in_a_thread(check_keys()),
-        "plane": check_plane(tools),
+        "plane": check_plane(call),
         "services": check_services(),
     }
     results = await asyncio.gather(*map(_or_its_failure, areas.values()))
@@ -44,6 +46,6 @@ async def _or_its_failure(check: Awaitable[list[Finding]]) -> list[Finding]:
     try:
         return await check
     except ApmError as error:  # its message says what to do
-        return [Finding("error", error.message)]
+        return [Finding("error", error_text(error))]
     except OSError as error:
         return [Finding("error", f"Can't look at {error.filename}: {error.strerror}.", "Check its permissions.")]

@@ -10,6 +10,7 @@ import typer
 from apm_gateway.cli.app import build_app
 from apm_gateway.cli.listening import TlsCertOption, TlsKeyOption, TokensOption, listener
 from apm_gateway.cli.running import run_async
+from apm_gateway.toolkit.verb import Section
 
 if TYPE_CHECKING:
     from apm_rpc.client import Connections
@@ -19,8 +20,8 @@ def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its notices would land in the user's terminal
     gc.set_threshold(50_000)  # at the default, starting and loading a plan spend much time finding no garbage
     app = build_app()
-    app.command()(service)
-    app.command()(health)
+    app.command(rich_help_panel=Section.SERVE)(service)
+    app.command(rich_help_panel=Section.SERVE)(health)
     app(obj=_connect, prog_name="agentpm")
 
 

@@ -6,13 +6,12 @@ import typer
 
 from apm_gateway.cli.options import FileOption, ProjectOption
 from apm_gateway.cli.running import project_root, run_async
-from apm_gateway.cli.wording import Commands
-from apm_gateway.toolkit.wording import wording
+from apm_gateway.toolkit.verb import Section
 
 commands = typer.Typer()
 
 
-@commands.command()
+@commands.command(rich_help_panel=Section.SEE)
 def board(
     context: typer.Context,
     port: Annotated[
@@ -28,6 +27,8 @@ def board(
     """
     from apm_gateway.board.plan import BoardWording
     from apm_gateway.board.server import serve_board
+    from apm_gateway.cli.wording import Commands
+    from apm_gateway.toolkit.wording import wording
 
-    wording.set(BoardWording(Commands(context)))
+    wording.set(BoardWording(Commands(project, file)))
     run_async(serve_board(context.obj(), project_root(project), file, port=port, open_browser=open_browser))

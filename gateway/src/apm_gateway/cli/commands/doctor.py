@@ -1,15 +1,22 @@
 """`agentpm doctor`."""
 
-import typer
+from apm_gateway.cli.verbs import command
+from apm_gateway.setup.diagnosis import diagnose
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.verb import Section, Verb
 
-from apm_gateway.cli.running import EXIT_FAILED
-from apm_gateway.cli.verbs import Job, verb
 
-commands = typer.Typer()
-
-
-@verb(commands)
-def doctor() -> Job:
+@command(
+    Verb(
+        "doctor",
+        Section.START,
+        "setup.show_diagnosis",
+        lambda reply: int(not reply["data"]["healthy"]),
+        names_commands=True,
+    )
+)
+async def doctor(call: Call) -> Reply:
     """Check the set-up, and say how to mend each fault.
 
     It looks at the plan, git, the MCP configuration, the keys, Plane and remote services, and exits with 1 if it finds
@@ -17,9 +24,4 @@ def doctor() -> Job:
 
     Example: agentpm doctor --json
     """
-    from apm_gateway.cli.views.setup import show_diagnosis
-    from apm_gateway.setup.diagnosis import diagnose
-
-    return Job(
-        diagnose, show_diagnosis, lambda reply: 0 if reply["data"]["healthy"] else EXIT_FAILED, names_commands=True
-    )
+    return await diagnose(call)

@@ -8,14 +8,14 @@ from typing import Annotated
 import typer
 
 from apm_errors import ApmError, Code
-from apm_gateway.cli.completion import one_of
-from apm_gateway.cli.options import DryRunOption, JsonOption, ProjectOption
+from apm_gateway.cli.options import JsonOption, ProjectOption, one_of
 from apm_gateway.cli.running import fail, print_reply, project_root
+from apm_gateway.toolkit.verb import Section
 
 commands = typer.Typer()
 
 
-@commands.command()
+@commands.command(rich_help_panel=Section.START)
 def init(
     client: Annotated[
         list[str] | None,
@@ -30,7 +30,7 @@ def init(
     merge_driver: Annotated[bool | None, typer.Option(help="Have git merge a tracked plan task by task.")] = None,
     command: Annotated[str | None, typer.Option(help='How clients run agentpm, such as "uv run agentpm".')] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept every offer, and ask nothing.")] = False,
-    dry_run: DryRunOption = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")] = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -8,11 +8,12 @@ import typer
 from apm_gateway.cli.event_loop import new_event_loop
 from apm_gateway.cli.listening import TlsCertOption, TlsKeyOption, TokensOption, listener
 from apm_gateway.cli.running import run_async
+from apm_gateway.toolkit.verb import Section
 
 commands = typer.Typer()
 
 
-@commands.command()
+@commands.command(rich_help_panel=Section.SERVE)
 def serve(
     context: typer.Context,
     http: Annotated[str | None, typer.Option(help="Serve /mcp/PROJECT on this HOST:PORT instead.")] = None,

@@ -1,87 +1,74 @@
 """`agentpm sync`."""
 
-from typing import Annotated
+import asyncio
 
 import typer
 
-from apm_errors import ApmError, Code
-from apm_gateway.cli.options import DryRunOption, FileOption, JsonOption, ProjectOption
-from apm_gateway.cli.running import EXIT_REFUSED, Reply, Tools, fail, run_verb
-from apm_gateway.cli.wording import Commands
-from apm_gateway.toolkit.wording import wording
+from apm_errors import YOURS, ApmError, Code
+from apm_gateway.cli.running import EXIT_REFUSED
+from apm_gateway.cli.verbs import AS_JSON, command
+from apm_gateway.cli.wording import option_names, placeholder
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.tool import Params
+from apm_gateway.toolkit.verb import Section, Verb
+from apm_gateway.tools.common.arguments import DRY_RUN
+from apm_gateway.tools.plane.bridge import SLUG
+from apm_gateway.tools.plane.sync import FIELD, FULL, IDS, KEEP, PROJECT
 
-commands = typer.Typer()
+WATCH = params.flag("watch", "Keep syncing until Ctrl-C")
+EVERY = params.integer("every", "Seconds between the syncs of a watch. By default, 30", most=86_400)
+IMPORT = params.identifier("import", "Make tasks of an item, its children and blockers").cli("KEY")
+LINK = params.identifier("link", "Link the task --id to this item").cli("KEY")
+UNLINK = params.flag("unlink", "Unlink the task --id from its item")
 
-# What each way of running takes, besides --slug.
-_TAKES = {
-    "--import": set[str](),
-    "--link": {"--id", "--keep"},
-    "--unlink": {"--id"},
-    "--keep": {"--id", "--field"},
-    "--watch": {"PLANE_PROJECT", "--id", "--full", "--every"},
-    "a single sync": {"PLANE_PROJECT", "--id", "--full", "--dry-run"},
-}
-_ACTIONS = {"--import": "import", "--link": "link", "--unlink": "unlink", "--keep": "resolve"}
+_OPTIONS = (PROJECT, IDS, DRY_RUN, WATCH, EVERY, FULL, IMPORT, LINK, UNLINK, KEEP, FIELD)
+# The option that chooses each way of running, its action, and what else it takes.
+_WAYS: list[tuple[params.Param[object] | None, str, Params]] = [
+    (IMPORT, "import", ()),
+    (LINK, "link", (IDS, KEEP)),
+    (UNLINK, "unlink", (IDS,)),
+    (KEEP, "resolve", (IDS, FIELD)),
+    (WATCH, "apply", (PROJECT, IDS, FULL, EVERY)),
+    (DRY_RUN, "preview", (PROJECT, IDS, FULL)),
+    (None, "apply", (PROJECT, IDS, FULL)),
+]
 
 
-@commands.command()
-def sync(
-    context: typer.Context,
-    plane_project: Annotated[
-        str | None, typer.Argument(help="Where new items go, such as ACME. Needed the first time.")
-    ] = None,
-    ids: Annotated[str | None, typer.Option("--id", help="Only these tasks and their subtasks: 4,7.")] = None,
-    dry_run: DryRunOption = False,
-    watch: Annotated[bool, typer.Option("--watch", help="Keep syncing until Ctrl-C.")] = False,
-    every: Annotated[
-        int | None, typer.Option(min=1, max=86_400, help="Seconds between the syncs of a watch. By default, 30.")
-    ] = None,
-    full: Annotated[bool, typer.Option("--full", help="Read every item's blockers, at a request each.")] = False,
-    import_key: Annotated[
-        str | None, typer.Option("--import", metavar="KEY", help="Make tasks of an item, its children and blockers.")
-    ] = None,
-    link: Annotated[str | None, typer.Option(metavar="KEY", help="Link the task --id to this item.")] = None,
-    unlink: Annotated[bool, typer.Option("--unlink", help="Unlink the task --id from its item.")] = False,
-    keep: Annotated[
-        str | None, typer.Option(metavar="local|plane", help="Settle the conflicts of the task --id for this side.")
-    ] = None,
-    field: Annotated[str | None, typer.Option(help="With --keep: settle only this field.")] = None,
-    slug: Annotated[str | None, typer.Option(help="The workspace, if not PLANE_WORKSPACE.")] = None,
-    project: ProjectOption = None,
-    file: FileOption = None,
-    as_json: JsonOption = False,
-) -> None:
+@command(
+    Verb(
+        "sync project",
+        Section.MEND,
+        "sync.show_sync",
+        lambda reply: EXIT_REFUSED if reply["data"]["conflicts"] and reply["data"]["applied"] else 0,
+        covers={
+            "sync apply": lambda given: given,
+            "sync resolve": lambda given: {"id": YOURS, **given},
+            "sync preview": lambda given: {**given, "dryRun": True},
+            "sync unlink": lambda given: {"id": YOURS, **given, "unlink": True},
+            "sync link": lambda given: {**given, "link": given["key"]},
+            "sync import": lambda given: {"import": given["key"]},
+        },
+    ),
+    optional=[*_OPTIONS, SLUG.cli(help="The workspace, if not PLANE_WORKSPACE.")],
+)
+async def sync(call: Call) -> Reply:
     """Sync the plan with Plane, both ways. Exits with 4 while a conflict is left.
 
     Example: agentpm sync ACME --dry-run
     """
-    from apm_gateway.cli.views import sync as sync_views
-    from apm_gateway.cli.views.planning import progress_bar
+    way, action, takes = next(each for each in _WAYS if each[0] is None or each[0] in call)
+    if stray := [param for param in _OPTIONS if param in call and param not in (way, *takes)]:
+        names = sorted(placeholder(param) if param is PROJECT else option_names(param)[0] for param in stray)
+        message = f"{' and '.join(names)} can't go with {option_names(way)[0] if way else 'a single sync'}."
+        raise ApmError(Code.INVALID_ARGUMENT, f"{message} See agentpm sync --help.")
+    if way is WATCH:
+        from apm_gateway.cli.sync_watch import keep_syncing
 
-    if not as_json:
-        wording.set(Commands(context))
-    options = {"PLANE_PROJECT": plane_project, "--id": ids, "--dry-run": dry_run, "--watch": watch, "--every": every}
-    options |= {"--full": full, "--import": import_key, "--link": link, "--unlink": unlink, "--keep": keep}
-    given = {name for name, value in (options | {"--field": field}).items() if value not in (None, False)}
-    way = next((name for name in _TAKES if name in given), "a single sync")
-    if stray := sorted(given - _TAKES[way] - {way}):
-        message = f"{' and '.join(stray)} can't go with {way}. See agentpm sync --help."
-        fail(ApmError(Code.INVALID_ARGUMENT, message), as_json=as_json)
-    action = _ACTIONS.get(way, "preview" if dry_run else "apply")
-    arguments = {"action": action, "project": plane_project, "id": ids, "full": full, "slug": slug}
-    arguments |= {"key": import_key or link, "keep": keep, "field": field}
-
-    async def work(tools: Tools) -> Reply:
-        if watch:
-            from apm_gateway.cli.sync_watch import keep_syncing
-
-            await keep_syncing(tools, arguments, every or 0, as_json=as_json)
-        with progress_bar() as progress:
-            return await tools.call("plane_sync", progress=progress, **arguments)
-
-    try:
-        reply = run_verb(context, work, sync_views.show_sync, project=project, as_json=as_json, file=file)
-    except KeyboardInterrupt:
-        raise typer.Exit(0 if watch else 130) from None
-    if reply["data"]["conflicts"] and reply["data"]["applied"]:
-        raise typer.Exit(EXIT_REFUSED)
+        try:
+            await keep_syncing(call, call.get(EVERY, 0), as_json=call[AS_JSON])
+        except asyncio.CancelledError:  # Ctrl-C is how a watch is meant to end
+            raise typer.Exit from None
+    arguments = {**call.values, "id": ",".join(call.get(IDS, [])), "key": call.get(IMPORT) or call.get(LINK)}
+    return await call.run(f"sync {action}", **arguments)

@@ -14,6 +14,7 @@ import typer
 from apm_errors import ApmError, Code, listing
 from apm_gateway.cli.options import JsonOption
 from apm_gateway.cli.running import fail
+from apm_gateway.toolkit.verb import Section
 
 if TYPE_CHECKING:
     from apm_rpc.tokens import Token
@@ -23,7 +24,7 @@ token = typer.Typer(
     help="Make, list and revoke the tokens that servers ask for.\n\nExample: agentpm token create ci --project shop",
     no_args_is_help=True,
 )
-commands.add_typer(token, name="token")
+commands.add_typer(token, name="token", rich_help_panel=Section.SERVE)
 
 NameArgument = Annotated[str, typer.Argument(help="Whose token it is. The history and the logs show this.")]
 TokensOption = Annotated[Path, typer.Option("--tokens", envvar="APM_TOKENS_FILE", help="The file of tokens.")]

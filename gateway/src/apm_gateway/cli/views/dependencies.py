@@ -2,9 +2,9 @@
 
 import sys
 
-from apm_gateway.cli.hints import for_terminal
 from apm_gateway.cli.running import Reply
 from apm_gateway.cli.views.output import console, errors, plain, print_lines
+from apm_gateway.cli.wording import command_line
 from apm_text import counted
 
 
@@ -25,7 +25,7 @@ def show_damage(reply: Reply) -> None:
     if results["valid"]:
         _line(f"{reply['message']}.", "green")
     else:
-        _line(f"{reply['message']}. To see the repair, run: agentpm fix --dry-run", "red")
+        _line(f"{reply['message']}. To see the repair, run: {command_line('fix', dryRun=True)}", "red")
 
 
 def show_fixes(reply: Reply) -> None:
@@ -42,7 +42,7 @@ def show_fixes(reply: Reply) -> None:
 def show_blockers(reply: Reply) -> None:
     data = reply["data"]
     if not data["blocked"]:
-        _line(for_terminal(reply["message"]))
+        _line(reply["message"])
         return
     _line(f"Task {data['task']['id']} ({data['task']['status']}) waits for", "bold")
     for blocker in data["blockers"]:
@@ -50,7 +50,7 @@ def show_blockers(reply: Reply) -> None:
     _line("Where to act", "bold")
     for blocker in data["rootBlockers"]:
         _line(f"  {_named(blocker)}, needed by {blocker['neededBy']}")
-        _line(f"    {for_terminal(blocker['remedy'])}")
+        _line(f"    {blocker['remedy']}")
 
 
 def _named(task: Reply) -> str:

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from rich.console import Console
@@ -12,8 +13,11 @@ from rich.style import Style
 from rich.text import Text
 
 from apm_errors import ApmError
-from apm_gateway.cli.hints import error_for_terminal, for_terminal
+from apm_gateway.toolkit.wording import error_text
 from apm_text import strip_controls
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 class _Console(Console):
@@ -34,9 +38,41 @@ def plain(text: object, style: str = "") -> Text:
 
 
 def say(text: Text, where: Console = console) -> None:
-    """Print a message. A terminal gets it wrapped between words, and a pipe gets it on one line."""
-    is_wrapped = where.is_terminal and all(len(word) < where.width for word in text.plain.split())
-    where.print(text, soft_wrap=not is_wrapped)
+    """Print a message. A terminal gets it wrapped between words, unless that would break a command or a path."""
+    can_wrap = "`agentpm " not in text.plain and all(len(word) < where.width for word in text.plain.split())
+    where.print(text, soft_wrap=not (where.is_terminal and can_wrap))
+
+
+def show_message(reply: Mapping[str, Any]) -> None:
+    say(plain(reply["message"]))
+
+
+class ProgressBar:
+    """On a terminal's stderr, from a call's first report until `close`."""
+
+    def __init__(self) -> None:
+        self._bar: Progress | None = None
+
+    async def report(self, percent: float, message: str) -> None:
+        if not errors.is_terminal:
+            return
+        if self._bar is None:
+            from rich import progress
+
+            words = progress.TextColumn("{task.description}", markup=False)
+            columns = (progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn(), words)
+            self._bar = progress.Progress(*columns, console=errors, transient=True)
+            self._bar.add_task("", total=100)
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], completed=percent, description=strip_controls(message), refresh=True)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+        self._bar = None
+
+
+progress_bar = ProgressBar()
 
 
 def print_lines(lines: Iterable[Line]) -> None:
@@ -60,9 +96,9 @@ def with_controls_escaped(document: bytes) -> bytes:
 
 def print_warnings(warnings: Iterable[Mapping[str, str]]) -> None:
     for warning in warnings:
-        say(Text.assemble(("warning: ", "yellow"), plain(for_terminal(warning["message"]))), errors)
+        say(Text.assemble(("warning: ", "yellow"), plain(warning["message"])), errors)
 
 
 def print_error(error: ApmError) -> None:
-    message, code = plain(error_for_terminal(error)), plain(f" [{error.code}]", "dim")
+    message, code = plain(error_text(error)), plain(f" [{error.code}]", "dim")
     say(Text.assemble(("error: ", "bold red"), message, code), errors)

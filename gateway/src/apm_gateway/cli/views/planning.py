@@ -1,37 +1,20 @@
 """Planning as the terminal shows it."""
 
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from apm_gateway.cli.views.output import console, errors, plain, print_warnings
+from apm_gateway.cli.views.output import console, errors, plain, print_warnings, progress_bar, show_message
 from apm_gateway.cli.views.task_table import show_tasks
-from apm_gateway.cli.views.tasks import Shown, new_table, one_line, show_message, show_next
-from apm_gateway.toolkit import call
-from apm_text import counted, strip_controls
-
-
-@contextmanager
-def progress_bar() -> Iterator[call.Progress]:
-    """Show a call's progress on a terminal's stderr, until it ends."""
-    if not errors.is_terminal:
-        yield call.no_progress
-        return
-    columns = (BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
-    with Progress(*columns, console=errors, transient=True) as bar:
-        row = bar.add_task("Starting", total=100)
-
-        async def progress(percent: float, message: str) -> None:
-            bar.update(row, completed=percent, description=strip_controls(message))
-
-        yield progress
+from apm_gateway.cli.views.tasks import Shown, new_table, one_line, show_next
+from apm_gateway.cli.wording import command_line
+from apm_text import counted
 
 
 def ask(turn: Shown) -> str | None:
     """Put an interview's question, and give the answer, or None if the person leaves."""
+    progress_bar.close()
     print_warnings(turn.get("warnings", ()))
     stage = turn["stage"].replace("_", " ").capitalize()
     errors.print(Text.assemble("\n", (stage, "bold cyan"), (f"  {len(turn['openStages'])} to go", "dim")))
@@ -79,7 +62,7 @@ def show_interview(reply: Shown) -> None:
     if "tasks" in reply:
         show_plan(reply)
     else:
-        console.print(plain(f"To go on: agentpm interview --resume {reply['sessionId']}"))
+        console.print(plain(f"To go on: {command_line('interview', sessionId=reply['sessionId'])}"))
 
 
 def show_expansion(reply: Shown) -> None:
@@ -98,7 +81,7 @@ def show_complexity(reply: Shown) -> None:
     table = new_table("ID", "Task", "Score", "Next step")
     for row in data["report"]["tasks"]:
         urgent = row["complexity"] >= data["report"]["metadata"]["threshold"]
-        command = f"agentpm expand {row['taskId']} --num {row['recommendedSubtasks']}" if urgent else ""
+        command = command_line("expand", id=row["taskId"], num=row["recommendedSubtasks"]) if urgent else ""
         score = Text(f"{row['complexity']:>2}/10", "bold red" if urgent else "green")
         table.add_row(one_line(row["taskId"], "cyan"), one_line(row["title"]), score, one_line(command))
     if table.rows:

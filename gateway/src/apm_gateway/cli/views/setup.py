@@ -6,8 +6,8 @@ from textwrap import indent
 from rich.table import Table
 from rich.text import Text
 
-from apm_gateway.cli.views.output import console, plain
-from apm_gateway.cli.views.tasks import Shown, show_message
+from apm_gateway.cli.views.output import console, plain, show_message
+from apm_gateway.cli.views.tasks import Shown
 
 _CHANGES = {
     "created": ("create", "green"),

@@ -11,14 +11,15 @@ from rich.table import Table
 from rich.text import Text
 
 from apm_errors import listing
-from apm_gateway.cli.hints import for_terminal
-from apm_gateway.cli.views.output import console, plain, say
+from apm_gateway.cli.views.output import console, plain, say, show_message
 from apm_gateway.cli.views.task_table import STATUS_LOOKS, show_tasks
+from apm_gateway.cli.wording import command_line
+from apm_gateway.tools.common.fields import FIELDS, Kind
 from apm_text import shorten
 
 Shown = Mapping[str, Any]
 
-_SECTIONS = {"description": "Description", "details": "Details", "testStrategy": "Test strategy"}
+_SECTIONS = {key: field.label for key, field in FIELDS.items() if field.kind is Kind.TEXT}
 _SHOWN_APART = {"id", "title", "status", "priority", "subtasks", "notes", "claim", "plane", *_SECTIONS}
 
 
@@ -43,10 +44,6 @@ def new_table(*columns: str) -> Table:
     for column in columns:
         table.add_column(column, overflow="fold")
     return table
-
-
-def show_message(reply: Shown) -> None:
-    say(plain(for_terminal(reply["message"])))
 
 
 def show_task(task: Shown) -> None:
@@ -118,6 +115,9 @@ def progress_bar(done: int, total: int, width: int = 20) -> Text:
 
 
 def show_status(reply: Shown) -> None:
+    if "stats" not in reply["data"]:  # a status was set
+        show_message(reply)
+        return
     stats = reply["data"]["stats"]
     done, total = stats["completedTasks"], stats["totalTasks"]
     summary = f" {stats['taskCompletionPercentage']}%  {done:,} of {total:,} tasks done"
@@ -141,9 +141,9 @@ def show_status(reply: Shown) -> None:
     else:
         show_message(reply)
     if (branch := reply["data"]["branch"]) and branch["toPush"]:
-        console.print(plain(f"The plan has changes that are not on {branch['name']}. Run `agentpm push`."))
+        console.print(plain(f"The plan has changes that are not on {branch['name']}. Run `{command_line('push')}`."))
     elif branch and branch["toPull"]:
-        console.print(plain(f"{branch['name']} has changes that are not in the plan. Run `agentpm pull`."))
+        console.print(plain(f"{branch['name']} has changes that are not in the plan. Run `{command_line('pull')}`."))
 
 
 def show_context(reply: Shown) -> None:
@@ -156,7 +156,7 @@ def show_claim(reply: Shown) -> None:
         show_message(reply)
         return
     show_context(reply)
-    command = f"agentpm complete {reply['data']['task']['id']} 'what you did' --claim-id {claim['claimId']}"
+    command = command_line("complete", id=reply["data"]["task"]["id"], text="what you did", claimId=claim["claimId"])
     until = _local_time(claim["expiresAt"])
     console.print(plain(f"\nYours until {until}. When it is finished:\n  {command}", "bold"), soft_wrap=True)
 
@@ -171,7 +171,7 @@ def show_history(reply: Shown) -> None:
         table.add_row(*map(one_line, cells), style="dim" if "undoneBy" in change else "")
     console.print(table if table.rows else "No changes have been made here yet.")
     if cursor := reply["data"].get("nextCursor"):
-        console.print(f"\nOlder ones: agentpm history --from {cursor}")
+        console.print(plain(f"\nOlder ones: {command_line('', cursor=cursor)}"), soft_wrap=True)
 
 
 def show_coverage(reply: Shown) -> None:
@@ -186,6 +186,6 @@ def show_coverage(reply: Shown) -> None:
         table.add_row(one_line(each["id"], "cyan"), one_line(each["title"]), Text("no task", "red"), "")
     if table.rows:
         console.print(table, "")
-    say(plain(for_terminal(reply["message"].partition(" Tasks that serve none")[0])))
+    say(plain(reply["message"].partition(" Tasks that serve none")[0]))
     if data["tasksWithoutRequirement"]:
         console.print(one_line(f"Serving no requirement: {listing(data['tasksWithoutRequirement'])}"))

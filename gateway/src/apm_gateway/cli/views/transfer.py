@@ -20,6 +20,9 @@ def show_export(reply: Reply) -> None:
 
 
 def show_merge(reply: Reply) -> None:
+    if "attributesPath" in reply["data"]:
+        say(plain(reply["message"]))
+        return
     lines = [f"conflict: {each['message']}" for each in reply["data"]["conflicts"]]
     if lines:
         lines.append("All else is merged. Keep one side between each pair of markers, then run agentpm validate.")

@@ -1,16 +1,6 @@
 """What `agentpm doctor` looks at."""
 
-from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
-
-
-class Tools(Protocol):
-    """Calls tools in the project that is being checked, and raises their errors."""
-
-    root: Path
-    file: str | None
-
-    async def call(self, tool: str, /, **arguments: Any) -> dict[str, Any]: ...
+from typing import Literal, NamedTuple
 
 
 class Finding(NamedTuple):

@@ -7,8 +7,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from apm_errors import ApmError, Code
-from apm_gateway.setup.checks import Finding, Tools
+from apm_gateway.setup.checks import Finding
 from apm_gateway.setup.variables import is_reference, value_of
+from apm_gateway.toolkit.call import Call
 from apm_rpc.client import ADDRESS_VARIABLES
 from apm_rpc.health import is_serving
 from apm_text import counted
@@ -42,7 +43,7 @@ def check_keys() -> Iterator[Finding]:
             yield Finding("ok", f"{name} is set{f', for {url_name}' if url else ''}. It was not tried.")
 
 
-async def check_plane(tools: Tools) -> list[Finding]:
+async def check_plane(call: Call) -> list[Finding]:
     if not value_of("PLANE_API_KEY") and not value_of("APM_PLANE_ADDR"):
         status: Any = "warning" if value_of("PLANE_WORKSPACE") or value_of("PLANE_BASE_URL") else "note"
         return [
@@ -50,12 +51,12 @@ async def check_plane(tools: Tools) -> list[Finding]:
         ]
     try:
         async with asyncio.timeout(_SECONDS_FOR_PLANE):
-            user = await tools.call("plane_whoami")
+            user = await call.run("plane whoami")
             signed_in = Finding("ok", f"Signed in to {urlsplit(user['base_url']).netloc} as {user['display_name']}.")
             if not user["workspace"]:
                 remedy = "Set PLANE_WORKSPACE to the first part of the path in Plane's address bar."
                 return [signed_in, Finding("warning", "There is no default workspace.", remedy)]
-            projects = (await tools.call("plane_list_projects"))["items"]
+            projects = (await call.run("plane list_projects"))["items"]
     except TimeoutError:
         return [Finding("error", f"Plane gave no answer in {_SECONDS_FOR_PLANE} s.", "Check PLANE_BASE_URL.")]
     return [signed_in, Finding("ok", f"The workspace {user['workspace']} shows {counted(len(projects), 'project')}.")]

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from apm_errors import ApmError, Code
 from apm_gateway.setup import merge_driver, variables
-from apm_gateway.setup.checks import Finding, Tools
+from apm_gateway.setup.checks import Finding
 from apm_gateway.setup.checks.state import check_state
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.project import FILE
 from apm_gateway.tools.plan.import_files import sources_at
 from apm_text import counted
 from apm_workspace.git import find_checkout
@@ -19,17 +21,19 @@ from apm_workspace.live_plan import aside_file
 _DAMAGE = ("REPEATED_IDS", "MISSING_DEPENDENCIES", "CIRCULAR_DEPENDENCIES")
 
 
-async def check_plan(tools: Tools) -> list[Finding]:
-    if not variables.is_on_a_server() and (damage := check_state(locate(tools.root, tools.file or "").state_dir)):
+async def check_plan(call: Call) -> list[Finding]:
+    if not variables.is_on_a_server() and (
+        damage := check_state(locate(call.project.root, call.get(FILE, "")).state_dir)
+    ):
         return damage
     try:
-        reply = await tools.call("apm_task", action="get_all", limit=1)
+        reply = await call.run("list", limit=1)
     except ApmError as error:
         if error.code not in (Code.PLAN_NOT_FOUND, Code.PLAN_EMPTY):
             raise
         if "PLAN_REWOUND" in error.message:
             return [Finding("error", "The plan was here, and has been removed.", "agentpm undo brings it back.")]
-        if found := sources_at(tools.root, is_own_project=True):
+        if found := sources_at(call.project.root, is_own_project=True):
             return [Finding("note", "There is no plan yet.", f"agentpm import takes the tasks in {found[0].path}.")]
         return [Finding("note", "There is no plan yet.", "Make one with agentpm plan FILE or agentpm interview.")]
     stats, path = reply["data"]["stats"], reply["data"]["tasksPath"]
@@ -37,7 +41,7 @@ async def check_plan(tools: Tools) -> list[Finding]:
     for warning in reply.get("warnings", ()):
         findings.append(Finding("error" if warning["code"] in _DAMAGE else "warning", warning["message"]))
     if not variables.is_on_a_server():
-        location = locate(tools.root, tools.file or "")
+        location = locate(call.project.root, call.get(FILE, ""))
         for folder in (location.plan_file.parent, location.state_dir):
             if folder.exists() and not os.access(folder, os.W_OK):
                 findings.append(Finding("error", f"{folder} can't be written to.", "Give yourself that permission."))

@@ -30,7 +30,7 @@ RESULT_TOOL = Tool("apm_project_brief_result", "The result of a completed operat
 _SECONDS_WITH_NOTHING_TO_GO_BY = 60
 
 
-@STATUS_TOOL.action(required=(OPERATION_ID,))
+@STATUS_TOOL.action(required=(OPERATION_ID,), known_as=["progress"])
 async def status(call: Call) -> Reply:
     operation = await operations.fetch(call, OperationQuery(id=call[OPERATION_ID]))
     try:
@@ -57,7 +57,7 @@ async def status(call: Call) -> Reply:
     return reply | {"nextAction": "get_result", "suggestedCommand": command}
 
 
-@RESULT_TOOL.action(required=(OPERATION_ID,))
+@RESULT_TOOL.action(required=(OPERATION_ID,), known_as=["result"])
 async def result(call: Call) -> Reply:
     operation = await operations.fetch(call, OperationQuery(id=call[OPERATION_ID]))
     if operation.state == STATE_RUNNING:
