@@ -13,7 +13,7 @@ from pathlib import Path
 from typer.main import get_group
 
 from apm_gateway.cli import commands
-from apm_gateway.cli.index import INDEX, Entry
+from apm_gateway.cli.runtime.index import INDEX, Entry
 from apm_gateway.mcp.server import describe
 from apm_gateway.toolkit.catalog import VERBS, all_tools
 from apm_gateway.toolkit.tool import Params, Tool

@@ -9,7 +9,7 @@ import pytest
 from rich.cells import cell_len
 from rich.text import Text
 
-from apm_gateway.cli.index import read_index
+from apm_gateway.cli.runtime.index import read_index
 from tests.support.commands import agentpm
 from tests.support.mcp_client import AGENTPM, task
 from tests.support.terminal import terminal

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from apm_gateway.cli.index import read_index
+from apm_gateway.cli.runtime.index import read_index
 from apm_gateway.toolkit.catalog import all_actions, all_tools
 from tests.support.paths import ROOT
 

@@ -8,8 +8,8 @@ import pytest
 
 from apm_errors import YOURS
 from apm_gateway.cli.app import load_verb
-from apm_gateway.cli.index import read_index, verb_action
-from apm_gateway.cli.wording import Commands
+from apm_gateway.cli.runtime.index import read_index, verb_action
+from apm_gateway.cli.runtime.wording import Commands
 
 
 @pytest.mark.parametrize("name", read_index())

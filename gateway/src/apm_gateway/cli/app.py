@@ -12,8 +12,8 @@ from typer.core import TyperCommand, TyperGroup
 from typer.main import get_group
 
 from apm_errors import ApmError, Code
-from apm_gateway.cli.index import read_index, verb_action
-from apm_gateway.cli.running import EXIT_INTERRUPTED, EXIT_PIPE_CLOSED, fail
+from apm_gateway.cli.runtime.index import read_index, verb_action
+from apm_gateway.cli.runtime.running import EXIT_INTERRUPTED, EXIT_PIPE_CLOSED, fail
 from apm_gateway.setup.variables import drop_unexpanded
 
 
@@ -79,7 +79,7 @@ class _Verbs(TyperGroup):
 def load_verb(name: str) -> Any:
     app = typer.Typer(rich_markup_mode=None)
     if (action := verb_action(name)) and action.verb:
-        from apm_gateway.cli.verbs import add_verb
+        from apm_gateway.cli.runtime.verbs import add_verb
 
         add_verb(app, action, action.verb)
     else:

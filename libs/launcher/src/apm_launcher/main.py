@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from apm_gateway.cli.app import build_app
-from apm_gateway.cli.listening import TlsCertOption, TlsKeyOption, TokensOption, listener
-from apm_gateway.cli.running import run_async
+from apm_gateway.cli.runtime.listening import TlsCertOption, TlsKeyOption, TokensOption, listener
+from apm_gateway.cli.runtime.running import run_async
 from apm_gateway.toolkit.verb import Section
 
 if TYPE_CHECKING:

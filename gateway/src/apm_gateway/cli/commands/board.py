@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from apm_gateway.cli.options import FileOption, ProjectOption
-from apm_gateway.cli.running import project_root, run_async
+from apm_gateway.cli.runtime.options import FileOption, ProjectOption
+from apm_gateway.cli.runtime.running import project_root, run_async
 from apm_gateway.toolkit.verb import Section
 
 commands = typer.Typer()
@@ -27,7 +27,7 @@ def board(
     """
     from apm_gateway.board.plan import BoardWording
     from apm_gateway.board.server import serve_board
-    from apm_gateway.cli.wording import Commands
+    from apm_gateway.cli.runtime.wording import Commands
     from apm_gateway.toolkit.wording import wording
 
     wording.set(BoardWording(Commands(project, file)))

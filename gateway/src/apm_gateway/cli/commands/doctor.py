@@ -1,6 +1,6 @@
 """`agentpm doctor`."""
 
-from apm_gateway.cli.verbs import command
+from apm_gateway.cli.runtime.verbs import command
 from apm_gateway.setup.diagnosis import diagnose
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply

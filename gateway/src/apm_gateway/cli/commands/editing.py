@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from apm_errors import ApmError, Code, remedy
-from apm_gateway.cli.verbs import command
+from apm_gateway.cli.runtime.verbs import command
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from apm_errors import ApmError, Code
-from apm_gateway.cli.options import JsonOption, ProjectOption, one_of
-from apm_gateway.cli.running import fail, print_reply, project_root
+from apm_gateway.cli.runtime.options import JsonOption, ProjectOption, one_of
+from apm_gateway.cli.runtime.running import fail, print_reply, project_root
 from apm_gateway.toolkit.verb import Section
 
 commands = typer.Typer()

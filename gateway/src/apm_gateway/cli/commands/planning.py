@@ -1,7 +1,7 @@
 """Verbs that plan in several calls, or choose among them."""
 
 from apm_errors import ApmError, Code, again
-from apm_gateway.cli.verbs import command
+from apm_gateway.cli.runtime.verbs import command
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb

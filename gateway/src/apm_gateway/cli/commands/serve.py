@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from apm_gateway.cli.event_loop import new_event_loop
-from apm_gateway.cli.listening import TlsCertOption, TlsKeyOption, TokensOption, listener
-from apm_gateway.cli.running import run_async
+from apm_gateway.cli.runtime.event_loop import new_event_loop
+from apm_gateway.cli.runtime.listening import TlsCertOption, TlsKeyOption, TokensOption, listener
+from apm_gateway.cli.runtime.running import run_async
 from apm_gateway.toolkit.verb import Section
 
 commands = typer.Typer()

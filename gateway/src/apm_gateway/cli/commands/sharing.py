@@ -9,8 +9,8 @@ from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import transfer_service_pb2 as pb
 from apm_contracts.task.v1.transfer_service_pb2_grpc import TransferServiceStub
 from apm_errors import ApmError, Code
-from apm_gateway.cli.transfers import exported
-from apm_gateway.cli.verbs import command
+from apm_gateway.cli.commands.whole_plans import exported
+from apm_gateway.cli.runtime.verbs import command
 from apm_gateway.setup.variables import is_on_a_server
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call

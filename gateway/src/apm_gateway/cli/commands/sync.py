@@ -5,9 +5,9 @@ import asyncio
 import typer
 
 from apm_errors import YOURS, ApmError, Code
-from apm_gateway.cli.running import EXIT_REFUSED
-from apm_gateway.cli.verbs import AS_JSON, command
-from apm_gateway.cli.wording import option_names, placeholder
+from apm_gateway.cli.runtime.running import EXIT_REFUSED
+from apm_gateway.cli.runtime.verbs import AS_JSON, command
+from apm_gateway.cli.runtime.wording import option_names, placeholder
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
@@ -64,7 +64,7 @@ async def sync(call: Call) -> Reply:
         message = f"{' and '.join(names)} can't go with {option_names(way)[0] if way else 'a single sync'}."
         raise ApmError(Code.INVALID_ARGUMENT, f"{message} See agentpm sync --help.")
     if way is WATCH:
-        from apm_gateway.cli.sync_watch import keep_syncing
+        from apm_gateway.cli.commands.sync_watch import keep_syncing
 
         try:
             await keep_syncing(call, call.get(EVERY, 0), as_json=call[AS_JSON])

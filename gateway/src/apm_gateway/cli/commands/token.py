@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from apm_errors import ApmError, Code, listing
-from apm_gateway.cli.options import JsonOption
-from apm_gateway.cli.running import fail
+from apm_gateway.cli.runtime.options import JsonOption
+from apm_gateway.cli.runtime.running import fail
 from apm_gateway.toolkit.verb import Section
 
 if TYPE_CHECKING:

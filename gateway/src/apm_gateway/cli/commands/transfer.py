@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from apm_errors import ApmError, Code, again
-from apm_gateway.cli.running import EXIT_REFUSED
-from apm_gateway.cli.transfers import exported, merged
-from apm_gateway.cli.verbs import command
+from apm_gateway.cli.commands.whole_plans import exported, merged
+from apm_gateway.cli.runtime.running import EXIT_REFUSED
+from apm_gateway.cli.runtime.verbs import command
 from apm_gateway.cli.views.output import with_controls_escaped
 from apm_gateway.setup import merge_driver
 from apm_gateway.toolkit import params

@@ -2,9 +2,9 @@
 
 import sys
 
-from apm_gateway.cli.running import Reply
+from apm_gateway.cli.runtime.running import Reply
+from apm_gateway.cli.runtime.wording import command_line
 from apm_gateway.cli.views.output import console, errors, plain, print_lines
-from apm_gateway.cli.wording import command_line
 from apm_text import counted
 
 

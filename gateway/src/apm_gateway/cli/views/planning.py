@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from rich.text import Text
 
+from apm_gateway.cli.runtime.wording import command_line
 from apm_gateway.cli.views.output import console, errors, plain, print_warnings, progress_bar, show_message
 from apm_gateway.cli.views.task_table import show_tasks
 from apm_gateway.cli.views.tasks import Shown, new_table, one_line, show_next
-from apm_gateway.cli.wording import command_line
 from apm_text import counted
 
 

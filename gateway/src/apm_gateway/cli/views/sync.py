@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from apm_gateway.cli.running import Reply
+from apm_gateway.cli.runtime.running import Reply
 from apm_gateway.cli.views.output import console, plain, print_warnings
 
 _VERBS = {

@@ -11,9 +11,9 @@ from rich.table import Table
 from rich.text import Text
 
 from apm_errors import listing
+from apm_gateway.cli.runtime.wording import command_line
 from apm_gateway.cli.views.output import console, plain, say, show_message
 from apm_gateway.cli.views.task_table import STATUS_LOOKS, show_tasks
-from apm_gateway.cli.wording import command_line
 from apm_gateway.tools.common.fields import FIELDS, Kind
 from apm_text import shorten
 

@@ -1,7 +1,7 @@
 """Imports, exports and merges as the terminal shows them."""
 
 from apm_errors import listing
-from apm_gateway.cli.running import Reply
+from apm_gateway.cli.runtime.running import Reply
 from apm_gateway.cli.views.output import errors, plain, say
 
 _MOST_IDS_SHOWN = 20

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from apm_errors import ApmError
-from apm_gateway.cli.running import fail
+from apm_gateway.cli.runtime.running import fail
 
 if TYPE_CHECKING:
     from apm_rpc.addresses import Listener

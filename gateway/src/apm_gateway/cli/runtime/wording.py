@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from apm_errors import YOURS, Value
-from apm_gateway.cli.index import read_index, verb_action
+from apm_gateway.cli.runtime.index import read_index, verb_action
 from apm_gateway.toolkit.catalog import all_actions
 from apm_gateway.toolkit.params import Param
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import typer
 
 from apm_errors import ApmError, Code
-from apm_gateway.cli.encoding import check_decoded
-from apm_gateway.cli.sandbox import with_sandbox_advice
+from apm_gateway.cli.runtime.encoding import check_decoded
+from apm_gateway.cli.runtime.sandbox import with_sandbox_advice
 
 if TYPE_CHECKING:
     from apm_rpc.client import Connections

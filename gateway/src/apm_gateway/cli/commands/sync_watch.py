@@ -10,7 +10,7 @@ from rich.text import Text
 
 from apm_contracts.plane.v1 import sync_service_pb2 as pb
 from apm_errors import ApmError, Code
-from apm_gateway.cli.running import Reply
+from apm_gateway.cli.runtime.running import Reply
 from apm_gateway.cli.views import output
 from apm_gateway.cli.views.sync import show_sync
 from apm_gateway.toolkit.call import Call

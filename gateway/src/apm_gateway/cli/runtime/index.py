@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from apm_gateway.toolkit.tool import Action
 
-INDEX = Path(__file__).with_name("verbs.tsv")
+INDEX = Path(__file__).parent.with_name("verbs.tsv")
 
 
 class Entry(NamedTuple):

@@ -7,8 +7,8 @@ from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import transfer_service_pb2 as pb
 from apm_contracts.task.v1.transfer_service_pb2_grpc import TransferServiceStub
 from apm_errors import ApmError, Code
-from apm_gateway.cli.line_merge import merge_by_lines
-from apm_gateway.cli.running import Reply
+from apm_gateway.cli.commands.line_merge import merge_by_lines
+from apm_gateway.cli.runtime.running import Reply
 from apm_gateway.toolkit.call import Call
 from apm_gateway.tools.plan.import_files import MOST_BYTES, in_pieces
 from apm_gateway.tools.plan.importing import in_words

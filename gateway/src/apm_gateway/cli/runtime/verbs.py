@@ -13,11 +13,11 @@ from typing import Annotated, Any
 import typer
 
 from apm_errors import ApmError, Code, invalid
-from apm_gateway.cli.encoding import check_decoded
-from apm_gateway.cli.event_loop import new_event_loop
-from apm_gateway.cli.options import FileOption, JsonOption, ProjectOption, one_of
-from apm_gateway.cli.running import Connect, fail, print_reply, project_root, run_async
-from apm_gateway.cli.wording import Commands, offered, option_names, placeholder
+from apm_gateway.cli.runtime.encoding import check_decoded
+from apm_gateway.cli.runtime.event_loop import new_event_loop
+from apm_gateway.cli.runtime.options import FileOption, JsonOption, ProjectOption, one_of
+from apm_gateway.cli.runtime.running import Connect, fail, print_reply, project_root, run_async
+from apm_gateway.cli.runtime.wording import Commands, offered, option_names, placeholder
 from apm_gateway.dispatch import unexpected_as_internal
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Gateway
