@@ -1,1 +1,1 @@
-"""The verbs. Each module here has a `commands` Typer, which `apm_gateway.cli.app` adds."""
+"""The verbs that no one action of a tool stands for. One that calls no service is a Typer command in `commands`."""

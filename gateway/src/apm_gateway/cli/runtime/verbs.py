@@ -20,7 +20,7 @@ from apm_gateway.cli.runtime.running import Connect, fail, print_reply, project_
 from apm_gateway.cli.runtime.wording import Commands, offered, option_names, placeholder
 from apm_gateway.dispatch import unexpected_as_internal
 from apm_gateway.toolkit import params
-from apm_gateway.toolkit.call import Gateway
+from apm_gateway.toolkit.call import Call, Gateway
 from apm_gateway.toolkit.catalog import action_named
 from apm_gateway.toolkit.params import Param
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
@@ -28,12 +28,13 @@ from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.tool import Action, Handler, Params, Tool
 from apm_gateway.toolkit.verb import Arguments, Verb
 from apm_gateway.toolkit.wording import wording
-from apm_text import decode_text
+from apm_text import decode_text, storable
 
 AS_JSON = params.flag("json").not_in_cli()  # every verb has the option
 
 _TERMINAL = Tool("", "", (PROJECT_ROOT, FILE, AS_JSON))
 _TASK_PLACEHOLDERS = ("ID", "ON", "PARENT")
+_NUMBERS = ("integer", "number")
 _MOST_OFFERED = 200
 
 
@@ -45,21 +46,18 @@ def command(verb: Verb, *, required: Params = (), optional: Params = ()) -> Call
 def add_verb(app: typer.Typer, action: Action, verb: Verb) -> None:
     own = {f"{param.name.lower()}_": param for param in offered(action)}  # a name may be a keyword
 
-    def run(context: typer.Context, project: Path | None, file: str | None, as_json: bool, **values: Any) -> None:
-        given = {own[name].name: value for name, value in values.items() if value not in (None, False)}
+    def run(context: typer.Context, project: Path | None, file: str | None, as_json: bool, **typed: Any) -> None:
+        given = {own[name].name: value for name, value in typed.items() if value not in (None, False)}
         as_json = as_json and not verb.owns_stdout(given)
         if verb.names_commands or not as_json:
             wording.set(Commands(project, file, action, given))
         gc.set_threshold(200_000)  # a verb makes many objects and little garbage
         try:
-            for name, value in given.items():
-                if action.params[name].schema["type"] in ("integer", "number") and not value.strip():
-                    raise invalid(name, "must be a number.")  # an unset shell variable must not choose the default
-            arguments = {name: default() for name, default in verb.defaults.items()} | _with_document(given)
-            arguments |= {PROJECT_ROOT.name: str(project_root(project)), FILE.name: file, AS_JSON.name: as_json}
+            where = {PROJECT_ROOT.name: str(project_root(project)), FILE.name: file, AS_JSON.name: as_json}
+            values = _bound(action, {name: default() for name, default in verb.defaults.items()} | given | where)
         except ApmError as error:
             fail(error, as_json=as_json)
-        reply = run_async(_perform(context.obj, action, arguments), as_json=as_json, new_loop=new_event_loop)
+        reply = run_async(_perform(context.obj, action, values), as_json=as_json, new_loop=new_event_loop)
         print_reply(reply, _view(verb.view or "output.show_message"), as_json=as_json)
         gc.freeze()  # so that none is searched for at exit
         raise typer.Exit(verb.exit_code(reply))
@@ -99,28 +97,36 @@ def _parameter(name: str, param: Param[Any], action: Action, verb: Verb) -> insp
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
 
 
-def _with_document(given: Arguments) -> dict[str, Any]:
-    """A document's path is relative to where the command runs, and "-" is standard input."""
-    if given.get("input") != "-":
-        return {name: str(Path(value).absolute()) if name == "input" else value for name, value in given.items()}
+def _bound(action: Action, arguments: Arguments) -> Arguments:
+    for name, value in arguments.items():
+        if isinstance(value, str):
+            check_decoded(value, "Set LANG to your terminal's encoding, or convert the text.")
+            if not value.strip() and name in action.params and action.params[name].schema["type"] in _NUMBERS:
+                raise invalid(name, "must be a number.")  # an unset shell variable must not choose the default
+    values = action.bind(arguments)
+    document = _document(str(values.pop("input"))) if "input" in values else {}
+    return values | document
+
+
+def _document(path: str) -> dict[str, str]:
+    """Its path is relative to where the command runs, and "-" is standard input."""
+    if path != "-":
+        return {"input": str(Path(path).absolute())}
     from apm_gateway.tools.common.brief_service import MOST_DOCUMENT_BYTES
 
     if len(content := sys.stdin.buffer.read(MOST_DOCUMENT_BYTES + 1)) > MOST_DOCUMENT_BYTES:
         raise ApmError(Code.LIMIT_EXCEEDED, "Standard input is over the limit of 2 MB. Split it.")
-    return {**given, "input": None, "content": decode_text(content) or "-"}
+    return {"content": storable(decode_text(content)) or "-"}
 
 
-async def _perform(connect: Connect, action: Action, arguments: Arguments) -> Reply:
+async def _perform(connect: Connect, action: Action, values: Arguments) -> Reply:
     from apm_gateway.cli.views.output import progress_bar
 
-    for value in arguments.values():
-        if isinstance(value, str):
-            check_decoded(value, "Set LANG to your terminal's encoding, or convert the text.")
     async with connect() as connections:
         gateway = Gateway(connections, waits_to_the_end=True)
         gateway.identify("cli")
         with closing(progress_bar), unexpected_as_internal(action.name, but=(OSError, typer.Exit)):
-            reply = await action.run(action.call(gateway, arguments, progress_bar.report))
+            reply = await action.run(Call(gateway, action.name, values, [], progress_bar.report))
     if "workOrder" in reply.get("data", ()) and not reply["success"]:
         message = "This needs a model. Set ANTHROPIC_API_KEY, or ask your coding agent: over MCP it needs no key."
         raise ApmError(reply["code"], message, workOrder=reply["data"]["workOrder"])
