@@ -220,14 +220,15 @@ def test_work_that_is_going_on_in_another_clone_is_not_offered_until_it_is_given
 
 
 def test_plain_undo_never_takes_back_what_was_pulled(agent, clone):
-    agentpm("add", "Typo", cwd=agent.root)
+    agent.create("First")
     run(agent, "push")
+    agentpm("add", "Typo", cwd=agent.root)
     other = clone()
     other.create("Theirs")
     run(other, "push")
     run(agent, "pull")
     run(agent, "undo")
-    assert titles(agent) == {"2": "Theirs"}
+    assert titles(agent) == {"1": "First", "2": "Theirs"}
 
 
 def test_clones_that_each_began_a_plan_or_push_at_once_lose_nothing(agent, clone):
@@ -371,3 +372,47 @@ def test_a_person_can_choose_to_track_it_again(agent, origin):
     git(agent.root, "commit", "-m", "Track the plan")
     assert warning_codes(agent.call("apm_task_modify", "create", title="Second")) == []
     assert changes(agent.root) == f" M {PLAN}\n"
+
+
+def test_an_old_branch_is_not_the_plan_in_a_clone_that_has_made_no_call_since_the_move(tracked, clone):
+    git(tracked.root, "push", "origin", "old")
+    teammate = clone("teammate")
+    teammate.call("apm_task_modify", "update", id="1", details="Theirs")
+    git(teammate.root, "commit", "-am", "Details")
+    tracked.set_status("1", "done")
+    run(tracked, "untrack")
+    run(tracked, "push")
+    git(tracked.root, "push")
+    fresh = clone("fresh")
+    git(fresh.root, "checkout", "old")
+    assert fresh.data("apm_work", "claim", agent="a")["task"] is None
+    run(teammate, "untrack")
+    run(teammate, "push")
+    assert run(fresh, "pull")["data"]["conflicts"] == []
+    git(fresh.root, "checkout", "main")
+    assert (fresh.get("1")["status"], fresh.get("1")["details"]) == ("done", "Theirs")
+
+
+def test_the_plans_branch_is_left_alone_while_it_is_checked_out(agent, origin):
+    agent.create()
+    run(agent, "push")
+    agent.create("Second")
+    git(agent.root, "checkout", "agentpm/plan")
+    assert run(agent, "push")["data"]["pushed"]
+    assert run(agent, "untrack", expect=4)["error"]["code"] == "CONFLICT"
+    assert changes(agent.root) == ""
+    git(agent.root, "checkout", "main")
+    assert titles(agent)["2"] == "Second"
+
+
+def test_a_plan_that_was_emptied_in_place_comes_back_from_the_branch_and_the_history(agent, clone):
+    agent.create("Pushed")
+    run(agent, "push")
+    other = clone()
+    other.create("Not pushed")
+    other.plan_file.write_text("")
+    assert "move it away" in other.error("apm_task", "get_all")["message"]
+    other.plan_file.unlink()
+    assert warning_codes(other.call("apm_task", "get_all")) == ["PLAN_REWOUND"]
+    other.call("apm_plan", "undo", changeId=other.data("apm_plan", "history")["changes"][0]["changeId"])
+    assert titles(other) == {"1": "Pushed", "2": "Not pushed"}

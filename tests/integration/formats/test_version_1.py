@@ -8,6 +8,8 @@ import pytest
 
 from apm_rpc.caller import Caller
 from apm_rpc.tokens import Tokens
+from tests.support.commands import agentpm
+from tests.support.mcp_client import Agent
 from tests.support.paths import FORMATS
 
 SAMPLES = FORMATS / "v1"
@@ -28,6 +30,14 @@ def test_the_plan_with_its_claims_and_history(released):
     assert released.undo_latest()["data"]["undone"]["summary"] == 'removed 3 "Doomed"'
     released.call("apm_work", "complete", id="2", claimId="claim-3c79eac0c11b4541b98c", text="Built")
     assert [each["status"] for each in released.stored()["tasks"]] == ["done", "done", "pending"]
+
+
+def test_a_claim_that_version_1_granted_is_not_stranded_by_an_export(released, server, tmp_path):
+    (tmp_path / "moved/apm-artifacts").mkdir(parents=True)
+    moved = Agent(server, tmp_path / "moved")
+    agentpm("export", moved.plan_file, cwd=released.root)
+    moved.call("apm_work", "complete", id="2", claimId="claim-3c79eac0c11b4541b98c", text="Built")
+    assert moved.get("2")["status"] == "done"
 
 
 def test_the_local_state_is_read_as_it_is_and_migrated_by_a_write(released):

@@ -74,3 +74,10 @@ def test_a_requirement_that_we_removed_and_they_cite_is_kept():
     theirs = version(task("1", apm={"requirements": ["R1"]}), requirements=stated)
     plan, _ = pulled(version(task("1"), requirements=stated), version(task("1")), theirs)
     assert [each.id for each in plan.header.requirements] == list(plan.get("1").requirements) == ["R1"]
+
+
+def test_a_claim_here_yields_to_their_finishing_the_task():
+    ours = version(task("1", status="in-progress", apm={"attempts": [{"key": "k", "agent": "a"}]}))
+    plan, result = pulled(version(task("1")), ours, version(task("1", status="done")))
+    assert (plan.get("1").status, plan.get("1").attempts[0].ended) == ("done", "taken")
+    assert [conflict.kind for conflict in result.conflicts] == ["claim"]

@@ -6,5 +6,7 @@ def decode_text(data: bytes) -> str:
 def text_and_encoding(data: bytes) -> tuple[str, str]:
     from bs4.dammit import UnicodeDammit  # slow to import, and most calls read no document
 
+    if not data:  # which the library would log as undecodable
+        return "", "utf-8"
     found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     return found.unicode_markup or "", found.original_encoding or "utf-8"

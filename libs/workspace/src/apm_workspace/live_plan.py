@@ -15,6 +15,7 @@ from pathlib import Path
 import msgspec
 
 from apm_errors import ApmError, Code, Notice, remedy
+from apm_workspace.adoption import tip_to_adopt
 from apm_workspace.files import write_atomically
 from apm_workspace.git import git, run_git
 from apm_workspace.ignoring import keep_ignored
@@ -35,9 +36,26 @@ class _Marker(msgspec.Struct):
 
 def live_file(where: PlanLocation, *, is_locked: bool = False) -> Path:
     """Give the file that holds the plan now, after bringing it there if need be."""
-    home, aside = where.plan_file, aside_file(where)
+    home = where.plan_file
     if not _is_on_branch(where):
-        return home if where.repository is None or home.exists() else _found_on_branch(where, is_locked)
+        if _is_same(home, where.state_dir / LAST_WRITTEN) or not (tip := tip_to_adopt(where)):
+            return home
+        branch = PlanBranch(where)
+        try:
+            with nullcontext() if is_locked else locked(where), suppress(FileExistsError):
+                if not _is_on_branch(where) and tip_to_adopt(where):
+                    _adopt(where, branch, tip)
+        except ApmError as error:
+            if error.code != Code.WRITE_FAILED:
+                raise
+            return Path(_scratch_copy(branch.read(tip, branch.plan_path)).name)  # in a sandbox, reads go on
+        if not _is_on_branch(where):
+            return home
+    return _placed(where, is_locked)
+
+
+def _placed(where: PlanLocation, is_locked: bool) -> Path:
+    home, aside = where.plan_file, aside_file(where)
     try:
         for _ in range(_TRIES):
             if (wanted := _right_place(where)) == _present_place(where):
@@ -94,8 +112,9 @@ def _right_place(where: PlanLocation) -> Path | None:
     if not _is_same(where.plan_file, where.state_dir / LAST_WRITTEN):
         wait_for_git(where)
     if not where.repository.is_tracked:
-        is_gone = not is_there and not _present_place(where) and not _was_checked_out(where, where.repository)
-        return None if is_gone else where.plan_file
+        is_missing = not is_there and not _present_place(where)
+        is_deleted = is_missing and _has_a_sound_copy(where) and not _was_checked_out(where, where.repository)
+        return None if is_deleted else where.plan_file
     if _is_same(where.plan_file, where.state_dir / LAST_WRITTEN) and where.repository.is_tracked:
         (where.state_dir / _MARKER).unlink(missing_ok=True)  # a person has chosen to track it again
         return where.plan_file
@@ -167,50 +186,16 @@ def link(path: Path, second_name: Path) -> None:
             os.link(path, second_name)
 
 
-def _found_on_branch(where: PlanLocation, is_locked: bool) -> Path:
-    """Give a clone its first plan, or the plan that a teammate's commit has just stopped tracking."""
-    assert where.repository
-    branch, checkout = PlanBranch(where), where.repository.checkout
-    if not (tip := _known_tip(where, branch)) or where.repository.is_tracked:
-        return where.plan_file
-    was_tracked = checkout and run_git(checkout.top, "rev-list", "-1", "HEAD", "--", f":(literal){branch.plan_path}")
-    if (where.state_dir / LAST_WRITTEN).exists() and not was_tracked:
-        return where.plan_file  # this clone had a plan of its own, which undo brings back
-    if not (content := branch.read(tip, branch.plan_path)):
-        return where.plan_file
-    try:
-        with nullcontext() if is_locked else locked(where):
-            if not where.plan_file.exists():
-                keep_ignored(where)
-                branch.mark_merged(tip)
-                if not where.brief_file.exists() and (brief := branch.read(tip, branch.brief_path)):
-                    write_atomically(where.brief_file, brief)
-                write_atomically(where.plan_file, content)
-                remember(where)
-                mark_on_branch(where)
-    except ApmError as error:
-        if error.code != Code.WRITE_FAILED:
-            raise
-        return Path(_scratch_copy(content).name)  # in a sandbox, reads go on
-    return where.plan_file
-
-
-def _known_tip(where: PlanLocation, branch: PlanBranch) -> str:
-    try:
-        remote = branch.remote()
-    except ApmError:
-        remote = ""
-    local, fetched = branch.local_tip(), branch.fetched_tip(remote)
-    if remote and not (local or fetched or branch.fetches_all_branches(remote)):
-        return _fetched_once(where, remote)
-    return fetched if fetched and branch.contains(fetched, local) else local
-
-
-@lru_cache(maxsize=64)
-def _fetched_once(where: PlanLocation, remote: str) -> str:
-    with suppress(ApmError):  # offline. A plan started meanwhile merges with the branch's later.
-        return PlanBranch(where).fetch(remote, unasked=True)
-    return ""
+def _adopt(where: PlanLocation, branch: PlanBranch, tip: str) -> None:
+    """Make the branch's plan the live one. The caller holds the lock."""
+    write_atomically(where.state_dir / LAST_WRITTEN, branch.read(tip, branch.plan_path))
+    if brief := branch.read(tip, branch.brief_path):
+        write_atomically(where.state_dir / _LAST_BRIEF, brief)
+    branch.mark_merged(tip)
+    if where.plan_file.exists():
+        mark_on_branch(where)
+    else:
+        bring_home(where)
 
 
 @lru_cache(maxsize=4)
@@ -223,6 +208,9 @@ def _scratch_copy(content: bytes) -> "tempfile._TemporaryFileWrapper[bytes]":
 def _recover(where: PlanLocation, target: Path) -> None:
     """A link never replaces a file, as one that git has just checked out."""
     target.parent.mkdir(parents=True, exist_ok=True)
+    if not aside_file(where).exists() and not _has_a_sound_copy(where):
+        with suppress(FileNotFoundError):
+            (where.state_dir / LAST_WRITTEN).replace(where.state_dir / f"damaged-{where.plan_file.name}")
     try:
         os.link(where.state_dir / LAST_WRITTEN, target)
     except FileExistsError:
@@ -231,6 +219,15 @@ def _recover(where: PlanLocation, target: Path) -> None:
         branch, aside = PlanBranch(where), aside_file(where)
         if content := aside.read_bytes() if aside.exists() else branch.read(branch.merged(), branch.plan_path):
             write_atomically(target, content)
+
+
+def _has_a_sound_copy(where: PlanLocation) -> bool:
+    """Damage that was done to the file in place was done to its link too. The branch must then stand in."""
+    try:
+        msgspec.json.decode((where.state_dir / LAST_WRITTEN).read_bytes(), type=msgspec.Raw)
+    except (OSError, ValueError):
+        return not PlanBranch(where).merged()
+    return True
 
 
 def _was_checked_out(where: PlanLocation, repository: InRepository) -> bool:

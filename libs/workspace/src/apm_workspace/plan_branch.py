@@ -52,10 +52,21 @@ class PlanBranch:
     def contains(self, commit: str, ancestor: str) -> bool:
         return not ancestor or commit == ancestor or self.common_ancestor(commit, ancestor) == ancestor
 
-    def tracked_until(self, commit: str) -> str:
-        """Give the code commit that the plan had reached when it moved to this branch, if this clone has it."""
+    def merge_base(self, commit: str, *, is_tracked: bool) -> str:
+        """Give the latest version that both a commit and the live plan come from, which may be among the code."""
+        if found := self.common_ancestor(merged := self.merged(), commit):
+            return found
+        ours, theirs = ["HEAD"] if is_tracked else self.tracked_until(merged), self.tracked_until(commit)
+        shared = [base for one in ours for other in theirs if (base := self.common_ancestor(one, other))]
+        return self._ask("merge-base", "--independent", *shared).partition("\n")[0] if shared else ""
+
+    def tracked_until(self, commit: str) -> list[str]:
+        """Give the code commits at which clones moved the plan to this branch, as far as this clone has them."""
         found = self._ask("log", "--max-parents=0", "--format=%(trailers:key=Tracked-until,valueonly)", commit)
-        return self.commit_of(found.split()[0]) if found else ""
+        return list(filter(None, map(self.commit_of, found.split())))
+
+    def has(self, commit: str, path: str) -> bool:
+        return bool(commit and self._ask("cat-file", "-s", f"{commit}:{path}"))
 
     def read(self, commit: str, path: str) -> bytes:
         """Give nothing for a file that is not there."""
@@ -84,8 +95,11 @@ class PlanBranch:
 
     def mark_merged(self, commit: str) -> None:
         git(self._folder, "update-ref", self._merged_ref, commit)
-        if self.contains(commit, tip := self.local_tip()):
+        if self.contains(commit, tip := self.local_tip()) and not self.is_checked_out():
             git(self._folder, "update-ref", self._local_ref, commit, tip)
+
+    def is_checked_out(self) -> bool:
+        return f"branch {self._local_ref}" in self._ask("worktree", "list", "--porcelain").splitlines()
 
     # Remotes
 

@@ -19,13 +19,15 @@ def untrack(where: PlanLocation) -> str:
     assert checkout
     if any((checkout.git_dir / name).exists() for name in _UNFINISHED):
         raise ApmError(Code.CONFLICT, f"Git is in the middle of a merge or rebase in {checkout.top}. Finish it first.")
+    if run_git(checkout.top, "symbolic-ref", "HEAD") == f"refs/heads/{PlanBranch(where).name}\n":
+        raise ApmError(Code.CONFLICT, "This is the plan's own branch. Check out a branch of your code instead.")
     is_live = live_file(where, is_locked=True) == where.plan_file  # or else this is an old branch's copy
     branch, folder = PlanBranch(where), where.plan_file.parent.relative_to(checkout.top)
     prefix = f"{literal_pattern(folder.as_posix())}/" if folder.parts else ""
     names = own_files(where.plan_file) if branch.brief_path else own_files(where.plan_file)[:1]
     paths = git(checkout.top, "ls-files", "-z", "--", *(f":(glob){prefix}{name}" for name in names))
     head = branch.commit_of("HEAD")
-    removal = _commit_removal(checkout, paths, branch.name) if branch.read(head, branch.plan_path) else ""
+    removal = _commit_removal(checkout, paths, branch.name) if branch.has(head, branch.plan_path) else ""
     git(checkout.top, "update-index", "--force-remove", "-z", "--stdin", stdin=paths)
     keep_ignored(where)
     if is_live:

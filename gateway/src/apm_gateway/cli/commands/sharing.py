@@ -67,10 +67,7 @@ class _Exchange:
             message = f"The branch {self.target} has no {branch.plan_path}. Revert the commit that removed it."
             raise ApmError(Code.PLAN_UNREADABLE, message)
         is_first = not self.where.plan_file.exists()
-        merged = branch.merged()
-        base = branch.common_ancestor(merged, commit) or branch.common_ancestor(
-            "HEAD" if self._is_tracked_copy() else branch.tracked_until(merged), branch.tracked_until(commit)
-        )
+        base = branch.merge_base(commit, is_tracked=self._is_tracked_copy())
         files = [
             Document(name="base", content=branch.read(base, branch.plan_path)),
             Document(name="theirs", content=theirs),

@@ -11,7 +11,10 @@ from apm_task.adapters.grpc.messages import info_message
 from apm_task.adapters.grpc.requests import Servicer, plan_ref
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.adapters.plan_format.document import write_plan
+from apm_task.application.plans import UnitOfWork
 from apm_task.domain.plan.limits import MOST_PLAN_BYTES, check_plan_size
+from apm_task.domain.plan.task import Counters, Header, Task
+from apm_task.domain.work.claims import with_lease_recorded
 
 Request = TypeVar("Request", pb.ImportPlanRequest, pb.MergePlansRequest, pb.PullPlanRequest)
 
@@ -26,9 +29,7 @@ class TransferServicer(Servicer):
         return await in_thread(self._import)(request, files)
 
     async def ExportPlan(self, request: pb.ExportPlanRequest, _context: object) -> AsyncIterator[pb.ExportPlanResponse]:
-        answer = await in_thread(self._read)(
-            request, lambda unit: (list(unit.plan.tasks), unit.plan.header, unit.plan.counters)
-        )
+        answer = await in_thread(self._read)(request, _whole_plan)
         tasks, header, counters = answer.value
         content = await in_thread(write_plan)(tasks, header, counters)
         counts = pb.TaskCounts(tasks=len(tasks), subtasks=sum(len(task.subtasks) for task in tasks))
@@ -101,6 +102,12 @@ class TransferServicer(Servicer):
             conflicts=[pb.MergeConflict(kind=kind, message=message) for kind, message in result.conflicts],
             id_changes=[pb.IdChange(old_id=old, new_id=new) for old, new in result.new_ids.items()],
         )
+
+
+def _whole_plan(unit: UnitOfWork) -> tuple[list[Task], Header, Counters]:
+    plan = unit.plan
+    tasks = [with_lease_recorded(plan, task) if plan.claim_on(task) else task for task in plan.tasks]
+    return tasks, plan.header, plan.counters
 
 
 async def _received(requests: AsyncIterator[Request], *, plans: int) -> tuple[Request, dict[str, bytes]]:

@@ -65,7 +65,7 @@ def _phrases(before: Task | None, after: Task | None) -> Iterator[str]:
         yield f"{before.id} became {after.id}"
     if before.status is not after.status:
         yield f"{after.id}: {before.status} → {after.status}"
-    elif before.attempts != after.attempts:
+    elif before.attempts != after.attempts and (_holder(before) or _holder(after)):
         yield f"{after.id}: {'its holder learnt its new id' if _holder(before) == _holder(after) else 'changed hands'}"
     if changed:
         yield f"{after.id}: changed {listing(changed)}"

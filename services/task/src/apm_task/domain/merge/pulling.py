@@ -12,12 +12,12 @@ from apm_task.domain.merge.plans import ThreeWay
 from apm_task.domain.merge.sides import Version
 from apm_task.domain.merge.three_way import Clash
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Claim, Note, NoteKind, new_uid
+from apm_task.domain.plan.task import CLOSED, Claim, Ending, Note, NoteKind, Status, new_uid, nodes_of
+from apm_task.domain.work import claims
 from apm_task.domain.work.lifecycle import USUAL_LEASE_SECONDS
 from apm_text import timestamp
 
 _AUTHOR = "agentpm pull"
-_ELSEWHERE = "elsewhere-"
 _TASK_KEPT = "The task was kept."
 _OURS_KEPT = "Ours was kept."
 
@@ -32,6 +32,7 @@ class Pulled(Struct, frozen=True):
 
 def pull(plan: Plan, base: Version, published: Version, now: float) -> Pulled:
     """Our values win a clash, but the published ids stay, since other clones work by them."""
+    overtaken = _yield_to_finished_work(plan, base, published)
     merge = ThreeWay(base, published, Version(list(plan.tasks), plan.header, plan.counters))
     theirs, ours = merge.first, merge.second
     outcome = Outcome(merge.was, theirs, ours, ours, keeps_work=True)
@@ -44,6 +45,10 @@ def pull(plan: Plan, base: Version, published: Version, now: float) -> Pulled:
     ids = numbering.ids(outcome)
     words = Words(ours, theirs, ids)
     found = [
+        *(
+            (uid, Conflict("claim", f"Task {ids[uid]} is {status} in another clone, so the claim here has ended."), "")
+            for uid, status in overtaken.items()
+        ),
         *((_citing(plan, each), *_settled(clash_in_words(each), each)) for each in clashes),
         *((each.subject, *_settled(words.clash(each), each)) for each in outcome.clashes),
         *(
@@ -61,19 +66,35 @@ def pull(plan: Plan, base: Version, published: Version, now: float) -> Pulled:
     return Pulled(added, len(edits) - added - removed, removed, conflicts, merge.new_ids({}) | new_ids)
 
 
+def _yield_to_finished_work(plan: Plan, base: Version, published: Version) -> dict[str, Status]:
+    """A claim is no decision about a task's status. If it won the clash, giving it back would reopen their work."""
+    was = {node.uid: node.status for node in nodes_of(base.tasks)}
+    finished = {
+        node.uid: node.status
+        for node in nodes_of(published.tasks)
+        if node.status in (*CLOSED, Status.REVIEW) and node.status is not was.get(node.uid)
+        if (ours := plan.by_uid(node.uid)) and ours.open_attempt
+    }
+    for uid, status in finished.items():
+        plan.put(replace(claims.end(plan, plan.get(uid), "", Ending.TAKEN), status=status))
+    return finished
+
+
 def _follow_claims(plan: Plan, now: float) -> None:
     """Give work that another clone's agent has begun a lease here too, so that no agent here begins it again."""
     for edit in plan.delta().edits:
         uid, task = edit.task.uid, edit.after
         claim, attempt = plan.claims.get(uid), task.open_attempt if task else None
-        is_ours = claim and not claim.id.startswith(_ELSEWHERE)
+        is_ours = claim and not claim.id.startswith(claims.ELSEWHERE)
         if is_ours and task and plan.claim_on(task):
             continue
         if attempt is None:
             plan.set_claim(uid, None)
         elif claim or not (edit.before and edit.before.open_attempt == attempt):
             agent = f"{attempt.agent} (in another clone)"
-            plan.set_claim(uid, Claim(_ELSEWHERE + new_uid(), agent, now + USUAL_LEASE_SECONDS, USUAL_LEASE_SECONDS))
+            plan.set_claim(
+                uid, Claim(claims.ELSEWHERE + new_uid(), agent, now + USUAL_LEASE_SECONDS, USUAL_LEASE_SECONDS)
+            )
 
 
 def _settled(conflict: Conflict, clash: Clash) -> tuple[Conflict, str]:

@@ -178,9 +178,9 @@ def merge_header(base: Header, ours: Header, theirs: Header, clashes: list[Clash
 
 
 def same_content(one: Task, other: Task) -> bool:
-    """Compare two tasks, leaving aside how they were stored, who claimed them and which numbers they used up."""
+    """Compare two tasks, leaving aside how they were stored, who claimed them and how they are numbered."""
     return one == other or _content(one) == _content(other)
 
 
 def _content(task: Task) -> Task:
-    return replace(task, key_order=(), last_subtask=0, attempts=(), subtasks=tuple(map(_content, task.subtasks)))
+    return replace(task, id="", key_order=(), last_subtask=0, attempts=(), subtasks=tuple(map(_content, task.subtasks)))

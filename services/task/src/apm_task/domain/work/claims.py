@@ -13,6 +13,7 @@ from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import Attempt, Claim, Ending, Status, Task, derived_uid, nodes_of
 from apm_text import shorten, timestamp
 
+ELSEWHERE = "elsewhere-"  # starts the id of a lease that stands for one in another clone
 _ATTEMPTS_KEPT = 10
 _CLAIM_ANOTHER = remedy("claim", "get other work", agent=YOURS)
 
@@ -115,15 +116,21 @@ def begin(plan: Plan, task: Task, claim: Claim) -> Claim:
 
 def end(plan: Plan, task: Task, claim_id: str, ending: Ending) -> Task:
     """End the caller's claim in this way, and take away any other. Give the task as that leaves it."""
-    attempts, claim = task.attempts, plan.claims.get(task.uid)
-    if claim and not attempt_of(task, claim.id):  # a rewind dropped it
-        attempts += (Attempt(_key(claim.id), claim.agent, (task.id,)),)
+    attempts = with_lease_recorded(plan, task).attempts
     plan.set_claim(task.uid, None)
     if attempts:
         endings = {_key(claim_id): ending}
         ended = (replace(each, ended=each.ended or str(endings.get(each.key, Ending.TAKEN))) for each in attempts)
         plan.put(task := replace(task, attempts=tuple(ended)))
     return task
+
+
+def with_lease_recorded(plan: Plan, task: Task) -> Task:
+    """A lease has no attempt if a rewind dropped that, or if the first release granted it."""
+    claim = plan.claims.get(task.uid)
+    if claim is None or attempt_of(task, claim.id) or (task.open_attempt and claim.id.startswith(ELSEWHERE)):
+        return task
+    return replace(task, attempts=(*task.attempts, Attempt(_key(claim.id), claim.agent, (task.id,))))
 
 
 def drop_ended_lease(plan: Plan, task: Task) -> None:
