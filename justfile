@@ -55,7 +55,7 @@ chaos kills="500":
 
 # Feed every parser this many times the inputs that the tests do
 fuzz times="50":
-    FUZZ_TIMES={{ times }} ./run pytest tests/integration/fuzz tests/unit/*/test_fuzz_*.py --timeout=0
+    FUZZ_TIMES={{ times }} ./run pytest tests/integration/fuzz --timeout=0
 
 # Try every limit from both sides under a memory cap, with plans of 100,000 tasks and 256 MB
 limits *arguments:

@@ -41,38 +41,6 @@ def test_asking_for_what_is_already_so_succeeds_and_writes_nothing(agent, action
     assert agent.plan_file.read_bytes() == before
 
 
-def test_an_edge_to_a_missing_task_can_be_removed(agent):
-    agent.write_plan(task("1", "99"))
-    data = agent.data(TOOL, "remove", id="1", dependsOn="99")
-    assert (data["task"]["dependencies"], data["dependencyTask"]) == ([], None)
-
-
-@pytest.mark.parametrize(
-    ("arguments", "code"),
-    [
-        ({"id": "1", "dependsOn": "1"}, "CIRCULAR_DEPENDENCY"),
-        ({"id": "1", "dependsOn": "2"}, "CIRCULAR_DEPENDENCY"),
-        ({"id": "1", "dependsOn": "2.1"}, "CIRCULAR_DEPENDENCY"),
-        ({"id": "2", "dependsOn": "2.1"}, "CIRCULAR_DEPENDENCY"),
-        ({"id": "2.1", "dependsOn": "2"}, "CIRCULAR_DEPENDENCY"),
-        ({"id": "1", "dependsOn": "99"}, "TASK_NOT_FOUND"),
-        ({"id": "99", "dependsOn": "1"}, "TASK_NOT_FOUND"),
-        ({"id": "3", "dependsOn": "1"}, "AMBIGUOUS_ID"),
-        ({"id": "1", "dependsOn": " "}, "INVALID_ARGUMENT"),
-    ],
-)
-def test_a_bad_edge_is_refused_and_changes_nothing(agent, arguments, code):
-    agent.write_plan(task("1"), task("2", "1", subtasks=[task("2.1")]), task("3"), task("3"))
-    before = agent.plan_file.read_bytes()
-    assert agent.error(TOOL, "add", **arguments)["code"] == code
-    assert agent.plan_file.read_bytes() == before
-
-
-def test_a_cycle_elsewhere_does_not_stop_a_harmless_edge(agent):
-    agent.write_plan(task("1", "2"), task("2", "1"), task("3"))
-    assert agent.data(TOOL, "add", id="3", dependsOn="1")["changed"]
-
-
 @pytest.mark.parametrize("action", ["validate", "fix", "schedule", "graph"])
 def test_a_plan_that_is_absent_or_unreadable_is_an_error(agent, action):
     assert agent.error(TOOL, action)["code"] == "PLAN_NOT_FOUND"

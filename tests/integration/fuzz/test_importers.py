@@ -12,13 +12,13 @@ from apm_task.adapters.importers.detection import read_sources
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.plan_format.document import write_plan
 from apm_task.domain.imports.importing import import_sources
-from tests.e2e.transfer.test_other_tools import BODY, FEATURE, PARAGRAPHS, TABLE, backlog_task, issue, lines
 from tests.integration.fuzz import plan_inputs as inputs
 from tests.integration.fuzz.plan_inputs import ANYTHING, TEXTS, WORDS, as_json, damaged, few, identified, records, saved
+from tests.integration.fuzz.test_merge_properties import loaded
 from tests.integration.fuzz.test_plans import SAMPLE, content
 from tests.support.fuzzing import fuzz_settings
 from tests.support.mcp_client import task
-from tests.unit.task.test_merge_properties import loaded
+from tests.unit.task.test_import_other_tools import BODY, FEATURE, PARAGRAPHS, TABLE, backlog_task, issue, lines
 
 IN_USE = json.dumps({"tasks": [task("1", title="Ours", subtasks=[task("1.1")]), task("3", "1", "9")]}).encode()
 HOMES = st.sampled_from([b"", IN_USE])

@@ -12,7 +12,7 @@ from apm_task.adapters.plan_format.merged_file import merge_files
 from tests.integration.fuzz.plan_inputs import ANYTHING, IDS, METADATA, OURS, PLANS, TEXTS, WORDS, damaged, few, saved
 from tests.integration.fuzz.test_plans import SAMPLE, rewritten
 from tests.support.fuzzing import fuzz_settings
-from tests.unit.task.test_merge_properties import MARKED
+from tests.unit.task.test_merge_cases import MARKED
 
 FIELDS = {"id": IDS, "title": TEXTS, "status": WORDS, "dependencies": few(IDS), "owner": ANYTHING, "apm": OURS}
 EDITS = st.one_of([st.tuples(st.just(key), values) for key, values in FIELDS.items()])

@@ -1,10 +1,12 @@
 import json
+import re
 
 import pytest
 
 from apm_task.adapters.plan_format.merged_file import merge_files
 from tests.support.mcp_client import task
-from tests.unit.task.test_merge_properties import MARKED
+
+MARKED = re.compile(rb"<<<<<<< ours\n(.*?)=======\n(.*?)>>>>>>> theirs\n", re.DOTALL)
 
 
 def known(name, *dependencies, uid=None, apm=(), **fields):

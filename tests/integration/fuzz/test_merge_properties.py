@@ -1,7 +1,6 @@
 """Two clones make random edits, through the real editing rules, and their files are merged."""
 
 import random
-import re
 from contextlib import suppress
 
 import pytest
@@ -14,10 +13,10 @@ from apm_task.domain.edit.batch import apply_batch
 from apm_task.domain.plan.damage import damage_notices
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import Requirement, Status
+from tests.unit.task.test_merge_cases import MARKED
 
 SEEDS = range(8)
 ROUNDS = 60
-MARKED = re.compile(rb"<<<<<<< ours\n(.*?)=======\n(.*?)>>>>>>> theirs\n", re.DOTALL)
 
 
 def loaded(content):

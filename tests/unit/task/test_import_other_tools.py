@@ -326,7 +326,7 @@ def test_bad_input_is_named(agent, save, name, content, code, said):
     error = agent.error("apm_plan", "import", input=name)
     assert error["code"] == code
     assert said in error["message"]
-    assert not agent.plan_file.exists()
+    assert agent.error("apm_task", "get_all")["code"] == "PLAN_NOT_FOUND"
 
 
 def test_a_project_with_two_tools_names_the_other(agent, save):
