@@ -1,7 +1,9 @@
 """The user's project on disk. Services may be unable to see it, so documents are read and saved here."""
 
 import asyncio
+import hashlib
 import os
+import platform
 import re
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +12,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from apm_contracts.common.v1.common_pb2 import Document, PlanRef
+from apm_contracts.task.v1.work_service_pb2 import Checkout
 from apm_errors import ApmError, Code, Notice, invalid
 from apm_gateway.toolkit.naming import name_of
 from apm_gateway.toolkit.params import text
@@ -105,6 +108,14 @@ class Project:
             raise ApmError(Code.LIMIT_EXCEEDED, f"{source} is over the limit of {most_bytes >> 20} MB. Split it.")
         name = source.relative_to(self.root) if source.is_relative_to(self.root) else source
         return Attachment(name.as_posix(), content)
+
+    async def checkout(self) -> Checkout | None:
+        """Describe the checkout that the caller works in, which need not be the one that has the plan."""
+        if (found := find_checkout(self.root)) is None:
+            return None
+        commit, branch = await asyncio.to_thread(found.head)
+        name = hashlib.sha256(os.fsencode(f"{platform.node()}:{found.git_dir}")).hexdigest()[:16]
+        return Checkout(id=name, commit=commit, branch=branch, linked=found.is_linked)
 
     async def commit_hash(self, commit: str) -> str:
         """A name such as HEAD means another commit in another checkout."""

@@ -61,6 +61,9 @@ class RemoteProject(Project):
     def input_path(self, path: str) -> NoReturn:
         raise ApmError(Code.INVALID_ARGUMENT, "This server can't see your disk. Send the document's text as content.")
 
+    async def checkout(self) -> None:
+        return None
+
     async def commit_hash(self, commit: str) -> str:
         if re.fullmatch(r"(HEAD|@)([~^@].*)?", commit):
             hash_of = f"git rev-parse {shorten(commit, 40)}"

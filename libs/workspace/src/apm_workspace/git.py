@@ -48,6 +48,12 @@ class Checkout:
             if stamp == _stamp_of(f"{self.git_dir}/index"):  # or git changed it while it was being asked
                 return found
 
+    def head(self) -> tuple[str, str]:
+        """Give HEAD's commit and branch. A detached HEAD has no branch, and a repository with no commit has neither."""
+        found = run_git(self.top, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--") or "\n"
+        commit, name, *_ = os.fsencode(found).decode(errors="replace").split("\n")
+        return commit, name.removeprefix("refs/heads/") if name != "HEAD" else ""
+
     def main_top(self) -> Path:
         if not self.is_linked:
             return self.top

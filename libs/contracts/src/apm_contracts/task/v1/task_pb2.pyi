@@ -89,6 +89,28 @@ NOTE_KIND_RELEASE: NoteKind.ValueType  # 2
 NOTE_KIND_COMPLETION: NoteKind.ValueType  # 3
 Global___NoteKind: _TypeAlias = NoteKind  # noqa: Y015
 
+class _CheckOutcome:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _CheckOutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_CheckOutcome.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    CHECK_OUTCOME_UNSPECIFIED: _CheckOutcome.ValueType  # 0
+    CHECK_OUTCOME_PASSED: _CheckOutcome.ValueType  # 1
+    CHECK_OUTCOME_NOT_RUN: _CheckOutcome.ValueType  # 2
+    CHECK_OUTCOME_OVERRIDDEN: _CheckOutcome.ValueType  # 3
+    """A person let the work through without it."""
+
+class CheckOutcome(_CheckOutcome, metaclass=_CheckOutcomeEnumTypeWrapper):
+    """Whether the project's check vouches for a completion."""
+
+CHECK_OUTCOME_UNSPECIFIED: CheckOutcome.ValueType  # 0
+CHECK_OUTCOME_PASSED: CheckOutcome.ValueType  # 1
+CHECK_OUTCOME_NOT_RUN: CheckOutcome.ValueType  # 2
+CHECK_OUTCOME_OVERRIDDEN: CheckOutcome.ValueType  # 3
+"""A person let the work through without it."""
+Global___CheckOutcome: _TypeAlias = CheckOutcome  # noqa: Y015
+
 @_typing.final
 class Task(_message.Message):
     """A task or a subtask."""
@@ -215,6 +237,8 @@ class Note(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     COMMIT_FIELD_NUMBER: _builtins.int
     EVIDENCE_FIELD_NUMBER: _builtins.int
+    BRANCH_FIELD_NUMBER: _builtins.int
+    CHECK_FIELD_NUMBER: _builtins.int
     kind: Global___NoteKind.ValueType
     at: _builtins.str
     """RFC 3339, as stored."""
@@ -224,6 +248,12 @@ class Note(_message.Message):
     """Of a completion: the commit that holds the work."""
     evidence: _builtins.str
     """Of a completion: how the work was checked."""
+    branch: _builtins.str
+    """Of a completion: the branch that the work was done on."""
+    @_builtins.property
+    def check(self) -> Global___Check:
+        """Of a completion: what came of the project's check. Unlike `evidence`, no argument of a tool sets it."""
+
     def __init__(
         self,
         *,
@@ -233,14 +263,41 @@ class Note(_message.Message):
         text: _builtins.str = ...,
         commit: _builtins.str = ...,
         evidence: _builtins.str = ...,
+        branch: _builtins.str = ...,
+        check: Global___Check | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "author", b"author", "commit", b"commit", "evidence", b"evidence", "kind", b"kind", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "author", b"author", "branch", b"branch", "check", b"check", "commit", b"commit", "evidence", b"evidence", "kind", b"kind", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Note: _TypeAlias = Note  # noqa: Y015
+
+@_typing.final
+class Check(_message.Message):
+    """What came of the project's check."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    outcome: Global___CheckOutcome.ValueType
+    detail: _builtins.str
+    """The command that passed, why none ran, or the person's reason."""
+    def __init__(
+        self,
+        *,
+        outcome: Global___CheckOutcome.ValueType = ...,
+        detail: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "outcome", b"outcome"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Check: _TypeAlias = Check  # noqa: Y015
 
 @_typing.final
 class PlaneLink(_message.Message):

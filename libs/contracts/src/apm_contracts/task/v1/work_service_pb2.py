@@ -26,7 +26,7 @@ from apm_contracts.common.v1 import common_pb2 as apm__contracts_dot_common_dot_
 from apm_contracts.task.v1 import task_pb2 as apm__contracts_dot_task_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(apm_contracts/task/v1/work_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a apm_contracts/task/v1/task.proto\"\xb6\x01\n\rContextPacket\x12\x0c\n\x04text\x18\x01 \x01(\t\x12[\n\x14prerequisite_commits\x18\x02 \x03(\x0b\x32=.apm_contracts.task.v1.ContextPacket.PrerequisiteCommitsEntry\x1a:\n\x18PrerequisiteCommitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xe4\x01\n\x10\x43laimTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\r\n\x05\x61gent\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x31\n\x08priority\x18\x05 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x15\n\rcontains_text\x18\x06 \x01(\t\x12\x15\n\rlease_seconds\x18\x07 \x01(\x05\x12\x10\n\x08\x63laim_id\x18\x08 \x01(\t\"\x89\x02\n\x11\x43laimTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12+\n\x05\x63laim\x18\x03 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Claim\x12\x35\n\x07\x63ontext\x18\x04 \x01(\x0b\x32$.apm_contracts.task.v1.ContextPacket\x12\x34\n\nwaiting_on\x18\x05 \x01(\x0b\x32 .apm_contracts.task.v1.WaitingOn\"\x80\x01\n\x0e\x41\x64\x64NoteRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x05 \x01(\t\"m\n\x0f\x41\x64\x64NoteResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\"\xdb\x01\n\x12ReleaseTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x17\n\x0f\x65xpected_holder\x18\x07 \x01(\t\x12-\n\x06status\x18\x08 \x01(\x0e\x32\x1d.apm_contracts.task.v1.Status\"\x84\x01\n\x13ReleaseTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"\xc6\x01\n\x13\x43ompleteTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x07 \x01(\t\x12\x10\n\x08\x65vidence\x18\x08 \x01(\t\x12\x0e\n\x06review\x18\t \x01(\x08\"\xa2\x01\n\x14\x43ompleteTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12.\n\tunblocked\x18\x03 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\"O\n\x11GetContextRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\"|\n\x12GetContextResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x35\n\x07\x63ontext\x18\x02 \x01(\x0b\x32$.apm_contracts.task.v1.ContextPacket2\xfe\x03\n\x0bWorkService\x12^\n\tClaimTask\x12\'.apm_contracts.task.v1.ClaimTaskRequest\x1a(.apm_contracts.task.v1.ClaimTaskResponse\x12X\n\x07\x41\x64\x64Note\x12%.apm_contracts.task.v1.AddNoteRequest\x1a&.apm_contracts.task.v1.AddNoteResponse\x12\x64\n\x0bReleaseTask\x12).apm_contracts.task.v1.ReleaseTaskRequest\x1a*.apm_contracts.task.v1.ReleaseTaskResponse\x12g\n\x0c\x43ompleteTask\x12*.apm_contracts.task.v1.CompleteTaskRequest\x1a+.apm_contracts.task.v1.CompleteTaskResponse\x12\x66\n\nGetContext\x12(.apm_contracts.task.v1.GetContextRequest\x1a).apm_contracts.task.v1.GetContextResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(apm_contracts/task/v1/work_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a apm_contracts/task/v1/task.proto\"\xb6\x01\n\rContextPacket\x12\x0c\n\x04text\x18\x01 \x01(\t\x12[\n\x14prerequisite_commits\x18\x02 \x03(\x0b\x32=.apm_contracts.task.v1.ContextPacket.PrerequisiteCommitsEntry\x1a:\n\x18PrerequisiteCommitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"F\n\x08\x43heckout\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x02 \x01(\t\x12\x0e\n\x06\x62ranch\x18\x03 \x01(\t\x12\x0e\n\x06linked\x18\x04 \x01(\x08\"\x97\x02\n\x10\x43laimTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\r\n\x05\x61gent\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x31\n\x08priority\x18\x05 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x15\n\rcontains_text\x18\x06 \x01(\t\x12\x15\n\rlease_seconds\x18\x07 \x01(\x05\x12\x10\n\x08\x63laim_id\x18\x08 \x01(\t\x12\x31\n\x08\x63heckout\x18\t \x01(\x0b\x32\x1f.apm_contracts.task.v1.Checkout\"\x89\x02\n\x11\x43laimTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12+\n\x05\x63laim\x18\x03 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Claim\x12\x35\n\x07\x63ontext\x18\x04 \x01(\x0b\x32$.apm_contracts.task.v1.ContextPacket\x12\x34\n\nwaiting_on\x18\x05 \x01(\x0b\x32 .apm_contracts.task.v1.WaitingOn\"\x80\x01\n\x0e\x41\x64\x64NoteRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x05 \x01(\t\"m\n\x0f\x41\x64\x64NoteResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\"\xdb\x01\n\x12ReleaseTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x17\n\x0f\x65xpected_holder\x18\x07 \x01(\t\x12-\n\x06status\x18\x08 \x01(\x0e\x32\x1d.apm_contracts.task.v1.Status\"\x84\x01\n\x13ReleaseTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"\xa6\x02\n\x13\x43ompleteTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x07 \x01(\t\x12\x10\n\x08\x65vidence\x18\x08 \x01(\t\x12\x0e\n\x06review\x18\t \x01(\x08\x12\x31\n\x08\x63heckout\x18\n \x01(\x0b\x32\x1f.apm_contracts.task.v1.Checkout\x12+\n\x05\x63heck\x18\x0b \x01(\x0b\x32\x1c.apm_contracts.task.v1.Check\"\xa2\x01\n\x14\x43ompleteTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12.\n\tunblocked\x18\x03 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\"O\n\x11GetContextRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\"|\n\x12GetContextResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x35\n\x07\x63ontext\x18\x02 \x01(\x0b\x32$.apm_contracts.task.v1.ContextPacket2\xfe\x03\n\x0bWorkService\x12^\n\tClaimTask\x12\'.apm_contracts.task.v1.ClaimTaskRequest\x1a(.apm_contracts.task.v1.ClaimTaskResponse\x12X\n\x07\x41\x64\x64Note\x12%.apm_contracts.task.v1.AddNoteRequest\x1a&.apm_contracts.task.v1.AddNoteResponse\x12\x64\n\x0bReleaseTask\x12).apm_contracts.task.v1.ReleaseTaskRequest\x1a*.apm_contracts.task.v1.ReleaseTaskResponse\x12g\n\x0c\x43ompleteTask\x12*.apm_contracts.task.v1.CompleteTaskRequest\x1a+.apm_contracts.task.v1.CompleteTaskResponse\x12\x66\n\nGetContext\x12(.apm_contracts.task.v1.GetContextRequest\x1a).apm_contracts.task.v1.GetContextResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,26 +41,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CONTEXTPACKET']._serialized_end=322
   _globals['_CONTEXTPACKET_PREREQUISITECOMMITSENTRY']._serialized_start=264
   _globals['_CONTEXTPACKET_PREREQUISITECOMMITSENTRY']._serialized_end=322
-  _globals['_CLAIMTASKREQUEST']._serialized_start=325
-  _globals['_CLAIMTASKREQUEST']._serialized_end=553
-  _globals['_CLAIMTASKRESPONSE']._serialized_start=556
-  _globals['_CLAIMTASKRESPONSE']._serialized_end=821
-  _globals['_ADDNOTEREQUEST']._serialized_start=824
-  _globals['_ADDNOTEREQUEST']._serialized_end=952
-  _globals['_ADDNOTERESPONSE']._serialized_start=954
-  _globals['_ADDNOTERESPONSE']._serialized_end=1063
-  _globals['_RELEASETASKREQUEST']._serialized_start=1066
-  _globals['_RELEASETASKREQUEST']._serialized_end=1285
-  _globals['_RELEASETASKRESPONSE']._serialized_start=1288
-  _globals['_RELEASETASKRESPONSE']._serialized_end=1420
-  _globals['_COMPLETETASKREQUEST']._serialized_start=1423
-  _globals['_COMPLETETASKREQUEST']._serialized_end=1621
-  _globals['_COMPLETETASKRESPONSE']._serialized_start=1624
-  _globals['_COMPLETETASKRESPONSE']._serialized_end=1786
-  _globals['_GETCONTEXTREQUEST']._serialized_start=1788
-  _globals['_GETCONTEXTREQUEST']._serialized_end=1867
-  _globals['_GETCONTEXTRESPONSE']._serialized_start=1869
-  _globals['_GETCONTEXTRESPONSE']._serialized_end=1993
-  _globals['_WORKSERVICE']._serialized_start=1996
-  _globals['_WORKSERVICE']._serialized_end=2506
+  _globals['_CHECKOUT']._serialized_start=324
+  _globals['_CHECKOUT']._serialized_end=394
+  _globals['_CLAIMTASKREQUEST']._serialized_start=397
+  _globals['_CLAIMTASKREQUEST']._serialized_end=676
+  _globals['_CLAIMTASKRESPONSE']._serialized_start=679
+  _globals['_CLAIMTASKRESPONSE']._serialized_end=944
+  _globals['_ADDNOTEREQUEST']._serialized_start=947
+  _globals['_ADDNOTEREQUEST']._serialized_end=1075
+  _globals['_ADDNOTERESPONSE']._serialized_start=1077
+  _globals['_ADDNOTERESPONSE']._serialized_end=1186
+  _globals['_RELEASETASKREQUEST']._serialized_start=1189
+  _globals['_RELEASETASKREQUEST']._serialized_end=1408
+  _globals['_RELEASETASKRESPONSE']._serialized_start=1411
+  _globals['_RELEASETASKRESPONSE']._serialized_end=1543
+  _globals['_COMPLETETASKREQUEST']._serialized_start=1546
+  _globals['_COMPLETETASKREQUEST']._serialized_end=1840
+  _globals['_COMPLETETASKRESPONSE']._serialized_start=1843
+  _globals['_COMPLETETASKRESPONSE']._serialized_end=2005
+  _globals['_GETCONTEXTREQUEST']._serialized_start=2007
+  _globals['_GETCONTEXTREQUEST']._serialized_end=2086
+  _globals['_GETCONTEXTRESPONSE']._serialized_start=2088
+  _globals['_GETCONTEXTRESPONSE']._serialized_end=2212
+  _globals['_WORKSERVICE']._serialized_start=2215
+  _globals['_WORKSERVICE']._serialized_end=2725
 # @@protoc_insertion_point(module_scope)

@@ -69,6 +69,40 @@ class ContextPacket(_message.Message):
 Global___ContextPacket: _TypeAlias = ContextPacket  # noqa: Y015
 
 @_typing.final
+class Checkout(_message.Message):
+    """The git checkout that a caller works in, which the service may be unable to see. Absent over HTTP, or with no git."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    COMMIT_FIELD_NUMBER: _builtins.int
+    BRANCH_FIELD_NUMBER: _builtins.int
+    LINKED_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Opaque. It tells this checkout on this machine from every other."""
+    commit: _builtins.str
+    """The full hash of HEAD. Empty before the first commit."""
+    branch: _builtins.str
+    """Such as "main". Empty if HEAD is detached."""
+    linked: _builtins.bool
+    """Whether it is a linked worktree, and not the repository's main checkout."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        commit: _builtins.str = ...,
+        branch: _builtins.str = ...,
+        linked: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["branch", b"branch", "commit", b"commit", "id", b"id", "linked", b"linked"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Checkout: _TypeAlias = Checkout  # noqa: Y015
+
+@_typing.final
 class ClaimTaskRequest(_message.Message):
     """The request of ClaimTask."""
 
@@ -82,6 +116,7 @@ class ClaimTaskRequest(_message.Message):
     CONTAINS_TEXT_FIELD_NUMBER: _builtins.int
     LEASE_SECONDS_FIELD_NUMBER: _builtins.int
     CLAIM_ID_FIELD_NUMBER: _builtins.int
+    CHECKOUT_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     agent: _builtins.str
     id: _builtins.str
@@ -94,6 +129,8 @@ class ClaimTaskRequest(_message.Message):
     """Set to renew this claim."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
+    @_builtins.property
+    def checkout(self) -> Global___Checkout: ...
     def __init__(
         self,
         *,
@@ -105,10 +142,11 @@ class ClaimTaskRequest(_message.Message):
         contains_text: _builtins.str = ...,
         lease_seconds: _builtins.int = ...,
         claim_id: _builtins.str = ...,
+        checkout: Global___Checkout | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["checkout", b"checkout", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "claim_id", b"claim_id", "contains_text", b"contains_text", "id", b"id", "lease_seconds", b"lease_seconds", "plan", b"plan", "priority", b"priority", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "checkout", b"checkout", "claim_id", b"claim_id", "contains_text", b"contains_text", "id", b"id", "lease_seconds", b"lease_seconds", "plan", b"plan", "priority", b"priority", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -309,6 +347,8 @@ class CompleteTaskRequest(_message.Message):
     COMMIT_FIELD_NUMBER: _builtins.int
     EVIDENCE_FIELD_NUMBER: _builtins.int
     REVIEW_FIELD_NUMBER: _builtins.int
+    CHECKOUT_FIELD_NUMBER: _builtins.int
+    CHECK_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     id: _builtins.str
     claim_id: _builtins.str
@@ -322,6 +362,12 @@ class CompleteTaskRequest(_message.Message):
     """Set the status to review instead of done."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
+    @_builtins.property
+    def checkout(self) -> Global___Checkout: ...
+    @_builtins.property
+    def check(self) -> _task_pb2.Check:
+        """What came of the project's check. If absent, the task says that none ran."""
+
     def __init__(
         self,
         *,
@@ -334,10 +380,12 @@ class CompleteTaskRequest(_message.Message):
         commit: _builtins.str = ...,
         evidence: _builtins.str = ...,
         review: _builtins.bool = ...,
+        checkout: Global___Checkout | None = ...,
+        check: _task_pb2.Check | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "checkout", b"checkout", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_id", b"claim_id", "commit", b"commit", "evidence", b"evidence", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "review", b"review", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "checkout", b"checkout", "claim_id", b"claim_id", "commit", b"commit", "evidence", b"evidence", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "review", b"review", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -16,7 +16,9 @@ from apm_task.domain.plan.task import (
     OPEN,
     PLAIN_FIELDS,
     SHOWN_FIELDS,
+    CheckOutcome,
     Claim,
+    Note,
     NoteKind,
     Requirement,
     Status,
@@ -37,6 +39,9 @@ def _numbers(field: Field) -> dict[Any, Any]:
 NUMBERS = {field.name: _numbers(field) for field in PLAIN_FIELDS if field.choices}  # in the proto's enums
 _PLAIN = [field.name for field in PLAIN_FIELDS]
 ROW_FIELDS = [field.name for field in SHOWN_FIELDS if field.kind is not Kind.TEXT and field.name != "requirements"]
+CHECK_OUTCOMES: dict[str, Any] = {
+    each: task_pb2.CheckOutcome.Value(f"CHECK_OUTCOME_{each.name}") for each in CheckOutcome
+}
 _NOTE_KINDS = {str(kind): task_pb2.NoteKind.Value(f"NOTE_KIND_{kind.name}") for kind in NoteKind}
 
 
@@ -65,15 +70,18 @@ def task_message(task: Task, claim: Claim | None = None) -> task_pb2.Task:
         message.subtasks.extend(map(task_message, task.subtasks))
     for key, text in task.extra:
         message.extra.add(key=key, json=text)
-    for note in task.notes:
-        kind = _NOTE_KINDS.get(note.kind, task_pb2.NOTE_KIND_NOTE)
-        message.notes.add(
-            kind=kind, at=note.at, author=note.author, text=note.text, commit=note.commit, evidence=note.evidence
-        )
+    if task.notes:
+        message.notes.extend(map(note_message, task.notes))
     if link := task.plane:
         baselines = {name: message_of(task_pb2.Baseline, each) for name, each in link.baselines}
         message.plane.CopyFrom(message_of(task_pb2.PlaneLink, link, baselines=baselines))
     return message
+
+
+def note_message(note: Note) -> task_pb2.Note:
+    outcome = CHECK_OUTCOMES.get(note.check)
+    check = task_pb2.Check(outcome=outcome, detail=note.check_detail) if outcome else None
+    return message_of(task_pb2.Note, note, kind=_NOTE_KINDS.get(note.kind, task_pb2.NOTE_KIND_NOTE), check=check)
 
 
 def claim_message(claim: Claim, *, for_holder: bool = False) -> task_pb2.Claim:

@@ -41,6 +41,12 @@ class NoteKind(StrEnum):
     COMPLETION = "completion"
 
 
+class CheckOutcome(StrEnum):
+    PASSED = "passed"
+    NOT_RUN = "not-run"
+    OVERRIDDEN = "overridden"
+
+
 class Note(Struct, frozen=True, omit_defaults=True):
     kind: str = ""
     at: str = ""
@@ -48,6 +54,9 @@ class Note(Struct, frozen=True, omit_defaults=True):
     text: str = ""
     commit: str = ""
     evidence: str = ""
+    branch: str = ""
+    check: str = ""  # a CheckOutcome
+    check_detail: str = ""
     extra: Extra = ()
 
 
