@@ -1,5 +1,7 @@
 """A lease to the second."""
 
+from apm_task.application.watching import Watcher
+
 
 def test_a_task_is_offered_again_only_when_its_lease_has_ended(use_cases, clock):
     use_cases.create("A")
@@ -24,3 +26,12 @@ def test_the_tools_see_the_plan_and_the_time_of_the_use_cases(use_cases, clock, 
     assert agent.data("apm_work", "claim", agent="bo")["task"] is None
     clock.advance(3_601)
     assert agent.data("apm_work", "claim", agent="bo")["task"]["title"] == "A"
+
+
+def test_a_watcher_hears_when_a_lease_ends_though_nothing_was_written(use_cases, clock):
+    use_cases.create("A")
+    uid, watcher = use_cases.claim().task.uid, Watcher()
+    assert use_cases.read(watcher.news).ready_uids == []
+    assert use_cases.read(watcher.news) is None
+    clock.advance(3_601)
+    assert use_cases.read(watcher.news).ready_uids == [uid]

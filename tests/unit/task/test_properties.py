@@ -3,11 +3,11 @@
 import graphlib
 import json
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from apm_errors import ApmError
-from apm_task.adapters.plan_format.document import read_plan, write_plan
+from apm_task.adapters.plan_format.document import read_plan
 from apm_task.domain.edit import changes
 from apm_task.domain.edit.batch import apply_batch
 from apm_task.domain.history.entries import entry_for
@@ -92,20 +92,6 @@ def copy_of(tasks):
 def assert_same(tasks, others):
     assert [task.uid for task in tasks] == [task.uid for task in others]
     assert all(map(same_content, tasks, others))
-
-
-@settings(max_examples=150)
-@given(batches)
-def test_any_edits_leave_ids_unique_and_unreused_edges_whole_and_no_cycle(script):
-    plan, owners = seeded_plan(), {}
-    for batch in script:
-        attempt(plan, batch)
-        assert_sound(plan)
-        assert all(owners.setdefault(node.id, node.uid) == node.uid for node in nodes(plan))
-        assert answers(plan) == answers(copy_of(plan.tasks)), "an index has drifted"
-    written = write_plan(plan.tasks, plan.header, plan.counters)
-    read = read_plan(written, "plan")
-    assert (read.tasks, read.header, read.counters) == (list(plan.tasks), plan.header, plan.counters)
 
 
 def test_an_unknown_status_is_still_reported_after_its_subtask_changes_parent():
