@@ -45,7 +45,7 @@ CHECK_OUTCOMES: dict[str, Any] = {
 _NOTE_KINDS = {str(kind): task_pb2.NoteKind.Value(f"NOTE_KIND_{kind.name}") for kind in NoteKind}
 
 
-def message_of(kind: type[M], value: object, **given: Any) -> M:
+def message_of(kind: type[M], value: object, /, **given: Any) -> M:
     """Take each field that is not given from the attribute of the same name."""
     return kind(**{name: getattr(value, name) for name in kind.DESCRIPTOR.fields_by_name if name not in given}, **given)
 

@@ -41,7 +41,7 @@ _SUBTASK_KEYS = tuple(key for key in _KEYS if key != "subtasks")  # a third leve
 _READERS = {field.key: values.reader_of(field) for field in PLAIN_FIELDS}
 # Most values are as we write them, and these let a large plan skip the lenient reading.
 _TEXTS = {key: field.name for key, field in _TOP.items() if field.kind in (Kind.LINE, Kind.TEXT)}
-_NOTE_TEXTS = {each.name for each in msgspec.structs.fields(Note) if each.default == ""}
+_NOTE_TEXTS = {each.name for each in msgspec.structs.fields(Note) if each.default == "" and "_" not in each.name}
 _CHOICES = {(key, str(each)): each for key, field in _TOP.items() for each in field.choices or ()}
 _WRITTEN = [(key, field.name, field.stored is Stored.ALWAYS) for key, field in _TOP.items()]
 _TASK_DEPTH, SUBTASK_DEPTH = 3, 5  # how far into the file's JSON their objects are
