@@ -79,6 +79,13 @@ class _NoteKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NoteKind.Val
     NOTE_KIND_NOTE: _NoteKind.ValueType  # 1
     NOTE_KIND_RELEASE: _NoteKind.ValueType  # 2
     NOTE_KIND_COMPLETION: _NoteKind.ValueType  # 3
+    NOTE_KIND_QUESTION: _NoteKind.ValueType  # 4
+    NOTE_KIND_PARKED: _NoteKind.ValueType  # 5
+    """Three claims in a row ended in a release or an expiry."""
+    NOTE_KIND_ANSWER: _NoteKind.ValueType  # 6
+    NOTE_KIND_APPROVAL: _NoteKind.ValueType  # 7
+    NOTE_KIND_REOPENING: _NoteKind.ValueType  # 8
+    """Why finished work was sent back."""
 
 class NoteKind(_NoteKind, metaclass=_NoteKindEnumTypeWrapper):
     """Why a note was written."""
@@ -87,6 +94,13 @@ NOTE_KIND_UNSPECIFIED: NoteKind.ValueType  # 0
 NOTE_KIND_NOTE: NoteKind.ValueType  # 1
 NOTE_KIND_RELEASE: NoteKind.ValueType  # 2
 NOTE_KIND_COMPLETION: NoteKind.ValueType  # 3
+NOTE_KIND_QUESTION: NoteKind.ValueType  # 4
+NOTE_KIND_PARKED: NoteKind.ValueType  # 5
+"""Three claims in a row ended in a release or an expiry."""
+NOTE_KIND_ANSWER: NoteKind.ValueType  # 6
+NOTE_KIND_APPROVAL: NoteKind.ValueType  # 7
+NOTE_KIND_REOPENING: NoteKind.ValueType  # 8
+"""Why finished work was sent back."""
 Global___NoteKind: _TypeAlias = NoteKind  # noqa: Y015
 
 class _CheckOutcome:
@@ -134,6 +148,7 @@ class Task(_message.Message):
     PLANE_FIELD_NUMBER: _builtins.int
     EXTRA_FIELD_NUMBER: _builtins.int
     CLAIM_FIELD_NUMBER: _builtins.int
+    PARKED_BY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The display id: "4", or "4.2" for a subtask. Never reused, but it changes when the task is moved."""
     uid: _builtins.str
@@ -149,6 +164,8 @@ class Task(_message.Message):
     """The key of whatever generated or imported the task. Empty for one made by hand."""
     complexity: _builtins.int
     """From 1 to 10, or 0 if it was never analysed."""
+    parked_by: Global___NoteKind.ValueType
+    """QUESTION or PARKED if the task waits for an answer. Set by reads."""
     @_builtins.property
     def dependencies(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Display ids of the prerequisites."""
@@ -191,10 +208,11 @@ class Task(_message.Message):
         plane: Global___PlaneLink | None = ...,
         extra: _abc.Iterable[Global___RawField] | None = ...,
         claim: Global___Claim | None = ...,
+        parked_by: Global___NoteKind.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "plane", b"plane"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "complexity", b"complexity", "dependencies", b"dependencies", "description", b"description", "details", b"details", "extra", b"extra", "id", b"id", "notes", b"notes", "origin", b"origin", "plane", b"plane", "priority", b"priority", "requirements", b"requirements", "status", b"status", "subtasks", b"subtasks", "test_strategy", b"test_strategy", "title", b"title", "uid", b"uid"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "complexity", b"complexity", "dependencies", b"dependencies", "description", b"description", "details", b"details", "extra", b"extra", "id", b"id", "notes", b"notes", "origin", b"origin", "parked_by", b"parked_by", "plane", b"plane", "priority", b"priority", "requirements", b"requirements", "status", b"status", "subtasks", b"subtasks", "test_strategy", b"test_strategy", "title", b"title", "uid", b"uid"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -502,8 +520,11 @@ class WaitingOn(_message.Message):
     REMEDY_FIELD_NUMBER: _builtins.int
     TASK_IDS_FIELD_NUMBER: _builtins.int
     REMEDIES_FIELD_NUMBER: _builtins.int
+    INBOX_FIELD_NUMBER: _builtins.int
     reason: _builtins.str
-    """PLAN_EMPTY, ALL_DONE, NO_MATCH, CLAIMED, REWOUND, IN_PROGRESS, REVIEW, DEFERRED, CANCELLED, MISSING or CYCLE."""
+    """PLAN_EMPTY, ALL_DONE, NO_MATCH, CLAIMED, QUESTION, PARKED, EXPIRED, REWOUND, IN_PROGRESS, REVIEW, DEFERRED,
+    CANCELLED, MISSING, REPEATED or CYCLE.
+    """
     cause: _builtins.str
     remedy: _builtins.str
     @_builtins.property
@@ -514,6 +535,10 @@ class WaitingOn(_message.Message):
     def remedies(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Remedy]:
         """The calls that go with `remedy`."""
 
+    @_builtins.property
+    def inbox(self) -> _containers.RepeatedCompositeFieldContainer[Global___InboxItem]:
+        """The first few things that wait for a person, in brief."""
+
     def __init__(
         self,
         *,
@@ -522,11 +547,52 @@ class WaitingOn(_message.Message):
         remedy: _builtins.str = ...,
         task_ids: _abc.Iterable[_builtins.str] | None = ...,
         remedies: _abc.Iterable[_common_pb2.Remedy] | None = ...,
+        inbox: _abc.Iterable[Global___InboxItem] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "reason", b"reason", "remedies", b"remedies", "remedy", b"remedy", "task_ids", b"task_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "inbox", b"inbox", "reason", b"reason", "remedies", b"remedies", "remedy", b"remedy", "task_ids", b"task_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___WaitingOn: _TypeAlias = WaitingOn  # noqa: Y015
+
+@_typing.final
+class InboxItem(_message.Message):
+    """Something that waits for a person."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    REMEDIES_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """question, parked, review, landing, expired, cancelled, deferred, rewind or damage."""
+    id: _builtins.str
+    """Of the task, or of a rewind's change. Empty if it is about the whole plan."""
+    text: _builtins.str
+    """The question, the report, or what is wrong."""
+    title: _builtins.str
+    """The task's."""
+    @_builtins.property
+    def remedies(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Remedy]:
+        """The calls that settle it."""
+
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        id: _builtins.str = ...,
+        text: _builtins.str = ...,
+        title: _builtins.str = ...,
+        remedies: _abc.Iterable[_common_pb2.Remedy] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "kind", b"kind", "remedies", b"remedies", "text", b"text", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InboxItem: _TypeAlias = InboxItem  # noqa: Y015

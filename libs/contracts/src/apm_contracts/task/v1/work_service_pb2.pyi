@@ -117,6 +117,7 @@ class ClaimTaskRequest(_message.Message):
     LEASE_SECONDS_FIELD_NUMBER: _builtins.int
     CLAIM_ID_FIELD_NUMBER: _builtins.int
     CHECKOUT_FIELD_NUMBER: _builtins.int
+    REVIEW_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     agent: _builtins.str
     id: _builtins.str
@@ -127,6 +128,8 @@ class ClaimTaskRequest(_message.Message):
     """0 for an hour, or when renewing for as long as before."""
     claim_id: _builtins.str
     """Set to renew this claim."""
+    review: _builtins.bool
+    """Take work that is in review, to review it. It is never work that this agent did."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
@@ -143,10 +146,11 @@ class ClaimTaskRequest(_message.Message):
         lease_seconds: _builtins.int = ...,
         claim_id: _builtins.str = ...,
         checkout: Global___Checkout | None = ...,
+        review: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["checkout", b"checkout", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "checkout", b"checkout", "claim_id", b"claim_id", "contains_text", b"contains_text", "id", b"id", "lease_seconds", b"lease_seconds", "plan", b"plan", "priority", b"priority", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "checkout", b"checkout", "claim_id", b"claim_id", "contains_text", b"contains_text", "id", b"id", "lease_seconds", b"lease_seconds", "plan", b"plan", "priority", b"priority", "request_id", b"request_id", "review", b"review"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

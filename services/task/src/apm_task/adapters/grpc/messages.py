@@ -13,7 +13,6 @@ from apm_task.application.plans import PlanInfo
 from apm_task.domain.edit.changes import ChangeResult
 from apm_task.domain.plan.field import Field, Kind
 from apm_task.domain.plan.task import (
-    OPEN,
     PLAIN_FIELDS,
     SHOWN_FIELDS,
     CheckOutcome,
@@ -24,6 +23,7 @@ from apm_task.domain.plan.task import (
     Status,
     Task,
 )
+from apm_task.domain.work.parking import parked_by
 from apm_task.domain.work.waiting import WaitingOn
 
 M = TypeVar("M", bound=Message)
@@ -59,8 +59,10 @@ def row_message(task: Task, claim: Claim | None = None, names: Iterable[str] = R
     for name in names:
         if value := getattr(task, name):
             values[name] = NUMBERS[name][value] if name in NUMBERS else value
-    if claim and task.status in OPEN:
+    if claim and claim.holds(task):
         values["claim"] = claim_message(claim)
+    if task.notes and (questions := parked_by(task)):
+        values["parked_by"] = _NOTE_KINDS[questions[-1].kind]
     return task_pb2.Task(**values)
 
 
@@ -105,7 +107,7 @@ def stats_message(counts: Mapping[Status, int]) -> task_pb2.Stats:
 
 
 def waiting_message(waiting: WaitingOn) -> task_pb2.WaitingOn:
-    return message_of(task_pb2.WaitingOn, waiting, remedies=to_remedies(waiting.remedies))
+    return message_of(task_pb2.WaitingOn, waiting, remedies=to_remedies(waiting.remedies), inbox=())
 
 
 def result_message(result: ChangeResult) -> change_pb2.ChangeResult:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, listing, remedy
 from apm_task.domain.plan.delta import Delta, Edit
-from apm_task.domain.plan.task import OPEN, Claim, Counters, Header, Status, Task, nodes_of, number_in
+from apm_task.domain.plan.task import Claim, Counters, Header, Status, Task, nodes_of, number_in
 from apm_text import shorten
 
 
@@ -109,8 +109,8 @@ class Plan:
         return task is not None and (task.status is Status.DONE or self.top(task).status is Status.DONE)
 
     def claim_on(self, task: Task) -> Claim | None:
-        # A person may have closed the task in the file, which ends the claim.
-        return self.claims.get(task.uid) if task.status in OPEN else None
+        claim = self.claims.get(task.uid)
+        return claim if claim and claim.holds(task) else None
 
     def index(self, kind: Callable[["Plan"], AnIndex]) -> AnIndex:
         untold, self._untold = self._untold, {}

@@ -39,6 +39,11 @@ class NoteKind(StrEnum):
     NOTE = "note"
     RELEASE = "release"
     COMPLETION = "completion"
+    QUESTION = "question"
+    PARKED = "parked"  # after too many claims that came to nothing
+    ANSWER = "answer"
+    APPROVAL = "approval"
+    REOPENING = "reopening"
 
 
 class CheckOutcome(StrEnum):
@@ -63,6 +68,8 @@ class Note(Struct, frozen=True, omit_defaults=True):
 class Ending(StrEnum):
     COMPLETED = "completed"
     RELEASED = "released"
+    ASKED = "asked"
+    REVIEWED = "reviewed"
     STATUS_SET = "status-set"  # by the holder
     TAKEN = "taken"  # by another claim, or by a person
 
@@ -74,6 +81,8 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     agent: str = ""
     ids: tuple[str, ...] = ()  # that the holder has known the task by
     ended: str = ""
+    failed: bool = False  # it was released or expired, which counts toward parking the task
+    review: bool = False  # its agent came to review the work
     extra: Extra = ()
 
 
@@ -199,6 +208,11 @@ class Claim(Struct, frozen=True, omit_defaults=True):
     expires_at: float  # seconds since the epoch
     lease_seconds: int
     subtasks: tuple[tuple[str, str], ...] = ()  # the ids that the holder has known them by, with their uids
+    review: bool = False
+
+    def holds(self, task: Task) -> bool:
+        """A person may have changed the task's status in the file, which ends the claim."""
+        return task.status is Status.REVIEW if self.review else task.status in OPEN
 
 
 def new_uid() -> str:
