@@ -2,15 +2,14 @@
 
 import asyncio
 
-from apm_contracts.dependency.v1.dependency_service_pb2 import GetScheduleRequest
-from apm_contracts.dependency.v1.dependency_service_pb2_grpc import DependencyServiceStub
+from apm_contracts.dependency.v1.dependency_service_pb2 import GetScheduleResponse
 from apm_contracts.task.v1 import task_service_pb2 as pb
 from apm_contracts.task.v1.task_pb2 import Task
 from apm_gateway.board.prose import prose, web_address
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.tool import Tool
-from apm_gateway.tools.common.arguments import CONTAINS_TEXT, ID, IN_A_PLAN, task_service
+from apm_gateway.tools.common.arguments import CONTAINS_TEXT, ID, IN_A_PLAN
 from apm_gateway.tools.common.fields import FIELDS, Kind
 from apm_gateway.tools.common.task_json import task_json
 
@@ -19,10 +18,7 @@ BOARD = Tool("", "", IN_A_PLAN)
 
 @BOARD.action("project")
 async def project(call: Call) -> Reply:
-    found, coverage = await asyncio.gather(
-        task_service(call).GetPlan(pb.GetPlanRequest(plan=call.plan)),
-        task_service(call).GetCoverage(pb.GetCoverageRequest(plan=call.plan)),
-    )
+    found, coverage = await asyncio.gather(call.ask(pb.GetPlanResponse), call.ask(pb.GetCoverageResponse))
     requirements = [
         {
             "id": each.requirement.id,
@@ -39,29 +35,25 @@ async def project(call: Call) -> Reply:
 
 @BOARD.action("critical-path")
 async def critical_path(call: Call) -> Reply:
-    schedule = await call.gateway.stub("dependency", DependencyServiceStub).GetSchedule(
-        GetScheduleRequest(plan=call.plan)
-    )
+    schedule = await call.ask(GetScheduleResponse)
     return {"data": {"ids": [step.task.id for step in schedule.critical_path]}}
 
 
 @BOARD.action("task", required=[ID])
 async def task(call: Call) -> Reply:
-    found = await task_service(call).GetTask(pb.GetTaskRequest(plan=call.plan, id=call[ID]))
+    found = await call.ask(pb.GetTaskResponse)
     return {"data": await asyncio.to_thread(_panel_json, found.task)}
 
 
 @BOARD.action("search", optional=[CONTAINS_TEXT])
 async def search(call: Call) -> Reply:
     """The page has every title, but only the service has the descriptions."""
-    request = pb.ListTasksRequest(plan=call.plan, contains_text=call.get(CONTAINS_TEXT, ""), view=pb.TASK_VIEW_ROW)
-    uids: list[str] = []
+    uids, token = list[str](), ""
     while True:
-        page = await task_service(call).ListTasks(request)
+        page = await call.ask(pb.ListTasksResponse, view=pb.TASK_VIEW_ROW, page_token=token)
         uids += (each.uid for each in page.tasks)
-        if not page.next_page_token:
+        if not (token := page.next_page_token):
             return {"data": {"uids": uids}}
-        request.page_token = page.next_page_token
 
 
 def _panel_json(task: Task) -> Reply:

@@ -6,12 +6,11 @@ from urllib.parse import unquote
 import mcp_types as types
 from mcp.shared.exceptions import MCPError
 
-from apm_contracts.brief.v1.brief_service_pb2 import GetInterviewRequest, GetInterviewResponse
+from apm_contracts.brief.v1.brief_service_pb2 import GetInterviewResponse
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call, Gateway
 from apm_gateway.toolkit.project import PROJECT_ROOT
 from apm_gateway.toolkit.replies import to_json
-from apm_gateway.tools.common.brief_service import brief_service
 from apm_text import shorten
 
 _JSON = "application/json"
@@ -39,8 +38,7 @@ async def read_resource(gateway: Gateway, uri: str) -> types.ReadResourceResult:
             raise ApmError(Code.INVALID_ARGUMENT, message)
         kind, name, root = found.groups()
         call = Call(gateway, "", {PROJECT_ROOT.name: unquote(root)} if root else {}, [])
-        request = GetInterviewRequest(plan=call.plan, session_id=f"session-{name.removeprefix('session-')}")
-        interview = await brief_service(call).GetInterview(request)
+        interview = await call.ask(GetInterviewResponse, session_id=f"session-{name.removeprefix('session-')}")
     except ApmError as error:
         is_unknown = error.code in (Code.INVALID_ARGUMENT, Code.INTERVIEW_NOT_FOUND)
         code = types.INVALID_PARAMS if is_unknown else types.INTERNAL_ERROR

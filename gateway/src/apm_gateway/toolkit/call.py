@@ -13,6 +13,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 import grpc
+from google.protobuf.message import Message
 
 from apm_contracts.common.v1 import common_pb2
 from apm_contracts.common.v1.common_pb2 import PlanInfo, PlanRef
@@ -21,14 +22,17 @@ from apm_gateway.toolkit.catalog import action_named, all_tools
 from apm_gateway.toolkit.params import Param
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT, Attachment, Project
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply
+from apm_gateway.toolkit.rpcs import fields_from, rpc_giving
 from apm_rpc.caller import Caller, current_caller
 from apm_rpc.client import Connections, ServiceName
 from apm_rpc.remedies import from_warnings
+from apm_text import timestamp
 
 if TYPE_CHECKING:
     from apm_gateway.toolkit.tool import Tool
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Message)
 
 Progress = Callable[[float, str], Awaitable[None]]
 """Tells the caller how far a call is, from 0 to 100, and what it is doing."""
@@ -130,6 +134,30 @@ class Call:
         action = action_named(name)
         where = {param.name: self.get(param) for param in (PROJECT_ROOT, FILE)}
         return await action.run(action.call(self.gateway, where | arguments, self.progress))
+
+    def rpc(self, response: Any) -> Any:
+        """Give the method whose responses are of this type."""
+        rpc = rpc_giving(response)
+        return getattr(self.gateway.stub(rpc.service, rpc.stub), rpc.name)
+
+    def request(self, response: Any, /, **fields: object) -> Any:
+        """Make its request: of the plan, each argument that has the name of one of its fields, and `fields`."""
+        request = rpc_giving(response).request
+        plan = {"plan": self.plan} if "plan" in request.DESCRIPTOR.fields_by_name else {}
+        return request(**plan | fields_from({**self.values, "requestId": self.request_id}, request) | fields)
+
+    async def ask(self, response: type[M], /, *, seconds: float | None = None, **fields: object) -> M:
+        """Send that request, and note what the response says of the plan."""
+        got = await self.rpc(response)(self.request(response, **fields), timeout=seconds)
+        self.change_id = getattr(got, "change_id", 0)
+        if hasattr(got, "info"):
+            self.saw(got.info)
+        return cast(M, got)
+
+    def answer(self, data: Reply, message: str, **context: object) -> Reply:
+        """The envelope of `apm_task`, which most tools share."""
+        memory = {"sessionId": self.gateway.session_id, "context": {**context, "timestamp": timestamp()}}
+        return {"success": True, "data": data, "message": message, "memory": memory}
 
     def saw(self, info: PlanInfo) -> None:
         """Take the plan's location and warnings from a service's response."""

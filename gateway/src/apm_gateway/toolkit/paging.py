@@ -17,19 +17,24 @@ class Page(NamedTuple):
 
 
 def page_of(lists: Sequence[Sequence[Any]], cursor: str | None, room: int) -> Page:
-    """Give the next rows of each list. They share the room, so that a long one can't crowd out the others."""
+    """Give the next rows of each list."""
     fingerprint = f"{zlib.crc32(msgspec.json.encode(lists)):08x}"
     starts = _starts(cursor, fingerprint, len(lists)) if cursor else [0] * len(lists)
     rests = [rows[start:] for rows, start in zip(lists, starts, strict=True)]
-    shown: list[list[Any]] = [[] for _ in lists]
-    shortest_first = sorted(range(len(lists)), key=lambda index: size_of(rests[index]))
-    for served, index in enumerate(shortest_first):
-        shown[index] = those_that_fit(rests[index], room // (len(lists) - served)) or list(rests[index][:1])
-        room -= size_of(shown[index])
+    shown = sharing(rests, room)
     if all(len(rows) == len(rest) for rows, rest in zip(shown, rests, strict=True)):
         return Page(shown, "")
     ends = [str(start + len(rows)) for start, rows in zip(starts, shown, strict=True)]
     return Page(shown, "-".join([fingerprint, *ends]))
+
+
+def sharing(lists: Sequence[Sequence[Any]], room: int) -> list[list[Any]]:
+    """Give the start of each list. The shortest is served first, so that a long one can't crowd out the others."""
+    shown: list[list[Any]] = [[] for _ in lists]
+    for served, index in enumerate(sorted(range(len(lists)), key=lambda index: size_of(lists[index]))):
+        shown[index] = those_that_fit(lists[index], room // (len(lists) - served)) or list(lists[index][:1])
+        room -= size_of(shown[index])
+    return shown
 
 
 def _starts(cursor: str, fingerprint: str, count: int) -> list[int]:

@@ -8,7 +8,6 @@ import msgspec
 
 from apm_errors import ApmError
 from apm_gateway.toolkit.wording import error_text
-from apm_text import timestamp
 
 Reply = dict[str, Any]
 
@@ -32,12 +31,6 @@ def those_that_fit(rows: Iterable[Any], room: int) -> list[Any]:
             break
         fitting.append(row)
     return fitting
-
-
-def answer(session_id: str, data: Reply, message: str, **context: object) -> Reply:
-    """The envelope of `apm_task`, which most tools share."""
-    memory = {"sessionId": session_id, "context": {**context, "timestamp": timestamp()}}
-    return {"success": True, "data": data, "message": message, "memory": memory}
 
 
 def guidance(data: Reply, message: str, instructions: str) -> Reply:

@@ -2,9 +2,8 @@
 
 from datetime import UTC
 
-from apm_contracts.brief.v1.brief_service_pb2 import AnalyzeComplexityRequest
+from apm_contracts.brief.v1.brief_service_pb2 import AnalyzeComplexityResponse
 from apm_contracts.brief.v1.planning_pb2 import ComplexityResult, ComplexityRow
-from apm_contracts.operations.v1.operation_pb2 import Operation
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
@@ -13,7 +12,7 @@ from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import spelled
 from apm_gateway.tools.common.arguments import IN_A_PLAN
-from apm_gateway.tools.common.brief_service import RESEARCH, brief_service, ready
+from apm_gateway.tools.common.brief_service import RESEARCH, start
 from apm_gateway.tools.common.operations import finish, renders
 from apm_gateway.tools.common.planning_json import account_json, research_json, room
 from apm_text import counted, timestamp
@@ -48,25 +47,13 @@ async def analyze(call: Call) -> Reply:
 
     Example: agentpm complexity --threshold 6
     """
-    return await finish(call, _start(call))
-
-
-async def _start(call: Call) -> Operation:
     json_name, markdown_name = call.get(OUTPUT, f"{_REPORT}.json"), call.get(MARKDOWN_OUTPUT, f"{_REPORT}.md")
     if call.document_path(json_name) == call.document_path(markdown_name):
         raise ApmError(
             Code.INVALID_ARGUMENT,
             f"{spelled(OUTPUT)} and {spelled(MARKDOWN_OUTPUT)} are the same file. Give two paths.",
         )
-    request = AnalyzeComplexityRequest(
-        plan=call.plan,
-        threshold=call.get(THRESHOLD, 0),
-        model=call.get(MODEL, ""),
-        research=call.get(RESEARCH, False),
-        json_name=json_name,
-        markdown_name=markdown_name,
-    )
-    return (await brief_service(call).AnalyzeComplexity(await ready(call, request))).operation
+    return await finish(call, start(call, AnalyzeComplexityResponse, json_name=json_name, markdown_name=markdown_name))
 
 
 @renders(ComplexityResult, documents=lambda result: [result.json_report, result.markdown_report])

@@ -3,15 +3,13 @@
 from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
-from typing import TYPE_CHECKING
 
 from apm_contracts.dependency.v1 import dependency_service_pb2 as pb
-from apm_contracts.dependency.v1.dependency_service_pb2_grpc import DependencyServiceStub
 from apm_errors import ApmError, Code, remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.paging import Page, page_of
-from apm_gateway.toolkit.replies import Reply, answer
+from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import worded
@@ -19,9 +17,6 @@ from apm_gateway.tools.common.arguments import CURSOR, DRY_RUN, ID, IN_A_PLAN
 from apm_gateway.tools.common.task_json import STATUS_NAMES, task_summary
 from apm_rpc.remedies import from_remedies
 from apm_text import counted
-
-if TYPE_CHECKING:
-    from apm_contracts.dependency.v1.dependency_service_pb2_grpc import DependencyServiceAsyncStub
 
 APM_DEPENDENCIES = Tool("apm_dependencies", "Edit and query what waits for what.", IN_A_PLAN, destructive=True)
 
@@ -33,10 +28,6 @@ AGENTS = params.integer("agents", "How many work at once", most=100_000).cli(
 _MOST_IDS_IN_A_ROW = 100
 
 
-def dependency_service(call: Call) -> "DependencyServiceAsyncStub":
-    return call.gateway.stub("dependency", DependencyServiceStub)
-
-
 @APM_DEPENDENCIES.action(
     "add", "id waits for dependsOn", required=[ID, DEPENDS_ON], verb=Verb("depend id dependsOn", Section.CHANGE)
 )
@@ -45,9 +36,7 @@ async def add(call: Call) -> Reply:
 
     Example: agentpm depend 5 3
     """
-    response = await dependency_service(call).AddDependency(
-        pb.AddDependencyRequest(plan=call.plan, request_id=call.request_id, id=call[ID], depends_on=call[DEPENDS_ON])
-    )
+    response = await call.ask(pb.AddDependencyResponse)
     if response.changed:
         return _edited(call, response, "Added dependency: Task {} now depends on task {}")
     return _edited(call, response, "Task {} already depends on task {}")
@@ -59,21 +48,18 @@ async def remove(call: Call) -> Reply:
 
     Example: agentpm undepend 5 3
     """
-    response = await dependency_service(call).RemoveDependency(
-        pb.RemoveDependencyRequest(plan=call.plan, request_id=call.request_id, id=call[ID], depends_on=call[DEPENDS_ON])
-    )
+    response = await call.ask(pb.RemoveDependencyResponse)
     if response.changed:
         return _edited(call, response, "Removed dependency: Task {} no longer depends on task {}")
     return _edited(call, response, "Task {} does not depend on task {}, so nothing changed")
 
 
 def _edited(call: Call, response: pb.AddDependencyResponse | pb.RemoveDependencyResponse, message: str) -> Reply:
-    call.saw(response.info)
     task_id, depends_on = response.task.id, response.prerequisite.id or call[DEPENDS_ON]
     prerequisite = task_summary(response.prerequisite) if response.HasField("prerequisite") else None
     data = {"task": task_summary(response.task), "dependencyTask": prerequisite, "changed": response.changed}
     message = message.format(task_id, depends_on)
-    return answer(call.gateway.session_id, data, message, taskId=task_id, dependsOn=depends_on)
+    return call.answer(data, message, taskId=task_id, dependsOn=depends_on)
 
 
 @APM_DEPENDENCIES.action(
@@ -94,8 +80,7 @@ async def validate(call: Call) -> Reply:
 
     Example: agentpm validate
     """
-    response = await dependency_service(call).ValidateGraph(pb.ValidateGraphRequest(plan=call.plan))
-    call.saw(response.info)
+    response = await call.ask(pb.ValidateGraphResponse)
     found = {
         "circularDependencies": [_tangle_json(tangle) for tangle in response.tangles],
         "missingDependencies": _edge_rows(response.missing, "missingDependencies"),
@@ -122,9 +107,7 @@ async def fix(call: Call) -> Reply:
     dry_run = call.get(DRY_RUN, False)
     if CURSOR in call and not dry_run:
         raise ApmError(Code.INVALID_ARGUMENT, "fix takes a cursor only with dryRun. Leave it out to make the fixes.")
-    request = pb.FixGraphRequest(plan=call.plan, request_id=call.request_id, dry_run=dry_run)
-    response = await dependency_service(call).FixGraph(request)
-    call.saw(response.info)
+    response = await call.ask(pb.FixGraphResponse)
     fixes = {
         "circularDependenciesFixed": _edge_rows(response.circular, "removedDependencies"),
         "missingDependenciesFixed": _edge_rows(response.missing, "removedDependencies"),
@@ -143,7 +126,7 @@ async def fix(call: Call) -> Reply:
     if page.next_cursor:
         call.warn("REPLY_TRUNCATED", "Every fix was made, but only the first are listed. totals counts them all.")
     data["changeId"] = response.change_id
-    return answer(call.gateway.session_id, data, "Dependency issues fixed", fixResults=results)
+    return call.answer(data, "Dependency issues fixed", fixResults=results)
 
 
 @APM_DEPENDENCIES.action(
@@ -158,8 +141,7 @@ async def why(call: Call) -> Reply:
 
     Example: agentpm why 7
     """
-    response = await dependency_service(call).ExplainTask(pb.ExplainTaskRequest(plan=call.plan, id=call[ID]))
-    call.saw(response.info)
+    response = await call.ask(pb.ExplainTaskResponse)
     lists = [[_blocker_json(blocker) for blocker in each] for each in (response.blockers, response.root_blockers)]
     summary = worded(response.summary, from_remedies(response.remedies))
     page = page_of(lists, call.get(CURSOR), call.room - len(summary) - 500)
@@ -179,9 +161,7 @@ async def schedule(call: Call) -> Reply:
 
     Example: agentpm schedule --agents 4
     """
-    request = pb.GetScheduleRequest(plan=call.plan, agents=call.get(AGENTS, 0))
-    response = await dependency_service(call).GetSchedule(request)
-    call.saw(response.info)
+    response = await call.ask(pb.GetScheduleResponse)
     # A row is at least as long as what it becomes: its id in a list, and an entry in `titles`.
     on_path = [(piece.task.id, piece.task.id, piece.task.title) for piece in response.critical_path]
     in_waves = [
@@ -240,20 +220,19 @@ async def graph(call: Call) -> Reply:
 
     Example: agentpm graph 7 > task-7.mmd
     """
-    response = await dependency_service(call).DrawGraph(pb.DrawGraphRequest(plan=call.plan, id=call.get(ID, "")))
-    call.saw(response.info)
+    response = await call.ask(pb.DrawGraphResponse)
     data = {"mermaid": response.mermaid, "shownTasks": response.shown_tasks, "omittedTasks": response.omitted_tasks}
     message = f"Drew {counted(response.shown_tasks, 'task')}."
     if response.omitted_tasks:
         message += f" {response.omitted_tasks:,} more did not fit: give the id of one to see what is around it."
-    return answer(call.gateway.session_id, data, message)
+    return call.answer(data, message)
 
 
 def _paged(call: Call, page: Page, data: Reply, message: str, **context: object) -> Reply:
     if page.next_cursor:
         data["nextCursor"] = page.next_cursor
         message = f"{message.rstrip('.')}. There is more: call again with nextCursor as cursor."
-    return answer(call.gateway.session_id, data, message, **context)
+    return call.answer(data, message, **context)
 
 
 def _room_if_sent_twice(call: Call) -> int:

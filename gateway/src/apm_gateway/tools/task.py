@@ -3,24 +3,16 @@
 import hashlib
 
 from apm_contracts.task.v1 import task_service_pb2 as pb
-from apm_contracts.task.v1.task_pb2 import PRIORITY_UNSPECIFIED, STATUS_UNSPECIFIED, Task
+from apm_contracts.task.v1.task_pb2 import Task
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit, to_json
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, size_of, those_that_fit, to_json
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
-from apm_gateway.tools.common.arguments import CONTAINS_TEXT, CURSOR, ID, IN_A_PLAN, PRIORITY, STATUS, task_service
+from apm_gateway.tools.common.arguments import CONTAINS_TEXT, CURSOR, ID, IN_A_PLAN, PRIORITY, STATUS
 from apm_gateway.tools.common.fields import FIELDS, Kind
-from apm_gateway.tools.common.task_json import (
-    PRIORITIES,
-    STATUSES,
-    stats_json,
-    task_json,
-    task_row,
-    task_summary,
-    waiting_json,
-)
+from apm_gateway.tools.common.task_json import stats_json, task_json, task_row, task_summary, waiting_json
 from apm_text import counted, shorten
 
 APM_TASK = Tool("apm_task", "Read the project's tasks.", IN_A_PLAN, read_only=True)
@@ -44,24 +36,12 @@ async def list_tasks(call: Call) -> Reply:
     Example: agentpm list --status pending --subtasks
     """
     status, priority, with_subtasks = call.get(STATUS), call.get(PRIORITY), call.get(WITH_SUBTASKS, False)
-    request = pb.ListTasksRequest(
-        plan=call.plan,
-        status=STATUSES.get(status or "", STATUS_UNSPECIFIED),
-        priority=PRIORITIES.get(priority or "", PRIORITY_UNSPECIFIED),
-        contains_text=call.get(CONTAINS_TEXT, ""),
-        view=pb.TASK_VIEW_SUMMARY,
-        with_subtasks=with_subtasks,
-        page_size=call.get(LIMIT, 0),
-        page_token=call.get(CURSOR, ""),
-        # The CLI has no limit on its replies.
-        max_characters=0 if call.gateway.waits_to_the_end else ROOM_FOR_DATA,
-    )
-    page = await task_service(call).ListTasks(request)
-    call.saw(page.info)
+    most = 0 if call.gateway.waits_to_the_end else ROOM_FOR_DATA  # the CLI has no limit on its replies
+    wanted: Reply = {"view": pb.TASK_VIEW_SUMMARY, "page_size": call.get(LIMIT), "max_characters": most}
+    page = await call.ask(pb.ListTasksResponse, **wanted, page_token=call.get(CURSOR))
     rows = [_listed(task, with_subtasks) for task in page.tasks]
-    while call.gateway.waits_to_the_end and page.next_page_token and LIMIT not in call:
-        request.page_token = page.next_page_token
-        page = await task_service(call).ListTasks(request)
+    while not most and page.next_page_token and LIMIT not in call:
+        page = await call.ask(pb.ListTasksResponse, **wanted, page_token=page.next_page_token)
         rows += (_listed(task, with_subtasks) for task in page.tasks)
     if not call.gateway.waits_to_the_end:
         rows = those_that_fit(rows, ROOM_FOR_DATA) or rows[:1]
@@ -74,7 +54,7 @@ async def list_tasks(call: Call) -> Reply:
         more = f"this page has {len(rows):,}. Pass nextCursor as cursor for the next"
         message += f"; these are the first {len(rows):,}" if call.gateway.waits_to_the_end else f"; {more}"
     query = {"action": call.action, "status": status, "priority": priority, "withSubtasks": with_subtasks}
-    return answer(call.gateway.session_id, data, message, lastQuery=query, projectRoot=call.project.label)
+    return call.answer(data, message, lastQuery=query, projectRoot=call.project.label)
 
 
 def _listed(task: Task, with_subtasks: bool) -> Reply:
@@ -90,15 +70,14 @@ async def get_single(call: Call) -> Reply:
 
     Example: agentpm show 4.2
     """
-    found = await task_service(call).GetTask(pb.GetTaskRequest(plan=call.plan, id=call[ID]))
-    call.saw(found.info)
+    found = await call.ask(pb.GetTaskResponse)
     data: Reply = {"task": task_json(found.task)}
     message = f"Found task: {shorten(found.task.title, 200)}"
     if CURSOR in call or (size_of(data) > ROOM_FOR_DATA and not call.gateway.waits_to_the_end):
         data = _part_of(found.task, call.get(CURSOR))
         message += ". It is too long for one reply: join each data.part, following nextCursor, to get its JSON"
     query = {"action": call.action, "id": call[ID]}
-    return answer(call.gateway.session_id, data, message, lastQuery=query, projectRoot=call.project.label)
+    return call.answer(data, message, lastQuery=query, projectRoot=call.project.label)
 
 
 def _part_of(task: Task, cursor: str | None) -> Reply:
@@ -132,15 +111,7 @@ async def get_next(call: Call) -> Reply:
 
     Example: agentpm next --priority high
     """
-    priority, text = call.get(PRIORITY), call.get(CONTAINS_TEXT)
-    request = pb.GetNextTaskRequest(
-        plan=call.plan,
-        priority=PRIORITIES.get(priority or "", PRIORITY_UNSPECIFIED),
-        contains_text=text or "",
-        overview_size=_ROOM_FOR_ALL_TASKS // _SHORTEST_ROW,
-    )
-    found = await task_service(call).GetNextTask(request)
-    call.saw(found.info)
+    found = await call.ask(pb.GetNextTaskResponse, overview_size=_ROOM_FOR_ALL_TASKS // _SHORTEST_ROW)
     data: Reply
     if found.HasField("task"):
         subtask = task_json(found.subtask) if found.HasField("subtask") else None
@@ -151,6 +122,6 @@ async def get_next(call: Call) -> Reply:
         message = f"No task is ready. {found.waiting_on.cause} {data['waitingOn']['remedy']}"
     data["allTasks"] = those_that_fit(map(task_row, found.overview), _ROOM_FOR_ALL_TASKS)
     data["allTasksTruncated"] = len(data["allTasks"]) < found.stats.total
-    query = {"action": call.action, "priority": priority, "containsText": text}
+    query = {"action": call.action, "priority": call.get(PRIORITY), "containsText": call.get(CONTAINS_TEXT)}
     counts = {"taskCount": found.stats.total, "readyTaskCount": found.ready_count}
-    return answer(call.gateway.session_id, data, message, lastQuery=query, **counts)
+    return call.answer(data, message, lastQuery=query, **counts)

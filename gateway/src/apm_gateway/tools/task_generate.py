@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 
 from apm_contracts.common.v1.common_pb2 import Document
-from apm_contracts.task.v1.task_service_pb2 import RenderTaskFilesRequest
+from apm_contracts.task.v1.task_service_pb2 import RenderTaskFilesResponse
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
@@ -14,7 +14,7 @@ from apm_gateway.toolkit.remote import remote_project
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
-from apm_gateway.tools.common.arguments import CURSOR, IN_A_PLAN, task_service
+from apm_gateway.tools.common.arguments import CURSOR, IN_A_PLAN
 from apm_text import counted, timestamp
 from apm_workspace.files import reporting_write_failure
 from apm_workspace.layout import ARTIFACTS, locate
@@ -40,8 +40,7 @@ async def generate(call: Call) -> Reply:
         project.output_path(call[OUTPUT]) if OUTPUT in call else locate(project.root, call.plan.plan).plan_file.parent
     )
     folder = TaskFolder(path)
-    async for part in task_service(call).RenderTaskFiles(RenderTaskFilesRequest(plan=call.plan), timeout=600):
-        call.saw(part.info)
+    async for part in _parts(call):
         await asyncio.to_thread(_save, path, folder, part.documents)
     with reporting_write_failure(path):
         await asyncio.to_thread(folder.remove_leftovers)
@@ -55,7 +54,7 @@ async def attach(call: Call) -> Reply:
     """Give a page of the files with the reply, from the one that the cursor names."""
     project, cursor, room = remote_project.get(), call.get(CURSOR, ""), ROOM_FOR_DATA
     following: Reply = {}
-    async for document in _documents(call):
+    async for document in (document async for part in _parts(call) for document in part.documents):
         if cursor and not project.attachments and document.name != cursor:
             continue
         room -= len(document.content)
@@ -70,11 +69,10 @@ async def attach(call: Call) -> Reply:
     return _reply(count, f"Attached {counted(count, 'task file')}{more}", artifactsDir=ARTIFACTS, **following)
 
 
-async def _documents(call: Call) -> AsyncIterator[Document]:
-    async for part in task_service(call).RenderTaskFiles(RenderTaskFilesRequest(plan=call.plan), timeout=600):
+async def _parts(call: Call) -> AsyncIterator[RenderTaskFilesResponse]:
+    async for part in call.rpc(RenderTaskFilesResponse)(call.request(RenderTaskFilesResponse), timeout=600):
         call.saw(part.info)
-        for document in part.documents:
-            yield document
+        yield part
 
 
 def _reply(count: int, message: str, **data: object) -> Reply:

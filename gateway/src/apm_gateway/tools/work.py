@@ -3,31 +3,18 @@
 import asyncio
 import os
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from apm_contracts.task.v1 import work_service_pb2 as pb
-from apm_contracts.task.v1.task_pb2 import PRIORITY_UNSPECIFIED, STATUS_UNSPECIFIED, Task
-from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceStub
+from apm_contracts.task.v1.task_pb2 import Task
 from apm_errors import listing, remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.replies import MOST_CHARACTERS, Reply, answer
+from apm_gateway.toolkit.replies import MOST_CHARACTERS, Reply
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CLAIM_ID, CONTAINS_TEXT, FORCE, ID, IN_A_PLAN, PRIORITY, STATUS
-from apm_gateway.tools.common.task_json import (
-    PRIORITIES,
-    STATUS_NAMES,
-    STATUSES,
-    claim_json,
-    task_json,
-    task_row,
-    waiting_json,
-)
+from apm_gateway.tools.common.task_json import STATUS_NAMES, claim_json, task_json, task_row, waiting_json
 from apm_text import quote_id, quote_inline, shorten
-
-if TYPE_CHECKING:
-    from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceAsyncStub
 
 APM_WORK = Tool("apm_work", "Work on tasks without colliding with other agents: claim, then complete.", IN_A_PLAN)
 
@@ -66,28 +53,15 @@ async def claim(call: Call) -> Reply:
 
     Example: agentpm claim --agent backend --lease 1800
     """
-    request = pb.ClaimTaskRequest(
-        plan=call.plan,
-        request_id=call.request_id,
-        agent=call[AGENT],
-        id=call.get(ID, ""),
-        priority=PRIORITIES.get(call.get(PRIORITY, ""), PRIORITY_UNSPECIFIED),
-        contains_text=call.get(CONTAINS_TEXT, ""),
-        lease_seconds=call.get(LEASE_SECONDS, 0),
-        claim_id=call.get(CLAIM_ID, ""),
-    )
-    got = await _work_service(call).ClaimTask(request)
-    call.saw(got.info)
+    got = await call.ask(pb.ClaimTaskResponse)
     if not got.HasField("task"):
         data: Reply = {"task": None, "claim": None, "context": None, "waitingOn": waiting_json(got.waiting_on)}
-        return answer(
-            call.gateway.session_id, data, f"No task is ready. {got.waiting_on.cause} {data['waitingOn']['remedy']}"
-        )
+        return call.answer(data, f"No task is ready. {got.waiting_on.cause} {data['waitingOn']['remedy']}")
     data = {"task": task_json(got.task), "claim": claim_json(got.claim), "context": await _context(call, got.context)}
     done = "Renewed the claim on" if CLAIM_ID in call else "Claimed"
     title = quote_inline(shorten(got.task.title, 200))
     message = f"{done} task {got.task.id}: {title}. When it is finished, call complete with claimId"
-    return answer(call.gateway.session_id, data, message, taskId=got.task.id)
+    return call.answer(data, message, taskId=got.task.id)
 
 
 @APM_WORK.action(
@@ -102,11 +76,7 @@ async def note(call: Call) -> Reply:
 
     Example: agentpm note 4 "The API returns dates in UTC"
     """
-    request = pb.AddNoteRequest(
-        plan=call.plan, request_id=call.request_id, id=call[ID], text=call[TEXT], claim_id=call.get(CLAIM_ID, "")
-    )
-    noted = await _work_service(call).AddNote(request)
-    call.saw(noted.info)
+    noted = await call.ask(pb.AddNoteResponse)
     return _about(call, noted.task, f"Added a note to task {noted.task.id}")
 
 
@@ -123,19 +93,7 @@ async def release(call: Call) -> Reply:
 
     Example: agentpm release 4 --force
     """
-    request = pb.ReleaseTaskRequest(
-        plan=call.plan,
-        request_id=call.request_id,
-        id=call[ID],
-        claim_id=call.get(CLAIM_ID, ""),
-        force=call.get(FORCE, False),
-        text=call.get(TEXT, ""),
-        expected_holder=call.get(HOLDER, ""),
-        status=STATUSES.get(call.get(STATUS, ""), STATUS_UNSPECIFIED),
-    )
-    released = await _work_service(call).ReleaseTask(request)
-    call.change_id = released.change_id
-    call.saw(released.info)
+    released = await call.ask(pb.ReleaseTaskResponse, expected_holder=call.get(HOLDER))
     message = f"Released task {released.task.id}; it is {STATUS_NAMES[released.task.status]} now"
     return _about(call, released.task, message)
 
@@ -152,19 +110,7 @@ async def complete(call: Call) -> Reply:
 
     Example: agentpm complete 4 "Added the login form" --claim-id claim-1f0c --commit 9d2e41b
     """
-    request = pb.CompleteTaskRequest(
-        plan=call.plan,
-        request_id=call.request_id,
-        id=call[ID],
-        claim_id=call.get(CLAIM_ID, ""),
-        force=call.get(FORCE, False),
-        text=call[TEXT],
-        commit=await call.project.commit_hash(call.get(COMMIT, "")),
-        evidence=call.get(EVIDENCE, ""),
-        review=call.get(REVIEW, False),
-    )
-    done = await _work_service(call).CompleteTask(request)
-    call.saw(done.info)
+    done = await call.ask(pb.CompleteTaskResponse, commit=await call.project.commit_hash(call.get(COMMIT, "")))
     freed = f", which unblocks {listing(task.id for task in done.unblocked)}" if done.unblocked else ""
     message = f"Set task {done.task.id} to {STATUS_NAMES[done.task.status]}{freed}"
     return _about(call, done.task, message, unblocked=list(map(task_row, done.unblocked)))
@@ -178,14 +124,9 @@ async def context(call: Call) -> Reply:
 
     Example: agentpm context 4
     """
-    found = await _work_service(call).GetContext(pb.GetContextRequest(plan=call.plan, id=call[ID]))
-    call.saw(found.info)
+    found = await call.ask(pb.GetContextResponse)
     data = {"context": await _context(call, found.context)}
-    return answer(call.gateway.session_id, data, f"The context of task {call[ID]}", taskId=call[ID])
-
-
-def _work_service(call: Call) -> "WorkServiceAsyncStub":
-    return call.gateway.stub("task", WorkServiceStub)
+    return call.answer(data, f"The context of task {call[ID]}", taskId=call[ID])
 
 
 def _about(call: Call, task: Task, message: str, **more: object) -> Reply:
@@ -193,7 +134,7 @@ def _about(call: Call, task: Task, message: str, **more: object) -> Reply:
         cut = f"Only the last {_LATEST_NOTES} of the task's {len(task.notes):,} notes are shown."
         call.warn("REPLY_TRUNCATED", cut, remedy("show", "read them all", id=task.id))
         del task.notes[:-_LATEST_NOTES]
-    return answer(call.gateway.session_id, {"task": task_json(task), **more}, message, taskId=task.id)
+    return call.answer({"task": task_json(task), **more}, message, taskId=task.id)
 
 
 async def _context(call: Call, packet: pb.ContextPacket) -> str:

@@ -16,7 +16,7 @@ from apm_gateway.cli.views.sync import show_sync
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import failure, to_json
 from apm_gateway.toolkit.wording import error_text, warnings_json
-from apm_gateway.tools.plane.sync import result_json, scope, sync_service, where
+from apm_gateway.tools.plane.sync import result_json, scope
 from apm_operations.failures import from_failure
 from apm_rpc.caller import current_caller
 
@@ -26,11 +26,11 @@ _RECONNECT_SECONDS = 5
 
 async def keep_syncing(call: Call, pause: int, *, as_json: bool) -> NoReturn:
     current_caller.set(replace(current_caller.get(), actor="agentpm sync --watch"))
-    request = pb.WatchSyncRequest(**where(call), scope=scope(call), pause_seconds=pause)
+    request = call.request(pb.WatchSyncResponse, scope=scope(call), pause_seconds=pause)
     printer = _Printer(as_json)
     while True:
         try:
-            async for response in sync_service(call).WatchSync(request, timeout=_STREAM_SECONDS):
+            async for response in call.rpc(pb.WatchSyncResponse)(request, timeout=_STREAM_SECONDS):
                 call.warnings.clear()
                 if response.HasField("failure"):
                     printer.failed(from_failure(response.failure))

@@ -48,15 +48,14 @@ def create(
     from apm_rpc.tokens import Token, digest, new_secret
 
     secret, now = new_secret(), datetime.now(UTC).replace(microsecond=0)
-    with _reporting():
-        if not re.fullmatch(r"\w[\w.@-]{0,63}", name):
-            raise ApmError(Code.INVALID_ARGUMENT, f"{name!r} can't name a token. Use letters, digits and . _ @ -.")
-        patterns = [_pattern(project) for given in projects for project in given.split(",")]
-        expires = now + timedelta(days=days) if days else None
-        with _editing(path, missing_ok=True) as tokens:
-            if any(other.name == name for other in tokens):
-                raise ApmError(Code.CONFLICT, f"A token is named {name} already. Revoke it, or use another name.")
-            tokens.append(Token(name, digest(secret), patterns, "write" if write else "read", now, plane, expires))
+    if not re.fullmatch(r"\w[\w.@-]{0,63}", name):
+        raise ApmError(Code.INVALID_ARGUMENT, f"{name!r} can't name a token. Use letters, digits and . _ @ -.")
+    patterns = [_pattern(project) for given in projects for project in given.split(",")]
+    expires = now + timedelta(days=days) if days else None
+    with _editing(path, missing_ok=True) as tokens:
+        if any(other.name == name for other in tokens):
+            raise ApmError(Code.CONFLICT, f"A token is named {name} already. Revoke it, or use another name.")
+        tokens.append(Token(name, digest(secret), patterns, "write" if write else "read", now, plane, expires))
     print(secret)
 
 
@@ -71,8 +70,10 @@ def list_tokens(path: TokensOption, as_json: JsonOption = False) -> None:
     from apm_gateway.cli.views import output
     from apm_rpc.tokens import read_tokens
 
-    with _reporting(as_json=as_json):
+    try:
         tokens = read_tokens(path)
+    except ApmError as error:
+        fail(error, as_json=as_json)
     if as_json:
         shown = ("name", "projects", "access", "plane", "created", "expires")
         output.print_json({"tokens": [{field: getattr(each, field) for field in shown} for each in tokens]})
@@ -91,7 +92,7 @@ def revoke(name: NameArgument, path: TokensOption) -> None:
 
     Example: agentpm token revoke ci --tokens tokens.json
     """
-    with _reporting(), _editing(path) as tokens:
+    with _editing(path) as tokens:
         names = [each.name for each in tokens]
         if name not in names:
             raise ApmError("TOKEN_NOT_FOUND", f"No token is named {name!r}. There are: {listing(names) or 'none'}.")
@@ -107,14 +108,6 @@ def _pattern(given: str) -> str:
 
 
 @contextmanager
-def _reporting(*, as_json: bool = False) -> Iterator[None]:
-    try:
-        yield
-    except ApmError as error:
-        fail(error, as_json=as_json)
-
-
-@contextmanager
 def _editing(path: Path, *, missing_ok: bool = False) -> Iterator[list["Token"]]:
     from filelock import FileLock
 
@@ -122,10 +115,8 @@ def _editing(path: Path, *, missing_ok: bool = False) -> Iterator[list["Token"]]
     from apm_workspace.files import reporting_write_failure, write_atomically
 
     path = path.resolve()
-    with (
-        reporting_write_failure(path),
-        FileLock(f"{path}.lock", timeout=15, mode=0o666),
-    ):  # root's must not bar the owner
+    lock = FileLock(f"{path}.lock", timeout=15, mode=0o666)  # root's must not bar the owner
+    with reporting_write_failure(path), lock:
         tokens = [] if missing_ok and not path.exists() else read_tokens(path)
         if sys.platform != "win32" and path.exists() and os.geteuid() not in (0, path.stat().st_uid):
             message = f"{path} is another user's, and would become yours. Run this as its owner, or as root."

@@ -5,9 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from apm_errors import ApmError
-from apm_gateway.cli.runtime.running import fail
-
 if TYPE_CHECKING:
     from apm_rpc.addresses import Listener
 
@@ -21,7 +18,4 @@ TlsKeyOption = Annotated[Path | None, typer.Option(envvar="APM_TLS_KEY", help="T
 def listener(address: str, tokens: Path | None, tls_cert: Path | None, tls_key: Path | None) -> "Listener":
     from apm_rpc.addresses import Listener
 
-    try:
-        return Listener.checked(address, tokens, tls_cert, tls_key)
-    except ApmError as error:
-        fail(error)
+    return Listener.checked(address, tokens, tls_cert, tls_key)

@@ -1,16 +1,9 @@
 """The tools whose actions are spread over several modules, and the parameters that those have in common."""
 
-from typing import TYPE_CHECKING
-
-from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_gateway.toolkit import params
-from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.tools.common.fields import FIELDS
-
-if TYPE_CHECKING:
-    from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceAsyncStub
 
 IN_A_PLAN = (PROJECT_ROOT, FILE)
 
@@ -30,7 +23,3 @@ CLAIM_ID = params.identifier("claimId", "From apm_work claim").cli(help="The id 
 FORCE = params.flag("force").cli(help="Go ahead without the task's claim.")
 DRY_RUN = params.flag("dryRun", "Preview; write nothing").cli(help="Show what would change, and write nothing.")
 INPUT = params.text("input", "Path of the file to read").on_disk("Send the document's text as content.").cli("FILE")
-
-
-def task_service(call: Call) -> "TaskServiceAsyncStub":
-    return call.gateway.stub("task", TaskServiceStub)

@@ -3,11 +3,13 @@
 import asyncio
 import time
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
 
 from apm_contracts.brief.v1 import brief_service_pb2 as rpc
-from apm_contracts.brief.v1.brief_service_pb2_grpc import BriefServiceStub
 from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.operations.v1.operation_pb2 import Operation, OperationQuery
 from apm_errors import ApmError, Code
@@ -19,36 +21,21 @@ from apm_gateway.tools.common.operations import source, wait_limit
 from apm_text import decode_text, shorten
 from apm_workspace.layout import DEFAULT_PLAN
 
-if TYPE_CHECKING:
-    from apm_contracts.brief.v1.brief_service_pb2_grpc import BriefServiceAsyncStub
-
 MOST_DOCUMENT_BYTES = 2 << 20
 _BRIEF_CHARACTERS_SENT = 12_000
 _LEAST_SKETCH_SECONDS, _MOST_SKETCH_SECONDS = 1, 6
 _LONGEST_CHECK_SECONDS = 60
 
-Request = TypeVar(
-    "Request",
-    rpc.AdvanceInterviewRequest,
-    rpc.AnalyzeComplexityRequest,
-    rpc.ExpandTasksRequest,
-    rpc.RevisePlanRequest,
-    rpc.RewriteTaskRequest,
-    rpc.SubmitTasksRequest,
-)
+M = TypeVar("M", bound=Message)
 
 CONTENT = params.text("content", "The document's text, in place of input").not_in_cli()
 PROMPT = params.text("prompt", "What is wanted, in words")
 RESEARCH = params.flag("research", "Search the web first").cli(help="Search the web first. Needs a key for research.")
 
 
-def brief_service(call: Call) -> "BriefServiceAsyncStub":
-    return call.gateway.stub("brief", BriefServiceStub)
-
-
 @source("project-brief-")
 async def _get_operation(call: Call, query: OperationQuery) -> Operation:
-    return (await brief_service(call).GetOperation(rpc.GetOperationRequest(query=query))).operation
+    return (await call.ask(rpc.GetOperationResponse, query=query)).operation
 
 
 def given_document(call: Call) -> Document | None:
@@ -61,16 +48,15 @@ def given_document(call: Call) -> Document | None:
     return Document(content=content)
 
 
-async def ready(call: Call, request: Request) -> Request:
-    """Add what a model may know of the project, and how much of the wait limit is then left for checks."""
+async def start(call: Call, response: type[M], /, **fields: Any) -> M:
+    """Ask with what a model may know of the project, and with how much of the wait limit is then left for checks."""
     limit = wait_limit(call)
-    if not isinstance(request, rpc.SubmitTasksRequest):
-        seconds = min(max(limit / 2, _LEAST_SKETCH_SECONDS), _MOST_SKETCH_SECONDS)
-        request.surroundings.brief = await asyncio.to_thread(_saved_brief, call.project, request.plan.plan)
-        request.surroundings.repository = await _sketch(call, seconds)
+    if response is not rpc.SubmitTasksResponse:
+        brief = await asyncio.to_thread(_saved_brief, call.project, call.plan.plan)
+        sketch = await _sketch(call, min(max(limit / 2, _LEAST_SKETCH_SECONDS), _MOST_SKETCH_SECONDS))
+        fields["surroundings"] = {"brief": brief, "repository": sketch}
     left = min(max(call.began + limit - time.monotonic(), 0), _LONGEST_CHECK_SECONDS)
-    request.check_time.FromNanoseconds(int(left * 1e9))
-    return request
+    return await call.ask(response, check_time=timedelta(seconds=left), **fields)
 
 
 def _saved_brief(project: Project, plan: str) -> str:

@@ -67,10 +67,10 @@ def renders(
     return register
 
 
-async def finish(call: Call, starting: Awaitable[Operation]) -> Reply:
-    """Give an operation's usual reply if it ends within the wait limit, and otherwise how to follow it."""
+async def finish(call: Call, starting: Awaitable[Any]) -> Reply:
+    """Give the reply of the operation in a response if it ends within the wait limit, else how to follow it."""
     deadline = call.began + wait_limit(call)
-    operation = await follow(call, await taken_up(call, starting), deadline)
+    operation = await follow(call, (await taken_up(call, starting)).operation, deadline)
     if operation.state != STATE_RUNNING:
         return await outcome(call, operation)
     return {

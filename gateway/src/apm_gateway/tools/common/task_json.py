@@ -12,7 +12,6 @@ from apm_rpc.remedies import from_remedies
 from apm_text import timestamp
 
 STATUSES, STATUS_NAMES = FIELDS["status"].choices, FIELDS["status"].names
-PRIORITIES = FIELDS["priority"].choices
 
 _SHOWN = {detail: [field for field in FIELDS.values() if field.shown_from <= detail] for detail in Detail}
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from apm_contracts.task.v1.task_service_pb2 import GetCoverageRequest, RequirementCoverage
+from apm_contracts.task.v1.task_service_pb2 import GetCoverageResponse, RequirementCoverage
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.paging import page_of
-from apm_gateway.toolkit.replies import Reply, answer
+from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
-from apm_gateway.tools.common.arguments import APM_PLAN, CURSOR, ID, task_service
+from apm_gateway.tools.common.arguments import APM_PLAN, CURSOR, ID
 from apm_text import counted, shorten
 
 
@@ -22,8 +22,7 @@ async def coverage(call: Call) -> Reply:
 
     Example: agentpm coverage R3
     """
-    found = await task_service(call).GetCoverage(GetCoverageRequest(plan=call.plan))
-    call.saw(found.info)
+    found = await call.ask(GetCoverageResponse)
     lists: dict[str, list[Any]] = {
         "covered": [_row(each) for each in found.requirements if each.task_ids],
         "uncovered": [_row(each) for each in found.requirements if not each.task_ids],
@@ -44,7 +43,7 @@ async def coverage(call: Call) -> Reply:
         f"{counted(len(found.requirements), 'requirement')}: {len(covered):,} with tasks, {finished:,} done. "
         f"Tasks that serve none: {len(found.untraced_task_ids):,}"
     )
-    return answer(call.gateway.session_id, data, message)
+    return call.answer(data, message)
 
 
 def _row(each: RequirementCoverage) -> Reply:

@@ -3,10 +3,9 @@
 from datetime import UTC
 
 from apm_contracts.task.v1 import history_service_pb2 as pb
-from apm_contracts.task.v1.history_service_pb2_grpc import HistoryServiceStub
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, those_that_fit
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, those_that_fit
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import APM_PLAN, CURSOR, ID
 from apm_text import counted, timestamp
@@ -25,15 +24,13 @@ async def history(call: Call) -> Reply:
 
     Example: agentpm history 4
     """
-    request = pb.ListChangesRequest(plan=call.plan, id=call.get(ID, ""), page_token=call.get(CURSOR, ""))
-    page = await call.gateway.stub("task", HistoryServiceStub).ListChanges(request)
-    call.saw(page.info)
+    page = await call.ask(pb.ListChangesResponse, page_token=call.get(CURSOR))
     changes = [_entry_json(entry) for entry in page.changes]
     data: Reply = {"changes": those_that_fit(changes, ROOM_FOR_DATA) or changes[:1]}
     left = changes[len(data["changes"]) :]
     if cursor := str(left[0]["changeId"]) if left else page.next_page_token:
         data["nextCursor"] = cursor
-    return answer(call.gateway.session_id, data, f"Showing {counted(len(data['changes']), 'change')}")
+    return call.answer(data, f"Showing {counted(len(data['changes']), 'change')}")
 
 
 @APM_PLAN.action(
@@ -47,13 +44,9 @@ async def undo(call: Call) -> Reply:
 
     Example: agentpm undo 12
     """
-    request = pb.UndoChangeRequest(plan=call.plan, request_id=call.request_id, change_id=call.get(CHANGE_ID, 0))
-    response = await call.gateway.stub("task", HistoryServiceStub).UndoChange(request, timeout=600)
-    call.saw(response.info)
+    response = await call.ask(pb.UndoChangeResponse, seconds=600)
     entry = response.undone
-    return answer(
-        call.gateway.session_id, {"undone": _entry_json(entry)}, f"Undid change {entry.change_id} ({entry.summary})"
-    )
+    return call.answer({"undone": _entry_json(entry)}, f"Undid change {entry.change_id} ({entry.summary})")
 
 
 @APM_PLAN.action(
@@ -67,12 +60,10 @@ async def accept(call: Call) -> Reply:
 
     Example: agentpm accept
     """
-    request = pb.AcceptRewindsRequest(plan=call.plan, request_id=call.request_id, change_id=call.get(CHANGE_ID, 0))
-    response = await call.gateway.stub("task", HistoryServiceStub).AcceptRewinds(request, timeout=600)
-    call.saw(response.info)
+    response = await call.ask(pb.AcceptRewindsResponse, seconds=600)
     accepted = [_entry_json(entry) for entry in response.accepted]
     message = f"Accepted {counted(len(accepted), 'rewind')}" if accepted else "No rewind was waiting to be settled"
-    return answer(call.gateway.session_id, {"accepted": accepted}, message)
+    return call.answer({"accepted": accepted}, message)
 
 
 def _entry_json(entry: pb.HistoryEntry) -> Reply:

@@ -8,7 +8,7 @@ from apm_errors import ApmError, Code, listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import Attachment
-from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, size_of, those_that_fit
 from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.common.arguments import APM_PLAN, DRY_RUN, INPUT
 from apm_gateway.tools.common.brief_service import CONTENT
@@ -57,7 +57,7 @@ async def import_plan(call: Call) -> Reply:
     kept = those_that_fit(((name, name) for name in response.kept_ids), room)
     data["idMap"] |= dict(kept)
     data["idMapTruncated"] = room < 0 or len(kept) < len(response.kept_ids)
-    return answer(call.gateway.session_id, data, _summary(response, dry_run))
+    return call.answer(data, _summary(response, dry_run))
 
 
 def _documents(call: Call) -> list[Attachment]:

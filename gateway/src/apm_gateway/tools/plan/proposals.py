@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable
 
-from apm_contracts.brief.v1.brief_service_pb2 import RevisePlanRequest, SubmitTasksRequest
+from apm_contracts.brief.v1.brief_service_pb2 import RevisePlanResponse, SubmitTasksResponse
 from apm_contracts.brief.v1.planning_pb2 import Account, Difference, RevisionResult, SubmissionResult
-from apm_contracts.operations.v1.operation_pb2 import Operation
 from apm_contracts.task.v1.task_pb2 import Requirement
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.replies import Reply, answer, size_of, those_that_fit
+from apm_gateway.toolkit.replies import Reply, size_of, those_that_fit
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import spelled
 from apm_gateway.tools.common.arguments import APM_PLAN, DRY_RUN, INPUT
-from apm_gateway.tools.common.brief_service import CONTENT, PROMPT, brief_service, given_document, ready
+from apm_gateway.tools.common.brief_service import CONTENT, PROMPT, given_document, start
 from apm_gateway.tools.common.entries import TASKS, proposed_task
 from apm_gateway.tools.common.operations import finish, renders
 from apm_gateway.tools.common.planning_json import account_json, room, tasks_json
@@ -27,18 +26,7 @@ _CHANGED_FIELDS_CHARACTERS = 70
 
 @APM_PLAN.action("submit", "add and edit tasks at once", required=(TASKS,), optional=(PARENT_ID, TOKEN, DRY_RUN))
 async def submit(call: Call) -> Reply:
-    return await finish(call, _start_submission(call))
-
-
-async def _start_submission(call: Call) -> Operation:
-    request = SubmitTasksRequest(
-        plan=call.plan,
-        tasks=map(proposed_task, call[TASKS]),
-        parent_id=call.get(PARENT_ID, ""),
-        token=call.get(TOKEN, ""),
-        dry_run=call.get(DRY_RUN, False),
-    )
-    return (await brief_service(call).SubmitTasks(await ready(call, request))).operation
+    return await finish(call, start(call, SubmitTasksResponse, tasks=list(map(proposed_task, call[TASKS]))))
 
 
 @renders(SubmissionResult)
@@ -62,18 +50,11 @@ async def revise(call: Call) -> Reply:
 
     Example: agentpm revise docs/prd.md --dry-run
     """
-    return await finish(call, _start_revision(call))
-
-
-async def _start_revision(call: Call) -> Operation:
     document = given_document(call)
     if (document is None) == (PROMPT not in call):
         message = f"Give either the changed document or {spelled(PROMPT)}."
         raise ApmError(Code.INVALID_ARGUMENT, message)
-    request = RevisePlanRequest(plan=call.plan, document=document, dry_run=call.get(DRY_RUN, False))
-    if document is None:
-        request.prompt = call[PROMPT]
-    return (await brief_service(call).RevisePlan(await ready(call, request))).operation
+    return await finish(call, start(call, RevisePlanResponse, document=document))
 
 
 @renders(RevisionResult, documents=lambda result: [result.brief])
@@ -100,7 +81,7 @@ def _reply(call: Call, action: str, account: Account, made: Difference) -> Reply
     edited = tasks_json(call, "changed", [edit.task for edit in made.changed], space // 2 if made.added else space)
     changed = [task | {"changedFields": list(edit.fields)} for task, edit in zip(edited, made.changed, strict=False)]
     data = {"added": tasks_json(call, "added", made.added, space - size_of(edited)), "changed": changed, **more}
-    return answer(call.gateway.session_id, data, _summary(made), lastQuery={"action": action})
+    return call.answer(data, _summary(made), lastQuery={"action": action})
 
 
 def _rows(call: Call, name: str, rows: list[Reply]) -> list[Reply]:

@@ -4,14 +4,15 @@ import os
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, TypeVar
 
-from apm_contracts.plane.v1.plane_service_pb2_grpc import PlaneServiceStub
+from google.protobuf.message import Message
+
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit.call import Call, Gateway
 from apm_gateway.toolkit.params import Param, identifier
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, those_that_fit
 from apm_gateway.toolkit.tool import Tool
 
-R = TypeVar("R")
+R = TypeVar("R", bound=Message)
 
 SLUG = identifier("slug", "Workspace, if not the default")
 KEY = identifier("key", "ACME-130, or the item's URL")
@@ -38,13 +39,10 @@ def is_configured(_gateway: Gateway) -> bool:
     return any(os.environ.get(name, "").strip() for name in ("PLANE_API_KEY", "APM_PLANE_ADDR"))
 
 
-async def results(call: Call, request: Any) -> AsyncIterator[Any]:
-    """Call the RPC that the request is named for, giving its results and passing progress and warnings on."""
-    stub = call.gateway.stub("plane-bridge", PlaneServiceStub)
-    rpc = getattr(stub, request.DESCRIPTOR.name.removesuffix("Request"))
-    request.slug = call.get(SLUG, "")
+async def results(call: Call, kind: type[R], /, **fields: object) -> AsyncIterator[R]:
+    """Give the results of the RPC that answers with this type, passing its progress and warnings on."""
     reports = 0
-    async for response in rpc(request, timeout=_DEADLINE_SECONDS):
+    async for response in call.rpc(kind)(call.request(kind, **fields), timeout=_DEADLINE_SECONDS):
         if response.HasField("progress"):
             reports += 1  # how much is left is unknown, but progress must rise
             await call.progress(100 * reports / (reports + 12), response.progress.message)
@@ -53,8 +51,8 @@ async def results(call: Call, request: Any) -> AsyncIterator[Any]:
         yield response
 
 
-async def ask(call: Call, request: Any, kind: type[R]) -> R:
-    responses = [response async for response in results(call, request) if isinstance(response, kind)]
+async def ask(call: Call, kind: type[R], /, **fields: object) -> R:
+    responses = [response async for response in results(call, kind, **fields)]
     if not responses:
         raise ApmError(Code.UNAVAILABLE, "The plane-bridge service ended the call with no answer. Check its log.")
     return responses[-1]

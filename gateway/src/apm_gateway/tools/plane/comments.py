@@ -16,7 +16,7 @@ ADD_COMMENT = plane_tool("plane_add_comment", "Comment on a Plane item, by defau
 
 @LIST_COMMENTS.action(required=[KEY], optional=[CURSOR])
 async def list_comments(call: Call) -> Reply:
-    found = await ask(call, pb.ListCommentsRequest(key=call[KEY]), pb.ListCommentsResponse)
+    found = await ask(call, pb.ListCommentsResponse)
     rows = [
         {"author": comment.author, "created_at": moment(comment.created_at), "text": part}
         | ({"continued": True} if position else {})
@@ -28,5 +28,5 @@ async def list_comments(call: Call) -> Reply:
 
 @ADD_COMMENT.action(required=[KEY, TEXT], optional=[FORMAT])
 async def add_comment(call: Call) -> Reply:
-    request = pb.AddCommentRequest(key=call[KEY], text=call[TEXT], markdown=call.get(FORMAT) == "markdown")
-    return {"created": True, "key": (await ask(call, request, pb.AddCommentResponse)).key}
+    added = await ask(call, pb.AddCommentResponse, markdown=call.get(FORMAT) == "markdown")
+    return {"created": True, "key": added.key}

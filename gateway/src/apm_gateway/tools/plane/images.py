@@ -34,7 +34,7 @@ async def get_issue_images(call: Call) -> Reply:
     chosen = local_path(call[DIR]) if DIR in call else None
     if chosen and not chosen.is_absolute():
         raise ApmError(Code.INVALID_ARGUMENT, f"dir must be an absolute path, not {call[DIR]!r}.", argument="dir")
-    responses = results(call, pb.GetIssueImagesRequest(key=call[KEY]))
+    responses = results(call, pb.GetIssueImagesResponse)
     key = (await anext(responses)).key
     folder = await asyncio.to_thread(_prepared, chosen, key)
     images = [await asyncio.to_thread(_saved, folder, response.download) async for response in responses]
@@ -43,7 +43,7 @@ async def get_issue_images(call: Call) -> Reply:
 
 @GET_ISSUE_IMAGES.over_http("Get the images of a Plane item's description.")
 async def attach(call: Call) -> Reply:
-    responses = results(call, pb.GetIssueImagesRequest(key=call[KEY]))
+    responses = results(call, pb.GetIssueImagesResponse)
     key = (await anext(responses)).key
     images = [_attached(remote_project.get(), key, response.download) async for response in responses]
     return {"key": key, "dir": key, "images": images}

@@ -6,6 +6,7 @@ from apm_contracts.plane.v1 import plane_service_pb2 as pb
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.params import Param, choice, identifier, integer, text, text_list
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, those_that_fit
+from apm_gateway.toolkit.rpcs import fields_from
 from apm_gateway.tools.plane.bridge import CURSOR, KEY, PROJECT, ask, plane_tool
 from apm_gateway.tools.plane.issue_json import issue_row, whole_issue
 
@@ -80,56 +81,39 @@ UPDATE_ISSUE = plane_tool(
 @LIST_MY_ISSUES.action(optional=[PROJECT, STATE_GROUPS, LIMIT, CURSOR])
 async def list_my_issues(call: Call) -> Reply:
     groups = call.get(STATE_GROUPS) or _OPEN_GROUPS
-    return await _search(call, pb.SearchIssuesRequest(assignee="me", state_groups=groups, limit=call.get(LIMIT, 50)))
+    return await _search(call, assignee="me", state_groups=groups, limit=call.get(LIMIT, 50))
 
 
 @SEARCH_ISSUES.action(required=[PROJECT], optional=[QUERY, ASSIGNEE, STATE_GROUPS, LIMIT, CURSOR])
 async def search_issues(call: Call) -> Reply:
-    request = pb.SearchIssuesRequest(
-        query=call.get(QUERY, ""),
-        assignee=call.get(ASSIGNEE, ""),
-        state_groups=call.get(STATE_GROUPS),
-        limit=call.get(LIMIT, 30),
-    )
-    return await _search(call, request)
+    return await _search(call, limit=call.get(LIMIT, 30))
 
 
 @GET_ISSUE.action(required=[KEY], optional=[CURSOR])
 async def get_issue(call: Call) -> Reply:
-    found = await ask(call, pb.GetIssueRequest(key=call[KEY]), pb.GetIssueResponse)
+    found = await ask(call, pb.GetIssueResponse)
     return whole_issue(found.issue, call.get(CURSOR, 0))
 
 
 @CREATE_ISSUE.action(required=[PROJECT, TITLE], optional=_DETAILS)
 async def create_issue(call: Call) -> Reply:
-    request = pb.CreateIssueRequest(project=call[PROJECT], fields=_fields(call))
-    return whole_issue((await ask(call, request, pb.CreateIssueResponse)).issue)
+    return whole_issue((await ask(call, pb.CreateIssueResponse, fields=_fields(call))).issue)
 
 
 @UPDATE_ISSUE.action(required=[KEY], optional=[TITLE, *_DETAILS])
 async def update_issue(call: Call) -> Reply:
-    request = pb.UpdateIssueRequest(key=call[KEY], fields=_fields(call))
-    return whole_issue((await ask(call, request, pb.UpdateIssueResponse)).issue)
+    return whole_issue((await ask(call, pb.UpdateIssueResponse, fields=_fields(call))).issue)
 
 
-async def _search(call: Call, request: pb.SearchIssuesRequest) -> Reply:
-    request.project, request.offset = call.get(PROJECT, ""), call.get(CURSOR, 0)
-    found = await ask(call, request, pb.SearchIssuesResponse)
+async def _search(call: Call, **fields: object) -> Reply:
+    found = await ask(call, pb.SearchIssuesResponse, offset=call.get(CURSOR), **fields)
     rows = those_that_fit(map(issue_row, found.issues), ROOM_FOR_DATA)
-    end = request.offset + len(rows)
+    end = call.get(CURSOR, 0) + len(rows)
     more = {"next_cursor": str(end)} if end < found.total else {}
     return {"total": found.total, "shown": len(rows), "issues": rows, **more}
 
 
 def _fields(call: Call) -> pb.IssueFields:
-    assignees, labels = call.get(ASSIGNEES), call.get(LABELS)
-    return pb.IssueFields(
-        title=call.get(TITLE),
-        description=call.get(DESCRIPTION),
-        state=call.get(STATE),
-        priority=call.get(PRIORITY),
-        assignees=None if assignees is None else pb.Names(names=assignees),
-        labels=None if labels is None else pb.Names(names=labels),
-        start_date=call.get(START_DATE),
-        target_date=call.get(TARGET_DATE),
-    )
+    given = fields_from(call.values, pb.IssueFields)
+    given |= {key: pb.Names(names=names) for key, names in given.items() if isinstance(names, list)}
+    return pb.IssueFields(**given)

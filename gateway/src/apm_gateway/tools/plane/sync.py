@@ -1,15 +1,12 @@
 """`plane_sync`."""
 
-from collections.abc import Awaitable
-from typing import TYPE_CHECKING, Any
-
 from apm_contracts.operations.v1.operation_pb2 import Operation, OperationQuery
 from apm_contracts.plane.v1 import sync_service_pb2 as pb
-from apm_contracts.plane.v1.sync_service_pb2_grpc import SyncServiceStub
 from apm_errors import YOURS, again, remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, answer, size_of, those_that_fit
+from apm_gateway.toolkit.paging import sharing
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, size_of
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.wording import warnings_json, worded
 from apm_gateway.tools.common.arguments import IN_A_PLAN
@@ -18,9 +15,6 @@ from apm_gateway.tools.common.task_json import task_json
 from apm_gateway.tools.plane.bridge import KEY, SLUG, is_configured
 from apm_rpc.remedies import from_warnings
 from apm_text import counted
-
-if TYPE_CHECKING:
-    from apm_contracts.plane.v1.sync_service_pb2_grpc import SyncServiceAsyncStub
 
 PLANE_SYNC = Tool(
     "plane_sync",
@@ -31,7 +25,6 @@ PLANE_SYNC = Tool(
     is_listed=is_configured,
 )
 
-_SIDES = {"local": pb.SIDE_LOCAL, "plane": pb.SIDE_PLANE}
 
 PROJECT = params.identifier("project", "For new items; needed the first time").cli(
     "PLANE_PROJECT", "Where new items go, such as ACME. Needed the first time."
@@ -41,75 +34,49 @@ IDS = params.id_list("id", "Task id; preview and apply take several").cli(
 )
 ID = params.identifier("id")
 FULL = params.flag("full", "Re-read all blockers").cli(help="Read every item's blockers, at a request each.")
-KEEP = params.choice("keep", list(_SIDES)).cli(help="Settle the conflicts of the task --id for this side.")
+KEEP = params.choice("keep", ("local", "plane")).cli(help="Settle the conflicts of the task --id for this side.")
 FIELD = params.identifier("field").cli(help="With --keep: settle only this field.")
-
-
-def sync_service(call: Call) -> "SyncServiceAsyncStub":
-    return call.gateway.stub("plane-bridge", SyncServiceStub)
 
 
 @source("plane-sync-")
 async def _get_operation(call: Call, query: OperationQuery) -> Operation:
-    return (await sync_service(call).GetOperation(pb.GetOperationRequest(query=query))).operation
+    return (await call.ask(pb.GetOperationResponse, query=query)).operation
 
 
 @PLANE_SYNC.action("preview", optional=(PROJECT, IDS, FULL), known_as=["sync preview"])
 async def preview(call: Call) -> Reply:
-    request = pb.PreviewSyncRequest(**where(call), scope=scope(call))
-    return await _finish(call, sync_service(call).PreviewSync(request))
+    return await finish(call, call.ask(pb.PreviewSyncResponse, scope=scope(call)))
 
 
 @PLANE_SYNC.action("apply", optional=(PROJECT, IDS, FULL), known_as=["sync apply"])
 async def apply(call: Call) -> Reply:
-    return await _finish(call, sync_service(call).ApplySync(pb.ApplySyncRequest(**where(call), scope=scope(call))))
+    return await finish(call, call.ask(pb.ApplySyncResponse, scope=scope(call)))
 
 
 @PLANE_SYNC.action("link", required=(ID, KEY), optional=(KEEP,), known_as=["sync link"])
 async def link(call: Call) -> Reply:
-    request = pb.LinkTaskRequest(
-        **where(call), **_subject(call), keep=_SIDES.get(call.get(KEEP, ""), pb.SIDE_UNSPECIFIED)
-    )
-    return await _finish(call, sync_service(call).LinkTask(request))
+    return await finish(call, call.ask(pb.LinkTaskResponse))
 
 
 @PLANE_SYNC.action("unlink", optional=(ID, KEY), known_as=["sync unlink"])
 async def unlink(call: Call) -> Reply:
-    return await _finish(call, sync_service(call).UnlinkTask(pb.UnlinkTaskRequest(**where(call), **_subject(call))))
+    return await finish(call, call.ask(pb.UnlinkTaskResponse))
 
 
 @PLANE_SYNC.action("import", "with children and blockers", required=(KEY,), known_as=["sync import"])
 async def import_item(call: Call) -> Reply:
-    return await _finish(call, sync_service(call).ImportItem(pb.ImportItemRequest(**where(call), key=call[KEY])))
+    return await finish(call, call.ask(pb.ImportItemResponse))
 
 
 @PLANE_SYNC.action(
     "resolve", "settle conflicts", required=(KEEP,), optional=(ID, KEY, FIELD), known_as=["sync resolve"]
 )
 async def resolve(call: Call) -> Reply:
-    keep, field = _SIDES[call[KEEP]], call.get(FIELD, "").lower()
-    request = pb.ResolveConflictsRequest(**where(call), **_subject(call), keep=keep, field=field)
-    return await _finish(call, sync_service(call).ResolveConflicts(request))
-
-
-def where(call: Call) -> dict[str, Any]:
-    return {"plan": call.plan, "slug": call.get(SLUG, "")}
+    return await finish(call, call.ask(pb.ResolveConflictsResponse, field=call.get(FIELD, "").lower()))
 
 
 def scope(call: Call) -> pb.SyncScope:
     return pb.SyncScope(project=call.get(PROJECT, ""), ids=call.get(IDS), full=call.get(FULL, False))
-
-
-def _subject(call: Call) -> dict[str, Any]:
-    return {"id": call.get(ID, ""), "key": call.get(KEY, "")}
-
-
-async def _finish(call: Call, starting: Awaitable[Any]) -> Reply:
-    async def operation() -> Operation:
-        started: Operation = (await starting).operation
-        return started
-
-    return await finish(call, operation())
 
 
 @renders(pb.SyncResult)
@@ -127,7 +94,9 @@ def result_json(call: Call, result: pb.SyncResult) -> Reply:
     }
     counts = (result.totals.to_plane, result.totals.from_plane, result.totals.conflicts, result.totals.warnings)
     totals = dict(zip(lists, counts, strict=True))
-    data |= _sharing(lists, max(ROOM_FOR_DATA - size_of(data), ROOM_FOR_DATA // 4))
+    data |= zip(
+        lists, sharing(list(lists.values()), max(ROOM_FOR_DATA - size_of(data), ROOM_FOR_DATA // 4)), strict=True
+    )
     data |= {"totals": totals, "applied": not result.is_preview}
     if result.is_preview:
         data["estimate"] = {"requests": result.estimate.requests, "waitSeconds": result.estimate.wait_seconds}
@@ -136,16 +105,7 @@ def result_json(call: Call, result: pb.SyncResult) -> Reply:
     ]:
         narrower = again("see some tasks alone", id=YOURS)
         call.warn("REPLY_TRUNCATED", f"Only the start is shown of {', '.join(cut)}.", narrower)
-    return answer(call.gateway.session_id, data, _message(result))
-
-
-def _sharing(lists: dict[str, list[Reply]], room: int) -> Reply:
-    """Serve the shortest first, so that a long list can't crowd out the others."""
-    shown = {}
-    for served, name in enumerate(sorted(lists, key=lambda name: size_of(lists[name]))):
-        shown[name] = those_that_fit(lists[name], room // (len(lists) - served))
-        room -= size_of(shown[name])
-    return {name: shown[name] for name in lists}
+    return call.answer(data, _message(result))
 
 
 def _change_json(change: pb.SyncChange) -> Reply:

@@ -14,31 +14,31 @@ LIST_MEMBERS = plane_tool("plane_list_members", "Who can be assigned in a Plane 
 
 @WHOAMI.action()
 async def whoami(call: Call) -> Reply:
-    found = await ask(call, pb.WhoAmIRequest(), pb.WhoAmIResponse)
+    found = await ask(call, pb.WhoAmIResponse)
     return {**_member(found.user), "workspace": found.workspace or None, "base_url": found.base_url, "api": found.api}
 
 
 @LIST_PROJECTS.action(optional=[CURSOR])
 async def list_projects(call: Call) -> Reply:
-    found = await ask(call, pb.ListProjectsRequest(), pb.ListProjectsResponse)
+    found = await ask(call, pb.ListProjectsResponse)
     return page(call, [_project(project) for project in found.projects])
 
 
 @LIST_STATES.action(required=[PROJECT], optional=[CURSOR])
 async def list_states(call: Call) -> Reply:
-    found = await ask(call, pb.ListStatesRequest(project=call[PROJECT]), pb.ListStatesResponse)
+    found = await ask(call, pb.ListStatesResponse)
     return page(call, [{"name": it.name, "group": it.group, "default": it.is_default} for it in found.states])
 
 
 @LIST_LABELS.action(required=[PROJECT], optional=[CURSOR])
 async def list_labels(call: Call) -> Reply:
-    found = await ask(call, pb.ListLabelsRequest(project=call[PROJECT]), pb.ListLabelsResponse)
+    found = await ask(call, pb.ListLabelsResponse)
     return page(call, found.labels)
 
 
 @LIST_MEMBERS.action(required=[PROJECT], optional=[CURSOR])
 async def list_members(call: Call) -> Reply:
-    found = await ask(call, pb.ListMembersRequest(project=call[PROJECT]), pb.ListMembersResponse)
+    found = await ask(call, pb.ListMembersResponse)
     return page(call, [_member(member) for member in found.members])
 
 

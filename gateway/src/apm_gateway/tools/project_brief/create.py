@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from apm_contracts.brief.v1.brief_service_pb2 import AdvanceInterviewRequest, AdvanceInterviewResponse
+from apm_contracts.brief.v1.brief_service_pb2 import AdvanceInterviewResponse
 from apm_contracts.brief.v1.planning_pb2 import PLANNER_OUTLINE, GenerationResult, InterviewResult
 from apm_contracts.operations.v1.operation_pb2 import STATE_COMPLETED, STATE_RUNNING, Operation
 from apm_errors import remedy
@@ -13,7 +13,7 @@ from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.wording import worded
 from apm_gateway.tools.common import operations
 from apm_gateway.tools.common.arguments import IN_A_PLAN, INPUT
-from apm_gateway.tools.common.brief_service import CONTENT, brief_service, given_document, ready
+from apm_gateway.tools.common.brief_service import CONTENT, given_document, start
 from apm_gateway.tools.common.planning_json import account_json, room, tasks_json, work_order_json
 from apm_rpc.remedies import from_warnings
 from apm_text import counted
@@ -57,21 +57,11 @@ _OUTLINE_WAIT_SECONDS = 5  # nearly always enough for the first look at its stat
 )
 async def create(call: Call) -> Reply:
     limit = operations.wait_limit(call)
-    request = AdvanceInterviewRequest(
-        plan=call.plan,
-        session_id=call.get(SESSION_ID, ""),
-        document=given_document(call),
-        stage=call.get(STAGE, ""),
-        response=call.get(RESPONSE, ""),
-        export_format=call.get(EXPORT_FORMAT, ""),
-        max_tasks=call.get(MAX_TASKS, 0),
-        generate=call.get(GENERATE, False),
-    )
-    started = await operations.taken_up(call, _advance(call, request))
+    started = await operations.taken_up(call, start(call, AdvanceInterviewResponse, document=given_document(call)))
     if started.generating and not call.gateway.waits_to_the_end:
         limit = min(limit, _OUTLINE_WAIT_SECONDS) if started.planner == PLANNER_OUTLINE else 0
-    elif not (request.session_id or request.response or request.HasField("document")):
-        limit = max(limit, _OUTLINE_WAIT_SECONDS)  # the first question is a fixed one, and as good as ready
+    elif not any(param in call for param in (SESSION_ID, RESPONSE, INPUT, CONTENT)):
+        limit = max(limit, _OUTLINE_WAIT_SECONDS)  # the first question is a fixed one, and as good as start
     operation = await operations.follow(call, started.operation, call.began + limit)
     reply = {"operationId": operation.id, **_session(call, started.session_id), **operations.how_to_check(operation)}
     if started.generating:
@@ -80,13 +70,9 @@ async def create(call: Call) -> Reply:
         told = _communication("I'm working on the next question.", "I'll have the next question shortly.", "long_wait")
         return reply | {"status": "running", "message": operation.message, "metadata": {"userCommunication": told}}
     reply |= await operations.outcome(call, operation)
-    if not request.session_id:
+    if SESSION_ID not in call:
         reply |= {"message": "Project brief interview started", **operations.how_to_check(operation)}
     return reply
-
-
-async def _advance(call: Call, request: AdvanceInterviewRequest) -> AdvanceInterviewResponse:
-    return await brief_service(call).AdvanceInterview(await ready(call, request))
 
 
 async def _generating(call: Call, operation: Operation) -> Reply:

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from apm_contracts.task.v1.change_pb2 import Change, ChangeResult, Precondition, TaskFields
-from apm_contracts.task.v1.task_service_pb2 import ApplyChangesRequest, ApplyChangesResponse
+from apm_contracts.task.v1.task_service_pb2 import ApplyChangesResponse
 from apm_errors import invalid, listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.tools.common.arguments import task_service
 from apm_gateway.tools.common.fields import FIELDS
 
 TITLE = FIELDS["title"].param
@@ -44,19 +43,14 @@ async def apply(call: Call, *changes: Change, create_plan: bool = False) -> list
 
 
 async def send(call: Call, *changes: Change, create_plan: bool = False) -> ApplyChangesResponse:
-    request = ApplyChangesRequest(
-        plan=call.plan,
-        request_id=call.request_id,
-        changes=changes,
-        action=call.action,
-        skip_task_files=call.get(SKIP_GENERATE, False),
-        create_plan=create_plan,
-    )
+    preconditions = []
     if (seen := call.get(SEEN)) is not None:
         if unseen := sorted(call.values.keys() & FIELDS.keys() - seen.keys()):
             raise invalid(SEEN.name, f"must give the present value of {listing(unseen)}.")
-        request.preconditions.extend(Precondition(id=each.update_task.id, fields=task_fields(seen)) for each in changes)
-    response = await task_service(call).ApplyChanges(request)
-    call.change_id = response.change_id
-    call.saw(response.info)
-    return response
+        preconditions = [Precondition(id=each.update_task.id, fields=task_fields(seen)) for each in changes]
+    how: dict[str, Any] = {
+        "action": call.action,
+        "skip_task_files": call.get(SKIP_GENERATE),
+        "create_plan": create_plan,
+    }
+    return await call.ask(ApplyChangesResponse, changes=changes, preconditions=preconditions, **how)

@@ -1,14 +1,13 @@
 """`apm_task_modify` expand and expand_all."""
 
-from apm_contracts.brief.v1.brief_service_pb2 import ExpandTasksRequest
+from apm_contracts.brief.v1.brief_service_pb2 import ExpandTasksResponse
 from apm_contracts.brief.v1.planning_pb2 import ExpansionResult
-from apm_contracts.operations.v1.operation_pb2 import Operation
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance, size_of, those_that_fit
 from apm_gateway.toolkit.wording import error_text
 from apm_gateway.tools.common.arguments import APM_TASK_MODIFY, FORCE, ID
-from apm_gateway.tools.common.brief_service import PROMPT, RESEARCH, brief_service, ready
+from apm_gateway.tools.common.brief_service import PROMPT, RESEARCH, start
 from apm_gateway.tools.common.operations import finish, renders
 from apm_gateway.tools.common.planning_json import account_json, research_json, room, tasks_json
 from apm_gateway.tools.common.task_json import task_json
@@ -29,29 +28,13 @@ EXPANDING = (
 _NEXT = "Read the subtasks, then take the next task with apm_task get_next."
 
 
+@APM_TASK_MODIFY.action("expand_all", "every pending task", optional=EXPANDING)
 @APM_TASK_MODIFY.action(
-    "expand", "split into subtasks; force replaces unstarted ones", required=(ID,), optional=EXPANDING
+    "expand", "split into subtasks; force replaces unstarted ones", required=[ID], optional=EXPANDING
 )
 async def expand(call: Call) -> Reply:
-    return await finish(call, _start(call, call[ID]))
-
-
-@APM_TASK_MODIFY.action("expand_all", "every pending task", optional=EXPANDING)
-async def expand_all(call: Call) -> Reply:
-    return await finish(call, _start(call, ""))
-
-
-async def _start(call: Call, task_id: str) -> Operation:
-    request = ExpandTasksRequest(
-        plan=call.plan,
-        id=task_id,
-        count=call.get(NUM, 0),
-        prompt=call.get(PROMPT, ""),
-        research=call.get(RESEARCH, False),
-        force=call.get(FORCE, False),
-        skip_task_files=call.get(SKIP_GENERATE, False),
-    )
-    return (await brief_service(call).ExpandTasks(await ready(call, request))).operation
+    starting = start(call, ExpandTasksResponse, count=call.get(NUM), skip_task_files=call.get(SKIP_GENERATE))
+    return await finish(call, starting)
 
 
 @renders(ExpansionResult)
