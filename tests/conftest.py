@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -19,6 +20,8 @@ for name in list(os.environ):
 os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", GRPC_VERBOSITY="NONE")
 # Starting PostgreSQL as another user forks, and gRPC's fork handlers can crash the child while calls are in flight.
 os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+
+gc.set_threshold(50_000)  # at the default, much time goes to searching the loaded modules for garbage
 
 # A background job inherits Ctrl-C as ignored, and would pass that on to the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
