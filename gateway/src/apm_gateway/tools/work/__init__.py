@@ -1,0 +1,1 @@
+"""`apm_work`, a module for each action."""

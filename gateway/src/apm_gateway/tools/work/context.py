@@ -1,0 +1,43 @@
+"""The context packet."""
+
+import asyncio
+from itertools import accumulate
+
+from apm_contracts.task.v1 import work_service_pb2 as pb
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.verb import Section, Verb
+from apm_gateway.tools.common.arguments import ID
+from apm_gateway.tools.work.common import APM_WORK
+from apm_text import quote_id, quote_inline, shorten
+
+
+@APM_WORK.action(
+    "context", "what is needed to start", required=[ID], verb=Verb("context id", Section.WORK, "tasks.show_context")
+)
+async def context(call: Call) -> Reply:
+    """Print what an agent needs to start on a task.
+
+    Example: agentpm context 4
+    """
+    found = await call.ask(pb.GetContextResponse)
+    data = {"context": await context_text(call, found.context)}
+    return call.answer(data, f"The context of task {call[ID]}", taskId=call[ID])
+
+
+async def context_text(call: Call, packet: pb.ContextPacket) -> str:
+    """Add what only this checkout can tell: whether it has the prerequisites' work."""
+    commits = sorted(packet.prerequisite_commits.items())
+    lacking = await asyncio.gather(*(call.project.lacks(commit) for _, commit in commits))
+    absent = [
+        f"{quote_inline(shorten(commit, 40))} (task {quote_id(shorten(name, 20))})"
+        for (name, commit), is_absent in zip(commits, lacking, strict=True)
+        if is_absent
+    ]
+    if not absent:
+        return packet.text
+    shown = absent[: max(sum(size <= 350 for size in accumulate(len(each) + 2 for each in absent)), 1)]
+    more = f" and {len(absent) - len(shown):,} more" if len(shown) < len(absent) else ""
+    message = f"This checkout lacks the work of prerequisites, so merge or rebase first: {', '.join(shown)}{more}"
+    call.warn("COMMIT_NOT_IN_CHECKOUT", message)
+    return f"**Warning:** {message}\n\n{packet.text}"

@@ -1,0 +1,30 @@
+"""Giving a task back."""
+
+from apm_contracts.task.v1 import work_service_pb2 as pb
+from apm_gateway.toolkit import params
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.verb import Section, Verb
+from apm_gateway.tools.common.arguments import CLAIM_ID, FORCE, ID, STATUS
+from apm_gateway.tools.common.task_json import STATUS_NAMES
+from apm_gateway.tools.work.common import APM_WORK, TEXT, about
+
+HOLDER = params.text("holder")  # a page may be behind the plan, and force ends anyone's claim
+
+
+@APM_WORK.action(
+    "release",
+    "give it back; needs claimId or force",
+    required=[ID],
+    optional=[CLAIM_ID, FORCE, TEXT],
+    for_board=[HOLDER, STATUS],
+    verb=Verb("release id text", Section.WORK),
+)
+async def release(call: Call) -> Reply:
+    """Give a claimed task back.
+
+    Example: agentpm release 4 --force
+    """
+    released = await call.ask(pb.ReleaseTaskResponse, expected_holder=call.get(HOLDER))
+    message = f"Released task {released.task.id}; it is {STATUS_NAMES[released.task.status]} now"
+    return about(call, released.task, message)
