@@ -510,18 +510,24 @@ class ExplainTaskRequest(_message.Message):
 
     PLAN_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
+    AT_HAND_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
+    @_builtins.property
+    def at_hand(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The commits of unlanded work that the caller's checkout has. For this call, their tasks satisfy dependencies."""
+
     def __init__(
         self,
         *,
         plan: _common_pb2.PlanRef | None = ...,
         id: _builtins.str = ...,
+        at_hand: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "plan", b"plan"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_hand", b"at_hand", "id", b"id", "plan", b"plan"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -31,19 +31,19 @@ class _StatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Status.ValueTy
     STATUS_PENDING: _Status.ValueType  # 1
     STATUS_IN_PROGRESS: _Status.ValueType  # 2
     STATUS_REVIEW: _Status.ValueType  # 3
-    """Finished, but not yet merged."""
+    """Finished, but waiting to land, or for approval."""
     STATUS_DONE: _Status.ValueType  # 4
     STATUS_DEFERRED: _Status.ValueType  # 5
     STATUS_CANCELLED: _Status.ValueType  # 6
 
 class Status(_Status, metaclass=_StatusEnumTypeWrapper):
-    """Where a task stands. Only DONE satisfies a dependency."""
+    """Where a task stands. DONE satisfies a dependency, and so does unlanded work for a checkout that has it."""
 
 STATUS_UNSPECIFIED: Status.ValueType  # 0
 STATUS_PENDING: Status.ValueType  # 1
 STATUS_IN_PROGRESS: Status.ValueType  # 2
 STATUS_REVIEW: Status.ValueType  # 3
-"""Finished, but not yet merged."""
+"""Finished, but waiting to land, or for approval."""
 STATUS_DONE: Status.ValueType  # 4
 STATUS_DEFERRED: Status.ValueType  # 5
 STATUS_CANCELLED: Status.ValueType  # 6
@@ -86,6 +86,8 @@ class _NoteKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NoteKind.Val
     NOTE_KIND_APPROVAL: _NoteKind.ValueType  # 7
     NOTE_KIND_REOPENING: _NoteKind.ValueType  # 8
     """Why finished work was sent back."""
+    NOTE_KIND_LANDING: _NoteKind.ValueType  # 20
+    """The work reached the target branch, in this note's commit."""
 
 class NoteKind(_NoteKind, metaclass=_NoteKindEnumTypeWrapper):
     """Why a note was written."""
@@ -101,6 +103,8 @@ NOTE_KIND_ANSWER: NoteKind.ValueType  # 6
 NOTE_KIND_APPROVAL: NoteKind.ValueType  # 7
 NOTE_KIND_REOPENING: NoteKind.ValueType  # 8
 """Why finished work was sent back."""
+NOTE_KIND_LANDING: NoteKind.ValueType  # 20
+"""The work reached the target branch, in this note's commit."""
 Global___NoteKind: _TypeAlias = NoteKind  # noqa: Y015
 
 class _CheckOutcome:
@@ -257,6 +261,8 @@ class Note(_message.Message):
     EVIDENCE_FIELD_NUMBER: _builtins.int
     BRANCH_FIELD_NUMBER: _builtins.int
     CHECK_FIELD_NUMBER: _builtins.int
+    AWAITS_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
     kind: Global___NoteKind.ValueType
     at: _builtins.str
     """RFC 3339, as stored."""
@@ -268,9 +274,15 @@ class Note(_message.Message):
     """Of a completion: how the work was checked."""
     branch: _builtins.str
     """Of a completion: the branch that the work was done on."""
+    target: _builtins.str
+    """The branch that the work is to land on, or has."""
     @_builtins.property
     def check(self) -> Global___Check:
         """Of a completion: what came of the project's check. Unlike `evidence`, no argument of a tool sets it."""
+
+    @_builtins.property
+    def awaits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Of a completion: what it left to come before the task is done, of "landing" and "approval"."""
 
     def __init__(
         self,
@@ -283,10 +295,12 @@ class Note(_message.Message):
         evidence: _builtins.str = ...,
         branch: _builtins.str = ...,
         check: Global___Check | None = ...,
+        awaits: _abc.Iterable[_builtins.str] | None = ...,
+        target: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "author", b"author", "branch", b"branch", "check", b"check", "commit", b"commit", "evidence", b"evidence", "kind", b"kind", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "author", b"author", "awaits", b"awaits", "branch", b"branch", "check", b"check", "commit", b"commit", "evidence", b"evidence", "kind", b"kind", "target", b"target", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -198,6 +198,7 @@ class GetNextTaskRequest(_message.Message):
     PRIORITY_FIELD_NUMBER: _builtins.int
     CONTAINS_TEXT_FIELD_NUMBER: _builtins.int
     OVERVIEW_SIZE_FIELD_NUMBER: _builtins.int
+    AT_HAND_FIELD_NUMBER: _builtins.int
     priority: _task_pb2.Priority.ValueType
     contains_text: _builtins.str
     """Looked for in title and description, ignoring case."""
@@ -205,6 +206,10 @@ class GetNextTaskRequest(_message.Message):
     """How many of the plan's first tasks to send as well, as rows."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
+    @_builtins.property
+    def at_hand(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The commits of unlanded work that the caller's checkout has. For this call, their tasks satisfy dependencies."""
+
     def __init__(
         self,
         *,
@@ -212,10 +217,11 @@ class GetNextTaskRequest(_message.Message):
         priority: _task_pb2.Priority.ValueType = ...,
         contains_text: _builtins.str = ...,
         overview_size: _builtins.int = ...,
+        at_hand: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["contains_text", b"contains_text", "overview_size", b"overview_size", "plan", b"plan", "priority", b"priority"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_hand", b"at_hand", "contains_text", b"contains_text", "overview_size", b"overview_size", "plan", b"plan", "priority", b"priority"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -400,6 +406,9 @@ class GraphNode(_message.Message):
     COMPLEXITY_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
     HELD_BY_CHANGE_FIELD_NUMBER: _builtins.int
+    REVIEW_ADVICE_FIELD_NUMBER: _builtins.int
+    USABLE_COMMIT_FIELD_NUMBER: _builtins.int
+    AWAITS_APPROVAL_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     uid: _builtins.str
     parent_id: _builtins.str
@@ -411,6 +420,12 @@ class GraphNode(_message.Message):
     """The first 80 characters, for labels."""
     held_by_change: _builtins.int
     """The unsettled rewind that keeps this task from being handed out, or 0."""
+    review_advice: _builtins.str
+    """Of work in review: what it waits for, in a sentence or two. A subtask that was finished with it has the same."""
+    usable_commit: _builtins.str
+    """Of work that waits only to land: a checkout that has this commit can build on it."""
+    awaits_approval: _builtins.bool
+    """Whether it is in review until someone approves it."""
     @_builtins.property
     def dependencies(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -425,10 +440,13 @@ class GraphNode(_message.Message):
         complexity: _builtins.int = ...,
         title: _builtins.str = ...,
         held_by_change: _builtins.int = ...,
+        review_advice: _builtins.str = ...,
+        usable_commit: _builtins.str = ...,
+        awaits_approval: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["complexity", b"complexity", "dependencies", b"dependencies", "held_by_change", b"held_by_change", "id", b"id", "parent_id", b"parent_id", "priority", b"priority", "status", b"status", "title", b"title", "uid", b"uid"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaits_approval", b"awaits_approval", "complexity", b"complexity", "dependencies", b"dependencies", "held_by_change", b"held_by_change", "id", b"id", "parent_id", b"parent_id", "priority", b"priority", "review_advice", b"review_advice", "status", b"status", "title", b"title", "uid", b"uid", "usable_commit", b"usable_commit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

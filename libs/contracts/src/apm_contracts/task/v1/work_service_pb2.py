@@ -26,7 +26,7 @@ from apm_contracts.common.v1 import common_pb2 as apm__contracts_dot_common_dot_
 from apm_contracts.task.v1 import task_pb2 as apm__contracts_dot_task_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(apm_contracts/task/v1/work_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a apm_contracts/task/v1/task.proto\"\xb6\x01\n\rContextPacket\x12\x0c\n\x04text\x18\x01 \x01(\t\x12[\n\x14prerequisite_commits\x18\x02 \x03(\x0b\x32=.apm_contracts.task.v1.ContextPacket.PrerequisiteCommitsEntry\x1a:\n\x18PrerequisiteCommitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"F\n\x08\x43heckout\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x02 \x01(\t\x12\x0e\n\x06\x62ranch\x18\x03 \x01(\t\x12\x0e\n\x06linked\x18\x04 \x01(\x08\"\xa7\x02\n\x10\x43laimTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\r\n\x05\x61gent\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x31\n\x08priority\x18\x05 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x15\n\rcontains_text\x18\x06 \x01(\t\x12\x15\n\rlease_seconds\x18\x07 \x01(\x05\x12\x10\n\x08\x63laim_id\x18\x08 \x01(\t\x12\x31\n\x08\x63heckout\x18\t \x01(\x0b\x32\x1f.apm_contracts.task.v1.Checkout\x12\x0e\n\x06review\x18\x0f \x01(\x08\"\x89\x02\n\x11\x43laimTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12+\n\x05\x63laim\x18\x03 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Claim\x12\x35\n\x07\x63ontext\x18\x04 \x01(\x0b\x32$.apm_contracts.task.v1.ContextPacket\x12\x34\n\nwaiting_on\x18\x05 \x01(\x0b\x32 .apm_contracts.task.v1.WaitingOn\"\x80\x01\n\x0e\x41\x64\x64NoteRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x05 \x01(\t\"m\n\x0f\x41\x64\x64NoteResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\"\xdb\x01\n\x12ReleaseTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x17\n\x0f\x65xpected_holder\x18\x07 \x01(\t\x12-\n\x06status\x18\x08 \x01(\x0e\x32\x1d.apm_contracts.task.v1.Status\"\x84\x01\n\x13ReleaseTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"\xa6\x02\n\x13\x43ompleteTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x07 \x01(\t\x12\x10\n\x08\x65vidence\x18\x08 \x01(\t\x12\x0e\n\x06review\x18\t \x01(\x08\x12\x31\n\x08\x63heckout\x18\n \x01(\x0b\x32\x1f.apm_contracts.task.v1.Checkout\x12+\n\x05\x63heck\x18\x0b \x01(\x0b\x32\x1c.apm_contracts.task.v1.Check\"\xa2\x01\n\x14\x43ompleteTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12.\n\tunblocked\x18\x03 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\"O\n\x11GetContextRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\"|\n\x12GetContextResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x35\n\x07\x63ontext\x18\x02 \x01(\x0b\x32$.apm_contracts.task.v1.ContextPacket2\xfe\x03\n\x0bWorkService\x12^\n\tClaimTask\x12\'.apm_contracts.task.v1.ClaimTaskRequest\x1a(.apm_contracts.task.v1.ClaimTaskResponse\x12X\n\x07\x41\x64\x64Note\x12%.apm_contracts.task.v1.AddNoteRequest\x1a&.apm_contracts.task.v1.AddNoteResponse\x12\x64\n\x0bReleaseTask\x12).apm_contracts.task.v1.ReleaseTaskRequest\x1a*.apm_contracts.task.v1.ReleaseTaskResponse\x12g\n\x0c\x43ompleteTask\x12*.apm_contracts.task.v1.CompleteTaskRequest\x1a+.apm_contracts.task.v1.CompleteTaskResponse\x12\x66\n\nGetContext\x12(.apm_contracts.task.v1.GetContextRequest\x1a).apm_contracts.task.v1.GetContextResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(apm_contracts/task/v1/work_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a apm_contracts/task/v1/task.proto\"\xbd\x02\n\rContextPacket\x12\x0c\n\x04text\x18\x01 \x01(\t\x12[\n\x14prerequisite_commits\x18\x02 \x03(\x0b\x32=.apm_contracts.task.v1.ContextPacket.PrerequisiteCommitsEntry\x12O\n\x0elanded_commits\x18\x14 \x03(\x0b\x32\x37.apm_contracts.task.v1.ContextPacket.LandedCommitsEntry\x1a:\n\x18PrerequisiteCommitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x34\n\x12LandedCommitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"F\n\x08\x43heckout\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x02 \x01(\t\x12\x0e\n\x06\x62ranch\x18\x03 \x01(\t\x12\x0e\n\x06linked\x18\x04 \x01(\x08\"\xb8\x02\n\x10\x43laimTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\r\n\x05\x61gent\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x31\n\x08priority\x18\x05 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x15\n\rcontains_text\x18\x06 \x01(\t\x12\x15\n\rlease_seconds\x18\x07 \x01(\x05\x12\x10\n\x08\x63laim_id\x18\x08 \x01(\t\x12\x31\n\x08\x63heckout\x18\t \x01(\x0b\x32\x1f.apm_contracts.task.v1.Checkout\x12\x0e\n\x06review\x18\x0f \x01(\x08\x12\x0f\n\x07\x61t_hand\x18\x14 \x03(\t\"\x89\x02\n\x11\x43laimTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12+\n\x05\x63laim\x18\x03 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Claim\x12\x35\n\x07\x63ontext\x18\x04 \x01(\x0b\x32$.apm_contracts.task.v1.ContextPacket\x12\x34\n\nwaiting_on\x18\x05 \x01(\x0b\x32 .apm_contracts.task.v1.WaitingOn\"\x80\x01\n\x0e\x41\x64\x64NoteRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x05 \x01(\t\"m\n\x0f\x41\x64\x64NoteResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\"\xdb\x01\n\x12ReleaseTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x17\n\x0f\x65xpected_holder\x18\x07 \x01(\t\x12-\n\x06status\x18\x08 \x01(\x0e\x32\x1d.apm_contracts.task.v1.Status\"\x84\x01\n\x13ReleaseTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"\xd9\x02\n\x13\x43ompleteTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x07 \x01(\t\x12\x10\n\x08\x65vidence\x18\x08 \x01(\t\x12\x0e\n\x06review\x18\t \x01(\x08\x12\x31\n\x08\x63heckout\x18\n \x01(\x0b\x32\x1f.apm_contracts.task.v1.Checkout\x12+\n\x05\x63heck\x18\x0b \x01(\x0b\x32\x1c.apm_contracts.task.v1.Check\x12\x0f\n\x07\x61t_hand\x18\x14 \x03(\t\x12\x10\n\x08unlanded\x18\x15 \x01(\x08\x12\x0e\n\x06target\x18\x16 \x01(\t\"\xa2\x01\n\x14\x43ompleteTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12.\n\tunblocked\x18\x03 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\"`\n\x11GetContextRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0f\n\x07\x61t_hand\x18\x14 \x03(\t\"|\n\x12GetContextResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x35\n\x07\x63ontext\x18\x02 \x01(\x0b\x32$.apm_contracts.task.v1.ContextPacket2\xfe\x03\n\x0bWorkService\x12^\n\tClaimTask\x12\'.apm_contracts.task.v1.ClaimTaskRequest\x1a(.apm_contracts.task.v1.ClaimTaskResponse\x12X\n\x07\x41\x64\x64Note\x12%.apm_contracts.task.v1.AddNoteRequest\x1a&.apm_contracts.task.v1.AddNoteResponse\x12\x64\n\x0bReleaseTask\x12).apm_contracts.task.v1.ReleaseTaskRequest\x1a*.apm_contracts.task.v1.ReleaseTaskResponse\x12g\n\x0c\x43ompleteTask\x12*.apm_contracts.task.v1.CompleteTaskRequest\x1a+.apm_contracts.task.v1.CompleteTaskResponse\x12\x66\n\nGetContext\x12(.apm_contracts.task.v1.GetContextRequest\x1a).apm_contracts.task.v1.GetContextResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,34 +35,38 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_CONTEXTPACKET_PREREQUISITECOMMITSENTRY']._loaded_options = None
   _globals['_CONTEXTPACKET_PREREQUISITECOMMITSENTRY']._serialized_options = b'8\001'
+  _globals['_CONTEXTPACKET_LANDEDCOMMITSENTRY']._loaded_options = None
+  _globals['_CONTEXTPACKET_LANDEDCOMMITSENTRY']._serialized_options = b'8\001'
   _globals['_WORKSERVICE'].methods_by_name['GetContext']._loaded_options = None
   _globals['_WORKSERVICE'].methods_by_name['GetContext']._serialized_options = b'\220\002\001'
   _globals['_CONTEXTPACKET']._serialized_start=140
-  _globals['_CONTEXTPACKET']._serialized_end=322
-  _globals['_CONTEXTPACKET_PREREQUISITECOMMITSENTRY']._serialized_start=264
-  _globals['_CONTEXTPACKET_PREREQUISITECOMMITSENTRY']._serialized_end=322
-  _globals['_CHECKOUT']._serialized_start=324
-  _globals['_CHECKOUT']._serialized_end=394
-  _globals['_CLAIMTASKREQUEST']._serialized_start=397
-  _globals['_CLAIMTASKREQUEST']._serialized_end=692
-  _globals['_CLAIMTASKRESPONSE']._serialized_start=695
-  _globals['_CLAIMTASKRESPONSE']._serialized_end=960
-  _globals['_ADDNOTEREQUEST']._serialized_start=963
-  _globals['_ADDNOTEREQUEST']._serialized_end=1091
-  _globals['_ADDNOTERESPONSE']._serialized_start=1093
-  _globals['_ADDNOTERESPONSE']._serialized_end=1202
-  _globals['_RELEASETASKREQUEST']._serialized_start=1205
-  _globals['_RELEASETASKREQUEST']._serialized_end=1424
-  _globals['_RELEASETASKRESPONSE']._serialized_start=1427
-  _globals['_RELEASETASKRESPONSE']._serialized_end=1559
-  _globals['_COMPLETETASKREQUEST']._serialized_start=1562
-  _globals['_COMPLETETASKREQUEST']._serialized_end=1856
-  _globals['_COMPLETETASKRESPONSE']._serialized_start=1859
-  _globals['_COMPLETETASKRESPONSE']._serialized_end=2021
-  _globals['_GETCONTEXTREQUEST']._serialized_start=2023
-  _globals['_GETCONTEXTREQUEST']._serialized_end=2102
-  _globals['_GETCONTEXTRESPONSE']._serialized_start=2104
-  _globals['_GETCONTEXTRESPONSE']._serialized_end=2228
-  _globals['_WORKSERVICE']._serialized_start=2231
-  _globals['_WORKSERVICE']._serialized_end=2741
+  _globals['_CONTEXTPACKET']._serialized_end=457
+  _globals['_CONTEXTPACKET_PREREQUISITECOMMITSENTRY']._serialized_start=345
+  _globals['_CONTEXTPACKET_PREREQUISITECOMMITSENTRY']._serialized_end=403
+  _globals['_CONTEXTPACKET_LANDEDCOMMITSENTRY']._serialized_start=405
+  _globals['_CONTEXTPACKET_LANDEDCOMMITSENTRY']._serialized_end=457
+  _globals['_CHECKOUT']._serialized_start=459
+  _globals['_CHECKOUT']._serialized_end=529
+  _globals['_CLAIMTASKREQUEST']._serialized_start=532
+  _globals['_CLAIMTASKREQUEST']._serialized_end=844
+  _globals['_CLAIMTASKRESPONSE']._serialized_start=847
+  _globals['_CLAIMTASKRESPONSE']._serialized_end=1112
+  _globals['_ADDNOTEREQUEST']._serialized_start=1115
+  _globals['_ADDNOTEREQUEST']._serialized_end=1243
+  _globals['_ADDNOTERESPONSE']._serialized_start=1245
+  _globals['_ADDNOTERESPONSE']._serialized_end=1354
+  _globals['_RELEASETASKREQUEST']._serialized_start=1357
+  _globals['_RELEASETASKREQUEST']._serialized_end=1576
+  _globals['_RELEASETASKRESPONSE']._serialized_start=1579
+  _globals['_RELEASETASKRESPONSE']._serialized_end=1711
+  _globals['_COMPLETETASKREQUEST']._serialized_start=1714
+  _globals['_COMPLETETASKREQUEST']._serialized_end=2059
+  _globals['_COMPLETETASKRESPONSE']._serialized_start=2062
+  _globals['_COMPLETETASKRESPONSE']._serialized_end=2224
+  _globals['_GETCONTEXTREQUEST']._serialized_start=2226
+  _globals['_GETCONTEXTREQUEST']._serialized_end=2322
+  _globals['_GETCONTEXTRESPONSE']._serialized_start=2324
+  _globals['_GETCONTEXTRESPONSE']._serialized_end=2448
+  _globals['_WORKSERVICE']._serialized_start=2451
+  _globals['_WORKSERVICE']._serialized_end=2961
 # @@protoc_insertion_point(module_scope)

@@ -46,23 +46,49 @@ class ContextPacket(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class LandedCommitsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     TEXT_FIELD_NUMBER: _builtins.int
     PREREQUISITE_COMMITS_FIELD_NUMBER: _builtins.int
+    LANDED_COMMITS_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Markdown, most useful first. It leaves 500 of its 8,000 characters for what only the caller can know."""
     @_builtins.property
     def prerequisite_commits(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The commits that the prerequisites' agents reported, by the prerequisite's id."""
 
+    @_builtins.property
+    def landed_commits(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The commits that landed those, by the prerequisite's id. A checkout needs only one of the two."""
+
     def __init__(
         self,
         *,
         text: _builtins.str = ...,
         prerequisite_commits: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        landed_commits: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["prerequisite_commits", b"prerequisite_commits", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["landed_commits", b"landed_commits", "prerequisite_commits", b"prerequisite_commits", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -118,6 +144,7 @@ class ClaimTaskRequest(_message.Message):
     CLAIM_ID_FIELD_NUMBER: _builtins.int
     CHECKOUT_FIELD_NUMBER: _builtins.int
     REVIEW_FIELD_NUMBER: _builtins.int
+    AT_HAND_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     agent: _builtins.str
     id: _builtins.str
@@ -134,6 +161,10 @@ class ClaimTaskRequest(_message.Message):
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
     def checkout(self) -> Global___Checkout: ...
+    @_builtins.property
+    def at_hand(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The commits of unlanded work that the caller's checkout has. For this call, their tasks satisfy dependencies."""
+
     def __init__(
         self,
         *,
@@ -147,10 +178,11 @@ class ClaimTaskRequest(_message.Message):
         claim_id: _builtins.str = ...,
         checkout: Global___Checkout | None = ...,
         review: _builtins.bool = ...,
+        at_hand: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["checkout", b"checkout", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "checkout", b"checkout", "claim_id", b"claim_id", "contains_text", b"contains_text", "id", b"id", "lease_seconds", b"lease_seconds", "plan", b"plan", "priority", b"priority", "request_id", b"request_id", "review", b"review"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "at_hand", b"at_hand", "checkout", b"checkout", "claim_id", b"claim_id", "contains_text", b"contains_text", "id", b"id", "lease_seconds", b"lease_seconds", "plan", b"plan", "priority", b"priority", "request_id", b"request_id", "review", b"review"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -353,6 +385,9 @@ class CompleteTaskRequest(_message.Message):
     REVIEW_FIELD_NUMBER: _builtins.int
     CHECKOUT_FIELD_NUMBER: _builtins.int
     CHECK_FIELD_NUMBER: _builtins.int
+    AT_HAND_FIELD_NUMBER: _builtins.int
+    UNLANDED_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     id: _builtins.str
     claim_id: _builtins.str
@@ -363,7 +398,11 @@ class CompleteTaskRequest(_message.Message):
     commit: _builtins.str
     evidence: _builtins.str
     review: _builtins.bool
-    """Set the status to review instead of done."""
+    """Keep the task in review until it is approved."""
+    unlanded: _builtins.bool
+    """The commit is not on the target branch. The task stays in review until LandingService is told that it is."""
+    target: _builtins.str
+    """The target branch, if `unlanded` is set."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
@@ -371,6 +410,10 @@ class CompleteTaskRequest(_message.Message):
     @_builtins.property
     def check(self) -> _task_pb2.Check:
         """What came of the project's check. If absent, the task says that none ran."""
+
+    @_builtins.property
+    def at_hand(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The commits of unlanded work that the caller's checkout has. For this call, their tasks satisfy dependencies."""
 
     def __init__(
         self,
@@ -386,10 +429,13 @@ class CompleteTaskRequest(_message.Message):
         review: _builtins.bool = ...,
         checkout: Global___Checkout | None = ...,
         check: _task_pb2.Check | None = ...,
+        at_hand: _abc.Iterable[_builtins.str] | None = ...,
+        unlanded: _builtins.bool = ...,
+        target: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "checkout", b"checkout", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "checkout", b"checkout", "claim_id", b"claim_id", "commit", b"commit", "evidence", b"evidence", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "review", b"review", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_hand", b"at_hand", "check", b"check", "checkout", b"checkout", "claim_id", b"claim_id", "commit", b"commit", "evidence", b"evidence", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "review", b"review", "target", b"target", "text", b"text", "unlanded", b"unlanded"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -435,18 +481,24 @@ class GetContextRequest(_message.Message):
 
     PLAN_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
+    AT_HAND_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
+    @_builtins.property
+    def at_hand(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The commits of unlanded work that the caller's checkout has. For this call, their tasks satisfy dependencies."""
+
     def __init__(
         self,
         *,
         plan: _common_pb2.PlanRef | None = ...,
         id: _builtins.str = ...,
+        at_hand: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "plan", b"plan"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_hand", b"at_hand", "id", b"id", "plan", b"plan"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

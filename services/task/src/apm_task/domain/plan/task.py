@@ -44,6 +44,7 @@ class NoteKind(StrEnum):
     ANSWER = "answer"
     APPROVAL = "approval"
     REOPENING = "reopening"
+    LANDING = "landing"
 
 
 class CheckOutcome(StrEnum):
@@ -62,6 +63,8 @@ class Note(Struct, frozen=True, omit_defaults=True):
     branch: str = ""
     check: str = ""  # a CheckOutcome
     check_detail: str = ""
+    awaits: Texts = ()  # what a completion left to come: "landing", "approval"
+    target: str = ""  # the branch to land on
     extra: Extra = ()
 
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CLOSED, SHOWN_FIELDS, Note, NoteKind, Task
+from apm_task.domain.work.landing import landed_commit
 from apm_task.domain.work.readiness import next_subtask, unmet
 from apm_text import quote_block, quote_id, quote_inline, shorten
 
@@ -29,6 +30,7 @@ _Entry = tuple[str, str]  # a line of Markdown, and the user's text below it
 class ContextPacket(Struct, frozen=True):
     text: str
     prerequisite_commits: dict[str, str]
+    landed_commits: dict[str, str] = {}
 
 
 def context_packet(plan: Plan, task: Task) -> ContextPacket:
@@ -51,7 +53,8 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
         "Earlier notes, newest first": [_note_entry(node, note) for node, note in reversed(notes)],
     }
     commits = {each.id: report.commit for each in prerequisites if (report := _report(plan, each)) and report.commit}
-    return ContextPacket(_laid_out(_heading(plan, task), sections), commits)
+    landed = {each.id: commit for each in prerequisites if (commit := landed_commit(plan, each))}
+    return ContextPacket(_laid_out(_heading(plan, task), sections), commits, landed)
 
 
 def _heading(plan: Plan, task: Task) -> str:
