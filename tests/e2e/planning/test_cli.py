@@ -14,7 +14,7 @@ def test_plan_prints_the_plan_and_the_next_task_and_a_repeat_changes_no_file(pro
     git(project, "init")
     shown = agentpm("plan", EXAMPLE, cwd=project).stdout
     assert all(text in shown for text in ("Lending desk", "Added 10 tasks", "Next task: 1"))
-    git(project, "add", ".")
+    git(project, "add", "--force", "apm-artifacts")
     git(project, "commit", "-m", "Plan")
     assert json.loads(agentpm("plan", EXAMPLE, "--json", cwd=project).stdout)["addedCount"] == 0
     assert git(project, "status", "--porcelain").stdout == ""

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import apm_gateway.tools.task  # noqa: F401 - or running its actions would import every tool
 from apm_errors import ApmError, Code, remedy
 from apm_gateway.cli.runtime.verbs import command
 from apm_gateway.toolkit import params

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from apm_errors import YOURS, Value
 from apm_gateway.cli.runtime.index import read_index, verb_action
-from apm_gateway.toolkit.catalog import all_actions
+from apm_gateway.toolkit.catalog import ACTIONS
 from apm_gateway.toolkit.params import Param
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
 from apm_gateway.toolkit.tool import Action
@@ -56,7 +56,7 @@ class Commands(Wording):
             return None
         if not (found := verb_action(name)) or not found.verb:
             return f"agentpm {action}"
-        needed = {param.name: YOURS for param in all_actions().get(action, found).required}
+        needed = {param.name: YOURS for param in ACTIONS.get(action, found).required}
         if action == name:
             return self._line(found, {**needed, **arguments})
         respell = found.verb.covers.get(action)
