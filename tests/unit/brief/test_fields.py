@@ -19,10 +19,11 @@ from apm_contracts.task.v1 import task_pb2
 
 TASK = Task("1", "u1", fields={name: () if known.is_list else "" for name, known in FIELDS.items()})
 SAMPLES = {name: ("a",) if known.is_list else (*known.choices, "Words")[0] for name, known in FIELDS.items()}
+SAMPLES |= {name: "2" for name, known in FIELDS.items() if known.is_id}
 
 
 def batch(entry, task=TASK):
-    review = Review(Proposal((entry,)), Plan([task]))
+    review = Review(Proposal((entry,)), Plan([task, Task("2", "u2")]))
     assert review.faults == []
     return batch_of(review)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
-from apm_text import letters, storable
+from apm_text import letters, split_list, storable
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -77,7 +77,7 @@ def identifier(name: str, description: str = "") -> Param[str]:
 def _list(value: object) -> list[str]:
     value = _unwrapped(value)
     try:
-        items = [_text(item) for item in value] if isinstance(value, list) else _text(value).split(",")
+        items = [_text(item) for item in value] if isinstance(value, list) else split_list(_text(value))
     except ValueError:
         raise ValueError("a list of strings, or one string with commas") from None
     return [item.strip() for item in items if item.strip()]

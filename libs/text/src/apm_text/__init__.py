@@ -2,7 +2,7 @@
 
 from apm_text.decoding import decode_text, text_and_encoding
 from apm_text.markdown import escape_block, escape_inline, quote_block, quote_id, quote_inline
-from apm_text.plain import counted, letters, shorten, storable, strip_controls, timestamp
+from apm_text.plain import counted, letters, shorten, split_list, storable, strip_controls, timestamp
 
 __all__ = [
     "counted",
@@ -14,6 +14,7 @@ __all__ = [
     "quote_id",
     "quote_inline",
     "shorten",
+    "split_list",
     "storable",
     "strip_controls",
     "text_and_encoding",

@@ -23,6 +23,12 @@ def letters(word: str) -> str:
     return re.sub(r"[\s_'-]|\.$", "", unicodedata.normalize("NFKC", word)).lower()
 
 
+def split_list(text: str) -> list[str]:
+    """Split at commas, except those in a glob's braces: "src/*.{js,ts}, docs" has two items."""
+    items = re.findall(r"(?:\{[^{}]*\}|[^,])+", text)
+    return [item.strip() for item in items if item.strip()]
+
+
 def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: max(most - 1, 0)] + "…"
 

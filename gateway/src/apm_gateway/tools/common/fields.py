@@ -105,6 +105,10 @@ FIELDS: Mapping[str, Field] = {
               option="--after"),
         Field("status", "Status", Kind.CHOICE, "", Detail.ROW, set_by=("add", "status"), option="--status -s"),
         Field("requirements", "Requirements", Kind.IDS, "Ids such as R1", set_by=("submit",)),
+        Field("type", "Type", Kind.CHOICE, "An epic's subtasks are claimed separately", Detail.ROW),
+        Field("labels", "Labels", Kind.LIST, "", Detail.SUMMARY, option="--labels --label -l", help="With commas."),
+        Field("files", "Files", Kind.LIST, "Globs it will touch", help="Globs that it will touch, with commas."),
+        Field("discoveredFrom", "Discovered from", Kind.ID, "Task id", help="The task whose work turned this one up."),
         Field("complexity", "Complexity", Kind.NUMBER, set_by=()),
     )
 }  # fmt: skip

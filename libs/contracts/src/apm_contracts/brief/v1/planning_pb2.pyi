@@ -233,6 +233,10 @@ class ProposedTask(_message.Message):
     REQUIREMENTS_FIELD_NUMBER: _builtins.int
     SUBTASKS_FIELD_NUMBER: _builtins.int
     FAULTS_FIELD_NUMBER: _builtins.int
+    TYPE_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    DISCOVERED_FROM_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     ref: _builtins.str
     """What other entries call this one."""
@@ -243,6 +247,9 @@ class ProposedTask(_message.Message):
     priority: _builtins.str
     status: _builtins.str
     """Only "cancelled" changes anything."""
+    type: _builtins.str
+    discovered_from: _builtins.str
+    """The id of a task that is in the plan already."""
     @_builtins.property
     def dependencies(self) -> _change_pb2.IdList:
         """Refs and ids."""
@@ -255,6 +262,10 @@ class ProposedTask(_message.Message):
     def faults(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What the caller could not fit into the fields above, such as an unknown key."""
 
+    @_builtins.property
+    def labels(self) -> _change_pb2.TextList: ...
+    @_builtins.property
+    def files(self) -> _change_pb2.TextList: ...
     def __init__(
         self,
         *,
@@ -270,15 +281,21 @@ class ProposedTask(_message.Message):
         requirements: _change_pb2.IdList | None = ...,
         subtasks: _abc.Iterable[Global___ProposedTask] | None = ...,
         faults: _abc.Iterable[_builtins.str] | None = ...,
+        type: _builtins.str | None = ...,
+        labels: _change_pb2.TextList | None = ...,
+        files: _change_pb2.TextList | None = ...,
+        discovered_from: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_description", b"_description", "_details", b"_details", "_priority", b"_priority", "_status", b"_status", "_test_strategy", b"_test_strategy", "_title", b"_title", "dependencies", b"dependencies", "description", b"description", "details", b"details", "priority", b"priority", "requirements", b"requirements", "status", b"status", "test_strategy", b"test_strategy", "title", b"title"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_description", b"_description", "_details", b"_details", "_discovered_from", b"_discovered_from", "_priority", b"_priority", "_status", b"_status", "_test_strategy", b"_test_strategy", "_title", b"_title", "_type", b"_type", "dependencies", b"dependencies", "description", b"description", "details", b"details", "discovered_from", b"discovered_from", "files", b"files", "labels", b"labels", "priority", b"priority", "requirements", b"requirements", "status", b"status", "test_strategy", b"test_strategy", "title", b"title", "type", b"type"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_description", b"_description", "_details", b"_details", "_priority", b"_priority", "_status", b"_status", "_test_strategy", b"_test_strategy", "_title", b"_title", "dependencies", b"dependencies", "description", b"description", "details", b"details", "faults", b"faults", "id", b"id", "priority", b"priority", "ref", b"ref", "requirements", b"requirements", "status", b"status", "subtasks", b"subtasks", "test_strategy", b"test_strategy", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_description", b"_description", "_details", b"_details", "_discovered_from", b"_discovered_from", "_priority", b"_priority", "_status", b"_status", "_test_strategy", b"_test_strategy", "_title", b"_title", "_type", b"_type", "dependencies", b"dependencies", "description", b"description", "details", b"details", "discovered_from", b"discovered_from", "faults", b"faults", "files", b"files", "id", b"id", "labels", b"labels", "priority", b"priority", "ref", b"ref", "requirements", b"requirements", "status", b"status", "subtasks", b"subtasks", "test_strategy", b"test_strategy", "title", b"title", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__description: _TypeAlias = _typing.Literal["description"]  # noqa: Y015
     _WhichOneofArgType__description: _TypeAlias = _typing.Literal["_description", b"_description"]  # noqa: Y015
     _WhichOneofReturnType__details: _TypeAlias = _typing.Literal["details"]  # noqa: Y015
     _WhichOneofArgType__details: _TypeAlias = _typing.Literal["_details", b"_details"]  # noqa: Y015
+    _WhichOneofReturnType__discovered_from: _TypeAlias = _typing.Literal["discovered_from"]  # noqa: Y015
+    _WhichOneofArgType__discovered_from: _TypeAlias = _typing.Literal["_discovered_from", b"_discovered_from"]  # noqa: Y015
     _WhichOneofReturnType__priority: _TypeAlias = _typing.Literal["priority"]  # noqa: Y015
     _WhichOneofArgType__priority: _TypeAlias = _typing.Literal["_priority", b"_priority"]  # noqa: Y015
     _WhichOneofReturnType__status: _TypeAlias = _typing.Literal["status"]  # noqa: Y015
@@ -287,10 +304,14 @@ class ProposedTask(_message.Message):
     _WhichOneofArgType__test_strategy: _TypeAlias = _typing.Literal["_test_strategy", b"_test_strategy"]  # noqa: Y015
     _WhichOneofReturnType__title: _TypeAlias = _typing.Literal["title"]  # noqa: Y015
     _WhichOneofArgType__title: _TypeAlias = _typing.Literal["_title", b"_title"]  # noqa: Y015
+    _WhichOneofReturnType__type: _TypeAlias = _typing.Literal["type"]  # noqa: Y015
+    _WhichOneofArgType__type: _TypeAlias = _typing.Literal["_type", b"_type"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__description) -> _WhichOneofReturnType__description | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__details) -> _WhichOneofReturnType__details | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__discovered_from) -> _WhichOneofReturnType__discovered_from | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__priority) -> _WhichOneofReturnType__priority | None: ...
     @_typing.overload
@@ -299,6 +320,8 @@ class ProposedTask(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__test_strategy) -> _WhichOneofReturnType__test_strategy | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__title) -> _WhichOneofReturnType__title | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__type) -> _WhichOneofReturnType__type | None: ...
 
 Global___ProposedTask: _TypeAlias = ProposedTask  # noqa: Y015
 

@@ -106,6 +106,28 @@ class IdList(_message.Message):
 Global___IdList: _TypeAlias = IdList  # noqa: Y015
 
 @_typing.final
+class TextList(_message.Message):
+    """Texts whose absence differs from there being none."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        texts: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["texts", b"texts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TextList: _TypeAlias = TextList  # noqa: Y015
+
+@_typing.final
 class TaskFields(_message.Message):
     """Values for some of a task's fields. An absent one is not meant."""
 
@@ -122,6 +144,10 @@ class TaskFields(_message.Message):
     COMPLEXITY_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     PLANE_FIELD_NUMBER: _builtins.int
+    TYPE_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    DISCOVERED_FROM_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     description: _builtins.str
     details: _builtins.str
@@ -130,6 +156,8 @@ class TaskFields(_message.Message):
     priority: _task_pb2.Priority.ValueType
     complexity: _builtins.int
     origin: _builtins.str
+    type: _task_pb2.TaskType.ValueType
+    discovered_from: _builtins.str
     @_builtins.property
     def dependencies(self) -> Global___IdList:
         """The whole list. It may name tasks that later changes of the batch create."""
@@ -140,6 +168,10 @@ class TaskFields(_message.Message):
     def plane(self) -> _task_pb2.PlaneLink:
         """A link without an item_id means none."""
 
+    @_builtins.property
+    def labels(self) -> Global___TextList: ...
+    @_builtins.property
+    def files(self) -> Global___TextList: ...
     def __init__(
         self,
         *,
@@ -154,10 +186,14 @@ class TaskFields(_message.Message):
         complexity: _builtins.int | None = ...,
         origin: _builtins.str | None = ...,
         plane: _task_pb2.PlaneLink | None = ...,
+        type: _task_pb2.TaskType.ValueType | None = ...,
+        labels: Global___TextList | None = ...,
+        files: Global___TextList | None = ...,
+        discovered_from: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_complexity", b"_complexity", "_description", b"_description", "_details", b"_details", "_origin", b"_origin", "_priority", b"_priority", "_status", b"_status", "_test_strategy", b"_test_strategy", "_title", b"_title", "complexity", b"complexity", "dependencies", b"dependencies", "description", b"description", "details", b"details", "origin", b"origin", "plane", b"plane", "priority", b"priority", "requirements", b"requirements", "status", b"status", "test_strategy", b"test_strategy", "title", b"title"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_complexity", b"_complexity", "_description", b"_description", "_details", b"_details", "_discovered_from", b"_discovered_from", "_origin", b"_origin", "_priority", b"_priority", "_status", b"_status", "_test_strategy", b"_test_strategy", "_title", b"_title", "_type", b"_type", "complexity", b"complexity", "dependencies", b"dependencies", "description", b"description", "details", b"details", "discovered_from", b"discovered_from", "files", b"files", "labels", b"labels", "origin", b"origin", "plane", b"plane", "priority", b"priority", "requirements", b"requirements", "status", b"status", "test_strategy", b"test_strategy", "title", b"title", "type", b"type"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_complexity", b"_complexity", "_description", b"_description", "_details", b"_details", "_origin", b"_origin", "_priority", b"_priority", "_status", b"_status", "_test_strategy", b"_test_strategy", "_title", b"_title", "complexity", b"complexity", "dependencies", b"dependencies", "description", b"description", "details", b"details", "origin", b"origin", "plane", b"plane", "priority", b"priority", "requirements", b"requirements", "status", b"status", "test_strategy", b"test_strategy", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_complexity", b"_complexity", "_description", b"_description", "_details", b"_details", "_discovered_from", b"_discovered_from", "_origin", b"_origin", "_priority", b"_priority", "_status", b"_status", "_test_strategy", b"_test_strategy", "_title", b"_title", "_type", b"_type", "complexity", b"complexity", "dependencies", b"dependencies", "description", b"description", "details", b"details", "discovered_from", b"discovered_from", "files", b"files", "labels", b"labels", "origin", b"origin", "plane", b"plane", "priority", b"priority", "requirements", b"requirements", "status", b"status", "test_strategy", b"test_strategy", "title", b"title", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__complexity: _TypeAlias = _typing.Literal["complexity"]  # noqa: Y015
     _WhichOneofArgType__complexity: _TypeAlias = _typing.Literal["_complexity", b"_complexity"]  # noqa: Y015
@@ -165,6 +201,8 @@ class TaskFields(_message.Message):
     _WhichOneofArgType__description: _TypeAlias = _typing.Literal["_description", b"_description"]  # noqa: Y015
     _WhichOneofReturnType__details: _TypeAlias = _typing.Literal["details"]  # noqa: Y015
     _WhichOneofArgType__details: _TypeAlias = _typing.Literal["_details", b"_details"]  # noqa: Y015
+    _WhichOneofReturnType__discovered_from: _TypeAlias = _typing.Literal["discovered_from"]  # noqa: Y015
+    _WhichOneofArgType__discovered_from: _TypeAlias = _typing.Literal["_discovered_from", b"_discovered_from"]  # noqa: Y015
     _WhichOneofReturnType__origin: _TypeAlias = _typing.Literal["origin"]  # noqa: Y015
     _WhichOneofArgType__origin: _TypeAlias = _typing.Literal["_origin", b"_origin"]  # noqa: Y015
     _WhichOneofReturnType__priority: _TypeAlias = _typing.Literal["priority"]  # noqa: Y015
@@ -175,12 +213,16 @@ class TaskFields(_message.Message):
     _WhichOneofArgType__test_strategy: _TypeAlias = _typing.Literal["_test_strategy", b"_test_strategy"]  # noqa: Y015
     _WhichOneofReturnType__title: _TypeAlias = _typing.Literal["title"]  # noqa: Y015
     _WhichOneofArgType__title: _TypeAlias = _typing.Literal["_title", b"_title"]  # noqa: Y015
+    _WhichOneofReturnType__type: _TypeAlias = _typing.Literal["type"]  # noqa: Y015
+    _WhichOneofArgType__type: _TypeAlias = _typing.Literal["_type", b"_type"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__complexity) -> _WhichOneofReturnType__complexity | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__description) -> _WhichOneofReturnType__description | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__details) -> _WhichOneofReturnType__details | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__discovered_from) -> _WhichOneofReturnType__discovered_from | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__origin) -> _WhichOneofReturnType__origin | None: ...
     @_typing.overload
@@ -191,6 +233,8 @@ class TaskFields(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__test_strategy) -> _WhichOneofReturnType__test_strategy | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__title) -> _WhichOneofReturnType__title | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__type) -> _WhichOneofReturnType__type | None: ...
 
 Global___TaskFields: _TypeAlias = TaskFields  # noqa: Y015
 

@@ -69,6 +69,28 @@ PRIORITY_MEDIUM: Priority.ValueType  # 2
 PRIORITY_LOW: Priority.ValueType  # 3
 Global___Priority: _TypeAlias = Priority  # noqa: Y015
 
+class _TaskType:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _TaskTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TaskType.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    TASK_TYPE_UNSPECIFIED: _TaskType.ValueType  # 0
+    TASK_TYPE_TASK: _TaskType.ValueType  # 1
+    TASK_TYPE_BUG: _TaskType.ValueType  # 2
+    TASK_TYPE_EPIC: _TaskType.ValueType  # 3
+    """Never claimed itself. Its subtasks are, and its status follows theirs."""
+
+class TaskType(_TaskType, metaclass=_TaskTypeEnumTypeWrapper):
+    """What kind of work a task is."""
+
+TASK_TYPE_UNSPECIFIED: TaskType.ValueType  # 0
+TASK_TYPE_TASK: TaskType.ValueType  # 1
+TASK_TYPE_BUG: TaskType.ValueType  # 2
+TASK_TYPE_EPIC: TaskType.ValueType  # 3
+"""Never claimed itself. Its subtasks are, and its status follows theirs."""
+Global___TaskType: _TypeAlias = TaskType  # noqa: Y015
+
 class _NoteKind:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -152,6 +174,10 @@ class Task(_message.Message):
     PLANE_FIELD_NUMBER: _builtins.int
     EXTRA_FIELD_NUMBER: _builtins.int
     CLAIM_FIELD_NUMBER: _builtins.int
+    TYPE_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
+    DISCOVERED_FROM_FIELD_NUMBER: _builtins.int
     PARKED_BY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The display id: "4", or "4.2" for a subtask. Never reused, but it changes when the task is moved."""
@@ -168,6 +194,9 @@ class Task(_message.Message):
     """The key of whatever generated or imported the task. Empty for one made by hand."""
     complexity: _builtins.int
     """From 1 to 10, or 0 if it was never analysed."""
+    type: Global___TaskType.ValueType
+    discovered_from: _builtins.str
+    """The display id of the task whose work turned this one up. It is no dependency."""
     parked_by: Global___NoteKind.ValueType
     """QUESTION or PARKED if the task waits for an answer. Set by reads."""
     @_builtins.property
@@ -192,6 +221,12 @@ class Task(_message.Message):
     def claim(self) -> Global___Claim:
         """Who holds the task, without the claim's id. Set by reads."""
 
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Globs for the files that the work will touch, from the project's root."""
+
     def __init__(
         self,
         *,
@@ -212,11 +247,15 @@ class Task(_message.Message):
         plane: Global___PlaneLink | None = ...,
         extra: _abc.Iterable[Global___RawField] | None = ...,
         claim: Global___Claim | None = ...,
+        type: Global___TaskType.ValueType = ...,
+        labels: _abc.Iterable[_builtins.str] | None = ...,
+        files: _abc.Iterable[_builtins.str] | None = ...,
+        discovered_from: _builtins.str = ...,
         parked_by: Global___NoteKind.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "plane", b"plane"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "complexity", b"complexity", "dependencies", b"dependencies", "description", b"description", "details", b"details", "extra", b"extra", "id", b"id", "notes", b"notes", "origin", b"origin", "parked_by", b"parked_by", "plane", b"plane", "priority", b"priority", "requirements", b"requirements", "status", b"status", "subtasks", b"subtasks", "test_strategy", b"test_strategy", "title", b"title", "uid", b"uid"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "complexity", b"complexity", "dependencies", b"dependencies", "description", b"description", "details", b"details", "discovered_from", b"discovered_from", "extra", b"extra", "files", b"files", "id", b"id", "labels", b"labels", "notes", b"notes", "origin", b"origin", "parked_by", b"parked_by", "plane", b"plane", "priority", b"priority", "requirements", b"requirements", "status", b"status", "subtasks", b"subtasks", "test_strategy", b"test_strategy", "title", b"title", "type", b"type", "uid", b"uid"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -454,7 +493,7 @@ Global___Requirement: _TypeAlias = Requirement  # noqa: Y015
 
 @_typing.final
 class Claim(_message.Message):
-    """An agent's hold on a top-level task."""
+    """An agent's hold on a task or subtask."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -24,6 +24,7 @@ class Field:
     asked: Ask = Ask.ALL & ~Ask.DETAIL
     choices: tuple[str, ...] = ()
     is_list: bool = False
+    is_id: bool = False
     required: bool = False
     default: str = ""  # if a model leaves it out of a new task
     hint: str = ""  # tells a model what to write, where the prompts don't
@@ -35,8 +36,16 @@ FIELDS = {
     "details": Field(Ask.ALL & ~Ask.OUTLINE),
     "test_strategy": Field(Ask.ALL & ~Ask.OUTLINE),
     "priority": Field(Ask.OUTLINE, choices=("high", "medium", "low"), default="medium"),
+    "type": Field(
+        Ask.OUTLINE,
+        choices=("task", "bug", "epic"),
+        hint="epic if its subtasks should go to separate agents, bug if it mends a fault",
+    ),
+    "labels": Field(is_list=True, hint="One or two words for its area, such as api or ui"),
+    "files": Field(is_list=True, hint="Globs for the files that it will touch, if the material says enough to tell"),
+    "discovered_from": Field(Ask.REWRITE, is_id=True, hint="The id of the task whose work turned this one up"),
 }
-TEXTS = tuple(name for name, known in FIELDS.items() if not (known.choices or known.is_list))
+TEXTS = tuple(name for name, known in FIELDS.items() if not (known.choices or known.is_list or known.is_id))
 BODY = tuple(name for name in TEXTS if name != "title")
 
 

@@ -133,6 +133,9 @@ class Review:
         elif known.choices and text not in known.choices:
             advice = f"Use {', '.join(known.choices[:-1])} or {known.choices[-1]}."
             self._fault(entry, f"has the {shown} {shorten(text, 50)!r}", advice, "ignored it")
+        elif known.is_id and text and (text not in self.plan.by_id or text == entry.id):
+            advice = "Give the id of another task that is in the plan already."
+            self._fault(entry, f"has the {shown} {shorten(text, 50)!r}", advice, "ignored it")
         elif len(text.encode()) > MOST_BYTES:
             self.is_over_limit = True
             repair = "ignored it" if known.is_list else "cut it short"

@@ -100,6 +100,8 @@ def _item(file: File, text: str) -> _Item:
         "dependencies": list(filter(None, map(_id, ids_of(fields.get("dependencies"))))),
         **{key: "\n\n".join(filter(None, [text_of(fields.get(key)), each])) for key, each in sections.items()},
     }
+    if "files" not in fields and fields.get("modified_files"):
+        ours["files"] = fields["modified_files"]
     try:
         task = read_task({"subtaskIds" if key == "subtasks" else key: value for key, value in fields.items()} | ours)
     except MisshapenError as error:

@@ -12,7 +12,7 @@ from apm_task.adapters.plan_format.json_text import read_json, unreadable
 from apm_task.adapters.plan_format.tasks import read_task
 from apm_task.adapters.plan_format.values import id_of, list_of, object_of, text_of, with_known_spellings
 from apm_task.domain.imports.source import Source, notice_of
-from apm_task.domain.plan.task import NoteKind, Task
+from apm_task.domain.plan.task import NoteKind, Task, TaskType
 from apm_text import letters
 
 Record = dict[str, Any]
@@ -99,6 +99,10 @@ def _task(record: Record, deleted: set[str]) -> Task:
         "testStrategy": record.get("acceptance_criteria"),
         "apm": {"notes": notes},
     }
+    if (kind := _word(record.get("issue_type"))) in tuple(TaskType):
+        ours["type"] = kind
+    if found := [target for kind, target, _ in edges if kind == "discoveredfrom" and target not in deleted]:
+        ours["discoveredFrom"] = found[0]
     relations = [edge for kind, _, edge in edges if kind != "blocks"]
     others = {key: value for key, value in record.items() if key not in _KEYS}
     if "subtasks" in others:  # only its edges say what is under an issue

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from apm_task.adapters.plan_format.values import free_key
 from apm_task.domain.imports.source import Remark
-from apm_task.domain.plan.task import TOP_FIELDS, Task, nodes_of, without_key
+from apm_task.domain.plan.task import Task, nodes_of, without_key
 from apm_text import shorten
 
-_ORIGINALS = {field.key: f"original{field.key[0].upper()}{field.key[1:]}" for field in TOP_FIELDS if field.choices}
+_ORIGINALS = {"status": "originalStatus", "priority": "originalPriority"}
 
 
 class File(NamedTuple):

@@ -16,6 +16,8 @@ from apm_task.domain.plan.task import Priority, Status, Task
 
 _LABEL = r"[*`]*\[(?:P|US ?\d+|[\w ,/+-]{1,20})\](?!\()[*`]*"
 _ENTRY = re.compile(rf"[*`\[]*(?P<id>{STEP_ID})\b[\]*`:.]*(?P<labels>(?:\s*{_LABEL})*)[\s:*–—-]*(?P<title>.*)", re.I)
+# A file in a folder, or a folder.
+_PATH = re.compile(r"(?<![^\s`(])(?:[\w.*-]+/)+(?:[\w*-][\w.*-]*\.[a-z]\w{0,7}\b|(?![^\s`),;]))")
 _CHECKBOX = re.compile(r"(\s*)(?:[-*+]|\d+[.)])\s+\[(.?)\]\s*(.*)")
 _STEP_LINE = re.compile(r"[\r\n](?:[^\w\r\n]|[\dx])*+T\d\d", re.I)  # in any form: a checkbox, a heading or a row
 _WRAPPED = re.compile(r"\s*(`{3,})(?:markdown|md)[ \t]*\r?\n(.*?)(?:\n\1`*)?", re.DOTALL)
@@ -110,7 +112,7 @@ def _task(number: int, phase: Phase, needs: list[int], details: str) -> Task:
 
 
 def _subtask(step: Step) -> Task:
-    extra = {"specKitId": step.id, "labels": step.labels, "section": step.section}
+    extra = {"specKitId": step.id, "section": step.section}
     return Task(
         id=step.id,
         uid="",
@@ -118,5 +120,7 @@ def _subtask(step: Step) -> Task:
         status=step.status,
         dependencies=tuple(dict.fromkeys(name for name in step.needs if name != step.id)),
         details=dedent("\n".join(step.lines)).strip().removesuffix("---").strip(),
+        labels=tuple(dict.fromkeys(step.labels)),
+        files=tuple(dict.fromkeys(_PATH.findall(step.title))),
         extra=tuple((key, json_text(value)) for key, value in extra.items() if value),
     )

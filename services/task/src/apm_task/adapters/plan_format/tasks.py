@@ -38,6 +38,9 @@ _TOP = {field.key: field for field in FIELDS.values() if field.stored is not Sto
 _APM = {field.key: field for field in FIELDS.values() if field.stored is Stored.IN_APM}
 _KEYS = (*_TOP, "apm")
 _SUBTASK_KEYS = tuple(key for key in _KEYS if key != "subtasks")  # a third level is carried along unread
+# A person's own key, such as "Type" or "discovered_from", is not taken for one of the optional fields.
+_OPTIONAL = {key for key, field in _TOP.items() if field.stored is Stored.IF_SET} - {"priority"}
+_SPELT = {keys: [key for key in keys if key not in _OPTIONAL] for keys in (_KEYS, _SUBTASK_KEYS)}
 _READERS = {field.key: values.reader_of(field) for field in PLAIN_FIELDS}
 # Most values are as we write them, and these let a large plan skip the lenient reading.
 _TEXTS = {key: field.name for key, field in _TOP.items() if field.kind in (Kind.LINE, Kind.TEXT)}
@@ -67,7 +70,7 @@ def _task_object(value: object, keys: tuple[str, ...]) -> dict[str, Any]:
         return {"title": value}
     if not isinstance(value, dict):
         raise MisshapenError(f"a task must be an object, not {json_text(value)[:40]}")
-    return value if all(key in keys for key in value) else values.with_known_spellings(value, keys)
+    return value if all(key in keys for key in value) else values.with_known_spellings(value, _SPELT[keys])
 
 
 def _read_subtasks(parent: Task, entries: list[dict[str, Any]]) -> tuple[Task, ...]:

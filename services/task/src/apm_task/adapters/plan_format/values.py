@@ -10,7 +10,7 @@ import msgspec
 from apm_task.adapters.plan_format.json_text import json_text
 from apm_task.domain.plan.field import Field, Kind
 from apm_task.domain.plan.task import FIELDS, PLAIN_FIELDS, Extra, Priority, Status, number_in
-from apm_text import letters
+from apm_text import letters, split_list
 
 _STATUS_WORDS = {
     Status.PENDING: "todo open new backlog notstarted",
@@ -90,21 +90,30 @@ def reader_of(field: Field) -> Callable[[Any], tuple[Any, bool]]:
         Kind.IDS: lambda stored: (ids_of(stored), True),
         Kind.LIST: _texts,
         Kind.NUMBER: lambda stored: (number := min(count_of(stored), field.limit), stored in (None, number)),
-        Kind.TASK_ID: lambda stored: (id_of(stored), not isinstance(stored, list | dict)),
+        Kind.TASK_ID: _task_id,
     }
     return readers.get(field.kind, lambda stored: (text_of(stored), not isinstance(stored, list | dict)))
 
 
 def _choice(field: Field, stored: object) -> tuple[Any, bool]:
+    if field.name not in _UNKNOWN:  # other tools use such a key too, so their spelling stays
+        found = _WORDS[field.name].get(letters(text_of(stored)))
+        return found, found is not None and found == stored
     if is_blank(stored):
         return field.default, True
     found = _WORDS[field.name].get(word := letters(text_of(stored)))
-    return found or _NEAREST.get((field.name, word)) or _UNKNOWN.get(field.name, field.default), bool(found)
+    return found or _NEAREST.get((field.name, word)) or _UNKNOWN[field.name], bool(found)
 
 
 def _texts(stored: object) -> tuple[tuple[str, ...], bool]:
-    items = [] if is_blank(stored) else stored if isinstance(stored, list) else [stored]
-    return tuple(dict.fromkeys(map(text_of, items))), all(isinstance(item, str) for item in items)
+    items = stored if isinstance(stored, list) else split_list(stored) if isinstance(stored, str) else []
+    texts = tuple(dict.fromkeys(item.strip() for item in items if isinstance(item, str) and item.strip()))
+    return texts, bool(texts) and list(texts) == stored
+
+
+def _task_id(stored: object) -> tuple[str, bool]:
+    name = "" if isinstance(stored, list | dict | bool) else id_of(stored)
+    return name, bool(name) and name == stored
 
 
 def with_known_spellings(stored: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any]:

@@ -31,6 +31,12 @@ class Priority(StrEnum):
     LOW = "low"
 
 
+class TaskType(StrEnum):
+    TASK = "task"
+    BUG = "bug"
+    EPIC = "epic"
+
+
 OPEN = frozenset({Status.PENDING, Status.IN_PROGRESS})
 CLOSED = frozenset({Status.DONE, Status.CANCELLED})
 
@@ -122,6 +128,10 @@ class Task(Struct, frozen=True, omit_defaults=True, gc=False):
     dependencies: Annotated[Texts, Field("dependencies", Kind.IDS, Merge.MEMBERS, "Dependencies", Stored.ALWAYS)] = ()
     details: Annotated[str, Field("details", Kind.TEXT, Merge.WHOLE, "Details", Stored.ALWAYS)] = ""
     test_strategy: Annotated[str, Field("testStrategy", Kind.TEXT, Merge.WHOLE, "Test strategy", Stored.ALWAYS)] = ""
+    type: Annotated[TaskType | None, Field("type", Kind.CHOICE, Merge.WHOLE, "Type")] = None
+    labels: Annotated[Texts, Field("labels", Kind.LIST, Merge.MEMBERS, "Labels")] = ()
+    files: Annotated[Texts, Field("files", Kind.LIST, Merge.MEMBERS, "Files")] = ()
+    discovered_from: Annotated[str, Field("discoveredFrom", Kind.TASK_ID, Merge.WHOLE, "Discovered from")] = ""
     subtasks: Annotated[tuple["Task", ...], Field("subtasks", Kind.OWN, Merge.NEVER, stored=Stored.ALWAYS)] = ()
     requirements: Annotated[Texts, Field("requirements", Kind.IDS, Merge.MEMBERS, "Requirements", Stored.IN_APM)] = ()
     origin: Annotated[str, Field("origin", Kind.LINE, Merge.WHOLE, stored=Stored.IN_APM)] = ""
@@ -166,7 +176,8 @@ REFERENCES = [field.name for field in PLAIN_FIELDS if field.kind is Kind.TASK_ID
 
 def with_references(task: Task, renamed: Callable[[str], str]) -> Task:
     new = {name: renamed(old) for name in REFERENCES if (old := getattr(task, name))}
-    return structs.replace(task, **new) if new else task
+    keys = {FIELDS[name].key for name in new if new[name] != getattr(task, name)}  # as stored, they name the old id
+    return structs.replace(task, **new, extra=tuple(x for x in task.extra if x[0] not in keys)) if keys else task
 
 
 def nodes_of(tasks: Iterable[Task | None]) -> Iterator[Task]:
