@@ -4,7 +4,7 @@ from datetime import UTC
 
 import msgspec
 
-from apm_contracts.task.v1.task_pb2 import Claim, Note, NoteKind, Stats, Task, WaitingOn
+from apm_contracts.task.v1.task_pb2 import Claim, InboxItem, Note, NoteKind, Stats, Task, WaitingOn
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.wording import worded
 from apm_gateway.tools.common.fields import FIELDS, Detail
@@ -23,6 +23,8 @@ def task_row(task: Task, detail: Detail = Detail.ROW) -> Reply:
             shown[field.key] = value
     if task.HasField("claim"):
         shown["claim"] = claim_json(task.claim)
+    if task.parked_by:
+        shown["waitsFor"] = "answer"
     return shown
 
 
@@ -61,7 +63,13 @@ def stats_json(stats: Stats) -> Reply:
 
 def waiting_json(waiting: WaitingOn) -> Reply:
     remedy = worded(waiting.remedy, from_remedies(waiting.remedies))
-    return {"reason": waiting.reason, "cause": waiting.cause, "remedy": remedy, "taskIds": list(waiting.task_ids)}
+    shown = {"reason": waiting.reason, "cause": waiting.cause, "remedy": remedy, "taskIds": list(waiting.task_ids)}
+    return shown | {"inbox": list(map(item_json, waiting.inbox))} if waiting.inbox else shown
+
+
+def item_json(item: InboxItem) -> Reply:
+    more = {"title": item.title, "remedy": worded("", from_remedies(item.remedies))}
+    return {"kind": item.kind, "id": item.id, "text": item.text} | {key: value for key, value in more.items() if value}
 
 
 def _percentage(part: int, whole: int) -> int:

@@ -3,6 +3,7 @@
 import os
 
 from apm_contracts.task.v1 import work_service_pb2 as pb
+from apm_contracts.task.v1.task_pb2 import STATUS_REVIEW
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
@@ -16,6 +17,7 @@ from apm_text import quote_inline, shorten
 LEASE_SECONDS = params.integer("leaseSeconds", "Default 3600", most=365 * 86_400).cli(
     "--lease", "Seconds until others may take it over. An hour by default."
 )
+ROLE = params.choice("role", ["work", "review"]).cli(help="With review, take someone else's finished work to judge it.")
 
 
 def _login() -> str:
@@ -31,6 +33,7 @@ def _login() -> str:
         PRIORITY,
         CONTAINS_TEXT,
         LEASE_SECONDS,
+        ROLE,
         CLAIM_ID.cli(help="Renew this claim."),
     ],
     verb=Verb("claim id", Section.WORK, "tasks.show_claim", defaults={AGENT.name: _login}),
@@ -40,7 +43,7 @@ async def claim(call: Call) -> Reply:
 
     Example: agentpm claim --agent backend --lease 1800
     """
-    got = await call.ask(pb.ClaimTaskResponse)
+    got = await call.ask(pb.ClaimTaskResponse, review=call.get(ROLE) == "review")
     if not got.HasField("task"):
         data: Reply = {"task": None, "claim": None, "context": None, "waitingOn": waiting_json(got.waiting_on)}
         return call.answer(data, f"No task is ready. {got.waiting_on.cause} {data['waitingOn']['remedy']}")
@@ -51,5 +54,7 @@ async def claim(call: Call) -> Reply:
     }
     done = "Renewed the claim on" if CLAIM_ID in call else "Claimed"
     title = quote_inline(shorten(got.task.title, 200))
-    message = f"{done} task {got.task.id}: {title}. When it is finished, call complete with claimId"
+    is_review = got.task.status == STATUS_REVIEW
+    ending = "Review it, then call approve or reopen" if is_review else "When it is finished, call complete"
+    message = f"{done} task {got.task.id}: {title}. {ending} with claimId"
     return call.answer(data, message, taskId=got.task.id)

@@ -27,4 +27,6 @@ async def release(call: Call) -> Reply:
     """
     released = await call.ask(pb.ReleaseTaskResponse, expected_holder=call.get(HOLDER))
     message = f"Released task {released.task.id}; it is {STATUS_NAMES[released.task.status]} now"
+    if released.task.parked_by:
+        message += ", and parked until a person answers"
     return about(call, released.task, message)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from apm_task.application.plans import UnitOfWork
 from apm_task.domain.plan.task import Claim, Status, Task
+from apm_task.domain.work.parking import worn_out
 from apm_task.domain.work.readiness import Startable
 
 
@@ -39,7 +40,7 @@ class Watcher:
         removed_uids = [uid for uid in self._tasks if uid not in tasks]
         leases = {uid: claim.expires_at for uid, claim in claims.items() if claim.expires_at > unit.now}
         ready = {uid for tier in unit.plan.index(Startable).tiers().values() for uid in tier} - leases.keys()
-        ready -= unit.plan.held.keys()
+        ready -= unit.plan.held.keys() | {task.uid for task in worn_out(unit.plan, unit.now)}
         news = News(
             changed,
             removed_uids,

@@ -9,7 +9,7 @@ from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.plan.limits import check_text
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import OPEN, Claim, Ending, Note, NoteKind, Status, Task, new_uid
-from apm_task.domain.work import claims
+from apm_task.domain.work import claims, parking, reviews
 from apm_task.domain.work.claims import claimed_error, held_claim
 from apm_task.domain.work.progress import waiting_for
 from apm_task.domain.work.readiness import can_start, open_subtasks, unmet
@@ -24,10 +24,22 @@ def take(plan: Plan, task: Task, agent: str, lease_seconds: int, now: float) -> 
         raise claimed_error(task, held, again("get another", id=None), again("renew your own", claimId=YOURS))
     if not can_start(plan, task):
         raise _not_ready(plan, task)
-    lease_seconds = lease_seconds or USUAL_LEASE_SECONDS
-    claim = claims.begin(plan, task, Claim(f"claim-{new_uid()[:20]}", agent, now + lease_seconds, lease_seconds))
+    claim = _begin(plan, task, agent, lease_seconds, now, review=False)
     plan.put(with_fields(plan.get(task.uid), {"status": Status.IN_PROGRESS}))
     return claim
+
+
+def take_to_review(plan: Plan, task: Task, agent: str, lease_seconds: int, now: float) -> Claim:
+    if refusal := reviews.refusal(plan, task, agent, now):
+        raise refusal
+    return _begin(plan, task, agent, lease_seconds, now, review=True)
+
+
+def _begin(plan: Plan, task: Task, agent: str, lease_seconds: int, now: float, *, review: bool) -> Claim:
+    if plan.claim_on(task) or task.open_attempt:  # it has expired
+        task = parking.with_last_failed(claims.with_lease_recorded(plan, task))
+    seconds = lease_seconds or USUAL_LEASE_SECONDS
+    return claims.begin(plan, task, Claim(f"claim-{new_uid()[:20]}", agent, now + seconds, seconds, review=review))
 
 
 def renew(plan: Plan, task: Task, claim_id: str, lease_seconds: int, now: float) -> Claim:
@@ -77,7 +89,7 @@ def add_note(plan: Plan, task: Task, written: Note) -> None:
 
 
 def release(plan: Plan, task: Task, claim_id: str, status: Status, parting: Note | None) -> None:
-    if task.status not in OPEN:
+    if task.status not in OPEN and not plan.claim_on(task):
         message = f"Task {task.id} is {task.status}, so there is nothing to release."
         raise ApmError(Code.INVALID_ARGUMENT, message, remedy("status", "reopen it", id=task.id, status="pending"))
     _finish(plan, claims.end(plan, task, claim_id, Ending.RELEASED), status, parting)
@@ -85,6 +97,7 @@ def release(plan: Plan, task: Task, claim_id: str, status: Status, parting: Note
 
 def complete(plan: Plan, task: Task, claim_id: str, report: Note, *, review: bool) -> list[Task]:
     """Give the tasks that can now start."""
+    reviews.refuse_reviewer(task, claim_id)
     blocked = [each.uid for each in waiting_for(plan, task) if not can_start(plan, each)]
     _finish(plan, claims.end(plan, task, claim_id, Ending.COMPLETED), Status.REVIEW if review else Status.DONE, report)
     return [each for each in map(plan.get, blocked) if can_start(plan, each) and each.uid not in plan.held]
@@ -102,6 +115,9 @@ def _check_top_level(plan: Plan, task: Task) -> None:
 
 
 def _not_ready(plan: Plan, task: Task) -> ApmError:
+    if parked := next(filter(parking.parked_by, task.with_subtasks()), None):
+        ways = parking.how_to_answer(parked), again("get a ready task", id=None)
+        return ApmError(Code.TASK_NOT_READY, f"Task {parked.id} waits for a person's answer.", *ways, id=task.id)
     if task.status not in OPEN:
         reopen = remedy("status", "work on it", id=task.id, status="pending")
         return ApmError(Code.TASK_NOT_READY, f"Task {task.id} is {task.status}.", reopen, id=task.id)

@@ -8,6 +8,7 @@ from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import OPEN, Priority, Status, Task, id_order, nodes_of
 from apm_task.domain.work.chains import ChainLengths
+from apm_task.domain.work.parking import parked_by, worn_out
 
 _Tier = tuple[Status, Priority | None]
 _TIERS: list[_Tier] = [(status, priority) for status in (Status.IN_PROGRESS, Status.PENDING) for priority in Priority]
@@ -52,6 +53,7 @@ def can_start(plan: Plan, task: Task) -> bool:
         and not unmet(plan, task)
         and task.id not in plan.repeated_ids  # it could not be reported on
         and (not task.subtasks or not open_subtasks(task) or next_subtask(plan, task) is not None)
+        and not any(map(parked_by, task.subtasks))  # finishing the task would bury the question
     )
 
 
@@ -107,7 +109,8 @@ class Startable:
 
 
 def _ready(plan: Plan, wanted: TaskFilter, now: float) -> Iterator[tuple[Status, dict[str, tuple[float, str]]]]:
-    held = {uid for uid, claim in plan.claims.items() if claim.expires_at > now} | plan.held.keys()
+    held = {uid for uid, claim in plan.claims.items() if claim.expires_at > now and not claim.review}
+    held.update(plan.held, (task.uid for task in worn_out(plan, now)))
     for (status, priority), tier in plan.index(Startable).tiers().items():
         if wanted.priority in (None, priority):
             if wanted.text or not tier.keys().isdisjoint(held):

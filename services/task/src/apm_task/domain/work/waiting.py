@@ -3,13 +3,19 @@
 from collections import defaultdict
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from apm_errors import Remedy, again, listing, remedy
 from apm_task.domain.history.settling import ways_to_settle
 from apm_task.domain.plan.damage import Cycles
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CLOSED, OPEN, Status, Task, id_order
+from apm_task.domain.work.inbox import Item, task_items
+from apm_task.domain.work.parking import parked_by, worn_out
 from apm_task.domain.work.readiness import TaskFilter, can_start, open_subtasks, unmet
+from apm_text import shorten
+
+_FEW_ITEMS = 5
 
 
 class WaitingOn(Struct, frozen=True):
@@ -18,14 +24,17 @@ class WaitingOn(Struct, frozen=True):
     remedy: str
     task_ids: tuple[str, ...] = ()
     remedies: tuple[Remedy, ...] = ()
+    inbox: tuple[Item, ...] = ()
 
 
 # Those that pass by themselves come first.
 _OBSTACLES = {
     "CLAIMED": ("Claimed by other agents", "Try again when they finish or their leases end."),
+    "QUESTION": ("Parked with a question", "A person must answer it."),
+    "PARKED": ("Parked after claims that came to nothing", "A person must say how to go on."),
     "REWOUND": ("Held back, since a rewind of the plan reopened them", "Someone must settle the rewind."),
     "IN_PROGRESS": ("In progress without a claim", "Wait for whoever has it, or claim it by id."),
-    "REVIEW": ("In review", "Set it to done once it is merged."),
+    "REVIEW": ("In review", "It must be approved, or its work must land."),
     "DEFERRED": ("Deferred", "Set it to pending, or remove the dependencies on it."),
     "CANCELLED": ("Cancelled but still needed", "Remove the dependencies on it, or set it to pending."),
     "MISSING": ("Needed but not in the plan", "Those edges must go."),
@@ -38,6 +47,23 @@ _REMEDIES = {**dict.fromkeys(("MISSING", "REPEATED", "CYCLE"), remedy("fix", "me
 
 
 def waiting_on(plan: Plan, wanted: TaskFilter, now: float) -> WaitingOn:
+    return _with_inbox(_cause(plan, wanted, now), plan, now)
+
+
+def waiting_for_review(plan: Plan, now: float) -> WaitingOn:
+    cause = "Nothing that is in review is free for this agent, which may not review its own work."
+    return _with_inbox(WaitingOn("NOTHING_TO_REVIEW", cause, "Try again when more work is finished."), plan, now)
+
+
+def _with_inbox(waiting: WaitingOn, plan: Plan, now: float) -> WaitingOn:
+    if not (items := task_items(plan, now)):
+        return waiting
+    items.sort(key=lambda item: item.id not in waiting.task_ids)
+    brief = tuple(Item(item.kind, item.id, shorten(item.text, 300)) for item in items[:_FEW_ITEMS])
+    return replace(waiting, inbox=brief, remedies=(*waiting.remedies, remedy("inbox", "see what waits for a person")))
+
+
+def _cause(plan: Plan, wanted: TaskFilter, now: float) -> WaitingOn:
     unfinished = [task for task in plan.tasks if task.status not in CLOSED]
     if not plan.tasks:
         return WaitingOn("PLAN_EMPTY", "The plan has no tasks.", "It needs some.", (), (remedy("plan", "make them"),))
@@ -65,14 +91,16 @@ def _obstacles(plan: Plan, tasks: list[Task], now: float) -> dict[str, list[str]
     found = defaultdict(list)
     seen = {task.id for task in tasks}
     to_visit = list(seen)
+    expired = {task.id for task in worn_out(plan, now)}
     while to_visit:
         task_id = to_visit.pop()
         task = plan.by_id(task_id)
-        if reason := _obstacle(plan, task, now):
+        if reason := "PARKED" if task_id in expired else _obstacle(plan, task, now):
             found[reason].append(task_id)
         elif task:
             parent = plan.parent(task)
             further = unmet(plan, task) + ([parent.id] if parent else [each.id for each in open_subtasks(task)])
+            further += (each.id for each in task.subtasks if parked_by(each))
             to_visit += set(further) - seen
             seen.update(further)
     return found
@@ -81,6 +109,8 @@ def _obstacles(plan: Plan, tasks: list[Task], now: float) -> dict[str, list[str]
 def _obstacle(plan: Plan, task: Task | None, now: float) -> str | None:
     if task is None:
         return "MISSING"
+    if asked := parked_by(task):
+        return asked[-1].kind.upper()
     if task.status not in OPEN:
         return task.status.name
     if (claim := plan.claim_on(task)) and claim.expires_at > now:

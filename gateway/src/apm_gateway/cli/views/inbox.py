@@ -1,0 +1,40 @@
+"""What waits for a person, as the terminal shows it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.padding import Padding
+from rich.text import Text
+
+from apm_gateway.cli.runtime.wording import command_line
+from apm_gateway.cli.views.output import console, plain, show_message
+from apm_text import shorten
+
+Shown = Mapping[str, Any]
+
+_MOST_IN_BRIEF = 10
+
+
+def show_inbox(reply: Shown) -> None:
+    for item in reply["data"]["items"]:
+        console.print(_heading(item, item.get("title", "")))
+        console.print(Padding(plain(item["text"].strip()), (0, 0, 0, 4), expand=False))
+        if "remedy" in item:
+            console.print(plain(f"  {item['remedy']}", "dim"), soft_wrap=True)
+        console.print()
+    show_message(reply)
+
+
+def show_in_brief(items: Sequence[Shown]) -> None:
+    if not items:
+        return
+    console.print(plain(f"\nWaiting for you (see `{command_line('inbox')}`)", "bold"), soft_wrap=True)
+    for item in items[:_MOST_IN_BRIEF]:
+        console.print(Text("  ") + _heading(item, item["text"]), no_wrap=True, overflow="ellipsis")
+    if items[_MOST_IN_BRIEF:]:
+        console.print(f"  and {len(items) - _MOST_IN_BRIEF:,} more")
+
+
+def _heading(item: Shown, text: str) -> Text:
+    name, text = (shorten(" ".join(each.split()), 200) for each in (item["id"], text))
+    return Text("  ").join(filter(None, (plain(item["kind"], "bold yellow"), plain(name, "cyan"), plain(text))))
