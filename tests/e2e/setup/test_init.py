@@ -80,7 +80,8 @@ def track_a_plan(project):
 def test_a_tracked_plan_is_moved_when_the_offer_is_taken_and_then_needs_no_driver(run, project):
     track_a_plan(project)
     steps = json.loads(run("init", "--client", "none", "--json").stdout)["data"]["nextSteps"]
-    assert [step.rpartition(": ")[2] for step in steps[1:]] == ["agentpm untrack", "agentpm init --merge-driver"]
+    commands = ["agentpm untrack", "agentpm init --merge-driver", "git config agentpm.check 'YOUR TEST COMMAND'"]
+    assert [step.rpartition(": ")[2] for step in steps[1:]] == commands
     assert "Would untrack" in run("init", "--client", "none", "--yes", "--dry-run").stdout
     assert git(project, "ls-files").stdout
     run("init", "--client", "none", "--yes", "--no-guide")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from apm_errors import ApmError, Code, Notice
-from apm_gateway.setup import guide, launching, merge_driver, variables
+from apm_gateway.setup import check_command, guide, launching, merge_driver, variables
 from apm_gateway.setup.clients import Client
 from apm_gateway.setup.configuration import Configuration
 from apm_gateway.setup.text_files import Edit, TextFile, saving, with_paragraph
@@ -55,6 +55,8 @@ class Initialisation:
         is_tracked = bool(where.repository and where.repository.is_tracked) and not variables.is_on_a_server()
         untracks = is_tracked and self._offer_to_untrack(where)
         installs_driver = self._offer_merge_driver(is_needed=is_tracked and not untracks)
+        if step := check_command.suggestion(self._root):
+            self._next_steps.append(step)
         importable = self._suggest_a_plan()
         if not self._wishes.dry_run:
             with saving(self._edits.values()):

@@ -5,10 +5,11 @@ import hashlib
 import os
 import platform
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 from urllib.parse import unquote
 
 from apm_contracts.common.v1.common_pb2 import Document, PlanRef
@@ -18,6 +19,7 @@ from apm_gateway.toolkit.naming import name_of
 from apm_gateway.toolkit.params import text
 from apm_gateway.toolkit.saving import save_once
 from apm_text import shorten
+from apm_workspace import git
 from apm_workspace.data_folder import ON_A_SERVER
 from apm_workspace.files import reporting_write_failure
 from apm_workspace.git import find_checkout, run_git
@@ -35,6 +37,7 @@ class Project:
     """The project of a caller on this machine. `RemoteProject` is that of one over HTTP."""
 
     root: Path
+    is_remote: ClassVar[bool] = False
 
     @classmethod
     def at(cls, given: str | None) -> "Project":
@@ -109,13 +112,21 @@ class Project:
         name = source.relative_to(self.root) if source.is_relative_to(self.root) else source
         return Attachment(name.as_posix(), content)
 
+    def work_tree(self) -> git.Checkout | None:
+        """Give the checkout that the caller works in, which need not be the one that has the plan."""
+        found, inherited = find_checkout(self.root), os.environ.get("PROJECT_ROOT", "").strip()
+        if found and not found.is_linked and inherited and real_path(local_path(inherited)) == self.root:
+            with suppress(OSError, ApmError):  # that variable still names the main checkout in every worktree
+                here = find_checkout(Path.cwd())
+                if here and here.common_dir == found.common_dir and found.setting("agentpm.plan") != "worktree":
+                    return here
+        return found
+
     async def checkout(self) -> Checkout | None:
-        """Describe the checkout that the caller works in, which need not be the one that has the plan."""
-        if (found := find_checkout(self.root)) is None:
+        if (found := self.work_tree()) is None:
             return None
         commit, branch = await asyncio.to_thread(found.head)
-        name = hashlib.sha256(os.fsencode(f"{platform.node()}:{found.git_dir}")).hexdigest()[:16]
-        return Checkout(id=name, commit=commit, branch=branch, linked=found.is_linked)
+        return Checkout(id=checkout_id(found), commit=commit, branch=branch, linked=found.is_linked)
 
     async def commit_hash(self, commit: str) -> str:
         """A name such as HEAD means another commit in another checkout."""
@@ -136,6 +147,10 @@ class Project:
         from apm_gateway.toolkit.sketch import sketch
 
         return await asyncio.wait_for(asyncio.to_thread(sketch, self.root, seconds), seconds)
+
+
+def checkout_id(checkout: git.Checkout) -> str:
+    return hashlib.sha256(os.fsencode(f"{platform.node()}:{checkout.git_dir}")).hexdigest()[:16]
 
 
 class Attachment(NamedTuple):

@@ -28,6 +28,8 @@ from apm_workspace.layout import DEFAULT_PLAN
 class RemoteProject(Project):
     """The project of a caller over HTTP. Nothing is read for it, and what is saved goes back with the reply."""
 
+    is_remote = True
+
     name: str
     root: Path = Path("/", os.devnull)  # nothing can be inside it, should a tool look there
     attachments: list[Attachment] = field(default_factory=list)
@@ -61,7 +63,7 @@ class RemoteProject(Project):
     def input_path(self, path: str) -> NoReturn:
         raise ApmError(Code.INVALID_ARGUMENT, "This server can't see your disk. Send the document's text as content.")
 
-    async def checkout(self) -> None:
+    def work_tree(self) -> None:
         return None
 
     async def commit_hash(self, commit: str) -> str:

@@ -33,10 +33,12 @@ class Action:
     for_board: Params  # optional, and taken from the board alone
     handler: Handler
     verb: Verb | None = None
+    for_people: Params = ()  # optional, and taken from the command line alone
 
     @cached_property
     def params(self) -> dict[str, Param[Any]]:
-        return {param.name: param for param in (*self.tool.common, *self.required, *self.optional, *self.for_board)}
+        own = (*self.required, *self.optional, *self.for_board, *self.for_people)
+        return {param.name: param for param in (*self.tool.common, *own)}
 
     def usage(self) -> str:
         names = [param.name for param in self.required] + [f"{param.name}?" for param in self.optional]
@@ -89,6 +91,7 @@ class Tool:
         required: Params = (),
         optional: Params = (),
         for_board: Params = (),
+        for_people: Params = (),
         known_as: Sequence[str] = (),
         verb: Verb | None = None,
     ) -> Callable[[Handler], Handler]:
@@ -98,7 +101,8 @@ class Tool:
         """
 
         def register(handler: Handler) -> Handler:
-            action = self.actions[name] = Action(self, name, summary, required, optional, for_board, handler, verb)
+            action = Action(self, name, summary, required, optional, for_board, handler, verb, for_people)
+            self.actions[name] = action
             if verb:
                 VERBS[verb.name] = action
             for key in [verb.name] if verb else known_as or [name or self.name.replace("_", " ", 1)]:
