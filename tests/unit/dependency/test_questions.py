@@ -18,7 +18,7 @@ def weighing(complexity, *arguments, **fields):
     [
         (task("1"), ("1", "READY", "2"), "can start now"),
         (task("1", status="in-progress"), ("1", "IN_PROGRESS", "2"), "Finish it"),
-        (task("1", status="review"), ("1", "REVIEW", "2"), "Merge it"),
+        (task("1", status="review"), ("1", "REVIEW", "2"), "apm_work approve"),
         (task("1", "9", status="deferred"), ("1", "DEFERRED", "2"), 'with id "1" and status "pending"'),
         (task("1", status="cancelled"), ("1", "CANCELLED", "2"), 'remove with id "2" and dependsOn "1"'),
         (task("1", "9"), ("9", "MISSING", "1"), 'remove with id "1" and dependsOn "9"'),

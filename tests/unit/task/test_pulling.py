@@ -81,3 +81,9 @@ def test_a_claim_here_yields_to_their_finishing_the_task():
     plan, result = pulled(version(task("1")), ours, version(task("1", status="done")))
     assert (plan.get("1").status, plan.get("1").attempts[0].ended) == ("done", "taken")
     assert [conflict.kind for conflict in result.conflicts] == ["claim"]
+
+
+def test_a_parking_here_yields_to_their_finishing_the_task():
+    asked = task("1", status="deferred", apm={"notes": [{"kind": "question", "text": "Which port?"}]})
+    plan, result = pulled(version(task("1")), version(asked), version(task("1", status="done")))
+    assert (plan.get("1").status, result.conflicts) == ("done", [])

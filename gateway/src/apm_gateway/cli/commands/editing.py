@@ -39,7 +39,8 @@ async def _overview(call: Call) -> Reply:
     reply = await call.run("next")
     kept = {key: value for key, value in reply["data"].items() if not key.startswith("allTasks")}
     branch = await branch_state(replace(call, warnings=[]))  # the reply has the plan's warnings already
-    return reply | {"data": {"stats": started["stats"], "inProgress": started["tasks"], **kept, "branch": branch}}
+    kept |= {"inbox": (await call.run("inbox"))["data"]["items"], "branch": branch}
+    return reply | {"data": {"stats": started["stats"], "inProgress": started["tasks"], **kept}}
 
 
 @command(Verb("add title", Section.CHANGE), required=[TITLE], optional=[PARENT, *WITH_A_TITLE])

@@ -71,7 +71,7 @@ class DependencyServicer:
         plan = self._open_plan(request.plan)
         graph = await plan.graph()
         key = graph.find(request.id)
-        explanation = await to_thread(explain, graph, key)
+        explanation = await to_thread(explain, graph, key, await plan.waits())
         return pb.ExplainTaskResponse(
             info=plan.info,
             task=_label(graph, key),

@@ -15,6 +15,7 @@ from apm_contracts.task.v1.change_pb2 import (
     TaskFields,
     UpdateTask,
 )
+from apm_contracts.task.v1.inbox_service_pb2 import GetInboxRequest
 from apm_contracts.task.v1.task_service_pb2 import (
     ApplyChangesRequest,
     ApplyChangesResponse,
@@ -24,8 +25,11 @@ from apm_contracts.task.v1.task_service_pb2 import (
 from apm_dependency.application.fixing import Receipt, Renumbering
 from apm_dependency.domain.damage import Repair
 from apm_dependency.domain.graph import Node, PlanGraph, Status
+from apm_dependency.domain.waits import Wait, wait_of
+from apm_rpc.remedies import from_remedies
 
 if TYPE_CHECKING:
+    from apm_contracts.task.v1.inbox_service_pb2_grpc import InboxServiceAsyncStub
     from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceAsyncStub
 
 STATUS_NUMBERS = {status: task_pb2.Status.Value(f"STATUS_{status.name}") for status in Status}
@@ -53,8 +57,11 @@ class GraphCache(LRUCache[tuple[str, str, str], _Fetched]):
 class RemotePlan:
     """One plan, for the length of one request."""
 
-    def __init__(self, tasks: "TaskServiceAsyncStub", cache: GraphCache, ref: PlanRef) -> None:
+    def __init__(
+        self, tasks: "TaskServiceAsyncStub", inbox: "InboxServiceAsyncStub", cache: GraphCache, ref: PlanRef
+    ) -> None:
         self._tasks = tasks
+        self._inbox = inbox
         self._cache = cache
         self._ref = ref
         self.info = PlanInfo()  # from the latest response
@@ -81,6 +88,11 @@ class RemotePlan:
         graph = PlanGraph(nodes)
         self._cache[key] = _Fetched(self.info.revision, graph, parts)
         return graph
+
+    async def waits(self) -> dict[str, Wait]:
+        items = (await self._inbox.GetInbox(GetInboxRequest(plan=self._ref))).items
+        found = ((item.id, wait_of(item.kind, item.id, item.text, from_remedies(item.remedies))) for item in items)
+        return {task_id: wait for task_id, wait in found if wait}
 
     async def change(self, request: ApplyChangesRequest) -> ApplyChangesResponse:
         request.plan.CopyFrom(self._ref)

@@ -1,14 +1,18 @@
 """Why a task can't start, and what to do about it."""
 
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from apm_dependency.domain.damage import cycle_in
 from apm_dependency.domain.graph import Node, PlanGraph, Status
 from apm_dependency.domain.remaining import Reason, Remaining
+from apm_dependency.domain.waits import Wait
 from apm_errors import Advice, Remedy, listing, remedy
 from apm_graph.waits import Event, awaited_by, event_tangles, task_of
+
+_REFINED = (Reason.DEFERRED, Reason.REVIEW, Reason.IN_PROGRESS, Reason.READY)  # a wait says more than these do
 
 
 class Blocker(NamedTuple):
@@ -25,11 +29,12 @@ class Explanation:
     roots: list[Blocker]
 
 
-def explain(graph: PlanGraph, key: str) -> Explanation:
+def explain(graph: PlanGraph, key: str, waits: Mapping[str, Wait] | None = None) -> Explanation:
+    """`waits` is by task id."""
     remaining = Remaining(graph)
     direct = _direct_blockers(graph, remaining, key)
     needed_by = _upstream(remaining, direct)
-    judge = _Judge(graph, remaining, event_tangles(remaining, needed_by))
+    judge = _Judge(graph, remaining, event_tangles(remaining, needed_by), waits or {})
     blockers = [judge.blocker(blocker, waiter) for blocker, waiter in direct.items()]
     ends = (
         judge.blocker(event, waiter)
@@ -41,7 +46,7 @@ def explain(graph: PlanGraph, key: str) -> Explanation:
     for blocker in ends:
         roots.setdefault(judge.cycles.get(blocker.key, blocker.key), blocker)
     ranked = sorted(roots.values(), key=lambda blocker: list(Reason).index(blocker.reason))
-    return Explanation(_summary(graph, remaining, key, blockers, ranked), blockers, ranked)
+    return Explanation(_summary(graph, remaining, key, judge.wait_of(key), blockers, ranked), blockers, ranked)
 
 
 def _direct_blockers(graph: PlanGraph, remaining: Remaining, key: str) -> dict[str, str]:
@@ -82,7 +87,10 @@ def _waits(remaining: Remaining, key: str) -> bool:
 
 
 class _Judge:
-    def __init__(self, graph: PlanGraph, remaining: Remaining, tangles: list[list[Event]]) -> None:
+    def __init__(
+        self, graph: PlanGraph, remaining: Remaining, tangles: list[list[Event]], waits: Mapping[str, Wait]
+    ) -> None:
+        self._waits = waits
         self._graph = graph
         self._remaining = remaining
         self.cycles: dict[Event, str] = {}  # a cycle of each event's tangle, written out
@@ -92,7 +100,12 @@ class _Judge:
 
     def blocker(self, key: str, waiter: str) -> Blocker:
         reason, subject = self._remaining.hold_on(key) or (self._reason_if_open(key), key)
+        if reason in _REFINED and (wait := self.wait_of(key)):
+            return Blocker(key, wait.reason, self._graph.id_of(waiter), wait.advice)
         return Blocker(key, reason, self._graph.id_of(waiter), self._advice(reason, subject, key, waiter))
+
+    def wait_of(self, key: str) -> Wait | None:
+        return self._waits.get(key) or self._waits.get(self._graph.top_of(key))
 
     def _reason_if_open(self, key: str) -> Reason:
         if key in self.cycles:
@@ -114,10 +127,7 @@ class _Judge:
             Reason.MISSING: (f"There is no task {name}.", (drop, remedy("fix", "drop all such edges"))),
             Reason.CANCELLED: (f"{name} is cancelled and will never be done.", (revive, drop)),
             Reason.DEFERRED: (f"{name} is deferred.", (revive, drop)),
-            Reason.REVIEW: (
-                f"{name} is in review. Merge it first.",
-                (remedy("status", "mark it as merged", id=name, status="done"),),
-            ),
+            Reason.REVIEW: (f"{name} is in review.", (remedy("approve", "accept it", id=name),)),
             Reason.READY: (f"{name} can start now. Work on it{'' if top == name else f', as part of task {top}'}.", ()),
             Reason.IN_PROGRESS: (f"{name} is in progress. Finish it, or wait for whoever has it.", ()),
             Reason.WAITING: (f"{name} waits for other tasks. Start with the root blockers.", ()),
@@ -135,17 +145,23 @@ def _held_back(node: Node) -> Advice:
     )
 
 
-def _summary(graph: PlanGraph, remaining: Remaining, key: str, blockers: list[Blocker], roots: list[Blocker]) -> Advice:
+def _summary(
+    graph: PlanGraph, remaining: Remaining, key: str, wait: Wait | None, blockers: list[Blocker], roots: list[Blocker]
+) -> Advice:
     node = graph.nodes[key]
     if key in remaining.done:
         state = "is done" if node.status is Status.DONE else "counts as done, as its parent is"
         return Advice(f"Task {node.id} {state}.")
     sentences = []
     remedies: tuple[Remedy, ...] = ()
-    if hold := remaining.hold_on(key):
+    hold = remaining.hold_on(key)
+    if wait:
+        text, remedies = wait.advice
+        sentences.append(text)
+    elif hold:
         whose = f"Task {node.id}" if hold[1] == key else f"The parent of task {node.id}"
         if hold[0] is Reason.REVIEW:
-            sentences.append(f"{whose} is in review: once it is merged, set it to done.")
+            sentences.append(f"{whose} is in review.")
         else:
             sentences.append(f"{whose} is {hold[0].lower()}: set it to pending to have it worked on.")
     elif node.held_by:
@@ -158,7 +174,7 @@ def _summary(graph: PlanGraph, remaining: Remaining, key: str, blockers: list[Bl
     elif node.id in map(graph.id_of, graph.repeats):
         sentences.append(f"Several tasks have the id {node.id}, so none is handed out.")
         remedies = (remedy("fix", "renumber them"),)
-    elif not (hold or node.held_by):
+    elif not sentences:
         state = "It is in progress." if node.status is Status.IN_PROGRESS else "It can start now."
         sentences.append(f"Nothing blocks task {node.id}. {state}")
     return Advice(" ".join(sentences), remedies)

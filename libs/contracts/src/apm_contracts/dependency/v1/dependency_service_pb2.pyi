@@ -45,6 +45,12 @@ class _BlockerReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Blocker
     """It is on a cycle of unfinished tasks."""
     BLOCKER_REASON_REWOUND: _BlockerReason.ValueType  # 9
     """It is held back until someone settles the rewind that reopened it."""
+    BLOCKER_REASON_QUESTION: _BlockerReason.ValueType  # 10
+    """It, or its parent, is parked until a person answers a question."""
+    BLOCKER_REASON_PARKED: _BlockerReason.ValueType  # 11
+    """It, or its parent, is parked after three claims that came to nothing."""
+    BLOCKER_REASON_EXPIRED: _BlockerReason.ValueType  # 12
+    """Its holder's lease has expired."""
 
 class BlockerReason(_BlockerReason, metaclass=_BlockerReasonEnumTypeWrapper):
     """Where an unfinished prerequisite stands."""
@@ -67,6 +73,12 @@ BLOCKER_REASON_CYCLE: BlockerReason.ValueType  # 8
 """It is on a cycle of unfinished tasks."""
 BLOCKER_REASON_REWOUND: BlockerReason.ValueType  # 9
 """It is held back until someone settles the rewind that reopened it."""
+BLOCKER_REASON_QUESTION: BlockerReason.ValueType  # 10
+"""It, or its parent, is parked until a person answers a question."""
+BLOCKER_REASON_PARKED: BlockerReason.ValueType  # 11
+"""It, or its parent, is parked after three claims that came to nothing."""
+BLOCKER_REASON_EXPIRED: BlockerReason.ValueType  # 12
+"""Its holder's lease has expired."""
 Global___BlockerReason: _TypeAlias = BlockerReason  # noqa: Y015
 
 @_typing.final

@@ -15,6 +15,7 @@ from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CLOSED, Claim, Ending, Note, NoteKind, Status, new_uid, nodes_of
 from apm_task.domain.work import claims
 from apm_task.domain.work.lifecycle import USUAL_LEASE_SECONDS
+from apm_task.domain.work.parking import parked_by
 from apm_text import timestamp
 
 _AUTHOR = "agentpm pull"
@@ -67,17 +68,19 @@ def pull(plan: Plan, base: Version, published: Version, now: float) -> Pulled:
 
 
 def _yield_to_finished_work(plan: Plan, base: Version, published: Version) -> dict[str, Status]:
-    """A claim is no decision about a task's status. If it won the clash, giving it back would reopen their work."""
+    """Neither a claim nor a parking decides a task's status. If one won the clash, its end would reopen their work."""
     was = {node.uid: node.status for node in nodes_of(base.tasks)}
     finished = {
         node.uid: node.status
         for node in nodes_of(published.tasks)
         if node.status in (*CLOSED, Status.REVIEW) and node.status is not was.get(node.uid)
-        if (ours := plan.by_uid(node.uid)) and ours.open_attempt
+        if (ours := plan.by_uid(node.uid))
+        and (ours.open_attempt or (ours.status is Status.DEFERRED and parked_by(ours)))
     }
+    claimed = {uid: status for uid, status in finished.items() if plan.get(uid).open_attempt}
     for uid, status in finished.items():
         plan.put(replace(claims.end(plan, plan.get(uid), "", Ending.TAKEN), status=status))
-    return finished
+    return claimed
 
 
 def _follow_claims(plan: Plan, now: float) -> None:

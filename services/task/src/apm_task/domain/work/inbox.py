@@ -9,7 +9,7 @@ from apm_errors import YOURS, Remedy, listing, remedy
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CLOSED, NoteKind, Status, Task, id_order, nodes_of
 from apm_task.domain.work import parking, reviews
-from apm_task.domain.work.landing import last_report, what_it_waits_for
+from apm_task.domain.work.landing import how_to_go_on, last_report
 from apm_text import shorten, timestamp
 
 
@@ -53,7 +53,7 @@ def _reviews(plan: Plan, now: float) -> _Found:
     for task in reviews.in_review(plan):
         report, _ = last_report(task)
         if not reviews.needs_approval(task):
-            yield task, "landing", f"It waits for {what_it_waits_for(task)}, and is then done by itself."
+            yield task, "landing", how_to_go_on(task)
         elif not ((claim := plan.claim_on(task)) and claim.expires_at > now):
             text = report.text if report else "It is in review, with no report."
             send_back = remedy("reopen", "send it back", id=task.id, text=YOURS)
