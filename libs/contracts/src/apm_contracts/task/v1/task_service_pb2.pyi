@@ -671,6 +671,7 @@ class ApplyChangesRequest(_message.Message):
     SKIP_TASK_FILES_FIELD_NUMBER: _builtins.int
     ACTION_FIELD_NUMBER: _builtins.int
     CREATE_PLAN_FIELD_NUMBER: _builtins.int
+    CLAIM_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """A repeat with the same id gets the first answer and changes nothing. The last 1,000 are remembered."""
     dry_run: _builtins.bool
@@ -681,6 +682,8 @@ class ApplyChangesRequest(_message.Message):
     """What the history calls this batch, such as "generate"."""
     create_plan: _builtins.bool
     """Start the plan if there is none."""
+    claim_id: _builtins.str
+    """Set if this claim's holder makes the changes. They are then no news to it, and `info` has what is."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
@@ -698,10 +701,11 @@ class ApplyChangesRequest(_message.Message):
         skip_task_files: _builtins.bool = ...,
         action: _builtins.str = ...,
         create_plan: _builtins.bool = ...,
+        claim_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "changes", b"changes", "create_plan", b"create_plan", "dry_run", b"dry_run", "plan", b"plan", "preconditions", b"preconditions", "request_id", b"request_id", "skip_task_files", b"skip_task_files"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "changes", b"changes", "claim_id", b"claim_id", "create_plan", b"create_plan", "dry_run", b"dry_run", "plan", b"plan", "preconditions", b"preconditions", "request_id", b"request_id", "skip_task_files", b"skip_task_files"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

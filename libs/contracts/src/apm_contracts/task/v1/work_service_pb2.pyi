@@ -145,6 +145,10 @@ class ClaimTaskRequest(_message.Message):
     CHECKOUT_FIELD_NUMBER: _builtins.int
     REVIEW_FIELD_NUMBER: _builtins.int
     AT_HAND_FIELD_NUMBER: _builtins.int
+    RESUME_FIELD_NUMBER: _builtins.int
+    TERMINAL_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    AFTER_CLAIM_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     agent: _builtins.str
     id: _builtins.str
@@ -157,6 +161,12 @@ class ClaimTaskRequest(_message.Message):
     """Set to renew this claim."""
     review: _builtins.bool
     """Take work that is in review, to review it. It is never work that this agent did."""
+    resume: _builtins.bool
+    """Give back the claim that this agent holds with this token and checkout. If there is none, take a task as usual."""
+    terms: _builtins.str
+    """Opaque. FindClaim gives it back, so that the caller can ask for more of the same."""
+    after_claim_id: _builtins.str
+    """The claim that this one follows. A repeat gives the same claim again."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
@@ -165,6 +175,8 @@ class ClaimTaskRequest(_message.Message):
     def at_hand(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The commits of unlanded work that the caller's checkout has. For this call, their tasks satisfy dependencies."""
 
+    @_builtins.property
+    def terminal(self) -> Global___Terminal: ...
     def __init__(
         self,
         *,
@@ -179,10 +191,14 @@ class ClaimTaskRequest(_message.Message):
         checkout: Global___Checkout | None = ...,
         review: _builtins.bool = ...,
         at_hand: _abc.Iterable[_builtins.str] | None = ...,
+        resume: _builtins.bool = ...,
+        terminal: Global___Terminal | None = ...,
+        terms: _builtins.str = ...,
+        after_claim_id: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["checkout", b"checkout", "plan", b"plan"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["checkout", b"checkout", "plan", b"plan", "terminal", b"terminal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "at_hand", b"at_hand", "checkout", b"checkout", "claim_id", b"claim_id", "contains_text", b"contains_text", "id", b"id", "lease_seconds", b"lease_seconds", "plan", b"plan", "priority", b"priority", "request_id", b"request_id", "review", b"review"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_claim_id", b"after_claim_id", "agent", b"agent", "at_hand", b"at_hand", "checkout", b"checkout", "claim_id", b"claim_id", "contains_text", b"contains_text", "id", b"id", "lease_seconds", b"lease_seconds", "plan", b"plan", "priority", b"priority", "request_id", b"request_id", "resume", b"resume", "review", b"review", "terminal", b"terminal", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -199,6 +215,9 @@ class ClaimTaskResponse(_message.Message):
     CLAIM_FIELD_NUMBER: _builtins.int
     CONTEXT_FIELD_NUMBER: _builtins.int
     WAITING_ON_FIELD_NUMBER: _builtins.int
+    RESUMED_FIELD_NUMBER: _builtins.int
+    resumed: _builtins.bool
+    """The agent held this claim already."""
     @_builtins.property
     def info(self) -> _common_pb2.PlanInfo: ...
     @_builtins.property
@@ -221,14 +240,110 @@ class ClaimTaskResponse(_message.Message):
         claim: _task_pb2.Claim | None = ...,
         context: Global___ContextPacket | None = ...,
         waiting_on: _task_pb2.WaitingOn | None = ...,
+        resumed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "context", b"context", "info", b"info", "task", b"task", "waiting_on", b"waiting_on"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "context", b"context", "info", b"info", "task", b"task", "waiting_on", b"waiting_on"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "context", b"context", "info", b"info", "resumed", b"resumed", "task", b"task", "waiting_on", b"waiting_on"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ClaimTaskResponse: _TypeAlias = ClaimTaskResponse  # noqa: Y015
+
+@_typing.final
+class Terminal(_message.Message):
+    """Who is typing, for a call from a terminal."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    USER_FIELD_NUMBER: _builtins.int
+    SESSION_FIELD_NUMBER: _builtins.int
+    user: _builtins.str
+    session: _builtins.str
+    """Opaque. The commands of one shell share it."""
+    def __init__(
+        self,
+        *,
+        user: _builtins.str = ...,
+        session: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["session", b"session", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Terminal: _TypeAlias = Terminal  # noqa: Y015
+
+@_typing.final
+class FindClaimRequest(_message.Message):
+    """The request of FindClaim."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    CHECKOUT_FIELD_NUMBER: _builtins.int
+    TERMINAL_FIELD_NUMBER: _builtins.int
+    OR_TAKEN_FIELD_NUMBER: _builtins.int
+    CLAIM_ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    or_taken: _builtins.bool
+    """Also look among the task's latest claims that were taken from their holders."""
+    claim_id: _builtins.str
+    """Find this claim instead, wherever it was made and whether or not it has ended."""
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef: ...
+    @_builtins.property
+    def checkout(self) -> Global___Checkout: ...
+    @_builtins.property
+    def terminal(self) -> Global___Terminal: ...
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+        id: _builtins.str = ...,
+        checkout: Global___Checkout | None = ...,
+        terminal: Global___Terminal | None = ...,
+        or_taken: _builtins.bool = ...,
+        claim_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["checkout", b"checkout", "plan", b"plan", "terminal", b"terminal"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkout", b"checkout", "claim_id", b"claim_id", "id", b"id", "or_taken", b"or_taken", "plan", b"plan", "terminal", b"terminal"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindClaimRequest: _TypeAlias = FindClaimRequest  # noqa: Y015
+
+@_typing.final
+class FindClaimResponse(_message.Message):
+    """The response of FindClaim."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLAIM_ID_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    claim_id: _builtins.str
+    """Empty if there is none."""
+    agent: _builtins.str
+    terms: _builtins.str
+    """As ClaimTask was given them. Empty if the lease was lost."""
+    def __init__(
+        self,
+        *,
+        claim_id: _builtins.str = ...,
+        agent: _builtins.str = ...,
+        terms: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "claim_id", b"claim_id", "terms", b"terms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindClaimResponse: _TypeAlias = FindClaimResponse  # noqa: Y015
 
 @_typing.final
 class AddNoteRequest(_message.Message):
