@@ -142,7 +142,7 @@ def test_an_interview_says_what_to_do_at_each_step(agent):
     assert (turn["nextAction"], turn["sessionId"] in turn["suggestedCommand"]) == ("respond_to_question", True)
     assert turn["metadata"]["userCommunication"]["suggestedResponse"] == turn["question"]
     started = agent.call(CREATE, sessionId=first["sessionId"], stage="review", response="yes")
-    assert (started["message"], started["isComplete"]) == ("Task generation started", True)
+    assert (started["status"], started["isComplete"]) == ("completed", True)
     status = ended(agent, started["operationId"])
     assert status["suggestedCommand"] == f"{RESULT} --operationId={started['operationId']}"
     assert status["createdAt"] <= status["updatedAt"] == status["completedAt"]

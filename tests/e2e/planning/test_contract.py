@@ -25,9 +25,11 @@ USAGE = {"inputTokens": INPUT_TOKENS, "outputTokens": OUTPUT_TOKENS, "model": "c
 
 
 def test_create(agent):
-    for reply in (agent.call(CREATE), agent.call(CREATE, content=PRD, generate=True)):
+    asked, planned = agent.call(CREATE), agent.call(CREATE, content=PRD, generate=True)
+    assert (asked["nextAction"], planned["nextAction"]) == ("check_operation_status", "view_tasks")
+    assert planned["tasks"] == agent.call(RESULT, operationId=planned["operationId"])["tasks"] != []
+    for reply in (asked, planned):
         assert_shape(reply, STARTED)
-        assert reply["nextAction"] == "check_operation_status"
         assert reply["checkStatusCommand"] == f"apm_project_brief_status --operationId={reply['operationId']}"
 
 

@@ -47,12 +47,11 @@ async def interview(call: Call) -> Reply:
     return await _planned(call, reply)
 
 
-async def _planned(call: Call, started: Reply) -> Reply:
-    result = await call.run("result", operationId=started["operationId"])
+async def _planned(call: Call, result: Reply) -> Reply:
     upcoming = await call.run("next")
     kept = {key: value for key, value in upcoming["data"].items() if not key.startswith("allTasks")}
-    warnings = [*started.get("warnings", ()), *result.get("warnings", ())]
-    return result | {"next": {"data": kept, "message": upcoming["message"]}, "warnings": warnings}
+    result = {key: value for key, value in result.items() if key not in ("checkStatusCommand", "metadata")}
+    return {"warnings": [], **result, "next": {"data": kept, "message": upcoming["message"]}}
 
 
 @command(

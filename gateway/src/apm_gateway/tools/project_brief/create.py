@@ -48,7 +48,7 @@ APM_PROJECT_BRIEF_CREATE = Tool(
 )
 
 _UNHEEDED = ("CORRECTION_NOT_UNDERSTOOD", "BRIEF_UNCHANGED")
-_OUTLINE_WAIT_SECONDS = 5  # nearly always enough for the first look at its status to be the last
+_OUTLINE_WAIT_SECONDS = 5  # nearly always enough for the first reply to have the tasks
 
 
 @APM_PROJECT_BRIEF_CREATE.action(
@@ -61,7 +61,7 @@ async def create(call: Call) -> Reply:
     if started.generating and not call.gateway.waits_to_the_end:
         limit = min(limit, _OUTLINE_WAIT_SECONDS) if started.planner == PLANNER_OUTLINE else 0
     elif not any(param in call for param in (SESSION_ID, RESPONSE, INPUT, CONTENT)):
-        limit = max(limit, _OUTLINE_WAIT_SECONDS)  # the first question is a fixed one, and as good as start
+        limit = max(limit, _OUTLINE_WAIT_SECONDS)  # the first question is a fixed one, and as good as ready
     operation = await operations.follow(call, started.operation, call.began + limit)
     reply = {"operationId": operation.id, **_session(call, started.session_id), **operations.how_to_check(operation)}
     if started.generating:
@@ -76,15 +76,11 @@ async def create(call: Call) -> Reply:
 
 
 async def _generating(call: Call, operation: Operation) -> Reply:
-    if operation.state not in (STATE_RUNNING, STATE_COMPLETED) and call.gateway.waits_to_the_end:
-        await operations.outcome(call, operation)
-    await operations.save_documents(call, operation)
-    done = operation.state == STATE_COMPLETED
-    told = _communication(
-        "I've made tasks from the brief." if done else "I'm making tasks from the brief.",
-        "The plan is ready. Let me fetch it." if done else "I'm turning the brief into tasks, and will check on it.",
-        "immediate" if done else "long_wait",
-    )
+    if operation.state == STATE_COMPLETED or call.gateway.waits_to_the_end:
+        result = await operations.outcome(call, operation)
+        return result | {"isComplete": True, "metadata": {"userCommunication": result["userCommunication"]}}
+    response = "I'm turning the brief into tasks, and will check on it."
+    told = _communication("I'm making tasks from the brief.", response, "long_wait")
     return {"message": "Task generation started", "isComplete": True, "metadata": {"userCommunication": told}}
 
 
