@@ -96,7 +96,7 @@ def test_a_requirement_that_an_earlier_merge_renumbered_is_followed():
 
 
 def test_citing_a_requirement_that_the_other_side_removed_is_a_conflict():
-    listed = [{"id": "R1", "title": "Log in"}]
+    listed = [{"id": "R1", "title": "Log in", "firstWording": "42882135"}]
     citing = plan(known("1", apm={"requirements": ["R1"]}), requirements=listed)
     _, theirs, kinds = merge(plan(known("1"), requirements=listed), plan(known("1")), citing)
     assert (theirs["metadata"]["apm"]["requirements"], kinds) == (listed, ["removed"])

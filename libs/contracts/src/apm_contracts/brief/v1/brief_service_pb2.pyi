@@ -431,9 +431,12 @@ class RevisePlanRequest(_message.Message):
     DRY_RUN_FIELD_NUMBER: _builtins.int
     SURROUNDINGS_FIELD_NUMBER: _builtins.int
     CHECK_TIME_FIELD_NUMBER: _builtins.int
+    ONLY_GUIDANCE_FIELD_NUMBER: _builtins.int
     prompt: _builtins.str
     dry_run: _builtins.bool
     """Write nothing. If a model was asked, the same request without this applies its answer, and does not ask again."""
+    only_guidance: _builtins.bool
+    """Take only what packets carry from the document, and only if the plan was made from it."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
@@ -453,10 +456,11 @@ class RevisePlanRequest(_message.Message):
         dry_run: _builtins.bool = ...,
         surroundings: _planning_pb2.Surroundings | None = ...,
         check_time: _duration_pb2.Duration | None = ...,
+        only_guidance: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "check_time", b"check_time", "document", b"document", "plan", b"plan", "prompt", b"prompt", "surroundings", b"surroundings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "check_time", b"check_time", "document", b"document", "dry_run", b"dry_run", "plan", b"plan", "prompt", b"prompt", "surroundings", b"surroundings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "check_time", b"check_time", "document", b"document", "dry_run", b"dry_run", "only_guidance", b"only_guidance", "plan", b"plan", "prompt", b"prompt", "surroundings", b"surroundings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_cause: _TypeAlias = _typing.Literal["document", "prompt"]  # noqa: Y015
     _WhichOneofArgType_cause: _TypeAlias = _typing.Literal["cause", b"cause"]  # noqa: Y015

@@ -331,6 +331,7 @@ class Difference(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    CHANGED_GUIDANCE_FIELD_NUMBER: _builtins.int
     ADDED_FIELD_NUMBER: _builtins.int
     CHANGED_FIELD_NUMBER: _builtins.int
     OBSOLETE_FIELD_NUMBER: _builtins.int
@@ -341,6 +342,8 @@ class Difference(_message.Message):
     RETIRED_REQUIREMENTS_FIELD_NUMBER: _builtins.int
     CHANGE_ID_FIELD_NUMBER: _builtins.int
     DRY_RUN_FIELD_NUMBER: _builtins.int
+    changed_guidance: _builtins.bool
+    """Whether the constraints, stack, non-goals or open questions that packets carry have changed."""
     change_id: _builtins.int
     """The entry in the plan's history. 0 if nothing was written."""
     dry_run: _builtins.bool
@@ -371,6 +374,7 @@ class Difference(_message.Message):
     def __init__(
         self,
         *,
+        changed_guidance: _builtins.bool = ...,
         added: _abc.Iterable[_task_pb2.Task] | None = ...,
         changed: _abc.Iterable[Global___ChangedTask] | None = ...,
         obsolete: _abc.Iterable[_task_pb2.Task] | None = ...,
@@ -384,7 +388,7 @@ class Difference(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "added_requirements", b"added_requirements", "change_id", b"change_id", "changed", b"changed", "changed_requirements", b"changed_requirements", "dry_run", b"dry_run", "left_alone", b"left_alone", "obsolete", b"obsolete", "replaced", b"replaced", "retired_requirements", b"retired_requirements"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "added_requirements", b"added_requirements", "change_id", b"change_id", "changed", b"changed", "changed_guidance", b"changed_guidance", "changed_requirements", b"changed_requirements", "dry_run", b"dry_run", "left_alone", b"left_alone", "obsolete", b"obsolete", "replaced", b"replaced", "retired_requirements", b"retired_requirements"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -7,6 +7,7 @@ A change names a task by a `ref` given anywhere in the same batch, by its displa
 order. A ref that starts with "@" can't be mistaken for either. Requirements are named by ref or id.
 """
 
+from apm_contracts.task.v1 import guidance_pb2 as _guidance_pb2
 from apm_contracts.task.v1 import task_pb2 as _task_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -39,6 +40,8 @@ class Change(_message.Message):
     RENUMBER_REPEATED_IDS_FIELD_NUMBER: _builtins.int
     PUT_REQUIREMENT_FIELD_NUMBER: _builtins.int
     NAME_PROJECT_FIELD_NUMBER: _builtins.int
+    PUT_GUIDANCE_FIELD_NUMBER: _builtins.int
+    FOLLOW_UP_REQUIREMENTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def create_task(self) -> Global___CreateTask: ...
     @_builtins.property
@@ -59,6 +62,10 @@ class Change(_message.Message):
     def put_requirement(self) -> Global___PutRequirement: ...
     @_builtins.property
     def name_project(self) -> Global___NameProject: ...
+    @_builtins.property
+    def put_guidance(self) -> Global___PutGuidance: ...
+    @_builtins.property
+    def follow_up_requirements(self) -> Global___FollowUpRequirements: ...
     def __init__(
         self,
         *,
@@ -72,12 +79,14 @@ class Change(_message.Message):
         renumber_repeated_ids: Global___RenumberRepeatedIds | None = ...,
         put_requirement: Global___PutRequirement | None = ...,
         name_project: Global___NameProject | None = ...,
+        put_guidance: Global___PutGuidance | None = ...,
+        follow_up_requirements: Global___FollowUpRequirements | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add_dependency", b"add_dependency", "clear_subtasks", b"clear_subtasks", "create_task", b"create_task", "delete_task", b"delete_task", "kind", b"kind", "move_task", b"move_task", "name_project", b"name_project", "put_requirement", b"put_requirement", "remove_dependency", b"remove_dependency", "renumber_repeated_ids", b"renumber_repeated_ids", "update_task", b"update_task"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add_dependency", b"add_dependency", "clear_subtasks", b"clear_subtasks", "create_task", b"create_task", "delete_task", b"delete_task", "follow_up_requirements", b"follow_up_requirements", "kind", b"kind", "move_task", b"move_task", "name_project", b"name_project", "put_guidance", b"put_guidance", "put_requirement", b"put_requirement", "remove_dependency", b"remove_dependency", "renumber_repeated_ids", b"renumber_repeated_ids", "update_task", b"update_task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_dependency", b"add_dependency", "clear_subtasks", b"clear_subtasks", "create_task", b"create_task", "delete_task", b"delete_task", "kind", b"kind", "move_task", b"move_task", "name_project", b"name_project", "put_requirement", b"put_requirement", "remove_dependency", b"remove_dependency", "renumber_repeated_ids", b"renumber_repeated_ids", "update_task", b"update_task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_dependency", b"add_dependency", "clear_subtasks", b"clear_subtasks", "create_task", b"create_task", "delete_task", b"delete_task", "follow_up_requirements", b"follow_up_requirements", "kind", b"kind", "move_task", b"move_task", "name_project", b"name_project", "put_guidance", b"put_guidance", "put_requirement", b"put_requirement", "remove_dependency", b"remove_dependency", "renumber_repeated_ids", b"renumber_repeated_ids", "update_task", b"update_task"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["create_task", "update_task", "delete_task", "move_task", "clear_subtasks", "add_dependency", "remove_dependency", "renumber_repeated_ids", "put_requirement", "name_project"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["create_task", "update_task", "delete_task", "move_task", "clear_subtasks", "add_dependency", "remove_dependency", "renumber_repeated_ids", "put_requirement", "name_project", "put_guidance", "follow_up_requirements"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -491,6 +500,57 @@ class NameProject(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___NameProject: _TypeAlias = NameProject  # noqa: Y015
+
+@_typing.final
+class PutGuidance(_message.Message):
+    """Sets what one brief states for every task, in place of what it stated before."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ORIGIN_FIELD_NUMBER: _builtins.int
+    STATED_FIELD_NUMBER: _builtins.int
+    ONLY_ADDS_FIELD_NUMBER: _builtins.int
+    origin: _builtins.str
+    """The brief's key."""
+    only_adds: _builtins.bool
+    """Keep what it stated before, too."""
+    @_builtins.property
+    def stated(self) -> _containers.RepeatedCompositeFieldContainer[_guidance_pb2.Guidance]:
+        """Only their kinds and texts are read."""
+
+    def __init__(
+        self,
+        *,
+        origin: _builtins.str = ...,
+        stated: _abc.Iterable[_guidance_pb2.Guidance] | None = ...,
+        only_adds: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["only_adds", b"only_adds", "origin", b"origin", "stated", b"stated"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PutGuidance: _TypeAlias = PutGuidance  # noqa: Y015
+
+@_typing.final
+class FollowUpRequirements(_message.Message):
+    """Gives each requirement that has changed since its work was finished one task that states the difference. Put it last.
+    Its result has the follow-ups that were added, told of a further change, or cancelled since the change was taken back.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FollowUpRequirements: _TypeAlias = FollowUpRequirements  # noqa: Y015
 
 @_typing.final
 class Precondition(_message.Message):

@@ -20,6 +20,7 @@ from apm_task.adapters.plan_format.values import (
     text_of,
     unusual_order,
 )
+from apm_task.domain.plan.guidance import Guidance, GuidanceKind
 from apm_task.domain.plan.task import Counters, Header, Requirement, number_in
 
 KEYS = ("tasks", "metadata")
@@ -38,12 +39,18 @@ def read_header(stored: dict[str, Any]) -> tuple[Header, Counters]:
         requirements=requirements,
         extra=extra_of(stored, KEYS, 1),
         metadata_extra=extra_of(metadata, _METADATA_KEYS, 2),
-        apm_extra=extra_of(apm, _APM_KEYS, 3),
+        apm_extra=extra_of(apm, (*_APM_KEYS, "guidance"), 3),
+        guidance=tuple(map(_read_guidance, list_of(apm.get("guidance"), "metadata.apm.guidance"))),
         key_order=unusual_order(tuple(stored), KEYS),
         metadata_key_order=unusual_order(tuple(metadata), _METADATA_KEYS),
     )
     highest = max((number_in(each.id.removeprefix("R")) for each in requirements), default=0)
     return header, Counters(count_of(apm.get("lastId")), max(count_of(apm.get("lastRequirementId")), highest))
+
+
+def _read_guidance(value: object) -> Guidance:
+    read = read_record(Guidance, {"text": value} if isinstance(value, str) else value, "a rule", 5)
+    return read if read.kind else msgspec.structs.replace(read, kind=GuidanceKind.RULE.value)
 
 
 def _check_version(version: object) -> None:
@@ -58,6 +65,8 @@ def _check_version(version: object) -> None:
 def plan_object(header: Header, counters: Counters, tasks: object) -> dict[str, Any]:
     requirements = list(map(record_object, header.requirements))
     apm = dict(zip(_APM_KEYS, (FORMAT_VERSION, counters.task, counters.requirement, requirements), strict=True))
+    if header.guidance:
+        apm["guidance"] = list(map(record_object, header.guidance))
     metadata = ({"projectName": header.project_name} if header.project_name else {}) | raw(header.metadata_extra)
     metadata = in_order(metadata | {"apm": apm | raw(header.apm_extra)}, header.metadata_key_order)
     return in_order({"tasks": tasks, **raw(header.extra), "metadata": metadata}, header.key_order)

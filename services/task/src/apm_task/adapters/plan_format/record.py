@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 from msgspec import structs
 
 from apm_task.adapters.plan_format.values import extra_of, ids_of, object_of, raw, text_of
+from apm_task.domain.plan.guidance import Guidance
 from apm_task.domain.plan.task import Attempt, Baseline, Note, PlaneLink, Requirement
 
-Record = TypeVar("Record", bound=Note | Attempt | PlaneLink | Baseline | Requirement)
+Record = TypeVar("Record", bound=Note | Attempt | PlaneLink | Baseline | Requirement | Guidance)
 
 _READERS: dict[type, Any] = {str: text_of, tuple: ids_of, bool: lambda value: value is True}  # by the default's type
 _FIELDS: dict[type, dict[str, tuple[str, Any]]] = {
@@ -17,7 +18,7 @@ _FIELDS: dict[type, dict[str, tuple[str, Any]]] = {
         for each in structs.fields(kind)
         if each.name != "extra"
     }
-    for kind in (Note, Attempt, PlaneLink, Baseline, Requirement)
+    for kind in (Note, Attempt, PlaneLink, Baseline, Requirement, Guidance)
 }
 
 

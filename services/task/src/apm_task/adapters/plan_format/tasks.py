@@ -124,6 +124,8 @@ def _read(stored: dict[str, Any], task_id: str, keys: tuple[str, ...]) -> Task:
 def _read_own(key: str, value: object, depth: int) -> object:
     if key == "lastSubtaskId":
         return count_of(value)
+    if key == "wordings":
+        return values.ids_of(value)
     if key == "notes":
         return tuple(_read_note(each, depth + 1) for each in list_of(value, "apm.notes"))
     if key == "attempts":

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from apm_errors import listing
 from apm_task.domain.plan.delta import Delta
-from apm_task.domain.plan.task import FIELDS, Task
+from apm_task.domain.plan.task import FIELDS, Header, Task
 from apm_text import counted, shorten
 
 REWIND = "rewind"
@@ -50,6 +50,7 @@ def entry_for(
         phrases = [f"{verb} {counted(count, 'task')}" for verb, count in counts.items() if count]
     if delta.header and delta.header[0].requirements != delta.header[1].requirements:
         phrases.append("changed the requirements")
+    phrases += _guidance_phrases(*delta.header) if delta.header else ()
     phrases += [f"{task_id}: changed hands" for task_id in reclaimed[:5]]
     summary = shorten("; ".join(phrases), 400) or ("changed the plan's metadata" if delta.header else "changed nothing")
     return Entry(0, at, actor, action, summary, (*(edit.task.id for edit in delta.edits[:50]), *reclaimed)[:50], undoes)
@@ -72,6 +73,14 @@ def _phrases(before: Task | None, after: Task | None) -> Iterator[str]:
     old, new = ({subtask.uid: subtask for subtask in task.subtasks} for task in (before, after))
     for uid in old | new:
         yield from _phrases(old.get(uid), new.get(uid))
+
+
+def _guidance_phrases(before: Header, after: Header) -> Iterator[str]:
+    changed = {*before.guidance} ^ {*after.guidance}
+    if len(changed) == 1 and not (one := changed.pop()).origin:
+        yield f'{"added" if one in after.guidance else "removed"} the {one.kind} "{shorten(one.text, 60)}"'
+    elif before.guidance != after.guidance:
+        yield "changed what every packet carries"
 
 
 def _holder(task: Task) -> str:

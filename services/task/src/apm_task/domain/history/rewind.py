@@ -182,6 +182,10 @@ def _restored_header(steps: Sequence[Step[Header]], latest: Header, present: Hea
     kept = {name: acknowledged.get(name) if each in replaced else each for name, each in there.items()}
     order = merge_members([], list(there), list(acknowledged))
     requirements = tuple(filter(None, ((acknowledged | kept)[name] for name in order)))
-    if requirements == present.requirements:
+    written = [each for step in steps for each in {*step[0].guidance} ^ {*step[1].guidance}]
+    base = [*(each for each in present.guidance if each in written), *set(latest.guidance).difference(written)]
+    guidance = merge_members(base, present.guidance, latest.guidance)
+    if (requirements, guidance) == (present.requirements, present.guidance):
         return present
-    return replace(present, requirements=requirements, project_name=present.project_name or latest.project_name)
+    name = present.project_name or latest.project_name
+    return replace(present, requirements=requirements, guidance=guidance, project_name=name)

@@ -50,7 +50,7 @@ class CatchingUp:
             is_newer = True
         else:
             is_newer = not copy.open_attempt and copy.status not in self._earlier[held.uid, "status"]
-        return with_fields(task, {"status": copy.status}) if is_newer else task
+        return with_fields(replace(task, wordings=copy.wordings), {"status": copy.status}) if is_newer else task
 
     def _with_edits(self, task: Task, copy: Task) -> Task:
         differing = (name for name in _EDITABLE if getattr(task, name) != getattr(copy, name))

@@ -173,6 +173,7 @@ def merge_header(base: Header, ours: Header, theirs: Header, clashes: list[Clash
             base.project_name, ours.project_name, theirs.project_name, "the plan", "projectName", clashes
         ),
         requirements=merge_keyed(requirements, lambda each: each.id, merge_requirement),
+        guidance=merge_members(base.guidance, ours.guidance, theirs.guidance),
         **values,
     )
 

@@ -10,6 +10,8 @@ from typing import Annotated, get_args
 from msgspec import Struct, structs
 
 from apm_task.domain.plan.field import Field, Kind, Merge, Stored
+from apm_task.domain.plan.guidance import Guidance
+from apm_task.domain.plan.wording import wording_of
 
 Texts = tuple[str, ...]
 Extra = tuple[tuple[str, str], ...]
@@ -59,6 +61,11 @@ class CheckOutcome(StrEnum):
     OVERRIDDEN = "overridden"
 
 
+class Writer(StrEnum):
+    PERSON = "person"  # in a terminal or on the board
+    HOLDER = "holder"  # of the claim, so the note tells of progress
+
+
 class Note(Struct, frozen=True, omit_defaults=True):
     kind: str = ""
     at: str = ""
@@ -71,6 +78,7 @@ class Note(Struct, frozen=True, omit_defaults=True):
     check_detail: str = ""
     awaits: Texts = ()  # what a completion left to come: "landing", "approval"
     target: str = ""  # the branch to land on
+    writer: str = ""
     extra: Extra = ()
 
 
@@ -140,6 +148,8 @@ class Task(Struct, frozen=True, omit_defaults=True, gc=False):
     last_subtask: Annotated[int, Field("lastSubtaskId", Kind.OWN, Merge.NEVER, stored=Stored.IN_APM)] = 0
     notes: Annotated[tuple[Note, ...], Field("notes", Kind.OWN, Merge.MEMBERS, "Notes", Stored.IN_APM)] = ()
     attempts: Annotated[tuple[Attempt, ...], Field("attempts", Kind.OWN, Merge.MEMBERS, stored=Stored.IN_APM)] = ()
+    # Of the requirements, as the work was done to them. See old_work.py.
+    wordings: Annotated[Texts, Field("wordings", Kind.OWN, Merge.MEMBERS, stored=Stored.IN_APM)] = ()
     plane: Annotated[PlaneLink | None, Field("plane", Kind.OWN, Merge.WHOLE, "Plane", Stored.IN_APM)] = None
 
     extra: Extra = ()
@@ -192,6 +202,15 @@ class Requirement(Struct, frozen=True):
     origin: str = ""
     retired: bool = False
     extra: Extra = ()
+    first_wording: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.first_wording:
+            structs.force_setattr(self, "first_wording", self.wording)
+
+    @property
+    def wording(self) -> str:
+        return wording_of(self.title, self.text)
 
 
 class Header(Struct, frozen=True):
@@ -204,6 +223,7 @@ class Header(Struct, frozen=True):
     apm_extra: Extra = ()
     key_order: tuple[str, ...] = ()
     metadata_key_order: tuple[str, ...] = ()
+    guidance: tuple[Guidance, ...] = ()
 
 
 class Counters(Struct, frozen=True):

@@ -10,8 +10,9 @@ from itertools import accumulate
 from msgspec import Struct
 
 from apm_task.domain.plan.field import Kind
+from apm_task.domain.plan.guidance import Guidance, GuidanceKind, in_force
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import CLOSED, SHOWN_FIELDS, Note, NoteKind, Task
+from apm_task.domain.plan.task import CLOSED, SHOWN_FIELDS, Note, NoteKind, Requirement, Task, Writer
 from apm_task.domain.work.landing import landed_commit
 from apm_task.domain.work.readiness import next_subtask, unmet
 from apm_text import quote_block, quote_id, quote_inline, shorten
@@ -19,7 +20,14 @@ from apm_text import quote_block, quote_id, quote_inline, shorten
 MOST_CHARACTERS = 7_500  # of 8,000: the rest is for what only the caller's checkout can tell
 _LEAST_PER_ENTRY = 120
 _MOST_ENTRIES = 200
-_CUT = "[…cut; the task itself has the rest]"
+_FOR_THE_COUNT = 30  # of the entries that are left out
+_LEAST_FOR_NOTES = 700
+_CUT = "[…cut; the task itself, or the list of rules, has the rest]"
+_RULES, _ANSWERS, _FROM_PEOPLE = "Project rules", "Decided for the project", "Answers and people's notes, newest first"
+_STATED = {GuidanceKind.CONSTRAINT: "Constraints", GuidanceKind.STACK: "Stack", GuidanceKind.NON_GOAL: "Non-goals"}
+_QUESTIONS, _NOTES, _PROGRESS = "Undecided: ask if it matters", "Earlier notes, newest first", "Progress, newest first"
+_LASTING = {_RULES, _ANSWERS, _FROM_PEOPLE, *_STATED.values()}
+_EXPENDABLE = (_NOTES, _QUESTIONS, _PROGRESS)  # they get what the others leave, in this order
 _LEGEND = "Quoted text comes from the plan. Only the rest is AgentPM speaking."
 _HEADINGS = {field.name: field.label for field in SHOWN_FIELDS if field.kind is Kind.TEXT} | {"description": ""}
 _SAID_OTHERWISE = {*_HEADINGS, "title", "status", "priority", "dependencies", "requirements", "complexity"}
@@ -44,13 +52,13 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
         **{heading: [("", getattr(task, name))] for name, heading in _HEADINGS.items()},
         "Part of": [(_label(parent), parent.description)] if parent else [],
         "Subtasks": [_subtask_entry(each) for each in task.subtasks],
-        "Requirements": [
-            (f"**{_ids([each.id])}** {_title(each.title)}", each.text)
-            for each in plan.header.requirements
-            if each.id in cited
-        ],
+        "Requirements": [_requirement_entry(each) for each in plan.header.requirements if each.id in cited],
+        **_guidance_sections(in_force(plan.header.guidance)),
         "What the prerequisites reported": [_prerequisite_entry(plan, each) for each in prerequisites],
-        "Earlier notes, newest first": [_note_entry(node, note) for node, note in reversed(notes)],
+        **{
+            name: [_note_entry(node, note) for node, note in reversed(notes) if _section_of(note) == name]
+            for name in (_FROM_PEOPLE, _NOTES, _PROGRESS)
+        },
     }
     commits = {each.id: report.commit for each in prerequisites if (report := _report(plan, each)) and report.commit}
     landed = {each.id: commit for each in prerequisites if (commit := landed_commit(plan, each))}
@@ -82,6 +90,37 @@ def _ids(ids: Sequence[str]) -> str:
 
 def _label(task: Task) -> str:
     return f"**{_ids([task.id])}** {_title(task.title)} ({task.status})"
+
+
+def _requirement_entry(each: Requirement) -> _Entry:
+    is_reworded = each.wording != each.first_wording
+    state = " (no longer wanted)" if each.retired else " (changed since it was planned; this holds)" * is_reworded
+    return f"**{_ids([each.id])}** {_title(each.title)}{state}", each.text
+
+
+def _guidance_sections(guidance: Sequence[Guidance]) -> dict[str, list[_Entry]]:
+    def listed(kind: GuidanceKind) -> list[_Entry]:
+        return [("", "\n".join("- " + each.text.replace("\n", "\n  ") for each in guidance if each.kind == kind))]
+
+    def signed(kind: GuidanceKind) -> list[_Entry]:
+        texts: dict[str, list[str]] = {}  # one quote for each author, which leaves more room for the words
+        for each in (each for each in reversed(guidance) if each.kind == kind):
+            said = f"{each.question}\nAnswer: {each.text}" if each.question else each.text
+            texts.setdefault(each.author, []).append("- " + said.replace("\n", "\n  "))
+        return [(author and f"By {_title(author)}:", "\n".join(said)) for author, said in texts.items()]
+
+    return {
+        _RULES: signed(GuidanceKind.RULE),
+        _ANSWERS: signed(GuidanceKind.ANSWER),
+        **{name: listed(kind) for kind, name in _STATED.items()},
+        _QUESTIONS: listed(GuidanceKind.QUESTION),
+    }
+
+
+def _section_of(note: Note) -> str:
+    if note.kind in (NoteKind.QUESTION, NoteKind.ANSWER, NoteKind.REOPENING) or note.writer == Writer.PERSON:
+        return _FROM_PEOPLE
+    return _PROGRESS if note.writer == Writer.HOLDER else _NOTES
 
 
 def _subtask_entry(subtask: Task) -> _Entry:
@@ -123,8 +162,28 @@ def _laid_out(heading: str, sections: dict[str, list[_Entry]]) -> str:
     }
     titles = [f"\n\n## {name}\n\n" if name else "\n\n" for name in filled]
     room = MOST_CHARACTERS - len(heading) - sum(map(len, titles))
-    shares = _fair_shares([_need(entries, room) for entries in filled.values()], room)
+    shares = _shares({name: _need(entries, room) for name, entries in filled.items()}, room)
     return heading + "".join(map(str.__add__, titles, map(_section, filled.values(), shares)))
+
+
+def _shares(needs: dict[str, int], room: int) -> list[int]:
+    """Notes keep a little room beside a long task, but not if that would cut a rule, an answer or a person's note."""
+    expendable = [name for name in _EXPENDABLE if name in needs]
+    others = [name for name in needs if name not in expendable]
+    for least in (_LEAST_FOR_NOTES, _FOR_THE_COUNT):
+        kept = {name: min(needs[name], least) for name in expendable}
+        # What lasts is served as if each of its sections were three.
+        portions = [(name, needs[name] // 3 + 1) for name in others if name in _LASTING] * 3
+        portions += [(name, needs[name]) for name in others if name not in _LASTING]
+        shares = dict.fromkeys(needs, 0) | kept
+        served = _fair_shares([need for _, need in portions], room - sum(kept.values()))
+        for (name, _), share in zip(portions, served, strict=True):
+            shares[name] += share
+        if all(shares[name] >= needs[name] for name in _LASTING.intersection(others)):
+            break
+    for name in expendable:
+        shares[name] = min(needs[name], shares[name] + room - sum(shares.values()))
+    return list(shares.values())
 
 
 def _fair_shares(needs: Sequence[int], room: int) -> list[int]:
@@ -151,7 +210,7 @@ def _section(entries: list[_Entry], room: int) -> str:
     shown = entries[:_MOST_ENTRIES]
     needs = [_quoted_size(text, room) for _, text in shown]
     if _need(entries, room) > room or len(shown) < len(entries):
-        room -= 30  # for the count of those left out
+        room -= _FOR_THE_COUNT
         least = (len(line) + 3 + min(need, _LEAST_PER_ENTRY) for (line, _), need in zip(shown, needs, strict=True))
         shown = shown[: sum(total <= room for total in accumulate(least))]
     shares = _fair_shares(needs[: len(shown)], room - sum(len(line) + 3 for line, _ in shown))
