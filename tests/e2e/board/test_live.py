@@ -40,6 +40,15 @@ def test_a_task_is_ready_again_when_its_lease_ends(page, agent):
     expect(button(page, "Ready 1")).to_be_visible()
 
 
+def test_a_parked_task_shows_its_question(page, agent):
+    agent.create()
+    agent.call("apm_work", "ask", id="1", text="Euros or cents?")
+    expect(card(column(page, "Deferred"), 1)).to_contain_text("Needs an answer")
+    expect(column(open_task(page, 1), "Notes")).to_contain_text("Euros or cents?")
+    agent.call("apm_work", "answer", id="1", text="Cents")
+    expect(card(column(page, "Pending"), 1)).to_contain_text("Ready")
+
+
 def test_an_edit_of_the_file_shows_and_the_open_task_stays_open(page, agent):
     agent.write_plan(task(1), task(2))
     shown = open_task(page, 2)

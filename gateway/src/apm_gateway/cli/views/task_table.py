@@ -47,6 +47,7 @@ def _rows(tasks: Iterable[Mapping[str, Any]]) -> Iterator[Row]:
 def _row(task: Mapping[str, Any], branch: str, title_style: str) -> Row:
     mark, status_style = STATUS_LOOKS[task["status"]]
     holder = f" ({shorten(task['claim']['agent'], 20)})" if "claim" in task else ""
+    holder += " (parked)" if task.get("waitsFor") == "answer" else ""
     priority = task.get("priority", "")
     cells = [
         (task["id"], "cyan"),

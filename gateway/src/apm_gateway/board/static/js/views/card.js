@@ -43,6 +43,7 @@ export function cardContent(task) {
 /** Who has the task, or else whether it can start. */
 export function standing(task) {
   if (task.claim) return holder(task.claim);
+  if (task.waitsFor === "answer") return tag("warning", "Needs an answer");
   if (isReady(task)) return tag("ready", "Ready");
   const needs =
     isFinished(task) || task.status === "review" ? [] : outsideNeeds(task).filter((id) => !isDone(withId(id)));

@@ -15,7 +15,16 @@ import { icon } from "./icons.js";
 import { avatar, holder, iconButton, outsideLink, prose, tag, taskLink, titleOf, writingChoice } from "./parts.js";
 
 const DRAWN_APART = ["title", "status", "priority", "dependencies", "requirements", "complexity"];
-const NOTE_VERBS = { note: "noted", release: "released it", completion: "completed it" };
+const NOTE_VERBS = {
+  note: "noted",
+  release: "released it",
+  completion: "completed it",
+  question: "asked",
+  parked: "parked it",
+  answer: "answered",
+  approval: "approved it",
+  reopening: "reopened it",
+};
 const MOST_LISTED = 200;
 
 const dependentIds = remembering((task) => dependentsOf(task).map(({ id }) => id));
