@@ -1,14 +1,14 @@
 """An agent's work on a task, from its claim to its report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec import Struct
 
 from apm_errors import ApmError, Code, Notice
 from apm_task.application.plans import UnitOfWork
 from apm_task.domain.plan.task import Claim, Ending, NoteKind, Status, Task
-from apm_task.domain.work import lifecycle
+from apm_task.domain.work import checks, lifecycle
 from apm_task.domain.work.claims import task_meant
 from apm_task.domain.work.context import ContextPacket, context_packet
 from apm_task.domain.work.progress import status_notices, waiting_for
@@ -25,6 +25,7 @@ class Outcome(Struct, frozen=True):
     context: ContextPacket | None = None
     waiting_on: WaitingOn | None = None
     unblocked: tuple[Task, ...] = ()
+    check_due: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Report:
     text: str
     claim_id: str = ""
     force: bool = False
+    proof: checks.Proof = field(default_factory=checks.Proof)
 
 
 def claim(unit: UnitOfWork, agent: str, name: str, wanted: TaskFilter, lease_seconds: int, claim_id: str) -> Outcome:
@@ -90,12 +92,19 @@ def release(unit: UnitOfWork, report: Report, status: Status, expected_holder: s
 def complete(unit: UnitOfWork, report: Report, commit: str, evidence: str, *, review: bool) -> Outcome:
     plan = unit.plan
     task = task_meant(plan, report.task, report.claim_id, unit.notices)
-    if lifecycle.is_repeat(plan, task, report.claim_id, Ending.COMPLETED, report.text):
+    is_forced_again = report.force and checks.is_forced_again(task, report.text, commit)
+    if is_forced_again or lifecycle.is_repeat(plan, task, report.claim_id, Ending.COMPLETED, report.text):
         waiting = waiting_for(plan, task) if task.status is Status.DONE else []
         return _repeated(unit, task, [each for each in waiting if can_start(plan, each) and each.uid not in plan.held])
     _act_for_holder(unit, task, report)
+    checks.refuse_uncommitted(task, report.proof)
     completion = lifecycle.note(NoteKind.COMPLETION, unit.signed(unit.actor), report.text, unit.now, commit, evidence)
-    return _ended(unit, task, lifecycle.complete(plan, task, report.claim_id, completion, review=review))
+    completion = checks.with_proof(completion, report.proof)
+    unblocked = lifecycle.complete(plan, task, report.claim_id, completion, review=review)
+    if report.proof.due_seconds:
+        checks.hold_for_check(plan, task, report.claim_id, report.proof, unit.now)
+        return Outcome(check_due=True)
+    return _ended(unit, task, unblocked)
 
 
 def _act_for_holder(unit: UnitOfWork, task: Task, report: Report) -> None:

@@ -671,6 +671,8 @@ class ApplyChangesRequest(_message.Message):
     SKIP_TASK_FILES_FIELD_NUMBER: _builtins.int
     ACTION_FIELD_NUMBER: _builtins.int
     CREATE_PLAN_FIELD_NUMBER: _builtins.int
+    HAS_CHECK_FIELD_NUMBER: _builtins.int
+    CHECK_FIELD_NUMBER: _builtins.int
     CLAIM_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """A repeat with the same id gets the first answer and changes nothing. The last 1,000 are remembered."""
@@ -682,6 +684,8 @@ class ApplyChangesRequest(_message.Message):
     """What the history calls this batch, such as "generate"."""
     create_plan: _builtins.bool
     """Start the plan if there is none."""
+    has_check: _builtins.bool
+    """The project has a check, so setting an open task to done or review fails with CHECK_REQUIRED, unless `check` is set."""
     claim_id: _builtins.str
     """Set if this claim's holder makes the changes. They are then no news to it, and `info` has what is."""
     @_builtins.property
@@ -690,6 +694,10 @@ class ApplyChangesRequest(_message.Message):
     def changes(self) -> _containers.RepeatedCompositeFieldContainer[_change_pb2.Change]: ...
     @_builtins.property
     def preconditions(self) -> _containers.RepeatedCompositeFieldContainer[_change_pb2.Precondition]: ...
+    @_builtins.property
+    def check(self) -> _task_pb2.Check:
+        """Why no check ran. Each task that the batch sets to done or review gets a completion that says so."""
+
     def __init__(
         self,
         *,
@@ -701,11 +709,13 @@ class ApplyChangesRequest(_message.Message):
         skip_task_files: _builtins.bool = ...,
         action: _builtins.str = ...,
         create_plan: _builtins.bool = ...,
+        has_check: _builtins.bool = ...,
+        check: _task_pb2.Check | None = ...,
         claim_id: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "changes", b"changes", "claim_id", b"claim_id", "create_plan", b"create_plan", "dry_run", b"dry_run", "plan", b"plan", "preconditions", b"preconditions", "request_id", b"request_id", "skip_task_files", b"skip_task_files"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "changes", b"changes", "check", b"check", "claim_id", b"claim_id", "create_plan", b"create_plan", "dry_run", b"dry_run", "has_check", b"has_check", "plan", b"plan", "preconditions", b"preconditions", "request_id", b"request_id", "skip_task_files", b"skip_task_files"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

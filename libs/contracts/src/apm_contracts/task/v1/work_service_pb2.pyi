@@ -500,6 +500,8 @@ class CompleteTaskRequest(_message.Message):
     REVIEW_FIELD_NUMBER: _builtins.int
     CHECKOUT_FIELD_NUMBER: _builtins.int
     CHECK_FIELD_NUMBER: _builtins.int
+    UNCOMMITTED_FIELD_NUMBER: _builtins.int
+    CHECK_SECONDS_FIELD_NUMBER: _builtins.int
     AT_HAND_FIELD_NUMBER: _builtins.int
     UNLANDED_FIELD_NUMBER: _builtins.int
     TARGET_FIELD_NUMBER: _builtins.int
@@ -514,6 +516,10 @@ class CompleteTaskRequest(_message.Message):
     evidence: _builtins.str
     review: _builtins.bool
     """Keep the task in review until it is approved."""
+    check_seconds: _builtins.int
+    """Set if a check has yet to run, to the longest that it may take. A completion that would succeed then only makes
+    the lease last that long, and answers `check_due`. Run the check, and send it again with another request id.
+    """
     unlanded: _builtins.bool
     """The commit is not on the target branch. The task stays in review until LandingService is told that it is."""
     target: _builtins.str
@@ -525,6 +531,10 @@ class CompleteTaskRequest(_message.Message):
     @_builtins.property
     def check(self) -> _task_pb2.Check:
         """What came of the project's check. If absent, the task says that none ran."""
+
+    @_builtins.property
+    def uncommitted(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The paths that a linked worktree has not committed. Any fails with UNCOMMITTED_WORK, unless `check` overrides."""
 
     @_builtins.property
     def at_hand(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -544,13 +554,15 @@ class CompleteTaskRequest(_message.Message):
         review: _builtins.bool = ...,
         checkout: Global___Checkout | None = ...,
         check: _task_pb2.Check | None = ...,
+        uncommitted: _abc.Iterable[_builtins.str] | None = ...,
+        check_seconds: _builtins.int = ...,
         at_hand: _abc.Iterable[_builtins.str] | None = ...,
         unlanded: _builtins.bool = ...,
         target: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "checkout", b"checkout", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_hand", b"at_hand", "check", b"check", "checkout", b"checkout", "claim_id", b"claim_id", "commit", b"commit", "evidence", b"evidence", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "review", b"review", "target", b"target", "text", b"text", "unlanded", b"unlanded"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_hand", b"at_hand", "check", b"check", "check_seconds", b"check_seconds", "checkout", b"checkout", "claim_id", b"claim_id", "commit", b"commit", "evidence", b"evidence", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "review", b"review", "target", b"target", "text", b"text", "uncommitted", b"uncommitted", "unlanded", b"unlanded"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -565,6 +577,9 @@ class CompleteTaskResponse(_message.Message):
     INFO_FIELD_NUMBER: _builtins.int
     TASK_FIELD_NUMBER: _builtins.int
     UNBLOCKED_FIELD_NUMBER: _builtins.int
+    CHECK_DUE_FIELD_NUMBER: _builtins.int
+    check_due: _builtins.bool
+    """The task is not finished: see `check_seconds`."""
     @_builtins.property
     def info(self) -> _common_pb2.PlanInfo: ...
     @_builtins.property
@@ -579,10 +594,11 @@ class CompleteTaskResponse(_message.Message):
         info: _common_pb2.PlanInfo | None = ...,
         task: _task_pb2.Task | None = ...,
         unblocked: _abc.Iterable[_task_pb2.Task] | None = ...,
+        check_due: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "task", b"task", "unblocked", b"unblocked"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_due", b"check_due", "info", b"info", "task", b"task", "unblocked", b"unblocked"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,6 +6,7 @@ from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1 import work_service_pb2 as pb
 from apm_task.adapters.grpc import messages
 from apm_task.adapters.grpc.messages import info_message, message_of, row_message, task_message
+from apm_task.adapters.grpc.proofs import proof_of
 from apm_task.adapters.grpc.requests import Servicer, status_of, task_filter
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.application import working
@@ -53,11 +54,13 @@ class WorkServicer(Servicer):
 
     @in_thread
     def CompleteTask(self, request: pb.CompleteTaskRequest, _context: object) -> pb.CompleteTaskResponse:
-        report = Report(request.id, request.text, request.claim_id, request.force)
+        report = Report(request.id, request.text, request.claim_id, request.force, proof=proof_of(request))
         complete = partial(
             working.complete, report=report, commit=request.commit, evidence=request.evidence, review=request.review
         )
         answer = self._write(request, "complete", complete, Outcome)
+        if answer.value.check_due:
+            return pb.CompleteTaskResponse(info=info_message(answer.info), check_due=True)
         unblocked = map(row_message, answer.value.unblocked)
         return pb.CompleteTaskResponse(info=info_message(answer.info), task=_task_of(answer.value), unblocked=unblocked)
 

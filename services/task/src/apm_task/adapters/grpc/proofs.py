@@ -1,0 +1,18 @@
+"""What a request says of the caller's checkout and the project's check."""
+
+from apm_contracts.task.v1.task_pb2 import Check
+from apm_contracts.task.v1.work_service_pb2 import CompleteTaskRequest
+from apm_task.adapters.grpc.messages import CHECK_OUTCOMES
+from apm_task.domain.plan.task import CheckOutcome
+from apm_task.domain.work.checks import Proof
+
+_OUTCOMES = {number: CheckOutcome(name) for name, number in CHECK_OUTCOMES.items()}
+
+
+def verdict_of(check: Check) -> Proof:
+    return Proof(_OUTCOMES.get(check.outcome), check.detail)
+
+
+def proof_of(request: CompleteTaskRequest) -> Proof:
+    outcome, detail = _OUTCOMES.get(request.check.outcome), request.check.detail
+    return Proof(outcome, detail, request.checkout.branch, tuple(request.uncommitted), request.check_seconds)

@@ -1,0 +1,82 @@
+"""What a completion says of the work: where it is, and whether the project's check vouches for it."""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from apm_errors import YOURS, ApmError, Code, listing, remedy
+from apm_task.domain.plan.limits import check_text
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import CheckOutcome, Note, NoteKind, Status, Task, TaskType
+from apm_text import shorten
+
+_FINISHED = (Status.DONE, Status.REVIEW)
+_WORDS = {
+    CheckOutcome.PASSED: "The check passed",
+    CheckOutcome.NOT_RUN: "No check ran",
+    CheckOutcome.OVERRIDDEN: "The check was overridden",
+}
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What the caller's side found in its checkout."""
+
+    outcome: CheckOutcome | None = None
+    detail: str = ""
+    branch: str = ""
+    uncommitted: tuple[str, ...] = ()  # paths
+    due_seconds: int = 0  # a check has yet to run, and may take this long
+
+
+def refuse_uncommitted(task: Task, proof: Proof) -> None:
+    if proof.uncommitted and proof.outcome is not CheckOutcome.OVERRIDDEN:
+        files = [shorten(path, 120) for path in proof.uncommitted]
+        message = (
+            f"Task {task.id} is not finished, because this worktree has uncommitted changes: {listing(files, 10)}. "
+            "Commit, remove or ignore them, then complete it again."
+        )
+        raise ApmError(Code.UNCOMMITTED_WORK, message, id=task.id, files=files[:50])
+
+
+def hold_for_check(plan: Plan, task: Task, claim_id: str, proof: Proof, now: float) -> None:
+    """Take back a completion that proved acceptable, and keep others off the task while its check runs."""
+    plan.rollback()
+    if (claim := plan.claims.get(task.uid)) and claim.id == claim_id:
+        plan.set_claim(task.uid, replace(claim, expires_at=max(claim.expires_at, now + proof.due_seconds + 30)))
+
+
+def with_proof(completion: Note, proof: Proof) -> Note:
+    check_text("branch", proof.branch)
+    check_text("The reason or command", proof.detail)
+    if proof.outcome is CheckOutcome.OVERRIDDEN and not proof.detail.strip():
+        raise ApmError(Code.INVALID_ARGUMENT, "Overriding the check needs a reason. Give one.")
+    outcome = proof.outcome or CheckOutcome.NOT_RUN
+    return replace(completion, branch=proof.branch, check=str(outcome), check_detail=proof.detail)
+
+
+def is_forced_again(task: Task, text: str, commit: str) -> bool:
+    """Tell a repeat that has no claim to know it by."""
+    last = next((each for each in reversed(task.notes) if each.kind == NoteKind.COMPLETION), None)
+    return task.status in _FINISHED and last is not None and (last.text, last.commit) == (text, commit)
+
+
+def skips_completion(plan: Plan, before: Task, after: Task) -> bool:
+    """Tell whether a change of status finishes work that `complete` would have checked.
+
+    A subtask that is only a step of its parent is checked with that.
+    """
+    parent = plan.parent(after)
+    is_step = parent is not None and parent.type is not TaskType.EPIC and not before.attempts
+    return after.status in _FINISHED and before.status not in _FINISHED and not is_step
+
+
+def check_required(task: Task) -> ApmError:
+    message = f"This project has a check, which setting task {task.id} to {task.status} would skip."
+    way = remedy("complete", "run the check and finish it", id=task.id, text=YOURS)
+    return ApmError(Code.CHECK_REQUIRED, message, way, id=task.id)
+
+
+def check_in_words(note: Note) -> str:
+    words = next((words for outcome, words in _WORDS.items() if outcome == note.check), "")
+    return f"{words}: {note.check_detail}" if words and note.check_detail else words
