@@ -2,12 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 
 from apm_contracts.task.v1.task_pb2 import Task
 from apm_contracts.task.v1.task_service_pb2 import WatchPlanRequest, WatchPlanResponse
 from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_errors import ApmError, Code
 from apm_gateway.board.plan import BoardPlan, warnings_for_page
+from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.landing import notice_landings
 from apm_gateway.toolkit.replies import Reply, failure
 from apm_gateway.tools.common.fields import FIELDS, Field
 from apm_gateway.tools.common.task_json import task_row
@@ -15,10 +18,27 @@ from apm_rpc.remedies import from_warnings
 
 _WATCH_SECONDS = 6 * 3600
 _RETRY_SECONDS = 0.4
+_LANDING_SECONDS = 1
 
 
 async def feed(plan: BoardPlan) -> AsyncGenerator[Reply, None]:
     """Give the whole plan, then its changes. After a failure, which is given too, it starts with the whole again."""
+    looking = asyncio.create_task(_notice_landings(plan))
+    try:
+        async with aclosing(_changes(plan)) as changes:
+            async for news in changes:
+                yield news
+    finally:
+        looking.cancel()
+
+
+async def _notice_landings(plan: BoardPlan) -> None:
+    while True:
+        await notice_landings(Call(plan.gateway, "", plan.where, []))
+        await asyncio.sleep(_LANDING_SECONDS)
+
+
+async def _changes(plan: BoardPlan) -> AsyncGenerator[Reply, None]:
     reported = None
     tasks = plan.gateway.stub("task", TaskServiceStub)
     while True:

@@ -28,15 +28,15 @@ class BoardPlan:
     def __init__(self, gateway: Gateway, project: Project, file: str | None) -> None:
         self.gateway = gateway
         self.ref = project.plan_ref(file)
-        self._where = {"projectRoot": str(project.root), "file": file}
+        self.where = {"projectRoot": str(project.root), "file": file}
 
     async def run(self, name: str, arguments: Mapping[str, object]) -> Reply:
         """Give the `data` of an action's reply, with the change that it made and its warnings."""
         action = _offered(name)
-        if unknown := [key for key in arguments if key not in action.params or key in self._where]:
+        if unknown := [key for key in arguments if key not in action.params or key in self.where]:
             raise ApmError(Code.INVALID_ARGUMENT, f"{name} takes no {unknown[0]}.")
         self.gateway.identify("board")
-        call = action.call(self.gateway, {**arguments, **self._where})
+        call = action.call(self.gateway, {**arguments, **self.where})
         if (needed := _SHARED.get(name)) and needed not in call.values:
             raise ApmError(Code.INVALID_ARGUMENT, f"{name} needs {needed}.")
         reply = await action.run(call)

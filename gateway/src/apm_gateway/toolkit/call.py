@@ -99,6 +99,7 @@ class Call:
     began: float = field(default_factory=time.monotonic)
     tasks_path: str = ""  # known once `saw` has been called
     change_id: int = 0  # of the change that it made
+    at_hand: Sequence[str] = ()  # the commits of unlanded work that the caller's checkout has
 
     def __getitem__(self, param: Param[T]) -> T:
         return cast(T, self.values[param.name])
@@ -144,7 +145,8 @@ class Call:
         """Make its request: of the plan, each argument that has the name of one of its fields, and `fields`."""
         request = rpc_giving(response).request
         plan = {"plan": self.plan} if "plan" in request.DESCRIPTOR.fields_by_name else {}
-        return request(**plan | fields_from({**self.values, "requestId": self.request_id}, request) | fields)
+        values = {**self.values, "requestId": self.request_id, "atHand": self.at_hand}
+        return request(**plan | fields_from(values, request) | fields)
 
     async def ask(self, response: type[M], /, *, seconds: float | None = None, **fields: object) -> M:
         """Send that request, and note what the response says of the plan."""

@@ -135,13 +135,6 @@ class Project:
         found = await asyncio.to_thread(run_git, self.root, "rev-parse", "--verify", f"{commit}^{{commit}}")
         return found.strip() if found else commit
 
-    async def lacks(self, commit: str) -> bool:
-        """Whether the checkout is known to be without this commit's work."""
-        if find_checkout(self.root) is None:
-            return False
-        question = ("merge-base", "--is-ancestor", commit, "HEAD")
-        return not _REVISION.fullmatch(commit) or await asyncio.to_thread(run_git, self.root, *question) is None
-
     async def sketch(self, seconds: float) -> str:
         """Describe the repository for a model, or raise TimeoutError."""
         from apm_gateway.toolkit.sketch import sketch

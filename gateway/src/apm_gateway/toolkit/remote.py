@@ -73,9 +73,6 @@ class RemoteProject(Project):
             raise ApmError(Code.INVALID_ARGUMENT, message, argument="commit")
         return commit
 
-    async def lacks(self, commit: str) -> bool:
-        return False
-
     async def sketch(self, seconds: float) -> str:
         return ""
 

@@ -9,9 +9,10 @@ from typing import Any
 from apm_errors import ApmError, Code, Notice, invalid
 from apm_gateway.toolkit.call import Call, Gateway, Progress, no_progress
 from apm_gateway.toolkit.catalog import ACTIONS, VERBS
+from apm_gateway.toolkit.landing import notice_landings
 from apm_gateway.toolkit.naming import has_shared_store, settle_name
 from apm_gateway.toolkit.params import Param, choice
-from apm_gateway.toolkit.project import PROJECT_ROOT
+from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Verb
 from apm_gateway.toolkit.wording import spelled, warnings_json
@@ -62,6 +63,8 @@ class Action:
     async def run(self, call: Call) -> Reply:
         if has_shared_store() and PROJECT_ROOT in self.tool.common:
             await settle_name(call.gateway.connections, call.project.root)
+        if FILE in self.tool.common and self.name != "undo":  # which must find the plan as its caller last saw it
+            await notice_landings(call, record=not call.values.get("dryRun"))
         reply = await self.handler(call)
         if call.tasks_path and isinstance(reply.get("data"), dict):
             reply["data"].setdefault("tasksPath", call.tasks_path)

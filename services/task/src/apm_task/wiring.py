@@ -7,6 +7,7 @@ from apm_task.adapters.file_store.projects import FileProjects
 from apm_task.adapters.file_store.store import FileStore
 from apm_task.adapters.grpc.history_grpc import HistoryServicer
 from apm_task.adapters.grpc.inbox_grpc import InboxServicer
+from apm_task.adapters.grpc.landing_grpc import LandingServicer
 from apm_task.adapters.grpc.project_grpc import Projects, ProjectServicer
 from apm_task.adapters.grpc.task_grpc import TaskServicer
 from apm_task.adapters.grpc.threads import in_thread
@@ -38,6 +39,7 @@ def _servicers(plans: Plans, projects: Projects) -> dict[str, object]:
         "apm_contracts.task.v1.TaskService": TaskServicer(plans),
         "apm_contracts.task.v1.WorkService": WorkServicer(plans),
         "apm_contracts.task.v1.InboxService": InboxServicer(plans),
+        "apm_contracts.task.v1.LandingService": LandingServicer(plans),
         "apm_contracts.task.v1.HistoryService": HistoryServicer(plans),
         "apm_contracts.task.v1.TransferService": TransferServicer(plans),
         "apm_contracts.task.v1.ProjectService": ProjectServicer(projects),

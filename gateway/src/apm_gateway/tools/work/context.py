@@ -1,10 +1,10 @@
 """The context packet."""
 
-import asyncio
 from itertools import accumulate
 
 from apm_contracts.task.v1 import work_service_pb2 as pb
 from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.landing import lacking_work
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import ID
@@ -27,17 +27,13 @@ async def context(call: Call) -> Reply:
 
 async def context_text(call: Call, packet: pb.ContextPacket) -> str:
     """Add what only this checkout can tell: whether it has the prerequisites' work."""
-    commits = sorted(packet.prerequisite_commits.items())
-    lacking = await asyncio.gather(*(call.project.lacks(commit) for _, commit in commits))
-    absent = [
-        f"{quote_inline(shorten(commit, 40))} (task {quote_id(shorten(name, 20))})"
-        for (name, commit), is_absent in zip(commits, lacking, strict=True)
-        if is_absent
-    ]
-    if not absent:
+    lacking, target = await lacking_work(call, packet.prerequisite_commits, packet.landed_commits)
+    if not lacking:
         return packet.text
-    shown = absent[: max(sum(size <= 350 for size in accumulate(len(each) + 2 for each in absent)), 1)]
+    absent = [f"{quote_inline(shorten(commit, 40))} (task {quote_id(shorten(name, 20))})" for name, commit in lacking]
+    step = f"merge {quote_inline(shorten(target, 60))}" if target else "merge or rebase"
+    shown = absent[: max(sum(size <= 300 for size in accumulate(len(each) + 2 for each in absent)), 1)]
     more = f" and {len(absent) - len(shown):,} more" if len(shown) < len(absent) else ""
-    message = f"This checkout lacks the work of prerequisites, so merge or rebase first: {', '.join(shown)}{more}"
+    message = f"This checkout lacks the work of prerequisites, so {step} first: {', '.join(shown)}{more}"
     call.warn("COMMIT_NOT_IN_CHECKOUT", message)
     return f"**Warning:** {message}\n\n{packet.text}"

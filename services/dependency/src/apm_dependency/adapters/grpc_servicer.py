@@ -71,7 +71,7 @@ class DependencyServicer:
         plan = self._open_plan(request.plan)
         graph = await plan.graph()
         key = graph.find(request.id)
-        explanation = await to_thread(explain, graph, key, await plan.waits())
+        explanation = await to_thread(explain, graph, key, await plan.waits(), set(request.at_hand))
         return pb.ExplainTaskResponse(
             info=plan.info,
             task=_label(graph, key),

@@ -132,4 +132,5 @@ def _node(node: GraphNode) -> Node:
         node.complexity,
         node.title,
         node.held_by_change,
+        node.usable_commit,
     )

@@ -1,7 +1,7 @@
 """Why a task can't start, and what to do about it."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,9 +29,11 @@ class Explanation:
     roots: list[Blocker]
 
 
-def explain(graph: PlanGraph, key: str, waits: Mapping[str, Wait] | None = None) -> Explanation:
+def explain(
+    graph: PlanGraph, key: str, waits: Mapping[str, Wait] | None = None, at_hand: Collection[str] = ()
+) -> Explanation:
     """`waits` is by task id."""
-    remaining = Remaining(graph)
+    remaining = Remaining(graph, at_hand)
     direct = _direct_blockers(graph, remaining, key)
     needed_by = _upstream(remaining, direct)
     judge = _Judge(graph, remaining, event_tangles(remaining, needed_by), waits or {})

@@ -28,6 +28,7 @@ class Node:
     complexity: int = 0  # 0 if unknown
     title: str = ""
     held_by: int = 0  # the unsettled rewind that keeps it from being handed out
+    usable_commit: str = ""  # of unlanded work: a checkout that has it can build on the task
 
 
 class PlanGraph:

@@ -1,6 +1,6 @@
 """The part of a graph that still holds work back."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import StrEnum
 
 from apm_dependency.domain.graph import PlanGraph, Status
@@ -29,7 +29,8 @@ _HOLDS = {Status.CANCELLED: Reason.CANCELLED, Status.DEFERRED: Reason.DEFERRED, 
 class Remaining:
     """A graph without what is done. A task on hold waits for no other task, and does not hold up its parent."""
 
-    def __init__(self, graph: PlanGraph) -> None:
+    def __init__(self, graph: PlanGraph, at_hand: Collection[str] = ()) -> None:
+        """`at_hand` has the commits of unlanded work that the asker's checkout has."""
         self._graph = graph
         self.done: set[str] = set()
         self.holds: dict[str, tuple[Reason, str]] = {}  # with the task whose status it is: itself or its parent
@@ -41,6 +42,8 @@ class Remaining:
                 self.holds[key] = _HOLDS[node.status], key
             elif parent is not None and parent in self.holds:
                 self.holds[key] = self.holds[parent]
+        usable = (key for key in self.holds if graph.nodes[key].usable_commit in at_hand)
+        self._met = self.done.union(usable) if at_hand else self.done
         self.open = dict.fromkeys(key for key in graph.nodes if key not in self.done and key not in self.holds)
         self._subtasks = {
             key: [subtask for subtask in subtasks if subtask in self.open]
@@ -59,7 +62,7 @@ class Remaining:
 
     def unmet(self, key: str) -> list[str]:
         """Give a task's own prerequisites that are not done, whatever its status."""
-        return [name for name in dict.fromkeys(self._graph.dependencies_of(key)) if name not in self.done]
+        return [name for name in dict.fromkeys(self._graph.dependencies_of(key)) if name not in self._met]
 
     def hold_on(self, key: str) -> tuple[Reason, str] | None:
         return self.holds.get(key) if key in self._graph.nodes else (Reason.MISSING, key)

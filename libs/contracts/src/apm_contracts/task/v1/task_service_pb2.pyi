@@ -406,9 +406,7 @@ class GraphNode(_message.Message):
     COMPLEXITY_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
     HELD_BY_CHANGE_FIELD_NUMBER: _builtins.int
-    REVIEW_ADVICE_FIELD_NUMBER: _builtins.int
     USABLE_COMMIT_FIELD_NUMBER: _builtins.int
-    AWAITS_APPROVAL_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     uid: _builtins.str
     parent_id: _builtins.str
@@ -420,12 +418,8 @@ class GraphNode(_message.Message):
     """The first 80 characters, for labels."""
     held_by_change: _builtins.int
     """The unsettled rewind that keeps this task from being handed out, or 0."""
-    review_advice: _builtins.str
-    """Of work in review: what it waits for, in a sentence or two. A subtask that was finished with it has the same."""
     usable_commit: _builtins.str
     """Of work that waits only to land: a checkout that has this commit can build on it."""
-    awaits_approval: _builtins.bool
-    """Whether it is in review until someone approves it."""
     @_builtins.property
     def dependencies(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -440,13 +434,11 @@ class GraphNode(_message.Message):
         complexity: _builtins.int = ...,
         title: _builtins.str = ...,
         held_by_change: _builtins.int = ...,
-        review_advice: _builtins.str = ...,
         usable_commit: _builtins.str = ...,
-        awaits_approval: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaits_approval", b"awaits_approval", "complexity", b"complexity", "dependencies", b"dependencies", "held_by_change", b"held_by_change", "id", b"id", "parent_id", b"parent_id", "priority", b"priority", "review_advice", b"review_advice", "status", b"status", "title", b"title", "uid", b"uid", "usable_commit", b"usable_commit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["complexity", b"complexity", "dependencies", b"dependencies", "held_by_change", b"held_by_change", "id", b"id", "parent_id", b"parent_id", "priority", b"priority", "status", b"status", "title", b"title", "uid", b"uid", "usable_commit", b"usable_commit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

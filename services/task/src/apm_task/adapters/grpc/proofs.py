@@ -15,4 +15,12 @@ def verdict_of(check: Check) -> Proof:
 
 def proof_of(request: CompleteTaskRequest) -> Proof:
     outcome, detail = _OUTCOMES.get(request.check.outcome), request.check.detail
-    return Proof(outcome, detail, request.checkout.branch, tuple(request.uncommitted), request.check_seconds)
+    return Proof(
+        outcome,
+        detail,
+        request.checkout.branch,
+        tuple(request.uncommitted),
+        request.check_seconds,
+        unlanded=request.unlanded,
+        target=request.target,
+    )

@@ -8,6 +8,7 @@ from apm_contracts.task.v1 import change_pb2, task_pb2
 from apm_errors import ApmError, Code
 from apm_rpc.caller import current_caller
 from apm_task.adapters.grpc.messages import NUMBERS
+from apm_task.application.landing import seen_from
 from apm_task.application.plans import Answer, Plans, UnitOfWork, Write
 from apm_task.application.ports import PlanRef
 from apm_task.domain.edit import changes
@@ -32,7 +33,7 @@ class Servicer:
         self._plans = plans
 
     def _read(self, request: Any, look: Callable[[UnitOfWork], T], *, missing_ok: bool = False) -> Answer[T]:
-        return self._plans.read(plan_ref(request.plan), look, missing_ok=missing_ok)
+        return self._plans.read(plan_ref(request.plan), _for_its_checkout(request, look), missing_ok=missing_ok)
 
     def _write(
         self, request: Any, action: str, edit: Callable[[UnitOfWork], T], kind: type[T], **how: bool
@@ -42,7 +43,11 @@ class Servicer:
         names = (token_name, caller.connection or caller.actor, caller.person)  # a program may give only its label
         owner = Owner(*names) if any(names) else None
         write = Write(plan_ref(request.plan), action, caller.actor or "unknown", request.request_id, owner, **how)
-        return self._plans.write(write, edit, kind)
+        return self._plans.write(write, _for_its_checkout(request, edit), kind)
+
+
+def _for_its_checkout(request: Any, use_case: Callable[[UnitOfWork], T]) -> Callable[[UnitOfWork], T]:
+    return seen_from(getattr(request, "at_hand", ()), use_case)
 
 
 def status_of(number: int) -> Status | None:

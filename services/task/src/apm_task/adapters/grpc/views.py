@@ -7,6 +7,7 @@ from apm_contracts.task.v1 import task_service_pb2 as pb
 from apm_task.adapters.grpc.messages import NUMBERS, ROW_FIELDS, row_message, task_message
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.task import SHOWN_FIELDS, Claim, Task
+from apm_task.domain.work.landing import deciding, usable_commit
 
 _ROW_CHARACTERS = 80  # about what the keys and short fields of a task take in JSON
 
@@ -44,15 +45,17 @@ def with_nodes(response: pb.StreamGraphResponse, tasks: list[Task], held: Mappin
     add = response.nodes.add
     for task in tasks:
         for node in task.with_subtasks():
+            decider = deciding(task, node)
             add(
                 id=node.id,
                 uid=node.uid,
                 parent_id="" if node is task else task.id,
                 dependencies=node.dependencies,
-                status=NUMBERS["status"][node.status],
+                status=NUMBERS["status"][decider.status],
                 priority=NUMBERS["priority"].get(node.priority),
                 complexity=node.complexity,
                 title=node.title[:80],
                 held_by_change=held.get(task.uid),
+                usable_commit=usable_commit(decider) or None,
             )
     return response

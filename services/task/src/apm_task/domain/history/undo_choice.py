@@ -9,10 +9,11 @@ from apm_task.domain.plan.plan import Plan
 from apm_text import shorten
 
 CHANGE_NOT_FOUND = "CHANGE_NOT_FOUND"
+LAND = "land"  # recorded by whoever happens to call next
 LIST_CHANGES = remedy("history", "list the changes")
 
 _SYNC_LINKS = "sync links"  # changes only Plane links, which undo leaves alone
-_FROM_OTHERS = ("sync", "sync import", _SYNC_LINKS, "pull")  # whoever asked to have it brought in
+_FROM_OTHERS = ("sync", "sync import", _SYNC_LINKS, "pull", LAND)  # whoever asked to have it brought in
 _MOST_LISTED = 5
 
 

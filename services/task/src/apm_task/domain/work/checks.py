@@ -8,6 +8,7 @@ from apm_errors import YOURS, ApmError, Code, listing, remedy
 from apm_task.domain.plan.limits import check_text
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CheckOutcome, Note, NoteKind, Status, Task, TaskType
+from apm_task.domain.work.landing import Awaited
 from apm_text import shorten
 
 _FINISHED = (Status.DONE, Status.REVIEW)
@@ -27,6 +28,8 @@ class Proof:
     branch: str = ""
     uncommitted: tuple[str, ...] = ()  # paths
     due_seconds: int = 0  # a check has yet to run, and may take this long
+    unlanded: bool = False
+    target: str = ""  # the branch that it has yet to land on
 
 
 def refuse_uncommitted(task: Task, proof: Proof) -> None:
@@ -52,6 +55,11 @@ def with_proof(completion: Note, proof: Proof) -> Note:
     if proof.outcome is CheckOutcome.OVERRIDDEN and not proof.detail.strip():
         raise ApmError(Code.INVALID_ARGUMENT, "Overriding the check needs a reason. Give one.")
     outcome = proof.outcome or CheckOutcome.NOT_RUN
+    if proof.unlanded:
+        check_text("target", proof.target)
+        if not completion.commit:
+            raise ApmError(Code.INVALID_ARGUMENT, "Work that has yet to land needs its commit. Give that.")
+        completion = replace(completion, awaits=(str(Awaited.LANDING),), target=proof.target)
     return replace(completion, branch=proof.branch, check=str(outcome), check_detail=proof.detail)
 
 

@@ -1,5 +1,6 @@
 """What work in review waits for. It all follows from the task's notes, so it merges, pulls and undoes with them."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from apm_task.domain.plan.delta import Edit
@@ -63,6 +64,12 @@ def how_to_go_on(task: Task) -> str:
     return f"{advice} A checkout that merges that commit can build on it now." if usable_commit(task) else advice
 
 
+def advice_on(plan: Plan, ids: Iterable[str]) -> str:
+    """Say what to merge or approve, for the first few of these that are in review."""
+    tasks = {each.uid: each for name in ids if (task := plan.by_id(name)) for each in [reviewed_with(plan, task)]}
+    return " ".join(map(how_to_go_on, [each for each in tasks.values() if each.status is Status.REVIEW][:3]))
+
+
 class Unlanded:
     """The tasks and subtasks whose work has yet to land, and those of their commits that the present caller has."""
 
@@ -81,8 +88,11 @@ class Unlanded:
 
 
 def reviewed_with(plan: Plan, task: Task) -> Task:
+    return deciding(plan.top(task), task)
+
+
+def deciding(top: Task, task: Task) -> Task:
     """Give the task whose review decides for this one. Subtasks that a completion finished share its fate."""
-    top = plan.top(task)
     if top is task or top.status is not Status.REVIEW or last_report(task)[0] or not last_report(top)[0]:
         return task
     return top if task.status not in (Status.CANCELLED, Status.DEFERRED) else task

@@ -11,6 +11,7 @@ from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import OPEN, Claim, Ending, Note, NoteKind, Status, Task, new_uid
 from apm_task.domain.work import claims, parking, reviews
 from apm_task.domain.work.claims import claimed_error, held_claim
+from apm_task.domain.work.landing import Awaited, advice_on
 from apm_task.domain.work.progress import waiting_for
 from apm_task.domain.work.readiness import can_start, open_subtasks, unmet
 from apm_text import shorten, timestamp
@@ -99,7 +100,9 @@ def complete(plan: Plan, task: Task, claim_id: str, report: Note, *, review: boo
     """Give the tasks that can now start."""
     reviews.refuse_reviewer(task, claim_id)
     blocked = [each.uid for each in waiting_for(plan, task) if not can_start(plan, each)]
-    _finish(plan, claims.end(plan, task, claim_id, Ending.COMPLETED), Status.REVIEW if review else Status.DONE, report)
+    report = replace(report, awaits=(*report.awaits, str(Awaited.APPROVAL))) if review else report
+    status = Status.REVIEW if report.awaits else Status.DONE
+    _finish(plan, claims.end(plan, task, claim_id, Ending.COMPLETED), status, report)
     return [each for each in map(plan.get, blocked) if can_start(plan, each) and each.uid not in plan.held]
 
 
@@ -123,4 +126,5 @@ def _not_ready(plan: Plan, task: Task) -> ApmError:
         return ApmError(Code.TASK_NOT_READY, f"Task {task.id} is {task.status}.", reopen, id=task.id)
     needs = unmet(plan, task) or list(dict.fromkeys(need for each in open_subtasks(task) for need in unmet(plan, each)))
     ways = remedy("why", "see what to do", id=task.id), again("get a ready task", id=None)
-    return ApmError(Code.TASK_NOT_READY, f"Task {task.id} waits for {listing(needs)}.", *ways, id=task.id)
+    message = f"Task {task.id} waits for {listing(needs)}. {advice_on(plan, needs)}".rstrip()
+    return ApmError(Code.TASK_NOT_READY, message, *ways, id=task.id)

@@ -8,6 +8,7 @@ from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import OPEN, Priority, Status, Task, id_order, nodes_of
 from apm_task.domain.work.chains import ChainLengths
+from apm_task.domain.work.landing import is_met
 from apm_task.domain.work.parking import parked_by, worn_out
 
 _Tier = tuple[Status, Priority | None]
@@ -34,7 +35,7 @@ class TaskFilter:
 
 
 def unmet(plan: Plan, task: Task) -> list[str]:
-    return [dependency for dependency in task.dependencies if not plan.is_done(dependency)]
+    return [dependency for dependency in task.dependencies if not is_met(plan, dependency)]
 
 
 def open_subtasks(task: Task) -> list[Task]:

@@ -11,6 +11,7 @@ from apm_task.domain.plan.damage import Cycles
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CLOSED, OPEN, Status, Task, id_order
 from apm_task.domain.work.inbox import Item, task_items
+from apm_task.domain.work.landing import advice_on, reviewed_with
 from apm_task.domain.work.parking import parked_by, worn_out
 from apm_task.domain.work.readiness import TaskFilter, can_start, open_subtasks, unmet
 from apm_text import shorten
@@ -34,7 +35,7 @@ _OBSTACLES = {
     "PARKED": ("Parked after claims that came to nothing", "A person must say how to go on."),
     "REWOUND": ("Held back, since a rewind of the plan reopened them", "Someone must settle the rewind."),
     "IN_PROGRESS": ("In progress without a claim", "Wait for whoever has it, or claim it by id."),
-    "REVIEW": ("In review", "It must be approved, or its work must land."),
+    "REVIEW": ("In review", ""),  # each has its own remedy
     "DEFERRED": ("Deferred", "Set it to pending, or remove the dependencies on it."),
     "CANCELLED": ("Cancelled but still needed", "Remove the dependencies on it, or set it to pending."),
     "MISSING": ("Needed but not in the plan", "Those edges must go."),
@@ -80,7 +81,7 @@ def _cause(plan: Plan, wanted: TaskFilter, now: float) -> WaitingOn:
     return WaitingOn(
         next(iter(reasons)),
         " ".join(f"{_OBSTACLES[reason][0]}: {listing(ids, 10)}." for reason, ids in reasons.items()),
-        " ".join(_OBSTACLES[reason][1] for reason in reasons),
+        " ".join(_OBSTACLES[reason][1] or advice_on(plan, ids) for reason, ids in reasons.items()),
         tuple(task_id for ids in reasons.values() for task_id in ids[:10]),
         (*settling, *(_REMEDIES[reason] for reason in reasons if reason in _REMEDIES)),
     )
@@ -112,7 +113,7 @@ def _obstacle(plan: Plan, task: Task | None, now: float) -> str | None:
     if asked := parked_by(task):
         return asked[-1].kind.upper()
     if task.status not in OPEN:
-        return task.status.name
+        return reviewed_with(plan, task).status.name
     if (claim := plan.claim_on(task)) and claim.expires_at > now:
         return "CLAIMED"
     if task.uid in plan.held:

@@ -1,0 +1,100 @@
+"""Work in a linked worktree is done once it lands."""
+
+import pytest
+
+from tests.support.commands import git
+from tests.support.mcp_client import Agent, task, warning_codes
+
+
+@pytest.fixture
+def worktree(agent, repository):
+    def add(name):
+        git(repository, "worktree", "add", repository.parent / name)
+        return Agent(agent.server, repository.parent / name)
+
+    return add
+
+
+def finish(agent, task_id, **more):
+    claim = agent.data("apm_work", "claim", agent=agent.root.name, id=task_id)["claim"]
+    (agent.root / "code").write_text(f"As task {task_id} left it\n")
+    git(agent.root, "add", "code")
+    git(agent.root, "commit", "-m", f"Task {task_id}")
+    return agent.call("apm_work", "complete", id=task_id, claimId=claim["claimId"], text="Done", **more)
+
+
+def statuses(agent):
+    return [each["status"] for each in agent.data("apm_task", "get_all")["tasks"]]
+
+
+def squash(repository, branch):
+    git(repository, "merge", "--squash", branch)
+    git(repository, "commit", "-m", "Squashed")
+
+
+def test_one_agent_goes_on_in_its_worktree_and_a_squash_makes_it_all_done(agent, repository, worktree):
+    agent.write_plan(task("1"), task("2", "1"), task("3", "2"))
+    ana, bo = worktree("ana"), worktree("bo")
+    assert [each["id"] for each in finish(ana, "1")["data"]["unblocked"]] == ["2"]
+    waiting = bo.data("apm_work", "claim", agent="bo")["waitingOn"]
+    assert waiting == bo.data("apm_task", "get_next")["waitingOn"]
+    advice = f"Task 1 waits for ana (commit {git(ana.root, 'rev-parse', 'HEAD').stdout[:10]}) to be merged into main."
+    assert advice in waiting["remedy"]
+    assert advice in bo.call("apm_dependencies", "why", id="2")["message"]
+    assert not ana.data("apm_dependencies", "why", id="2")["blocked"]
+    assert ana.data("apm_task", "get_next")["nextTask"]["id"] == "2"
+    assert warning_codes(finish(ana, "2")) == []
+    assert statuses(agent) == ["review", "review", "pending"]
+
+    squash(repository, "ana")
+    behind = bo.call("apm_work", "claim", agent="bo")
+    assert statuses(agent) == ["done", "done", "in-progress"]
+    assert warning_codes(behind) == ["COMMIT_NOT_IN_CHECKOUT"]
+    assert "so merge “main” first" in behind["data"]["context"].splitlines()[0]
+    git(bo.root, "merge", "main")
+    git(repository, "worktree", "remove", ana.root)
+    git(repository, "branch", "-D", "ana")
+    git(repository, "reflog", "expire", "--expire=now", "--all")
+    git(repository, "gc", "--prune=now")
+    assert warning_codes(bo.call("apm_work", "context", id="3")) == []
+
+
+def test_a_checkout_that_merges_the_work_can_build_on_it(agent, worktree):
+    agent.write_plan(task("1"), task("2", "1"))
+    ana, bo = worktree("ana"), worktree("bo")
+    finish(ana, "1")
+    git(bo.root, "merge", "ana")
+    reply = bo.call("apm_work", "claim", agent="bo")
+    assert (reply["data"]["task"]["id"], warning_codes(reply)) == ("2", [])
+    assert "Still waiting" not in reply["data"]["context"]
+
+
+def test_work_in_the_main_checkout_on_the_target_or_with_no_changes_is_done_at_once(agent, repository, worktree):
+    agent.write_plan(task("1"), task("2"), task("3"))
+    ana = worktree("ana")
+    git(repository, "config", "agentpm.target", "ana")
+    finish(agent, "1")
+    finish(ana, "2")
+    git(repository, "config", "--unset", "agentpm.target")
+    worktree("bo").call("apm_work", "complete", id="3", force=True, text="Nothing needed changing")
+    assert statuses(agent) == ["done"] * 3
+
+
+def test_a_target_that_does_not_exist_is_refused(agent, repository, worktree):
+    agent.write_plan(task("1"))
+    git(repository, "config", "agentpm.target", "mian")
+    _, reply = agent.server.reply(
+        "apm_work", action="complete", projectRoot=str(worktree("ana").root), id="1", force=True, text="Done"
+    )
+    assert "'mian', but there is no such branch" in reply["error"]["message"]
+    assert statuses(agent) == ["pending"]
+
+
+def test_a_landing_is_not_the_change_that_undo_means(agent, repository, worktree):
+    agent.write_plan(task("1"))
+    finish(worktree("ana"), "1")
+    agent.create()
+    git(repository, "merge", "ana")
+    assert statuses(agent) == ["done", "pending"]
+    agent.call("apm_plan", "undo")
+    assert statuses(agent) == ["done"]
