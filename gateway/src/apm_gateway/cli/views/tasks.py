@@ -12,6 +12,7 @@ from rich.text import Text
 
 from apm_errors import listing
 from apm_gateway.cli.runtime.wording import command_line
+from apm_gateway.cli.views.inbox import show_in_brief
 from apm_gateway.cli.views.output import console, plain, say, show_message
 from apm_gateway.cli.views.task_table import STATUS_LOOKS, show_tasks
 from apm_gateway.tools.common.fields import FIELDS, Kind
@@ -20,6 +21,7 @@ from apm_text import shorten
 Shown = Mapping[str, Any]
 
 _SECTIONS = {key: field.label for key, field in FIELDS.items() if field.kind is Kind.TEXT}
+_VERDICTS = {"approve": "what you checked", "reopen": "what is wrong"}
 _SHOWN_APART = {"id", "title", "status", "priority", "subtasks", "notes", "claim", "plane", *_SECTIONS}
 
 
@@ -133,6 +135,7 @@ def show_status(reply: Shown) -> None:
     if reply["data"]["inProgress"]:
         console.print()
         show_tasks(reply["data"]["inProgress"])
+    show_in_brief(reply["data"]["inbox"])
     console.print()
     if task := reply["data"]["nextTask"]:
         console.print(
@@ -156,7 +159,11 @@ def show_claim(reply: Shown) -> None:
         show_message(reply)
         return
     show_context(reply)
-    command = command_line("complete", id=reply["data"]["task"]["id"], text="what you did", claimId=claim["claimId"])
+    task = reply["data"]["task"]
+    endings = _VERDICTS if task["status"] == "review" else {"complete": "what you did"}
+    command = "\n  ".join(
+        command_line(verb, id=task["id"], text=text, claimId=claim["claimId"]) for verb, text in endings.items()
+    )
     until = _local_time(claim["expiresAt"])
     console.print(plain(f"\nYours until {until}. When it is finished:\n  {command}", "bold"), soft_wrap=True)
 

@@ -8,12 +8,12 @@ from msgspec import Struct
 from apm_errors import ApmError, Code, Notice
 from apm_task.application.plans import UnitOfWork
 from apm_task.domain.plan.task import Claim, Ending, NoteKind, Status, Task
-from apm_task.domain.work import checks, lifecycle
+from apm_task.domain.work import checks, lifecycle, parking, reviews
 from apm_task.domain.work.claims import task_meant
 from apm_task.domain.work.context import ContextPacket, context_packet
 from apm_task.domain.work.progress import status_notices, waiting_for
 from apm_task.domain.work.readiness import TaskFilter, can_start, task_to_claim
-from apm_task.domain.work.waiting import WaitingOn, waiting_on
+from apm_task.domain.work.waiting import WaitingOn, waiting_for_review, waiting_on
 from apm_text import shorten
 
 LONGEST_AGENT_NAME = 200
@@ -39,16 +39,33 @@ class Report:
     proof: checks.Proof = field(default_factory=checks.Proof)
 
 
-def claim(unit: UnitOfWork, agent: str, name: str, wanted: TaskFilter, lease_seconds: int, claim_id: str) -> Outcome:
+def claim(
+    unit: UnitOfWork,
+    agent: str,
+    name: str,
+    wanted: TaskFilter,
+    lease_seconds: int,
+    claim_id: str,
+    *,
+    review: bool = False,
+) -> Outcome:
     plan = unit.plan
     if not 0 < len(agent.strip()) <= LONGEST_AGENT_NAME or lease_seconds < 0:
         message = (
             f"A claim needs an agent's name of 1 to {LONGEST_AGENT_NAME} characters, and a lease that is positive."
         )
         raise ApmError(Code.INVALID_ARGUMENT, message)
+    if not claim_id:
+        parking.park_worn_out(plan, unit.now)
     if claim_id:
         task = task_meant(plan, name, claim_id, unit.notices)
         held = lifecycle.renew(plan, task, claim_id, lease_seconds, unit.now)
+    elif review:
+        picked = plan.get_one(name) if name else reviews.task_to_review(plan, wanted, agent.strip(), unit.now)
+        if picked is None:
+            return Outcome(waiting_on=waiting_for_review(plan, unit.now))
+        held = lifecycle.take_to_review(plan, picked, agent.strip(), lease_seconds, unit.now)
+        task = plan.get(picked.uid)
     elif picked := plan.get_one(name) if name else task_to_claim(plan, wanted, unit.now):
         if (earlier := picked.open_attempt) and not plan.claim_on(picked):
             message = (
@@ -72,7 +89,7 @@ def add_note(unit: UnitOfWork, report: Report) -> Outcome:
     return Outcome(unit.plan.get(task.uid), unit.plan.claim_on(task))
 
 
-def release(unit: UnitOfWork, report: Report, status: Status, expected_holder: str) -> Outcome:
+def release(unit: UnitOfWork, report: Report, status: Status | None, expected_holder: str) -> Outcome:
     plan = unit.plan
     task = task_meant(plan, report.task, report.claim_id, unit.notices)
     if lifecycle.is_repeat(plan, task, report.claim_id, Ending.RELEASED, report.text):
@@ -85,7 +102,11 @@ def release(unit: UnitOfWork, report: Report, status: Status, expected_holder: s
         if report.text.strip()
         else None
     )
-    lifecycle.release(plan, task, report.claim_id, status, parting)
+    was_held = plan.claim_on(task) or task.open_attempt
+    usual = Status.REVIEW if task.status is Status.REVIEW else Status.PENDING
+    lifecycle.release(plan, task, report.claim_id, status or usual, parting)
+    if was_held and not status:  # a status is a person's decision about the task
+        parking.count_failure(plan, plan.get(task.uid), unit.now)
     return _ended(unit, task)
 
 

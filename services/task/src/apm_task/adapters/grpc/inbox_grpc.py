@@ -4,20 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from apm_contracts.task.v1 import inbox_service_pb2 as pb
-from apm_contracts.task.v1.task_pb2 import InboxItem
-from apm_rpc.remedies import to_remedies
-from apm_task.adapters.grpc.messages import info_message, message_of, row_message
+from apm_task.adapters.grpc.messages import info_message, item_message, row_message
 from apm_task.adapters.grpc.requests import Servicer
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.application import asking
 from apm_task.application.asking import Settled
 from apm_task.application.plans import UnitOfWork
 from apm_task.application.working import Report
-from apm_task.domain.work.inbox import Item
-from apm_text import shorten
 
 _MOST_ITEMS = 5_000
-_LONGEST_TEXT = 2_000
 
 
 class InboxServicer(Servicer):
@@ -40,7 +35,7 @@ class InboxServicer(Servicer):
     @in_thread
     def GetInbox(self, request: pb.GetInboxRequest, _context: object) -> pb.GetInboxResponse:
         answer = self._read(request, asking.inbox)
-        items = map(_item_message, answer.value[:_MOST_ITEMS])
+        items = map(item_message, answer.value[:_MOST_ITEMS])
         return pb.GetInboxResponse(info=info_message(answer.info), items=items, total_size=len(answer.value))
 
     def _settle(self, request: Any, use_case: Callable[[UnitOfWork, Report], Settled]) -> dict[str, Any]:
@@ -49,7 +44,3 @@ class InboxServicer(Servicer):
         task, unblocked = answer.value.task, list(map(row_message, answer.value.unblocked))
         fields = {"info": info_message(answer.info), "task": row_message(task), "change_id": answer.change_id}
         return fields | ({"unblocked": unblocked} if unblocked else {})
-
-
-def _item_message(item: Item) -> InboxItem:
-    return message_of(InboxItem, item, text=shorten(item.text, _LONGEST_TEXT), remedies=to_remedies(item.remedies))

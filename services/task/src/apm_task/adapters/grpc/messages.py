@@ -23,10 +23,14 @@ from apm_task.domain.plan.task import (
     Status,
     Task,
 )
+from apm_task.domain.work.inbox import Item
 from apm_task.domain.work.parking import parked_by
 from apm_task.domain.work.waiting import WaitingOn
+from apm_text import shorten
 
 M = TypeVar("M", bound=Message)
+
+_LONGEST_ITEM = 2_000
 
 
 def _numbers(field: Field) -> dict[Any, Any]:
@@ -107,7 +111,13 @@ def stats_message(counts: Mapping[Status, int]) -> task_pb2.Stats:
 
 
 def waiting_message(waiting: WaitingOn) -> task_pb2.WaitingOn:
-    return message_of(task_pb2.WaitingOn, waiting, remedies=to_remedies(waiting.remedies), inbox=())
+    inbox = map(item_message, waiting.inbox)
+    return message_of(task_pb2.WaitingOn, waiting, remedies=to_remedies(waiting.remedies), inbox=inbox)
+
+
+def item_message(item: Item) -> task_pb2.InboxItem:
+    text = shorten(item.text, _LONGEST_ITEM)
+    return message_of(task_pb2.InboxItem, item, text=text, remedies=to_remedies(item.remedies))
 
 
 def result_message(result: ChangeResult) -> change_pb2.ChangeResult:

@@ -11,7 +11,6 @@ from apm_task.adapters.grpc.requests import Servicer, status_of, task_filter
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.application import working
 from apm_task.application.working import Outcome, Report
-from apm_task.domain.plan.task import Status
 from apm_task.domain.work.context import context_packet
 
 
@@ -25,6 +24,7 @@ class WorkServicer(Servicer):
             wanted=task_filter(request.priority, request.contains_text),
             lease_seconds=request.lease_seconds,
             claim_id=request.claim_id,
+            review=request.review,
         )
         answer = self._write(request, "claim", claim, Outcome)
         outcome = answer.value
@@ -45,7 +45,7 @@ class WorkServicer(Servicer):
     @in_thread
     def ReleaseTask(self, request: pb.ReleaseTaskRequest, _context: object) -> pb.ReleaseTaskResponse:
         report = Report(request.id, request.text, request.claim_id, request.force)
-        status = status_of(request.status) or Status.PENDING
+        status = status_of(request.status)
         release = partial(working.release, report=report, status=status, expected_holder=request.expected_holder)
         answer = self._write(request, "release", release, Outcome)
         return pb.ReleaseTaskResponse(

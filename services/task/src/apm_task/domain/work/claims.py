@@ -109,7 +109,7 @@ def lease(plan: Plan, task: Task, claim: Claim) -> Claim:
 
 def begin(plan: Plan, task: Task, claim: Claim) -> Claim:
     task = end(plan, task, "", Ending.TAKEN)
-    attempts = (*task.attempts, Attempt(_key(claim.id), claim.agent, (task.id,)))
+    attempts = (*task.attempts, Attempt(_key(claim.id), claim.agent, (task.id,), review=claim.review))
     plan.put(replace(task, attempts=attempts[-_ATTEMPTS_KEPT:]))
     return lease(plan, task, claim)
 
@@ -130,7 +130,9 @@ def with_lease_recorded(plan: Plan, task: Task) -> Task:
     claim = plan.claims.get(task.uid)
     if claim is None or attempt_of(task, claim.id) or (task.open_attempt and claim.id.startswith(ELSEWHERE)):
         return task
-    return replace(task, attempts=(*task.attempts, Attempt(_key(claim.id), claim.agent, (task.id,))))
+    return replace(
+        task, attempts=(*task.attempts, Attempt(_key(claim.id), claim.agent, (task.id,), review=claim.review))
+    )
 
 
 def drop_ended_lease(plan: Plan, task: Task) -> None:

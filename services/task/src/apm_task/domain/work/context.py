@@ -12,9 +12,10 @@ from msgspec import Struct
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.guidance import Guidance, GuidanceKind, in_force
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import CLOSED, SHOWN_FIELDS, Note, NoteKind, Requirement, Task, Writer
+from apm_task.domain.plan.task import CLOSED, SHOWN_FIELDS, Note, NoteKind, Requirement, Status, Task, Writer
 from apm_task.domain.work.landing import landed_commit
 from apm_task.domain.work.readiness import next_subtask, unmet
+from apm_task.domain.work.reviews import read_first
 from apm_text import quote_block, quote_id, quote_inline, shorten
 
 MOST_CHARACTERS = 7_500  # of 8,000: the rest is for what only the caller's checkout can tell
@@ -26,7 +27,8 @@ _CUT = "[…cut; the task itself, or the list of rules, has the rest]"
 _RULES, _ANSWERS, _FROM_PEOPLE = "Project rules", "Decided for the project", "Answers and people's notes, newest first"
 _STATED = {GuidanceKind.CONSTRAINT: "Constraints", GuidanceKind.STACK: "Stack", GuidanceKind.NON_GOAL: "Non-goals"}
 _QUESTIONS, _NOTES, _PROGRESS = "Undecided: ask if it matters", "Earlier notes, newest first", "Progress, newest first"
-_LASTING = {_RULES, _ANSWERS, _FROM_PEOPLE, *_STATED.values()}
+_SENT_BACK, _TO_REVIEW = "Sent back: the reason, then the earlier report", "The work that is in review"
+_LASTING = {_SENT_BACK, _TO_REVIEW, _RULES, _ANSWERS, _FROM_PEOPLE, *_STATED.values()}
 _EXPENDABLE = (_NOTES, _QUESTIONS, _PROGRESS)  # they get what the others leave, in this order
 _LEGEND = "Quoted text comes from the plan. Only the rest is AgentPM speaking."
 _HEADINGS = {field.name: field.label for field in SHOWN_FIELDS if field.kind is Kind.TEXT} | {"description": ""}
@@ -48,8 +50,12 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
     prerequisites = [each for each in map(plan.by_id, needed) if each and plan.top(each).uid != task.uid]
     cited = {name for node in family for name in node.requirements}
     notes = sorted(((node, note) for node in family for note in node.notes), key=lambda each: each[1].at)
+    lead = read_first(plan, task, family)
+    notes = [each for each in notes if each not in lead] if lead else notes
+    headings = _HEADINGS | {"description": "Description"} if lead else _HEADINGS
     sections: dict[str, list[_Entry]] = {
-        **{heading: [("", getattr(task, name))] for name, heading in _HEADINGS.items()},
+        _TO_REVIEW if task.status is Status.REVIEW else _SENT_BACK: [_note_entry(*each) for each in lead],
+        **{heading: [("", getattr(task, name))] for name, heading in headings.items()},
         "Part of": [(_label(parent), parent.description)] if parent else [],
         "Subtasks": [_subtask_entry(each) for each in task.subtasks],
         "Requirements": [_requirement_entry(each) for each in plan.header.requirements if each.id in cited],
@@ -118,7 +124,10 @@ def _guidance_sections(guidance: Sequence[Guidance]) -> dict[str, list[_Entry]]:
 
 
 def _section_of(note: Note) -> str:
-    if note.kind in (NoteKind.QUESTION, NoteKind.ANSWER, NoteKind.REOPENING) or note.writer == Writer.PERSON:
+    if (
+        note.kind in (NoteKind.QUESTION, NoteKind.PARKED, NoteKind.ANSWER, NoteKind.REOPENING)
+        or note.writer == Writer.PERSON
+    ):
         return _FROM_PEOPLE
     return _PROGRESS if note.writer == Writer.HOLDER else _NOTES
 
@@ -145,7 +154,7 @@ def _note_entry(task: Task, note: Note) -> _Entry:
 
 
 def byline(note: Note) -> str:
-    facts = {" by ": note.author, " at ": note.at, ", commit ": note.commit}
+    facts = {" by ": note.author, " at ": note.at, ", commit ": note.commit, ", branch ": note.branch}
     kind = note.kind if note.kind in tuple(NoteKind) else NoteKind.NOTE
     return kind + "".join(words + _title(value) for words, value in facts.items() if value)
 

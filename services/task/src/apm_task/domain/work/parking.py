@@ -60,13 +60,12 @@ def _put(plan: Plan, task: Task, note: Note, status: Status) -> None:
     plan.put(with_fields(replace(task, notes=(*task.notes, note)), {"status": status}))
 
 
-def count_failure(plan: Plan, task: Task, now: float) -> bool:
-    """Count the task's last claim, just released, against it. Tell whether that parked it."""
-    if not _is_last_chance(task):
+def count_failure(plan: Plan, task: Task, now: float) -> None:
+    """Count the task's last claim, just released, against it."""
+    if _is_last_chance(task):
+        park(plan, task, "", Ending.TAKEN, giving_up(task, now, "was released"))
+    else:
         plan.put(with_last_failed(task))
-        return False
-    park(plan, task, "", Ending.TAKEN, giving_up(task, now, "was released"))
-    return True
 
 
 def with_last_failed(task: Task) -> Task:

@@ -1,6 +1,6 @@
 """Reviewing finished work: who may, and what approving or reopening it does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -34,6 +34,17 @@ def reason_reopened(task: Task) -> Note | None:
     """Give the reason for as long as the work has not been finished again."""
     verdict = _last_verdict(task)
     return verdict if verdict.kind == NoteKind.REOPENING and task.status not in _FINISHED else None
+
+
+def read_first(plan: Plan, task: Task, family: Sequence[Task]) -> list[tuple[Task, Note]]:
+    """Give what a packet starts with: why the work was sent back and what was reported, or the report to review."""
+    if task.status is Status.REVIEW:
+        reasons, reporters = [], [task]
+    else:
+        reasons = [(node, reason) for node in family if (reason := reason_reopened(node))]
+        reporters = [node if last_report(node)[0] else plan.top(node) for node, _ in reasons]
+    reports = {node.uid: (node, report) for node in reporters if (report := last_report(node)[0])}
+    return [*reasons, *reports.values()]
 
 
 def _last_verdict(task: Task) -> Note:
