@@ -1,7 +1,7 @@
 // Which tasks the search and the filters let through.
 
 import { criticalPath, project, uidsContaining } from "./lookups.js";
-import { isReady, plan, topsOf } from "./plan.js";
+import { claimsIn, isReady, plan, topsOf } from "./plan.js";
 import { remembering, state } from "./state.js";
 
 export const NO_REQUIREMENT = "none";
@@ -25,10 +25,10 @@ const matching = remembering((filters, described, critical, coverage) => {
   const serving = coverage && topsOf(idsServing(coverage, filters.requirement));
   const tests = [
     filters.only === "ready" && isReady,
-    filters.only === "claimed" && ((task) => task.claim),
+    filters.only === "claimed" && ((task) => claimsIn(task).length > 0),
     critical && ((task) => critical.has(task)),
     filters.priority && ((task) => task.priority === filters.priority),
-    filters.agent && ((task) => task.claim?.agent === filters.agent),
+    filters.agent && ((task) => claimsIn(task).some(({ agent }) => agent === filters.agent)),
     serving && ((task) => serving.has(task)),
     text && anyOf(mentions(text), (task) => described && described.has(task.uid)),
   ].filter(Boolean);

@@ -56,7 +56,7 @@ const ACTIONS = {
   g: onTask(showInGraph),
   n: startNewTask,
   p: onTask((task) => inTurn(task, nextPriority)),
-  r: onTask((task) => task.top.claim && release(task.top)),
+  r: onTask((task) => (task.claim ? release(task) : task.top.claim && release(task.top))),
   t: switchTheme,
   u: undoOwnChange,
   escape: () => (state.selected ? closePanel() : update({ filters: NO_FILTERS, toast: null })),

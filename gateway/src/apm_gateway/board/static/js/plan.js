@@ -42,7 +42,7 @@ export function absorb(news) {
 
 function index() {
   plan.tasks = [...byUid.values()].sort((a, b) => a.id - b.id || a.id.localeCompare(b.id));
-  plan.claimed = plan.tasks.filter((task) => task.claim);
+  plan.claimed = plan.tasks.flatMap((task) => [task, ...task.subtasks]).filter((task) => task.claim);
   plan.counts = Object.fromEntries(Object.keys(STATUSES).map((status) => [status, 0]));
   byId = new Map();
   subtasksByUid.clear();
@@ -61,8 +61,16 @@ export const withId = (id) => byId.get(id);
 /** A task that was written by hand has no stored uid, and gets another when its title is edited in the file. */
 export const find = (name) => name && (withUid(name.uid) ?? withId(name.id));
 
-export const isReady = (task) => plan.ready.has(task.uid);
+export const isReady = (task) => [task, ...(task.subtasks ?? [])].some(({ uid }) => plan.ready.has(uid));
 export const isDone = (task) => task?.status === "done" || task?.top.status === "done";
+export const claimsIn = (task) => [task, ...(task.subtasks ?? [])].flatMap(({ claim }) => claim ?? []);
+
+/** Such as "1/3", by each subtask's own status. Cancelled ones don't count. */
+export function subtasksDone({ subtasks }) {
+  const count = (status) => subtasks.filter((each) => each.status === status).length;
+  return `${count("done")}/${subtasks.length - count("cancelled")}`;
+}
+
 export const isFinished = (task) => task.status === "done" || task.status === "cancelled";
 
 /** Give the top-level tasks that these ids name or lie within. */

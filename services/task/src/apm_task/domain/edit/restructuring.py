@@ -29,7 +29,7 @@ def remove(plan: Plan, tasks: Iterable[Task]) -> list[str]:
             for uid, top in tops.items()
         }
     )
-    for uid in doomed.keys() & plan.claims.keys():
+    for uid in {node.uid for node in nodes_of(doomed.values())} & plan.claims.keys():
         plan.set_claim(uid, None)
     gone = [node.id for node in nodes_of(doomed.values())]
     return rewrite_edges(plan, dict.fromkeys(task_id for task_id in gone if task_id in plan.missing_ids))

@@ -42,7 +42,7 @@ def check_precondition(plan: Plan, expected: Precondition) -> None:
     differing = [FIELDS[name].key for name, value in wanted.items() if getattr(task, name) != value]
     if expected.subtask_uids not in (None, tuple(subtask.uid for subtask in task.subtasks)):
         differing.append("subtasks")
-    if expected.unclaimed and plan.claim_on(plan.top(task)):
+    if expected.unclaimed and any(map(plan.claim_on, (plan.top(task), *task.with_subtasks()))):
         differing.append("claim")
     if expected.without_notes and task.notes:
         differing.append("notes")

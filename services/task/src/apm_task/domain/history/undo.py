@@ -116,8 +116,9 @@ def _changed_hands(plan: Plan, delta: Delta) -> list[str]:
 
 
 def _revert_claims(plan: Plan, delta: Delta, reverted: dict[str, Task | None]) -> None:
-    for uid, task in reverted.items():
-        present = plan.by_uid(uid)
+    nodes = {node.uid: node for node in nodes_of(reverted.values())}
+    for uid in [node.uid for node in nodes_of(map(plan.by_uid, reverted))]:
+        present, task = plan.by_uid(uid), nodes.get(uid)
         claim = plan.claim_on(present) if present else None
         made = delta.claims.get(uid, (None, None))[1]
         if present and claim and not (made and made.id == claim.id) and (not task or task.status is not present.status):

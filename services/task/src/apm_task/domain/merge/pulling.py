@@ -85,15 +85,17 @@ def _yield_to_finished_work(plan: Plan, base: Version, published: Version) -> di
 
 def _follow_claims(plan: Plan, now: float) -> None:
     """Give work that another clone's agent has begun a lease here too, so that no agent here begins it again."""
-    for edit in plan.delta().edits:
-        uid, task = edit.task.uid, edit.after
+    edits = plan.delta().edits
+    before, after = ({node.uid: node for node in nodes_of(edit[side] for edit in edits)} for side in (0, 1))
+    for uid in before | after:
+        task = after.get(uid)
         claim, attempt = plan.claims.get(uid), task.open_attempt if task else None
         is_ours = claim and not claim.id.startswith(claims.ELSEWHERE)
         if is_ours and task and plan.claim_on(task):
             continue
         if attempt is None:
             plan.set_claim(uid, None)
-        elif claim or not (edit.before and edit.before.open_attempt == attempt):
+        elif before.get(uid) != task and (claim or uid not in before or before[uid].open_attempt != attempt):
             agent = f"{attempt.agent} (in another clone)"
             plan.set_claim(
                 uid, Claim(claims.ELSEWHERE + new_uid(), agent, now + USUAL_LEASE_SECONDS, USUAL_LEASE_SECONDS)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, listing, remedy
 from apm_task.domain.plan.delta import Delta, Edit
-from apm_task.domain.plan.task import Claim, Counters, Header, Status, Task, nodes_of, number_in
+from apm_task.domain.plan.task import OPEN, Claim, Counters, Header, Status, Task, nodes_of, number_in
 from apm_text import shorten
 
 
@@ -110,7 +110,10 @@ class Plan:
 
     def claim_on(self, task: Task) -> Claim | None:
         claim = self.claims.get(task.uid)
-        return claim if claim and claim.holds(task) else None
+        is_held = (
+            claim and claim.holds(task) and (claim.review or not self.parent(task) or self.top(task).status in OPEN)
+        )
+        return claim if is_held else None
 
     def index(self, kind: Callable[["Plan"], AnIndex]) -> AnIndex:
         untold, self._untold = self._untold, {}

@@ -48,7 +48,8 @@ export function scopeOf(focus, matching, critical, hideFinished) {
 }
 
 function whatMattersNow(critical) {
-  return [[...critical], plan.claimed, plan.tasks.filter(isReady)].flatMap((tasks) => tasks.slice(0, MOST_SEEDS));
+  const claimed = [...new Set(plan.claimed.map(({ top }) => top))];
+  return [[...critical], claimed, plan.tasks.filter(isReady)].flatMap((tasks) => tasks.slice(0, MOST_SEEDS));
 }
 
 /** Add tasks one step further from the seeds at a time, keeping to each direction, until the picture is full. */

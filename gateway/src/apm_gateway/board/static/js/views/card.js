@@ -2,7 +2,7 @@
 
 import { h } from "../h.js";
 import { criticalPath } from "../lookups.js";
-import { isDone, isFinished, isReady, outsideNeeds, PRIORITIES, withId } from "../plan.js";
+import { claimsIn, isDone, isFinished, isReady, outsideNeeds, PRIORITIES, subtasksDone, withId } from "../plan.js";
 import { state } from "../state.js";
 import { icon } from "./icons.js";
 import { holder, tag, titleOf } from "./parts.js";
@@ -24,7 +24,6 @@ export function cardClasses(task) {
 export const isCritical = (task) => !isFinished(task) && criticalPath().has(task);
 
 export function cardContent(task) {
-  const done = task.subtasks.filter(isDone).length;
   return [
     h(
       "span.facts",
@@ -32,7 +31,7 @@ export function cardContent(task) {
       h("span.id", null, `#${task.id}`),
       isCritical(task) && tag("critical", "Critical"),
       task.subtasks.length > 0 &&
-        h("span.subtasks", { title: "Subtasks done" }, icon("subtasks"), `${done}/${task.subtasks.length}`),
+        h("span.subtasks", { title: "Subtasks done" }, icon("subtasks"), subtasksDone(task)),
       h("span.priority", { role: "img", title: `${PRIORITIES[task.priority]} priority` }, icon(task.priority)),
     ),
     h("span.title", { dir: "auto" }, titleOf(task)),
@@ -42,7 +41,8 @@ export function cardContent(task) {
 
 /** Who has the task, or else whether it can start. */
 export function standing(task) {
-  if (task.claim) return holder(task.claim);
+  const [claim] = claimsIn(task);
+  if (claim) return holder(claim);
   if (task.waitsFor === "answer") return tag("warning", "Needs an answer");
   if (isReady(task)) return tag("ready", "Ready");
   const needs =

@@ -42,7 +42,7 @@ function tab([view, label]) {
 }
 
 function totals() {
-  const [{ done }, total] = [plan.counts, plan.tasks.length];
+  const [{ done }, total] = [plan.counts, plan.tasks.length - (plan.counts.cancelled ?? 0)];
   return h(
     "div.totals",
     null,

@@ -6,7 +6,7 @@ import { startEditing } from "../drafts.js";
 import { optionsOf, toText } from "../fields.js";
 import { number } from "../format.js";
 import { historyOf, project, wholeTask } from "../lookups.js";
-import { dependentsOf, find, isDone, plan, PRIORITIES, STATUSES } from "../plan.js";
+import { dependentsOf, find, plan, PRIORITIES, STATUSES, subtasksDone } from "../plan.js";
 import { filter, remembering, state } from "../state.js";
 import { changeList, moment } from "./activity.js";
 import { isCritical, standing } from "./card.js";
@@ -65,7 +65,7 @@ function content(task) {
     properties(task, whole),
     error && h("p.error", { role: "alert" }, error.message),
     plan.fields.map(({ key, label }) => whole?.prose[key]?.length > 0 && section(label, null, prose(whole.prose[key]))),
-    links("Subtasks", subtasks, `${task.subtasks.filter(isDone).length}/${subtasks.length}`),
+    links("Subtasks", subtasks, subtasksDone(task)),
     links("Depends on", task.dependencies),
     links("Needed by", dependentIds(task, plan.version)),
     whole?.notes.length > 0 && section("Notes", whole.notes.length, whole.notes.slice(-MOST_LISTED).map(note)),
