@@ -16,16 +16,22 @@ from apm_task.domain.plan.damage import damage_notices
 from apm_task.domain.plan.delta import Delta
 from apm_task.domain.plan.limits import check_task_count
 from apm_task.domain.plan.plan import Plan
+from apm_task.domain.work.updates import BRIEF, FULL, Unheard, Update
 
 T = TypeVar("T")
 
 _ATTEMPTS = 5
 
 
+class RefusalError(ApmError):
+    """A failure that saves what the use case has changed so far. Any other saves nothing."""
+
+
 class PlanInfo(NamedTuple):
     location: str
     revision: str
     notices: list[Notice]
+    updates: tuple[Update, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,7 @@ class Write:
     dry_run: bool = False
     skip_task_files: bool = False
     create_plan: bool = False
+    claim_id: str = ""  # whose holder is told what others have changed
 
 
 @dataclass
@@ -53,6 +60,8 @@ class UnitOfWork:
     owner: Owner | None = None
     undoes: int = 0
     accepts: tuple[int, ...] = ()
+    unheard: Unheard | None = None
+    updates: tuple[Update, ...] = ()
 
     @property
     def plan(self) -> Plan:
@@ -97,10 +106,18 @@ class Plans:
         with self._store.writing(request.ref, missing_ok=request.create_plan) as stored:
             unit = UnitOfWork(stored, self._clock(), request.actor, [], request.owner)
             if request.request_id and (receipt := stored.receipt(request.request_id)):
-                value, unit.notices = decode_outcome(unit.plan, receipt.outcome, outcome)
+                value, unit.notices, unit.updates = decode_outcome(unit.plan, receipt.outcome, outcome)
                 return Answer(value, _info(unit), receipt.change_id)
-            value = _run(edit, unit)
+            unit.unheard = Unheard(unit.plan, request.claim_id) if request.claim_id else None
+            try:
+                value = _run(edit, unit)
+            except RefusalError as refusal:
+                if commit := _commit_for(unit, request, refusal):
+                    stored.commit(commit)
+                raise
             check_task_count(unit.plan.size)
+            if unit.unheard is not None:
+                unit.updates = unit.unheard.tell(BRIEF if request.action == "note" else FULL)
             commit = _commit_for(unit, request, value)
             change_id = stored.commit(commit) if commit else 0
             return Answer(value, _info(unit), change_id)
@@ -121,22 +138,25 @@ def _run(use_case: Callable[[UnitOfWork], T], unit: UnitOfWork) -> T:
         return use_case(unit)
     except ApmError as error:
         # A rewind may be the real reason why a task or a claim is not there.
-        if not (notices := unit.stored.notices()):
+        if isinstance(error, RefusalError) or not (notices := unit.stored.notices()):
             raise
         raise error.with_warnings(notices) from None
 
 
 def _info(unit: UnitOfWork) -> PlanInfo:
     stored = unit.stored
-    return PlanInfo(stored.location, stored.revision, [*stored.notices(), *unit.notices, *damage_notices(stored.plan)])
+    notices = [*stored.notices(), *unit.notices, *damage_notices(stored.plan)]
+    return PlanInfo(stored.location, stored.revision, notices, unit.updates)
 
 
 def _commit_for(unit: UnitOfWork, request: Write, value: object) -> Commit | None:
     delta = unit.plan.delta()
-    if unit.undoes or unit.accepts or not _only_renews(delta):
-        remembered = encode_outcome(unit.plan, value, unit.notices)
-        return Commit(delta, _entry(unit, delta, request), request.request_id, remembered, request.skip_task_files)
-    # A renewal is harmless to repeat, so it needs no receipt.
+    is_history = unit.undoes or unit.accepts or not _only_renews(delta)
+    if is_history or unit.unheard:
+        entry = _entry(unit, delta, request) if is_history else None
+        remembered = encode_outcome(unit.plan, value, unit.notices, unit.updates)
+        return Commit(delta, entry, request.request_id, remembered, request.skip_task_files)
+    # A renewal that tells no news is harmless to repeat, so it needs no receipt.
     return Commit(delta, None, "", b"") if delta.claims else None
 
 

@@ -236,12 +236,24 @@ class Counters(Struct, frozen=True):
         return Counters(max(self.task, other.task), max(self.requirement, other.requirement))
 
 
+class Origin(Struct, frozen=True, omit_defaults=True):
+    """Where and how a claim was asked for."""
+
+    place: str = ""  # a digest of the token's name and the checkout
+    user: str = ""  # this and `session` are set in a terminal
+    session: str = ""
+    terms: str = ""  # the caller's own record of what it asked for
+    after: str = ""  # the id of the claim that it followed
+
+
 class Claim(Struct, frozen=True, omit_defaults=True):
     id: str
     agent: str
     expires_at: float  # seconds since the epoch
     lease_seconds: int
     subtasks: tuple[tuple[str, str], ...] = ()  # the ids that the holder has known them by, with their uids
+    heard: str = ""  # digests of what the holder knows of the task
+    origin: Origin | None = None
     review: bool = False
 
     def holds(self, task: Task) -> bool:
