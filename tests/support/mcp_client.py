@@ -42,9 +42,9 @@ class Server:
 
 
 @contextmanager
-def mcp_server(env=None, cwd=os.sep, **client_options):
+def mcp_server(env=None, cwd=os.sep, options=(), **client_options):
     """It starts in no project, or a call without projectRoot would reach this repository's plan."""
-    command, *arguments = [*AGENTPM, "serve"]
+    command, *arguments = [*AGENTPM, "serve", *options]
     parameters = StdioServerParameters(command=command, args=arguments, env=os.environ | (env or {}), cwd=cwd)
     client = Client(parameters, **client_options)
     with start_blocking_portal() as portal:

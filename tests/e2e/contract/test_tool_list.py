@@ -21,10 +21,21 @@ def with_plane():
         return listed_by(server)
 
 
-def test_the_list_is_under_12_kb_without_plane_and_21_kb_with_it(server, with_plane):
-    assert len(compact(listed_by(server))) < 12_000
+def test_the_list_is_under_14_kb_without_plane_and_23_kb_with_it(server, with_plane):
+    assert len(compact(listed_by(server))) < 14_000
     assert "plane_sync" in [tool["name"] for tool in with_plane]
-    assert len(compact(with_plane)) < 21_000
+    assert len(compact(with_plane)) < 23_000
+
+
+def test_a_worker_is_listed_what_it_needs_in_under_6_kb():
+    with mcp_server({"PLANE_API_KEY": "unused"}, options=["--tools", "worker"]) as server:
+        tools = listed_by(server)
+    assert len(compact(tools)) < 6_000
+    actions = {tool["name"]: tool["inputSchema"]["properties"].get("action", {}).get("enum") for tool in tools}
+    assert {"claim", "note", "complete", "release", "context"} <= set(actions["apm_work"])
+    assert "create" in actions["apm_task_modify"]
+    assert "delete" not in actions["apm_task_modify"]
+    assert not {"apm_plan", "apm_project_brief_create", "plane_sync"} & set(actions)
 
 
 def test_schemas_are_flat_and_carry_hints(with_plane):

@@ -15,6 +15,7 @@ from apm_errors import ApmError, Code
 from apm_gateway.mcp.http_app import HttpApp
 from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.remote import RemoteGateway
+from apm_gateway.toolkit.tool_sets import ToolSet
 from apm_gateway.web_server import serve_until
 from apm_rpc.addresses import Listener, is_loopback, needs_tokens
 from apm_rpc.client import Connections
@@ -28,7 +29,7 @@ _LARGE_BODY_BYTES, _MOST_BODY_BYTES = 4 << 20, 32 << 20
 
 
 async def serve_http(
-    connecting: AbstractAsyncContextManager[Connections], listener: Listener, hosts: Sequence[str]
+    connecting: AbstractAsyncContextManager[Connections], listener: Listener, hosts: Sequence[str], tools: ToolSet
 ) -> None:
     if not listener.tokens:
         _refuse_exposure(hosts)
@@ -38,7 +39,7 @@ async def serve_http(
     with observing("gateway"), _bound(listener) as listening:
         async with connecting as connections:
             mcp = StreamableHTTPSessionManager(
-                build_server(RemoteGateway(connections)),
+                build_server(RemoteGateway(connections), tools),
                 stateless=True,
                 max_request_body_size=_MOST_BODY_BYTES,
             )

@@ -17,18 +17,21 @@ from apm_gateway.mcp.roots import Roots, RootsNeededError
 from apm_gateway.toolkit.call import Gateway
 from apm_gateway.toolkit.replies import bounded_json, failure
 from apm_gateway.toolkit.tool import Tool
+from apm_gateway.toolkit.tool_sets import ToolSet
 
-INSTRUCTIONS = (
-    "AgentPM keeps the project's plan: a graph of tasks. Make one from a requirements document with "
-    "apm_project_brief_create. To work it, take a task with apm_work claim, do it, and report with apm_work complete."
-)
+_PLAN = "AgentPM keeps the project's plan: a graph of tasks."
+_WORK = "To work it, take a task with apm_work claim, do it, and report with apm_work complete."
+INSTRUCTIONS = {
+    ToolSet.ALL: f"{_PLAN} Make one from a requirements document with apm_project_brief_create. {_WORK}",
+    ToolSet.WORKER: f"{_PLAN} {_WORK}",
+}
 
 Context = ServerRequestContext[Any]
 
 
-def build_server(gateway: Gateway) -> Server[Any]:
+def build_server(gateway: Gateway, tools: ToolSet) -> Server[Any]:
     async def list_tools(_context: Context, _params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[describe(tool) for tool in listed_tools(gateway)])
+        return types.ListToolsResult(tools=[describe(tool) for tool in tools.among(listed_tools(gateway))])
 
     async def list_resources(_context: Context, _params: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[])  # each belongs to a project, which only a reply can name
@@ -48,7 +51,7 @@ def build_server(gateway: Gateway) -> Server[Any]:
     return Server(
         "agentpm",
         version=version("agentpm-mcp"),
-        instructions=INSTRUCTIONS,
+        instructions=INSTRUCTIONS[tools],
         on_list_tools=list_tools,
         on_call_tool=partial(_run_tool, gateway, Roots(gateway)),
         on_list_resources=list_resources,

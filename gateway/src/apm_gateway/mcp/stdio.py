@@ -8,15 +8,16 @@ from mcp.server.stdio import stdio_server
 
 from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.call import Gateway
+from apm_gateway.toolkit.tool_sets import ToolSet
 from apm_rpc.client import Connections
 from apm_rpc.stopping import stop_requested
 
 
-async def serve_stdio(connecting: AbstractAsyncContextManager[Connections]) -> None:
+async def serve_stdio(connecting: AbstractAsyncContextManager[Connections], tools: ToolSet) -> None:
     """Serve until the client closes standard input, or a signal asks for a stop."""
     stopping = stop_requested()
     async with connecting as connections:
-        session = asyncio.create_task(_session(Gateway(connections)))
+        session = asyncio.create_task(_session(Gateway(connections), tools))
         session.add_done_callback(lambda _: stopping.set())
         await stopping.wait()
     if not session.done():
@@ -24,8 +25,8 @@ async def serve_stdio(connecting: AbstractAsyncContextManager[Connections]) -> N
     session.result()
 
 
-async def _session(gateway: Gateway) -> None:
-    server = build_server(gateway)
+async def _session(gateway: Gateway, tools: ToolSet) -> None:
+    server = build_server(gateway, tools)
     server.middleware.clear()  # the SDK's only one makes spans, which nothing here exports
     try:
         async with stdio_server() as (requests, responses):

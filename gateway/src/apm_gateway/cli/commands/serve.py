@@ -8,6 +8,7 @@ import typer
 from apm_gateway.cli.runtime.event_loop import new_event_loop
 from apm_gateway.cli.runtime.listening import TlsCertOption, TlsKeyOption, TokensOption, listener
 from apm_gateway.cli.runtime.running import run_async
+from apm_gateway.toolkit.tool_sets import ToolSet
 from apm_gateway.toolkit.verb import Section
 
 commands = typer.Typer()
@@ -17,6 +18,7 @@ commands = typer.Typer()
 def serve(
     context: typer.Context,
     http: Annotated[str | None, typer.Option(help="Serve /mcp/PROJECT on this HOST:PORT instead.")] = None,
+    tools: Annotated[ToolSet, typer.Option(help="With worker, list only what working on tasks needs.")] = ToolSet.ALL,
     tokens: TokensOption = None,
     allowed_hosts: Annotated[
         str, typer.Option(envvar="APM_ALLOWED_HOSTS", help="The names that callers reach it by, with commas.")
@@ -32,9 +34,9 @@ def serve(
         from apm_gateway.mcp.stdio import serve_stdio
 
         gc.freeze()  # what the imports made is all kept, so no collection need search it
-        run_async(serve_stdio(context.obj(over_grpc=True)), new_loop=new_event_loop)
+        run_async(serve_stdio(context.obj(over_grpc=True), tools), new_loop=new_event_loop)
         return
     checked = listener(http, tokens, tls_cert, tls_key)
     from apm_gateway.mcp.http import serve_http
 
-    run_async(serve_http(context.obj(over_grpc=True), checked, allowed_hosts.replace(",", " ").split()))
+    run_async(serve_http(context.obj(over_grpc=True), checked, allowed_hosts.replace(",", " ").split(), tools))

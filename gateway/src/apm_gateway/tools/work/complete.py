@@ -7,8 +7,8 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CLAIM_ID, FORCE, ID
-from apm_gateway.tools.common.task_json import STATUS_NAMES, task_row
-from apm_gateway.tools.work.common import APM_WORK, TEXT, about
+from apm_gateway.tools.common.task_json import STATUS_NAMES
+from apm_gateway.tools.work.common import APM_WORK, TEXT, about, unblocked_json
 
 COMMIT = params.identifier("commit", "Hash of the commit with the work")
 EVIDENCE = params.text("evidence", "How it was checked")
@@ -28,6 +28,6 @@ async def complete(call: Call) -> Reply:
     Example: agentpm complete 4 "Added the login form" --claim-id claim-1f0c --commit 9d2e41b
     """
     done = await call.ask(pb.CompleteTaskResponse, commit=await call.project.commit_hash(call.get(COMMIT, "")))
-    freed = f", which unblocks {listing(task.id for task in done.unblocked)}" if done.unblocked else ""
+    freed = f", which unblocks {listing((task.id for task in done.unblocked), 3)}" if done.unblocked else ""
     message = f"Set task {done.task.id} to {STATUS_NAMES[done.task.status]}{freed}"
-    return about(call, done.task, message, unblocked=list(map(task_row, done.unblocked)))
+    return about(call, done.task, message, unblocked=unblocked_json(done.unblocked))
