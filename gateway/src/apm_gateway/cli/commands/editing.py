@@ -10,6 +10,7 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CLAIM_ID, FORCE, ID, STATUS
+from apm_gateway.tools.common.checks import OVERRIDE
 from apm_gateway.tools.common.task_json import STATUSES
 from apm_gateway.tools.task_modify.batch import TITLE
 from apm_gateway.tools.task_modify.edits import CONFIRM, IDS, WITH_A_TITLE
@@ -18,7 +19,7 @@ PARENT = params.identifier("parent", "Add it as a subtask of this task")
 SUBTASKS = params.flag("subtasks", "Delete only its subtasks")
 
 
-@command(Verb("status id status", Section.SEE, "tasks.show_status"), optional=[IDS, STATUS, CLAIM_ID, FORCE])
+@command(Verb("status id status", Section.SEE, "tasks.show_status"), optional=[IDS, STATUS, CLAIM_ID, FORCE, OVERRIDE])
 async def status(call: Call) -> Reply:
     """Show how far the plan is, or set tasks' status.
 

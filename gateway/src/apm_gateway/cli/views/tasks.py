@@ -65,7 +65,9 @@ def show_task(task: Shown) -> None:
         console.print()
         show_tasks(task["subtasks"])
     for note in task.get("notes", ()):
-        more = "".join(f"\n{key}: {note[key]}" for key in ("commit", "evidence") if key in note)
+        more = "".join(f"\n{key}: {note[key]}" for key in ("commit", "branch", "evidence") if key in note)
+        if check := note.get("check"):
+            more += f"\ncheck: {check['outcome'].replace('-', ' ')}" + (check["detail"] and f" ({check['detail']})")
         _show_section(
             f"{note['kind'].capitalize()} by {note['author']}, {_local_time(note['at'])}", note["text"] + more
         )

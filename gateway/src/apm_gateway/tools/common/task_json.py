@@ -4,7 +4,7 @@ from datetime import UTC
 
 import msgspec
 
-from apm_contracts.task.v1.task_pb2 import Claim, InboxItem, Note, NoteKind, Stats, Task, WaitingOn
+from apm_contracts.task.v1.task_pb2 import Check, CheckOutcome, Claim, InboxItem, Note, NoteKind, Stats, Task, WaitingOn
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.wording import worded
 from apm_gateway.tools.common.fields import FIELDS, Detail
@@ -80,4 +80,10 @@ def _percentage(part: int, whole: int) -> int:
 def _note_json(note: Note) -> Reply:
     kind = NoteKind.Name(note.kind).removeprefix("NOTE_KIND_").lower()
     shown = {"kind": kind, "at": note.at, "author": note.author, "text": note.text}
-    return shown | {key: value for key, value in (("commit", note.commit), ("evidence", note.evidence)) if value}
+    more = {"commit": note.commit, "branch": note.branch, "evidence": note.evidence, "check": _check_json(note.check)}
+    return shown | {key: value for key, value in more.items() if value}
+
+
+def _check_json(check: Check) -> Reply:
+    outcome = CheckOutcome.Name(check.outcome).removeprefix("CHECK_OUTCOME_").lower().replace("_", "-")
+    return {"outcome": outcome, "detail": check.detail} if check.outcome else {}

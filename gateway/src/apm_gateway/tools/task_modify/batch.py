@@ -38,19 +38,15 @@ SEEN = params.Param("seen", {}, _seen)
 """What the fields to be changed held when the person looked. If they differ by now, the change is refused."""
 
 
-async def apply(call: Call, *changes: Change, create_plan: bool = False) -> list[ChangeResult]:
-    return list((await send(call, *changes, create_plan=create_plan)).results)
+async def apply(call: Call, *changes: Change, **fields: Any) -> list[ChangeResult]:
+    return list((await send(call, *changes, **fields)).results)
 
 
-async def send(call: Call, *changes: Change, create_plan: bool = False) -> ApplyChangesResponse:
+async def send(call: Call, *changes: Change, **fields: Any) -> ApplyChangesResponse:
     preconditions = []
     if (seen := call.get(SEEN)) is not None:
         if unseen := sorted(call.values.keys() & FIELDS.keys() - seen.keys()):
             raise invalid(SEEN.name, f"must give the present value of {listing(unseen)}.")
         preconditions = [Precondition(id=each.update_task.id, fields=task_fields(seen)) for each in changes]
-    how: dict[str, Any] = {
-        "action": call.action,
-        "skip_task_files": call.get(SKIP_GENERATE),
-        "create_plan": create_plan,
-    }
+    how: dict[str, Any] = {"action": call.action, "skip_task_files": call.get(SKIP_GENERATE), **fields}
     return await call.ask(ApplyChangesResponse, changes=changes, preconditions=preconditions, **how)

@@ -10,6 +10,7 @@ from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance
 from apm_gateway.tools.common.arguments import APM_TASK_MODIFY, CLAIM_ID, FORCE, ID, STATUS
+from apm_gateway.tools.common.checks import OVERRIDE, for_status, offering_override
 from apm_gateway.tools.common.fields import params_of
 from apm_gateway.tools.common.task_json import task_json, task_row
 from apm_gateway.tools.task_modify.batch import (
@@ -44,13 +45,16 @@ async def create(call: Call) -> Reply:
     required=[IDS, STATUS],
     optional=[CLAIM_ID, FORCE, SKIP_GENERATE],
     for_board=[SEEN],
+    for_people=[OVERRIDE],
     known_as=["status"],
 )
 async def update_status(call: Call) -> Reply:
     update = partial(
         pb.UpdateTask, fields=given_fields(call), claim_id=call.get(CLAIM_ID, ""), force=call.get(FORCE, False)
     )
-    results = await apply(call, *(Change(update_task=update(id=each)) for each in call[IDS]))
+    check = await for_status(call, call[STATUS], on_the_board=SEEN in call)
+    with offering_override(call):
+        results = await apply(call, *(Change(update_task=update(id=each)) for each in call[IDS]), **check)
     tasks = [result.tasks[0] for result in results]
     message = f"Set {'task' if len(tasks) == 1 else 'tasks'} {listing(task.id for task in tasks)} to {call[STATUS]}"
     return guidance({"updatedTasks": list(map(task_row, tasks))}, message, WHAT_NEXT)

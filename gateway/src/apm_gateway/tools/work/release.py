@@ -6,6 +6,7 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CLAIM_ID, FORCE, ID, STATUS
+from apm_gateway.tools.common.checks import check_of
 from apm_gateway.tools.common.task_json import STATUS_NAMES
 from apm_gateway.tools.work.common import APM_WORK, TEXT, about
 
@@ -25,7 +26,10 @@ async def release(call: Call) -> Reply:
 
     Example: agentpm release 4 --force
     """
-    released = await call.ask(pb.ReleaseTaskResponse, expected_holder=call.get(HOLDER))
+    text = call.get(TEXT, "")
+    if call.get(STATUS) in ("done", "review") and await check_of(call):
+        text = f"Set to {call[STATUS]} by hand on the board, so no check ran. {text}".strip()
+    released = await call.ask(pb.ReleaseTaskResponse, expected_holder=call.get(HOLDER), text=text)
     message = f"Released task {released.task.id}; it is {STATUS_NAMES[released.task.status]} now"
     if released.task.parked_by:
         message += ", and parked until a person answers"

@@ -10,11 +10,13 @@ from apm_contracts.task.v1 import task_service_pb2 as pb
 from apm_errors import ApmError, Code, remedy
 from apm_task.adapters.grpc import messages, requests
 from apm_task.adapters.grpc.messages import info_message, row_message, task_message
+from apm_task.adapters.grpc.proofs import verdict_of
 from apm_task.adapters.grpc.requests import Servicer
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.adapters.grpc.views import View, with_nodes
 from apm_task.adapters.task_markdown import task_file_name, task_markdown
 from apm_task.application import queries
+from apm_task.application.checking import guarded
 from apm_task.application.editing import apply_changes
 from apm_task.application.plans import UnitOfWork
 from apm_task.application.watching import Watcher
@@ -150,7 +152,8 @@ class TaskServicer(Servicer):
     def ApplyChanges(self, request: pb.ApplyChangesRequest, _context: object) -> pb.ApplyChangesResponse:
         changes = list(map(requests.change_of, request.changes))
         preconditions = list(map(requests.precondition_of, request.preconditions))
-        edit = partial(apply_changes, changes=changes, preconditions=preconditions)
+        batch = partial(apply_changes, changes=changes, preconditions=preconditions)
+        edit = guarded(batch, verdict_of(request.check), has_check=request.has_check)
         how = {name: getattr(request, name) for name in ("dry_run", "skip_task_files", "create_plan")}
         answer = self._write(request, request.action or "edit", edit, list[ChangeResult], **how)
         results = map(messages.result_message, answer.value)

@@ -12,11 +12,6 @@ from apm_task.domain.work.landing import Awaited
 from apm_text import shorten
 
 _FINISHED = (Status.DONE, Status.REVIEW)
-_WORDS = {
-    CheckOutcome.PASSED: "The check passed",
-    CheckOutcome.NOT_RUN: "No check ran",
-    CheckOutcome.OVERRIDDEN: "The check was overridden",
-}
 
 
 @dataclass(frozen=True)
@@ -83,8 +78,3 @@ def check_required(task: Task) -> ApmError:
     message = f"This project has a check, which setting task {task.id} to {task.status} would skip."
     way = remedy("complete", "run the check and finish it", id=task.id, text=YOURS)
     return ApmError(Code.CHECK_REQUIRED, message, way, id=task.id)
-
-
-def check_in_words(note: Note) -> str:
-    words = next((words for outcome, words in _WORDS.items() if outcome == note.check), "")
-    return f"{words}: {note.check_detail}" if words and note.check_detail else words

@@ -12,7 +12,17 @@ from msgspec import Struct
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.guidance import Guidance, GuidanceKind, in_force
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import CLOSED, SHOWN_FIELDS, Note, NoteKind, Requirement, Status, Task, Writer
+from apm_task.domain.plan.task import (
+    CLOSED,
+    SHOWN_FIELDS,
+    CheckOutcome,
+    Note,
+    NoteKind,
+    Requirement,
+    Status,
+    Task,
+    Writer,
+)
 from apm_task.domain.work.landing import landed_commit
 from apm_task.domain.work.readiness import next_subtask, unmet
 from apm_task.domain.work.reviews import read_first
@@ -35,6 +45,11 @@ _HEADINGS = {field.name: field.label for field in SHOWN_FIELDS if field.kind is 
 _SAID_OTHERWISE = {*_HEADINGS, "title", "status", "priority", "dependencies", "requirements", "complexity"}
 
 _Entry = tuple[str, str]  # a line of Markdown, and the user's text below it
+_CHECKS: dict[str, str] = {
+    CheckOutcome.PASSED: ". The check passed",
+    CheckOutcome.NOT_RUN: ". No check ran",
+    CheckOutcome.OVERRIDDEN: ". The check was overridden",
+}
 
 
 class ContextPacket(Struct, frozen=True):
@@ -156,7 +171,9 @@ def _note_entry(task: Task, note: Note) -> _Entry:
 def byline(note: Note) -> str:
     facts = {" by ": note.author, " at ": note.at, ", commit ": note.commit, ", branch ": note.branch}
     kind = note.kind if note.kind in tuple(NoteKind) else NoteKind.NOTE
-    return kind + "".join(words + _title(value) for words, value in facts.items() if value)
+    check = _CHECKS.get(note.check, "")
+    check += f": {_title(note.check_detail)}" if check and note.check_detail else ""
+    return kind + "".join(words + _title(value) for words, value in facts.items() if value) + check
 
 
 def _said(note: Note) -> str:

@@ -122,13 +122,16 @@ function links(title, ids, count = number(ids.length)) {
   return ids.length > 0 && section(title, count, [ids.slice(0, MOST_LISTED).map(taskLink), more]);
 }
 
-function note({ kind, at, author, text, commit, evidence }) {
+const CHECKS = { passed: "The check passed", "not-run": "No check ran", overridden: "The check was overridden" };
+
+function note({ kind, at, author, text, commit, branch, evidence, check }) {
   return h(
     "article.note",
     null,
     h("header", null, avatar(author), h("bdi.name", null, author || "Someone"), NOTE_VERBS[kind], moment(at)),
     prose(text),
-    commit && h("p.proof", null, "Commit ", h("code", null, commit)),
-    evidence && h("p.proof", null, "Checked by: ", evidence),
+    commit && h("p.proof", null, "Commit ", h("code", null, commit), branch && [" on ", h("code", null, branch)]),
+    evidence && h("p.proof", null, "Reported evidence: ", evidence),
+    check && h("p.proof", null, h("strong", null, CHECKS[check.outcome]), check.detail && `: ${check.detail}`),
   );
 }
