@@ -51,8 +51,10 @@ def test_a_note_with_the_claim_renews_the_lease(agent, clock):
     _, held = claim(agent)
     before = agent.get("1")["claim"]["expiresAt"]
     clock.advance(1)
-    assert agent.data("apm_work", "note", id="1", text="Anyone may")["task"]["claim"]["expiresAt"] == before
-    assert agent.data("apm_work", "note", id="1", text="Mine", claimId=held)["task"]["claim"]["expiresAt"] > before
+    agent.call("apm_work", "note", id="1", text="Anyone may")
+    assert agent.get("1")["claim"]["expiresAt"] == before
+    agent.call("apm_work", "note", id="1", text="Mine", claimId=held)
+    assert agent.get("1")["claim"]["expiresAt"] > before
 
 
 def test_complete_records_the_report_and_names_what_it_unblocked(agent):

@@ -48,6 +48,7 @@ class Gateway:
 
     connections: Connections
     waits_to_the_end: bool = False  # as CLI verbs do, where MCP hands back an operation
+    terminal: Mapping[str, str] | None = None  # who is typing, for the CLI
     session_id: str = field(default_factory=lambda: f"session-{uuid.uuid4().hex[:12]}")
     _stubs: dict[object, Any] = field(default_factory=dict)
 
@@ -81,6 +82,11 @@ class Gateway:
         return replace(caller, request_id=uuid.uuid4().hex, connection=connection, person=person)
 
 
+def login() -> str:
+    """Give the name that a person in a terminal works under."""
+    return next(filter(None, map(os.environ.get, ("APM_ACTOR", "USER", "USERNAME"))), "someone")
+
+
 @cache
 def _user() -> str:
     with suppress(KeyError, OSError):  # a container's user may have no name
@@ -99,6 +105,7 @@ class Call:
     began: float = field(default_factory=time.monotonic)
     tasks_path: str = ""  # known once `saw` has been called
     change_id: int = 0  # of the change that it made
+    updates: list[dict[str, str]] = field(default_factory=list)  # for the holder of a claim
     at_hand: Sequence[str] = ()  # the commits of unlanded work that the caller's checkout has
 
     def __getitem__(self, param: Param[T]) -> T:
@@ -146,6 +153,7 @@ class Call:
         request = rpc_giving(response).request
         plan = {"plan": self.plan} if "plan" in request.DESCRIPTOR.fields_by_name else {}
         values = {**self.values, "requestId": self.request_id, "atHand": self.at_hand}
+        values["terminal"] = self.gateway.terminal
         return request(**plan | fields_from(values, request) | fields)
 
     async def ask(self, response: type[M], /, *, seconds: float | None = None, **fields: object) -> M:
@@ -165,6 +173,7 @@ class Call:
         """Take the plan's location and warnings from a service's response."""
         self.tasks_path = info.location or self.tasks_path
         self.heed(info.warnings)
+        self.updates += ({"kind": each.kind, "id": each.id, "text": each.text} for each in info.updates)
 
     def heed(self, warnings: Iterable[common_pb2.Warning]) -> None:
         for code, message, remedies in from_warnings(warnings):

@@ -66,6 +66,8 @@ class Action:
         if FILE in self.tool.common and self.name != "undo":  # which must find the plan as its caller last saw it
             await notice_landings(call, record=not call.values.get("dryRun"))
         reply = await self.handler(call)
+        if (call.updates or "claimId" in call.values) and isinstance(reply.get("data"), dict):
+            reply["data"].setdefault("updates", call.updates)
         if call.tasks_path and isinstance(reply.get("data"), dict):
             reply["data"].setdefault("tasksPath", call.tasks_path)
         if call.warnings:

@@ -24,7 +24,7 @@ EXIT_INTERRUPTED, EXIT_PIPE_CLOSED = 130, 141  # as shells report SIGINT and SIG
 _EXIT_CODES: dict[str, int] = {
     **dict.fromkeys([Code.INVALID_ARGUMENT, Code.AMBIGUOUS_ID, Code.LIMIT_EXCEEDED, Code.NOT_CONFIGURED], EXIT_USAGE),
     **dict.fromkeys([Code.CONFLICT, Code.CONFIRMATION_REQUIRED, Code.CIRCULAR_DEPENDENCY], EXIT_REFUSED),
-    **dict.fromkeys([Code.TASK_CLAIMED, Code.TASK_NOT_READY, Code.CLAIM_LOST], EXIT_REFUSED),
+    **dict.fromkeys([Code.TASK_CHANGED, Code.TASK_CLAIMED, Code.TASK_NOT_READY, Code.CLAIM_LOST], EXIT_REFUSED),
     **dict.fromkeys([Code.UNCOMMITTED_WORK, Code.CHECK_FAILED, Code.CHECK_REQUIRED], EXIT_REFUSED),
     **dict.fromkeys([Code.BUSY, Code.UNAVAILABLE, Code.RATE_LIMITED, Code.DEADLINE_EXCEEDED], EXIT_TRY_AGAIN),
 }
@@ -38,6 +38,7 @@ def print_reply(reply: Reply, show: Callable[[Reply], None], *, as_json: bool) -
         output.print_json(reply)
     else:
         show(reply)
+        output.print_updates(reply.get("data", {}).get("updates", ()))
         output.print_warnings(reply.get("warnings", ()))
 
 

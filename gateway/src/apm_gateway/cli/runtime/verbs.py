@@ -16,6 +16,7 @@ from apm_errors import ApmError, Code, invalid
 from apm_gateway.cli.runtime.encoding import check_decoded
 from apm_gateway.cli.runtime.event_loop import new_event_loop
 from apm_gateway.cli.runtime.options import FileOption, JsonOption, ProjectOption, one_of
+from apm_gateway.cli.runtime.own_claim import this_terminal
 from apm_gateway.cli.runtime.running import Connect, fail, print_reply, project_root, run_async
 from apm_gateway.cli.runtime.wording import Commands, offered, option_names, placeholder
 from apm_gateway.dispatch import unexpected_as_internal
@@ -60,7 +61,7 @@ def add_verb(app: typer.Typer, action: Action, verb: Verb) -> None:
         reply = run_async(_perform(context.obj, action, values), as_json=as_json, new_loop=new_event_loop)
         print_reply(reply, _view(verb.view or "output.show_message"), as_json=as_json)
         gc.freeze()  # so that none is searched for at exit
-        raise typer.Exit(verb.exit_code(reply))
+        raise typer.Exit(0 if "exitcode_" in own and "exitCode" not in given else verb.exit_code(reply))
 
     shared = inspect.signature(_shared_options).parameters.values()
     parameters = [*(_parameter(name, param, action, verb) for name, param in own.items()), *shared]
@@ -123,10 +124,11 @@ async def _perform(connect: Connect, action: Action, values: Arguments) -> Reply
     from apm_gateway.cli.views.output import progress_bar
 
     async with connect() as connections:
-        gateway = Gateway(connections, waits_to_the_end=True)
+        gateway = Gateway(connections, waits_to_the_end=True, terminal=this_terminal())
         gateway.identify("cli")
         with closing(progress_bar), unexpected_as_internal(action.name, but=(OSError, typer.Exit)):
-            reply = await action.run(Call(gateway, action.name, values, [], progress_bar.report))
+            call = Call(gateway, action.name, values, [], progress_bar.report)
+            reply = await action.run(call)
     if "workOrder" in reply.get("data", ()) and not reply["success"]:
         message = "This needs a model. Set ANTHROPIC_API_KEY, or ask your coding agent: over MCP it needs no key."
         raise ApmError(reply["code"], message, workOrder=reply["data"]["workOrder"])

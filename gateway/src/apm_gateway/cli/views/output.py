@@ -99,6 +99,15 @@ def print_warnings(warnings: Iterable[Mapping[str, str]]) -> None:
         say(Text.assemble(("warning: ", "yellow"), plain(warning["message"])), errors)
 
 
+def print_updates(updates: Any, where: Console = console) -> None:
+    for update in updates:
+        where.print(
+            Text.assemble((f"update {strip_controls(update['id'])}".strip() + ": ", "yellow"), plain(update["text"])),
+            soft_wrap=True,
+        )
+
+
 def print_error(error: ApmError) -> None:
+    print_updates(error.details.get("updates", ()), errors)
     message, code = plain(error_text(error)), plain(f" [{error.code}]", "dim")
     say(Text.assemble(("error: ", "bold red"), message, code), errors)

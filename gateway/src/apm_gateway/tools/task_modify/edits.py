@@ -71,7 +71,7 @@ async def delete(call: Call) -> Reply:
     "add_subtask",
     "id is the parent; give title or taskId",
     required=[ID],
-    optional=[TITLE, TASK_ID, *WITH_A_TITLE],
+    optional=[TITLE, TASK_ID, CLAIM_ID, *WITH_A_TITLE],
 )
 async def add_subtask(call: Call) -> Reply:
     fields = given_fields(call, clearing=False)

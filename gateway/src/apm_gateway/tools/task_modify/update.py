@@ -9,7 +9,7 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, guidance
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import spelled
-from apm_gateway.tools.common.arguments import APM_TASK_MODIFY, ID
+from apm_gateway.tools.common.arguments import APM_TASK_MODIFY, CLAIM_ID, ID
 from apm_gateway.tools.common.brief_service import PROMPT, RESEARCH, start
 from apm_gateway.tools.common.fields import params_of
 from apm_gateway.tools.common.operations import finish, renders
@@ -30,6 +30,7 @@ FIELDS = params_of("edit")
         PROMPT.cli(help="Have a model rewrite the task to suit this."),
         RESEARCH,
         RESEARCH_ONLY,
+        CLAIM_ID,
         SKIP_GENERATE,
     ],
     for_board=[SEEN],
@@ -47,7 +48,9 @@ async def update(call: Call) -> Reply:
         message = f"Give something to change: {', '.join(map(spelled, FIELDS))} or {spelled(PROMPT)}."
         others = remedy("status", "set a status", id=call[ID]), remedy("depend", "add an edge", id=call[ID])
         raise ApmError(Code.INVALID_ARGUMENT, message, *others)
-    [result] = await apply(call, Change(update_task=UpdateTask(id=call[ID], fields=given_fields(call))))
+    [result] = await apply(
+        call, Change(update_task=UpdateTask(id=call[ID], fields=given_fields(call), claim_id=call.get(CLAIM_ID)))
+    )
     [task] = result.tasks
     message = f"Updated task {task.id}" if result.changed else f"Task {task.id} was like that already"
     return guidance({"task": task_json(task)}, message, WHAT_NEXT)

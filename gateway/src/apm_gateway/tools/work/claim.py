@@ -1,27 +1,40 @@
 """Taking a task."""
 
-import os
+import asyncio
 
 from apm_contracts.task.v1 import work_service_pb2 as pb
 from apm_contracts.task.v1.task_pb2 import STATUS_REVIEW
 from apm_gateway.toolkit import params
-from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.call import Call, login
+from apm_gateway.toolkit.replies import Reply, to_json
 from apm_gateway.toolkit.verb import Section, Verb
-from apm_gateway.tools.common.arguments import CLAIM_ID, CONTAINS_TEXT, ID, PRIORITY
-from apm_gateway.tools.common.task_json import claim_json, task_json, waiting_json
-from apm_gateway.tools.work.common import AGENT, APM_WORK
+from apm_gateway.tools.common.arguments import CLAIM_ID, CONTAINS_TEXT, ID, IN_A_PLAN, PRIORITY
+from apm_gateway.tools.common.task_json import STATUS_NAMES, claim_json, waiting_json
+from apm_gateway.tools.work.common import AGENT, APM_WORK, plainly, this_checkout
 from apm_gateway.tools.work.context import context_text
-from apm_text import quote_inline, shorten
+from apm_text import shorten
 
 LEASE_SECONDS = params.integer("leaseSeconds", "Default 3600", most=365 * 86_400).cli(
     "--lease", "Seconds until others may take it over. An hour by default."
 )
 ROLE = params.choice("role", ["work", "review"]).cli(help="With review, take someone else's finished work to judge it.")
+RESUME = params.flag("resume", "Get your live claim back, if any").cli(
+    help="Go on with the claim that this agent holds in this checkout, if there is one."
+)
+WAIT = params.flag("wait").cli(help="Wait until a task is ready, or all are done.")
+EXIT_CODE = params.flag("exitCode").cli(help="With no task, exit with 3 if all are done, and otherwise with 5.")
+AFTER = params.identifier("afterClaimId")  # given by `complete`, so that its repeat takes no second task
+
+_WAIT_SECONDS = 1
+_NONE_LEFT, _NOT_YET = 3, 5
+# The other arguments also hold for the claims that follow this one.
+_NO_TERMS = {"json", *(param.name for param in (*IN_A_PLAN, AGENT, ID, CLAIM_ID, RESUME, WAIT, EXIT_CODE, AFTER))}
 
 
-def _login() -> str:
-    return next(filter(None, map(os.environ.get, ("APM_ACTOR", "USER", "USERNAME"))), "someone")
+def _exit_code(reply: Reply) -> int:
+    if reply["data"]["claim"]:
+        return 0
+    return _NONE_LEFT if reply["data"]["waitingOn"]["reason"] == "ALL_DONE" else _NOT_YET
 
 
 @APM_WORK.action(
@@ -34,27 +47,44 @@ def _login() -> str:
         CONTAINS_TEXT,
         LEASE_SECONDS,
         ROLE,
+        RESUME,
         CLAIM_ID.cli(help="Renew this claim."),
     ],
-    verb=Verb("claim id", Section.WORK, "tasks.show_claim", defaults={AGENT.name: _login}),
+    for_board=[AFTER],
+    for_people=[WAIT, EXIT_CODE],
+    verb=Verb("claim id", Section.WORK, "tasks.show_claim", _exit_code, defaults={AGENT.name: login}),
 )
 async def claim(call: Call) -> Reply:
     """Take a ready task, and print what you need to start on it.
 
     Example: agentpm claim --agent backend --lease 1800
     """
-    got = await call.ask(pb.ClaimTaskResponse, review=call.get(ROLE) == "review")
+    reply = await _claim(call)
+    while call.get(WAIT) and _exit_code(reply) == _NOT_YET:
+        await call.progress(0, reply["data"]["waitingOn"]["cause"])
+        await asyncio.sleep(_WAIT_SECONDS)
+        call.warnings.clear()  # each try has its own
+        reply = await call.run("claim", **{**call.values, WAIT.name: False})
+    return reply
+
+
+async def _claim(call: Call) -> Reply:
+    terms = {name: value for name, value in call.values.items() if name not in _NO_TERMS}
+    asked = {"review": call.get(ROLE) == "review", "checkout": this_checkout(call), "terms": to_json(terms)}
+    got = await call.ask(pb.ClaimTaskResponse, seconds=None, **asked)
     if not got.HasField("task"):
-        data: Reply = {"task": None, "claim": None, "context": None, "waitingOn": waiting_json(got.waiting_on)}
-        return call.answer(data, f"No task is ready. {got.waiting_on.cause} {data['waitingOn']['remedy']}")
-    data = {
-        "task": task_json(got.task),
-        "claim": claim_json(got.claim),
-        "context": await context_text(call, got.context),
-    }
-    done = "Renewed the claim on" if CLAIM_ID in call else "Claimed"
-    title = quote_inline(shorten(got.task.title, 200))
-    is_review = got.task.status == STATUS_REVIEW
-    ending = "Review it, then call approve or reopen" if is_review else "When it is finished, call complete"
-    message = f"{done} task {got.task.id}: {title}. {ending} with claimId"
-    return call.answer(data, message, taskId=got.task.id)
+        waiting = waiting_json(got.waiting_on)
+        data: Reply = {"task": None, "claim": None, "context": None, "waitingOn": waiting}
+        return plainly(data, f"No task is ready. {waiting['cause']} {waiting['remedy']}")
+    # The context has the rest of the task.
+    task = {"id": got.task.id, "title": shorten(got.task.title, 200), "status": STATUS_NAMES[got.task.status]}
+    data = {"task": task, "claim": claim_json(got.claim), "context": await context_text(call, got.context)}
+    if got.resumed:
+        data["resumed"] = True
+    done = "Renewed the claim on" if CLAIM_ID in call else "Resumed" if got.resumed else "Claimed"
+    ending = (
+        "Review it, then call approve or reopen"
+        if got.task.status == STATUS_REVIEW
+        else "When it is finished, call complete"
+    )
+    return plainly(data, f"{done} task {got.task.id}. {ending} with claimId")

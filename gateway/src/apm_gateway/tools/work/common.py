@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 
 from apm_contracts.task.v1.task_pb2 import Task
+from apm_contracts.task.v1.work_service_pb2 import Checkout
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.project import checkout_id
 from apm_gateway.toolkit.replies import Reply, those_that_fit
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.tools.common.arguments import IN_A_PLAN
@@ -16,9 +18,17 @@ AGENT = params.text("agent", "Your name").cli(help="Your name. By default, APM_A
 TEXT = params.text("text", "What you did or found, for the agents after you")
 
 
+def this_checkout(call: Call) -> Checkout | None:
+    """Say only which checkout it is, which takes no git command."""
+    return Checkout(id=checkout_id(found)) if (found := call.project.work_tree()) else None
+
+
 def about(_call: Call, task: Task, message: str, **more: object) -> Reply:
     """The caller knows the task, and pays for each byte, so this tells only where it now stands."""
-    data = {"task": {"id": task.id, "status": STATUS_NAMES[task.status]}, **more}
+    return plainly({"task": {"id": task.id, "status": STATUS_NAMES[task.status]}, **more}, message)
+
+
+def plainly(data: Reply, message: str) -> Reply:
     return {"success": True, "data": data, "message": message}
 
 

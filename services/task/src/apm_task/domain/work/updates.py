@@ -14,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from apm_task.domain.plan.field import Kind
+from apm_task.domain.plan.guidance import Guidance, GuidanceKind
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import SHOWN_FIELDS, Claim, Note, NoteKind, Requirement, Status, Task
 from apm_text import quote_block, quote_id, quote_inline, shorten
@@ -23,7 +24,7 @@ BRIEF, FULL = 480, 16_000
 
 _TEXTS = [field for field in SHOWN_FIELDS if field.kind in (Kind.LINE, Kind.TEXT)]
 _DIGITS = 8
-# A lease is saved with each note, so it can't know them all. It knows more than are compared, since an undo removes some.
+# A lease is saved with each note, so it can't know them all. It knows some to spare, since an undo removes notes.
 _NOTES_COMPARED, _NOTES_KNOWN = 30, 40
 _LEAST_SHOWN = 150
 _ROOM_FOR_MORE = 95
@@ -142,6 +143,9 @@ def _stated(plan: Plan, task: Task) -> Iterator[tuple[tuple[object, ...], Callab
             report = next(reports, None) if is_finished else None
             fact = (prerequisite.uid, is_finished, report and report.text)
             yield fact, partial(_prerequisite, prerequisite, report, is_finished=is_finished)
+    for each in plan.header.guidance:
+        if each.kind not in (GuidanceKind.QUESTION, GuidanceKind.BRIEF):
+            yield (each.kind, each.text), partial(_rule, each)
     notes = [(node, note) for node in family for note in node.notes[-_NOTES_KNOWN:]]
     notes = sorted(notes, key=lambda each: each[1].at)[-_NOTES_KNOWN:]
     for position, (node, note) in enumerate(notes):
@@ -171,6 +175,11 @@ def _prerequisite(task: Task, report: Note | None, *, is_finished: bool) -> _New
     last = task.notes[-1] if task.notes else None
     reason = last.text if last and last.kind != NoteKind.COMPLETION else ""
     return _News("prerequisite", task.id, f"{name} was reopened or added, and is {task.status}", reason)
+
+
+def _rule(rule: Guidance) -> _News:
+    kind = rule.kind if rule.kind in tuple(GuidanceKind) else GuidanceKind.RULE
+    return _News("rule", rule.id, f"New {kind} for every task", f"{rule.question}\n{rule.text}".strip())
 
 
 def _note(task: Task, note: Note) -> _News:
