@@ -82,6 +82,7 @@ def test_a_parked_subtask_keeps_its_task_from_being_finished_over_it(agent):
     agent.call("apm_work", "ask", id="1.2", text="Which port?")
     waiting = claim(agent)["waitingOn"]
     assert (waiting["reason"], waiting["taskIds"]) == ("QUESTION", ["1.2"])
+    assert "Which port?" in agent.call("apm_dependencies", "why", id="1")["message"]
     agent.call("apm_work", "answer", id="1.2", text="8080")
     assert "8080" in claim(agent)["context"]
 

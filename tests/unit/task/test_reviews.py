@@ -115,3 +115,11 @@ def test_a_reviewer_who_sent_work_back_may_review_it_again(agent, author):
     agent.call("apm_work", "reopen", **held(agent, "bo", role="review"), text="No")
     agent.call("apm_work", "complete", **held(agent), text="Mended", review=True)
     assert held(agent, "bo", role="review")["id"] == "1"
+
+
+def test_undo_gives_a_reviewer_its_claim_back_and_then_ends_it(agent, author):
+    agent.call("apm_work", "approve", **held(agent, "bo", role="review"))
+    agent.call("apm_plan", "undo")
+    assert (agent.get("1")["status"], agent.get("1")["claim"]["agent"]) == ("review", "bo")
+    assert agent.data("apm_plan", "undo")["undone"]["summary"] == "1: its review changed hands"
+    assert inbox(agent) == [("review", "1")]

@@ -221,6 +221,17 @@ def test_a_persons_change_of_state_ends_a_claim(synced):
     assert (error["code"], error["details"]["status"]) == ("CLAIM_LOST", "cancelled")
 
 
+def test_a_parked_task_waits_in_the_backlog_until_a_person_moves_it(synced):
+    synced.start(task(1))
+    synced.call("apm_work", "ask", id=1, claimId=synced.claim(1), text="Which port?")
+    assert done(synced.sync()["toPlane"]) == [("1", "update", "status")]
+    assert is_quiet(synced.sync())
+    assert [item["kind"] for item in synced.data("apm_work", "inbox")["items"]] == ["question"]
+    synced.edit_item(1, state="Todo")
+    synced.sync()
+    assert "Which port?" in synced.data("apm_work", "claim", agent="bo")["context"]
+
+
 def test_a_state_named_for_review_is_used_for_it(synced):
     synced.board.add_state("In Review", "started")
     synced.start(task(1, status="review"), task(2, status="in-progress"))

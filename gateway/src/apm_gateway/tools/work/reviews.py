@@ -8,7 +8,7 @@ from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CLAIM_ID, ID
 from apm_gateway.tools.common.task_json import STATUS_NAMES, task_row
-from apm_gateway.tools.work.common import APM_WORK, TEXT
+from apm_gateway.tools.work.common import APM_WORK, TEXT, unblocked_json
 
 _REVIEWERS = CLAIM_ID.cli(help="Your claim, if you took the work to review it.")
 
@@ -27,7 +27,7 @@ async def approve(call: Call) -> Reply:
     got = await call.ask(pb.ApproveTaskResponse)
     state = "will be done once its work lands" if got.task.status == STATUS_REVIEW else "is done"
     freed = f", which unblocks {listing(task.id for task in got.unblocked)}" if got.unblocked else ""
-    data = {"task": task_row(got.task), "unblocked": list(map(task_row, got.unblocked))}
+    data = {"task": task_row(got.task), "unblocked": unblocked_json(got.unblocked)}
     return call.answer(data, f"Approved task {got.task.id}; it {state}{freed}", taskId=got.task.id)
 
 

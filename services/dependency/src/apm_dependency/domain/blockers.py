@@ -107,7 +107,9 @@ class _Judge:
         return Blocker(key, reason, self._graph.id_of(waiter), self._advice(reason, subject, key, waiter))
 
     def wait_of(self, key: str) -> Wait | None:
-        return self._waits.get(key) or self._waits.get(self._graph.top_of(key))
+        below = filter(None, map(self._waits.get, self._graph.subtasks_of(key)))
+        parked = (wait for wait in below if wait.reason in (Reason.QUESTION, Reason.PARKED))
+        return self._waits.get(key) or self._waits.get(self._graph.top_of(key)) or next(parked, None)
 
     def _reason_if_open(self, key: str) -> Reason:
         if key in self.cycles:

@@ -95,8 +95,8 @@ export const setChoice = reporting(async (task, { key, label }, value, seen) => 
 export const release = reporting(async (task) => {
   if (!(await mayEndClaim(task, `Release #${task.id}?`, "Release it"))) return;
   const made = await call("release", { id: task.uid, force: true, holder: task.claim.agent });
-  const now = made.task.waitsFor ? "parked until you answer" : `${STATUSES[made.task.status].toLowerCase()} again`;
-  tellChange(`Released #${task.id}. It is ${now.replace("review", "in review")}`, made);
+  const now = { deferred: "parked until you answer", review: "still in review" }[made.task.status] ?? "pending again";
+  tellChange(`Released #${task.id}. It is ${now}`, made);
 });
 
 export const undo = reporting(async (changeId) => {

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from apm_errors import listing
 from apm_task.domain.plan.delta import Delta
-from apm_task.domain.plan.task import FIELDS, Header, Task
+from apm_task.domain.plan.task import FIELDS, Header, Status, Task
 from apm_text import counted, shorten
 
 REWIND = "rewind"
@@ -68,6 +68,8 @@ def _phrases(before: Task | None, after: Task | None) -> Iterator[str]:
         yield f"{after.id}: {before.status} → {after.status}"
     elif before.attempts != after.attempts and (_holder(before) or _holder(after)):
         yield f"{after.id}: {'its holder learnt its new id' if _holder(before) == _holder(after) else 'changed hands'}"
+    elif before.attempts != after.attempts and after.status is Status.REVIEW:
+        yield f"{after.id}: its review changed hands"
     if changed:
         yield f"{after.id}: changed {listing(changed)}"
     old, new = ({subtask.uid: subtask for subtask in task.subtasks} for task in (before, after))
