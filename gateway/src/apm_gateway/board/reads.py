@@ -26,6 +26,7 @@ async def project(call: Call) -> Reply:
             "text": each.requirement.text,
             "tasks": list(each.task_ids),
             "done": each.done_count,
+            "changed": bool(each.old_work_ids),
         }
         for each in coverage.requirements
     ]

@@ -30,6 +30,7 @@ class Verb:
     defaults: Mapping[str, Callable[[], object]] = field(default_factory=dict)
     # Other actions that it carries out, each with the verb's arguments for that action's, so that remedies can name it.
     covers: Mapping[str, Callable[[Arguments], Arguments]] = field(default_factory=dict)
+    reread: Callable[[Arguments], Arguments] = lambda typed: typed  # where an option changes what a position means
     names_commands: bool = False  # in JSON too, where remedies are otherwise tool calls
     owns_stdout: Callable[[Arguments], bool] = lambda _arguments: False  # it writes there what JSON would spoil
 

@@ -49,6 +49,7 @@ def add_verb(app: typer.Typer, action: Action, verb: Verb) -> None:
 
     def run(context: typer.Context, project: Path | None, file: str | None, as_json: bool, **typed: Any) -> None:
         given = {own[name].name: value for name, value in typed.items() if value not in (None, False)}
+        given = dict(verb.reread(given))
         as_json = as_json and not verb.owns_stdout(given)
         if verb.names_commands or not as_json:
             wording.set(Commands(project, file, action, given))

@@ -193,8 +193,14 @@ def show_coverage(reply: Shown) -> None:
         )
     for each in data["uncovered"]:
         table.add_row(one_line(each["id"], "cyan"), one_line(each["title"]), Text("no task", "red"), "")
+    for each in data["retired"]:
+        cells = (each["id"], each["title"], "retired", listing(each["tasks"], 8))
+        table.add_row(*map(one_line, cells), style="dim")
     if table.rows:
         console.print(table, "")
+    for each in data["changed"]:
+        then = f" Follow-up: {listing(each['followUps'])}." if each["followUps"] else ""
+        console.print(one_line(f"{each['id']} changed after the work on {listing(each['tasks'], 8)}.{then}", "yellow"))
     say(plain(reply["message"].partition(" Tasks that serve none")[0]))
     if data["tasksWithoutRequirement"]:
         console.print(one_line(f"Serving no requirement: {listing(data['tasksWithoutRequirement'])}"))

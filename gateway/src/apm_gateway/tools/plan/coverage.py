@@ -3,6 +3,7 @@
 from typing import Any
 
 from apm_contracts.task.v1.task_service_pb2 import GetCoverageResponse, RequirementCoverage
+from apm_errors import YOURS, listing, remedy
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.paging import page_of
 from apm_gateway.toolkit.replies import Reply
@@ -26,6 +27,8 @@ async def coverage(call: Call) -> Reply:
     lists: dict[str, list[Any]] = {
         "covered": [_row(each) for each in found.requirements if each.task_ids],
         "uncovered": [_row(each) for each in found.requirements if not each.task_ids],
+        "changed": [_changed_row(each) for each in found.requirements if each.old_work_ids],
+        "retired": [_named(each) | {"tasks": list(each.task_ids)} for each in found.retired],
         "tasksWithoutRequirement": list(found.untraced_task_ids),
     }
     data: Reply = {
@@ -39,15 +42,29 @@ async def coverage(call: Call) -> Reply:
         data["nextCursor"] = page.next_cursor
     covered = [each for each in found.requirements if each.task_ids]
     finished = sum(each.done_count == len(each.task_ids) for each in covered)
+    changed = [each for each in found.requirements if each.old_work_ids]
+    if stranded := [each.requirement.id for each in changed if not each.follow_up_ids]:
+        text = f"No task brings the work on {listing(stranded)} up to date."
+        call.warn("NO_FOLLOW_UP", text, remedy("revise", "add one from the document as it is now", input=YOURS))
+    counts = {"changed since the work was done": len(changed), "retired": len(found.retired)}
+    more = "".join(f", {count:,} {state}" for state, count in counts.items() if count)
     message = (
-        f"{counted(len(found.requirements), 'requirement')}: {len(covered):,} with tasks, {finished:,} done. "
+        f"{counted(len(found.requirements), 'requirement')}: {len(covered):,} with tasks, {finished:,} done{more}. "
         f"Tasks that serve none: {len(found.untraced_task_ids):,}"
     )
     return call.answer(data, message)
 
 
+def _named(each: RequirementCoverage) -> Reply:
+    return {"id": each.requirement.id, "title": each.requirement.title}
+
+
+def _changed_row(each: RequirementCoverage) -> Reply:
+    return _named(each) | {"tasks": list(each.old_work_ids), "followUps": list(each.follow_up_ids)}
+
+
 def _row(each: RequirementCoverage) -> Reply:
-    row: Reply = {"id": each.requirement.id, "title": each.requirement.title}
+    row = _named(each)
     if not each.task_ids:
         return row | {"text": each.requirement.text}
     total = len(each.task_ids)
@@ -61,5 +78,5 @@ def _row(each: RequirementCoverage) -> Reply:
 
 def _concerns(row: Reply | str, name: str) -> bool:
     """`name` is a requirement's id or a task's."""
-    ids = [row] if isinstance(row, str) else [row["id"], *row.get("tasks", ())]
+    ids = [row] if isinstance(row, str) else [row["id"], *row.get("tasks", ()), *row.get("followUps", ())]
     return any(name in (each, each.partition(".")[0]) for each in ids)

@@ -99,6 +99,8 @@ def _summary(made: Difference) -> str:
     counts = {"added": len(made.added), "changed": len(made.changed), "cancelled": len(made.obsolete)}
     done = ", ".join(f"{counted(count, 'task')} {verb}" for verb, count in counts.items() if count)
     told = f"{done}." if done else "No task needs changing."
+    if made.changed_guidance:
+        told += " The constraints, stack, non-goals or open questions changed."
     if made.left_alone:
         told += f" Left alone, being under way or done: {counted(len(made.left_alone), 'task')}."
     return f"Preview, with nothing written: {told}" if made.dry_run else told

@@ -1,5 +1,7 @@
 """`apm_work`'s `ask` and `answer`."""
 
+import re
+
 from apm_contracts.task.v1 import inbox_service_pb2 as pb
 from apm_contracts.task.v1.task_pb2 import STATUS_DEFERRED
 from apm_errors import YOURS, remedy
@@ -9,6 +11,7 @@ from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import worded
 from apm_gateway.tools.common.arguments import CLAIM_ID, FORCE, ID
 from apm_gateway.tools.common.task_json import STATUS_NAMES, task_row
+from apm_gateway.tools.plan.rules import QUESTION_ID, add_guidance
 from apm_gateway.tools.work.common import APM_WORK, TEXT
 
 
@@ -36,10 +39,12 @@ async def ask(call: Call) -> Reply:
     verb=Verb("answer id text", Section.WORK),
 )
 async def answer(call: Call) -> Reply:
-    """Answer a parked task, so that work on it goes on.
+    """Answer a parked task, so that work on it goes on, or a document's open question.
 
     Example: agentpm answer 4 "In cents"
     """
+    if re.fullmatch(QUESTION_ID, call[ID]):
+        return await add_guidance(call, call[TEXT], call[ID])
     task = (await call.ask(pb.AnswerQuestionResponse)).task
     message = f"Answered task {task.id}; it is {STATUS_NAMES[task.status]} now"
     return call.answer({"task": task_row(task)}, message, taskId=task.id)

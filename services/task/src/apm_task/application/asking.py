@@ -10,6 +10,7 @@ from apm_task.domain.plan.damage import damage_notices
 from apm_task.domain.plan.task import Ending, Note, NoteKind, Task
 from apm_task.domain.work import claims, lifecycle, parking, reviews
 from apm_task.domain.work.inbox import Item, task_items
+from apm_task.domain.work.requirement_items import requirement_items
 
 
 class Settled(Struct, frozen=True):
@@ -73,7 +74,7 @@ def inbox(unit: UnitOfWork) -> list[Item]:
         for ways in [ways_to_settle(each.id)]
     ]
     damage = [Item("damage", "", each.message, "", each.remedies) for each in damage_notices(unit.plan)]
-    return [*rewinds, *damage, *task_items(unit.plan, unit.now)]
+    return [*rewinds, *damage, *task_items(unit.plan, unit.now), *requirement_items(unit.plan)]
 
 
 def _act_for_reviewer(unit: UnitOfWork, task: Task, report: Report) -> None:

@@ -5,6 +5,7 @@ isort:skip_file
 
 from apm_contracts.common.v1 import common_pb2 as _common_pb2
 from apm_contracts.task.v1 import change_pb2 as _change_pb2
+from apm_contracts.task.v1 import guidance_pb2 as _guidance_pb2
 from apm_contracts.task.v1 import task_pb2 as _task_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -311,6 +312,8 @@ class GetPlanResponse(_message.Message):
     PROJECT_NAME_FIELD_NUMBER: _builtins.int
     REQUIREMENTS_FIELD_NUMBER: _builtins.int
     STATS_FIELD_NUMBER: _builtins.int
+    GUIDANCE_FIELD_NUMBER: _builtins.int
+    STATED_FIELD_NUMBER: _builtins.int
     project_name: _builtins.str
     @_builtins.property
     def info(self) -> _common_pb2.PlanInfo: ...
@@ -318,6 +321,14 @@ class GetPlanResponse(_message.Message):
     def requirements(self) -> _containers.RepeatedCompositeFieldContainer[_task_pb2.Requirement]: ...
     @_builtins.property
     def stats(self) -> _task_pb2.Stats: ...
+    @_builtins.property
+    def guidance(self) -> _containers.RepeatedCompositeFieldContainer[_guidance_pb2.Guidance]:
+        """What packets carry. An answered question is left out."""
+
+    @_builtins.property
+    def stated(self) -> _containers.RepeatedCompositeFieldContainer[_guidance_pb2.Guidance]:
+        """All that each brief stated when it was last read."""
+
     def __init__(
         self,
         *,
@@ -325,10 +336,12 @@ class GetPlanResponse(_message.Message):
         project_name: _builtins.str = ...,
         requirements: _abc.Iterable[_task_pb2.Requirement] | None = ...,
         stats: _task_pb2.Stats | None = ...,
+        guidance: _abc.Iterable[_guidance_pb2.Guidance] | None = ...,
+        stated: _abc.Iterable[_guidance_pb2.Guidance] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "stats", b"stats"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "project_name", b"project_name", "requirements", b"requirements", "stats", b"stats"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["guidance", b"guidance", "info", b"info", "project_name", b"project_name", "requirements", b"requirements", "stated", b"stated", "stats", b"stats"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -518,13 +531,14 @@ Global___GetCoverageRequest: _TypeAlias = GetCoverageRequest  # noqa: Y015
 
 @_typing.final
 class GetCoverageResponse(_message.Message):
-    """The response of GetCoverage. Cancelled tasks and retired requirements count for nothing."""
+    """The response of GetCoverage. Cancelled tasks count for nothing."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     INFO_FIELD_NUMBER: _builtins.int
     REQUIREMENTS_FIELD_NUMBER: _builtins.int
     UNTRACED_TASK_IDS_FIELD_NUMBER: _builtins.int
+    RETIRED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def info(self) -> _common_pb2.PlanInfo: ...
     @_builtins.property
@@ -533,16 +547,21 @@ class GetCoverageResponse(_message.Message):
     def untraced_task_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Top-level tasks that serve no requirement, themselves or through a subtask."""
 
+    @_builtins.property
+    def retired(self) -> _containers.RepeatedCompositeFieldContainer[Global___RequirementCoverage]:
+        """No longer wanted, with the tasks that still cite them."""
+
     def __init__(
         self,
         *,
         info: _common_pb2.PlanInfo | None = ...,
         requirements: _abc.Iterable[Global___RequirementCoverage] | None = ...,
         untraced_task_ids: _abc.Iterable[_builtins.str] | None = ...,
+        retired: _abc.Iterable[Global___RequirementCoverage] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "requirements", b"requirements", "untraced_task_ids", b"untraced_task_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "requirements", b"requirements", "retired", b"retired", "untraced_task_ids", b"untraced_task_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -557,12 +576,23 @@ class RequirementCoverage(_message.Message):
     REQUIREMENT_FIELD_NUMBER: _builtins.int
     TASK_IDS_FIELD_NUMBER: _builtins.int
     DONE_COUNT_FIELD_NUMBER: _builtins.int
+    OLD_WORK_IDS_FIELD_NUMBER: _builtins.int
+    FOLLOW_UP_IDS_FIELD_NUMBER: _builtins.int
     done_count: _builtins.int
+    """Without old work."""
     @_builtins.property
     def requirement(self) -> _task_pb2.Requirement: ...
     @_builtins.property
     def task_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Empty if nothing serves it."""
+
+    @_builtins.property
+    def old_work_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of the tasks that were finished to another wording. Empty again once a follow-up is done."""
+
+    @_builtins.property
+    def follow_up_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The tasks that will bring the old work up to date."""
 
     def __init__(
         self,
@@ -570,10 +600,12 @@ class RequirementCoverage(_message.Message):
         requirement: _task_pb2.Requirement | None = ...,
         task_ids: _abc.Iterable[_builtins.str] | None = ...,
         done_count: _builtins.int = ...,
+        old_work_ids: _abc.Iterable[_builtins.str] | None = ...,
+        follow_up_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["requirement", b"requirement"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["done_count", b"done_count", "requirement", b"requirement", "task_ids", b"task_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["done_count", b"done_count", "follow_up_ids", b"follow_up_ids", "old_work_ids", b"old_work_ids", "requirement", b"requirement", "task_ids", b"task_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -744,3 +776,71 @@ class ApplyChangesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ApplyChangesResponse: _TypeAlias = ApplyChangesResponse  # noqa: Y015
+
+@_typing.final
+class EditGuidanceRequest(_message.Message):
+    """The request of EditGuidance."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    REMOVE_FIELD_NUMBER: _builtins.int
+    request_id: _builtins.str
+    text: _builtins.str
+    """A rule or, with `id`, an answer."""
+    id: _builtins.str
+    """Of the question to answer, or of what to remove."""
+    remove: _builtins.bool
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef: ...
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+        request_id: _builtins.str = ...,
+        text: _builtins.str = ...,
+        id: _builtins.str = ...,
+        remove: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "plan", b"plan", "remove", b"remove", "request_id", b"request_id", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EditGuidanceRequest: _TypeAlias = EditGuidanceRequest  # noqa: Y015
+
+@_typing.final
+class EditGuidanceResponse(_message.Message):
+    """The response of EditGuidance."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INFO_FIELD_NUMBER: _builtins.int
+    GUIDANCE_FIELD_NUMBER: _builtins.int
+    CHANGE_ID_FIELD_NUMBER: _builtins.int
+    change_id: _builtins.int
+    """0 if it was there already."""
+    @_builtins.property
+    def info(self) -> _common_pb2.PlanInfo: ...
+    @_builtins.property
+    def guidance(self) -> _guidance_pb2.Guidance:
+        """What was added or removed."""
+
+    def __init__(
+        self,
+        *,
+        info: _common_pb2.PlanInfo | None = ...,
+        guidance: _guidance_pb2.Guidance | None = ...,
+        change_id: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["guidance", b"guidance", "info", b"info"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change_id", b"change_id", "guidance", b"guidance", "info", b"info"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EditGuidanceResponse: _TypeAlias = EditGuidanceResponse  # noqa: Y015

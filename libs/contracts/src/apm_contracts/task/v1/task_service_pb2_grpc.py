@@ -80,6 +80,11 @@ class TaskServiceStub:
                 request_serializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.ApplyChangesRequest.SerializeToString,
                 response_deserializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.ApplyChangesResponse.FromString,
                 _registered_method=True)
+        self.EditGuidance = channel.unary_unary(
+                '/apm_contracts.task.v1.TaskService/EditGuidance',
+                request_serializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.EditGuidanceRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.EditGuidanceResponse.FromString,
+                _registered_method=True)
 
 
 class TaskServiceServicer:
@@ -150,6 +155,13 @@ class TaskServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def EditGuidance(self, request, context):
+        """Adds or removes something that every context packet carries. Adding what is there already changes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_TaskServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -197,6 +209,11 @@ def add_TaskServiceServicer_to_server(servicer, server):
                     servicer.ApplyChanges,
                     request_deserializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.ApplyChangesRequest.FromString,
                     response_serializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.ApplyChangesResponse.SerializeToString,
+            ),
+            'EditGuidance': grpc.unary_unary_rpc_method_handler(
+                    servicer.EditGuidance,
+                    request_deserializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.EditGuidanceRequest.FromString,
+                    response_serializer=apm__contracts_dot_task_dot_v1_dot_task__service__pb2.EditGuidanceResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -443,6 +460,33 @@ class TaskService:
             '/apm_contracts.task.v1.TaskService/ApplyChanges',
             apm__contracts_dot_task_dot_v1_dot_task__service__pb2.ApplyChangesRequest.SerializeToString,
             apm__contracts_dot_task_dot_v1_dot_task__service__pb2.ApplyChangesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EditGuidance(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/apm_contracts.task.v1.TaskService/EditGuidance',
+            apm__contracts_dot_task_dot_v1_dot_task__service__pb2.EditGuidanceRequest.SerializeToString,
+            apm__contracts_dot_task_dot_v1_dot_task__service__pb2.EditGuidanceResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -53,6 +53,8 @@ class TaskServiceStub:
     """
     ApplyChanges: _grpc.UnaryUnaryMultiCallable[_task_service_pb2.ApplyChangesRequest, _task_service_pb2.ApplyChangesResponse]
     """Makes all of the changes or none. No batch may add a cycle."""
+    EditGuidance: _grpc.UnaryUnaryMultiCallable[_task_service_pb2.EditGuidanceRequest, _task_service_pb2.EditGuidanceResponse]
+    """Adds or removes something that every context packet carries. Adding what is there already changes nothing."""
 
 @_typing.type_check_only
 class TaskServiceAsyncStub(TaskServiceStub):
@@ -79,6 +81,8 @@ class TaskServiceAsyncStub(TaskServiceStub):
     """
     ApplyChanges: _aio.UnaryUnaryMultiCallable[_task_service_pb2.ApplyChangesRequest, _task_service_pb2.ApplyChangesResponse]  # type: ignore[assignment]
     """Makes all of the changes or none. No batch may add a cycle."""
+    EditGuidance: _aio.UnaryUnaryMultiCallable[_task_service_pb2.EditGuidanceRequest, _task_service_pb2.EditGuidanceResponse]  # type: ignore[assignment]
+    """Adds or removes something that every context packet carries. Adding what is there already changes nothing."""
 
 class TaskServiceServicer(metaclass=_abc_1.ABCMeta):
     """Reads and changes plans. With the other services of this package, it is their only writer."""
@@ -156,5 +160,13 @@ class TaskServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_task_service_pb2.ApplyChangesResponse, _abc.Awaitable[_task_service_pb2.ApplyChangesResponse]]:
         """Makes all of the changes or none. No batch may add a cycle."""
+
+    @_abc_1.abstractmethod
+    def EditGuidance(
+        self,
+        request: _task_service_pb2.EditGuidanceRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_task_service_pb2.EditGuidanceResponse, _abc.Awaitable[_task_service_pb2.EditGuidanceResponse]]:
+        """Adds or removes something that every context packet carries. Adding what is there already changes nothing."""
 
 def add_TaskServiceServicer_to_server(servicer: TaskServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -14,6 +14,7 @@ from apm_task.application.ports import PlanRef
 from apm_task.domain.edit import changes
 from apm_task.domain.history.entries import Owner
 from apm_task.domain.plan.field import Field, Kind
+from apm_task.domain.plan.guidance import Guidance
 from apm_task.domain.plan.task import FIELDS, Baseline, PlaneLink, Requirement, Status
 from apm_task.domain.work.readiness import TaskFilter
 
@@ -74,6 +75,10 @@ def change_of(message: change_pb2.Change) -> changes.Change:
         "renumber_repeated_ids": lambda: changes.RenumberRepeatedIds(),
         "put_requirement": lambda: changes.PutRequirement(_requirement(given.requirement), given.ref),
         "name_project": lambda: changes.NameProject(given.name),
+        "put_guidance": lambda: changes.PutGuidance(
+            given.origin, tuple(Guidance(each.kind, each.text, given.origin) for each in given.stated), given.only_adds
+        ),
+        "follow_up_requirements": changes.FollowUpRequirements,
     }
     return makers[kind]()
 

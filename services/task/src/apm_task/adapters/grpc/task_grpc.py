@@ -7,6 +7,7 @@ from functools import partial
 from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1 import task_service_pb2 as pb
+from apm_contracts.task.v1.guidance_pb2 import Guidance as GuidanceMessage
 from apm_errors import ApmError, Code, remedy
 from apm_task.adapters.grpc import messages, requests
 from apm_task.adapters.grpc.messages import info_message, row_message, task_message
@@ -15,13 +16,14 @@ from apm_task.adapters.grpc.requests import Servicer
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.adapters.grpc.views import View, with_nodes
 from apm_task.adapters.task_markdown import task_file_name, task_markdown
-from apm_task.application import queries
+from apm_task.application import guiding, queries
 from apm_task.application.checking import guarded
 from apm_task.application.editing import apply_changes
 from apm_task.application.plans import UnitOfWork
 from apm_task.application.watching import Watcher
 from apm_task.domain.edit.changes import ChangeResult
-from apm_task.domain.plan.requirements import coverage
+from apm_task.domain.plan.guidance import Guidance, in_force
+from apm_task.domain.plan.requirements import Served, coverage
 from apm_task.domain.plan.task import Task
 
 _MOST_PAGE_CHARACTERS = 2_000_000
@@ -84,6 +86,8 @@ class TaskServicer(Servicer):
             info=info_message(answer.info),
             project_name=header.project_name,
             requirements=map(messages.requirement_message, header.requirements),
+            guidance=map(_guidance_message, in_force(header.guidance)),
+            stated=[_guidance_message(each) for each in header.guidance if each.origin],
             stats=messages.stats_message(overview.status_counts),
         )
 
@@ -119,12 +123,25 @@ class TaskServicer(Servicer):
     @in_thread
     def GetCoverage(self, request: pb.GetCoverageRequest, _context: object) -> pb.GetCoverageResponse:
         answer = self._read(request, lambda unit: coverage(unit.plan))
-        served, untraced = answer.value
-        response = pb.GetCoverageResponse(info=info_message(answer.info), untraced_task_ids=untraced)
-        for each in served:
-            requirement = messages.requirement_message(each.requirement)
-            response.requirements.add(requirement=requirement, task_ids=each.task_ids, done_count=each.done_count)
-        return response
+        return pb.GetCoverageResponse(
+            info=info_message(answer.info),
+            requirements=map(_served_message, answer.value.served),
+            retired=map(_served_message, answer.value.retired),
+            untraced_task_ids=answer.value.untraced,
+        )
+
+    @in_thread
+    def EditGuidance(self, request: pb.EditGuidanceRequest, _context: object) -> pb.EditGuidanceResponse:
+        if request.remove:
+            action, edit = "remove-rule", partial(guiding.remove, name=request.id)
+        elif request.id:
+            action, edit = "answer", partial(guiding.answer_question, name=request.id, text=request.text)
+        else:
+            action, edit = "add-rule", partial(guiding.add_rule, text=request.text)
+        answer = self._write(request, action, edit, Guidance, create_plan=not request.id)
+        return pb.EditGuidanceResponse(
+            info=info_message(answer.info), guidance=_guidance_message(answer.value), change_id=answer.change_id
+        )
 
     async def WatchPlan(self, request: pb.WatchPlanRequest, _context: object) -> AsyncIterator[pb.WatchPlanResponse]:
         watcher = Watcher()
@@ -158,6 +175,20 @@ class TaskServicer(Servicer):
         answer = self._write(request, request.action or "edit", edit, list[ChangeResult], **how)
         results = map(messages.result_message, answer.value)
         return pb.ApplyChangesResponse(info=info_message(answer.info), results=results, change_id=answer.change_id)
+
+
+def _guidance_message(each: Guidance) -> GuidanceMessage:
+    return messages.message_of(GuidanceMessage, each)
+
+
+def _served_message(each: Served) -> pb.RequirementCoverage:
+    return pb.RequirementCoverage(
+        requirement=messages.requirement_message(each.requirement),
+        task_ids=each.task_ids,
+        done_count=each.done_count,
+        old_work_ids=[task.id for task in each.old_work],
+        follow_up_ids=[task.id for task in each.follow_ups],
+    )
 
 
 def _parts(tasks: list[Task], size: int) -> Iterator[list[Task]]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from apm_task.domain.plan.guidance import Guidance
 from apm_task.domain.plan.task import Requirement, Task
 
 Fields = Mapping[str, Any]
@@ -65,6 +66,16 @@ class PutRequirement(Change, frozen=True):
 
 class NameProject(Change, frozen=True):
     name: str
+
+
+class PutGuidance(Change, frozen=True):
+    origin: str
+    stated: tuple[Guidance, ...]
+    only_adds: bool = False
+
+
+class FollowUpRequirements(Change, frozen=True):
+    pass
 
 
 class Precondition(Struct, frozen=True):

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, listing
 from apm_task.domain.plan.limits import check_text
+from apm_task.domain.plan.old_work import FOLLOW_UP_ORIGIN, follows_up, is_current, is_finished, old_work
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Requirement, Status
+from apm_task.domain.plan.task import Requirement, Status, Task
 
 
 class RequirementEditor:
@@ -18,6 +19,7 @@ class RequirementEditor:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._requirements = list(plan.header.requirements)
+        self.as_found = {each.id: each for each in self._requirements}
         self._by_id = {each.id: position for position, each in enumerate(self._requirements)}
         self._by_origin = {each.origin: position for position, each in enumerate(self._requirements) if each.origin}
         self._ids_by_ref: dict[str, str] = {}
@@ -33,7 +35,9 @@ class RequirementEditor:
             self._requirements.append(new)
         else:
             old = self._requirements[position]
-            new = self._requirements[position] = replace(given, id=old.id, extra=old.extra)
+            new = self._requirements[position] = replace(
+                given, id=old.id, extra=old.extra, first_wording=old.first_wording
+            )
         self._by_id[new.id] = position
         if new.origin:
             self._by_origin[new.origin] = position
@@ -58,12 +62,28 @@ class RequirementEditor:
 @dataclass(frozen=True)
 class Served:
     requirement: Requirement
-    task_ids: list[str]
-    done_count: int
+    tasks: list[Task]
+    done_count: int  # without old work
+    old_work: list[Task]
+    follow_ups: list[Task]  # that are not done yet
+
+    @property
+    def lacks_follow_up(self) -> bool:
+        return bool(self.old_work) and not self.follow_ups
+
+    @property
+    def task_ids(self) -> list[str]:
+        return [task.id for task in self.tasks]
 
 
-def coverage(plan: Plan) -> tuple[list[Served], list[str]]:
-    """Give each live requirement with the tasks that serve it, and the top-level tasks that serve none."""
+@dataclass(frozen=True)
+class Coverage:
+    served: list[Served]
+    retired: list[Served]
+    untraced: list[str]  # the top-level tasks that serve no live requirement
+
+
+def coverage(plan: Plan) -> Coverage:
     live = {each.id: each for each in plan.header.requirements if not each.retired}
     serving = defaultdict(list)
     untraced = []
@@ -80,7 +100,24 @@ def coverage(plan: Plan) -> tuple[list[Served], list[str]]:
         through_subtasks = {cited for cited, _ in citing}
         citing += [(cited, task) for cited in task.requirements if cited not in through_subtasks]
         for cited, node in citing:
-            serving[cited].append(node.id)
+            serving[cited].append(node)
         if not any(cited in live for cited, _ in citing):
             untraced.append(task.id)
-    return [Served(each, serving[name], sum(map(plan.is_done, serving[name]))) for name, each in live.items()], untraced
+    retired = [Served(each, serving[each.id], 0, [], []) for each in plan.header.requirements if each.retired]
+    return Coverage([_served(plan, each, serving[name]) for name, each in live.items()], retired, untraced)
+
+
+def _served(plan: Plan, requirement: Requirement, tasks: list[Task]) -> Served:
+    old = {node.uid: node for node in old_work(plan, requirement, tasks)}
+    follow_ups = [
+        top
+        for top in {top.uid: top for top in map(plan.top, tasks)}.values()
+        if top.status is not Status.DONE and follows_up(top, requirement)
+        if is_current(top, requirement) or (top.origin.startswith(FOLLOW_UP_ORIGIN) and not is_finished(plan, top))
+    ]
+    # Whoever goes on with a task that has old steps is told of the change, and answers for them.
+    going_on = {top.uid: top for top in (plan.top(node) for node in tasks if not is_finished(plan, node))}
+    if all(plan.top(node).uid in going_on and len(plan.top(node).requirements) == 1 for node in old.values()):
+        follow_ups += {top.uid: top for top in map(plan.top, old.values()) if top not in follow_ups}.values()
+    done_count = sum(plan.is_done(node.id) for node in tasks if node.uid not in old)
+    return Served(requirement, tasks, done_count, list(old.values()), follow_ups)

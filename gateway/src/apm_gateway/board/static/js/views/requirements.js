@@ -48,7 +48,7 @@ function onBoard(id, label) {
   return h("button.quiet", { onclick }, label);
 }
 
-function requirement({ id, title, text, tasks, done }) {
+function requirement({ id, title, text, tasks, done, changed }) {
   const inStatus = (status) => tasks.filter((each) => withId(each)?.status === status).length;
   const counts = { done, review: inStatus("review"), "in-progress": inStatus("in-progress") };
   const share = tasks.length ? h("b", null, `${percent(done, tasks.length)}%`) : tag("warning", "No task serves it");
@@ -57,6 +57,7 @@ function requirement({ id, title, text, tasks, done }) {
     { key: id, "aria-label": id },
     h("header", null, h("span.id", null, id), h("h3", { dir: "auto" }, shortened(title, 300)), share),
     progress(counts, tasks.length),
+    changed && h("div", null, tag("warning", "Changed since its work was done")),
     text && text !== title && h("p", { dir: "auto" }, shortened(text, 400)),
     h("div.tasks", null, tasks.slice(0, MOST_TASKS_LISTED).map(taskLink)),
     tasks.length > 0 &&

@@ -1,0 +1,14 @@
+"""What every agent is told."""
+
+from apm_gateway.cli.views.output import console, show_message
+from apm_gateway.cli.views.tasks import Shown, new_table, one_line
+
+
+def show_rules(reply: Shown) -> None:
+    table = new_table("ID", "Kind", "Text")
+    for each in reply["data"].get("rules", ()):
+        text = f"{each['question']} → {each['text']}" if "question" in each else each["text"]
+        table.add_row(one_line(each["id"], "cyan"), one_line(each["kind"]), one_line(text))
+    if table.rows:
+        console.print(table, "")
+    show_message(reply)
