@@ -18,8 +18,9 @@ from msgspec.structs import replace
 
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import Priority, Status, Task
+from apm_task.domain.work.filters import TaskFilter
 from apm_task.domain.work.lifecycle import take
-from apm_task.domain.work.readiness import TaskFilter, next_task, task_to_claim
+from apm_task.domain.work.readiness import next_task, task_to_claim
 from benchmarks.plans import generated_tasks, write_plan
 from benchmarks.stdio_client import StdioClient
 

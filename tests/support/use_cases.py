@@ -9,7 +9,7 @@ from apm_task.application.editing import apply_changes
 from apm_task.application.plans import Plans, Write
 from apm_task.domain.edit.changes import ChangeResult, CreateTask, UpdateTask
 from apm_task.domain.history.entries import UNDO, Entry, Owner
-from apm_task.domain.work.readiness import TaskFilter
+from apm_task.domain.work.filters import TaskFilter
 
 
 class UseCases:

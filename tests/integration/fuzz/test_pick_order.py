@@ -10,7 +10,8 @@ from apm_task.domain.edit.batch import apply_batch
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import Priority, Status
 from apm_task.domain.work import chains, lifecycle
-from apm_task.domain.work.readiness import TaskFilter, task_to_claim
+from apm_task.domain.work.filters import TaskFilter
+from apm_task.domain.work.readiness import task_to_claim
 
 
 def random_change(plan, chance):

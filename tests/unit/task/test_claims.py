@@ -62,7 +62,7 @@ def test_complete_records_the_report_and_names_what_it_unblocked(agent):
     _, held = claim(agent)
     reply = agent.call("apm_work", "complete", id="1", claimId=held, text="Built", commit="abc1", evidence="12 passed")
     assert [each["id"] for each in reply["data"]["unblocked"]] == ["2", "3"]
-    assert warning_codes(reply) == ["OPEN_SUBTASKS"]
+    assert (warning_codes(reply), agent.get("1.1")["status"]) == ([], "done")
     [note] = agent.stored()["tasks"][0]["apm"]["notes"]
     assert note.items() >= {"author": "ana", "text": "Built", "commit": "abc1", "evidence": "12 passed"}.items()
     assert agent.error("apm_work", "complete", id="1", claimId=held, text="Again")["code"] == "CLAIM_LOST"
@@ -99,9 +99,7 @@ def test_a_claimed_tasks_status_needs_the_claim_or_force(agent):
     assert claim(agent)[0] == "2"
 
 
-@pytest.mark.parametrize(
-    ("task_id", "code"), [("1.1", "INVALID_ARGUMENT"), ("2", "TASK_NOT_READY"), ("3", "TASK_NOT_READY")]
-)
-def test_only_a_ready_top_level_task_can_be_claimed(agent, task_id, code):
-    agent.write_plan(task("1", subtasks=[task(1)]), task("2", "1"), task("3", status="done"))
-    assert agent.error("apm_work", "claim", agent="ana", id=task_id)["code"] == code
+@pytest.mark.parametrize("task_id", ["2", "2.1", "3", "3.1"])
+def test_only_a_ready_task_can_be_claimed(agent, task_id):
+    agent.write_plan(task("1"), task("2", "1", subtasks=[task(1)]), task("3", status="done", subtasks=[task(1)]))
+    assert agent.error("apm_work", "claim", agent="ana", id=task_id)["code"] == "TASK_NOT_READY"

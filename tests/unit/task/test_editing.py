@@ -24,10 +24,10 @@ def test_update_changes_only_the_fields_given(agent):
     assert (changed["title"], changed["description"], changed["details"]) == ("New", "kept", "")
 
 
-def test_a_status_change_touches_only_the_ids_named_and_warns(agent):
+def test_a_status_change_to_done_finishes_subtasks_and_warns_of_prerequisites(agent):
     agent.write_plan(task("1"), task("2", "1", subtasks=[task(1), task(2)]))
-    assert warning_codes(agent.set_status("2, 2.1", "done")) == ["OPEN_SUBTASKS", "OPEN_PREREQUISITES"]
-    assert [agent.get(each)["status"] for each in ("1", "2", "2.1", "2.2")] == ["pending", "done", "done", "pending"]
+    assert warning_codes(agent.set_status("2, 2.1", "done")) == ["OPEN_PREREQUISITES"]
+    assert [agent.get(each)["status"] for each in ("1", "2", "2.1", "2.2")] == ["pending", "done", "done", "done"]
 
 
 def test_delete_wants_confirmation_and_then_removes_the_edges(agent):

@@ -17,7 +17,8 @@ from apm_task.domain.merge.three_way import same_content
 from apm_task.domain.plan.damage import damage_notices
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import Priority, Status
-from apm_task.domain.work.readiness import TaskFilter, next_task, task_to_claim
+from apm_task.domain.work.filters import TaskFilter
+from apm_task.domain.work.readiness import next_task, task_to_claim
 
 # A change is drawn with numbers in place of ids, and bound to whatever tasks exist when its turn comes.
 picks = st.integers(0, 30)

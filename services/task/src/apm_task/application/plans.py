@@ -16,11 +16,13 @@ from apm_task.domain.plan.damage import damage_notices
 from apm_task.domain.plan.delta import Delta
 from apm_task.domain.plan.limits import check_task_count
 from apm_task.domain.plan.plan import Plan
+from apm_task.domain.work.subtasks import keep_in_step
 from apm_task.domain.work.updates import BRIEF, FULL, Unheard, Update
 
 T = TypeVar("T")
 
 _ATTEMPTS = 5
+_COPYING = ("import", "pull")  # their statuses come from another version of the plan, which may lack a subtask
 
 
 class RefusalError(ApmError):
@@ -115,6 +117,7 @@ class Plans:
                 if commit := _commit_for(unit, request, refusal):
                     stored.commit(commit)
                 raise
+            keep_in_step(unit.plan, closing=not (unit.undoes or request.action in _COPYING))
             check_task_count(unit.plan.size)
             if unit.unheard is not None:
                 unit.updates = unit.unheard.tell(BRIEF if request.action == "note" else FULL)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import dropwhile, islice
 
 from apm_errors import ApmError, Code, again
@@ -55,14 +56,14 @@ def list_tasks(
         remaining = dropwhile(lambda task: task.uid != token, remaining)
     tasks: list[Task] = []
     next_token = ""
-    for task in filter(wanted.matches, remaining) if wanted else remaining:
+    for task in filter(partial(wanted.matches, plan), remaining) if wanted else remaining:
         if room < 0 or len(tasks) == (most or -1):
             next_token = task.uid
             break
         tasks.append(task)
         room -= size(task)
     if wanted.priority or wanted.text:
-        total = sum(map(wanted.matches, plan.tasks))
+        total = sum(map(partial(wanted.matches, plan), plan.tasks))
     else:
         total = plan.status_counts[wanted.status] if wanted.status else len(plan.tasks)
     return Page(tasks, next_token, total, overview(unit))

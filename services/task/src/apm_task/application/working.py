@@ -11,8 +11,10 @@ from apm_task.domain.plan.task import Claim, Ending, NoteKind, Status, Task
 from apm_task.domain.work import checks, lifecycle, parking, reviews
 from apm_task.domain.work.claims import task_meant
 from apm_task.domain.work.context import ContextPacket, context_packet
-from apm_task.domain.work.progress import status_notices, waiting_for
-from apm_task.domain.work.readiness import TaskFilter, can_start, task_to_claim
+from apm_task.domain.work.filters import TaskFilter
+from apm_task.domain.work.progress import claim_notices, status_notices, waiting_for
+from apm_task.domain.work.readiness import is_epic, startable, task_to_claim
+from apm_task.domain.work.subtasks import check_can_end
 from apm_task.domain.work.waiting import WaitingOn, waiting_for_review, waiting_on
 from apm_text import shorten
 
@@ -66,7 +68,7 @@ def claim(
             return Outcome(waiting_on=waiting_for_review(plan, unit.now))
         held = lifecycle.take_to_review(plan, picked, agent.strip(), lease_seconds, unit.now)
         task = plan.get(picked.uid)
-    elif picked := plan.get_one(name) if name else task_to_claim(plan, wanted, unit.now):
+    elif picked := _pick(unit, name, wanted):
         if (earlier := picked.open_attempt) and not plan.claim_on(picked):
             message = (
                 f"{shorten(earlier.agent, LONGEST_AGENT_NAME)!r} had claimed task {picked.id}, in another clone or "
@@ -75,10 +77,19 @@ def claim(
             unit.notices.append(Notice("TASK_TAKEN_OVER", message))
         held = lifecycle.take(plan, picked, agent.strip(), lease_seconds, unit.now)
         task = plan.get(picked.uid)
+        unit.notices += claim_notices(plan, task, unit.now)
     else:
         return Outcome(waiting_on=waiting_on(plan, wanted, unit.now))
     unit.actor = held.agent
     return Outcome(task, held, context_packet(plan, task))
+
+
+def _pick(unit: UnitOfWork, name: str, wanted: TaskFilter) -> Task | None:
+    """An epic's id stands for its best ready subtask."""
+    named = unit.plan.get_one(name) if name else None
+    if named and not is_epic(unit.plan, named):
+        return named
+    return task_to_claim(unit.plan, wanted, unit.now, named) or named
 
 
 def add_note(unit: UnitOfWork, report: Report) -> Outcome:
@@ -116,8 +127,10 @@ def complete(unit: UnitOfWork, report: Report, commit: str, evidence: str, *, re
     is_forced_again = report.force and checks.is_forced_again(task, report.text, commit)
     if is_forced_again or lifecycle.is_repeat(plan, task, report.claim_id, Ending.COMPLETED, report.text):
         waiting = waiting_for(plan, task) if task.status is Status.DONE else []
-        return _repeated(unit, task, [each for each in waiting if can_start(plan, each) and each.uid not in plan.held])
+        return _repeated(unit, task, startable(plan, waiting))
     _act_for_holder(unit, task, report)
+    if not report.force:
+        check_can_end(plan, task, unit.actor, unit.now, finishing=True)
     checks.refuse_uncommitted(task, report.proof)
     completion = lifecycle.note(NoteKind.COMPLETION, unit.signed(unit.actor), report.text, unit.now, commit, evidence)
     completion = checks.with_proof(completion, report.proof)

@@ -142,6 +142,7 @@ class ClaimTaskRequest(_message.Message):
     CONTAINS_TEXT_FIELD_NUMBER: _builtins.int
     LEASE_SECONDS_FIELD_NUMBER: _builtins.int
     CLAIM_ID_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
     CHECKOUT_FIELD_NUMBER: _builtins.int
     REVIEW_FIELD_NUMBER: _builtins.int
     AT_HAND_FIELD_NUMBER: _builtins.int
@@ -170,6 +171,10 @@ class ClaimTaskRequest(_message.Message):
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Pick only a task that has all of these, ignoring case."""
+
+    @_builtins.property
     def checkout(self) -> Global___Checkout: ...
     @_builtins.property
     def at_hand(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -188,6 +193,7 @@ class ClaimTaskRequest(_message.Message):
         contains_text: _builtins.str = ...,
         lease_seconds: _builtins.int = ...,
         claim_id: _builtins.str = ...,
+        labels: _abc.Iterable[_builtins.str] | None = ...,
         checkout: Global___Checkout | None = ...,
         review: _builtins.bool = ...,
         at_hand: _abc.Iterable[_builtins.str] | None = ...,
@@ -198,7 +204,7 @@ class ClaimTaskRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["checkout", b"checkout", "plan", b"plan", "terminal", b"terminal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_claim_id", b"after_claim_id", "agent", b"agent", "at_hand", b"at_hand", "checkout", b"checkout", "claim_id", b"claim_id", "contains_text", b"contains_text", "id", b"id", "lease_seconds", b"lease_seconds", "plan", b"plan", "priority", b"priority", "request_id", b"request_id", "resume", b"resume", "review", b"review", "terminal", b"terminal", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_claim_id", b"after_claim_id", "agent", b"agent", "at_hand", b"at_hand", "checkout", b"checkout", "claim_id", b"claim_id", "contains_text", b"contains_text", "id", b"id", "labels", b"labels", "lease_seconds", b"lease_seconds", "plan", b"plan", "priority", b"priority", "request_id", b"request_id", "resume", b"resume", "review", b"review", "terminal", b"terminal", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

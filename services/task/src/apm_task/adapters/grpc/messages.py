@@ -70,10 +70,11 @@ def row_message(task: Task, claim: Claim | None = None, names: Iterable[str] = R
     return task_pb2.Task(**values)
 
 
-def task_message(task: Task, claim: Claim | None = None) -> task_pb2.Task:
+def task_message(task: Task, claim: Claim | None = None, claims: Mapping[str, Claim] | None = None) -> task_pb2.Task:
+    """`claims` has those of its subtasks."""
     message = row_message(task, claim, _PLAIN)
     if task.subtasks:
-        message.subtasks.extend(map(task_message, task.subtasks))
+        message.subtasks.extend(task_message(each, claims.get(each.uid) if claims else None) for each in task.subtasks)
     for key, text in task.extra:
         message.extra.add(key=key, json=text)
     if task.notes:

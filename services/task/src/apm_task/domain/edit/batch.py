@@ -13,10 +13,11 @@ from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.edit.twins import twin_notices
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.requirements import RequirementEditor
-from apm_task.domain.plan.task import REFERENCES, Task, id_order, new_uid, nodes_of
+from apm_task.domain.plan.task import FIELDS, OPEN, REFERENCES, Status, Task, id_order, new_uid, nodes_of
 from apm_task.domain.work import claims
 from apm_task.domain.work.progress import placement_notices, status_notices
 from apm_task.domain.work.readiness import unmet
+from apm_task.domain.work.subtasks import check_can_end, keep_in_step
 from apm_text import shorten
 
 
@@ -49,6 +50,7 @@ class _Batch:
         self._uids_by_ref: dict[str, str] = {}
         self._edges_to_later_tasks: list[tuple[str, str]] = []
         self._new_edges: list[tuple[str, str]] = []  # by uid, since a later change may move either end
+        self._references: list[tuple[str, str, str]] = []  # a uid, a field and the task, which may come later
         self._moved_uids: list[str] = []
         self._restatused_uids: list[str] = []
         self._freed_ids: list[str] = []
@@ -88,9 +90,12 @@ class _Batch:
         name = self._uids_by_ref.get(change.task, change.task)
         task = claims.task_meant(self._plan, name, change.claim_id, self._notices)
         if (status := change.fields.get("status")) is not None:
+            holder = self._plan.claim_on(task)
             task = claims.before_status(self._plan, task, status, change.claim_id, force=change.force)
             if status is not task.status:
                 self._restatused_uids.append(task.uid)
+                if status not in OPEN and not change.force:
+                    check_can_end(self._plan, task, holder.agent if holder else "", 0, finishing=status is Status.DONE)
         return ChangeResult(self._set(task, change.fields), (task,))
 
     @apply.register
@@ -173,7 +178,11 @@ class _Batch:
                 self._add_edge(task, self._task(name))
         if self._requirement_editor:
             self._requirement_editor.save()
+        for uid, name, target in self._references:
+            if task := plan.by_uid(uid):
+                plan.put(with_fields(task, {name: self._reference(task, name, target)}))
         self._refuse_new_cycle()
+        keep_in_step(plan)
         notices = self._notices + status_notices(plan, list(filter(None, map(plan.by_uid, self._restatused_uids))))
         notices += placement_notices(plan, list(filter(None, map(plan.by_uid, self._placed_uids))))
         notices += twin_notices(plan, list(filter(None, map(plan.by_uid, self._unkeyed_uids))))
@@ -192,12 +201,18 @@ class _Batch:
             ids = (self._dependency_id(task, name) for name in values["dependencies"])
             values["dependencies"] = tuple(dict.fromkeys(filter(None, ids)))
         for name in values.keys() & REFERENCES:
-            if values[name] not in ("", getattr(task, name)):
-                values[name] = self._task(values[name]).id
+            if values[name] and values[name] != getattr(task, name):
+                self._references.append((task.uid, name, values[name]))
         updated = with_fields(task, values)
         if updated != task:
             self._plan.put(updated)
         return updated != task or len(self._edges_to_later_tasks) > waiting
+
+    def _reference(self, task: Task, field: str, name: str) -> str:
+        if (target := self._task(name)).uid == task.uid:
+            message = f"{FIELDS[field].key} must name another task than {task.id} itself."
+            raise ApmError(Code.INVALID_ARGUMENT, message)
+        return target.id
 
     def _dependency_id(self, task: Task, name: str) -> str | None:
         if name in task.dependencies:

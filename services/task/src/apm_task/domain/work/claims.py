@@ -85,12 +85,14 @@ def _known_as(plan: Plan, claimed: Task, name: str, claim_id: str) -> Task | Non
 def held_claim(plan: Plan, task: Task, claim_id: str) -> tuple[Task, Claim]:
     """Give the task or its parent, whichever this claim holds, and the claim, expired or not."""
     top = plan.top(task)
-    for node in (task, top):  # a merge can make a claimed task a subtask
+    for node in (task, top):
         if claim := plan.claim_on(node):
             if claim.id == claim_id:
                 return node, claim
         elif node.open_attempt and (attempt := attempt_of(node, claim_id)) and not attempt.ended:
             return node, Claim(claim_id, attempt.agent, 0, 0)  # a lease that was lost is like one that ran out
+    if plan.claim_on(task) or attempt_of(task, claim_id):  # it is about the subtask itself
+        top = task
     claim = plan.claim_on(top)
     now = f"{claim.agent} holds it now" if claim else f"it is {top.status}, and nobody holds it"
     # Only a claim that the task remembers shows that the caller's news is about this task.
@@ -148,7 +150,7 @@ def before_status(plan: Plan, task: Task, status: Status, claim_id: str, *, forc
         return task
     if claim_id and not force:
         held_claim(plan, task, claim_id)
-    elif claim and not is_same and not force:
+    if claim and claim.id != claim_id and not is_same and not force:  # its parent's claim gives no right to it
         raise claimed_error(task, claim)
     is_held = claim or (claim_id and is_same)
     return (

@@ -13,19 +13,22 @@ from apm_task.domain.work import claims, parking, reviews
 from apm_task.domain.work.claims import claimed_error, held_claim
 from apm_task.domain.work.landing import Awaited, advice_on
 from apm_task.domain.work.progress import waiting_for
-from apm_task.domain.work.readiness import can_start, open_subtasks, unmet
+from apm_task.domain.work.readiness import can_start, is_epic, open_subtasks, startable, subtasks_in_review, unmet
+from apm_task.domain.work.subtasks import keep_in_step
 from apm_text import shorten, timestamp
 
 USUAL_LEASE_SECONDS = 3600
 
 
 def take(plan: Plan, task: Task, agent: str, lease_seconds: int, now: float) -> Claim:
-    _check_top_level(plan, task)
     if (held := plan.claim_on(task)) and held.expires_at > now:
         raise claimed_error(task, held, again("get another", id=None), again("renew your own", claimId=YOURS))
     if not can_start(plan, task):
         raise _not_ready(plan, task)
-    claim = _begin(plan, task, agent, lease_seconds, now, review=False)
+    for subtask in task.subtasks:
+        if (lapsed := plan.claim_on(subtask)) and lapsed.expires_at <= now:
+            claims.end(plan, subtask, "", Ending.TAKEN)
+    claim = _begin(plan, plan.get(task.uid), agent, lease_seconds, now, review=False)
     plan.put(with_fields(plan.get(task.uid), {"status": Status.IN_PROGRESS}))
     return claim
 
@@ -51,13 +54,14 @@ def renew(plan: Plan, task: Task, claim_id: str, lease_seconds: int, now: float)
 
 def holder(plan: Plan, task: Task, claim_id: str, *, force: bool) -> Claim | None:
     """Check the right to end the work on a task, and give the caller's claim if it has one."""
-    if not claims.attempt_of(task, claim_id):
-        _check_top_level(plan, task)
     claim = plan.claim_on(task)
     if force:
         return claim if claim and claim.id == claim_id else None
     if claim_id:
-        return held_claim(plan, task, claim_id)[1]
+        held, own = held_claim(plan, task, claim_id)
+        if held.uid != task.uid:
+            raise _claim_is_on_parent(task, held)
+        return own
     if claim:
         raise claimed_error(task, claim)
     ways = remedy("claim", "claim it first", id=task.id), again("go ahead without a claim", force=True)
@@ -103,28 +107,35 @@ def complete(plan: Plan, task: Task, claim_id: str, report: Note, *, review: boo
     report = replace(report, awaits=(*report.awaits, str(Awaited.APPROVAL))) if review else report
     status = Status.REVIEW if report.awaits else Status.DONE
     _finish(plan, claims.end(plan, task, claim_id, Ending.COMPLETED), status, report)
-    return [each for each in map(plan.get, blocked) if can_start(plan, each) and each.uid not in plan.held]
+    return startable(plan, map(plan.get, blocked))
 
 
 def _finish(plan: Plan, task: Task, status: Status, last_note: Note | None) -> None:
     plan.put(with_fields(replace(task, notes=(*task.notes, last_note)) if last_note else task, {"status": status}))
+    keep_in_step(plan)
 
 
-def _check_top_level(plan: Plan, task: Task) -> None:
-    if parent := plan.parent(task):
-        message = f"Claims are on top-level tasks. {task.id} is a subtask of task {parent.id}."
-        ways = again("act on the whole task", id=parent.id), remedy("status", "set the subtask's status", id=task.id)
-        raise ApmError(Code.INVALID_ARGUMENT, message, *ways)
+def _claim_is_on_parent(task: Task, parent: Task) -> ApmError:
+    message = f"That claim is on task {parent.id}, and {task.id} is only a subtask of it."
+    ways = again("act on the whole task", id=parent.id), remedy("status", "set the subtask's status", id=task.id)
+    return ApmError(Code.INVALID_ARGUMENT, message, *ways)
 
 
 def _not_ready(plan: Plan, task: Task) -> ApmError:
-    if parked := next(filter(parking.parked_by, task.with_subtasks()), None):
+    if parked := next(filter(parking.parked_by, (task,) if is_epic(plan, task) else task.with_subtasks()), None):
         ways = parking.how_to_answer(parked), again("get a ready task", id=None)
         return ApmError(Code.TASK_NOT_READY, f"Task {parked.id} waits for a person's answer.", *ways, id=task.id)
-    if task.status not in OPEN:
-        reopen = remedy("status", "work on it", id=task.id, status="pending")
-        return ApmError(Code.TASK_NOT_READY, f"Task {task.id} is {task.status}.", reopen, id=task.id)
-    needs = unmet(plan, task) or list(dict.fromkeys(need for each in open_subtasks(task) for need in unmet(plan, each)))
+    for node in (task, top := plan.top(task)):
+        if node.status not in OPEN:
+            reopen = remedy("status", "work on it", id=node.id, status="pending")
+            return ApmError(Code.TASK_NOT_READY, f"Task {node.id} is {node.status}.", reopen, id=task.id)
+    needs = unmet(plan, task) or unmet(plan, top)
+    if not needs and is_epic(plan, task):
+        message = f"Task {task.id} is an epic, so only its subtasks are claimed, and none of them is ready and free."
+        ways = remedy("show", "see them", id=task.id), again("get a ready task", id=None)
+        return ApmError(Code.TASK_NOT_READY, message, *ways, id=task.id)
+    needs = needs or list(dict.fromkeys(need for each in open_subtasks(task) for need in unmet(plan, each)))
+    needs = needs or [each.id for each in subtasks_in_review(task)]
     ways = remedy("why", "see what to do", id=task.id), again("get a ready task", id=None)
     message = f"Task {task.id} waits for {listing(needs)}. {advice_on(plan, needs)}".rstrip()
     return ApmError(Code.TASK_NOT_READY, message, *ways, id=task.id)

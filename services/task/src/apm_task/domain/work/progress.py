@@ -5,24 +5,35 @@ from collections.abc import Sequence
 from apm_errors import Notice, listing
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import OPEN, Status, Task, id_order
-from apm_task.domain.work.readiness import open_subtasks, unmet
+from apm_task.domain.work.overlap import FilesInUse
+from apm_task.domain.work.readiness import handed_out_as, unmet
 from apm_text import shorten
 
 _FINISHED = (Status.DONE, Status.REVIEW)
 
 
 def status_notices(plan: Plan, tasks: Sequence[Task]) -> list[Notice]:
-    left_open = [subtask.id for task in tasks if task.status in _FINISHED for subtask in open_subtasks(task)]
     early = [
         f"{task.id} (needs {listing(needs, 5)})"
         for task in tasks
         if task.status in (*_FINISHED, Status.IN_PROGRESS) and (needs := _prerequisites_left(plan, task))
     ]
+    message = shorten(f"Prerequisites are not done: {listing(early)}.", 1000)
+    return [Notice("OPEN_PREREQUISITES", message)] if early else []
+
+
+def claim_notices(plan: Plan, task: Task, now: float) -> list[Notice]:
+    """Tell an agent that has just claimed a task who else works close by."""
+    family = (plan.top(task),) if plan.parent(task) else task.subtasks
+    near = {
+        "TASK_SHARED": ("Others hold the task that this is part of, or parts of this one", family),
+        "FILES_OVERLAP": ("Its files overlap those of work in progress", FilesInUse(plan, now).clashes(task)),
+    }
     notices = []
-    if left_open:
-        notices.append(Notice("OPEN_SUBTASKS", f"These subtasks were left open: {listing(left_open)}."))
-    if early:
-        notices.append(Notice("OPEN_PREREQUISITES", shorten(f"Prerequisites are not done: {listing(early)}.", 1000)))
+    for code, (words, tasks) in near.items():
+        claims = ((each, plan.claim_on(each)) for each in tasks)
+        if held := [f"{each.id} ({shorten(on.agent, 40)})" for each, on in claims if on and on.expires_at > now]:
+            notices.append(Notice(code, f"{words}: {listing(held, 5)}."))
     return notices
 
 
@@ -40,6 +51,8 @@ def _prerequisites_left(plan: Plan, task: Task) -> list[str]:
 
 
 def waiting_for(plan: Plan, task: Task) -> list[Task]:
-    """Give the other top-level tasks that name this task or a subtask of it."""
-    tops = {top.uid: top for node in task.with_subtasks() for top in map(plan.top, plan.dependents(node.id))}
-    return sorted((top for top in tops.values() if top.uid != task.uid), key=lambda top: id_order(top.id))
+    """Give the other work to hand out that finishing this task may set free."""
+    own = plan.top(task)
+    tops = {top.uid: top for node in (own, *task.with_subtasks()) for top in map(plan.top, plan.dependents(node.id))}
+    in_order = sorted((tops | {own.uid: own}).values(), key=lambda top: id_order(top.id))
+    return [each for top in in_order if top.uid != task.uid for each in handed_out_as(top) if each.uid != task.uid]

@@ -1,37 +1,25 @@
 """Which tasks can be worked on, and which of them comes first."""
 
+from bisect import bisect_left, insort
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from heapq import heappop, heappush
+from itertools import islice
 
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import OPEN, Priority, Status, Task, id_order, nodes_of
+from apm_task.domain.plan.task import OPEN, Ending, Priority, Status, Task, TaskType, id_order, nodes_of
 from apm_task.domain.work.chains import ChainLengths
+from apm_task.domain.work.filters import TaskFilter, labels_of
 from apm_task.domain.work.landing import is_met
+from apm_task.domain.work.overlap import FilesInUse
 from apm_task.domain.work.parking import parked_by, worn_out
 
 _Tier = tuple[Status, Priority | None]
 _TIERS: list[_Tier] = [(status, priority) for status in (Status.IN_PROGRESS, Status.PENDING) for priority in Priority]
-
-
-@dataclass(frozen=True)
-class TaskFilter:
-    status: Status | None = None
-    priority: Priority | None = None
-    text: str = ""
-
-    def __bool__(self) -> bool:
-        return bool(self.status or self.priority or self.text)
-
-    def matches(self, task: Task) -> bool:
-        return (
-            self.status in (None, task.status)
-            and self.priority in (None, task.priority)
-            and (
-                not self.text or any(self.text.casefold() in text.casefold() for text in (task.title, task.description))
-            )
-        )
+_Order = tuple[float, str, int]  # of the task's id, and a subtask's position
+_Entry = tuple[int, _Order, str]  # the chain's length, negated, the order and the uid
+_Queue = tuple[Priority, str]  # with a label, or with none for all tasks
+_LOOKAHEAD = 200  # tasks of each priority, in the search for one whose files are free
 
 
 def unmet(plan: Plan, task: Task) -> list[str]:
@@ -42,113 +30,173 @@ def open_subtasks(task: Task) -> list[Task]:
     return [subtask for subtask in task.subtasks if subtask.status in OPEN]
 
 
+def subtasks_in_review(task: Task) -> list[Task]:
+    """Give those that an agent claimed and completed on their own, and that are not done yet."""
+    waiting = (each for each in task.subtasks if each.status is Status.REVIEW and each.attempts)
+    return [each for each in waiting if each.attempts[-1].ended == Ending.COMPLETED]
+
+
 def next_subtask(plan: Plan, task: Task) -> Task | None:
-    startable = [subtask for subtask in open_subtasks(task) if not unmet(plan, subtask)]
+    startable = [subtask for subtask in open_subtasks(task) if not (unmet(plan, subtask) or plan.claim_on(subtask))]
     return min(startable, key=lambda subtask: subtask.status is not Status.IN_PROGRESS, default=None)
 
 
+def is_epic(plan: Plan, task: Task) -> bool:
+    return task.type is TaskType.EPIC and not plan.parent(task)
+
+
+def handed_out_as(task: Task) -> tuple[Task, ...]:
+    """Give what agents get of a top-level task."""
+    return task.subtasks if task.type is TaskType.EPIC else (task,)
+
+
 def can_start(plan: Plan, task: Task) -> bool:
-    """Tell whether a top-level task is ready, leaving claims aside."""
-    return (
-        task.status in OPEN
-        and not unmet(plan, task)
-        and task.id not in plan.repeated_ids  # it could not be reported on
-        and (not task.subtasks or not open_subtasks(task) or next_subtask(plan, task) is not None)
-        and not any(map(parked_by, task.subtasks))  # finishing the task would bury the question
-    )
+    """Tell whether a task or a subtask can be claimed, leaving other claims aside."""
+    # One with a repeated id could not be reported on.
+    if task.status not in OPEN or unmet(plan, task) or task.id in plan.repeated_ids:
+        return False
+    if parent := plan.parent(task):
+        return parent.status in OPEN and not unmet(plan, parent)
+    if task.type is TaskType.EPIC or any(map(parked_by, task.subtasks)):  # finishing the task would bury the question
+        return False
+    left = open_subtasks(task)
+    return not all(unmet(plan, each) for each in left) if left else not subtasks_in_review(task)
+
+
+def startable(plan: Plan, tasks: Iterable[Task]) -> list[Task]:
+    return [each for each in tasks if can_start(plan, each) and plan.top(each).uid not in plan.held]
+
+
+def unavailable(plan: Plan, now: float) -> set[str]:
+    """Give the uids of what is held, in whole or in part, by a live claim, a rewind or too many failures."""
+    live = (plan.by_uid(uid) for uid, claim in plan.claims.items() if claim.expires_at > now)
+    claimed = [task for task in live if task and plan.claim_on(task)]
+    wholly = nodes_of([*claimed, *map(plan.by_uid, plan.held), *worn_out(plan, now)])
+    return {node.uid for node in wholly} | {plan.top(task).uid for task in claimed}
 
 
 class Startable:
-    """The tasks that can start, by status and priority. After an edit, only those near it are looked at again."""
+    """What can be handed out, by status and priority. After an edit, only the tasks near it are looked at again."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._tiers: dict[_Tier, dict[str, tuple[float, str]]] = {tier: {} for tier in _TIERS}
+        self._tiers: dict[_Tier, dict[str, _Order]] = {tier: {} for tier in _TIERS}
+        self._members: dict[str, list[tuple[_Tier, str]]] = {}  # this and the next three go by top-level uids
+        self._entries: dict[str, set[tuple[_Queue, _Entry]]] = {}
         self._doubtful_uids = {task.uid for task in plan.tasks}
-        self._changed_ids: set[str] = set()
         self._unqueued_uids: set[str] = set()
-        # Heaps of the pending tasks, in the order for claiming. An entry that is out of date goes when it surfaces.
-        self._queues: dict[Priority, list[tuple[int, tuple[float, str], str]]] = {each: [] for each in Priority}
+        self._changed_ids: set[str] = set()
+        self._queues: dict[_Queue, list[_Entry]] = defaultdict(list)  # the pending tasks, in the order for claiming
 
     def changed(self, edit: Edit) -> None:
         self._doubtful_uids.add(edit.task.uid)
         self._changed_ids.update(node.id for node in nodes_of(edit[:2]))
 
-    def tiers(self) -> dict[_Tier, dict[str, tuple[float, str]]]:
-        """Give each tier, best first, as the place of each task's id in the order of ids, by uid."""
+    def tiers(self) -> dict[_Tier, dict[str, _Order]]:
+        """Give each tier, best first, as the place of each task in the order of ids, by uid."""
         plan = self._plan
         for task_id in self._changed_ids:
             self._doubtful_uids.update(
                 plan.top(near).uid for near in plan.dependents(task_id) + plan.holders_of(task_id)
             )
-        for tier in self._tiers.values():
-            for uid in self._doubtful_uids & tier.keys():
-                del tier[uid]
-        for uid in self._doubtful_uids:
-            task = plan.by_uid(uid)
-            if task and can_start(plan, task) and not plan.parent(task):
-                self._tiers[task.status, task.priority or Priority.MEDIUM][uid] = id_order(task.id)
+        for uid in self._doubtful_uids:  # all of them first, since a subtask may have moved between two
+            for tier, member in self._members.pop(uid, ()):
+                del self._tiers[tier][member]
                 self._unqueued_uids.add(uid)
+        for top in map(plan.by_uid, self._doubtful_uids):
+            if top and top.status in OPEN and not plan.parent(top):
+                self._admit(top)
         self._doubtful_uids, self._changed_ids = set(), set()
         return self._tiers
 
-    def first_pending(self, priority: Priority) -> str:
-        """Give the uid of the task that heads the longest chain in a tier, which must not be empty."""
-        tiers, chains = self.tiers(), self._plan.index(ChainLengths)
+    def _admit(self, top: Task) -> None:
+        for position, task in enumerate(handed_out_as(top)):
+            if can_start(self._plan, task):
+                tier = task.status, task.priority or top.priority or Priority.MEDIUM
+                self._tiers[tier][task.uid] = (*id_order(top.id), position)
+                self._members.setdefault(top.uid, []).append((tier, task.uid))
+                self._unqueued_uids.add(top.uid)
+
+    def pending(self, priority: Priority, labels: Iterable[str]) -> Iterator[str]:
+        """Give the uids of pending tasks, longest chain first. All that have the labels are among them."""
+        self._requeue()
+        queue = min((self._queues.get((priority, label), []) for label in ("", *labels)), key=len)
+        return (uid for _, _, uid in queue)
+
+    def _requeue(self) -> None:
+        plan = self._plan
+        tiers, chains = self.tiers(), plan.index(ChainLengths)
         uids, self._unqueued_uids = self._unqueued_uids | chains.take_altered(), set()
-        for each, queue in self._queues.items():
-            tier = tiers[Status.PENDING, each]
-            is_bloated = len(queue) > 2 * len(tier) + 100
-            if is_bloated:
-                queue.clear()
-            for uid in tier if is_bloated else uids & tier.keys():
-                heappush(queue, (-chains.of(uid), tier[uid], uid))
-        queue, tier = self._queues[priority], tiers[Status.PENDING, priority]
-        while (uid := queue[0][2]) not in tier or queue[0] != (-chains.of(uid), tier[uid], uid):
-            heappop(queue)
-        return uid
+        gone, new = set(), set()
+        for top in uids:
+            gone |= self._entries.pop(top, set())
+            if entries := {
+                ((priority, label), (-chains.of(top), tiers[status, priority][uid], uid))
+                for (status, priority), uid in self._members.get(top, ())
+                if status is Status.PENDING
+                for label in ("", *labels_of(plan, plan.get(uid)))
+            }:
+                self._entries[top] = entries
+                new |= entries
+        for name, entry in gone - new:
+            del self._queues[name][bisect_left(self._queues[name], entry)]
+        for name, entry in sorted(new - gone):  # so that the first filling only appends
+            insort(self._queues[name], entry)
 
 
-def _ready(plan: Plan, wanted: TaskFilter, now: float) -> Iterator[tuple[Status, dict[str, tuple[float, str]]]]:
-    held = {uid for uid, claim in plan.claims.items() if claim.expires_at > now and not claim.review}
-    held.update(plan.held, (task.uid for task in worn_out(plan, now)))
-    for (status, priority), tier in plan.index(Startable).tiers().items():
+def ready_tiers(plan: Plan, wanted: TaskFilter, now: float) -> list[dict[str, _Order]]:
+    taken, tiers = unavailable(plan, now), []
+    for (_, priority), tier in plan.index(Startable).tiers().items():
         if wanted.priority in (None, priority):
-            if wanted.text or not tier.keys().isdisjoint(held):
-                tier = {
-                    uid: order
-                    for uid, order in tier.items()
-                    if uid not in held and (not wanted.text or wanted.matches(plan.get(uid)))
-                }
-            if tier:
-                yield status, tier
+            if wanted.text or wanted.labels:
+                tier = {uid: order for uid, order in tier.items() if wanted.matches(plan, plan.get(uid))}
+            if not tier.keys().isdisjoint(taken):
+                tier = {uid: order for uid, order in tier.items() if uid not in taken}
+            tiers += [tier] if tier else []
+    return tiers
 
 
 def next_task(plan: Plan, wanted: TaskFilter, now: float) -> tuple[Task | None, int]:
     """Give the ready task that comes first, and how many are ready."""
-    tiers = [tier for _, tier in _ready(plan, wanted, now)]
+    tiers = ready_tiers(plan, wanted, now)
     first = plan.by_uid(min(tiers[0], key=tiers[0].__getitem__)) if tiers else None
     return first, sum(map(len, tiers))
 
 
-def task_to_claim(plan: Plan, wanted: TaskFilter, now: float) -> Task | None:
-    """Pick for an agent. Starting the longest chain first is what lets many agents finish soonest."""
-    startable, chains = plan.index(Startable), plan.index(ChainLengths)
+def task_to_claim(plan: Plan, wanted: TaskFilter, now: float, epic: Task | None = None) -> Task | None:
+    """Pick for an agent, from one epic if that is given. Starting the longest chain first finishes soonest."""
+    taken, files = unavailable(plan, now), FilesInUse(plan, now)
+    within = {subtask.uid for subtask in epic.subtasks} if epic else None
 
-    def best(tier: dict[str, tuple[float, str]], uids: Iterable[str]) -> Task | None:
-        return plan.by_uid(min(uids, key=lambda uid: (-chains.of(uid), tier[uid], uid), default=""))
+    def offered(uids: Iterable[str]) -> Iterator[Task]:
+        free = (plan.get(uid) for uid in uids if uid not in taken)
+        return islice((task for task in free if wanted.matches(plan, task)), _LOOKAHEAD)
 
-    started = []
-    for status, tier in _ready(plan, wanted, now):
-        for priority in Priority:
-            if tier is startable.tiers()[Status.PENDING, priority]:  # no filter or claim has narrowed it
-                return plan.by_uid(startable.first_pending(priority))
-        if status is Status.IN_PROGRESS:
-            started.append(tier)
-        if task := best(tier, tier.keys() & plan.claims.keys() if status is Status.IN_PROGRESS else tier):
-            return task
+    first = None
+    for uids in _candidates(plan, wanted, within):
+        for task in offered(uids):
+            if not any(files.clashes(task)):
+                return task
+            first = first or task
     # Work whose lease is not here comes last, since it may be going on in another clone. The rest is a person's.
-    for tier in started:
-        if task := best(tier, (uid for uid in tier if plan.get(uid).open_attempt)):
-            return task
-    return None
+    started = (uid for priority in Priority for uid in _in_order(plan, (Status.IN_PROGRESS, priority), within))
+    return first or next(offered(uid for uid in started if plan.get(uid).open_attempt), None)
+
+
+def _candidates(plan: Plan, wanted: TaskFilter, within: set[str] | None) -> Iterator[Iterable[str]]:
+    """Give abandoned work and then new work, a priority at a time."""
+    priorities = [wanted.priority] if wanted.priority else list(Priority)
+    leased = {uid for uid in plan.claims if within is None or uid in within}
+    for priority in priorities:
+        yield _in_order(plan, (Status.IN_PROGRESS, priority), leased)
+    for priority in priorities:
+        if within is None:
+            yield plan.index(Startable).pending(priority, wanted.labels)
+        else:
+            yield _in_order(plan, (Status.PENDING, priority), within)
+
+
+def _in_order(plan: Plan, name: _Tier, within: set[str] | None) -> list[str]:
+    tier, chains = plan.index(Startable).tiers()[name], plan.index(ChainLengths)
+    uids = tier if within is None else tier.keys() & within
+    return sorted(uids, key=lambda uid: (-chains.of(plan.top(plan.get(uid)).uid), tier[uid], uid))

@@ -9,9 +9,11 @@ from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CLOSED, OPEN, Claim, Ending, Note, NoteKind, Status, Task, id_order, nodes_of
 from apm_task.domain.work import claims, parking
+from apm_task.domain.work.filters import TaskFilter
 from apm_task.domain.work.landing import Awaited, awaited, last_report, reviewed_with, status_after
 from apm_task.domain.work.progress import waiting_for
-from apm_task.domain.work.readiness import TaskFilter, can_start
+from apm_task.domain.work.readiness import can_start, is_epic, open_subtasks, startable
+from apm_task.domain.work.subtasks import epic_status, keep_in_step
 
 _FINISHED = (Status.REVIEW, Status.DONE)
 
@@ -61,7 +63,7 @@ def is_own_work(task: Task, agent: str) -> bool:
 
 def task_to_review(plan: Plan, wanted: TaskFilter, agent: str, now: float) -> Task | None:
     """Pick work that can't be done without an approval first, and then what has waited longest."""
-    free = (task for task in in_review(plan) if wanted.matches(task) and not refusal(plan, task, agent, now))
+    free = (task for task in in_review(plan) if wanted.matches(plan, task) and not refusal(plan, task, agent, now))
     return min(free, key=_urgency, default=None)
 
 
@@ -110,7 +112,8 @@ def approve(plan: Plan, task: Task, claim_id: str, approval: Note) -> list[Task]
         raise ApmError(Code.INVALID_ARGUMENT, message, remedy("inbox", "see what waits"), id=task.id)
     blocked = [each.uid for each in waiting_for(plan, task) if not can_start(plan, each)]
     _judge(plan, task, claim_id, approval, status_after(task, Awaited.APPROVAL))
-    return [each for each in map(plan.get, blocked) if can_start(plan, each) and each.uid not in plan.held]
+    keep_in_step(plan)
+    return startable(plan, map(plan.get, blocked))
 
 
 def reopen(plan: Plan, task: Task, claim_id: str, reason: Note) -> list[Notice]:
@@ -122,9 +125,13 @@ def reopen(plan: Plan, task: Task, claim_id: str, reason: Note) -> list[Notice]:
             revive = remedy("status", "have it worked on", id=task.id, status="pending")
             ways = [parking.how_to_answer(task) if parking.parked_by(task) else revive]
         raise ApmError(Code.INVALID_ARGUMENT, message, *ways, id=task.id)
+    if is_epic(plan, task) and not open_subtasks(task):
+        message = f"Task {task.id} is an epic, which no agent takes. Name the subtask to do again, or add one."
+        raise ApmError(Code.INVALID_ARGUMENT, message, remedy("show", "see its subtasks", id=task.id), id=task.id)
     _judge(plan, task, claim_id, reason, Status.PENDING)
     if (top := plan.get(top.uid)).status in _FINISHED:  # or nobody would be handed the subtask
-        plan.put(with_fields(claims.end(plan, top, claim_id, Ending.REVIEWED), {"status": Status.PENDING}))
+        status = epic_status(top) or Status.PENDING
+        plan.put(with_fields(claims.end(plan, top, claim_id, Ending.REVIEWED), {"status": status}))
     begun = (Status.IN_PROGRESS, *_FINISHED)
     built_on = [each.id for each in waiting_for(plan, task) if each.status in begun and each.uid != top.uid]
     message = f"These were started on the work that was reopened, and stay as they are: {listing(built_on)}."

@@ -10,10 +10,11 @@ from apm_task.domain.history.settling import ways_to_settle
 from apm_task.domain.plan.damage import Cycles
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CLOSED, OPEN, Status, Task, id_order
+from apm_task.domain.work.filters import TaskFilter
 from apm_task.domain.work.inbox import Item, task_items
 from apm_task.domain.work.landing import advice_on, reviewed_with
 from apm_task.domain.work.parking import parked_by, worn_out
-from apm_task.domain.work.readiness import TaskFilter, can_start, open_subtasks, unmet
+from apm_task.domain.work.readiness import can_start, handed_out_as, is_epic, open_subtasks, subtasks_in_review, unmet
 from apm_text import shorten
 
 _FEW_ITEMS = 5
@@ -38,12 +39,13 @@ _OBSTACLES = {
     "REVIEW": ("In review", ""),  # each has its own remedy
     "DEFERRED": ("Deferred", "Set it to pending, or remove the dependencies on it."),
     "CANCELLED": ("Cancelled but still needed", "Remove the dependencies on it, or set it to pending."),
+    "EPIC": ("Epics with no subtask left to hand out", "Add subtasks, or set the status or another type."),
     "MISSING": ("Needed but not in the plan", "Those edges must go."),
     "REPEATED": ("Sharing an id", "Each needs an id of its own."),
     "CYCLE": ("Waiting for each other", "The cycle must be broken."),
     "NO_MATCH": ("Needed first, but outside the filter", "The filter must go."),
 }
-_UNFILTERED = again("ask for any task", priority=None, containsText=None)
+_UNFILTERED = again("ask for any task", priority=None, containsText=None, labels=None)
 _REMEDIES = {**dict.fromkeys(("MISSING", "REPEATED", "CYCLE"), remedy("fix", "mend the plan")), "NO_MATCH": _UNFILTERED}
 
 
@@ -70,7 +72,12 @@ def _cause(plan: Plan, wanted: TaskFilter, now: float) -> WaitingOn:
         return WaitingOn("PLAN_EMPTY", "The plan has no tasks.", "It needs some.", (), (remedy("plan", "make them"),))
     if not unfinished:
         return WaitingOn("ALL_DONE", "Every task is done or cancelled.", "There is nothing left to do.")
-    matching = list(filter(wanted.matches, unfinished))
+    matching = [
+        task
+        for top in unfinished
+        for task in ((top,) if wanted.matches(plan, top) else handed_out_as(top))
+        if task.status not in CLOSED and wanted.matches(plan, task)
+    ]
     if not matching:
         return WaitingOn(
             "NO_MATCH", "No unfinished task matches the filter.", _OBSTACLES["NO_MATCH"][1], (), (_UNFILTERED,)
@@ -100,11 +107,17 @@ def _obstacles(plan: Plan, tasks: list[Task], now: float) -> dict[str, list[str]
             found[reason].append(task_id)
         elif task:
             parent = plan.parent(task)
-            further = unmet(plan, task) + ([parent.id] if parent else [each.id for each in open_subtasks(task)])
+            parts = task.subtasks if is_epic(plan, task) else open_subtasks(task) + subtasks_in_review(task)
+            further = unmet(plan, task) + ([parent.id] if parent else [p.id for p in parts if p.status not in CLOSED])
             further += (each.id for each in task.subtasks if parked_by(each))
             to_visit += set(further) - seen
             seen.update(further)
     return found
+
+
+def _is_shared(plan: Plan, task: Task, now: float) -> bool:
+    claims = map(plan.claim_on, (plan.top(task), *task.subtasks))
+    return plan.top(task).uid in plan.held or any(claim and claim.expires_at > now for claim in claims)
 
 
 def _obstacle(plan: Plan, task: Task | None, now: float) -> str | None:
@@ -120,6 +133,10 @@ def _obstacle(plan: Plan, task: Task | None, now: float) -> str | None:
         return "REWOUND"
     if task.id in plan.repeated_ids:
         return "REPEATED"
-    if not plan.parent(task) and can_start(plan, task):
+    if is_epic(plan, task) and all(each.status in CLOSED for each in task.subtasks):
+        return "EPIC"
+    top = plan.top(task)
+    is_whole = (top is task) != is_epic(plan, top)  # what is handed out, if nobody holds a part of it
+    if is_whole and can_start(plan, task) and not _is_shared(plan, task, now):
         return "IN_PROGRESS" if task.status is Status.IN_PROGRESS and not (claim or task.open_attempt) else "NO_MATCH"
     return "CYCLE" if task.id in plan.index(Cycles).members() else None

@@ -1,0 +1,49 @@
+"""Which tasks a list, or a claim, asks for."""
+
+from dataclasses import dataclass
+
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Ending, Priority, Status, Task
+
+
+@dataclass(frozen=True)
+class TaskFilter:
+    status: Status | None = None
+    priority: Priority | None = None
+    text: str = ""
+    labels: frozenset[str] = frozenset()  # all of them, in folded case
+    agent: str = ""
+    ready: bool = False  # for lists, which apply it themselves
+
+    def __bool__(self) -> bool:
+        return bool(self.status or self.priority or self.text or self.finds_subtasks)
+
+    @property
+    def finds_subtasks(self) -> bool:
+        """Whether a list gives the subtasks that match, where their task does not."""
+        return bool(self.labels or self.agent or self.ready)
+
+    def matches(self, plan: Plan, task: Task) -> bool:
+        return (
+            self.status in (None, task.status)
+            and self.priority in (None, task.priority or plan.top(task).priority)
+            and (not self.labels or self.labels <= labels_of(plan, task))
+            and (not self.agent or self.agent.casefold() == _agent_of(plan, task).casefold())
+            and (not self.text or self._mentions(task) or self._mentions(plan.top(task)))
+        )
+
+    def _mentions(self, task: Task) -> bool:
+        return any(self.text.casefold() in text.casefold() for text in (task.title, task.description))
+
+
+def labels_of(plan: Plan, task: Task) -> set[str]:
+    """A subtask has its parent's too."""
+    return {label.casefold() for label in (*task.labels, *plan.top(task).labels)}
+
+
+def _agent_of(plan: Plan, task: Task) -> str:
+    """Give whoever holds a task, or finished it."""
+    if holder := plan.claim_on(task) or task.open_attempt:
+        return holder.agent
+    last = task.attempts[-1] if task.attempts and task.status in (Status.REVIEW, Status.DONE) else None
+    return last.agent if last and last.ended in (Ending.COMPLETED, Ending.STATUS_SET) else ""

@@ -1,0 +1,75 @@
+"""Keeping a task and its subtasks in step: a done task has no open subtask, and an epic's status is its subtasks'."""
+
+from msgspec.structs import replace
+
+from apm_errors import ApmError, Code, again, remedy
+from apm_task.domain.edit.setting import with_fields
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import CLOSED, OPEN, Ending, Status, Task, TaskType
+from apm_task.domain.work import claims, parking
+from apm_task.domain.work.landing import last_report
+from apm_task.domain.work.readiness import subtasks_in_review
+
+_BEGUN = (Status.IN_PROGRESS, Status.REVIEW, Status.DONE)
+
+
+def check_can_end(plan: Plan, task: Task, agent: str, now: float, *, finishing: bool) -> None:
+    """Refuse to close a task over another agent's head, or to finish it while a subtask is parked or in review."""
+    for subtask in task.subtasks:
+        if (claim := plan.claim_on(subtask)) and claim.expires_at > now and claim.agent != agent:
+            ways = remedy("show", "see how far that is", id=subtask.id), again("end that claim too", force=True)
+            raise claims.claimed_error(subtask, claim, *ways)
+    for subtask in filter(parking.parked_by, task.subtasks if finishing else ()):
+        message = f"Subtask {subtask.id} waits for a person's answer, so task {task.id} is not finished."
+        ways = parking.how_to_answer(subtask), again("go ahead all the same", force=True)
+        raise ApmError(Code.TASK_NOT_READY, message, *ways, id=subtask.id)
+    for subtask in subtasks_in_review(task) if finishing else ():
+        message = f"Subtask {subtask.id} is still in review, so task {task.id} is not finished."
+        ways = remedy("why", "see what it waits for", id=subtask.id), again("go ahead all the same", force=True)
+        raise ApmError(Code.TASK_NOT_READY, message, *ways, id=subtask.id)
+
+
+def keep_in_step(plan: Plan, *, closing: bool = True) -> None:
+    """Draw the consequences of the edits so far. Only a change has any, so a status that a person set stays."""
+    for before, after, _ in plan.delta().edits:
+        if not (before and after and after.subtasks):
+            continue
+        if after.status is not before.status:
+            if closing:
+                _take_subtasks_along(plan, after, before.status)
+        elif after.status in (*OPEN, Status.DONE) and not plan.claim_on(after):
+            status = epic_status(after)
+            if status not in (None, epic_status(before), after.status):
+                plan.put(with_fields(after, {"status": status}))
+
+
+def epic_status(task: Task) -> Status | None:
+    if task.type is not TaskType.EPIC:
+        return None
+    statuses = {subtask.status for subtask in task.subtasks}
+    if Status.DONE in statuses and statuses <= CLOSED:
+        return Status.DONE
+    return Status.PENDING if statuses.isdisjoint(_BEGUN) else Status.IN_PROGRESS
+
+
+def _take_subtasks_along(plan: Plan, task: Task, was: Status) -> None:
+    subtasks = []
+    for subtask in task.subtasks:
+        if task.status not in OPEN and subtask.status in OPEN and (subtask.uid in plan.claims or subtask.open_attempt):
+            subtask = with_fields(claims.end(plan, subtask, "", Ending.TAKEN), {"status": Status.PENDING})
+        status = _status_under(task, was, subtask)
+        subtasks.append(subtask if status is subtask.status else with_fields(subtask, {"status": status}))
+    if tuple(subtasks) != task.subtasks:
+        plan.put(replace(task, subtasks=tuple(subtasks)))
+
+
+def _status_under(task: Task, was: Status, subtask: Task) -> Status:
+    """Subtasks that a completion covers go into review with it, and come out again if it is sent back."""
+    if task.status is Status.DONE:
+        return Status.DONE if subtask.status in (*OPEN, Status.REVIEW) else subtask.status
+    if last_report(task)[0] and not last_report(subtask)[0]:
+        if task.status is Status.REVIEW and subtask.status in OPEN:
+            return Status.REVIEW
+        if was is Status.REVIEW and subtask.status is Status.REVIEW:
+            return Status.PENDING
+    return subtask.status
