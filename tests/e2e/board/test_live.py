@@ -24,7 +24,7 @@ def test_an_agents_work_shows_as_it_happens(page, agent):
     expect(titles(page, "Done")).to_have_text(["Write the parser"])
     expect(card(page, 2)).to_contain_text("Ready")
     expect(column(page, "Agents at work")).to_have_count(0)
-    expect(column(shown, "Notes")).to_contain_text("It parsesCommit abc123Checked by: 9 tests")
+    expect(column(shown, "Notes")).to_contain_text("It parsesCommit abc123Reported evidence: 9 testsNo check ran")
     expect(column(shown, "History")).to_contain_text("1: in-progress → done")
     expect(page.get_by_role("banner").first).to_contain_text("1 of 2 done")
 

@@ -84,6 +84,9 @@ def _note_json(note: Note) -> Reply:
     return shown | {key: value for key, value in more.items() if value}
 
 
+def check_outcome(check: Check) -> str:
+    return CheckOutcome.Name(check.outcome).removeprefix("CHECK_OUTCOME_").lower().replace("_", "-")
+
+
 def _check_json(check: Check) -> Reply:
-    outcome = CheckOutcome.Name(check.outcome).removeprefix("CHECK_OUTCOME_").lower().replace("_", "-")
-    return {"outcome": outcome, "detail": check.detail} if check.outcome else {}
+    return {"outcome": check_outcome(check), "detail": check.detail} if check.outcome else {}

@@ -1,16 +1,21 @@
 """Reporting a task as finished."""
 
+from typing import Any
+
 from apm_contracts.task.v1 import work_service_pb2 as pb
 from apm_errors import listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.landing import landing_fields
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CLAIM_ID, FORCE, ID
-from apm_gateway.tools.common.task_json import STATUS_NAMES
+from apm_gateway.tools.common.checks import OVERRIDE
+from apm_gateway.tools.common.task_json import STATUS_NAMES, check_outcome
+from apm_gateway.tools.work.checking import complete_checked
 from apm_gateway.tools.work.common import APM_WORK, TEXT, about, unblocked_json
 
-COMMIT = params.identifier("commit", "Hash of the commit with the work")
+COMMIT = params.identifier("commit", "By default, HEAD")
 EVIDENCE = params.text("evidence", "How it was checked")
 REVIEW = params.flag("review", "Set review (not yet merged) instead of done")
 
@@ -20,14 +25,22 @@ REVIEW = params.flag("review", "Set review (not yet merged) instead of done")
     "needs claimId or force",
     required=[ID, TEXT],
     optional=[CLAIM_ID, FORCE, COMMIT, EVIDENCE, REVIEW],
+    for_people=[OVERRIDE],
     verb=Verb("complete id text", Section.WORK),
 )
 async def complete(call: Call) -> Reply:
-    """Report a claimed task as finished.
+    """Report a claimed task as finished. It must pass `git config agentpm.check`, if that is set.
 
-    Example: agentpm complete 4 "Added the login form" --claim-id claim-1f0c --commit 9d2e41b
+    Example: agentpm complete 4 "Added the login form" --claim-id claim-1f0c
     """
-    done = await call.ask(pb.CompleteTaskResponse, commit=await call.project.commit_hash(call.get(COMMIT, "")))
+    return await complete_checked(call, call.get(COMMIT, ""), _report)
+
+
+async def _report(call: Call, fields: dict[str, Any]) -> Reply | None:
+    done = await call.ask(pb.CompleteTaskResponse, **fields, **await landing_fields(call, fields["commit"]))
+    if done.check_due:
+        return None
     freed = f", which unblocks {listing((task.id for task in done.unblocked), 3)}" if done.unblocked else ""
     message = f"Set task {done.task.id} to {STATUS_NAMES[done.task.status]}{freed}"
-    return about(call, done.task, message, unblocked=unblocked_json(done.unblocked))
+    check = next((check_outcome(note.check) for note in reversed(done.task.notes) if note.check.outcome), None)
+    return about(call, done.task, message, unblocked=unblocked_json(done.unblocked), check=check)

@@ -66,7 +66,7 @@ class Writer(StrEnum):
     HOLDER = "holder"  # of the claim, so the note tells of progress
 
 
-class Note(Struct, frozen=True, omit_defaults=True):
+class Note(Struct, frozen=True, omit_defaults=True, rename="camel"):  # the plan file has it as msgspec encodes it
     kind: str = ""
     at: str = ""
     author: str = ""
