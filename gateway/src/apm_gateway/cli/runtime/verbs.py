@@ -16,7 +16,7 @@ from apm_errors import ApmError, Code, invalid
 from apm_gateway.cli.runtime.encoding import check_decoded
 from apm_gateway.cli.runtime.event_loop import new_event_loop
 from apm_gateway.cli.runtime.options import FileOption, JsonOption, ProjectOption, one_of
-from apm_gateway.cli.runtime.own_claim import this_terminal
+from apm_gateway.cli.runtime.own_claim import adopt_own_claim, this_terminal
 from apm_gateway.cli.runtime.running import Connect, fail, print_reply, project_root, run_async
 from apm_gateway.cli.runtime.wording import Commands, offered, option_names, placeholder
 from apm_gateway.dispatch import unexpected_as_internal
@@ -129,6 +129,7 @@ async def _perform(connect: Connect, action: Action, values: Arguments) -> Reply
         gateway.identify("cli")
         with closing(progress_bar), unexpected_as_internal(action.name, but=(OSError, typer.Exit)):
             call = Call(gateway, action.name, values, [], progress_bar.report)
+            await adopt_own_claim(action, call)
             reply = await action.run(call)
     if "workOrder" in reply.get("data", ()) and not reply["success"]:
         message = "This needs a model. Set ANTHROPIC_API_KEY, or ask your coding agent: over MCP it needs no key."

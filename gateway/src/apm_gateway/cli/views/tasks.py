@@ -170,6 +170,13 @@ def show_claim(reply: Shown) -> None:
     console.print(plain(f"\nYours until {until}. When it is finished:\n  {command}", "bold"), soft_wrap=True)
 
 
+def show_completion(reply: Shown) -> None:
+    show_message(reply)
+    if reply["data"].get("next", {}).get("claim"):
+        console.print()
+        show_claim({"data": reply["data"]["next"]})
+
+
 def show_history(reply: Shown) -> None:
     table = new_table("Change", "When", "Who", "Action", "What")
     for change in reply["data"]["changes"]:

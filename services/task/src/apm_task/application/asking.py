@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from apm_errors import Notice
+from apm_task.application.hearing import keep_if_taken
 from apm_task.application.plans import UnitOfWork
 from apm_task.application.working import Report
 from apm_task.domain.history.settling import unsettled, ways_to_settle
@@ -27,6 +28,7 @@ def ask(unit: UnitOfWork, report: Report) -> Settled:
     if is_waiting or lifecycle.is_repeat(plan, task, report.claim_id, Ending.ASKED, text):
         return _repeated(unit, task)
     if report.claim_id and not report.force:
+        keep_if_taken(unit, task, report.claim_id, text)
         unit.actor = claims.held_claim(plan, task, report.claim_id)[1].agent
     elif (claim := plan.claim_on(task)) and not report.force:
         raise claims.claimed_error(task, claim)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 
 from apm_errors import ApmError, Code, Notice
+from apm_task.application.hearing import keep_if_taken, refuse_if_changed
 from apm_task.application.plans import UnitOfWork
 from apm_task.domain.plan.task import Claim, Ending, NoteKind, Status, Task
 from apm_task.domain.work import checks, lifecycle, parking, reviews
@@ -28,6 +29,7 @@ class Outcome(Struct, frozen=True):
     waiting_on: WaitingOn | None = None
     unblocked: tuple[Task, ...] = ()
     check_due: bool = False
+    resumed: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ def _pick(unit: UnitOfWork, name: str, wanted: TaskFilter) -> Task | None:
 def add_note(unit: UnitOfWork, report: Report) -> Outcome:
     task = task_meant(unit.plan, report.task, report.claim_id, unit.notices)
     if report.claim_id:
+        keep_if_taken(unit, task, report.claim_id, report.text)
         unit.actor = lifecycle.renew(unit.plan, task, report.claim_id, 0, unit.now).agent
     lifecycle.add_note(unit.plan, task, lifecycle.note(NoteKind.NOTE, unit.signed(unit.actor), report.text, unit.now))
     return Outcome(unit.plan.get(task.uid), unit.plan.claim_on(task))
@@ -128,7 +131,8 @@ def complete(unit: UnitOfWork, report: Report, commit: str, evidence: str, *, re
     if is_forced_again or lifecycle.is_repeat(plan, task, report.claim_id, Ending.COMPLETED, report.text):
         waiting = waiting_for(plan, task) if task.status is Status.DONE else []
         return _repeated(unit, task, startable(plan, waiting))
-    _act_for_holder(unit, task, report)
+    _act_for_holder(unit, task, report, commit, evidence)
+    refuse_if_changed(unit, task)
     if not report.force:
         check_can_end(plan, task, unit.actor, unit.now, finishing=True)
     checks.refuse_uncommitted(task, report.proof)
@@ -141,7 +145,9 @@ def complete(unit: UnitOfWork, report: Report, commit: str, evidence: str, *, re
     return _ended(unit, task, unblocked)
 
 
-def _act_for_holder(unit: UnitOfWork, task: Task, report: Report) -> None:
+def _act_for_holder(unit: UnitOfWork, task: Task, report: Report, commit: str = "", evidence: str = "") -> None:
+    if not report.force:
+        keep_if_taken(unit, task, report.claim_id, report.text, commit, evidence)
     if held := lifecycle.holder(unit.plan, task, report.claim_id, force=report.force):
         unit.actor = held.agent
 

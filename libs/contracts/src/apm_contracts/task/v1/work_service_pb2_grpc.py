@@ -40,6 +40,11 @@ class WorkServiceStub:
                 request_serializer=apm__contracts_dot_task_dot_v1_dot_work__service__pb2.ClaimTaskRequest.SerializeToString,
                 response_deserializer=apm__contracts_dot_task_dot_v1_dot_work__service__pb2.ClaimTaskResponse.FromString,
                 _registered_method=True)
+        self.FindClaim = channel.unary_unary(
+                '/apm_contracts.task.v1.WorkService/FindClaim',
+                request_serializer=apm__contracts_dot_task_dot_v1_dot_work__service__pb2.FindClaimRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_task_dot_v1_dot_work__service__pb2.FindClaimResponse.FromString,
+                _registered_method=True)
         self.AddNote = channel.unary_unary(
                 '/apm_contracts.task.v1.WorkService/AddNote',
                 request_serializer=apm__contracts_dot_task_dot_v1_dot_work__service__pb2.AddNoteRequest.SerializeToString,
@@ -68,6 +73,13 @@ class WorkServiceServicer:
 
     def ClaimTask(self, request, context):
         """Picks and takes a ready task in one step, or renews a claim.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindClaim(self, request, context):
+        """Gives the claim on a task that was made in the caller's terminal, or the one that has an id.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -108,6 +120,11 @@ def add_WorkServiceServicer_to_server(servicer, server):
                     servicer.ClaimTask,
                     request_deserializer=apm__contracts_dot_task_dot_v1_dot_work__service__pb2.ClaimTaskRequest.FromString,
                     response_serializer=apm__contracts_dot_task_dot_v1_dot_work__service__pb2.ClaimTaskResponse.SerializeToString,
+            ),
+            'FindClaim': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindClaim,
+                    request_deserializer=apm__contracts_dot_task_dot_v1_dot_work__service__pb2.FindClaimRequest.FromString,
+                    response_serializer=apm__contracts_dot_task_dot_v1_dot_work__service__pb2.FindClaimResponse.SerializeToString,
             ),
             'AddNote': grpc.unary_unary_rpc_method_handler(
                     servicer.AddNote,
@@ -158,6 +175,33 @@ class WorkService:
             '/apm_contracts.task.v1.WorkService/ClaimTask',
             apm__contracts_dot_task_dot_v1_dot_work__service__pb2.ClaimTaskRequest.SerializeToString,
             apm__contracts_dot_task_dot_v1_dot_work__service__pb2.ClaimTaskResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindClaim(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/apm_contracts.task.v1.WorkService/FindClaim',
+            apm__contracts_dot_task_dot_v1_dot_work__service__pb2.FindClaimRequest.SerializeToString,
+            apm__contracts_dot_task_dot_v1_dot_work__service__pb2.FindClaimResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -35,6 +35,8 @@ class WorkServiceStub:
     def __new__(cls, channel: _aio.Channel) -> WorkServiceAsyncStub: ...
     ClaimTask: _grpc.UnaryUnaryMultiCallable[_work_service_pb2.ClaimTaskRequest, _work_service_pb2.ClaimTaskResponse]
     """Picks and takes a ready task in one step, or renews a claim."""
+    FindClaim: _grpc.UnaryUnaryMultiCallable[_work_service_pb2.FindClaimRequest, _work_service_pb2.FindClaimResponse]
+    """Gives the claim on a task that was made in the caller's terminal, or the one that has an id."""
     AddNote: _grpc.UnaryUnaryMultiCallable[_work_service_pb2.AddNoteRequest, _work_service_pb2.AddNoteResponse]
     """Adds a note to a task."""
     ReleaseTask: _grpc.UnaryUnaryMultiCallable[_work_service_pb2.ReleaseTaskRequest, _work_service_pb2.ReleaseTaskResponse]
@@ -51,6 +53,8 @@ class WorkServiceAsyncStub(WorkServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     ClaimTask: _aio.UnaryUnaryMultiCallable[_work_service_pb2.ClaimTaskRequest, _work_service_pb2.ClaimTaskResponse]  # type: ignore[assignment]
     """Picks and takes a ready task in one step, or renews a claim."""
+    FindClaim: _aio.UnaryUnaryMultiCallable[_work_service_pb2.FindClaimRequest, _work_service_pb2.FindClaimResponse]  # type: ignore[assignment]
+    """Gives the claim on a task that was made in the caller's terminal, or the one that has an id."""
     AddNote: _aio.UnaryUnaryMultiCallable[_work_service_pb2.AddNoteRequest, _work_service_pb2.AddNoteResponse]  # type: ignore[assignment]
     """Adds a note to a task."""
     ReleaseTask: _aio.UnaryUnaryMultiCallable[_work_service_pb2.ReleaseTaskRequest, _work_service_pb2.ReleaseTaskResponse]  # type: ignore[assignment]
@@ -70,6 +74,14 @@ class WorkServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_work_service_pb2.ClaimTaskResponse, _abc.Awaitable[_work_service_pb2.ClaimTaskResponse]]:
         """Picks and takes a ready task in one step, or renews a claim."""
+
+    @_abc_1.abstractmethod
+    def FindClaim(
+        self,
+        request: _work_service_pb2.FindClaimRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_work_service_pb2.FindClaimResponse, _abc.Awaitable[_work_service_pb2.FindClaimResponse]]:
+        """Gives the claim on a task that was made in the caller's terminal, or the one that has an id."""
 
     @_abc_1.abstractmethod
     def AddNote(

@@ -55,7 +55,8 @@ def message_of(kind: type[M], value: object, /, **given: Any) -> M:
 
 
 def info_message(info: PlanInfo) -> common_pb2.PlanInfo:
-    return common_pb2.PlanInfo(location=info.location, revision=info.revision, warnings=to_warnings(info.notices))
+    updates = (message_of(common_pb2.Update, each) for each in info.updates)
+    return message_of(common_pb2.PlanInfo, info, warnings=to_warnings(info.notices), updates=updates)
 
 
 def row_message(task: Task, claim: Claim | None = None, names: Iterable[str] = ROW_FIELDS) -> task_pb2.Task:

@@ -43,7 +43,8 @@ class Servicer:
         token_name = caller.grant.name if caller.grant else ""
         names = (token_name, caller.connection or caller.actor, caller.person)  # a program may give only its label
         owner = Owner(*names) if any(names) else None
-        write = Write(plan_ref(request.plan), action, caller.actor or "unknown", request.request_id, owner, **how)
+        actor, claim_id = caller.actor or "unknown", getattr(request, "claim_id", "")
+        write = Write(plan_ref(request.plan), action, actor, request.request_id, owner, claim_id=claim_id, **how)
         return self._plans.write(write, _for_its_checkout(request, edit), kind)
 
 

@@ -2,15 +2,19 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1 import work_service_pb2 as pb
+from apm_rpc.caller import current_caller
 from apm_task.adapters.grpc import messages
 from apm_task.adapters.grpc.messages import info_message, message_of, row_message, task_message
 from apm_task.adapters.grpc.proofs import proof_of
 from apm_task.adapters.grpc.requests import Servicer, status_of, task_filter
 from apm_task.adapters.grpc.threads import in_thread
-from apm_task.application import working
+from apm_task.application import resuming, working
 from apm_task.application.working import Outcome, Report
+from apm_task.domain.plan.task import Origin, derived_uid
 from apm_task.domain.work.context import context_packet
 
 
@@ -26,6 +30,11 @@ class WorkServicer(Servicer):
             claim_id=request.claim_id,
             review=request.review,
         )
+        if not request.claim_id:
+            origin = replace(_origin(request), terms=request.terms, after=request.after_claim_id)
+            claim = partial(
+                resuming.claim, take=claim, agent=request.agent, name=request.id, origin=origin, resume=request.resume
+            )
         answer = self._write(request, "claim", claim, Outcome)
         outcome = answer.value
         return pb.ClaimTaskResponse(
@@ -34,7 +43,17 @@ class WorkServicer(Servicer):
             claim=messages.claim_message(outcome.claim, for_holder=True) if outcome.claim else None,
             context=message_of(pb.ContextPacket, outcome.context) if outcome.context else None,
             waiting_on=messages.waiting_message(outcome.waiting_on) if outcome.waiting_on else None,
+            resumed=outcome.resumed,
         )
+
+    @in_thread
+    def FindClaim(self, request: pb.FindClaimRequest, _context: object) -> pb.FindClaimResponse:
+        find = partial(resuming.made_in_terminal, name=request.id, caller=_origin(request), or_taken=request.or_taken)
+        if request.claim_id:
+            find = partial(resuming.with_id, name=request.id, claim_id=request.claim_id)
+        if not (found := self._read(request, find).value):
+            return pb.FindClaimResponse()
+        return pb.FindClaimResponse(claim_id=found.id, agent=found.agent, terms=found.origin and found.origin.terms)
 
     @in_thread
     def AddNote(self, request: pb.AddNoteRequest, _context: object) -> pb.AddNoteResponse:
@@ -68,6 +87,12 @@ class WorkServicer(Servicer):
     def GetContext(self, request: pb.GetContextRequest, _context: object) -> pb.GetContextResponse:
         answer = self._read(request, lambda unit: context_packet(unit.plan, unit.plan.get(request.id)))
         return pb.GetContextResponse(info=info_message(answer.info), context=message_of(pb.ContextPacket, answer.value))
+
+
+def _origin(request: pb.ClaimTaskRequest | pb.FindClaimRequest) -> Origin:
+    grant = current_caller.get().grant
+    place = derived_uid(grant.name if grant else "", request.checkout.id or request.plan.root)[:16]
+    return Origin(place, request.terminal.user, request.terminal.session)
 
 
 def _task_of(outcome: Outcome) -> task_pb2.Task | None:

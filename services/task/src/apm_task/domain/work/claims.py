@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from apm_errors import YOURS, ApmError, Code, Notice, Remedy, again, remedy
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import Attempt, Claim, Ending, Status, Task, derived_uid, nodes_of
+from apm_task.domain.work.updates import knowing_all
 from apm_text import shorten, timestamp
 
 ELSEWHERE = "elsewhere-"  # starts the id of a lease that stands for one in another clone
@@ -105,6 +106,7 @@ def held_claim(plan: Plan, task: Task, claim_id: str) -> tuple[Task, Claim]:
 
 def lease(plan: Plan, task: Task, claim: Claim) -> Claim:
     subtasks = {each.id: each.uid for each in task.subtasks} | dict(claim.subtasks)
+    claim = claim if claim.heard else knowing_all(plan, task, claim)
     plan.set_claim(task.uid, claim := replace(claim, subtasks=tuple(subtasks.items())))
     return claim
 
