@@ -60,3 +60,13 @@ def test_replacing_takes_the_export_whole_and_names_what_it_removes(agent, copy)
     assert agent.stored()["tasks"] == copy.stored()["tasks"]
     assert "claim" not in agent.get("1")
     assert agent.create() == "4"
+
+
+def test_an_answer_and_a_reopening_in_the_copy_set_their_tasks_going_here(agent, copy):
+    agent.call("apm_work", "ask", id="1", text="Which port?")
+    agent.set_status("2", "done")
+    bring(agent, copy)
+    copy.call("apm_work", "answer", id="1", text="8080")
+    copy.call("apm_work", "reopen", id="2", text="It fails")
+    bring(copy, agent)
+    assert [agent.get(each)["status"] for each in "12"] == ["pending", "pending"]

@@ -13,7 +13,7 @@ from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.limits import check_task_texts
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import SHOWN_FIELDS, TOP_FIELDS, Attempt, Note, Status, Task, nodes_of
+from apm_task.domain.plan.task import SHOWN_FIELDS, TOP_FIELDS, Attempt, Note, NoteKind, Status, Task, nodes_of
 from apm_task.domain.work import claims
 
 _PROGRESS = (Status.PENDING, Status.IN_PROGRESS, Status.DEFERRED, Status.REVIEW, Status.CANCELLED, Status.DONE)
@@ -44,7 +44,10 @@ class CatchingUp:
         said = set(map(_words, held.notes))
         notes = (*held.notes, *(note for note in copy.notes if _words(note) not in said))
         task = replace(held, notes=notes, attempts=_united(held.attempts, copy.attempts))
-        if _PROGRESS.index(copy.status) <= _PROGRESS.index(held.status):
+        is_set_going = any(note.kind in (NoteKind.ANSWER, NoteKind.REOPENING) for note in notes[len(held.notes) :])
+        if is_set_going and len(notes) == len(copy.notes) and not held.open_attempt:  # and nothing happened here
+            is_newer = True
+        elif _PROGRESS.index(copy.status) <= _PROGRESS.index(held.status):
             is_newer = bool(held.open_attempt and not task.open_attempt)  # it was given back there
         elif task.attempts != held.attempts:
             is_newer = True
@@ -81,5 +84,5 @@ def _united(ours: Sequence[Attempt], theirs: Sequence[Attempt]) -> tuple[Attempt
     attempts = {each.key: each for each in ours}
     for each in theirs:
         known = attempts.setdefault(each.key, each)
-        attempts[each.key] = replace(known, ended=known.ended or each.ended)
+        attempts[each.key] = replace(known, ended=known.ended or each.ended, failed=known.failed or each.failed)
     return tuple(attempts.values())
