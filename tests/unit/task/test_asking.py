@@ -204,3 +204,14 @@ def test_why_gives_the_question_and_the_expired_lease(agent, clock):
     assert "apm_work answer" in roots[0]["remedy"]
     assert "Which port?" in agent.call("apm_dependencies", "why", id="1")["message"]
     assert "lease of ana expired" in agent.call("apm_dependencies", "why", id="2")["message"]
+
+
+def test_an_epics_other_subtasks_go_on_while_one_is_parked(agent):
+    agent.write_plan(task("1", type="epic", subtasks=[task("1.1"), task("1.2")]))
+    agent.call("apm_work", "ask", **held(agent), text="Which port?")
+    other = held(agent, "bo")
+    assert agent.error("apm_work", "ask", id="1", text="Is all this wanted?")["code"] == "TASK_CLAIMED"
+    agent.call("apm_work", "complete", **other, text="Did it")
+    assert (claim(agent)["waitingOn"]["reason"], inbox(agent)) == ("QUESTION", [("question", "1.1")])
+    agent.call("apm_work", "answer", id="1.1", text="8080")
+    assert "8080" in claim(agent)["context"]

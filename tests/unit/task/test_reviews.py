@@ -123,3 +123,10 @@ def test_undo_gives_a_reviewer_its_claim_back_and_then_ends_it(agent, author):
     assert (agent.get("1")["status"], agent.get("1")["claim"]["agent"]) == ("review", "bo")
     assert agent.data("apm_plan", "undo")["undone"]["summary"] == "1: its review changed hands"
     assert inbox(agent) == [("review", "1")]
+
+
+def test_a_task_is_not_handed_out_over_a_subtask_that_is_being_reviewed(agent):
+    agent.write_plan(task("1", subtasks=[task("1.1")]))
+    agent.call("apm_work", "complete", **held(agent, id="1.1"), text="Did it", review=True)
+    assert held(agent, "bo", role="review")["id"] == "1.1"
+    assert claim(agent, "cy")["task"] is None

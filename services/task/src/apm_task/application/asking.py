@@ -12,6 +12,7 @@ from apm_task.domain.plan.task import Ending, Note, NoteKind, Task
 from apm_task.domain.work import claims, lifecycle, parking, reviews
 from apm_task.domain.work.inbox import Item, task_items
 from apm_task.domain.work.requirement_items import requirement_items
+from apm_task.domain.work.subtasks import check_can_end
 
 
 class Settled(Struct, frozen=True):
@@ -32,6 +33,8 @@ def ask(unit: UnitOfWork, report: Report) -> Settled:
         unit.actor = claims.held_claim(plan, task, report.claim_id)[1].agent
     elif (claim := plan.claim_on(task)) and not report.force:
         raise claims.claimed_error(task, claim)
+    if not report.force:
+        check_can_end(plan, task, unit.actor, unit.now, finishing=False)
     parking.park(plan, task, report.claim_id, Ending.ASKED, _note(unit, NoteKind.QUESTION, text))
     return Settled(plan.get(task.uid))
 

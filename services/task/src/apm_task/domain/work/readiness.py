@@ -33,7 +33,7 @@ def open_subtasks(task: Task) -> list[Task]:
 def subtasks_in_review(task: Task) -> list[Task]:
     """Give those that an agent claimed and completed on their own, and that are not done yet."""
     waiting = (each for each in task.subtasks if each.status is Status.REVIEW and each.attempts)
-    return [each for each in waiting if each.attempts[-1].ended == Ending.COMPLETED]
+    return [each for each in waiting if each.attempts[-1].ended == Ending.COMPLETED or each.attempts[-1].review]
 
 
 def next_subtask(plan: Plan, task: Task) -> Task | None:
