@@ -248,6 +248,13 @@ def test_spec_kit(agent, save, nodes):
     assert ["001-albums" in nodes()["1"]["details"], "002-tags" in nodes()["6"]["details"]] == [True, True]
 
 
+def test_a_phase_is_an_epic_whose_parallel_steps_go_to_separate_agents(agent):
+    imported(agent, content=FEATURE.replace("[x] T003", "[ ] T003"))
+    claimed = [agent.data("apm_work", "claim", agent=name)["task"] for name in "abc"]
+    assert [each["title"] for each in claimed[:2]] == ["Album model", "Photo model"]
+    assert claimed[2] is None
+
+
 TABLE = """# Tasks
 
 | ID | Task | Depends On | Status |

@@ -1,4 +1,4 @@
-"""spec-kit's tasks.md. A phase becomes a task, and its checkboxes become subtasks."""
+"""spec-kit's tasks.md. A phase becomes an epic, and its checkboxes become subtasks."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from apm_task.adapters.importers.unboxed_steps import with_checkboxes
 from apm_task.adapters.plan_format.counting import check_count
 from apm_task.adapters.plan_format.json_text import json_text
 from apm_task.domain.imports.source import SPEC_KIT, Source, notice_of
-from apm_task.domain.plan.task import Priority, Status, Task
+from apm_task.domain.plan.task import Priority, Status, Task, TaskType
 
 _LABEL = r"[*`]*\[(?:P|US ?\d+|[\w ,/+-]{1,20})\](?!\()[*`]*"
 _ENTRY = re.compile(rf"[*`\[]*(?P<id>{STEP_ID})\b[\]*`:.]*(?P<labels>(?:\s*{_LABEL})*)[\s:*–—-]*(?P<title>.*)", re.I)
@@ -107,6 +107,7 @@ def _task(number: int, phase: Phase, needs: list[int], details: str) -> Task:
         dependencies=tuple(f"phase {each + 1}" for each in needs),
         details=details,
         test_strategy="\n".join(_TEST.findall(text)).strip(),
+        type=TaskType.EPIC,
         subtasks=tuple(map(_subtask, phase.steps)),
     )
 
