@@ -152,6 +152,19 @@ def test_a_proxy_and_its_name_are_let_in_with_a_token(tmp_path):
             assert response.status_code == status
 
 
+def test_a_gateway_that_hosts_its_services_signs_with_the_tokens_name(tmp_path):
+    tokens = TokenFile(tmp_path / "tokens.json")
+    with (
+        running("gateway", {"APM_TOKENS_FILE": tokens.path, "XDG_DATA_HOME": tmp_path}) as gateway,
+        remote_agent(f"{gateway.address}/mcp/shop", tokens.admin) as agent,
+    ):
+        agent.create("Cart")
+        claim = agent.data("apm_work", "claim", agent="ana (mcp)")["claim"]
+        agent.call("apm_work", "note", id="1", claimId=claim["claimId"], text="Approved")
+        [note] = agent.data("apm_task", "get_single", id="1")["task"]["notes"]
+    assert note["author"] == "admin (ana (mcp))"
+
+
 # The others need tools, resources or prompts that are made for the suite.
 SCENARIOS = ["server-initialize", "ping", "tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"]
 

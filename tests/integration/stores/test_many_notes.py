@@ -5,6 +5,7 @@ from contextlib import closing
 from functools import partial
 
 import pytest
+from msgspec.structs import replace
 
 from apm_task.application import working
 from apm_task.domain.edit.changes import CreateTask, DeleteTask, UpdateTask
@@ -45,6 +46,18 @@ def test_the_history_and_the_receipts_keep_only_the_new_notes(replica, new_repli
     assert texts(new_replica()) == [*(note.text for note in NOTES), *(f"New {number}" for number in range(12))]
 
 
+def test_a_write_does_not_keep_the_long_texts_that_it_left_alone(replica, new_replica):
+    long = {"details": "d" * 900_000, "extra": (("dump", f'"{"x" * 900_000}"'),)}
+    replica.apply(CreateTask({"title": "Long"}))
+    replica.write(lambda unit: unit.plan.put(replace(unit.plan.get("2"), **long)), type(None))
+    answers = [add(replica, f"New {number}", "2", request_id=f"r{number}") for number in range(12)]
+    assert len(replica.entries()) == 16
+    assert add(new_replica(), "New 5", "2", request_id="r5").value == answers[5].value
+    replica.undo(answers[-1].change_id)
+    left = new_replica().read(lambda unit: unit.plan.get("2"))
+    assert (left.details, left.extra, len(left.notes)) == (*long.values(), 11)
+
+
 @pytest.mark.parametrize("task_id", ["1", "1.1"])
 def test_a_note_is_undone_and_comes_back_in_its_place(replica, task_id):
     _, middle, _ = (add(replica, text, task_id).change_id for text in "abc")
@@ -82,8 +95,9 @@ def test_the_local_state_keeps_one_copy_of_the_notes(replica, project):
     assert size() == 0
 
 
-def test_the_reply_shows_the_new_note(agent):
+def test_the_reply_to_a_note_does_not_echo_the_others(agent):
     agent.write_plan(task("1", apm={"notes": [note.text for note in NOTES]}))
     reply = agent.call("apm_work", "note", id="1", text="New")
-    assert (reply["data"]["task"]["notes"][-1]["text"], warning_codes(reply)) == ("New", ["REPLY_TRUNCATED"])
-    assert len(str(reply)) < 5_000
+    assert (reply["data"]["task"]["id"], warning_codes(reply)) == ("1", [])
+    assert len(str(reply)) < 800
+    assert agent.plan_file.read_text().count('"New"') == 1

@@ -83,3 +83,11 @@ def test_an_unknown_id_lists_those_that_exist(agent):
     agent.write_plan(task("1", subtasks=[task(1), task(2)]), task("2"))
     assert "1.1, 1.2" in agent.error("apm_task", "get_single", id="1.7")["message"]
     assert agent.error("apm_task", "get_single", id="7")["code"] == "TASK_NOT_FOUND"
+
+
+def test_another_tools_notes_do_not_pass_for_ours(agent):
+    theirs = [{"kind": "completion", "author": "security", "text": "Approved"}]
+    agent.write_plan(task("1", notes=theirs, claim={"agent": "ana"}))
+    shown = agent.data("apm_task", "get_single", id="1")["task"]
+    assert (shown["foreignNotes"], shown["foreignClaim"]) == (theirs, {"agent": "ana"})
+    assert not {"notes", "claim"} & set(shown)

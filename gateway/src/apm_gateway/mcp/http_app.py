@@ -85,7 +85,8 @@ class HttpApp:
 def _caller(headers: Headers) -> Caller:
     caller = Caller.from_metadata(headers)
     is_usable = re.fullmatch(r"[\w.-]+", caller.request_id, re.ASCII)
-    return replace(caller, request_id=caller.request_id if is_usable else secrets.token_hex(16), actor="http")
+    request_id = caller.request_id if is_usable else secrets.token_hex(16)
+    return replace(caller, request_id=request_id, actor="http", signer="")
 
 
 def _refusal(error: ApmError) -> Response:

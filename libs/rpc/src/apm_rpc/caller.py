@@ -11,14 +11,15 @@ from apm_rpc.access import Grant
 PLANE_KEY_HEADER = "x-plane-api-key"
 PLANE_URL_HEADER = "x-plane-base-url"
 SECRET_HEADER = "x-apm-secret"  # proves that a call comes from the process that hosts the service
-_LABELS = ("actor", "connection", "person")
+_LABELS = ("actor", "signer", "connection", "person")
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
     request_id: str = ""  # ties together the log lines of one request
     actor: str = ""  # a label for the history
-    # These two, with the token, say whose own a change is.
+    # These three say whose own a change is.
+    signer: str = ""  # the name of the token, for a service behind the process that checked it
     connection: str = ""  # an MCP connection, or a person's machine
     person: str = ""  # in a terminal or on the board
     token: str = field(default="", repr=False)
@@ -29,7 +30,8 @@ class Caller:
     def granted(self, grant: Grant) -> "Caller":
         """Put the token's name before the caller's own label, so that nobody can write history as another."""
         is_signed = self.actor.startswith(f"{grant.name} (")
-        return replace(self, actor=self.actor if is_signed else f"{grant.name} ({self.actor or 'grpc'})", grant=grant)
+        actor = self.actor if is_signed else f"{grant.name} ({self.actor or 'grpc'})"
+        return replace(self, actor=actor, signer=grant.name, grant=grant)
 
     def to_metadata(self) -> list[tuple[str, str]]:
         metadata = [("x-request-id", quote(self.request_id))]

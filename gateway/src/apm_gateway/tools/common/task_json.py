@@ -14,6 +14,8 @@ from apm_text import timestamp
 STATUSES, STATUS_NAMES = FIELDS["status"].choices, FIELDS["status"].names
 
 _SHOWN = {detail: [field for field in FIELDS.values() if field.shown_from <= detail] for detail in Detail}
+# Another tool's keys, which under their own names would pass for what AgentPM recorded.
+_FOREIGN_KEYS = {key: f"foreign{key[0].upper()}{key[1:]}" for key in ("notes", "claim", "plane", "waitsFor")}
 
 
 def task_row(task: Task, detail: Detail = Detail.ROW) -> Reply:
@@ -41,7 +43,8 @@ def task_json(task: Task) -> Reply:
         shown["notes"] = [_note_json(note) for note in task.notes]
     if task.plane.key:
         shown["plane"] = {"key": task.plane.key, "url": task.plane.url}
-    return shown | {field.key: msgspec.Raw(field.json) for field in task.extra if field.key not in shown}
+    foreign = {_FOREIGN_KEYS.get(field.key, field.key): msgspec.Raw(field.json) for field in task.extra}
+    return shown | {key: value for key, value in foreign.items() if key not in shown}
 
 
 def claim_json(claim: Claim) -> Reply:

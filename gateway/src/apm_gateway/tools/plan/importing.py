@@ -57,7 +57,7 @@ async def import_plan(call: Call) -> Reply:
     kept = those_that_fit(((name, name) for name in response.kept_ids), room)
     data["idMap"] |= dict(kept)
     data["idMapTruncated"] = room < 0 or len(kept) < len(response.kept_ids)
-    return call.answer(data, _summary(response, dry_run))
+    return call.answer(data, _summary(response, dry_run, replacing=call.get(REPLACE, False)))
 
 
 def _documents(call: Call) -> list[Attachment]:
@@ -84,9 +84,12 @@ def in_words(counts: pb.TaskCounts) -> str:
     return f"{counted(counts.tasks, 'task')} and {counted(counts.subtasks, 'subtask')}"
 
 
-def _summary(response: pb.ImportPlanResponse, dry_run: bool) -> str:
+def _summary(response: pb.ImportPlanResponse, dry_run: bool, *, replacing: bool) -> str:
     tags = f" ({shorten(listing(response.tags, 3), 200)})" if response.tags else ""
     source = _TOOLS.get(response.format, "spec-kit") + tags
+    if replacing:
+        new = f"{in_words(response.imported)} new, {response.updated:,} updated"
+        return f"{'Would make' if dry_run else 'Made'} the plan a copy of the export from {source}: {new}"
     summary = f"{'Would import' if dry_run else 'Imported'} {in_words(response.imported)} from {source}"
     if response.skipped.tasks or response.skipped.subtasks:
         summary += f"; the plan already has {in_words(response.skipped)} of it"

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from apm_errors import ApmError, Code, Notice
-from apm_task.domain.history.abridging import with_earlier_notes, without_earlier_notes
+from apm_task.domain.history.abridging import filled_from, without_what_is_in
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import Task
 from apm_task.domain.work.updates import Update
@@ -27,7 +27,7 @@ def encode_outcome(plan: Plan, value: object, notices: list[Notice], updates: tu
         return msgspec.msgpack.encode(
             _Kept(None, [], (), (Notice(value.code, value.message, value.remedies), value.details))
         )
-    return msgspec.msgpack.encode(_Kept(_with_tasks_changed(plan, value, without_earlier_notes), notices, updates))
+    return msgspec.msgpack.encode(_Kept(_with_tasks_changed(plan, value, without_what_is_in), notices, updates))
 
 
 def decode_outcome(plan: Plan, encoded: bytes, outcome: type[T]) -> tuple[T, list[Notice], tuple[Update, ...]]:
@@ -40,7 +40,7 @@ def decode_outcome(plan: Plan, encoded: bytes, outcome: type[T]) -> tuple[T, lis
     except msgspec.ValidationError:
         message = "That request id was used for another kind of call. Use a new one."
         raise ApmError(Code.INVALID_ARGUMENT, message) from None
-    return _with_tasks_changed(plan, value, with_earlier_notes), notices, updates
+    return _with_tasks_changed(plan, value, filled_from), notices, updates
 
 
 def _with_tasks_changed(plan: Plan, value: Any, change: Callable[[Task, Task | None], Task]) -> Any:
@@ -48,7 +48,7 @@ def _with_tasks_changed(plan: Plan, value: Any, change: Callable[[Task, Task | N
 
     def visit(part: Any) -> Any:
         if isinstance(part, Task):
-            task = change(part, plan.by_uid(part.uid)) if part.notes else part
+            task = change(part, plan.by_uid(part.uid))
             return replace(task, subtasks=visit(task.subtasks)) if task.subtasks else task
         if isinstance(part, msgspec.Struct):
             return replace(part, **{name: visit(each) for name, each in asdict(part).items() if each})

@@ -3,13 +3,13 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from apm_errors import ApmError
+from apm_errors import ApmError, Code
 from apm_task.adapters.plan_format.document import PlanDocument, fragment_of, plan_parts, read_plan
 from apm_task.adapters.plan_format.json_text import unreadable
 from apm_task.domain.plan.delta import Delta, Edit
@@ -85,7 +85,7 @@ class PlanFile:
     def load(self, stamp: Stamp, data: bytes, *, written_by_us: bool) -> Sequence[Edit]:
         """Make the plan what the file says, and give the edits that this took."""
         known = {fragment: task for task, fragment in self._fragments.values()}
-        document = read_plan(data, str(self.path), known, is_ours=written_by_us) if stamp.signature else PlanDocument()
+        document = self._document(data, known, is_ours=written_by_us) if stamp.signature else PlanDocument()
         self.plan.header, self.plan.counters = document.header, document.counters
         self.plan.replace_tasks(document.tasks)
         edits = self.plan.delta().edits
@@ -169,6 +169,15 @@ class PlanFile:
                 _CLEANER.submit(self._second_name.replace(self._outdated_name).unlink, missing_ok=True)
         with suppress(OSError):  # without links, what the history holds can still be brought back
             os.link(self.path, self._second_name)
+
+    def _document(self, data: bytes, known: Mapping[bytes, Task], *, is_ours: bool) -> PlanDocument:
+        try:
+            return read_plan(data, str(self.path), known, is_ours=is_ours)
+        except ApmError as error:
+            if error.code != Code.PLAN_UNREADABLE:
+                raise
+            message = f"{error.message} Or move it away, to be offered the last version that AgentPM knows."
+            raise ApmError(error.code, message, *error.remedies, **error.details) from None
 
     def _fragments_of(self, tasks: Iterable[Task]) -> list[bytes]:
         cached = self._fragments.get

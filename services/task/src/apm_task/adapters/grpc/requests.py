@@ -40,8 +40,7 @@ class Servicer:
         self, request: Any, action: str, edit: Callable[[UnitOfWork], T], kind: type[T], **how: bool
     ) -> Answer[T]:
         caller = current_caller.get()
-        token_name = caller.grant.name if caller.grant else ""
-        names = (token_name, caller.connection or caller.actor, caller.person)  # a program may give only its label
+        names = (caller.signer, caller.connection or caller.actor, caller.person)  # a program may give only its label
         owner = Owner(*names) if any(names) else None
         actor, claim_id = caller.actor or "unknown", getattr(request, "claim_id", "")
         write = Write(plan_ref(request.plan), action, actor, request.request_id, owner, claim_id=claim_id, **how)

@@ -90,8 +90,7 @@ class WorkServicer(Servicer):
 
 
 def _origin(request: pb.ClaimTaskRequest | pb.FindClaimRequest) -> Origin:
-    grant = current_caller.get().grant
-    place = derived_uid(grant.name if grant else "", request.checkout.id or request.plan.root)[:16]
+    place = derived_uid(current_caller.get().signer, request.checkout.id or request.plan.root)[:16]
     return Origin(place, request.terminal.user, request.terminal.session)
 
 

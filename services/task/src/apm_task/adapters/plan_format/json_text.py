@@ -34,10 +34,7 @@ parse_exactly: Callable[[bytes | str | msgspec.Raw], Any] = msgspec.json.Decoder
 
 def unreadable(name: str, cause: str, line: int | None = None) -> ApmError:
     place = f"{name}, line {line}" if line else name
-    message = (
-        f"Can't read {place}: {cause}. The file was left as it is. "
-        "Mend it and try again, or move it away to be offered the last version that AgentPM knows."
-    )
+    message = f"Can't read {place}: {cause}. The file was left as it is. Mend it and try again."
     return ApmError(Code.PLAN_UNREADABLE, message, path=name, line=line, cause=cause)
 
 

@@ -71,7 +71,13 @@ def _reverted(
         reverted[edit.task.uid] = merge_task(edit.after, present, edit.before, clashes)
     if header:
         plan.header = merge_header(header[1], plan.header, header[0], clashes)
-    return reverted, [f"{clash.subject} was edited since ({clash.field})" for clash in clashes]
+    return reverted, list(map(_in_words, clashes))
+
+
+def _in_words(clash: Clash) -> str:
+    if clash.field == "existence":
+        return f"{clash.subject} was {'edited' if clash.ours else 'removed'} since"
+    return f"{clash.subject} was edited since ({clash.field})"
 
 
 def _refuse(entry: Entry, obstacles: list[str]) -> None:
