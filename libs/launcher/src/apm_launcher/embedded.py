@@ -13,7 +13,7 @@ from apm_errors import ApmError, Code
 from apm_launcher.placing import Placement
 from apm_launcher.services import OWNERS, build_service, remote_addresses
 from apm_rpc.caller import SECRET_HEADER, Caller
-from apm_rpc.client import ADDRESS_VARIABLES, Connections, Hosted, ServiceName
+from apm_rpc.client import Connections, Hosted, ServiceName
 from apm_rpc.handlers import Door, Handlers, method_handlers
 from apm_rpc.in_process import in_process
 from apm_rpc.options import PRIVATE_CLIENT_OPTIONS, PRIVATE_SERVER_OPTIONS
@@ -30,7 +30,7 @@ async def embedded(*, over_grpc: bool = False) -> AsyncIterator[Connections]:
     connections = Connections(addresses, own)
     services = _LazyServices(connections)
     async with _served(services) if over_grpc else nullcontext(in_process(services.handler_at)) as hosted:
-        addresses |= dict.fromkeys(ADDRESS_VARIABLES, hosted) | remote_addresses()
+        addresses |= dict.fromkeys(OWNERS.values(), hosted) | remote_addresses()
         try:
             yield connections
         finally:

@@ -1,4 +1,4 @@
-"""The four services, each imported only when it is wanted."""
+"""The services, each imported only when it is wanted."""
 
 import os
 from importlib import import_module
@@ -11,9 +11,16 @@ _WIRING_MODULES: dict[ServiceName, str] = {
     "dependency": "apm_dependency.wiring",
     "brief": "apm_brief.wiring",
     "plane-bridge": "apm_plane.wiring",
+    "runner": "apm_runner.wiring",
 }
 # By the second part of the proto package's name.
-OWNERS: dict[str, ServiceName] = {"task": "task", "dependency": "dependency", "brief": "brief", "plane": "plane-bridge"}
+OWNERS: dict[str, ServiceName] = {
+    "task": "task",
+    "dependency": "dependency",
+    "brief": "brief",
+    "plane": "plane-bridge",
+    "runner": "runner",
+}
 
 
 def build_service(name: ServiceName, connections: Connections) -> Service:

@@ -15,9 +15,10 @@ from apm_rpc.observing import trace_headers
 from apm_rpc.status import from_rpc_error
 
 T = TypeVar("T")
-ServiceName = Literal["task", "dependency", "brief", "plane-bridge"]
+ServiceName = Literal["task", "dependency", "brief", "plane-bridge", "runner"]
 Metadata = Iterable[tuple[str, str | bytes]]
 
+# The runner has none: it works on the disk of whoever calls it.
 ADDRESS_VARIABLES: dict[ServiceName, str] = {
     "task": "APM_TASK_ADDR",
     "dependency": "APM_DEPENDENCY_ADDR",

@@ -1,0 +1,1 @@
+"""The runner: starts agents in worktrees, and lands their work."""
