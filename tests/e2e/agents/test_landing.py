@@ -50,7 +50,7 @@ def test_one_agent_goes_on_in_its_worktree_and_a_squash_makes_it_all_done(agent,
     behind = bo.call("apm_work", "claim", agent="bo")
     assert statuses(agent) == ["done", "done", "in-progress"]
     assert warning_codes(behind) == ["COMMIT_NOT_IN_CHECKOUT"]
-    assert "so merge “main” first" in behind["data"]["context"].splitlines()[0]
+    assert "so merge `main` first" in behind["data"]["context"].splitlines()[0]
     git(bo.root, "merge", "main")
     git(repository, "worktree", "remove", ana.root)
     git(repository, "branch", "-D", "ana")
@@ -98,3 +98,18 @@ def test_a_landing_is_not_the_change_that_undo_means(agent, repository, worktree
     assert statuses(agent) == ["done", "pending"]
     agent.call("apm_plan", "undo")
     assert statuses(agent) == ["done"]
+
+
+def test_setting_the_status_is_no_way_round_landing(agent, repository, worktree):
+    agent.write_plan(task("1", subtasks=[task("1.1")]), task("2"), task("3"))
+    ana = worktree("ana")
+    git(ana.root, "commit", "--allow-empty", "-m", "The work")
+    reply = ana.call("apm_task_modify", "update_status", id="1,3", status="done")
+    assert "NOT_LANDED" in warning_codes(reply)
+    ana.call("apm_task_modify", "update_status", id="2", status="review")
+    assert statuses(agent) == ["review"] * 3
+    agent.call("apm_task_modify", "update_status", id="3", status="done")  # a person's word that it has landed
+    assert statuses(agent) == ["review", "review", "done"]
+    git(repository, "merge", "ana")
+    assert statuses(agent) == ["done", "review", "done"]
+    assert agent.data("apm_task", "get_single", id="1.1")["task"]["status"] == "done"

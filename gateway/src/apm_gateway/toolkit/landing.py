@@ -68,6 +68,16 @@ async def landing_fields(call: Call, commit: str) -> dict[str, object]:
     return await _ask_git(checkout, look)
 
 
+async def unlanded_head(call: Call) -> pb.UnlandedWork | None:
+    """Describe what a linked worktree has that its target has not."""
+    tree = call.project.work_tree()
+    if not (tree and tree.is_linked and (checkout := await call.project.checkout())):
+        return None
+    if not (found := await landing_fields(call, checkout.commit)):
+        return None
+    return pb.UnlandedWork(commit=checkout.commit, branch=checkout.branch, target=str(found["target"]))
+
+
 async def lacking_work(
     call: Call, reported: Mapping[str, str], landed: Mapping[str, str]
 ) -> tuple[list[tuple[str, str]], str]:

@@ -8,11 +8,12 @@ from apm_contracts.task.v1.task_service_pb2 import ApplyChangesResponse
 from apm_errors import ApmError, Code, invalid, listing, remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.landing import unlanded_head
 from apm_gateway.toolkit.replies import Reply, guidance
 from apm_gateway.tools.common.arguments import APM_TASK_MODIFY, CLAIM_ID, FORCE, ID, STATUS
 from apm_gateway.tools.common.checks import OVERRIDE, for_status, offering_override
 from apm_gateway.tools.common.fields import params_of
-from apm_gateway.tools.common.task_json import task_json, task_row
+from apm_gateway.tools.common.task_json import STATUS_NAMES, task_json, task_row
 from apm_gateway.tools.task_modify.batch import (
     SEEN,
     SKIP_GENERATE,
@@ -53,10 +54,13 @@ async def update_status(call: Call) -> Reply:
         pb.UpdateTask, fields=given_fields(call), claim_id=call.get(CLAIM_ID, ""), force=call.get(FORCE, False)
     )
     check = await for_status(call, call[STATUS], on_the_board=SEEN in call)
+    if call[STATUS] in ("done", "review") and SEEN not in call:
+        check["unlanded"] = await unlanded_head(call)
     with offering_override(call):
         results = await apply(call, *(Change(update_task=update(id=each)) for each in call[IDS]), **check)
     tasks = [result.tasks[0] for result in results]
-    message = f"Set {'task' if len(tasks) == 1 else 'tasks'} {listing(task.id for task in tasks)} to {call[STATUS]}"
+    now = " or ".join(dict.fromkeys(STATUS_NAMES[task.status] for task in tasks))
+    message = f"Set {'task' if len(tasks) == 1 else 'tasks'} {listing(task.id for task in tasks)} to {now}"
     return guidance({"updatedTasks": list(map(task_row, tasks))}, message, WHAT_NEXT)
 
 

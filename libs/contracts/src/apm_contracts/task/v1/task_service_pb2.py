@@ -25,10 +25,11 @@ _sym_db = _symbol_database.Default()
 from apm_contracts.common.v1 import common_pb2 as apm__contracts_dot_common_dot_v1_dot_common__pb2
 from apm_contracts.task.v1 import change_pb2 as apm__contracts_dot_task_dot_v1_dot_change__pb2
 from apm_contracts.task.v1 import guidance_pb2 as apm__contracts_dot_task_dot_v1_dot_guidance__pb2
+from apm_contracts.task.v1 import landing_service_pb2 as apm__contracts_dot_task_dot_v1_dot_landing__service__pb2
 from apm_contracts.task.v1 import task_pb2 as apm__contracts_dot_task_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(apm_contracts/task/v1/task_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a\"apm_contracts/task/v1/change.proto\x1a$apm_contracts/task/v1/guidance.proto\x1a apm_contracts/task/v1/task.proto\"L\n\x0eGetTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\"m\n\x0fGetTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\"\xc0\x02\n\x10ListTasksRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12-\n\x06status\x18\x02 \x01(\x0e\x32\x1d.apm_contracts.task.v1.Status\x12\x31\n\x08priority\x18\x03 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x15\n\rcontains_text\x18\x04 \x01(\t\x12-\n\x04view\x18\x05 \x01(\x0e\x32\x1f.apm_contracts.task.v1.TaskView\x12\x15\n\rwith_subtasks\x18\x06 \x01(\x08\x12\x11\n\tpage_size\x18\x07 \x01(\x05\x12\x12\n\npage_token\x18\x08 \x01(\t\x12\x16\n\x0emax_characters\x18\t \x01(\x05\"\xca\x01\n\x11ListTasksResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12*\n\x05tasks\x18\x02 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x12\n\ntotal_size\x18\x04 \x01(\x05\x12+\n\x05stats\x18\x05 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Stats\"\xb6\x01\n\x12GetNextTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x31\n\x08priority\x18\x02 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x15\n\rcontains_text\x18\x03 \x01(\t\x12\x15\n\roverview_size\x18\x04 \x01(\x05\x12\x0f\n\x07\x61t_hand\x18\x14 \x03(\t\"\xc6\x02\n\x13GetNextTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12,\n\x07subtask\x18\x03 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x34\n\nwaiting_on\x18\x04 \x01(\x0b\x32 .apm_contracts.task.v1.WaitingOn\x12\x13\n\x0bready_count\x18\x05 \x01(\x05\x12+\n\x05stats\x18\x06 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Stats\x12-\n\x08overview\x18\x07 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\"@\n\x0eGetPlanRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\"\xa3\x02\n\x0fGetPlanResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x14\n\x0cproject_name\x18\x02 \x01(\t\x12\x38\n\x0crequirements\x18\x03 \x03(\x0b\x32\".apm_contracts.task.v1.Requirement\x12+\n\x05stats\x18\x04 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Stats\x12\x31\n\x08guidance\x18\x05 \x03(\x0b\x32\x1f.apm_contracts.task.v1.Guidance\x12/\n\x06stated\x18\x06 \x03(\x0b\x32\x1f.apm_contracts.task.v1.Guidance\"\\\n\x12StreamGraphRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x16\n\x0eknown_revision\x18\x02 \x01(\t\"\x8a\x01\n\x13StreamGraphResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x11\n\tunchanged\x18\x02 \x01(\x08\x12/\n\x05nodes\x18\x03 \x03(\x0b\x32 .apm_contracts.task.v1.GraphNode\"\x81\x02\n\tGraphNode\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0b\n\x03uid\x18\x02 \x01(\t\x12\x11\n\tparent_id\x18\x03 \x01(\t\x12\x14\n\x0c\x64\x65pendencies\x18\x04 \x03(\t\x12-\n\x06status\x18\x05 \x01(\x0e\x32\x1d.apm_contracts.task.v1.Status\x12\x31\n\x08priority\x18\x06 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x12\n\ncomplexity\x18\x07 \x01(\x05\x12\r\n\x05title\x18\x08 \x01(\t\x12\x16\n\x0eheld_by_change\x18\t \x01(\x03\x12\x15\n\rusable_commit\x18\x14 \x01(\t\"H\n\x16RenderTaskFilesRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\"\x80\x01\n\x17RenderTaskFilesResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x34\n\tdocuments\x18\x02 \x03(\x0b\x32!.apm_contracts.common.v1.Document\"D\n\x12GetCoverageRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\"\xe0\x01\n\x13GetCoverageResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12@\n\x0crequirements\x18\x02 \x03(\x0b\x32*.apm_contracts.task.v1.RequirementCoverage\x12\x19\n\x11untraced_task_ids\x18\x03 \x03(\t\x12;\n\x07retired\x18\x04 \x03(\x0b\x32*.apm_contracts.task.v1.RequirementCoverage\"\xa1\x01\n\x13RequirementCoverage\x12\x37\n\x0brequirement\x18\x01 \x01(\x0b\x32\".apm_contracts.task.v1.Requirement\x12\x10\n\x08task_ids\x18\x02 \x03(\t\x12\x12\n\ndone_count\x18\x03 \x01(\x05\x12\x14\n\x0cold_work_ids\x18\x04 \x03(\t\x12\x15\n\rfollow_up_ids\x18\x05 \x03(\t\"B\n\x10WatchPlanRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\"\xdd\x01\n\x11WatchPlanResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12*\n\x05tasks\x18\x02 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x14\n\x0cremoved_uids\x18\x03 \x03(\t\x12+\n\x05stats\x18\x04 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Stats\x12\x12\n\nready_uids\x18\x05 \x03(\t\x12\x14\n\x0cunready_uids\x18\x06 \x03(\t\"\xe6\x02\n\x13\x41pplyChangesRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12.\n\x07\x63hanges\x18\x03 \x03(\x0b\x32\x1d.apm_contracts.task.v1.Change\x12:\n\rpreconditions\x18\x04 \x03(\x0b\x32#.apm_contracts.task.v1.Precondition\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\x12\x17\n\x0fskip_task_files\x18\x06 \x01(\x08\x12\x0e\n\x06\x61\x63tion\x18\x07 \x01(\t\x12\x13\n\x0b\x63reate_plan\x18\x08 \x01(\x08\x12\x11\n\thas_check\x18( \x01(\x08\x12+\n\x05\x63heck\x18) \x01(\x0b\x32\x1c.apm_contracts.task.v1.Check\x12\x10\n\x08\x63laim_id\x18\x14 \x01(\t\"\x90\x01\n\x14\x41pplyChangesResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x34\n\x07results\x18\x02 \x03(\x0b\x32#.apm_contracts.task.v1.ChangeResult\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"\x83\x01\n\x13\x45\x64itGuidanceRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x0e\n\x06remove\x18\x05 \x01(\x08\"\x8d\x01\n\x14\x45\x64itGuidanceResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x31\n\x08guidance\x18\x02 \x01(\x0b\x32\x1f.apm_contracts.task.v1.Guidance\x12\x11\n\tchange_id\x18\x03 \x01(\x03*c\n\x08TaskView\x12\x19\n\x15TASK_VIEW_UNSPECIFIED\x10\x00\x12\x11\n\rTASK_VIEW_ROW\x10\x01\x12\x15\n\x11TASK_VIEW_SUMMARY\x10\x02\x12\x12\n\x0eTASK_VIEW_FULL\x10\x03\x32\xa5\x08\n\x0bTaskService\x12]\n\x07GetTask\x12%.apm_contracts.task.v1.GetTaskRequest\x1a&.apm_contracts.task.v1.GetTaskResponse\"\x03\x90\x02\x01\x12\x63\n\tListTasks\x12\'.apm_contracts.task.v1.ListTasksRequest\x1a(.apm_contracts.task.v1.ListTasksResponse\"\x03\x90\x02\x01\x12i\n\x0bGetNextTask\x12).apm_contracts.task.v1.GetNextTaskRequest\x1a*.apm_contracts.task.v1.GetNextTaskResponse\"\x03\x90\x02\x01\x12]\n\x07GetPlan\x12%.apm_contracts.task.v1.GetPlanRequest\x1a&.apm_contracts.task.v1.GetPlanResponse\"\x03\x90\x02\x01\x12k\n\x0bStreamGraph\x12).apm_contracts.task.v1.StreamGraphRequest\x1a*.apm_contracts.task.v1.StreamGraphResponse\"\x03\x90\x02\x01\x30\x01\x12w\n\x0fRenderTaskFiles\x12-.apm_contracts.task.v1.RenderTaskFilesRequest\x1a..apm_contracts.task.v1.RenderTaskFilesResponse\"\x03\x90\x02\x01\x30\x01\x12i\n\x0bGetCoverage\x12).apm_contracts.task.v1.GetCoverageRequest\x1a*.apm_contracts.task.v1.GetCoverageResponse\"\x03\x90\x02\x01\x12\x65\n\tWatchPlan\x12\'.apm_contracts.task.v1.WatchPlanRequest\x1a(.apm_contracts.task.v1.WatchPlanResponse\"\x03\x90\x02\x01\x30\x01\x12g\n\x0c\x41pplyChanges\x12*.apm_contracts.task.v1.ApplyChangesRequest\x1a+.apm_contracts.task.v1.ApplyChangesResponse\x12g\n\x0c\x45\x64itGuidance\x12*.apm_contracts.task.v1.EditGuidanceRequest\x1a+.apm_contracts.task.v1.EditGuidanceResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(apm_contracts/task/v1/task_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a\"apm_contracts/task/v1/change.proto\x1a$apm_contracts/task/v1/guidance.proto\x1a+apm_contracts/task/v1/landing_service.proto\x1a apm_contracts/task/v1/task.proto\"L\n\x0eGetTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\"m\n\x0fGetTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\"\xc0\x02\n\x10ListTasksRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12-\n\x06status\x18\x02 \x01(\x0e\x32\x1d.apm_contracts.task.v1.Status\x12\x31\n\x08priority\x18\x03 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x15\n\rcontains_text\x18\x04 \x01(\t\x12-\n\x04view\x18\x05 \x01(\x0e\x32\x1f.apm_contracts.task.v1.TaskView\x12\x15\n\rwith_subtasks\x18\x06 \x01(\x08\x12\x11\n\tpage_size\x18\x07 \x01(\x05\x12\x12\n\npage_token\x18\x08 \x01(\t\x12\x16\n\x0emax_characters\x18\t \x01(\x05\"\xca\x01\n\x11ListTasksResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12*\n\x05tasks\x18\x02 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x12\n\ntotal_size\x18\x04 \x01(\x05\x12+\n\x05stats\x18\x05 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Stats\"\xb6\x01\n\x12GetNextTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x31\n\x08priority\x18\x02 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x15\n\rcontains_text\x18\x03 \x01(\t\x12\x15\n\roverview_size\x18\x04 \x01(\x05\x12\x0f\n\x07\x61t_hand\x18\x14 \x03(\t\"\xc6\x02\n\x13GetNextTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12,\n\x07subtask\x18\x03 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x34\n\nwaiting_on\x18\x04 \x01(\x0b\x32 .apm_contracts.task.v1.WaitingOn\x12\x13\n\x0bready_count\x18\x05 \x01(\x05\x12+\n\x05stats\x18\x06 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Stats\x12-\n\x08overview\x18\x07 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\"@\n\x0eGetPlanRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\"\xa3\x02\n\x0fGetPlanResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x14\n\x0cproject_name\x18\x02 \x01(\t\x12\x38\n\x0crequirements\x18\x03 \x03(\x0b\x32\".apm_contracts.task.v1.Requirement\x12+\n\x05stats\x18\x04 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Stats\x12\x31\n\x08guidance\x18\x05 \x03(\x0b\x32\x1f.apm_contracts.task.v1.Guidance\x12/\n\x06stated\x18\x06 \x03(\x0b\x32\x1f.apm_contracts.task.v1.Guidance\"\\\n\x12StreamGraphRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x16\n\x0eknown_revision\x18\x02 \x01(\t\"\x8a\x01\n\x13StreamGraphResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x11\n\tunchanged\x18\x02 \x01(\x08\x12/\n\x05nodes\x18\x03 \x03(\x0b\x32 .apm_contracts.task.v1.GraphNode\"\x81\x02\n\tGraphNode\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0b\n\x03uid\x18\x02 \x01(\t\x12\x11\n\tparent_id\x18\x03 \x01(\t\x12\x14\n\x0c\x64\x65pendencies\x18\x04 \x03(\t\x12-\n\x06status\x18\x05 \x01(\x0e\x32\x1d.apm_contracts.task.v1.Status\x12\x31\n\x08priority\x18\x06 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x12\n\ncomplexity\x18\x07 \x01(\x05\x12\r\n\x05title\x18\x08 \x01(\t\x12\x16\n\x0eheld_by_change\x18\t \x01(\x03\x12\x15\n\rusable_commit\x18\x14 \x01(\t\"H\n\x16RenderTaskFilesRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\"\x80\x01\n\x17RenderTaskFilesResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x34\n\tdocuments\x18\x02 \x03(\x0b\x32!.apm_contracts.common.v1.Document\"D\n\x12GetCoverageRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\"\xe0\x01\n\x13GetCoverageResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12@\n\x0crequirements\x18\x02 \x03(\x0b\x32*.apm_contracts.task.v1.RequirementCoverage\x12\x19\n\x11untraced_task_ids\x18\x03 \x03(\t\x12;\n\x07retired\x18\x04 \x03(\x0b\x32*.apm_contracts.task.v1.RequirementCoverage\"\xa1\x01\n\x13RequirementCoverage\x12\x37\n\x0brequirement\x18\x01 \x01(\x0b\x32\".apm_contracts.task.v1.Requirement\x12\x10\n\x08task_ids\x18\x02 \x03(\t\x12\x12\n\ndone_count\x18\x03 \x01(\x05\x12\x14\n\x0cold_work_ids\x18\x04 \x03(\t\x12\x15\n\rfollow_up_ids\x18\x05 \x03(\t\"B\n\x10WatchPlanRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\"\xdd\x01\n\x11WatchPlanResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12*\n\x05tasks\x18\x02 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x14\n\x0cremoved_uids\x18\x03 \x03(\t\x12+\n\x05stats\x18\x04 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Stats\x12\x12\n\nready_uids\x18\x05 \x03(\t\x12\x14\n\x0cunready_uids\x18\x06 \x03(\t\"\x9d\x03\n\x13\x41pplyChangesRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12.\n\x07\x63hanges\x18\x03 \x03(\x0b\x32\x1d.apm_contracts.task.v1.Change\x12:\n\rpreconditions\x18\x04 \x03(\x0b\x32#.apm_contracts.task.v1.Precondition\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\x12\x17\n\x0fskip_task_files\x18\x06 \x01(\x08\x12\x0e\n\x06\x61\x63tion\x18\x07 \x01(\t\x12\x13\n\x0b\x63reate_plan\x18\x08 \x01(\x08\x12\x11\n\thas_check\x18( \x01(\x08\x12+\n\x05\x63heck\x18) \x01(\x0b\x32\x1c.apm_contracts.task.v1.Check\x12\x35\n\x08unlanded\x18\x32 \x01(\x0b\x32#.apm_contracts.task.v1.UnlandedWork\x12\x10\n\x08\x63laim_id\x18\x14 \x01(\t\"\x90\x01\n\x14\x41pplyChangesResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x34\n\x07results\x18\x02 \x03(\x0b\x32#.apm_contracts.task.v1.ChangeResult\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"\x83\x01\n\x13\x45\x64itGuidanceRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x0e\n\x06remove\x18\x05 \x01(\x08\"\x8d\x01\n\x14\x45\x64itGuidanceResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x31\n\x08guidance\x18\x02 \x01(\x0b\x32\x1f.apm_contracts.task.v1.Guidance\x12\x11\n\tchange_id\x18\x03 \x01(\x03*c\n\x08TaskView\x12\x19\n\x15TASK_VIEW_UNSPECIFIED\x10\x00\x12\x11\n\rTASK_VIEW_ROW\x10\x01\x12\x15\n\x11TASK_VIEW_SUMMARY\x10\x02\x12\x12\n\x0eTASK_VIEW_FULL\x10\x03\x32\xa5\x08\n\x0bTaskService\x12]\n\x07GetTask\x12%.apm_contracts.task.v1.GetTaskRequest\x1a&.apm_contracts.task.v1.GetTaskResponse\"\x03\x90\x02\x01\x12\x63\n\tListTasks\x12\'.apm_contracts.task.v1.ListTasksRequest\x1a(.apm_contracts.task.v1.ListTasksResponse\"\x03\x90\x02\x01\x12i\n\x0bGetNextTask\x12).apm_contracts.task.v1.GetNextTaskRequest\x1a*.apm_contracts.task.v1.GetNextTaskResponse\"\x03\x90\x02\x01\x12]\n\x07GetPlan\x12%.apm_contracts.task.v1.GetPlanRequest\x1a&.apm_contracts.task.v1.GetPlanResponse\"\x03\x90\x02\x01\x12k\n\x0bStreamGraph\x12).apm_contracts.task.v1.StreamGraphRequest\x1a*.apm_contracts.task.v1.StreamGraphResponse\"\x03\x90\x02\x01\x30\x01\x12w\n\x0fRenderTaskFiles\x12-.apm_contracts.task.v1.RenderTaskFilesRequest\x1a..apm_contracts.task.v1.RenderTaskFilesResponse\"\x03\x90\x02\x01\x30\x01\x12i\n\x0bGetCoverage\x12).apm_contracts.task.v1.GetCoverageRequest\x1a*.apm_contracts.task.v1.GetCoverageResponse\"\x03\x90\x02\x01\x12\x65\n\tWatchPlan\x12\'.apm_contracts.task.v1.WatchPlanRequest\x1a(.apm_contracts.task.v1.WatchPlanResponse\"\x03\x90\x02\x01\x30\x01\x12g\n\x0c\x41pplyChanges\x12*.apm_contracts.task.v1.ApplyChangesRequest\x1a+.apm_contracts.task.v1.ApplyChangesResponse\x12g\n\x0c\x45\x64itGuidance\x12*.apm_contracts.task.v1.EditGuidanceRequest\x1a+.apm_contracts.task.v1.EditGuidanceResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -51,52 +52,52 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TASKSERVICE'].methods_by_name['GetCoverage']._serialized_options = b'\220\002\001'
   _globals['_TASKSERVICE'].methods_by_name['WatchPlan']._loaded_options = None
   _globals['_TASKSERVICE'].methods_by_name['WatchPlan']._serialized_options = b'\220\002\001'
-  _globals['_TASKVIEW']._serialized_start=4043
-  _globals['_TASKVIEW']._serialized_end=4142
-  _globals['_GETTASKREQUEST']._serialized_start=213
-  _globals['_GETTASKREQUEST']._serialized_end=289
-  _globals['_GETTASKRESPONSE']._serialized_start=291
-  _globals['_GETTASKRESPONSE']._serialized_end=400
-  _globals['_LISTTASKSREQUEST']._serialized_start=403
-  _globals['_LISTTASKSREQUEST']._serialized_end=723
-  _globals['_LISTTASKSRESPONSE']._serialized_start=726
-  _globals['_LISTTASKSRESPONSE']._serialized_end=928
-  _globals['_GETNEXTTASKREQUEST']._serialized_start=931
-  _globals['_GETNEXTTASKREQUEST']._serialized_end=1113
-  _globals['_GETNEXTTASKRESPONSE']._serialized_start=1116
-  _globals['_GETNEXTTASKRESPONSE']._serialized_end=1442
-  _globals['_GETPLANREQUEST']._serialized_start=1444
-  _globals['_GETPLANREQUEST']._serialized_end=1508
-  _globals['_GETPLANRESPONSE']._serialized_start=1511
-  _globals['_GETPLANRESPONSE']._serialized_end=1802
-  _globals['_STREAMGRAPHREQUEST']._serialized_start=1804
-  _globals['_STREAMGRAPHREQUEST']._serialized_end=1896
-  _globals['_STREAMGRAPHRESPONSE']._serialized_start=1899
-  _globals['_STREAMGRAPHRESPONSE']._serialized_end=2037
-  _globals['_GRAPHNODE']._serialized_start=2040
-  _globals['_GRAPHNODE']._serialized_end=2297
-  _globals['_RENDERTASKFILESREQUEST']._serialized_start=2299
-  _globals['_RENDERTASKFILESREQUEST']._serialized_end=2371
-  _globals['_RENDERTASKFILESRESPONSE']._serialized_start=2374
-  _globals['_RENDERTASKFILESRESPONSE']._serialized_end=2502
-  _globals['_GETCOVERAGEREQUEST']._serialized_start=2504
-  _globals['_GETCOVERAGEREQUEST']._serialized_end=2572
-  _globals['_GETCOVERAGERESPONSE']._serialized_start=2575
-  _globals['_GETCOVERAGERESPONSE']._serialized_end=2799
-  _globals['_REQUIREMENTCOVERAGE']._serialized_start=2802
-  _globals['_REQUIREMENTCOVERAGE']._serialized_end=2963
-  _globals['_WATCHPLANREQUEST']._serialized_start=2965
-  _globals['_WATCHPLANREQUEST']._serialized_end=3031
-  _globals['_WATCHPLANRESPONSE']._serialized_start=3034
-  _globals['_WATCHPLANRESPONSE']._serialized_end=3255
-  _globals['_APPLYCHANGESREQUEST']._serialized_start=3258
-  _globals['_APPLYCHANGESREQUEST']._serialized_end=3616
-  _globals['_APPLYCHANGESRESPONSE']._serialized_start=3619
-  _globals['_APPLYCHANGESRESPONSE']._serialized_end=3763
-  _globals['_EDITGUIDANCEREQUEST']._serialized_start=3766
-  _globals['_EDITGUIDANCEREQUEST']._serialized_end=3897
-  _globals['_EDITGUIDANCERESPONSE']._serialized_start=3900
-  _globals['_EDITGUIDANCERESPONSE']._serialized_end=4041
-  _globals['_TASKSERVICE']._serialized_start=4145
-  _globals['_TASKSERVICE']._serialized_end=5206
+  _globals['_TASKVIEW']._serialized_start=4143
+  _globals['_TASKVIEW']._serialized_end=4242
+  _globals['_GETTASKREQUEST']._serialized_start=258
+  _globals['_GETTASKREQUEST']._serialized_end=334
+  _globals['_GETTASKRESPONSE']._serialized_start=336
+  _globals['_GETTASKRESPONSE']._serialized_end=445
+  _globals['_LISTTASKSREQUEST']._serialized_start=448
+  _globals['_LISTTASKSREQUEST']._serialized_end=768
+  _globals['_LISTTASKSRESPONSE']._serialized_start=771
+  _globals['_LISTTASKSRESPONSE']._serialized_end=973
+  _globals['_GETNEXTTASKREQUEST']._serialized_start=976
+  _globals['_GETNEXTTASKREQUEST']._serialized_end=1158
+  _globals['_GETNEXTTASKRESPONSE']._serialized_start=1161
+  _globals['_GETNEXTTASKRESPONSE']._serialized_end=1487
+  _globals['_GETPLANREQUEST']._serialized_start=1489
+  _globals['_GETPLANREQUEST']._serialized_end=1553
+  _globals['_GETPLANRESPONSE']._serialized_start=1556
+  _globals['_GETPLANRESPONSE']._serialized_end=1847
+  _globals['_STREAMGRAPHREQUEST']._serialized_start=1849
+  _globals['_STREAMGRAPHREQUEST']._serialized_end=1941
+  _globals['_STREAMGRAPHRESPONSE']._serialized_start=1944
+  _globals['_STREAMGRAPHRESPONSE']._serialized_end=2082
+  _globals['_GRAPHNODE']._serialized_start=2085
+  _globals['_GRAPHNODE']._serialized_end=2342
+  _globals['_RENDERTASKFILESREQUEST']._serialized_start=2344
+  _globals['_RENDERTASKFILESREQUEST']._serialized_end=2416
+  _globals['_RENDERTASKFILESRESPONSE']._serialized_start=2419
+  _globals['_RENDERTASKFILESRESPONSE']._serialized_end=2547
+  _globals['_GETCOVERAGEREQUEST']._serialized_start=2549
+  _globals['_GETCOVERAGEREQUEST']._serialized_end=2617
+  _globals['_GETCOVERAGERESPONSE']._serialized_start=2620
+  _globals['_GETCOVERAGERESPONSE']._serialized_end=2844
+  _globals['_REQUIREMENTCOVERAGE']._serialized_start=2847
+  _globals['_REQUIREMENTCOVERAGE']._serialized_end=3008
+  _globals['_WATCHPLANREQUEST']._serialized_start=3010
+  _globals['_WATCHPLANREQUEST']._serialized_end=3076
+  _globals['_WATCHPLANRESPONSE']._serialized_start=3079
+  _globals['_WATCHPLANRESPONSE']._serialized_end=3300
+  _globals['_APPLYCHANGESREQUEST']._serialized_start=3303
+  _globals['_APPLYCHANGESREQUEST']._serialized_end=3716
+  _globals['_APPLYCHANGESRESPONSE']._serialized_start=3719
+  _globals['_APPLYCHANGESRESPONSE']._serialized_end=3863
+  _globals['_EDITGUIDANCEREQUEST']._serialized_start=3866
+  _globals['_EDITGUIDANCEREQUEST']._serialized_end=3997
+  _globals['_EDITGUIDANCERESPONSE']._serialized_start=4000
+  _globals['_EDITGUIDANCERESPONSE']._serialized_end=4141
+  _globals['_TASKSERVICE']._serialized_start=4245
+  _globals['_TASKSERVICE']._serialized_end=5306
 # @@protoc_insertion_point(module_scope)

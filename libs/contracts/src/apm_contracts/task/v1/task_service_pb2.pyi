@@ -6,6 +6,7 @@ isort:skip_file
 from apm_contracts.common.v1 import common_pb2 as _common_pb2
 from apm_contracts.task.v1 import change_pb2 as _change_pb2
 from apm_contracts.task.v1 import guidance_pb2 as _guidance_pb2
+from apm_contracts.task.v1 import landing_service_pb2 as _landing_service_pb2
 from apm_contracts.task.v1 import task_pb2 as _task_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -697,6 +698,7 @@ class ApplyChangesRequest(_message.Message):
     CREATE_PLAN_FIELD_NUMBER: _builtins.int
     HAS_CHECK_FIELD_NUMBER: _builtins.int
     CHECK_FIELD_NUMBER: _builtins.int
+    UNLANDED_FIELD_NUMBER: _builtins.int
     CLAIM_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """A repeat with the same id gets the first answer and changes nothing. The last 1,000 are remembered."""
@@ -722,6 +724,12 @@ class ApplyChangesRequest(_message.Message):
     def check(self) -> _task_pb2.Check:
         """Why no check ran. Each task that the batch sets to done or review gets a completion that says so."""
 
+    @_builtins.property
+    def unlanded(self) -> _landing_service_pb2.UnlandedWork:
+        """The caller's commit, branch and target, if it is in a linked worktree that has yet to land. An open task that the
+        batch sets to done is then in review until that commit lands.
+        """
+
     def __init__(
         self,
         *,
@@ -735,11 +743,12 @@ class ApplyChangesRequest(_message.Message):
         create_plan: _builtins.bool = ...,
         has_check: _builtins.bool = ...,
         check: _task_pb2.Check | None = ...,
+        unlanded: _landing_service_pb2.UnlandedWork | None = ...,
         claim_id: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "plan", b"plan"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "plan", b"plan", "unlanded", b"unlanded"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "changes", b"changes", "check", b"check", "claim_id", b"claim_id", "create_plan", b"create_plan", "dry_run", b"dry_run", "has_check", b"has_check", "plan", b"plan", "preconditions", b"preconditions", "request_id", b"request_id", "skip_task_files", b"skip_task_files"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "changes", b"changes", "check", b"check", "claim_id", b"claim_id", "create_plan", b"create_plan", "dry_run", b"dry_run", "has_check", b"has_check", "plan", b"plan", "preconditions", b"preconditions", "request_id", b"request_id", "skip_task_files", b"skip_task_files", "unlanded", b"unlanded"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -169,8 +169,8 @@ class TaskServicer(Servicer):
     def ApplyChanges(self, request: pb.ApplyChangesRequest, _context: object) -> pb.ApplyChangesResponse:
         changes = list(map(requests.change_of, request.changes))
         preconditions = list(map(requests.precondition_of, request.preconditions))
-        batch = partial(apply_changes, changes=changes, preconditions=preconditions)
-        edit = guarded(batch, verdict_of(request.check), has_check=request.has_check)
+        batch = partial(apply_changes, preconditions=preconditions)
+        edit = guarded(batch, changes, verdict_of(request), request.unlanded.commit, has_check=request.has_check)
         how = {name: getattr(request, name) for name in ("dry_run", "skip_task_files", "create_plan")}
         answer = self._write(request, request.action or "edit", edit, list[ChangeResult], **how)
         results = map(messages.result_message, answer.value)
