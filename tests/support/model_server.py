@@ -73,7 +73,8 @@ def sensible(asked):
     match asked.shape:
         case "NewTasks" | "TaskOutline":
             labels = re.findall(r"^([NR]\d+) ", asked.section("requirements"), re.MULTILINE)
-            count = min(len(labels), int(re.search(r"at most (\d+)", asked.body["system"])[1]))
+            cap = re.search(r"at most (\d+) tasks", asked.body["system"])
+            count = min(len(labels), int(cap[1])) if cap else len(labels)
             tasks = [new_task(f"t{n + 1}", *[f"t{n}"][:n], requirements=labels[n::count]) for n in range(count)]
             wanted = next(iter(asked.schema["$defs"].values()))["properties"]
             return {"tasks": [{name: task[name] for name in wanted} for task in tasks]}

@@ -87,8 +87,13 @@ def test_a_brief_whose_tasks_were_all_deleted_is_planned_anew(agent):
     assert len(agent.data("apm_plan", "coverage")["covered"]) == 4
 
 
+@pytest.mark.parametrize("planner", ["agent", "claude"])
+def test_there_is_no_cap_unless_one_is_given(planner, request):
+    assert len(generate(request.getfixturevalue(planner), many_features(23))["tasks"]) == 23
+
+
 def test_max_tasks_groups_work(agent):
-    assert len(generate(agent, many_features(23))["tasks"]) == 10
+    assert len(generate(agent, many_features(23), maxTasks=10)["tasks"]) == 10
     assert agent.data("apm_plan", "coverage")["uncovered"] == []
 
 

@@ -55,6 +55,6 @@ def _state(interview: GetInterviewResponse) -> str:
         "question": turn.question,
         "openStages": list(turn.open_stages),
         "answers": [{"stage": answer.stage, "response": answer.response} for answer in interview.answers],
-        "maxTasks": interview.max_tasks,
+        "maxTasks": interview.max_tasks or None,
     }
     return to_json(state)

@@ -35,8 +35,8 @@ RESPONSE = params.text("response", 'The answer. At review, "yes" makes the tasks
 EXPORT_FORMAT = params.choice("exportFormat", ("json", "markdown", "text")).cli(
     "--export", "Also save the brief in this form."
 )
-MAX_TASKS = params.integer("maxTasks", "Most top-level tasks (10)", most=100_000).cli(
-    help="The most top-level tasks to make. By default, 10."
+MAX_TASKS = params.integer("maxTasks", "Most top-level tasks", most=100_000).cli(
+    help="The most top-level tasks to make. By default there is no cap."
 )
 GENERATE = params.flag("generate", "Make the tasks now")
 

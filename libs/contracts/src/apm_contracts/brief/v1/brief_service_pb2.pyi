@@ -47,7 +47,7 @@ class AdvanceInterviewRequest(_message.Message):
     export_format: _builtins.str
     """"json", "markdown" or "text". The interview remembers it."""
     max_tasks: _builtins.int
-    """The most top-level tasks to add. The interview remembers it. 0 for as before, or 10."""
+    """The most top-level tasks to add. The interview remembers it. 0 for as before, or no cap."""
     generate: _builtins.bool
     """Make the tasks now, whatever the stage."""
     @_builtins.property

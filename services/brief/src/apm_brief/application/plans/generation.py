@@ -53,7 +53,7 @@ async def _draft(work: Planning, drift: Drift, plan: Plan, max_tasks: int) -> Se
         from apm_brief.application.plans.model_drafting import ModelDrafting
 
         return await ModelDrafting(work, drift, plan).entries(max_tasks)
-    draft = await asyncio.to_thread(draft_outline, drift.brief, max_tasks, drift.planned)
+    draft = await asyncio.to_thread(draft_outline, drift.brief, max_tasks or None, drift.planned)
     work.usage.heed(draft.notices)
     return await asyncio.to_thread(lambda: Drafting(drift, plan).entries(draft.tasks))
 

@@ -47,24 +47,27 @@ class ModelDrafting:
         self._topic = digest(*(new.origin for new in drift.fresh))
 
     async def entries(self, max_tasks: int) -> list[Entry]:
-        at_once = max_tasks <= MOST_IN_ONE_ANSWER
-        instructions = prompt("generate", max_tasks=max_tasks) + "\n\n" + prompt("details") * at_once
+        """With a `max_tasks` of 0 there is no cap."""
+        expected = max_tasks or len(self._labels.fresh)
+        at_once = expected <= MOST_IN_ONE_ANSWER
+        how_many = f"at most {max_tasks} tasks, or fewer if the work is small" if max_tasks else "the tasks they need"
+        instructions = prompt("generate", how_many=how_many) + "\n\n" + prompt("details") * at_once
         material = self._material(self._labels.fresh, ROOM_FOR_REQUIREMENTS, already_built=self._already_built())
         await self._work.run.report(2, "Asking the model for tasks")
         ask, topic = self._work.ask, f"tasks-{self._topic}"
         if at_once:
-            tasks = await ask(topic, instructions, material, NewTasks, self._counting(max_tasks, 90))
+            tasks = await ask(topic, instructions, material, NewTasks, self._counting(expected, 90))
             entries = [task.entry() for task in tasks.tasks]
         else:
-            outline = await ask(topic, instructions, material, TaskOutline, self._counting(max_tasks, 30))
-            entries = await self._detailed([task.entry() for task in outline.tasks], max_tasks)
+            outline = await ask(topic, instructions, material, TaskOutline, self._counting(expected, 30))
+            entries = await self._detailed([task.entry() for task in outline.tasks], max_tasks or len(outline.tasks))
         drafting = Drafting(self._drift, self._plan)
         origin = f"{self._work.usage.planner}:{self._drift.brief.key}/{self._topic}"
         entries = [
             replace(self._labels.resolved(entry), origin=drafting.unused(f"{origin}/{number}"))
             for number, entry in enumerate(entries, 1)
         ]
-        return self._capped(entries, max_tasks)
+        return self._capped(entries, max_tasks or len(entries))
 
     def _already_built(self) -> str:
         done = self._drift.already_built
@@ -82,7 +85,7 @@ class ModelDrafting:
     def _counting(self, most: int, share: int) -> OnText:
         async def on_text(text: str) -> None:
             if begun := min(text.count('"title"'), most):
-                await self._work.run.report(2 + share * (begun - 1) / most, f"Writing task {begun} of at most {most}")
+                await self._work.run.report(2 + share * (begun - 1) / most, f"Writing task {begun} of about {most}")
 
         return on_text
 

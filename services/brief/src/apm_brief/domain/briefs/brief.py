@@ -4,13 +4,14 @@ import hashlib
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
 from apm_brief.domain.plans.plan import Requirement
 
 Priority = Literal["high", "medium", "low"]
+Form = Literal["", "outline", "task list", "prose"]
 
 _WORD = re.compile(r"\w[\w+#]*")
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -37,6 +38,11 @@ class Item:
     # Its full wording, if the title is shorter, and whatever was nested under it.
     text: str = ""
     done: bool = False
+    started: bool = False
+
+    @property
+    def checkbox(self) -> str:
+        return "[x]" if self.done else "[~]" if self.started else "[ ]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +64,11 @@ class Feature:
     # The document's own id for it, such as "FR-3".
     label: str = ""
     done: bool = False
+    started: bool = False
+    # It is a requirement that stories cite, and no task of its own.
+    cited_only: bool = False
+    # The labels of such requirements.
+    cites: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +101,14 @@ class Brief:
     # Tells this brief's requirements from another's. Empty means the title does. To read a retitled document as a
     # revision of an earlier brief, give it `key_of(earlier)`.
     key: str = ""
+    # Passages that may hold work, but whose structure does not say what.
+    unplaced: tuple[Note, ...] = ()
+    # How its document stated the work. A task list is taken as written, whichever planner is chosen.
+    form: Form = field(default="", compare=False)
+
+    @property
+    def needs_model(self) -> bool:
+        return self.form == "prose"
 
 
 def open_stages(brief: Brief) -> tuple[Stage, ...]:

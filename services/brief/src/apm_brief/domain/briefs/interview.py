@@ -8,7 +8,6 @@ from apm_brief.domain.documents import write_brief
 from apm_errors import listing
 from apm_text import counted, shorten
 
-DEFAULT_MAX_TASKS = 10
 CUT_SHORT = "…\n\n(It goes on. An export holds the whole brief.)"
 _LONGEST_SUMMARY = 12_000
 _LONGEST_COMMAND = 500
@@ -39,7 +38,7 @@ class Interview:
     stage: Stage = Stage.PROJECT_OVERVIEW
     question: str = ""
     answers: tuple[Answer, ...] = ()
-    max_tasks: int = DEFAULT_MAX_TASKS
+    max_tasks: int = 0  # no cap
     export_format: str = ""
     plan: str = ""  # the plan that its tasks go to, if not the default one
     revision: int = 0  # how often it has been stored
@@ -139,7 +138,5 @@ def _review(interview: Interview) -> str:
     summary = write_brief(interview.brief, "text").partition("\n")[2].strip()  # less the line that names the format
     if len(summary) > _LONGEST_SUMMARY:
         summary = f"{summary[:_LONGEST_SUMMARY]}{CUT_SHORT}"
-    return (
-        f"Here is the brief.\n\n{summary}\n\n"
-        f'Answer "yes" to turn it into at most {counted(interview.max_tasks, "task")}, or say what to change.'
-    )
+    tasks = f"at most {counted(interview.max_tasks, 'task')}" if interview.max_tasks else "tasks"
+    return f'Here is the brief.\n\n{summary}\n\nAnswer "yes" to turn it into {tasks}, or say what to change.'

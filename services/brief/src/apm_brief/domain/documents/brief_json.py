@@ -53,6 +53,7 @@ def refuse_newer(version: object) -> None:
 
 def write_json(brief: Brief) -> str:
     members = {"formatVersion": FORMAT_VERSION, **_camel_case(msgspec.to_builtins(brief))}
+    del members["form"]
     return msgspec.json.format(msgspec.json.encode(members)).decode() + "\n"
 
 
@@ -73,12 +74,6 @@ def read_json(text: str, name: str) -> Brief:
     refuse_newer(fields.take("formatversion"))
     features = [_feature(value, "") for value in _list(fields.take("features", "requirements", "tasks"))]
     phases, scheduled = _phases(_list(fields.take("phases", "milestones")))
-    notes = [
-        Note(" ".join(_text(note["heading"]).split()), _text(note.get("text")))
-        if isinstance(note, dict) and "heading" in note
-        else Note("Notes", _text(note))
-        for note in _list(fields.take("notes"))
-    ]
     return Brief(
         title=fields.line("title", "name", "projectname"),
         description=fields.text("description", "overview"),
@@ -91,8 +86,15 @@ def read_json(text: str, name: str) -> Brief:
         features=_scheduled_once([*features, *(one for one in scheduled if not one.phase)], scheduled),
         out_of_scope=fields.texts("outofscope"),
         key=fields.line("key"),
-        notes=(*notes, *fields.others()),
+        unplaced=tuple(map(_note, _list(fields.take("unplaced")))),
+        notes=(*map(_note, _list(fields.take("notes"))), *fields.others()),
     )
+
+
+def _note(value: object) -> Note:
+    if isinstance(value, dict) and "heading" in value:
+        return Note(" ".join(_text(value["heading"]).split()), _text(value.get("text")))
+    return Note("Notes", _text(value))
 
 
 def _decode(text: str, name: str) -> object:
@@ -167,7 +169,10 @@ def _feature(value: object, phase: str) -> Feature:
         phase=fields.line("phase") or phase,
         area=fields.line("area"),
         label=fields.line("label", "id"),
-        done=fields.take("done") is True,
+        done=(done := fields.take("done") is True),
+        started=fields.take("started") is True and not done,
+        cited_only=fields.take("citedonly") is True,
+        cites=tuple(" ".join(label.split()) for label in fields.texts("cites")),
         details="\n\n".join(
             filter(None, [fields.text("details"), *(f"{n.heading}: {n.text}" for n in fields.others())])
         ),
@@ -177,7 +182,8 @@ def _feature(value: object, phase: str) -> Feature:
 def _item(value: object) -> Item:
     fields = _Fields(value if isinstance(value, dict) else {"title": value})
     title, text = fields.line("title", "name"), fields.text("text", "description")
-    return Item(title or _feature(text, "").title, text, fields.take("done") is True)
+    done = fields.take("done") is True
+    return Item(title or _feature(text, "").title, text, done, fields.take("started") is True and not done)
 
 
 def _key(name: str) -> str:

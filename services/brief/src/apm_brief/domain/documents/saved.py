@@ -1,6 +1,7 @@
 """Reading a brief that `write_brief` wrote as Markdown or text, and that someone may have edited since."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,7 +21,7 @@ LISTS = {
     "Technologies": "technologies",
     "Out of scope": "out_of_scope",
 }
-ATTRIBUTE = re.compile(r"[-*] (Id|Area|Phase|Priority|Status|Depends on): (.*)\n?", re.IGNORECASE)
+ATTRIBUTE = re.compile(r"[-*] (Id|Area|Phase|Priority|Status|Kind|Cites|Depends on): (.*)\n?", re.IGNORECASE)
 
 _MARK = re.compile(
     r"^(<!-- )?AgentPM brief, format (\d{1,6})(?:, key (\S+))?(?: -->)?$\n?", re.MULTILINE | re.IGNORECASE
@@ -110,7 +111,7 @@ class _Reader:
     block: Callable[[str], str]
 
     def brief(self, root: _Section) -> Brief:
-        lists: dict[str, list[Any]] = {name: [] for name in (*LISTS.values(), "phases", "features", "notes")}
+        lists: dict[str, list[Any]] = defaultdict(list)
         timeline = ""
         for section in root.children:
             name = fold(section.name)
@@ -124,8 +125,8 @@ class _Reader:
                     lists["phases"].append(Phase(phase, self._whole(part)))
             elif name == "features":
                 lists["features"] += [*_added_features(section.body), *map(self._feature, section.children)]
-            elif name == "notes" and not section.body:
-                lists["notes"] += (Note(self.inline(part.name), self._whole(part)) for part in section.children)
+            elif name in ("notes", "unplaced") and not section.body:
+                lists[name] += (Note(self.inline(part.name), self._whole(part)) for part in section.children)
             elif name != "tasks":
                 lists["notes"].append(Note(self.inline(section.name), self._whole(section)))
         fields: dict[str, Any] = {name: tuple(listed) for name, listed in lists.items()}
@@ -169,11 +170,14 @@ class _Reader:
             area=one.get("area", ""),
             label=one.get("id", ""),
             done=fold(one.get("status", "")) == "done",
+            started=fold(one.get("status", "")) == "started",
+            cited_only=fold(one.get("kind", "")) == "requirement",
+            cites=tuple(filter(None, stated.get("cites", ()))),
         )
 
     def _item(self, bullet: str) -> Item:
-        title, _, text = (re.sub(r"^\[[ xX]\]\s+", "", bullet) or bullet).partition("\n")
-        return Item(self.inline(title), self.block(text.strip()), bullet[:4].lower() == "[x] ")
+        title, _, text = (re.sub(r"^\[[ xX~]\]\s+", "", bullet) or bullet).partition("\n")
+        return Item(self.inline(title), self.block(text.strip()), bullet[:4].lower() == "[x] ", bullet[:4] == "[~] ")
 
 
 def _title_from(*texts: str) -> str:

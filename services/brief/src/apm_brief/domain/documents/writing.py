@@ -46,9 +46,10 @@ def _sections(
         yield 2, "Features", ""
         for feature in brief.features:
             yield from _feature(feature, inline, block)
-    if brief.notes:
-        yield 2, "Notes", ""
-        yield from ((3, inline(note.heading), block(note.text)) for note in brief.notes)
+    for heading, passages in (("Unplaced", brief.unplaced), ("Notes", brief.notes)):
+        if passages:
+            yield 2, heading, ""
+            yield from ((3, inline(note.heading), block(note.text)) for note in passages)
 
 
 def _feature(
@@ -59,7 +60,9 @@ def _feature(
         ("Area", feature.area),
         ("Phase", feature.phase),
         ("Priority", feature.priority),
-        ("Status", "done" if feature.done else ""),
+        ("Status", "done" if feature.done else "started" if feature.started else ""),
+        ("Kind", "requirement" if feature.cited_only else ""),
+        *(("Cites", label) for label in feature.cites),
         *(("Depends on", name) for name in feature.depends_on),
     ]
     stated = "\n".join(f"- {name}: {inline(value)}" for name, value in attributes if value)
@@ -70,7 +73,7 @@ def _feature(
     if apart:
         yield 4, "Description", description
     if feature.items:
-        steps = (f"[{'x' if item.done else ' '}] {inline(item.title)}\n\n{block(item.text)}" for item in feature.items)
+        steps = (f"{item.checkbox} {inline(item.title)}\n\n{block(item.text)}" for item in feature.items)
         yield 4, "Steps", "\n".join(_bullet(step.strip()) for step in steps)
     if feature.details:
         yield 4, "Details", block(feature.details)
