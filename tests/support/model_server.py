@@ -77,7 +77,7 @@ def sensible(asked):
             count = min(len(labels), int(cap[1])) if cap else len(labels)
             tasks = [new_task(f"t{n + 1}", *[f"t{n}"][:n], requirements=labels[n::count]) for n in range(count)]
             wanted = next(iter(asked.schema["$defs"].values()))["properties"]
-            return {"tasks": [{name: task[name] for name in wanted} for task in tasks]}
+            return {"tasks": [{name: task[name] for name in wanted if name in task} for task in tasks]}
         case "TaskDetails":
             named = re.findall(r"^(d\d+): (.*)", asked.section("tasks_to_detail"), re.MULTILINE)
             return {
