@@ -8,6 +8,7 @@ from apm_gateway.toolkit.paging import page_of
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import APM_PLAN, CURSOR
+from apm_gateway.tools.common.saved_brief import adopt_saved_brief
 from apm_text import counted
 
 QUESTION_ID = r"(?i)Q-[0-9a-f]{6}"
@@ -24,6 +25,7 @@ async def rules(call: Call) -> Reply:
 
     Example: agentpm rules --remove G-3fa1c2
     """
+    await adopt_saved_brief(call)
     if REMOVE in call:
         gone = (await call.ask(EditGuidanceResponse, id=call[REMOVE], remove=True)).guidance
         return call.answer({"removed": _row(gone)}, f"Removed the {gone.kind} {gone.id}")

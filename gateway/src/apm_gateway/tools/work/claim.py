@@ -9,6 +9,7 @@ from apm_gateway.toolkit.call import Call, login
 from apm_gateway.toolkit.replies import Reply, to_json
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CLAIM_ID, CONTAINS_TEXT, ID, IN_A_PLAN, PRIORITY
+from apm_gateway.tools.common.saved_brief import adopt_saved_brief
 from apm_gateway.tools.common.task_json import STATUS_NAMES, claim_json, waiting_json
 from apm_gateway.tools.work.common import AGENT, APM_WORK, plainly, this_checkout
 from apm_gateway.tools.work.context import context_text
@@ -59,6 +60,7 @@ async def claim(call: Call) -> Reply:
 
     Example: agentpm claim --agent backend --lease 1800
     """
+    await adopt_saved_brief(call)
     reply = await _claim(call)
     while call.get(WAIT) and _exit_code(reply) == _NOT_YET:
         await call.progress(0, reply["data"]["waitingOn"]["cause"])

@@ -8,6 +8,7 @@ from apm_gateway.toolkit.landing import lacking_work
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import ID
+from apm_gateway.tools.common.saved_brief import adopt_saved_brief
 from apm_gateway.tools.work.common import APM_WORK
 from apm_text import quote_id, quote_inline, shorten
 
@@ -20,6 +21,7 @@ async def context(call: Call) -> Reply:
 
     Example: agentpm context 4
     """
+    await adopt_saved_brief(call)
     found = await call.ask(pb.GetContextResponse)
     data = {"context": await context_text(call, found.context)}
     return call.answer(data, f"The context of task {call[ID]}", taskId=call[ID])

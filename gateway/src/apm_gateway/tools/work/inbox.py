@@ -6,6 +6,7 @@ from apm_gateway.toolkit.paging import page_of
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CURSOR
+from apm_gateway.tools.common.saved_brief import adopt_saved_brief
 from apm_gateway.tools.common.task_json import item_json
 from apm_gateway.tools.work.common import APM_WORK
 from apm_text import counted
@@ -19,6 +20,7 @@ async def inbox(call: Call) -> Reply:
 
     Example: agentpm inbox
     """
+    await adopt_saved_brief(call)
     got = await call.ask(pb.GetInboxResponse)
     page = page_of([list(map(item_json, got.items))], call.get(CURSOR), call.room - 500)
     data: Reply = {"items": page.lists[0], "total": got.total_size}

@@ -15,6 +15,7 @@ from apm_task.domain.history.entries import Entry, Owner, entry_for
 from apm_task.domain.plan.damage import damage_notices
 from apm_task.domain.plan.delta import Delta
 from apm_task.domain.plan.limits import check_task_count
+from apm_task.domain.plan.old_work import mark_work
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.work.subtasks import keep_in_step
 from apm_task.domain.work.updates import BRIEF, FULL, Unheard, Update
@@ -22,6 +23,7 @@ from apm_task.domain.work.updates import BRIEF, FULL, Unheard, Update
 T = TypeVar("T")
 
 _ATTEMPTS = 5
+_BRING_BACK_WORK = ("undo", "pull", "import")  # that was done earlier or elsewhere, to the wording of then
 _COPYING = ("import", "pull")  # their statuses come from another version of the plan, which may lack a subtask
 
 
@@ -121,6 +123,8 @@ class Plans:
             check_task_count(unit.plan.size)
             if unit.unheard is not None:
                 unit.updates = unit.unheard.tell(BRIEF if request.action == "note" else FULL)
+            if request.action not in _BRING_BACK_WORK:
+                mark_work(unit.plan)
             commit = _commit_for(unit, request, value)
             change_id = stored.commit(commit) if commit else 0
             return Answer(value, _info(unit), change_id)

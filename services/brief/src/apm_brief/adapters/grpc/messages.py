@@ -118,6 +118,7 @@ def difference(made: Difference) -> pb.Difference:
         added_requirements=map(requirement_message, made.added_requirements),
         changed_requirements=map(requirement_message, made.changed_requirements),
         retired_requirements=map(requirement_message, made.retired_requirements),
+        changed_guidance=made.changed_guidance,
         change_id=made.change_id,
         dry_run=made.dry_run,
     )

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from apm_brief.adapters.grpc.values import task_fields, values_of
 from apm_brief.application.ports import Applied, Writing
 from apm_brief.domain.plans.fields import FIELDS
-from apm_brief.domain.plans.plan import Plan, PlanKey, Requirement, Task
+from apm_brief.domain.plans.plan import Guidance, Plan, PlanKey, Requirement, Task
 from apm_brief.domain.proposals import batch as steps
 from apm_contracts.common.v1.common_pb2 import PlanRef
-from apm_contracts.task.v1 import change_pb2, task_pb2, task_service_pb2
+from apm_contracts.task.v1 import change_pb2, guidance_pb2, task_pb2, task_service_pb2
 from apm_contracts.task.v1.change_pb2 import Change, IdList
 from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_errors import ApmError, Code
@@ -66,7 +66,11 @@ class GrpcPlans:
                 tasks += page.tasks
         notices = from_warnings(header.info.warnings)
         requirements = map(_requirement, header.requirements)
-        return await asyncio.to_thread(Plan, map(_task, tasks), requirements, header.info.location, notices, unread)
+        guidance: dict[str, set[tuple[str, str]]] = {}
+        for each in header.stated:
+            guidance.setdefault(each.origin, set()).add((each.kind, each.text))
+        location = header.info.location
+        return await asyncio.to_thread(Plan, map(_task, tasks), requirements, location, notices, unread, guidance)
 
     async def _top_level(self, ref: PlanRef, task_id: str) -> task_pb2.Task | None:
         """Give the task, or its parent. A dot in the id leaves that open if no task is named by what is before it."""
@@ -83,7 +87,7 @@ class GrpcPlans:
         request = await asyncio.to_thread(_request, key, batch, writing)
         # A write goes on after its deadline, so a large one must be given the time to say how it ended.
         response = await self._tasks.ApplyChanges(request, timeout=60 + len(batch.changes) / _CHANGES_A_SECOND)
-        outcomes = await asyncio.to_thread(list, map(_outcome, response.results[: len(batch.changes)]))
+        outcomes = await asyncio.to_thread(list, map(_outcome, batch.changes, response.results))
         return Applied(outcomes, response.change_id, response.info.location)
 
 
@@ -101,7 +105,9 @@ def _request(key: PlanKey, batch: steps.Batch, writing: Writing) -> task_service
     )
 
 
-def _outcome(result: change_pb2.ChangeResult) -> steps.Outcome:
+def _outcome(change: steps.Change, result: change_pb2.ChangeResult) -> steps.Outcome:
+    if isinstance(change, steps.FollowUp):
+        return steps.Outcome(result.changed, follow_ups=list(map(_task, result.tasks)))
     return steps.Outcome(
         result.changed,
         _task(result.tasks[0]) if result.tasks else None,
@@ -142,6 +148,11 @@ def _change(change: steps.Change) -> Change:
             return Change(add_dependency=change_pb2.AddDependency(id=uid, depends_on=prerequisite))
         case steps.Edge(uid, prerequisite):
             return Change(remove_dependency=change_pb2.RemoveDependency(id=uid, depends_on=prerequisite))
+        case steps.FollowUp():
+            return Change(follow_up_requirements=change_pb2.FollowUpRequirements())
+        case Guidance(origin, stated, only_adds):
+            each = (guidance_pb2.Guidance(kind=kind, text=text) for kind, text in stated)
+            return Change(put_guidance=change_pb2.PutGuidance(origin=origin, stated=each, only_adds=only_adds))
     assert isinstance(change, Requirement)
     put = change_pb2.PutRequirement(ref=f"@{change.origin}", requirement=requirement_message(change))
     return Change(put_requirement=put)

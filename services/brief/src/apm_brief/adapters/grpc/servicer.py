@@ -17,7 +17,7 @@ from apm_brief.application.briefs import interviewing
 from apm_brief.application.briefs.interviewing import Move
 from apm_brief.application.planning import Job, Planning
 from apm_brief.application.plans.generation import generate
-from apm_brief.application.plans.revising import revise_by_document, revise_by_prompt
+from apm_brief.application.plans.revising import revise_by_document, revise_by_prompt, take_guidance
 from apm_brief.application.ports import Advisers, Interviews, Plans, Usage, Writing
 from apm_brief.application.proposals.submission import submit
 from apm_brief.application.proposals.work_orders import WorkOrder
@@ -140,6 +140,8 @@ class BriefServicer:
             nonlocal brief
             if prompt:
                 return await revise_by_prompt(work, prompt)
+            if request.only_guidance:
+                return await take_guidance(work, await _brief(document))
             brief = await _brief(document)
             return await revise_by_document(work, brief)
 

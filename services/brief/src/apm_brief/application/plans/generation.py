@@ -13,10 +13,11 @@ from apm_brief.application.proposals.work_orders import WorkOrder, order_to_refi
 from apm_brief.application.proposals.writing import write_mended
 from apm_brief.domain.briefs.brief import Brief, Feature
 from apm_brief.domain.briefs.drift import Drift, compare
+from apm_brief.domain.briefs.guidance import news_for
 from apm_brief.domain.briefs.interview import Interview
 from apm_brief.domain.outline import NOTHING_TO_PLAN, draft_outline
 from apm_brief.domain.outline.drafting import Drafting
-from apm_brief.domain.plans.plan import Plan, Task
+from apm_brief.domain.plans.plan import Guidance, Plan, Task
 from apm_brief.domain.proposals.batch import Difference
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 from apm_errors import YOURS, ApmError, Code, listing, remedy
@@ -43,6 +44,8 @@ async def generate(work: Planning, interview: Interview, move: Move) -> Job[Gene
         if drift.fresh:
             difference = await _add(work, drift, plan, concluded.max_tasks)
             after = await work.read(missing_ok=True)
+        elif guidance := _guidance(drift, plan):
+            difference = await write_mended(work, Proposal(guidance=guidance), plan)
         return await asyncio.to_thread(_generation, work, concluded, drift, difference, after)
 
     return job
@@ -71,7 +74,13 @@ async def _add(work: Planning, drift: Drift, plan: Plan, max_tasks: int) -> Diff
             if work.advisers.model:
                 raise planned_meanwhile()
             entries = await _draft(work, now, plan, max_tasks)
-        return await write_mended(work, Proposal(tuple(entries), now.fresh, project_name=drift.brief.title), plan)
+        proposal = Proposal(tuple(entries), now.fresh, project_name=drift.brief.title, guidance=_guidance(now, plan))
+        return await write_mended(work, proposal, plan)
+
+
+def _guidance(drift: Drift, plan: Plan) -> Guidance | None:
+    """A document that lacks some of the brief's features may be a supplement, so its silence takes nothing away."""
+    return news_for(plan, drift.brief, only_adds=bool(drift.gone))
 
 
 def adding_requirements(work: Planning) -> AbstractAsyncContextManager[None]:

@@ -10,12 +10,14 @@ from apm_brief.application.proposals.work_orders import WorkOrder, order_to_revi
 from apm_brief.application.proposals.writing import PLAN_REPAIRED, write_mended
 from apm_brief.domain.briefs.brief import Brief
 from apm_brief.domain.briefs.drift import Drift, compare
+from apm_brief.domain.briefs.guidance import news_for
 from apm_brief.domain.outline.revision import OutlineRevision, retirements
 from apm_brief.domain.plans import briefing
 from apm_brief.domain.plans.fields import BODY, stored_name
 from apm_brief.domain.plans.plan import Plan, Task, digest
 from apm_brief.domain.proposals.batch import Difference
 from apm_brief.domain.proposals.proposal import Entry, Proposal
+from apm_brief.domain.proposals.rewording import with_rewordings
 from apm_errors import ApmError, Code
 
 _ROOM_FOR_TASKS = 250_000
@@ -43,9 +45,22 @@ async def revise_by_document(work: Planning, brief: Brief) -> Job[Difference]:
                 now = await asyncio.to_thread(compare, brief, await work.read(), revising=True)
                 if now.fresh != drift.fresh:
                     raise planned_meanwhile()
-            difference = await _write(work, Proposal(entries, drift.updates, spares_started=True), plan)
+            guidance = news_for(plan, drift.brief)
+            proposal = Proposal(entries, drift.updates, spares_started=True, guidance=guidance, follows_up=True)
+            difference = await _write(work, proposal, plan)
         difference.left_alone = await asyncio.to_thread(_spared, drift, plan, difference.left_alone)
         return difference
+
+    return job
+
+
+async def take_guidance(work: Planning, brief: Brief) -> Job[Difference]:
+    """For a plan that was made before plans kept what their brief states for every task."""
+    plan = await work.read()
+
+    async def job() -> Difference:
+        drift = await asyncio.to_thread(compare, brief, plan, revising=True)
+        return await _write(work, Proposal(guidance=news_for(plan, drift.brief) if drift.is_known else None), plan)
 
     return job
 
@@ -59,7 +74,7 @@ async def revise_by_prompt(work: Planning, request: str) -> Job[Difference | Wor
         active = briefing.state(known for known in plan.requirements.values() if not known.retired)
         open_tasks = [task for task in plan.tasks if not task.is_closed]
         entries = await _ask(work, plan, open_tasks, request, {"requirements": active, "request": request})
-        return await _write(work, Proposal(tuple(entries), spares_started=True), plan)
+        return await _write(work, with_rewordings(Proposal(tuple(entries), spares_started=True), plan), plan)
 
     return job
 
@@ -82,6 +97,7 @@ async def _following(work: Planning, drift: Drift, plan: Plan) -> list[Entry]:
 
     labels, serving = Labels(drift), plan.serving()
     touched = {task.id: task for old, _ in drift.changed for task in serving.get(old.origin, ())}
+    touched = {name: task for name, task in touched.items() if not task.is_follow_up}
     told = {
         "brief": background(drift),
         "new_requirements": briefing.state(labels.fresh, 100_000),
@@ -93,6 +109,8 @@ async def _following(work: Planning, drift: Drift, plan: Plan) -> list[Entry]:
     entries = retirements(drift, plan)
     added = []
     for entry in await _ask(work, plan, list(touched.values()), digest(*drift.updates), told):
+        if entry.id in plan.requirements and entry.id not in plan.by_id:
+            continue  # the document says what it is
         if not entry.id:
             added.append(labels.resolved(entry))
         elif entry.id not in entries:

@@ -12,6 +12,7 @@ from apm_brief.domain.plans.plan import Plan, digest
 from apm_brief.domain.proposals.batch import Difference
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 from apm_brief.domain.proposals.review import Fault, Review
+from apm_brief.domain.proposals.rewording import with_rewordings
 from apm_brief.domain.proposals.tokens import Order, Token
 from apm_errors import ApmError, Code, invalid, listing
 from apm_text import counted, shorten
@@ -67,6 +68,7 @@ def _reviewed(entries: Sequence[Entry], parent_id: str, token: Token | None, pla
         parent_id = _implied_parent(token, plan)
     proposal = _under(parent_id and plan.task(parent_id).id, entries)
     proposal = _answering(token, proposal, plan) if token else proposal
+    proposal = with_rewordings(proposal, plan)
     return Review(replace(proposal, entries=_with_origins(proposal.entries, str(token or ""), plan)), plan)
 
 

@@ -183,7 +183,8 @@ class Sorter:
             self._flows += [replace(section, children=own)] if role is Role.FLOWS else []
 
     def _note(self, section: Node) -> None:
-        if text := render(section.children):
+        # A question that is ticked off is open no longer.
+        if text := render(replace(each, text=f"[x] {each.text}") if each.done else each for each in section.children):
             self._notes.append(Note(section.text or "Notes", text))
 
     def _add_work(self, section: Node, place: _Place) -> None:

@@ -65,7 +65,7 @@ class OutlineRevision:
 
     def _owners(self, origin: str) -> list[Task]:
         """Give the tasks that are about this requirement, without the groups above them or the steps below."""
-        tasks = self._serving.get(origin, [])
+        tasks = [task for task in self._serving.get(origin, []) if not (self._plan.parent(task) or task).is_follow_up]
         sole = [task for task in tasks if len(task.requirements) == 1]
         return [task for task in sole or tasks if self._plan.parent(task) not in (sole or tasks)]
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -43,6 +43,11 @@ class Task(WithFields):
     def is_started(self) -> bool:
         return self.claimed or self.status in ("in-progress", "review", "done")
 
+    @property
+    def is_follow_up(self) -> bool:
+        """The task service wrote it when a requirement changed, and keeps it up to date."""
+        return self.origin.startswith("follow-up:")
+
     def came_of(self, brief_key: str) -> bool:
         """A model's origins are its name, the brief's key, a digest and a number. The outline's start with the key."""
         by_model = re.match(r"[\w-]+:(.+)/[0-9a-f]{16}/", self.origin)
@@ -66,6 +71,15 @@ class Requirement:
     retired: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Guidance:
+    """What one brief states for every task."""
+
+    origin: str  # the brief's key
+    stated: tuple[tuple[str, str], ...]  # kinds and texts
+    only_adds: bool = False
+
+
 class Plan:
     def __init__(
         self,
@@ -74,7 +88,9 @@ class Plan:
         location: str = "",
         notices: Iterable[Notice] = (),
         unread: int = 0,
+        guidance: Mapping[str, Set[tuple[str, str]]] | None = None,
     ) -> None:
+        self.guidance = guidance or {}  # as each brief stated it, by its key
         self.tasks = tuple(tasks)
         self.requirements = {requirement.id: requirement for requirement in requirements}
         self.location = location

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from apm_brief.domain.plans.fields import TEXTS, Fields, stored_name
-from apm_brief.domain.plans.plan import Requirement, Task
+from apm_brief.domain.plans.plan import Guidance, Requirement, Task
 from apm_brief.domain.proposals.review import Review
 
 
@@ -33,7 +33,12 @@ class Edge:
     wanted: bool
 
 
-Change = Create | Update | Delete | Edge | Requirement
+@dataclass(frozen=True, slots=True)
+class FollowUp:
+    known_uids: Collection[str]  # of the tasks that the plan had, to tell an edited follow-up from a new one
+
+
+Change = Create | Update | Delete | Edge | Requirement | Guidance | FollowUp
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +66,7 @@ class Outcome:
     changed: bool
     task: Task | None = None
     requirement: Requirement | None = None
+    follow_ups: Sequence[Task] = ()
 
 
 @dataclass
@@ -74,6 +80,7 @@ class Difference:
     changed_requirements: list[Requirement] = field(default_factory=list)
     retired_requirements: list[Requirement] = field(default_factory=list)
     present: list[Task] = field(default_factory=list)  # proposed as new, but there already
+    changed_guidance: bool = False
     change_id: int = 0
     dry_run: bool = False
 
@@ -99,6 +106,9 @@ def batch_of(review: Review) -> Batch:
             expectations.append(_as_read(task, untouched=True))
     # Edges go before others come, so that turning one round is never a cycle.
     changes += sorted(_edge_changes(review, cancelled), key=lambda edge: edge.wanted)
+    changes += [review.proposal.guidance] if review.proposal.guidance else []
+    if review.proposal.follows_up and review.plan.requirements:
+        changes.append(FollowUp({task.uid for task in review.plan.tasks}))
     return Batch(changes, expectations, review.proposal.project_name)
 
 
@@ -157,6 +167,14 @@ def difference_of(batch: Batch, outcomes: Sequence[Outcome]) -> Difference:
         task = outcome.task
         if isinstance(change, Requirement):
             _note_requirement(difference, change, outcome)
+        elif isinstance(change, FollowUp):
+            told = {each.uid: each for each in outcome.follow_ups if each.status != "cancelled"}
+            difference.obsolete += [each for each in outcome.follow_ups if each.uid not in told]
+            edited |= {uid: (each, ["details"]) for uid, each in told.items() if uid in change.known_uids}
+            added = {each.uid: each for each in difference.added} | told
+            difference.added = [each for uid, each in added.items() if uid not in change.known_uids]
+        elif isinstance(change, Guidance):
+            difference.changed_guidance = outcome.changed
         elif task is None or not outcome.changed:
             difference.present += [task] if task and isinstance(change, Create) else []
         elif isinstance(change, Create):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from apm_brief.domain.plans.fields import WithFields
-from apm_brief.domain.plans.plan import Requirement, Task
+from apm_brief.domain.plans.plan import Guidance, Requirement, Task
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +46,9 @@ class Proposal:
     # Whether tasks that are under way are off limits.
     spares_started: bool = False
     project_name: str = ""
+    guidance: Guidance | None = None
+    # Whether finished work gets a follow-up where its requirement has changed.
+    follows_up: bool = False
 
     def only_task(self) -> str:
         """Give the id of the one task that it touches, or nothing if it takes the whole plan to check it."""

@@ -96,7 +96,10 @@ class Review:
         task = None if entry.id in self._replaced else self.plan.by_id.get(entry.id)
         owner = self.plan.parent(task) if task else None
         as_new = "To add a task, leave out id and give a ref."
-        if task is None:
+        if task is None and entry.id in self.plan.requirements:
+            advice = "A requirement has only a title and a description, and the status cancelled retires it."
+            self._fault(entry, f"edits {entry.id} as if it were a task", advice, "left it out")
+        elif task is None:
             self._fault(entry, f"edits {shorten(entry.id, 50)}, which is not in the plan", as_new, "left it out")
         elif parent and (owner is None or owner.id != parent.key):
             self._fault(entry, f"edits {task.id}, which is not a subtask of {parent.name}", as_new, "left it out")

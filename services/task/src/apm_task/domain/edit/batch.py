@@ -9,8 +9,11 @@ from apm_errors import ApmError, Code, Notice, listing
 from apm_graph.waits import cycle_through
 from apm_task.domain.edit import changes, refusals, restructuring
 from apm_task.domain.edit.changes import Change, ChangeResult, Fields
+from apm_task.domain.edit.follow_ups import follow_up
 from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.edit.twins import twin_notices
+from apm_task.domain.plan.guidance import with_stated
+from apm_task.domain.plan.limits import check_text
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.requirements import RequirementEditor
 from apm_task.domain.plan.task import FIELDS, OPEN, REFERENCES, Status, Task, id_order, new_uid, nodes_of
@@ -170,6 +173,21 @@ class _Batch:
         header = self._plan.header
         self._plan.header = replace(header, project_name=header.project_name or shorten(change.name, 500))
         return ChangeResult(self._plan.header != header)
+
+    @apply.register
+    def _put_guidance(self, change: changes.PutGuidance) -> ChangeResult:
+        for each in change.stated:
+            check_text(f"A {each.kind} of the brief", each.text)
+        header = self._plan.header
+        guidance = with_stated(header.guidance, change.origin, change.stated, only_adds=change.only_adds)
+        self._plan.header = replace(header, guidance=guidance)
+        return ChangeResult(guidance != header.guidance)
+
+    @apply.register
+    def _follow_up(self, _change: changes.FollowUpRequirements) -> ChangeResult:
+        self._requirements.save()
+        tasks = follow_up(self._plan, self._requirements.as_found)
+        return ChangeResult(bool(tasks), tuple(tasks))
 
     def finish(self) -> list[Notice]:
         plan = self._plan

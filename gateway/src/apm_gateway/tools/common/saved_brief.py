@@ -1,0 +1,40 @@
+"""Migrating a plan that was made before plans kept their brief's constraints, stack, non-goals and questions."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from apm_contracts.task.v1.task_service_pb2 import GetPlanResponse
+from apm_errors import ApmError
+from apm_gateway.toolkit.call import Call
+from apm_workspace.layout import DEFAULT_PLAN
+
+_seen: set[tuple[str, str]] = set()
+
+
+async def adopt_saved_brief(call: Call) -> None:
+    """Read them from the brief that was saved beside the plan. A failure here must not stop the work."""
+    with suppress(ApmError):
+        if not call.plan.root or (key := (call.plan.root, call.plan.plan)) in _seen:
+            return
+        path = call.project.output_path(
+            str(PurePosixPath(call.plan.plan or DEFAULT_PLAN).with_name("project-brief.md"))
+        )
+        if path.is_file():
+            quiet = replace(call, values={name: call.values.get(name) for name in ("projectRoot", "file")}, warnings=[])
+            plan = await quiet.ask(GetPlanResponse)
+            if not plan.stated and any(each.origin for each in plan.requirements):
+                await _adopt(quiet, str(path))
+            _seen.add(key)
+
+
+async def _adopt(call: Call, path: str) -> None:
+    # Slow to import, and a plan needs them once.
+    from apm_contracts.brief.v1.brief_service_pb2 import RevisePlanResponse
+    from apm_gateway.tools.common import operations
+    from apm_gateway.tools.common.brief_service import MOST_DOCUMENT_BYTES
+
+    document = call.project.read(path, most_bytes=MOST_DOCUMENT_BYTES)
+    request = call.request(RevisePlanResponse, document=document, only_guidance=True)
+    started = await operations.taken_up(call, call.rpc(RevisePlanResponse)(request))
+    await operations.follow(call, started.operation, call.began + operations.wait_limit(call))
