@@ -376,3 +376,24 @@ def test_a_field_that_the_source_calls_original_status_is_kept(agent, save, node
     imported(agent, content=lines(issue("bd-1", status="blocked", originalStatus="open")))
     kept = [(node["status"], node["originalStatus"], node["originalStatus2"]) for node in nodes().values()]
     assert kept == [("deferred", "Idea", "Draft"), ("deferred", "open", "blocked")]
+
+
+def test_a_beads_epic_is_shared_out_and_its_fields_are_ours(agent, save):
+    children = [issue(f"t-1.{n}", ("parent-child", "t-1")) for n in (1, 2)]
+    found = issue("t-2", ("discovered-from", "t-1.2"), issue_type="bug", labels=["ui"], priority=4)
+    save(ISSUES, lines(issue("t-1", issue_type="epic"), *children, found))
+    imported(agent)
+    assert agent.get("t-2").items() >= {"type": "bug", "labels": ["ui"], "discoveredFrom": "t-1.2"}.items()
+    assert [agent.data("apm_work", "claim", agent=name)["task"]["id"] for name in "ab"] == ["t-1.1", "t-1.2"]
+
+
+def test_backlog_and_spec_kit_name_labels_and_files(agent, save):
+    save("task-1.md", "---\nid: task-1\ntitle: A\ntype: bug\nlabels: [ui]\nmodified_files:\n  - src/a.py\n---\n")
+    save(
+        "tasks.md",
+        "## Phase 1\n- [ ] T001 [US1] Add read/write to `src/db.py` and tests/db/, as at https://a.io/b.md\n",
+    )
+    imported(agent, input="task-1.md")
+    imported(agent, input="tasks.md")
+    assert agent.get("1").items() >= {"type": "bug", "labels": ["ui"], "files": ["src/a.py"]}.items()
+    assert agent.get("2.1").items() >= {"labels": ["US1"], "files": ["src/db.py", "tests/db/"]}.items()

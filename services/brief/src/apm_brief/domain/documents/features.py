@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from apm_brief.domain.briefs.brief import Feature, Item, Priority, fold
+from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.documents.tables import as_items, lists_work
 from apm_brief.domain.documents.tree import Kind, Node, render
 from apm_brief.domain.documents.vocabulary import Facet, Role, facet_of, priority_of, role_of, rules_out
@@ -163,6 +164,8 @@ def _read_parts(feature: Candidate, nodes: list[Node], *, grouped: bool = False)
         facet, value = labelled(node)
         if is_excluded(node):
             feature.excluded += entries([node])
+        elif node.kind is Kind.ITEM and not node.children and stated_fields(node.text):
+            feature.details.append(node)
         elif facet:
             _read_facet(feature, node, facet, value)
         elif node.kind is Kind.TABLE and lists_work(node):

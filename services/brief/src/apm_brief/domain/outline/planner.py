@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from apm_brief.domain.briefs.brief import Brief, Feature, Item, key_of, requirements_of, slug
+from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.documents.vocabulary import likely_role_of, phase_mark
 from apm_brief.domain.documents.wording import LONGEST_TITLE
 from apm_brief.domain.outline.grouping import Piece, group
@@ -135,6 +136,7 @@ def _subtask(ref: str, title: str, feature: Feature, origin: str) -> Entry:
         "details": "\n\n".join(filter(None, [more, "\n".join(map(_checkbox, feature.items)), feature.details, source])),
         "test_strategy": "\n".join(f"- {criterion}" for criterion in feature.acceptance),
         "priority": feature.priority or "medium",
+        **stated_fields(f"{feature.description}\n{feature.details}"),
     }
     return Entry(ref=ref, fields=fields, requirements=(origin,), origin=origin, status="done" if feature.done else None)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from apm_brief.domain.briefs.brief import fold
 from apm_brief.domain.briefs.drift import PLACEMENT, Drift
+from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.outline import Draft, draft_outline
 from apm_brief.domain.outline.drafting import Drafting, ref_of
 from apm_brief.domain.plans.fields import BODY, Fields
@@ -97,6 +98,9 @@ class OutlineRevision:
                 self._edit(task, {"details": _joined(self._edits.get(task.id, Entry()).details or task.details, note)})
             return
         self._rewrite(task, model, old, new)
+        was, now = stated_fields(old.text), stated_fields(new.text)
+        if restated := [name for name in was | now if was.get(name) != now.get(name)]:
+            self._edit(task, {name: now.get(name, "task" if name == "type" else ()) for name in restated})
         if not is_subtask:
             self._follow_steps(task, model, old, new)
 
