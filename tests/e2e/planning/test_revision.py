@@ -83,8 +83,11 @@ def test_work_under_way_is_left_alone(agent, begin):
     before = agent.stored()["tasks"][:2]
     shelves = PRD[PRD.index("### Shelves") : PRD.index("## Phase 2")]
     data = revise(agent, PRD.replace(shelves, "").replace("emailed link", "passkey"))
-    assert sorted(task["id"] for task in data["leftAlone"]) == ["1", "2"]
-    assert agent.stored()["tasks"][:2] == before
+    if begin == "subtask":  # its finished step is old work, which whoever takes the task must hear of
+        assert "R1 now says:\nPeople sign in with an passkey." in agent.get("1")["details"]
+        before = before[1:]
+    assert sorted(task["id"] for task in data["leftAlone"]) == [task["id"] for task in before]
+    assert agent.stored()["tasks"][2 - len(before) : 2] == before
 
 
 def test_steps_follow_the_document_and_peoples_additions_stay(agent):

@@ -48,7 +48,9 @@ async def revise_by_document(work: Planning, brief: Brief) -> Job[Difference]:
             guidance = news_for(plan, drift.brief)
             proposal = Proposal(entries, drift.updates, spares_started=True, guidance=guidance, follows_up=True)
             difference = await _write(work, proposal, plan)
-        difference.left_alone = await asyncio.to_thread(_spared, drift, plan, difference.left_alone)
+        spared = await asyncio.to_thread(_spared, drift, plan, difference.left_alone)
+        told = {task.uid for task, fields in difference.changed if "details" in fields}  # it is its own follow-up
+        difference.left_alone = [task for task in spared if task.uid not in told]
         return difference
 
     return job

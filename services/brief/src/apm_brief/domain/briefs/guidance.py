@@ -25,7 +25,7 @@ def news_for(plan: Plan, brief: Brief, *, only_adds: bool = False) -> Guidance |
     }
     items = tuple(dict.fromkeys((kind, text) for kind, texts in stated.items() for text in texts))
     held = plan.guidance.get(key_of(brief), set())
-    is_held = held.issuperset(items) and (only_adds or len(held) == len(items))
+    is_held = held >= set(items) and (only_adds or len(held) == len(items))
     return None if is_held else Guidance(key_of(brief), items, only_adds)
 
 
