@@ -47,12 +47,35 @@ def test_a_repeated_complete_succeeds_and_writes_nothing(either):
     assert either.error(WORK, "release", id="1", claimId=report["claimId"])["code"] == "CLAIM_LOST"
 
 
+def test_a_complete_that_says_more_is_no_repeat(either, repository):
+    load(either, task("1"))
+    report = {"id": "1", "claimId": claim(either), "text": "Built", "evidence": "3 passed"}
+    either.call(WORK, "complete", **report)
+    git(repository, "commit", "--allow-empty", "-m", "Someone else's work")
+    assert warning_codes(either.call(WORK, "complete", **report)) == ["ALREADY_SAVED"]
+    for more in ({"commit": "HEAD"}, {"evidence": "4 passed"}, {"review": True}):
+        error = either.error(WORK, "complete", **report | more)
+        assert (error["code"], "reopen" in error["message"]) == ("CLAIM_LOST", True)
+    either.call(WORK, "complete", **report | {"evidence": "4 passed", "force": True})
+    assert [note["evidence"] for note in either.get("1")["notes"]] == ["3 passed", "4 passed"]
+
+
+def test_news_resuming_and_the_next_task_work_on_both_stores(either):
+    load(either, task("1", priority="low"), task("2", "1"), task("3", "1", priority="low"))
+    report = {"id": "1", "claimId": claim(either, priority="low"), "text": "Built", "next": True}
+    assert claim(either, resume=True) == report["claimId"]
+    either.call(MODIFY, "update", id="1", details="Use bcrypt")
+    assert "Use bcrypt" in either.error(WORK, "complete", **report)["details"]["updates"][0]["text"]
+    first, again = (either.data(WORK, "complete", **report)["next"] for _ in range(2))
+    assert (first["task"]["id"], first["claim"]["claimId"]) == ("3", again["claim"]["claimId"])
+
+
 def test_a_complete_that_was_undone_is_done_again(either):
     load(either, task("1"))
     report = {"id": "1", "claimId": claim(either), "text": "Built"}
     either.call(WORK, "complete", **report)
     either.call("apm_plan", "undo")
-    done = either.data(WORK, "complete", **report)["task"]
+    done = either.data(WORK, "complete", **report)["task"] | {"notes": either.get("1")["notes"]}
     assert (done["status"], len(done["notes"])) == ("done", 1)
 
 
@@ -61,7 +84,8 @@ def test_a_repeated_release_leaves_the_next_holder_alone(either):
     parting = {"id": "1", "claimId": claim(either), "text": "No key"}
     either.call(WORK, "release", **parting)
     later = claim(either, "bo")
-    again = either.data(WORK, "release", **parting)["task"]
+    either.call(WORK, "release", **parting)
+    again = either.get("1")
     assert (again["status"], again["claim"]["agent"], len(again["notes"])) == ("in-progress", "bo", 1)
     for _ in range(2):
         either.set_status("1", "done", claimId=later)
@@ -119,7 +143,7 @@ def test_a_claim_follows_its_task_through_fix(agent):
     agent.write_plan(task("1", title="Pasted above"), *agent.stored()["tasks"])
     agent.call(WORK, "note", id="1", claimId=held, text="While the id is shared")
     agent.call("apm_dependencies", "fix")
-    released = agent.data(WORK, "release", id="1", claimId=held)["task"]
+    released = agent.get(agent.data(WORK, "release", id="1", claimId=held)["task"]["id"])
     assert (released["id"], released["title"], len(released["notes"])) == ("2", "Mine", 1)
 
 
@@ -130,7 +154,7 @@ def test_a_claim_follows_its_task_through_the_undo_of_a_rewind(agent):
     report = {"id": "1", "claimId": held, "text": "Built"}
     assert agent.error(WORK, "complete", **report, force=True)["code"] == "CLAIM_LOST"
     agent.call("apm_plan", "undo", changeId=agent.data("apm_plan", "history")["changes"][0]["changeId"])
-    assert agent.data(WORK, "complete", **report)["task"]["title"] == "Mine"
+    assert agent.get(agent.data(WORK, "complete", **report)["task"]["id"])["title"] == "Mine"
     assert agent.get("1")["status"] == "pending"
 
 
@@ -146,7 +170,7 @@ def test_a_claim_follows_its_task_through_a_pull(agent, repository):
     held = claim(agent, id=agent.create("Mine"))
     agentpm("pull", cwd=repository)
     done = agent.call(WORK, "complete", id="2", claimId=held, text="Built")
-    assert (done["data"]["task"]["title"], warning_codes(done)) == ("Mine", ["TASK_RENUMBERED"])
+    assert (agent.get(done["data"]["task"]["id"])["title"], warning_codes(done)) == ("Mine", ["TASK_RENUMBERED"])
     assert agent.get("2")["status"] == "pending"
 
 
@@ -163,10 +187,11 @@ def test_lost_leases_strand_no_task_and_take_none_from_a_person(agent, repositor
     agent.set_status("4", "in-progress")
     shutil.rmtree(repository / ".git/agentpm")
     agent.set_status("3", "in-progress")
-    assert agent.data(WORK, "complete", id="1", claimId=kept, text="Built")["task"]["notes"][0]["author"] == "ana"
+    agent.call(WORK, "complete", id="1", claimId=kept, text="Built")
+    assert agent.get("1")["notes"][0]["author"] == "ana"
     replies = [agent.call(WORK, "claim", agent="bo") for _ in range(3)]
     assert [each["data"]["task"] and each["data"]["task"]["id"] for each in replies] == ["5", "2", None]
-    assert warning_codes(replies[1]) == ["TASK_TAKEN_OVER"]
+    assert warning_codes(replies[1]) == ["TASK_TAKEN_OVER", "ALREADY_HOLDING"]
     assert agent.error(WORK, "complete", id="2", claimId=taken, text="Late")["code"] == "CLAIM_LOST"
 
 

@@ -13,11 +13,13 @@ from tests.support.shapes import assert_shape
 ANSWER = {"success": True, "data": {}, "message": "", "memory": {"sessionId": "", "context": {"timestamp": ""}}}
 CHOICES = [("status", "pending, in-progress, review, done, deferred, cancelled"), ("priority", "high, medium, low")]
 ROW = {"id": "", "title": "", "status": ""}
+STANDING = {"id": "", "status": ""}
+WORK_LOOP = ("claim", "note", "release", "complete")  # they leave out `memory`, to stay small
 DATA = {
     "claim": {"task": ROW, "claim": {"claimId": "", "agent": "", "expiresAt": ""}, "context": ""},
-    "note": {"task": ROW},
-    "release": {"task": ROW},
-    "complete": {"task": ROW, "unblocked": []},
+    "note": {"task": STANDING},
+    "release": {"task": STANDING, "updates": []},
+    "complete": {"task": STANDING, "unblocked": [], "updates": []},
     "context": {"context": ""},
     "coverage": {"covered": [{"id": "", "tasks": [""]}], "uncovered": [{"id": ""}]},
     "history": {"changes": [{"changeId": 0, "at": "", "actor": "", "action": "", "summary": "", "taskIds": [""]}]},
@@ -44,7 +46,9 @@ def test_it_works_on_the_plan_that_file_names_and_answers_in_its_envelope(agent,
     reply = agent.call(call.tool, call.action, **call.arguments(claim_id, file="other.json"))
     assert reply["data"]["tasksPath"] == str(agent.root / "other.json")
     assert not agent.plan_file.exists()
-    if call.tool not in (MODIFY, GENERATE):
+    if call.action in WORK_LOOP:
+        assert_shape(reply, {"success": True, "message": "", "data": DATA[call.action]})
+    elif call.tool not in (MODIFY, GENERATE):
         assert_shape(reply, ANSWER | {"data": DATA.get(call.action, {})})
         stamp = reply["memory"]["context"]["timestamp"]
         assert re.fullmatch(r"[\d-]{10}T[\d:.]{8,}Z", stamp)

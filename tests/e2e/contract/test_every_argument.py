@@ -34,7 +34,7 @@ def nested(data):
 
 
 TEXTS = ("description", "details", "testStrategy")
-NOTE = ("task", "notes", -1)
+NOTE = ("stored", "notes", -1)  # replies to a holder don't repeat the task, so it is read afterwards
 # Action, the argument and any that it goes with, where to look, and what is there without it and with it.
 # A code in capitals is that of a failure.
 EFFECTS = [
@@ -86,10 +86,13 @@ EFFECTS = [
         for action, status in (("release", "pending"), ("complete", "done"))
         for given in ({"claimId": HELD}, {"force": True, "claimId": None})
     ),
-    ("release", {"text": "No key"}, lambda data: [n["text"] for n in data["task"].get("notes", ())], [], ["No key"]),
+    ("release", {"text": "No key"}, lambda data: [n["text"] for n in data["stored"].get("notes", ())], [], ["No key"]),
     ("complete", {"commit": "abc1234"}, field(*NOTE, "commit"), None, "abc1234"),
     ("complete", {"evidence": "3 passed"}, field(*NOTE, "evidence"), None, "3 passed"),
     ("complete", {"review": True}, field("task", "status"), "done", "review"),
+    ("complete", {"next": True}, lambda data: data.get("next", {}).get("task", {}).get("id"), None, "1"),
+    ("claim", {"resume": True, "agent": "ana"}, field("task", "id"), "1", "5"),
+    ("note", {"scope": "project", "id": None}, lambda data: "rule" in data, "INVALID_ARGUMENT", True),
     ("claim", {"role": "review"}, lambda data: data["task"] and data["task"]["id"], "1", None),
     ("ask", {"claimId": HELD}, field("task", "status"), "TASK_CLAIMED", "deferred"),
     ("ask", {"force": True, "claimId": None}, field("task", "status"), "TASK_CLAIMED", "deferred"),
@@ -114,6 +117,8 @@ def test_an_argument_has_its_effect(agent, action, given, look, without, with_it
             agent.set_status("1.2", "in-progress", file=file)
         where = {"projectRoot": str(agent.root), **({"action": action} if action else {})}
         failed, reply = agent.server.reply(call.tool, **where, **arguments)
+        if not failed and action in ("note", "release", "complete"):
+            reply["data"]["stored"] = agent.data("apm_task", "get_single", id="5", file=file)["task"]
         assert (reply["error"]["code"] if failed else look(reply["data"])) == expected
 
 

@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 import grpc
@@ -73,7 +73,7 @@ class Gateway:
     def identify(self, client: str) -> None:
         """Name the caller, and the request, for the RPCs that follow."""
         caller = current_caller.get()
-        user = caller.grant.name if caller.grant else _user()
+        user = caller.grant.name if caller.grant else login()
         current_caller.set(self._tied(replace(caller, actor=f"{user} ({client})"), user))
 
     def _tied(self, caller: Caller, user: str) -> Caller:
@@ -84,11 +84,6 @@ class Gateway:
 
 def login() -> str:
     """Give the name that a person in a terminal works under."""
-    return next(filter(None, map(os.environ.get, ("APM_ACTOR", "USER", "USERNAME"))), "someone")
-
-
-@cache
-def _user() -> str:
     with suppress(KeyError, OSError):  # a container's user may have no name
         return os.environ.get("APM_ACTOR") or getpass.getuser()
     return "unknown"

@@ -1,11 +1,14 @@
 """Taking a task."""
 
 import asyncio
+import json
+from dataclasses import replace
 
 from apm_contracts.task.v1 import work_service_pb2 as pb
 from apm_contracts.task.v1.task_pb2 import STATUS_REVIEW
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call, login
+from apm_gateway.toolkit.landing import notice_landings
 from apm_gateway.toolkit.replies import Reply, to_json
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CLAIM_ID, CONTAINS_TEXT, ID, IN_A_PLAN, PRIORITY
@@ -68,6 +71,16 @@ async def claim(call: Call) -> Reply:
         call.warnings.clear()  # each try has its own
         reply = await call.run("claim", **{**call.values, WAIT.name: False})
     return reply
+
+
+async def claim_after(call: Call, task_id: str, claim_id: str) -> Reply:
+    """Take another task on the terms of a claim that has ended."""
+    ended = await call.ask(pb.FindClaimResponse, id=task_id, claim_id=claim_id)
+    place = {param.name: call.get(param) for param in IN_A_PLAN}
+    asked = {**json.loads(ended.terms or "{}"), **place, AGENT.name: ended.agent, AFTER.name: claim_id}
+    following = replace(call, values=APM_WORK.actions["claim"].bind(asked), request_id=f"{call.request_id}-next")
+    await notice_landings(following)  # the work just reported may be what the next task needs
+    return await _claim(following)
 
 
 async def _claim(call: Call) -> Reply:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from apm_contracts.task.v1 import work_service_pb2 as pb
-from apm_errors import listing
+from apm_errors import YOURS, ApmError, again, invalid, listing, remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.landing import landing_fields
@@ -13,34 +13,54 @@ from apm_gateway.tools.common.arguments import CLAIM_ID, FORCE, ID
 from apm_gateway.tools.common.checks import OVERRIDE
 from apm_gateway.tools.common.task_json import STATUS_NAMES, check_outcome
 from apm_gateway.tools.work.checking import complete_checked
+from apm_gateway.tools.work.claim import claim_after
 from apm_gateway.tools.work.common import APM_WORK, TEXT, about, unblocked_json
 
 COMMIT = params.identifier("commit", "By default, HEAD")
 EVIDENCE = params.text("evidence", "How it was checked")
-REVIEW = params.flag("review", "Set review (not yet merged) instead of done")
+REVIEW = params.flag("review", "Wait for approve")
+NEXT = params.flag("next", "Also claim the next task")
 
 
 @APM_WORK.action(
     "complete",
     "needs claimId or force",
     required=[ID, TEXT],
-    optional=[CLAIM_ID, FORCE, COMMIT, EVIDENCE, REVIEW],
+    optional=[CLAIM_ID, FORCE, COMMIT, EVIDENCE, REVIEW, NEXT],
     for_people=[OVERRIDE],
-    verb=Verb("complete id text", Section.WORK),
+    verb=Verb("complete id text", Section.WORK, "tasks.show_completion"),
 )
 async def complete(call: Call) -> Reply:
     """Report a claimed task as finished. It must pass `git config agentpm.check`, if that is set.
 
     Example: agentpm complete 4 "Added the login form" --claim-id claim-1f0c
     """
+    if call.get(NEXT) and CLAIM_ID not in call:
+        ways = again("go on as its holder", claimId=YOURS), again("only finish it", next=None)
+        raise invalid(NEXT.name, "needs the claim, which says who takes the next task.", *ways)
     return await complete_checked(call, call.get(COMMIT, ""), _report)
 
 
 async def _report(call: Call, fields: dict[str, Any]) -> Reply | None:
-    done = await call.ask(pb.CompleteTaskResponse, **fields, **await landing_fields(call, fields["commit"]))
+    fields = fields | await landing_fields(call, fields["commit"])
+    done = await call.ask(pb.CompleteTaskResponse, **fields)
     if done.check_due:
         return None
     freed = f", which unblocks {listing((task.id for task in done.unblocked), 3)}" if done.unblocked else ""
     message = f"Set task {done.task.id} to {STATUS_NAMES[done.task.status]}{freed}"
     check = next((check_outcome(note.check) for note in reversed(done.task.notes) if note.check.outcome), None)
-    return about(call, done.task, message, unblocked=unblocked_json(done.unblocked), check=check)
+    reply = about(call, done.task, message, unblocked=unblocked_json(done.unblocked), check=check)
+    if call.get(NEXT):
+        await _add_next(call, done.task.id, reply)
+    return reply
+
+
+async def _add_next(call: Call, finished: str, reply: Reply) -> None:
+    try:
+        claimed = await claim_after(call, finished, call[CLAIM_ID])
+    except ApmError as error:  # the completion is saved, so the call has not failed
+        reply["data"]["next"] = None
+        call.warn("NEXT_NOT_CLAIMED", error.message, remedy("claim", "get the next task", agent=YOURS, resume=True))
+    else:
+        reply["data"]["next"] = claimed["data"]
+        reply["message"] += f". {claimed['message']}"

@@ -30,6 +30,7 @@ async def find_work(call: Call, named: str, *, is_checked: bool) -> Work:
         commit = await asyncio.to_thread(_commit_meant, tree, named, commit, is_checked=is_checked)
     changes = await changes_in(call, tree) if tree.is_linked or is_checked else []
     fields = {"commit": commit, "checkout": checkout, "uncommitted": changes[:1000] if tree.is_linked else []}
+    fields["commit_assumed"] = not (named or tree.is_linked)
     return Work(fields, tree, checkout.id, checkout.commit, changes)
 
 

@@ -17,6 +17,7 @@ from apm_task.domain.plan.delta import Delta
 from apm_task.domain.plan.limits import check_task_count
 from apm_task.domain.plan.old_work import mark_work
 from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import nodes_of
 from apm_task.domain.work.subtasks import keep_in_step
 from apm_task.domain.work.updates import BRIEF, FULL, Unheard, Update
 
@@ -171,12 +172,25 @@ def _entry(unit: UnitOfWork, delta: Delta, request: Write) -> Entry:
     reclaimed = map(unit.plan.by_uid, delta.claims.keys() - {edit.task.uid for edit in delta.edits})
     ids = [task.id for task in reclaimed if task]
     actor = unit.signed(unit.actor)
-    owner = request.owner
-    if owner and owner.person and unit.actor != request.actor:  # an agent that works in this person's terminal
-        owner = replace(owner, person=unit.actor)
     entry = entry_for(delta, at=unit.now, actor=actor, action=request.action, undoes=unit.undoes, reclaimed=ids)
     summary = f"accepted rewind {listing(map(str, unit.accepts), 10)}" if unit.accepts else entry.summary
-    return replace(entry, summary=summary, accepts=unit.accepts, owner=owner)
+    return replace(entry, summary=summary, accepts=unit.accepts, owner=_owner(unit, delta, request))
+
+
+def _owner(unit: UnitOfWork, delta: Delta, request: Write) -> Owner | None:
+    """Tell a person's changes from those of an agent that works in their terminal."""
+    if not ((owner := request.owner) and owner.person):
+        return owner
+    if unit.actor != request.actor:
+        return replace(owner, person=unit.actor)
+    standing = [
+        held for node in nodes_of(each.task for each in delta.edits) if (held := unit.plan.claims.get(node.uid))
+    ]
+    for held in (*standing, *(before for before, _ in delta.claims.values())):
+        if held and held.id == request.claim_id:
+            return replace(owner, person=held.agent)
+    agents = (held.agent for held in standing if held.origin and held.origin.user == owner.person != held.agent)
+    return replace(owner, or_agent=next(agents, ""))
 
 
 def _only_renews(delta: Delta) -> bool:

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, Notice
 from apm_task.application.hearing import keep_if_taken, refuse_if_changed
 from apm_task.application.plans import UnitOfWork
-from apm_task.domain.plan.task import Claim, Ending, NoteKind, Status, Task
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Claim, Ending, Note, NoteKind, Status, Task
 from apm_task.domain.work import checks, lifecycle, parking, reviews
-from apm_task.domain.work.claims import task_meant
+from apm_task.domain.work.claims import ending_of, task_meant
 from apm_task.domain.work.context import ContextPacket, context_packet
 from apm_task.domain.work.filters import TaskFilter
+from apm_task.domain.work.landing import last_report
 from apm_task.domain.work.progress import claim_notices, status_notices, waiting_for
 from apm_task.domain.work.readiness import is_epic, startable, task_to_claim
 from apm_task.domain.work.subtasks import check_can_end
@@ -127,8 +130,8 @@ def release(unit: UnitOfWork, report: Report, status: Status | None, expected_ho
 def complete(unit: UnitOfWork, report: Report, commit: str, evidence: str, *, review: bool) -> Outcome:
     plan = unit.plan
     task = task_meant(plan, report.task, report.claim_id, unit.notices)
-    is_forced_again = report.force and checks.is_forced_again(task, report.text, commit)
-    if is_forced_again or lifecycle.is_repeat(plan, task, report.claim_id, Ending.COMPLETED, report.text):
+    said = lifecycle.note(NoteKind.COMPLETION, "", report.text, unit.now, commit, evidence)
+    if _is_completed_so(plan, task, report, said, review=review):
         waiting = waiting_for(plan, task) if task.status is Status.DONE else []
         return _repeated(unit, task, startable(plan, waiting))
     _act_for_holder(unit, task, report, commit, evidence)
@@ -136,13 +139,20 @@ def complete(unit: UnitOfWork, report: Report, commit: str, evidence: str, *, re
     if not report.force:
         check_can_end(plan, task, unit.actor, unit.now, finishing=True)
     checks.refuse_uncommitted(task, report.proof)
-    completion = lifecycle.note(NoteKind.COMPLETION, unit.signed(unit.actor), report.text, unit.now, commit, evidence)
-    completion = checks.with_proof(completion, report.proof)
+    completion = checks.with_proof(replace(said, author=unit.signed(unit.actor)), report.proof)
     unblocked = lifecycle.complete(plan, task, report.claim_id, completion, review=review)
     if report.proof.due_seconds:
         checks.hold_for_check(plan, task, report.claim_id, report.proof, unit.now)
         return Outcome(check_due=True)
     return _ended(unit, task, unblocked)
+
+
+def _is_completed_so(plan: Plan, task: Task, report: Report, said: Note, *, review: bool) -> bool:
+    if ending_of(plan, task, report.claim_id) == Ending.COMPLETED:
+        said = replace(said, commit="") if report.proof.commit_assumed else said
+        return any(checks.adds_nothing(said, each, review=review) for each in task.notes)
+    is_forced_again = report.force and task.status in (Status.DONE, Status.REVIEW)
+    return is_forced_again and checks.adds_nothing(said, last_report(task)[0], review=review)
 
 
 def _act_for_holder(unit: UnitOfWork, task: Task, report: Report, commit: str = "", evidence: str = "") -> None:

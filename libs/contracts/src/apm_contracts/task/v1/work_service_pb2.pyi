@@ -511,6 +511,7 @@ class CompleteTaskRequest(_message.Message):
     AT_HAND_FIELD_NUMBER: _builtins.int
     UNLANDED_FIELD_NUMBER: _builtins.int
     TARGET_FIELD_NUMBER: _builtins.int
+    COMMIT_ASSUMED_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     id: _builtins.str
     claim_id: _builtins.str
@@ -530,6 +531,8 @@ class CompleteTaskRequest(_message.Message):
     """The commit is not on the target branch. The task stays in review until LandingService is told that it is."""
     target: _builtins.str
     """The target branch, if `unlanded` is set."""
+    commit_assumed: _builtins.bool
+    """The caller named no commit, and `commit` is the HEAD of a checkout that others share. So a repeat may have another."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
@@ -565,10 +568,11 @@ class CompleteTaskRequest(_message.Message):
         at_hand: _abc.Iterable[_builtins.str] | None = ...,
         unlanded: _builtins.bool = ...,
         target: _builtins.str = ...,
+        commit_assumed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "checkout", b"checkout", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_hand", b"at_hand", "check", b"check", "check_seconds", b"check_seconds", "checkout", b"checkout", "claim_id", b"claim_id", "commit", b"commit", "evidence", b"evidence", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "review", b"review", "target", b"target", "text", b"text", "uncommitted", b"uncommitted", "unlanded", b"unlanded"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_hand", b"at_hand", "check", b"check", "check_seconds", b"check_seconds", "checkout", b"checkout", "claim_id", b"claim_id", "commit", b"commit", "commit_assumed", b"commit_assumed", "evidence", b"evidence", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "review", b"review", "target", b"target", "text", b"text", "uncommitted", b"uncommitted", "unlanded", b"unlanded"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,4 +26,5 @@ def proof_of(request: CompleteTaskRequest) -> Proof:
         request.check_seconds,
         unlanded=request.unlanded,
         target=request.target,
+        commit_assumed=request.commit_assumed,
     )

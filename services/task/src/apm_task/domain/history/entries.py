@@ -25,6 +25,7 @@ class Owner(Struct, frozen=True, omit_defaults=True):
     token: str = ""  # its name
     connection: str = ""
     person: str = ""
+    or_agent: str = ""  # it may as well be the change of this agent, which works in that person's terminal
 
 
 class Entry(Struct, frozen=True):

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from apm_errors import YOURS, ApmError, remedy
 from apm_task.domain.history.entries import REWIND, Entry, Owner, undone_by
 from apm_task.domain.history.settling import unsettled
@@ -21,9 +23,12 @@ def own_latest(plan: Plan, newest_first: Sequence[Entry], owner: Owner | None) -
     standing, rewinds = list(_standing(newest_first)), unsettled(newest_first)
     if rewinds and not plan.tasks and standing[0].action == REWIND:  # all is gone, so nobody's work can be hit
         return rewinds[0]
-    own = next((each for each in standing if owner and each.owner == owner and each.action not in _FROM_OTHERS), None)
+    made = (each for each in standing if each.owner and replace(each.owner, or_agent="") == owner)
+    own = next((each for each in made if each.action not in _FROM_OTHERS), None)
     if own is None:
         raise _ask("You have no change of your own to undo.", standing)
+    if own.owner and (agent := shorten(own.owner.or_agent, 60)):
+        raise _ask(f"Change {own.id} may be yours or that of {agent}, who works under your login.", standing)
     if rewinds and rewinds[0].id > own.id:
         raise _ask(f"The plan was rewound after your latest change ({own.id}), so you may mean either.", standing)
     return own

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from apm_errors import YOURS, ApmError, Code, listing, remedy
 from apm_task.domain.plan.limits import check_text
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import CheckOutcome, Note, NoteKind, Status, Task, TaskType
+from apm_task.domain.plan.task import CheckOutcome, Note, Status, Task, TaskType
 from apm_task.domain.work.landing import Awaited
 from apm_text import shorten
 
@@ -25,6 +25,7 @@ class Proof:
     due_seconds: int = 0  # a check has yet to run, and may take this long
     unlanded: bool = False
     target: str = ""  # the branch that it has yet to land on
+    commit_assumed: bool = False  # it is only where a shared checkout stood
 
 
 def refuse_uncommitted(task: Task, proof: Proof) -> None:
@@ -58,10 +59,15 @@ def with_proof(completion: Note, proof: Proof) -> Note:
     return replace(completion, branch=proof.branch, check=str(outcome), check_detail=proof.detail)
 
 
-def is_forced_again(task: Task, text: str, commit: str) -> bool:
-    """Tell a repeat that has no claim to know it by."""
-    last = next((each for each in reversed(task.notes) if each.kind == NoteKind.COMPLETION), None)
-    return task.status in _FINISHED and last is not None and (last.text, last.commit) == (text, commit)
+def adds_nothing(said: Note, saved: Note | None, *, review: bool) -> bool:
+    """Tell whether a saved completion holds all that this one says."""
+    return (
+        saved is not None
+        and (saved.kind, saved.text) == (said.kind, said.text)
+        and said.commit in ("", saved.commit)
+        and said.evidence in ("", saved.evidence)
+        and (not review or Awaited.APPROVAL in saved.awaits)
+    )
 
 
 def skips_completion(plan: Plan, before: Task, after: Task) -> bool:

@@ -100,6 +100,8 @@ def held_claim(plan: Plan, task: Task, claim_id: str) -> tuple[Task, Claim]:
     news = [remedy("note", "pass on any news", id=top.id, text=YOURS)] if attempt_of(top, claim_id) else []
     if ending_of(plan, top, claim_id) in (Ending.COMPLETED, Ending.RELEASED):
         now = f"it has {ending_of(plan, top, claim_id)} it already, and this call is no repeat of that one"
+        if top.status in (Status.DONE, Status.REVIEW):
+            news.append(remedy("reopen", "report other work, after a new claim", id=top.id, text=YOURS))
     message = f"That claim does not hold task {top.id}: {now}."
     raise ApmError(Code.CLAIM_LOST, message, *news, _CLAIM_ANOTHER, id=top.id, status=str(top.status))
 
