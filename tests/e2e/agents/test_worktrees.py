@@ -203,5 +203,6 @@ def test_a_failed_call_does_not_tie_a_subfolder_to_a_plan_of_its_own(agent, repo
 
 def test_a_commit_given_by_name_is_stored_by_hash(agent, repository):
     agent.create()
-    [note] = agent.data("apm_work", "complete", id="1", force=True, text="Done", commit="HEAD")["task"]["notes"]
+    agent.call("apm_work", "complete", id="1", force=True, text="Done", commit="HEAD")
+    [note] = agent.get("1")["notes"]
     assert note["commit"] == git(repository, "rev-parse", "HEAD").stdout.strip()

@@ -32,7 +32,7 @@ def test_status_and_priority_are_changed_in_the_panel_or_by_dragging(page, agent
     expect(titles(page, "Review")).to_have_text(["Task 2"])
     shown = open_task(page, 1)
     shown.get_by_label("Status").select_option("Done")
-    expect(page.locator(".toast")).to_contain_text("1.1")  # the service warns of the open subtask
+    expect(shown.get_by_role("heading", name="Subtasks 1/1")).to_be_visible()
     expect(titles(page, "Done")).to_have_text(["Task 1"])
     shown.get_by_role("button", name="Task 1.1").click()
     shown.get_by_label("Priority").select_option("Low")
@@ -102,6 +102,8 @@ def test_a_claim_ends_only_once_the_person_has_agreed(page, agent):
     assert agent.error("apm_work", "complete", id="1", claimId=claim, text="Done")["code"] == "CLAIM_LOST"
     button(shown, "Undo 1: in-progress → pending").click()
     expect(card(page, 1)).to_contain_text("builder")
+    [kept] = agent.data("apm_work", "claim", agent="builder", claimId=claim)["updates"]
+    assert "Done" in kept["text"]
     agent.call("apm_work", "complete", id="1", claimId=claim, text="Done")
 
 

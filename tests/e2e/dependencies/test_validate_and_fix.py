@@ -4,6 +4,7 @@ import json
 import pytest
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
+from apm_contracts.task.v1.inbox_service_pb2_grpc import InboxServiceStub
 from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_dependency.adapters.task_client import GraphCache, RemotePlan
 from apm_dependency.application.fixing import fix
@@ -144,7 +145,10 @@ def fix_while(root, edit):
 
     async def run():
         async with embedded() as connections:
-            plan = Interrupted(TaskServiceStub(connections.channel("task")), GraphCache(), PlanRef(root=str(root)))
+            channel = connections.channel("task")
+            plan = Interrupted(
+                TaskServiceStub(channel), InboxServiceStub(channel), GraphCache(), PlanRef(root=str(root))
+            )
             return await fix(plan, request_id="fix", dry_run=False)
 
     return asyncio.run(run())

@@ -89,11 +89,23 @@ BESIDES = {
     "apm_task_modify update": ["title"],
     "apm_task_modify add_subtask": ["title"],
     "apm_task_modify clear_subtasks": ["id"],
+    "apm_work note": ["id", "text"],
     "plane_sync resolve": ["id"],
     "plane_sync unlink": ["id"],
     "plane_update_issue ": ["title"],
 }
-READING_ACTIONS = {"context", "coverage", "history", "validate", "why", "schedule", "graph", "preview"}
+READING_ACTIONS = {
+    "context",
+    "coverage",
+    "history",
+    "validate",
+    "why",
+    "schedule",
+    "graph",
+    "preview",
+    "inbox",
+    "rules",
+}
 
 
 def arguments_for(tool, action):
