@@ -7,14 +7,14 @@ A script is a generator function. It yields a step, and is sent the text of what
         yield Shell("git status")
 
 Each request plays it again from the start, over the results in that request. So the server keeps no place, and any
-number of conversations can run at once.
+number of conversations can run at once. A script that returns a text ends with those words.
 """
 
 import json
 import tempfile
 import threading
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import ThreadingUnixStreamServer
@@ -32,6 +32,23 @@ class Tool:
 @dataclass
 class Shell:
     command: str
+
+
+class Builtin(Tool):
+    """A call of one of the client's own tools."""
+
+
+class Request:
+    """No step: the script is sent the text of the request, which has the prompt."""
+
+
+@dataclass
+class Refusal:
+    """An HTTP error in place of an answer."""
+
+    status: int
+    body: dict
+    headers: dict = field(default_factory=dict)
 
 
 def reply_in(result):
@@ -59,11 +76,11 @@ class Messages:
         parts = [part for turn in request["messages"] if isinstance(turn["content"], list) for part in turn["content"]]
         return [_text(part["content"]) for part in parts if part["type"] == "tool_result"]
 
-    def answer(self, step, call_id):
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": LAST_WORDS}
+    def answer(self, step, call_id, words):
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": words}
         if step:
             is_shell = isinstance(step, Shell)
-            name = self.shell if is_shell else self.prefix + step.name
+            name = self.shell if is_shell else step.name if isinstance(step, Builtin) else self.prefix + step.name
             arguments = {"command": step.command, "description": "A step"} if is_shell else step.arguments
             block = {"type": "tool_use", "id": call_id, "name": name, "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
@@ -85,8 +102,8 @@ class Responses:
     def results(self, request):
         return [_text(item["output"]) for item in request["input"] if item.get("type") == "custom_tool_call_output"]
 
-    def answer(self, step, call_id):
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": LAST_WORDS}]}
+    def answer(self, step, call_id, words):
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": words}]}
         if step:
             if isinstance(step, Shell):
                 arguments = json.dumps({"cmd": step.command, "yield_time_ms": 30_000})
@@ -111,10 +128,12 @@ class GenerateContent:
         responses = [part["functionResponse"]["response"] for part in parts if "functionResponse" in part]
         return [response.get("output") or response["error"] for response in responses]
 
-    def answer(self, step, _call_id):
-        part = {"text": LAST_WORDS}
+    def answer(self, step, _call_id, words):
+        part = {"text": words}
         if isinstance(step, Shell):
             part = {"functionCall": {"name": "run_shell_command", "args": {"command": step.command}}}
+        elif isinstance(step, Builtin):
+            part = {"functionCall": {"name": step.name, "args": step.arguments}}
         elif step:  # the client adds wait_for_previous to every schema, so a model may send it
             arguments = step.arguments | {"wait_for_previous": True}
             part = {"functionCall": {"name": f"mcp_agentpm_{step.name}", "args": arguments}}
@@ -133,26 +152,36 @@ class ScriptedModel(ThreadingUnixStreamServer):
         self.wire, self.script = wire, script
         self.results = []  # of the steps, in the conversation that has got furthest
         self.failures = []  # of the script itself
+        self.keys = set()  # that requests signed in with
 
     def answer(self, request):
         results = self.wire.results(request)
         self.results = max(self.results, results, key=len)
+        words = LAST_WORDS
         try:
             steps = self.script()
-            step = [steps.send(result) for result in (None, *results)][-1]
-        except StopIteration:
-            step = None
+            for result in (None, *results):
+                step = steps.send(result)
+                while isinstance(step, Request):
+                    step = steps.send(json.dumps(request))
+        except StopIteration as end:
+            step, words = None, end.value or words
         except Exception as failure:
             self.failures.append(failure)
             step = None
-        return self.wire.answer(step, f"call_{len(results)}")
+        return step if isinstance(step, Refusal) else self.wire.answer(step, f"call_{len(results)}", words)
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = self.server.answer(json.loads(self.rfile.read(int(self.headers["content-length"])))).encode()
-        self.send_response(200)
-        self.send_header("content-type", "text/event-stream")
+        self.server.keys.add(self.headers["x-api-key"] or self.headers["authorization"])
+        answer = self.server.answer(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        is_refused = isinstance(answer, Refusal)
+        body = (json.dumps(answer.body) if is_refused else answer).encode()
+        self.send_response(answer.status if is_refused else 200)
+        self.send_header("content-type", "application/json" if is_refused else "text/event-stream")
+        for header in answer.headers.items() if is_refused else ():
+            self.send_header(*header)
         self.send_header("content-length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
