@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apm_errors import ApmError
-from apm_gateway.setup import clients, jsonc
+from apm_gateway.setup import clients
 from apm_gateway.setup.configuration import Configuration
 from apm_gateway.setup.text_files import saving
+from apm_text import jsonc
 
 COMMAND = ["agentpm", "serve"]
 HEADLESS = 'required = true\ndefault_tools_approval_mode = "prompt"\n'

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apm_errors import ApmError
-from apm_gateway.setup import clients, jsonc
+from apm_gateway.setup import clients
 from apm_gateway.setup.configuration import Configuration
+from apm_text import jsonc
 from tests.support.fuzzing import fuzz_settings
 
 COMMAND = ["agentpm", "serve"]

@@ -8,9 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from apm_gateway.setup import jsonc, toml
+from apm_gateway.setup import toml
 from apm_gateway.setup.clients import Client
 from apm_gateway.setup.text_files import Edit, TextFile
+from apm_text import jsonc
 
 SERVER_NAME = "agentpm"
 _OUR_PROGRAM = re.compile(r"(^|[/\\])(agentpm(\.exe)?|apm_launcher)$")

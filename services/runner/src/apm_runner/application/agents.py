@@ -25,6 +25,7 @@ class Job:
     server: ToolServer
     role: Role = "work"  # a reviewer only reads, and what it changes is thrown away
     budget: float | None = None  # the dollars that this agent may spend
+    check: str = ""  # a client with no sandbox allows this command, and few others
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Launch:
     env: Mapping[str, str] = field(default_factory=dict)  # added to the person's environment, less our keys
     # Written before the start, in the scratch folder or the worktree. The latter are put back, and never committed.
     files: Mapping[Path, str] = field(default_factory=dict)
+    links: Mapping[Path, Path] = field(default_factory=dict)  # symbolic, from the scratch folder to the person's files
 
 
 @dataclass(frozen=True)
