@@ -11,7 +11,7 @@ from apm_gateway.tools.common.fields import FIELDS, Kind
 from apm_gateway.tools.common.task_json import task_json
 from apm_gateway.tools.task_modify.batch import task_fields
 
-NOT_PLAIN = {"id", "uid", "subtasks", "notes", "origin", "plane", "extra", "claim", "parkedBy"}
+NOT_PLAIN = {"id", "uid", "subtasks", "notes", "origin", "plane", "extra", "claim", "parkedBy", "lastAttempt"}
 
 
 def keys(message):

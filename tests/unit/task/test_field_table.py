@@ -92,7 +92,10 @@ def test_the_struct_the_schema_the_protos_and_the_gateway_have_the_same_fields()
     plain = {field.name: field.key for field in PLAIN_FIELDS}
     assert names(change_pb2.TaskFields) == plain | {"plane": "plane"}
     own = ("id", "uid", "subtasks", "notes", "plane", "extra", "claim")
-    assert names(task_pb2.Task) == plain | {name: name for name in own} | {"parked_by": "parkedBy"}
+    assert names(task_pb2.Task) == plain | {name: name for name in own} | {
+        "parked_by": "parkedBy",
+        "last_attempt": "lastAttempt",
+    }
 
     assert gateway.FIELDS.keys() == {field.key for field in SHOWN_FIELDS}
 

@@ -119,7 +119,7 @@ def synced(stored):
     [
         (("B", "pending", "B", "pending"), ("A", "done", "A", "done"), [("B", "done", "B", "done")] * 2),
         (("B", "pending", "A", "pending"), ("C", "pending", "C", "pending"), None),
-        (("B", "pending", "B", "pending"), ("C", "pending", "C", "pending"), None),
+        (("B", "pending", "B", "pending"), ("C", "pending", "C", "pending"), [("C", "pending", "C", "pending")] * 2),
     ],
 )
 def test_a_plane_baseline_stays_with_its_field(ours, theirs, expected):

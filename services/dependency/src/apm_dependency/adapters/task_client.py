@@ -133,4 +133,5 @@ def _node(node: GraphNode) -> Node:
         node.title,
         node.held_by_change,
         node.usable_commit,
+        node.plane_hold,
     )

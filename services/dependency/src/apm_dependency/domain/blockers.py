@@ -118,12 +118,16 @@ class _Judge:
             return Reason.WAITING
         if self._graph.nodes[key].held_by:
             return Reason.REWOUND
+        if self._graph.nodes[key].plane_hold:
+            return Reason.IN_PLANE
         return Reason.IN_PROGRESS if self._graph.nodes[key].status is Status.IN_PROGRESS else Reason.READY
 
     def _advice(self, reason: Reason, subject: str, key: str, waiter: str) -> Advice:
         name, blocker, top = (self._graph.id_of(each) for each in (subject, key, self._graph.top_of(key)))
         if reason is Reason.REWOUND:
             return _held_back(self._graph.nodes[key])
+        if reason is Reason.IN_PLANE:
+            return _held_in_plane(self._graph.nodes[key])
         drop = remedy("undepend", "drop the edge", id=self._graph.id_of(waiter), dependsOn=blocker)
         revive = remedy("status", "have it worked on", id=name, status="pending")
         text, remedies = {
@@ -149,6 +153,12 @@ def _held_back(node: Node) -> Advice:
     )
 
 
+def _held_in_plane(node: Node) -> Advice:
+    return Advice(
+        f"No agent gets task {node.id}: {node.plane_hold}", (remedy("sync apply", "see if that has changed"),)
+    )
+
+
 def _summary(
     graph: PlanGraph, remaining: Remaining, key: str, wait: Wait | None, blockers: list[Blocker], roots: list[Blocker]
 ) -> Advice:
@@ -170,6 +180,9 @@ def _summary(
             sentences.append(f"{whose} is {hold[0].lower()}: set it to pending to have it worked on.")
     elif node.held_by:
         text, remedies = _held_back(node)
+        sentences.append(text)
+    elif node.plane_hold:
+        text, remedies = _held_in_plane(node)
         sentences.append(text)
     if blockers:
         names = listing((graph.id_of(blocker.key) for blocker in blockers), 10)

@@ -29,6 +29,7 @@ class Node:
     title: str = ""
     held_by: int = 0  # the unsettled rewind that keeps it from being handed out
     usable_commit: str = ""  # of unlanded work: a checkout that has it can build on the task
+    plane_hold: str = ""  # a sentence about what in Plane keeps it from agents
 
 
 class PlanGraph:

@@ -17,6 +17,7 @@ class Reason(StrEnum):
     DEFERRED = "DEFERRED"
     REVIEW = "REVIEW"
     REWOUND = "REWOUND"
+    IN_PLANE = "IN_PLANE"
     EXPIRED = "EXPIRED"
     READY = "READY"
     IN_PROGRESS = "IN_PROGRESS"

@@ -32,6 +32,7 @@ class Outcome(Struct, frozen=True):
     waiting_on: WaitingOn | None = None
     unblocked: tuple[Task, ...] = ()
     check_due: bool = False
+    refresh_due: bool = False
     resumed: bool = False
 
 
@@ -127,7 +128,9 @@ def release(unit: UnitOfWork, report: Report, status: Status | None, expected_ho
     return _ended(unit, task)
 
 
-def complete(unit: UnitOfWork, report: Report, commit: str, evidence: str, *, review: bool) -> Outcome:
+def complete(
+    unit: UnitOfWork, report: Report, commit: str, evidence: str, *, review: bool, unless_linked: bool = False
+) -> Outcome:
     plan = unit.plan
     task = task_meant(plan, report.task, report.claim_id, unit.notices)
     said = lifecycle.note(NoteKind.COMPLETION, "", report.text, unit.now, commit, evidence)
@@ -136,6 +139,8 @@ def complete(unit: UnitOfWork, report: Report, commit: str, evidence: str, *, re
         return _repeated(unit, task, startable(plan, waiting))
     _act_for_holder(unit, task, report, commit, evidence)
     refuse_if_changed(unit, task)
+    if unless_linked and task.plane:
+        return Outcome(task, refresh_due=True)
     if not report.force:
         check_can_end(plan, task, unit.actor, unit.now, finishing=True)
     checks.refuse_uncommitted(task, report.proof)

@@ -51,6 +51,8 @@ class _BlockerReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Blocker
     """It, or its parent, is parked after three claims that came to nothing."""
     BLOCKER_REASON_EXPIRED: _BlockerReason.ValueType  # 12
     """Its holder's lease has expired."""
+    BLOCKER_REASON_IN_PLANE: _BlockerReason.ValueType  # 13
+    """Its item in Plane is a person's, or is blocked by one that no task is linked to."""
 
 class BlockerReason(_BlockerReason, metaclass=_BlockerReasonEnumTypeWrapper):
     """Where an unfinished prerequisite stands."""
@@ -79,6 +81,8 @@ BLOCKER_REASON_PARKED: BlockerReason.ValueType  # 11
 """It, or its parent, is parked after three claims that came to nothing."""
 BLOCKER_REASON_EXPIRED: BlockerReason.ValueType  # 12
 """Its holder's lease has expired."""
+BLOCKER_REASON_IN_PLANE: BlockerReason.ValueType  # 13
+"""Its item in Plane is a person's, or is blocked by one that no task is linked to."""
 Global___BlockerReason: _TypeAlias = BlockerReason  # noqa: Y015
 
 @_typing.final

@@ -26,7 +26,7 @@ from apm_contracts.task.v1 import guidance_pb2 as apm__contracts_dot_task_dot_v1
 from apm_contracts.task.v1 import task_pb2 as apm__contracts_dot_task_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"apm_contracts/task/v1/change.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/task/v1/guidance.proto\x1a apm_contracts/task/v1/task.proto\"\x90\x06\n\x06\x43hange\x12\x38\n\x0b\x63reate_task\x18\x01 \x01(\x0b\x32!.apm_contracts.task.v1.CreateTaskH\x00\x12\x38\n\x0bupdate_task\x18\x02 \x01(\x0b\x32!.apm_contracts.task.v1.UpdateTaskH\x00\x12\x38\n\x0b\x64\x65lete_task\x18\x03 \x01(\x0b\x32!.apm_contracts.task.v1.DeleteTaskH\x00\x12\x34\n\tmove_task\x18\x04 \x01(\x0b\x32\x1f.apm_contracts.task.v1.MoveTaskH\x00\x12>\n\x0e\x63lear_subtasks\x18\x05 \x01(\x0b\x32$.apm_contracts.task.v1.ClearSubtasksH\x00\x12>\n\x0e\x61\x64\x64_dependency\x18\x06 \x01(\x0b\x32$.apm_contracts.task.v1.AddDependencyH\x00\x12\x44\n\x11remove_dependency\x18\x07 \x01(\x0b\x32\'.apm_contracts.task.v1.RemoveDependencyH\x00\x12K\n\x15renumber_repeated_ids\x18\x08 \x01(\x0b\x32*.apm_contracts.task.v1.RenumberRepeatedIdsH\x00\x12@\n\x0fput_requirement\x18\t \x01(\x0b\x32%.apm_contracts.task.v1.PutRequirementH\x00\x12:\n\x0cname_project\x18\n \x01(\x0b\x32\".apm_contracts.task.v1.NameProjectH\x00\x12:\n\x0cput_guidance\x18\x0b \x01(\x0b\x32\".apm_contracts.task.v1.PutGuidanceH\x00\x12M\n\x16\x66ollow_up_requirements\x18\x0c \x01(\x0b\x32+.apm_contracts.task.v1.FollowUpRequirementsH\x00\x42\x06\n\x04kind\"\x15\n\x06IdList\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x19\n\x08TextList\x12\r\n\x05texts\x18\x01 \x03(\t\"\xdb\x05\n\nTaskFields\x12\x12\n\x05title\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x0b\x64\x65scription\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x14\n\x07\x64\x65tails\x18\x03 \x01(\tH\x02\x88\x01\x01\x12\x1a\n\rtest_strategy\x18\x04 \x01(\tH\x03\x88\x01\x01\x12\x32\n\x06status\x18\x05 \x01(\x0e\x32\x1d.apm_contracts.task.v1.StatusH\x04\x88\x01\x01\x12\x36\n\x08priority\x18\x06 \x01(\x0e\x32\x1f.apm_contracts.task.v1.PriorityH\x05\x88\x01\x01\x12\x33\n\x0c\x64\x65pendencies\x18\x07 \x01(\x0b\x32\x1d.apm_contracts.task.v1.IdList\x12\x33\n\x0crequirements\x18\x08 \x01(\x0b\x32\x1d.apm_contracts.task.v1.IdList\x12\x17\n\ncomplexity\x18\t \x01(\x05H\x06\x88\x01\x01\x12\x13\n\x06origin\x18\n \x01(\tH\x07\x88\x01\x01\x12/\n\x05plane\x18\x0b \x01(\x0b\x32 .apm_contracts.task.v1.PlaneLink\x12\x32\n\x04type\x18\x0c \x01(\x0e\x32\x1f.apm_contracts.task.v1.TaskTypeH\x08\x88\x01\x01\x12/\n\x06labels\x18\r \x01(\x0b\x32\x1f.apm_contracts.task.v1.TextList\x12.\n\x05\x66iles\x18\x0e \x01(\x0b\x32\x1f.apm_contracts.task.v1.TextList\x12\x1c\n\x0f\x64iscovered_from\x18\x0f \x01(\tH\t\x88\x01\x01\x42\x08\n\x06_titleB\x0e\n\x0c_descriptionB\n\n\x08_detailsB\x10\n\x0e_test_strategyB\t\n\x07_statusB\x0b\n\t_priorityB\r\n\x0b_complexityB\t\n\x07_originB\x07\n\x05_typeB\x12\n\x10_discovered_from\"_\n\nCreateTask\x12\x0b\n\x03ref\x18\x01 \x01(\t\x12\x11\n\tparent_id\x18\x02 \x01(\t\x12\x31\n\x06\x66ields\x18\x03 \x01(\x0b\x32!.apm_contracts.task.v1.TaskFields\"l\n\nUpdateTask\x12\n\n\x02id\x18\x01 \x01(\t\x12\x31\n\x06\x66ields\x18\x02 \x01(\x0b\x32!.apm_contracts.task.v1.TaskFields\x12\x10\n\x08\x63laim_id\x18\x03 \x01(\t\x12\r\n\x05\x66orce\x18\x04 \x01(\x08\"=\n\nDeleteTask\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63onfirm\x18\x02 \x01(\x08\x12\x12\n\ndrop_edges\x18\x03 \x01(\x08\")\n\x08MoveTask\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tparent_id\x18\x02 \x01(\t\",\n\rClearSubtasks\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63onfirm\x18\x02 \x01(\x08\"/\n\rAddDependency\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\ndepends_on\x18\x02 \x01(\t\"2\n\x10RemoveDependency\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\ndepends_on\x18\x02 \x01(\t\"\x15\n\x13RenumberRepeatedIds\"V\n\x0ePutRequirement\x12\x0b\n\x03ref\x18\x01 \x01(\t\x12\x37\n\x0brequirement\x18\x02 \x01(\x0b\x32\".apm_contracts.task.v1.Requirement\"\x1b\n\x0bNameProject\x12\x0c\n\x04name\x18\x01 \x01(\t\"a\n\x0bPutGuidance\x12\x0e\n\x06origin\x18\x01 \x01(\t\x12/\n\x06stated\x18\x02 \x03(\x0b\x32\x1f.apm_contracts.task.v1.Guidance\x12\x11\n\tonly_adds\x18\x03 \x01(\x08\"\x16\n\x14\x46ollowUpRequirements\"\xac\x01\n\x0cPrecondition\x12\n\n\x02id\x18\x01 \x01(\t\x12\x31\n\x06\x66ields\x18\x02 \x01(\x0b\x32!.apm_contracts.task.v1.TaskFields\x12\x33\n\x0csubtask_uids\x18\x03 \x01(\x0b\x32\x1d.apm_contracts.task.v1.IdList\x12\x11\n\tunclaimed\x18\x04 \x01(\x08\x12\x15\n\rwithout_notes\x18\x05 \x01(\x08\"\xc8\x01\n\x0c\x43hangeResult\x12\x0f\n\x07\x63hanged\x18\x01 \x01(\x08\x12*\n\x05tasks\x18\x02 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12,\n\x07related\x18\x03 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x14\n\x0cprevious_ids\x18\x04 \x03(\t\x12\x37\n\x0brequirement\x18\x05 \x01(\x0b\x32\".apm_contracts.task.v1.Requirementb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"apm_contracts/task/v1/change.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/task/v1/guidance.proto\x1a apm_contracts/task/v1/task.proto\"\x8d\x07\n\x06\x43hange\x12\x38\n\x0b\x63reate_task\x18\x01 \x01(\x0b\x32!.apm_contracts.task.v1.CreateTaskH\x00\x12\x38\n\x0bupdate_task\x18\x02 \x01(\x0b\x32!.apm_contracts.task.v1.UpdateTaskH\x00\x12\x38\n\x0b\x64\x65lete_task\x18\x03 \x01(\x0b\x32!.apm_contracts.task.v1.DeleteTaskH\x00\x12\x34\n\tmove_task\x18\x04 \x01(\x0b\x32\x1f.apm_contracts.task.v1.MoveTaskH\x00\x12>\n\x0e\x63lear_subtasks\x18\x05 \x01(\x0b\x32$.apm_contracts.task.v1.ClearSubtasksH\x00\x12>\n\x0e\x61\x64\x64_dependency\x18\x06 \x01(\x0b\x32$.apm_contracts.task.v1.AddDependencyH\x00\x12\x44\n\x11remove_dependency\x18\x07 \x01(\x0b\x32\'.apm_contracts.task.v1.RemoveDependencyH\x00\x12K\n\x15renumber_repeated_ids\x18\x08 \x01(\x0b\x32*.apm_contracts.task.v1.RenumberRepeatedIdsH\x00\x12@\n\x0fput_requirement\x18\t \x01(\x0b\x32%.apm_contracts.task.v1.PutRequirementH\x00\x12:\n\x0cname_project\x18\n \x01(\x0b\x32\".apm_contracts.task.v1.NameProjectH\x00\x12:\n\x0cput_guidance\x18\x0b \x01(\x0b\x32\".apm_contracts.task.v1.PutGuidanceH\x00\x12M\n\x16\x66ollow_up_requirements\x18\x0c \x01(\x0b\x32+.apm_contracts.task.v1.FollowUpRequirementsH\x00\x12\x36\n\nrelay_note\x18\x32 \x01(\x0b\x32 .apm_contracts.task.v1.RelayNoteH\x00\x12\x43\n\x11\x63hange_sync_rules\x18\x33 \x01(\x0b\x32&.apm_contracts.task.v1.ChangeSyncRulesH\x00\x42\x06\n\x04kind\"\x15\n\x06IdList\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x19\n\x08TextList\x12\r\n\x05texts\x18\x01 \x03(\t\"\xdb\x05\n\nTaskFields\x12\x12\n\x05title\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x0b\x64\x65scription\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x14\n\x07\x64\x65tails\x18\x03 \x01(\tH\x02\x88\x01\x01\x12\x1a\n\rtest_strategy\x18\x04 \x01(\tH\x03\x88\x01\x01\x12\x32\n\x06status\x18\x05 \x01(\x0e\x32\x1d.apm_contracts.task.v1.StatusH\x04\x88\x01\x01\x12\x36\n\x08priority\x18\x06 \x01(\x0e\x32\x1f.apm_contracts.task.v1.PriorityH\x05\x88\x01\x01\x12\x33\n\x0c\x64\x65pendencies\x18\x07 \x01(\x0b\x32\x1d.apm_contracts.task.v1.IdList\x12\x33\n\x0crequirements\x18\x08 \x01(\x0b\x32\x1d.apm_contracts.task.v1.IdList\x12\x17\n\ncomplexity\x18\t \x01(\x05H\x06\x88\x01\x01\x12\x13\n\x06origin\x18\n \x01(\tH\x07\x88\x01\x01\x12/\n\x05plane\x18\x0b \x01(\x0b\x32 .apm_contracts.task.v1.PlaneLink\x12\x32\n\x04type\x18\x0c \x01(\x0e\x32\x1f.apm_contracts.task.v1.TaskTypeH\x08\x88\x01\x01\x12/\n\x06labels\x18\r \x01(\x0b\x32\x1f.apm_contracts.task.v1.TextList\x12.\n\x05\x66iles\x18\x0e \x01(\x0b\x32\x1f.apm_contracts.task.v1.TextList\x12\x1c\n\x0f\x64iscovered_from\x18\x0f \x01(\tH\t\x88\x01\x01\x42\x08\n\x06_titleB\x0e\n\x0c_descriptionB\n\n\x08_detailsB\x10\n\x0e_test_strategyB\t\n\x07_statusB\x0b\n\t_priorityB\r\n\x0b_complexityB\t\n\x07_originB\x07\n\x05_typeB\x12\n\x10_discovered_from\"l\n\nCreateTask\x12\x0b\n\x03ref\x18\x01 \x01(\t\x12\x11\n\tparent_id\x18\x02 \x01(\t\x12\x31\n\x06\x66ields\x18\x03 \x01(\x0b\x32!.apm_contracts.task.v1.TaskFields\x12\x0b\n\x03uid\x18\x32 \x01(\t\"l\n\nUpdateTask\x12\n\n\x02id\x18\x01 \x01(\t\x12\x31\n\x06\x66ields\x18\x02 \x01(\x0b\x32!.apm_contracts.task.v1.TaskFields\x12\x10\n\x08\x63laim_id\x18\x03 \x01(\t\x12\r\n\x05\x66orce\x18\x04 \x01(\x08\"=\n\nDeleteTask\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63onfirm\x18\x02 \x01(\x08\x12\x12\n\ndrop_edges\x18\x03 \x01(\x08\")\n\x08MoveTask\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tparent_id\x18\x02 \x01(\t\",\n\rClearSubtasks\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07\x63onfirm\x18\x02 \x01(\x08\"/\n\rAddDependency\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\ndepends_on\x18\x02 \x01(\t\"2\n\x10RemoveDependency\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\ndepends_on\x18\x02 \x01(\t\"\x15\n\x13RenumberRepeatedIds\"V\n\x0ePutRequirement\x12\x0b\n\x03ref\x18\x01 \x01(\t\x12\x37\n\x0brequirement\x18\x02 \x01(\x0b\x32\".apm_contracts.task.v1.Requirement\"\x1b\n\x0bNameProject\x12\x0c\n\x04name\x18\x01 \x01(\t\"a\n\x0bPutGuidance\x12\x0e\n\x06origin\x18\x01 \x01(\t\x12/\n\x06stated\x18\x02 \x03(\x0b\x32\x1f.apm_contracts.task.v1.Guidance\x12\x11\n\tonly_adds\x18\x03 \x01(\x08\"\x16\n\x14\x46ollowUpRequirements\"B\n\tRelayNote\x12\n\n\x02id\x18\x01 \x01(\t\x12)\n\x04note\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Note\"p\n\x0f\x43hangeSyncRules\x12,\n\x03\x61\x64\x64\x18\x01 \x03(\x0b\x32\x1f.apm_contracts.task.v1.SyncRule\x12/\n\x06remove\x18\x02 \x03(\x0b\x32\x1f.apm_contracts.task.v1.SyncRule\"\xac\x01\n\x0cPrecondition\x12\n\n\x02id\x18\x01 \x01(\t\x12\x31\n\x06\x66ields\x18\x02 \x01(\x0b\x32!.apm_contracts.task.v1.TaskFields\x12\x33\n\x0csubtask_uids\x18\x03 \x01(\x0b\x32\x1d.apm_contracts.task.v1.IdList\x12\x11\n\tunclaimed\x18\x04 \x01(\x08\x12\x15\n\rwithout_notes\x18\x05 \x01(\x08\"\xc8\x01\n\x0c\x43hangeResult\x12\x0f\n\x07\x63hanged\x18\x01 \x01(\x08\x12*\n\x05tasks\x18\x02 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12,\n\x07related\x18\x03 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x14\n\x0cprevious_ids\x18\x04 \x03(\t\x12\x37\n\x0brequirement\x18\x05 \x01(\x0b\x32\".apm_contracts.task.v1.Requirementb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,39 +34,43 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'apm_contracts.task.v1.chang
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_CHANGE']._serialized_start=134
-  _globals['_CHANGE']._serialized_end=918
-  _globals['_IDLIST']._serialized_start=920
-  _globals['_IDLIST']._serialized_end=941
-  _globals['_TEXTLIST']._serialized_start=943
-  _globals['_TEXTLIST']._serialized_end=968
-  _globals['_TASKFIELDS']._serialized_start=971
-  _globals['_TASKFIELDS']._serialized_end=1702
-  _globals['_CREATETASK']._serialized_start=1704
-  _globals['_CREATETASK']._serialized_end=1799
-  _globals['_UPDATETASK']._serialized_start=1801
-  _globals['_UPDATETASK']._serialized_end=1909
-  _globals['_DELETETASK']._serialized_start=1911
-  _globals['_DELETETASK']._serialized_end=1972
-  _globals['_MOVETASK']._serialized_start=1974
-  _globals['_MOVETASK']._serialized_end=2015
-  _globals['_CLEARSUBTASKS']._serialized_start=2017
-  _globals['_CLEARSUBTASKS']._serialized_end=2061
-  _globals['_ADDDEPENDENCY']._serialized_start=2063
-  _globals['_ADDDEPENDENCY']._serialized_end=2110
-  _globals['_REMOVEDEPENDENCY']._serialized_start=2112
-  _globals['_REMOVEDEPENDENCY']._serialized_end=2162
-  _globals['_RENUMBERREPEATEDIDS']._serialized_start=2164
-  _globals['_RENUMBERREPEATEDIDS']._serialized_end=2185
-  _globals['_PUTREQUIREMENT']._serialized_start=2187
-  _globals['_PUTREQUIREMENT']._serialized_end=2273
-  _globals['_NAMEPROJECT']._serialized_start=2275
-  _globals['_NAMEPROJECT']._serialized_end=2302
-  _globals['_PUTGUIDANCE']._serialized_start=2304
-  _globals['_PUTGUIDANCE']._serialized_end=2401
-  _globals['_FOLLOWUPREQUIREMENTS']._serialized_start=2403
-  _globals['_FOLLOWUPREQUIREMENTS']._serialized_end=2425
-  _globals['_PRECONDITION']._serialized_start=2428
-  _globals['_PRECONDITION']._serialized_end=2600
-  _globals['_CHANGERESULT']._serialized_start=2603
-  _globals['_CHANGERESULT']._serialized_end=2803
+  _globals['_CHANGE']._serialized_end=1043
+  _globals['_IDLIST']._serialized_start=1045
+  _globals['_IDLIST']._serialized_end=1066
+  _globals['_TEXTLIST']._serialized_start=1068
+  _globals['_TEXTLIST']._serialized_end=1093
+  _globals['_TASKFIELDS']._serialized_start=1096
+  _globals['_TASKFIELDS']._serialized_end=1827
+  _globals['_CREATETASK']._serialized_start=1829
+  _globals['_CREATETASK']._serialized_end=1937
+  _globals['_UPDATETASK']._serialized_start=1939
+  _globals['_UPDATETASK']._serialized_end=2047
+  _globals['_DELETETASK']._serialized_start=2049
+  _globals['_DELETETASK']._serialized_end=2110
+  _globals['_MOVETASK']._serialized_start=2112
+  _globals['_MOVETASK']._serialized_end=2153
+  _globals['_CLEARSUBTASKS']._serialized_start=2155
+  _globals['_CLEARSUBTASKS']._serialized_end=2199
+  _globals['_ADDDEPENDENCY']._serialized_start=2201
+  _globals['_ADDDEPENDENCY']._serialized_end=2248
+  _globals['_REMOVEDEPENDENCY']._serialized_start=2250
+  _globals['_REMOVEDEPENDENCY']._serialized_end=2300
+  _globals['_RENUMBERREPEATEDIDS']._serialized_start=2302
+  _globals['_RENUMBERREPEATEDIDS']._serialized_end=2323
+  _globals['_PUTREQUIREMENT']._serialized_start=2325
+  _globals['_PUTREQUIREMENT']._serialized_end=2411
+  _globals['_NAMEPROJECT']._serialized_start=2413
+  _globals['_NAMEPROJECT']._serialized_end=2440
+  _globals['_PUTGUIDANCE']._serialized_start=2442
+  _globals['_PUTGUIDANCE']._serialized_end=2539
+  _globals['_FOLLOWUPREQUIREMENTS']._serialized_start=2541
+  _globals['_FOLLOWUPREQUIREMENTS']._serialized_end=2563
+  _globals['_RELAYNOTE']._serialized_start=2565
+  _globals['_RELAYNOTE']._serialized_end=2631
+  _globals['_CHANGESYNCRULES']._serialized_start=2633
+  _globals['_CHANGESYNCRULES']._serialized_end=2745
+  _globals['_PRECONDITION']._serialized_start=2748
+  _globals['_PRECONDITION']._serialized_end=2920
+  _globals['_CHANGERESULT']._serialized_start=2923
+  _globals['_CHANGERESULT']._serialized_end=3123
 # @@protoc_insertion_point(module_scope)

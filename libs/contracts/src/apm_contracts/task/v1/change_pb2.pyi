@@ -42,6 +42,8 @@ class Change(_message.Message):
     NAME_PROJECT_FIELD_NUMBER: _builtins.int
     PUT_GUIDANCE_FIELD_NUMBER: _builtins.int
     FOLLOW_UP_REQUIREMENTS_FIELD_NUMBER: _builtins.int
+    RELAY_NOTE_FIELD_NUMBER: _builtins.int
+    CHANGE_SYNC_RULES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def create_task(self) -> Global___CreateTask: ...
     @_builtins.property
@@ -66,6 +68,10 @@ class Change(_message.Message):
     def put_guidance(self) -> Global___PutGuidance: ...
     @_builtins.property
     def follow_up_requirements(self) -> Global___FollowUpRequirements: ...
+    @_builtins.property
+    def relay_note(self) -> Global___RelayNote: ...
+    @_builtins.property
+    def change_sync_rules(self) -> Global___ChangeSyncRules: ...
     def __init__(
         self,
         *,
@@ -81,12 +87,14 @@ class Change(_message.Message):
         name_project: Global___NameProject | None = ...,
         put_guidance: Global___PutGuidance | None = ...,
         follow_up_requirements: Global___FollowUpRequirements | None = ...,
+        relay_note: Global___RelayNote | None = ...,
+        change_sync_rules: Global___ChangeSyncRules | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add_dependency", b"add_dependency", "clear_subtasks", b"clear_subtasks", "create_task", b"create_task", "delete_task", b"delete_task", "follow_up_requirements", b"follow_up_requirements", "kind", b"kind", "move_task", b"move_task", "name_project", b"name_project", "put_guidance", b"put_guidance", "put_requirement", b"put_requirement", "remove_dependency", b"remove_dependency", "renumber_repeated_ids", b"renumber_repeated_ids", "update_task", b"update_task"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add_dependency", b"add_dependency", "change_sync_rules", b"change_sync_rules", "clear_subtasks", b"clear_subtasks", "create_task", b"create_task", "delete_task", b"delete_task", "follow_up_requirements", b"follow_up_requirements", "kind", b"kind", "move_task", b"move_task", "name_project", b"name_project", "put_guidance", b"put_guidance", "put_requirement", b"put_requirement", "relay_note", b"relay_note", "remove_dependency", b"remove_dependency", "renumber_repeated_ids", b"renumber_repeated_ids", "update_task", b"update_task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_dependency", b"add_dependency", "clear_subtasks", b"clear_subtasks", "create_task", b"create_task", "delete_task", b"delete_task", "follow_up_requirements", b"follow_up_requirements", "kind", b"kind", "move_task", b"move_task", "name_project", b"name_project", "put_guidance", b"put_guidance", "put_requirement", b"put_requirement", "remove_dependency", b"remove_dependency", "renumber_repeated_ids", b"renumber_repeated_ids", "update_task", b"update_task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_dependency", b"add_dependency", "change_sync_rules", b"change_sync_rules", "clear_subtasks", b"clear_subtasks", "create_task", b"create_task", "delete_task", b"delete_task", "follow_up_requirements", b"follow_up_requirements", "kind", b"kind", "move_task", b"move_task", "name_project", b"name_project", "put_guidance", b"put_guidance", "put_requirement", b"put_requirement", "relay_note", b"relay_note", "remove_dependency", b"remove_dependency", "renumber_repeated_ids", b"renumber_repeated_ids", "update_task", b"update_task"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["create_task", "update_task", "delete_task", "move_task", "clear_subtasks", "add_dependency", "remove_dependency", "renumber_repeated_ids", "put_requirement", "name_project", "put_guidance", "follow_up_requirements"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["create_task", "update_task", "delete_task", "move_task", "clear_subtasks", "add_dependency", "remove_dependency", "renumber_repeated_ids", "put_requirement", "name_project", "put_guidance", "follow_up_requirements", "relay_note", "change_sync_rules"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -256,9 +264,12 @@ class CreateTask(_message.Message):
     REF_FIELD_NUMBER: _builtins.int
     PARENT_ID_FIELD_NUMBER: _builtins.int
     FIELDS_FIELD_NUMBER: _builtins.int
+    UID_FIELD_NUMBER: _builtins.int
     ref: _builtins.str
     parent_id: _builtins.str
     """Set to add a subtask."""
+    uid: _builtins.str
+    """32 hexadecimal digits, for a task that other clones may add too. CONFLICT if a task has it. By default, a new one."""
     @_builtins.property
     def fields(self) -> Global___TaskFields:
         """The title is required."""
@@ -269,10 +280,11 @@ class CreateTask(_message.Message):
         ref: _builtins.str = ...,
         parent_id: _builtins.str = ...,
         fields: Global___TaskFields | None = ...,
+        uid: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "parent_id", b"parent_id", "ref", b"ref"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "parent_id", b"parent_id", "ref", b"ref", "uid", b"uid"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -551,6 +563,59 @@ class FollowUpRequirements(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___FollowUpRequirements: _TypeAlias = FollowUpRequirements  # noqa: Y015
+
+@_typing.final
+class RelayNote(_message.Message):
+    """Adds what a person said elsewhere, unless the task has a note with that time and text."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    @_builtins.property
+    def note(self) -> _task_pb2.Note:
+        """Its kind is NOTE, ANSWER, PARKED or REOPENING. Only the last changes a status, as ReopenTask does."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        note: _task_pb2.Note | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["note", b"note"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "note", b"note"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RelayNote: _TypeAlias = RelayNote  # noqa: Y015
+
+@_typing.final
+class ChangeSyncRules(_message.Message):
+    """Removes some of the plan's rules for syncing, and adds others. Harmless if it is so already."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ADD_FIELD_NUMBER: _builtins.int
+    REMOVE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def add(self) -> _containers.RepeatedCompositeFieldContainer[_task_pb2.SyncRule]: ...
+    @_builtins.property
+    def remove(self) -> _containers.RepeatedCompositeFieldContainer[_task_pb2.SyncRule]: ...
+    def __init__(
+        self,
+        *,
+        add: _abc.Iterable[_task_pb2.SyncRule] | None = ...,
+        remove: _abc.Iterable[_task_pb2.SyncRule] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "remove", b"remove"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChangeSyncRules: _TypeAlias = ChangeSyncRules  # noqa: Y015
 
 @_typing.final
 class Precondition(_message.Message):

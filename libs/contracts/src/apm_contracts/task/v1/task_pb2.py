@@ -26,7 +26,7 @@ from apm_contracts.common.v1 import common_pb2 as apm__contracts_dot_common_dot_
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n apm_contracts/task/v1/task.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\x05\n\x04Task\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0b\n\x03uid\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x04 \x01(\t\x12-\n\x06status\x18\x05 \x01(\x0e\x32\x1d.apm_contracts.task.v1.Status\x12\x31\n\x08priority\x18\x06 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x14\n\x0c\x64\x65pendencies\x18\x07 \x03(\t\x12\x0f\n\x07\x64\x65tails\x18\x08 \x01(\t\x12\x15\n\rtest_strategy\x18\t \x01(\t\x12-\n\x08subtasks\x18\n \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x14\n\x0crequirements\x18\x0b \x03(\t\x12*\n\x05notes\x18\x0c \x03(\x0b\x32\x1b.apm_contracts.task.v1.Note\x12\x0e\n\x06origin\x18\r \x01(\t\x12\x12\n\ncomplexity\x18\x0e \x01(\x05\x12/\n\x05plane\x18\x0f \x01(\x0b\x32 .apm_contracts.task.v1.PlaneLink\x12.\n\x05\x65xtra\x18\x10 \x03(\x0b\x32\x1f.apm_contracts.task.v1.RawField\x12+\n\x05\x63laim\x18\x11 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Claim\x12-\n\x04type\x18\x12 \x01(\x0e\x32\x1f.apm_contracts.task.v1.TaskType\x12\x0e\n\x06labels\x18\x13 \x03(\t\x12\r\n\x05\x66iles\x18\x14 \x03(\t\x12\x17\n\x0f\x64iscovered_from\x18\x15 \x01(\t\x12\x32\n\tparked_by\x18\x1e \x01(\x0e\x32\x1f.apm_contracts.task.v1.NoteKind\"%\n\x08RawField\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0c\n\x04json\x18\x02 \x01(\t\"\xde\x01\n\x04Note\x12-\n\x04kind\x18\x01 \x01(\x0e\x32\x1f.apm_contracts.task.v1.NoteKind\x12\n\n\x02\x61t\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x05 \x01(\t\x12\x10\n\x08\x65vidence\x18\x06 \x01(\t\x12\x0e\n\x06\x62ranch\x18\x07 \x01(\t\x12+\n\x05\x63heck\x18\x08 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Check\x12\x0e\n\x06\x61waits\x18\x14 \x03(\t\x12\x0e\n\x06target\x18\x15 \x01(\t\"M\n\x05\x43heck\x12\x34\n\x07outcome\x18\x01 \x01(\x0e\x32#.apm_contracts.task.v1.CheckOutcome\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\"\xf4\x01\n\tPlaneLink\x12\x11\n\tworkspace\x18\x01 \x01(\t\x12\x12\n\nproject_id\x18\x02 \x01(\t\x12\x0f\n\x07item_id\x18\x03 \x01(\t\x12\x0b\n\x03key\x18\x04 \x01(\t\x12\x0b\n\x03url\x18\x05 \x01(\t\x12\x42\n\tbaselines\x18\x06 \x03(\x0b\x32/.apm_contracts.task.v1.PlaneLink.BaselinesEntry\x1aQ\n\x0e\x42\x61selinesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12.\n\x05value\x18\x02 \x01(\x0b\x32\x1f.apm_contracts.task.v1.Baseline:\x02\x38\x01\")\n\x08\x42\x61seline\x12\r\n\x05local\x18\x01 \x01(\t\x12\x0e\n\x06remote\x18\x02 \x01(\t\"W\n\x0bRequirement\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06origin\x18\x04 \x01(\t\x12\x0f\n\x07retired\x18\x05 \x01(\x08\"Y\n\x05\x43laim\x12\x10\n\x08\x63laim_id\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x7f\n\x05Stats\x12\r\n\x05total\x18\x01 \x01(\x05\x12\x0f\n\x07pending\x18\x02 \x01(\x05\x12\x13\n\x0bin_progress\x18\x03 \x01(\x05\x12\x0e\n\x06review\x18\x04 \x01(\x05\x12\x0c\n\x04\x64one\x18\x05 \x01(\x05\x12\x10\n\x08\x64\x65\x66\x65rred\x18\x06 \x01(\x05\x12\x11\n\tcancelled\x18\x07 \x01(\x05\"\xb0\x01\n\tWaitingOn\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\x0e\n\x06remedy\x18\x03 \x01(\t\x12\x10\n\x08task_ids\x18\x04 \x03(\t\x12\x31\n\x08remedies\x18\x05 \x03(\x0b\x32\x1f.apm_contracts.common.v1.Remedy\x12/\n\x05inbox\x18\x06 \x03(\x0b\x32 .apm_contracts.task.v1.InboxItem\"u\n\tInboxItem\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x31\n\x08remedies\x18\x05 \x03(\x0b\x32\x1f.apm_contracts.common.v1.Remedy*\x9b\x01\n\x06Status\x12\x16\n\x12STATUS_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTATUS_PENDING\x10\x01\x12\x16\n\x12STATUS_IN_PROGRESS\x10\x02\x12\x11\n\rSTATUS_REVIEW\x10\x03\x12\x0f\n\x0bSTATUS_DONE\x10\x04\x12\x13\n\x0fSTATUS_DEFERRED\x10\x05\x12\x14\n\x10STATUS_CANCELLED\x10\x06*^\n\x08Priority\x12\x18\n\x14PRIORITY_UNSPECIFIED\x10\x00\x12\x11\n\rPRIORITY_HIGH\x10\x01\x12\x13\n\x0fPRIORITY_MEDIUM\x10\x02\x12\x10\n\x0cPRIORITY_LOW\x10\x03*`\n\x08TaskType\x12\x19\n\x15TASK_TYPE_UNSPECIFIED\x10\x00\x12\x12\n\x0eTASK_TYPE_TASK\x10\x01\x12\x11\n\rTASK_TYPE_BUG\x10\x02\x12\x12\n\x0eTASK_TYPE_EPIC\x10\x03*\xf6\x01\n\x08NoteKind\x12\x19\n\x15NOTE_KIND_UNSPECIFIED\x10\x00\x12\x12\n\x0eNOTE_KIND_NOTE\x10\x01\x12\x15\n\x11NOTE_KIND_RELEASE\x10\x02\x12\x18\n\x14NOTE_KIND_COMPLETION\x10\x03\x12\x16\n\x12NOTE_KIND_QUESTION\x10\x04\x12\x14\n\x10NOTE_KIND_PARKED\x10\x05\x12\x14\n\x10NOTE_KIND_ANSWER\x10\x06\x12\x16\n\x12NOTE_KIND_APPROVAL\x10\x07\x12\x17\n\x13NOTE_KIND_REOPENING\x10\x08\x12\x15\n\x11NOTE_KIND_LANDING\x10\x14*\x80\x01\n\x0c\x43heckOutcome\x12\x1d\n\x19\x43HECK_OUTCOME_UNSPECIFIED\x10\x00\x12\x18\n\x14\x43HECK_OUTCOME_PASSED\x10\x01\x12\x19\n\x15\x43HECK_OUTCOME_NOT_RUN\x10\x02\x12\x1c\n\x18\x43HECK_OUTCOME_OVERRIDDEN\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n apm_contracts/task/v1/task.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd7\x05\n\x04Task\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0b\n\x03uid\x18\x02 \x01(\t\x12\r\n\x05title\x18\x03 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x04 \x01(\t\x12-\n\x06status\x18\x05 \x01(\x0e\x32\x1d.apm_contracts.task.v1.Status\x12\x31\n\x08priority\x18\x06 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x14\n\x0c\x64\x65pendencies\x18\x07 \x03(\t\x12\x0f\n\x07\x64\x65tails\x18\x08 \x01(\t\x12\x15\n\rtest_strategy\x18\t \x01(\t\x12-\n\x08subtasks\x18\n \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x14\n\x0crequirements\x18\x0b \x03(\t\x12*\n\x05notes\x18\x0c \x03(\x0b\x32\x1b.apm_contracts.task.v1.Note\x12\x0e\n\x06origin\x18\r \x01(\t\x12\x12\n\ncomplexity\x18\x0e \x01(\x05\x12/\n\x05plane\x18\x0f \x01(\x0b\x32 .apm_contracts.task.v1.PlaneLink\x12.\n\x05\x65xtra\x18\x10 \x03(\x0b\x32\x1f.apm_contracts.task.v1.RawField\x12+\n\x05\x63laim\x18\x11 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Claim\x12-\n\x04type\x18\x12 \x01(\x0e\x32\x1f.apm_contracts.task.v1.TaskType\x12\x0e\n\x06labels\x18\x13 \x03(\t\x12\r\n\x05\x66iles\x18\x14 \x03(\t\x12\x17\n\x0f\x64iscovered_from\x18\x15 \x01(\t\x12\x32\n\tparked_by\x18\x1e \x01(\x0e\x32\x1f.apm_contracts.task.v1.NoteKind\x12\x34\n\x0clast_attempt\x18\x32 \x01(\x0b\x32\x1e.apm_contracts.task.v1.Attempt\"\'\n\x07\x41ttempt\x12\r\n\x05\x61gent\x18\x01 \x01(\t\x12\r\n\x05\x65nded\x18\x02 \x01(\t\"%\n\x08RawField\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0c\n\x04json\x18\x02 \x01(\t\"\xde\x01\n\x04Note\x12-\n\x04kind\x18\x01 \x01(\x0e\x32\x1f.apm_contracts.task.v1.NoteKind\x12\n\n\x02\x61t\x18\x02 \x01(\t\x12\x0e\n\x06\x61uthor\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x05 \x01(\t\x12\x10\n\x08\x65vidence\x18\x06 \x01(\t\x12\x0e\n\x06\x62ranch\x18\x07 \x01(\t\x12+\n\x05\x63heck\x18\x08 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Check\x12\x0e\n\x06\x61waits\x18\x14 \x03(\t\x12\x0e\n\x06target\x18\x15 \x01(\t\"M\n\x05\x43heck\x12\x34\n\x07outcome\x18\x01 \x01(\x0e\x32#.apm_contracts.task.v1.CheckOutcome\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\"\xe4\x02\n\tPlaneLink\x12\x11\n\tworkspace\x18\x01 \x01(\t\x12\x12\n\nproject_id\x18\x02 \x01(\t\x12\x0f\n\x07item_id\x18\x03 \x01(\t\x12\x0b\n\x03key\x18\x04 \x01(\t\x12\x0b\n\x03url\x18\x05 \x01(\t\x12\x42\n\tbaselines\x18\x06 \x03(\x0b\x32/.apm_contracts.task.v1.PlaneLink.BaselinesEntry\x12\x13\n\x0b\x61ssigned_to\x18\x07 \x01(\t\x12\x12\n\nblocked_by\x18\x08 \x03(\t\x12\x0b\n\x03\x64ue\x18\t \x01(\t\x12\x13\n\x0b\x61ttachments\x18\n \x01(\t\x12\x12\n\nhas_images\x18\x0b \x01(\x08\x12\x0f\n\x07seen_at\x18\x0c \x01(\t\x1aQ\n\x0e\x42\x61selinesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12.\n\x05value\x18\x02 \x01(\x0b\x32\x1f.apm_contracts.task.v1.Baseline:\x02\x38\x01\"\xff\x01\n\x08SyncRule\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x11\n\tworkspace\x18\x02 \x01(\t\x12\x12\n\nproject_id\x18\x03 \x01(\t\x12\x0f\n\x07project\x18\x04 \x01(\t\x12\x13\n\x0b\x61ssignee_id\x18\x05 \x01(\t\x12\x10\n\x08\x61ssignee\x18\x06 \x01(\t\x12\x10\n\x08label_id\x18\x07 \x01(\t\x12\r\n\x05label\x18\x08 \x01(\t\x12\x10\n\x08\x63ycle_id\x18\t \x01(\t\x12\r\n\x05\x63ycle\x18\n \x01(\t\x12\x11\n\tmodule_id\x18\x0b \x01(\t\x12\x0e\n\x06module\x18\x0c \x01(\t\x12\x10\n\x08task_uid\x18\r \x01(\t\x12\x0f\n\x07item_id\x18\x0e \x01(\t\")\n\x08\x42\x61seline\x12\r\n\x05local\x18\x01 \x01(\t\x12\x0e\n\x06remote\x18\x02 \x01(\t\"W\n\x0bRequirement\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\x0e\n\x06origin\x18\x04 \x01(\t\x12\x0f\n\x07retired\x18\x05 \x01(\x08\"Y\n\x05\x43laim\x12\x10\n\x08\x63laim_id\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x7f\n\x05Stats\x12\r\n\x05total\x18\x01 \x01(\x05\x12\x0f\n\x07pending\x18\x02 \x01(\x05\x12\x13\n\x0bin_progress\x18\x03 \x01(\x05\x12\x0e\n\x06review\x18\x04 \x01(\x05\x12\x0c\n\x04\x64one\x18\x05 \x01(\x05\x12\x10\n\x08\x64\x65\x66\x65rred\x18\x06 \x01(\x05\x12\x11\n\tcancelled\x18\x07 \x01(\x05\"\xb0\x01\n\tWaitingOn\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\r\n\x05\x63\x61use\x18\x02 \x01(\t\x12\x0e\n\x06remedy\x18\x03 \x01(\t\x12\x10\n\x08task_ids\x18\x04 \x03(\t\x12\x31\n\x08remedies\x18\x05 \x03(\x0b\x32\x1f.apm_contracts.common.v1.Remedy\x12/\n\x05inbox\x18\x06 \x03(\x0b\x32 .apm_contracts.task.v1.InboxItem\"u\n\tInboxItem\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x31\n\x08remedies\x18\x05 \x03(\x0b\x32\x1f.apm_contracts.common.v1.Remedy*\x9b\x01\n\x06Status\x12\x16\n\x12STATUS_UNSPECIFIED\x10\x00\x12\x12\n\x0eSTATUS_PENDING\x10\x01\x12\x16\n\x12STATUS_IN_PROGRESS\x10\x02\x12\x11\n\rSTATUS_REVIEW\x10\x03\x12\x0f\n\x0bSTATUS_DONE\x10\x04\x12\x13\n\x0fSTATUS_DEFERRED\x10\x05\x12\x14\n\x10STATUS_CANCELLED\x10\x06*^\n\x08Priority\x12\x18\n\x14PRIORITY_UNSPECIFIED\x10\x00\x12\x11\n\rPRIORITY_HIGH\x10\x01\x12\x13\n\x0fPRIORITY_MEDIUM\x10\x02\x12\x10\n\x0cPRIORITY_LOW\x10\x03*`\n\x08TaskType\x12\x19\n\x15TASK_TYPE_UNSPECIFIED\x10\x00\x12\x12\n\x0eTASK_TYPE_TASK\x10\x01\x12\x11\n\rTASK_TYPE_BUG\x10\x02\x12\x12\n\x0eTASK_TYPE_EPIC\x10\x03*\xf6\x01\n\x08NoteKind\x12\x19\n\x15NOTE_KIND_UNSPECIFIED\x10\x00\x12\x12\n\x0eNOTE_KIND_NOTE\x10\x01\x12\x15\n\x11NOTE_KIND_RELEASE\x10\x02\x12\x18\n\x14NOTE_KIND_COMPLETION\x10\x03\x12\x16\n\x12NOTE_KIND_QUESTION\x10\x04\x12\x14\n\x10NOTE_KIND_PARKED\x10\x05\x12\x14\n\x10NOTE_KIND_ANSWER\x10\x06\x12\x16\n\x12NOTE_KIND_APPROVAL\x10\x07\x12\x17\n\x13NOTE_KIND_REOPENING\x10\x08\x12\x15\n\x11NOTE_KIND_LANDING\x10\x14*\x80\x01\n\x0c\x43heckOutcome\x12\x1d\n\x19\x43HECK_OUTCOME_UNSPECIFIED\x10\x00\x12\x18\n\x14\x43HECK_OUTCOME_PASSED\x10\x01\x12\x19\n\x15\x43HECK_OUTCOME_NOT_RUN\x10\x02\x12\x1c\n\x18\x43HECK_OUTCOME_OVERRIDDEN\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,38 +35,42 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PLANELINK_BASELINESENTRY']._loaded_options = None
   _globals['_PLANELINK_BASELINESENTRY']._serialized_options = b'8\001'
-  _globals['_STATUS']._serialized_start=2047
-  _globals['_STATUS']._serialized_end=2202
-  _globals['_PRIORITY']._serialized_start=2204
-  _globals['_PRIORITY']._serialized_end=2298
-  _globals['_TASKTYPE']._serialized_start=2300
-  _globals['_TASKTYPE']._serialized_end=2396
-  _globals['_NOTEKIND']._serialized_start=2399
-  _globals['_NOTEKIND']._serialized_end=2645
-  _globals['_CHECKOUTCOME']._serialized_start=2648
-  _globals['_CHECKOUTCOME']._serialized_end=2776
+  _globals['_STATUS']._serialized_start=2512
+  _globals['_STATUS']._serialized_end=2667
+  _globals['_PRIORITY']._serialized_start=2669
+  _globals['_PRIORITY']._serialized_end=2763
+  _globals['_TASKTYPE']._serialized_start=2765
+  _globals['_TASKTYPE']._serialized_end=2861
+  _globals['_NOTEKIND']._serialized_start=2864
+  _globals['_NOTEKIND']._serialized_end=3110
+  _globals['_CHECKOUTCOME']._serialized_start=3113
+  _globals['_CHECKOUTCOME']._serialized_end=3241
   _globals['_TASK']._serialized_start=131
-  _globals['_TASK']._serialized_end=804
-  _globals['_RAWFIELD']._serialized_start=806
-  _globals['_RAWFIELD']._serialized_end=843
-  _globals['_NOTE']._serialized_start=846
-  _globals['_NOTE']._serialized_end=1068
-  _globals['_CHECK']._serialized_start=1070
-  _globals['_CHECK']._serialized_end=1147
-  _globals['_PLANELINK']._serialized_start=1150
-  _globals['_PLANELINK']._serialized_end=1394
-  _globals['_PLANELINK_BASELINESENTRY']._serialized_start=1313
-  _globals['_PLANELINK_BASELINESENTRY']._serialized_end=1394
-  _globals['_BASELINE']._serialized_start=1396
-  _globals['_BASELINE']._serialized_end=1437
-  _globals['_REQUIREMENT']._serialized_start=1439
-  _globals['_REQUIREMENT']._serialized_end=1526
-  _globals['_CLAIM']._serialized_start=1528
-  _globals['_CLAIM']._serialized_end=1617
-  _globals['_STATS']._serialized_start=1619
-  _globals['_STATS']._serialized_end=1746
-  _globals['_WAITINGON']._serialized_start=1749
-  _globals['_WAITINGON']._serialized_end=1925
-  _globals['_INBOXITEM']._serialized_start=1927
-  _globals['_INBOXITEM']._serialized_end=2044
+  _globals['_TASK']._serialized_end=858
+  _globals['_ATTEMPT']._serialized_start=860
+  _globals['_ATTEMPT']._serialized_end=899
+  _globals['_RAWFIELD']._serialized_start=901
+  _globals['_RAWFIELD']._serialized_end=938
+  _globals['_NOTE']._serialized_start=941
+  _globals['_NOTE']._serialized_end=1163
+  _globals['_CHECK']._serialized_start=1165
+  _globals['_CHECK']._serialized_end=1242
+  _globals['_PLANELINK']._serialized_start=1245
+  _globals['_PLANELINK']._serialized_end=1601
+  _globals['_PLANELINK_BASELINESENTRY']._serialized_start=1520
+  _globals['_PLANELINK_BASELINESENTRY']._serialized_end=1601
+  _globals['_SYNCRULE']._serialized_start=1604
+  _globals['_SYNCRULE']._serialized_end=1859
+  _globals['_BASELINE']._serialized_start=1861
+  _globals['_BASELINE']._serialized_end=1902
+  _globals['_REQUIREMENT']._serialized_start=1904
+  _globals['_REQUIREMENT']._serialized_end=1991
+  _globals['_CLAIM']._serialized_start=1993
+  _globals['_CLAIM']._serialized_end=2082
+  _globals['_STATS']._serialized_start=2084
+  _globals['_STATS']._serialized_end=2211
+  _globals['_WAITINGON']._serialized_start=2214
+  _globals['_WAITINGON']._serialized_end=2390
+  _globals['_INBOXITEM']._serialized_start=2392
+  _globals['_INBOXITEM']._serialized_end=2509
 # @@protoc_insertion_point(module_scope)

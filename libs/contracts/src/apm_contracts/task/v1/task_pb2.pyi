@@ -179,6 +179,7 @@ class Task(_message.Message):
     FILES_FIELD_NUMBER: _builtins.int
     DISCOVERED_FROM_FIELD_NUMBER: _builtins.int
     PARKED_BY_FIELD_NUMBER: _builtins.int
+    LAST_ATTEMPT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The display id: "4", or "4.2" for a subtask. Never reused, but it changes when the task is moved."""
     uid: _builtins.str
@@ -227,6 +228,10 @@ class Task(_message.Message):
     def files(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Globs for the files that the work will touch, from the project's root."""
 
+    @_builtins.property
+    def last_attempt(self) -> Global___Attempt:
+        """The latest claim that came to do the work. Set by full reads of a task that is linked to Plane."""
+
     def __init__(
         self,
         *,
@@ -252,14 +257,40 @@ class Task(_message.Message):
         files: _abc.Iterable[_builtins.str] | None = ...,
         discovered_from: _builtins.str = ...,
         parked_by: Global___NoteKind.ValueType = ...,
+        last_attempt: Global___Attempt | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "plane", b"plane"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "last_attempt", b"last_attempt", "plane", b"plane"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "complexity", b"complexity", "dependencies", b"dependencies", "description", b"description", "details", b"details", "discovered_from", b"discovered_from", "extra", b"extra", "files", b"files", "id", b"id", "labels", b"labels", "notes", b"notes", "origin", b"origin", "parked_by", b"parked_by", "plane", b"plane", "priority", b"priority", "requirements", b"requirements", "status", b"status", "subtasks", b"subtasks", "test_strategy", b"test_strategy", "title", b"title", "type", b"type", "uid", b"uid"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "complexity", b"complexity", "dependencies", b"dependencies", "description", b"description", "details", b"details", "discovered_from", b"discovered_from", "extra", b"extra", "files", b"files", "id", b"id", "labels", b"labels", "last_attempt", b"last_attempt", "notes", b"notes", "origin", b"origin", "parked_by", b"parked_by", "plane", b"plane", "priority", b"priority", "requirements", b"requirements", "status", b"status", "subtasks", b"subtasks", "test_strategy", b"test_strategy", "title", b"title", "type", b"type", "uid", b"uid"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Task: _TypeAlias = Task  # noqa: Y015
+
+@_typing.final
+class Attempt(_message.Message):
+    """What the plan remembers of a claim."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGENT_FIELD_NUMBER: _builtins.int
+    ENDED_FIELD_NUMBER: _builtins.int
+    agent: _builtins.str
+    ended: _builtins.str
+    """completed, released, asked, status-set or taken. Empty while the claim stands."""
+    def __init__(
+        self,
+        *,
+        agent: _builtins.str = ...,
+        ended: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "ended", b"ended"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Attempt: _TypeAlias = Attempt  # noqa: Y015
 
 @_typing.final
 class RawField(_message.Message):
@@ -403,15 +434,35 @@ class PlaneLink(_message.Message):
     KEY_FIELD_NUMBER: _builtins.int
     URL_FIELD_NUMBER: _builtins.int
     BASELINES_FIELD_NUMBER: _builtins.int
+    ASSIGNED_TO_FIELD_NUMBER: _builtins.int
+    BLOCKED_BY_FIELD_NUMBER: _builtins.int
+    DUE_FIELD_NUMBER: _builtins.int
+    ATTACHMENTS_FIELD_NUMBER: _builtins.int
+    HAS_IMAGES_FIELD_NUMBER: _builtins.int
+    SEEN_AT_FIELD_NUMBER: _builtins.int
     workspace: _builtins.str
     project_id: _builtins.str
     item_id: _builtins.str
     key: _builtins.str
     """Such as ACME-130."""
     url: _builtins.str
+    assigned_to: _builtins.str
+    """The people whose work the item is. If there are any, no agent gets the task, and setting it ends a claim."""
+    due: _builtins.str
+    """Such as 2026-03-31."""
+    attachments: _builtins.str
+    """The names of its files, as one line."""
+    has_images: _builtins.bool
+    """Its description has images."""
+    seen_at: _builtins.str
+    """When the item had last changed as its comments were read, in RFC 3339 and UTC."""
     @_builtins.property
     def baselines(self) -> _containers.MessageMap[_builtins.str, Global___Baseline]:
         """By the name of the task's field in the plan file, such as "title"."""
+
+    @_builtins.property
+    def blocked_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The keys of the unfinished items that block it and that no task is linked to. The task waits for them."""
 
     def __init__(
         self,
@@ -422,14 +473,85 @@ class PlaneLink(_message.Message):
         key: _builtins.str = ...,
         url: _builtins.str = ...,
         baselines: _abc.Mapping[_builtins.str, Global___Baseline] | None = ...,
+        assigned_to: _builtins.str = ...,
+        blocked_by: _abc.Iterable[_builtins.str] | None = ...,
+        due: _builtins.str = ...,
+        attachments: _builtins.str = ...,
+        has_images: _builtins.bool = ...,
+        seen_at: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["baselines", b"baselines", "item_id", b"item_id", "key", b"key", "project_id", b"project_id", "url", b"url", "workspace", b"workspace"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assigned_to", b"assigned_to", "attachments", b"attachments", "baselines", b"baselines", "blocked_by", b"blocked_by", "due", b"due", "has_images", b"has_images", "item_id", b"item_id", "key", b"key", "project_id", b"project_id", "seen_at", b"seen_at", "url", b"url", "workspace", b"workspace"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PlaneLink: _TypeAlias = PlaneLink  # noqa: Y015
+
+@_typing.final
+class SyncRule(_message.Message):
+    """What every sync of the plan goes by. It is added or removed, never edited."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    WORKSPACE_FIELD_NUMBER: _builtins.int
+    PROJECT_ID_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    ASSIGNEE_ID_FIELD_NUMBER: _builtins.int
+    ASSIGNEE_FIELD_NUMBER: _builtins.int
+    LABEL_ID_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
+    CYCLE_ID_FIELD_NUMBER: _builtins.int
+    CYCLE_FIELD_NUMBER: _builtins.int
+    MODULE_ID_FIELD_NUMBER: _builtins.int
+    MODULE_FIELD_NUMBER: _builtins.int
+    TASK_UID_FIELD_NUMBER: _builtins.int
+    ITEM_ID_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """follow: bring in the project's items that match.
+    unlinked: make no item for the task. taken: the item had a task, though its external id is another tool's.
+    """
+    workspace: _builtins.str
+    project_id: _builtins.str
+    project: _builtins.str
+    """Its identifier."""
+    assignee_id: _builtins.str
+    """What a followed item must have, each by its id and by its name at the time."""
+    assignee: _builtins.str
+    label_id: _builtins.str
+    label: _builtins.str
+    cycle_id: _builtins.str
+    cycle: _builtins.str
+    module_id: _builtins.str
+    module: _builtins.str
+    task_uid: _builtins.str
+    item_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        workspace: _builtins.str = ...,
+        project_id: _builtins.str = ...,
+        project: _builtins.str = ...,
+        assignee_id: _builtins.str = ...,
+        assignee: _builtins.str = ...,
+        label_id: _builtins.str = ...,
+        label: _builtins.str = ...,
+        cycle_id: _builtins.str = ...,
+        cycle: _builtins.str = ...,
+        module_id: _builtins.str = ...,
+        module: _builtins.str = ...,
+        task_uid: _builtins.str = ...,
+        item_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignee", b"assignee", "assignee_id", b"assignee_id", "cycle", b"cycle", "cycle_id", b"cycle_id", "item_id", b"item_id", "kind", b"kind", "label", b"label", "label_id", b"label_id", "module", b"module", "module_id", b"module_id", "project", b"project", "project_id", b"project_id", "task_uid", b"task_uid", "workspace", b"workspace"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SyncRule: _TypeAlias = SyncRule  # noqa: Y015
 
 @_typing.final
 class Baseline(_message.Message):
@@ -575,8 +697,8 @@ class WaitingOn(_message.Message):
     REMEDIES_FIELD_NUMBER: _builtins.int
     INBOX_FIELD_NUMBER: _builtins.int
     reason: _builtins.str
-    """PLAN_EMPTY, ALL_DONE, NO_MATCH, CLAIMED, QUESTION, PARKED, EXPIRED, REWOUND, IN_PROGRESS, REVIEW, DEFERRED,
-    CANCELLED, MISSING, REPEATED or CYCLE.
+    """PLAN_EMPTY, ALL_DONE, NO_MATCH, CLAIMED, QUESTION, PARKED, EXPIRED, REWOUND, IN_PLANE, IN_PROGRESS, REVIEW,
+    DEFERRED, CANCELLED, MISSING, REPEATED or CYCLE.
     """
     cause: _builtins.str
     remedy: _builtins.str

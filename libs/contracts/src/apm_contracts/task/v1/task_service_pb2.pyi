@@ -315,6 +315,7 @@ class GetPlanResponse(_message.Message):
     STATS_FIELD_NUMBER: _builtins.int
     GUIDANCE_FIELD_NUMBER: _builtins.int
     STATED_FIELD_NUMBER: _builtins.int
+    SYNC_RULES_FIELD_NUMBER: _builtins.int
     project_name: _builtins.str
     @_builtins.property
     def info(self) -> _common_pb2.PlanInfo: ...
@@ -330,6 +331,8 @@ class GetPlanResponse(_message.Message):
     def stated(self) -> _containers.RepeatedCompositeFieldContainer[_guidance_pb2.Guidance]:
         """All that each brief stated when it was last read."""
 
+    @_builtins.property
+    def sync_rules(self) -> _containers.RepeatedCompositeFieldContainer[_task_pb2.SyncRule]: ...
     def __init__(
         self,
         *,
@@ -339,10 +342,11 @@ class GetPlanResponse(_message.Message):
         stats: _task_pb2.Stats | None = ...,
         guidance: _abc.Iterable[_guidance_pb2.Guidance] | None = ...,
         stated: _abc.Iterable[_guidance_pb2.Guidance] | None = ...,
+        sync_rules: _abc.Iterable[_task_pb2.SyncRule] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "stats", b"stats"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["guidance", b"guidance", "info", b"info", "project_name", b"project_name", "requirements", b"requirements", "stated", b"stated", "stats", b"stats"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["guidance", b"guidance", "info", b"info", "project_name", b"project_name", "requirements", b"requirements", "stated", b"stated", "stats", b"stats", "sync_rules", b"sync_rules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -421,6 +425,7 @@ class GraphNode(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     HELD_BY_CHANGE_FIELD_NUMBER: _builtins.int
     USABLE_COMMIT_FIELD_NUMBER: _builtins.int
+    PLANE_HOLD_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     uid: _builtins.str
     parent_id: _builtins.str
@@ -434,6 +439,8 @@ class GraphNode(_message.Message):
     """The unsettled rewind that keeps this task from being handed out, or 0."""
     usable_commit: _builtins.str
     """Of work that waits only to land: a checkout that has this commit can build on it."""
+    plane_hold: _builtins.str
+    """What in Plane keeps it from agents, as a sentence."""
     @_builtins.property
     def dependencies(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -449,10 +456,11 @@ class GraphNode(_message.Message):
         title: _builtins.str = ...,
         held_by_change: _builtins.int = ...,
         usable_commit: _builtins.str = ...,
+        plane_hold: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["complexity", b"complexity", "dependencies", b"dependencies", "held_by_change", b"held_by_change", "id", b"id", "parent_id", b"parent_id", "priority", b"priority", "status", b"status", "title", b"title", "uid", b"uid", "usable_commit", b"usable_commit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["complexity", b"complexity", "dependencies", b"dependencies", "held_by_change", b"held_by_change", "id", b"id", "parent_id", b"parent_id", "plane_hold", b"plane_hold", "priority", b"priority", "status", b"status", "title", b"title", "uid", b"uid", "usable_commit", b"usable_commit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,7 +26,7 @@ from apm_contracts.common.v1 import common_pb2 as apm__contracts_dot_common_dot_
 from apm_contracts.task.v1 import task_pb2 as apm__contracts_dot_task_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(apm_contracts/task/v1/work_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a apm_contracts/task/v1/task.proto\"\xbd\x02\n\rContextPacket\x12\x0c\n\x04text\x18\x01 \x01(\t\x12[\n\x14prerequisite_commits\x18\x02 \x03(\x0b\x32=.apm_contracts.task.v1.ContextPacket.PrerequisiteCommitsEntry\x12O\n\x0elanded_commits\x18\x14 \x03(\x0b\x32\x37.apm_contracts.task.v1.ContextPacket.LandedCommitsEntry\x1a:\n\x18PrerequisiteCommitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x34\n\x12LandedCommitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"F\n\x08\x43heckout\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x02 \x01(\t\x12\x0e\n\x06\x62ranch\x18\x03 \x01(\t\x12\x0e\n\x06linked\x18\x04 \x01(\x08\"\xb2\x03\n\x10\x43laimTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\r\n\x05\x61gent\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x31\n\x08priority\x18\x05 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x15\n\rcontains_text\x18\x06 \x01(\t\x12\x15\n\rlease_seconds\x18\x07 \x01(\x05\x12\x10\n\x08\x63laim_id\x18\x08 \x01(\t\x12\x0e\n\x06labels\x18\n \x03(\t\x12\x31\n\x08\x63heckout\x18\t \x01(\x0b\x32\x1f.apm_contracts.task.v1.Checkout\x12\x0e\n\x06review\x18\x0f \x01(\x08\x12\x0f\n\x07\x61t_hand\x18\x14 \x03(\t\x12\x0e\n\x06resume\x18\x1e \x01(\x08\x12\x31\n\x08terminal\x18\x1f \x01(\x0b\x32\x1f.apm_contracts.task.v1.Terminal\x12\r\n\x05terms\x18  \x01(\t\x12\x16\n\x0e\x61\x66ter_claim_id\x18! \x01(\t\"\x9a\x02\n\x11\x43laimTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12+\n\x05\x63laim\x18\x03 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Claim\x12\x35\n\x07\x63ontext\x18\x04 \x01(\x0b\x32$.apm_contracts.task.v1.ContextPacket\x12\x34\n\nwaiting_on\x18\x05 \x01(\x0b\x32 .apm_contracts.task.v1.WaitingOn\x12\x0f\n\x07resumed\x18\x1e \x01(\x08\")\n\x08Terminal\x12\x0c\n\x04user\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\"\xd8\x01\n\x10\x46indClaimRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\x31\n\x08\x63heckout\x18\x03 \x01(\x0b\x32\x1f.apm_contracts.task.v1.Checkout\x12\x31\n\x08terminal\x18\x04 \x01(\x0b\x32\x1f.apm_contracts.task.v1.Terminal\x12\x10\n\x08or_taken\x18\x05 \x01(\x08\x12\x10\n\x08\x63laim_id\x18\x06 \x01(\t\"C\n\x11\x46indClaimResponse\x12\x10\n\x08\x63laim_id\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\r\n\x05terms\x18\x03 \x01(\t\"\x80\x01\n\x0e\x41\x64\x64NoteRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x05 \x01(\t\"m\n\x0f\x41\x64\x64NoteResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\"\xdb\x01\n\x12ReleaseTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x17\n\x0f\x65xpected_holder\x18\x07 \x01(\t\x12-\n\x06status\x18\x08 \x01(\x0e\x32\x1d.apm_contracts.task.v1.Status\"\x84\x01\n\x13ReleaseTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"\x9d\x03\n\x13\x43ompleteTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x07 \x01(\t\x12\x10\n\x08\x65vidence\x18\x08 \x01(\t\x12\x0e\n\x06review\x18\t \x01(\x08\x12\x31\n\x08\x63heckout\x18\n \x01(\x0b\x32\x1f.apm_contracts.task.v1.Checkout\x12+\n\x05\x63heck\x18\x0b \x01(\x0b\x32\x1c.apm_contracts.task.v1.Check\x12\x13\n\x0buncommitted\x18( \x03(\t\x12\x15\n\rcheck_seconds\x18) \x01(\x05\x12\x0f\n\x07\x61t_hand\x18\x14 \x03(\t\x12\x10\n\x08unlanded\x18\x15 \x01(\x08\x12\x0e\n\x06target\x18\x16 \x01(\t\x12\x16\n\x0e\x63ommit_assumed\x18\x17 \x01(\x08\"\xb5\x01\n\x14\x43ompleteTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12.\n\tunblocked\x18\x03 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tcheck_due\x18( \x01(\x08\"`\n\x11GetContextRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0f\n\x07\x61t_hand\x18\x14 \x03(\t\"|\n\x12GetContextResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x35\n\x07\x63ontext\x18\x02 \x01(\x0b\x32$.apm_contracts.task.v1.ContextPacket2\xe3\x04\n\x0bWorkService\x12^\n\tClaimTask\x12\'.apm_contracts.task.v1.ClaimTaskRequest\x1a(.apm_contracts.task.v1.ClaimTaskResponse\x12\x63\n\tFindClaim\x12\'.apm_contracts.task.v1.FindClaimRequest\x1a(.apm_contracts.task.v1.FindClaimResponse\"\x03\x90\x02\x02\x12X\n\x07\x41\x64\x64Note\x12%.apm_contracts.task.v1.AddNoteRequest\x1a&.apm_contracts.task.v1.AddNoteResponse\x12\x64\n\x0bReleaseTask\x12).apm_contracts.task.v1.ReleaseTaskRequest\x1a*.apm_contracts.task.v1.ReleaseTaskResponse\x12g\n\x0c\x43ompleteTask\x12*.apm_contracts.task.v1.CompleteTaskRequest\x1a+.apm_contracts.task.v1.CompleteTaskResponse\x12\x66\n\nGetContext\x12(.apm_contracts.task.v1.GetContextRequest\x1a).apm_contracts.task.v1.GetContextResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(apm_contracts/task/v1/work_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a apm_contracts/task/v1/task.proto\"\xd0\x02\n\rContextPacket\x12\x0c\n\x04text\x18\x01 \x01(\t\x12[\n\x14prerequisite_commits\x18\x02 \x03(\x0b\x32=.apm_contracts.task.v1.ContextPacket.PrerequisiteCommitsEntry\x12O\n\x0elanded_commits\x18\x14 \x03(\x0b\x32\x37.apm_contracts.task.v1.ContextPacket.LandedCommitsEntry\x12\x11\n\timages_of\x18\x32 \x01(\t\x1a:\n\x18PrerequisiteCommitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x34\n\x12LandedCommitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"F\n\x08\x43heckout\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x02 \x01(\t\x12\x0e\n\x06\x62ranch\x18\x03 \x01(\t\x12\x0e\n\x06linked\x18\x04 \x01(\x08\"\xb2\x03\n\x10\x43laimTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\r\n\x05\x61gent\x18\x03 \x01(\t\x12\n\n\x02id\x18\x04 \x01(\t\x12\x31\n\x08priority\x18\x05 \x01(\x0e\x32\x1f.apm_contracts.task.v1.Priority\x12\x15\n\rcontains_text\x18\x06 \x01(\t\x12\x15\n\rlease_seconds\x18\x07 \x01(\x05\x12\x10\n\x08\x63laim_id\x18\x08 \x01(\t\x12\x0e\n\x06labels\x18\n \x03(\t\x12\x31\n\x08\x63heckout\x18\t \x01(\x0b\x32\x1f.apm_contracts.task.v1.Checkout\x12\x0e\n\x06review\x18\x0f \x01(\x08\x12\x0f\n\x07\x61t_hand\x18\x14 \x03(\t\x12\x0e\n\x06resume\x18\x1e \x01(\x08\x12\x31\n\x08terminal\x18\x1f \x01(\x0b\x32\x1f.apm_contracts.task.v1.Terminal\x12\r\n\x05terms\x18  \x01(\t\x12\x16\n\x0e\x61\x66ter_claim_id\x18! \x01(\t\"\x9a\x02\n\x11\x43laimTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12+\n\x05\x63laim\x18\x03 \x01(\x0b\x32\x1c.apm_contracts.task.v1.Claim\x12\x35\n\x07\x63ontext\x18\x04 \x01(\x0b\x32$.apm_contracts.task.v1.ContextPacket\x12\x34\n\nwaiting_on\x18\x05 \x01(\x0b\x32 .apm_contracts.task.v1.WaitingOn\x12\x0f\n\x07resumed\x18\x1e \x01(\x08\")\n\x08Terminal\x12\x0c\n\x04user\x18\x01 \x01(\t\x12\x0f\n\x07session\x18\x02 \x01(\t\"\xd8\x01\n\x10\x46indClaimRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\x31\n\x08\x63heckout\x18\x03 \x01(\x0b\x32\x1f.apm_contracts.task.v1.Checkout\x12\x31\n\x08terminal\x18\x04 \x01(\x0b\x32\x1f.apm_contracts.task.v1.Terminal\x12\x10\n\x08or_taken\x18\x05 \x01(\x08\x12\x10\n\x08\x63laim_id\x18\x06 \x01(\t\"C\n\x11\x46indClaimResponse\x12\x10\n\x08\x63laim_id\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\r\n\x05terms\x18\x03 \x01(\t\"\x80\x01\n\x0e\x41\x64\x64NoteRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x05 \x01(\t\"m\n\x0f\x41\x64\x64NoteResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\"\xdb\x01\n\x12ReleaseTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x17\n\x0f\x65xpected_holder\x18\x07 \x01(\t\x12-\n\x06status\x18\x08 \x01(\x0e\x32\x1d.apm_contracts.task.v1.Status\"\x84\x01\n\x13ReleaseTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"\xb4\x03\n\x13\x43ompleteTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x04 \x01(\t\x12\r\n\x05\x66orce\x18\x05 \x01(\x08\x12\x0c\n\x04text\x18\x06 \x01(\t\x12\x0e\n\x06\x63ommit\x18\x07 \x01(\t\x12\x10\n\x08\x65vidence\x18\x08 \x01(\t\x12\x0e\n\x06review\x18\t \x01(\x08\x12\x31\n\x08\x63heckout\x18\n \x01(\x0b\x32\x1f.apm_contracts.task.v1.Checkout\x12+\n\x05\x63heck\x18\x0b \x01(\x0b\x32\x1c.apm_contracts.task.v1.Check\x12\x13\n\x0buncommitted\x18( \x03(\t\x12\x15\n\rcheck_seconds\x18) \x01(\x05\x12\x0f\n\x07\x61t_hand\x18\x14 \x03(\t\x12\x10\n\x08unlanded\x18\x15 \x01(\x08\x12\x0e\n\x06target\x18\x16 \x01(\t\x12\x16\n\x0e\x63ommit_assumed\x18\x17 \x01(\x08\x12\x15\n\runless_linked\x18\x32 \x01(\x08\"\xca\x01\n\x14\x43ompleteTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12.\n\tunblocked\x18\x03 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tcheck_due\x18( \x01(\x08\x12\x13\n\x0brefresh_due\x18\x32 \x01(\x08\"`\n\x11GetContextRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0f\n\x07\x61t_hand\x18\x14 \x03(\t\"|\n\x12GetContextResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x35\n\x07\x63ontext\x18\x02 \x01(\x0b\x32$.apm_contracts.task.v1.ContextPacket2\xe3\x04\n\x0bWorkService\x12^\n\tClaimTask\x12\'.apm_contracts.task.v1.ClaimTaskRequest\x1a(.apm_contracts.task.v1.ClaimTaskResponse\x12\x63\n\tFindClaim\x12\'.apm_contracts.task.v1.FindClaimRequest\x1a(.apm_contracts.task.v1.FindClaimResponse\"\x03\x90\x02\x02\x12X\n\x07\x41\x64\x64Note\x12%.apm_contracts.task.v1.AddNoteRequest\x1a&.apm_contracts.task.v1.AddNoteResponse\x12\x64\n\x0bReleaseTask\x12).apm_contracts.task.v1.ReleaseTaskRequest\x1a*.apm_contracts.task.v1.ReleaseTaskResponse\x12g\n\x0c\x43ompleteTask\x12*.apm_contracts.task.v1.CompleteTaskRequest\x1a+.apm_contracts.task.v1.CompleteTaskResponse\x12\x66\n\nGetContext\x12(.apm_contracts.task.v1.GetContextRequest\x1a).apm_contracts.task.v1.GetContextResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,39 +42,39 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WORKSERVICE'].methods_by_name['GetContext']._loaded_options = None
   _globals['_WORKSERVICE'].methods_by_name['GetContext']._serialized_options = b'\220\002\001'
   _globals['_CONTEXTPACKET']._serialized_start=140
-  _globals['_CONTEXTPACKET']._serialized_end=457
-  _globals['_CONTEXTPACKET_PREREQUISITECOMMITSENTRY']._serialized_start=345
-  _globals['_CONTEXTPACKET_PREREQUISITECOMMITSENTRY']._serialized_end=403
-  _globals['_CONTEXTPACKET_LANDEDCOMMITSENTRY']._serialized_start=405
-  _globals['_CONTEXTPACKET_LANDEDCOMMITSENTRY']._serialized_end=457
-  _globals['_CHECKOUT']._serialized_start=459
-  _globals['_CHECKOUT']._serialized_end=529
-  _globals['_CLAIMTASKREQUEST']._serialized_start=532
-  _globals['_CLAIMTASKREQUEST']._serialized_end=966
-  _globals['_CLAIMTASKRESPONSE']._serialized_start=969
-  _globals['_CLAIMTASKRESPONSE']._serialized_end=1251
-  _globals['_TERMINAL']._serialized_start=1253
-  _globals['_TERMINAL']._serialized_end=1294
-  _globals['_FINDCLAIMREQUEST']._serialized_start=1297
-  _globals['_FINDCLAIMREQUEST']._serialized_end=1513
-  _globals['_FINDCLAIMRESPONSE']._serialized_start=1515
-  _globals['_FINDCLAIMRESPONSE']._serialized_end=1582
-  _globals['_ADDNOTEREQUEST']._serialized_start=1585
-  _globals['_ADDNOTEREQUEST']._serialized_end=1713
-  _globals['_ADDNOTERESPONSE']._serialized_start=1715
-  _globals['_ADDNOTERESPONSE']._serialized_end=1824
-  _globals['_RELEASETASKREQUEST']._serialized_start=1827
-  _globals['_RELEASETASKREQUEST']._serialized_end=2046
-  _globals['_RELEASETASKRESPONSE']._serialized_start=2049
-  _globals['_RELEASETASKRESPONSE']._serialized_end=2181
-  _globals['_COMPLETETASKREQUEST']._serialized_start=2184
-  _globals['_COMPLETETASKREQUEST']._serialized_end=2597
-  _globals['_COMPLETETASKRESPONSE']._serialized_start=2600
-  _globals['_COMPLETETASKRESPONSE']._serialized_end=2781
-  _globals['_GETCONTEXTREQUEST']._serialized_start=2783
-  _globals['_GETCONTEXTREQUEST']._serialized_end=2879
-  _globals['_GETCONTEXTRESPONSE']._serialized_start=2881
-  _globals['_GETCONTEXTRESPONSE']._serialized_end=3005
-  _globals['_WORKSERVICE']._serialized_start=3008
-  _globals['_WORKSERVICE']._serialized_end=3619
+  _globals['_CONTEXTPACKET']._serialized_end=476
+  _globals['_CONTEXTPACKET_PREREQUISITECOMMITSENTRY']._serialized_start=364
+  _globals['_CONTEXTPACKET_PREREQUISITECOMMITSENTRY']._serialized_end=422
+  _globals['_CONTEXTPACKET_LANDEDCOMMITSENTRY']._serialized_start=424
+  _globals['_CONTEXTPACKET_LANDEDCOMMITSENTRY']._serialized_end=476
+  _globals['_CHECKOUT']._serialized_start=478
+  _globals['_CHECKOUT']._serialized_end=548
+  _globals['_CLAIMTASKREQUEST']._serialized_start=551
+  _globals['_CLAIMTASKREQUEST']._serialized_end=985
+  _globals['_CLAIMTASKRESPONSE']._serialized_start=988
+  _globals['_CLAIMTASKRESPONSE']._serialized_end=1270
+  _globals['_TERMINAL']._serialized_start=1272
+  _globals['_TERMINAL']._serialized_end=1313
+  _globals['_FINDCLAIMREQUEST']._serialized_start=1316
+  _globals['_FINDCLAIMREQUEST']._serialized_end=1532
+  _globals['_FINDCLAIMRESPONSE']._serialized_start=1534
+  _globals['_FINDCLAIMRESPONSE']._serialized_end=1601
+  _globals['_ADDNOTEREQUEST']._serialized_start=1604
+  _globals['_ADDNOTEREQUEST']._serialized_end=1732
+  _globals['_ADDNOTERESPONSE']._serialized_start=1734
+  _globals['_ADDNOTERESPONSE']._serialized_end=1843
+  _globals['_RELEASETASKREQUEST']._serialized_start=1846
+  _globals['_RELEASETASKREQUEST']._serialized_end=2065
+  _globals['_RELEASETASKRESPONSE']._serialized_start=2068
+  _globals['_RELEASETASKRESPONSE']._serialized_end=2200
+  _globals['_COMPLETETASKREQUEST']._serialized_start=2203
+  _globals['_COMPLETETASKREQUEST']._serialized_end=2639
+  _globals['_COMPLETETASKRESPONSE']._serialized_start=2642
+  _globals['_COMPLETETASKRESPONSE']._serialized_end=2844
+  _globals['_GETCONTEXTREQUEST']._serialized_start=2846
+  _globals['_GETCONTEXTREQUEST']._serialized_end=2942
+  _globals['_GETCONTEXTRESPONSE']._serialized_start=2944
+  _globals['_GETCONTEXTRESPONSE']._serialized_end=3068
+  _globals['_WORKSERVICE']._serialized_start=3071
+  _globals['_WORKSERVICE']._serialized_end=3682
 # @@protoc_insertion_point(module_scope)

@@ -69,8 +69,11 @@ class ContextPacket(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     PREREQUISITE_COMMITS_FIELD_NUMBER: _builtins.int
     LANDED_COMMITS_FIELD_NUMBER: _builtins.int
+    IMAGES_OF_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Markdown, most useful first. It leaves 500 of its 8,000 characters for what only the caller can know."""
+    images_of: _builtins.str
+    """The key of the task's item in Plane, if its description has images."""
     @_builtins.property
     def prerequisite_commits(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The commits that the prerequisites' agents reported, by the prerequisite's id."""
@@ -85,10 +88,11 @@ class ContextPacket(_message.Message):
         text: _builtins.str = ...,
         prerequisite_commits: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         landed_commits: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        images_of: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["landed_commits", b"landed_commits", "prerequisite_commits", b"prerequisite_commits", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["images_of", b"images_of", "landed_commits", b"landed_commits", "prerequisite_commits", b"prerequisite_commits", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -512,6 +516,7 @@ class CompleteTaskRequest(_message.Message):
     UNLANDED_FIELD_NUMBER: _builtins.int
     TARGET_FIELD_NUMBER: _builtins.int
     COMMIT_ASSUMED_FIELD_NUMBER: _builtins.int
+    UNLESS_LINKED_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     id: _builtins.str
     claim_id: _builtins.str
@@ -533,6 +538,8 @@ class CompleteTaskRequest(_message.Message):
     """The target branch, if `unlanded` is set."""
     commit_assumed: _builtins.bool
     """The caller named no commit, and `commit` is the HEAD of a checkout that others share. So a repeat may have another."""
+    unless_linked: _builtins.bool
+    """If the task is linked to Plane, change nothing and answer `refresh_due`. Sync it, and send this again without."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
@@ -569,10 +576,11 @@ class CompleteTaskRequest(_message.Message):
         unlanded: _builtins.bool = ...,
         target: _builtins.str = ...,
         commit_assumed: _builtins.bool = ...,
+        unless_linked: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "checkout", b"checkout", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_hand", b"at_hand", "check", b"check", "check_seconds", b"check_seconds", "checkout", b"checkout", "claim_id", b"claim_id", "commit", b"commit", "commit_assumed", b"commit_assumed", "evidence", b"evidence", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "review", b"review", "target", b"target", "text", b"text", "uncommitted", b"uncommitted", "unlanded", b"unlanded"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_hand", b"at_hand", "check", b"check", "check_seconds", b"check_seconds", "checkout", b"checkout", "claim_id", b"claim_id", "commit", b"commit", "commit_assumed", b"commit_assumed", "evidence", b"evidence", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "review", b"review", "target", b"target", "text", b"text", "uncommitted", b"uncommitted", "unlanded", b"unlanded", "unless_linked", b"unless_linked"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -588,8 +596,11 @@ class CompleteTaskResponse(_message.Message):
     TASK_FIELD_NUMBER: _builtins.int
     UNBLOCKED_FIELD_NUMBER: _builtins.int
     CHECK_DUE_FIELD_NUMBER: _builtins.int
+    REFRESH_DUE_FIELD_NUMBER: _builtins.int
     check_due: _builtins.bool
     """The task is not finished: see `check_seconds`."""
+    refresh_due: _builtins.bool
+    """The task is not finished: see `unless_linked`."""
     @_builtins.property
     def info(self) -> _common_pb2.PlanInfo: ...
     @_builtins.property
@@ -605,10 +616,11 @@ class CompleteTaskResponse(_message.Message):
         task: _task_pb2.Task | None = ...,
         unblocked: _abc.Iterable[_task_pb2.Task] | None = ...,
         check_due: _builtins.bool = ...,
+        refresh_due: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_due", b"check_due", "info", b"info", "task", b"task", "unblocked", b"unblocked"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_due", b"check_due", "info", b"info", "refresh_due", b"refresh_due", "task", b"task", "unblocked", b"unblocked"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

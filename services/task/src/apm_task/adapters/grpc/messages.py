@@ -46,7 +46,7 @@ ROW_FIELDS = [field.name for field in SHOWN_FIELDS if field.kind is not Kind.TEX
 CHECK_OUTCOMES: dict[str, Any] = {
     each: task_pb2.CheckOutcome.Value(f"CHECK_OUTCOME_{each.name}") for each in CheckOutcome
 }
-_NOTE_KINDS = {str(kind): task_pb2.NoteKind.Value(f"NOTE_KIND_{kind.name}") for kind in NoteKind}
+NOTE_KINDS = {str(kind): task_pb2.NoteKind.Value(f"NOTE_KIND_{kind.name}") for kind in NoteKind}
 
 
 def message_of(kind: type[M], value: object, /, **given: Any) -> M:
@@ -67,7 +67,7 @@ def row_message(task: Task, claim: Claim | None = None, names: Iterable[str] = R
     if claim and claim.holds(task):
         values["claim"] = claim_message(claim)
     if task.notes and (questions := parked_by(task)):
-        values["parked_by"] = _NOTE_KINDS[questions[-1].kind]
+        values["parked_by"] = NOTE_KINDS[questions[-1].kind]
     return task_pb2.Task(**values)
 
 
@@ -83,13 +83,15 @@ def task_message(task: Task, claim: Claim | None = None, claims: Mapping[str, Cl
     if link := task.plane:
         baselines = {name: message_of(task_pb2.Baseline, each) for name, each in link.baselines}
         message.plane.CopyFrom(message_of(task_pb2.PlaneLink, link, baselines=baselines))
+        if last := next((each for each in reversed(task.attempts) if not each.review), None):
+            message.last_attempt.CopyFrom(message_of(task_pb2.Attempt, last))
     return message
 
 
 def note_message(note: Note) -> task_pb2.Note:
     outcome = CHECK_OUTCOMES.get(note.check)
     check = task_pb2.Check(outcome=outcome, detail=note.check_detail) if outcome else None
-    return message_of(task_pb2.Note, note, kind=_NOTE_KINDS.get(note.kind, task_pb2.NOTE_KIND_NOTE), check=check)
+    return message_of(task_pb2.Note, note, kind=NOTE_KINDS.get(note.kind, task_pb2.NOTE_KIND_NOTE), check=check)
 
 
 def claim_message(claim: Claim, *, for_holder: bool = False) -> task_pb2.Claim:

@@ -1,13 +1,13 @@
 """Messages as the domain's values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from apm_contracts.common.v1 import common_pb2
 from apm_contracts.task.v1 import change_pb2, task_pb2
 from apm_errors import ApmError, Code
 from apm_rpc.caller import current_caller
-from apm_task.adapters.grpc.messages import NUMBERS
+from apm_task.adapters.grpc.messages import NOTE_KINDS, NUMBERS
 from apm_task.application.landing import seen_from
 from apm_task.application.plans import Answer, Plans, UnitOfWork, Write
 from apm_task.application.ports import PlanRef
@@ -15,7 +15,7 @@ from apm_task.domain.edit import changes
 from apm_task.domain.history.entries import Owner
 from apm_task.domain.plan.field import Field, Kind
 from apm_task.domain.plan.guidance import Guidance
-from apm_task.domain.plan.task import FIELDS, Baseline, PlaneLink, Requirement, Status
+from apm_task.domain.plan.task import FIELDS, ITEM_FACTS, Baseline, Note, PlaneLink, Requirement, Status, SyncRule
 from apm_task.domain.work.readiness import TaskFilter
 
 T = TypeVar("T")
@@ -65,7 +65,7 @@ def change_of(message: change_pb2.Change) -> changes.Change:
         raise ApmError(Code.INVALID_ARGUMENT, "A change is empty, or of a kind that this task service is too old for.")
     given = getattr(message, kind)
     makers: dict[str, Callable[[], changes.Change]] = {
-        "create_task": lambda: changes.CreateTask(_fields(given.fields), given.ref, given.parent_id),
+        "create_task": lambda: changes.CreateTask(_fields(given.fields), given.ref, given.parent_id, given.uid),
         "update_task": lambda: changes.UpdateTask(given.id, _fields(given.fields), given.claim_id, given.force),
         "delete_task": lambda: changes.DeleteTask(given.id, given.confirm, given.drop_edges),
         "move_task": lambda: changes.MoveTask(given.id, given.parent_id),
@@ -79,6 +79,8 @@ def change_of(message: change_pb2.Change) -> changes.Change:
             given.origin, tuple(Guidance(each.kind, each.text, given.origin) for each in given.stated), given.only_adds
         ),
         "follow_up_requirements": changes.FollowUpRequirements,
+        "relay_note": lambda: changes.RelayNote(given.id, _relayed(given.note)),
+        "change_sync_rules": lambda: changes.ChangeSyncRules(_sync_rules(given.add), _sync_rules(given.remove)),
     }
     return makers[kind]()
 
@@ -108,7 +110,18 @@ def _value(field: Field, value: Any) -> object:
 def _link(link: task_pb2.PlaneLink) -> PlaneLink | None:
     baselines = tuple((name, Baseline(each.local, each.remote)) for name, each in sorted(link.baselines.items()))
     texts = link.workspace, link.project_id, link.item_id, link.key, link.url
-    return PlaneLink(*texts, baselines) if link.item_id else None
+    facts = {name: getattr(link, name) for name in ITEM_FACTS}
+    facts["blocked_by"] = tuple(dict.fromkeys(filter(None, link.blocked_by)))
+    return PlaneLink(*texts, baselines, **facts) if link.item_id else None
+
+
+def _relayed(note: task_pb2.Note) -> Note:
+    kind = next((name for name, number in NOTE_KINDS.items() if number == note.kind), "")
+    return Note(kind, note.at, note.author, note.text)
+
+
+def _sync_rules(messages: Iterable[task_pb2.SyncRule]) -> tuple[SyncRule, ...]:
+    return tuple(SyncRule(**{field.name: value for field, value in each.ListFields()}) for each in messages)
 
 
 def _requirement(message: task_pb2.Requirement) -> Requirement:

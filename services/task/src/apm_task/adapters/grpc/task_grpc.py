@@ -88,6 +88,7 @@ class TaskServicer(Servicer):
             requirements=map(messages.requirement_message, header.requirements),
             guidance=map(_guidance_message, in_force(header.guidance)),
             stated=[_guidance_message(each) for each in header.guidance if each.origin],
+            sync_rules=[messages.message_of(task_pb2.SyncRule, each) for each in header.sync_rules],
             stats=messages.stats_message(overview.status_counts),
         )
 

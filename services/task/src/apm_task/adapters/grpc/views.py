@@ -7,6 +7,7 @@ from apm_contracts.task.v1 import task_service_pb2 as pb
 from apm_task.adapters.grpc.messages import NUMBERS, ROW_FIELDS, row_message, task_message
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.task import SHOWN_FIELDS, Claim, Task
+from apm_task.domain.work.holds import hold_on
 from apm_task.domain.work.landing import deciding, usable_commit
 
 _ROW_CHARACTERS = 80  # about what the keys and short fields of a task take in JSON
@@ -57,5 +58,6 @@ def with_nodes(response: pb.StreamGraphResponse, tasks: list[Task], held: Mappin
                 title=node.title[:80],
                 held_by_change=held.get(task.uid),
                 usable_commit=usable_commit(decider) or None,
+                plane_hold=hold_on(task, node) or None,
             )
     return response

@@ -75,9 +75,18 @@ class WorkServicer(Servicer):
     def CompleteTask(self, request: pb.CompleteTaskRequest, _context: object) -> pb.CompleteTaskResponse:
         report = Report(request.id, request.text, request.claim_id, request.force, proof=proof_of(request))
         complete = partial(
-            working.complete, report=report, commit=request.commit, evidence=request.evidence, review=request.review
+            working.complete,
+            report=report,
+            commit=request.commit,
+            evidence=request.evidence,
+            review=request.review,
+            unless_linked=request.unless_linked,
         )
         answer = self._write(request, "complete", complete, Outcome)
+        if answer.value.refresh_due:
+            return pb.CompleteTaskResponse(
+                info=info_message(answer.info), task=_task_of(answer.value), refresh_due=True
+            )
         if answer.value.check_due:
             return pb.CompleteTaskResponse(info=info_message(answer.info), check_due=True)
         unblocked = map(row_message, answer.value.unblocked)

@@ -21,7 +21,7 @@ from apm_task.adapters.plan_format.values import (
     unusual_order,
 )
 from apm_task.domain.plan.guidance import Guidance, GuidanceKind
-from apm_task.domain.plan.task import Counters, Header, Requirement, number_in
+from apm_task.domain.plan.task import Counters, Header, Requirement, SyncRule, number_in
 
 KEYS = ("tasks", "metadata")
 _METADATA_KEYS = ("projectName", "apm")
@@ -39,8 +39,12 @@ def read_header(stored: dict[str, Any]) -> tuple[Header, Counters]:
         requirements=requirements,
         extra=extra_of(stored, KEYS, 1),
         metadata_extra=extra_of(metadata, _METADATA_KEYS, 2),
-        apm_extra=extra_of(apm, (*_APM_KEYS, "guidance"), 3),
+        apm_extra=extra_of(apm, (*_APM_KEYS, "guidance", "syncRules"), 3),
         guidance=tuple(map(_read_guidance, list_of(apm.get("guidance"), "metadata.apm.guidance"))),
+        sync_rules=tuple(
+            read_record(SyncRule, each, "a sync rule", 5)
+            for each in list_of(apm.get("syncRules"), "metadata.apm.syncRules")
+        ),
         key_order=unusual_order(tuple(stored), KEYS),
         metadata_key_order=unusual_order(tuple(metadata), _METADATA_KEYS),
     )
@@ -67,6 +71,8 @@ def plan_object(header: Header, counters: Counters, tasks: object) -> dict[str, 
     apm = dict(zip(_APM_KEYS, (FORMAT_VERSION, counters.task, counters.requirement, requirements), strict=True))
     if header.guidance:
         apm["guidance"] = list(map(record_object, header.guidance))
+    if header.sync_rules:
+        apm["syncRules"] = list(map(record_object, header.sync_rules))
     metadata = ({"projectName": header.project_name} if header.project_name else {}) | raw(header.metadata_extra)
     metadata = in_order(metadata | {"apm": apm | raw(header.apm_extra)}, header.metadata_key_order)
     return in_order({"tasks": tasks, **raw(header.extra), "metadata": metadata}, header.key_order)

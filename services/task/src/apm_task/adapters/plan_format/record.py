@@ -7,9 +7,9 @@ from msgspec import structs
 
 from apm_task.adapters.plan_format.values import extra_of, ids_of, object_of, raw, text_of
 from apm_task.domain.plan.guidance import Guidance
-from apm_task.domain.plan.task import Attempt, Baseline, Note, PlaneLink, Requirement
+from apm_task.domain.plan.task import ITEM_FACTS, Attempt, Baseline, Note, PlaneLink, Requirement, SyncRule
 
-Record = TypeVar("Record", bound=Note | Attempt | PlaneLink | Baseline | Requirement | Guidance)
+Record = TypeVar("Record", bound=Note | Attempt | PlaneLink | Baseline | Requirement | Guidance | SyncRule)
 
 _READERS: dict[type, Any] = {str: text_of, tuple: ids_of, bool: lambda value: value is True}  # by the default's type
 _FIELDS: dict[type, dict[str, tuple[str, Any]]] = {
@@ -18,7 +18,7 @@ _FIELDS: dict[type, dict[str, tuple[str, Any]]] = {
         for each in structs.fields(kind)
         if each.name != "extra"
     }
-    for kind in (Note, Attempt, PlaneLink, Baseline, Requirement, Guidance)
+    for kind in (Note, Attempt, PlaneLink, Baseline, Requirement, Guidance, SyncRule)
 }
 
 
@@ -33,6 +33,9 @@ def read_record(kind: type[Record], value: object, what: str, depth: int, **give
 
 
 def record_object(record: Record) -> dict[str, Any]:
-    values = {key: getattr(record, name) for key, (name, _) in _FIELDS[type(record)].items()}
     is_whole = isinstance(record, PlaneLink | Baseline)
-    return {key: value for key, value in values.items() if value or is_whole} | raw(record.extra)
+    return {
+        key: value
+        for key, (name, _) in _FIELDS[type(record)].items()
+        if (value := getattr(record, name)) or (is_whole and name not in ITEM_FACTS)
+    } | raw(record.extra)

@@ -1,5 +1,6 @@
 """Applies a batch of changes to a plan, and holds it to the plan's rules."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property, singledispatchmethod
 
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, Notice, listing
 from apm_graph.waits import cycle_through
-from apm_task.domain.edit import changes, refusals, restructuring
+from apm_task.domain.edit import changes, refusals, relaying, restructuring
 from apm_task.domain.edit.changes import Change, ChangeResult, Fields
 from apm_task.domain.edit.follow_ups import follow_up
 from apm_task.domain.edit.setting import with_fields
@@ -75,14 +76,14 @@ class _Batch:
         task = existing
         if task is None:
             parent = self._parent(change.parent)
-            task = restructuring.add(self._plan, Task("", new_uid(), ""), parent)
+            task = restructuring.add(self._plan, Task("", self._free_uid(change.uid), ""), parent)
             if task.id in change.fields.get("dependencies", ()) and task.id not in self._uids_by_ref:
                 raise ApmError(Code.TASK_NOT_FOUND, f"There is no task {task.id} to depend on. Leave it out.")
             self._set(task, {"title": "", **change.fields})
             self._placed_uids.append(task.uid)
             if origin:
                 self._uids_by_origin[origin] = task.uid
-            else:  # nothing else would show that this create is a repeat
+            elif not change.uid:  # nothing else would show that this create is a repeat
                 self._unkeyed_uids.append(task.uid)
         if change.ref:
             self._uids_by_ref[change.ref] = task.uid
@@ -99,7 +100,20 @@ class _Batch:
                 self._restatused_uids.append(task.uid)
                 if status not in OPEN and not change.force:
                     check_can_end(self._plan, task, holder.agent if holder else "", 0, finishing=status is Status.DONE)
-        return ChangeResult(self._set(task, change.fields), (task,))
+        changed = self._set(task, change.fields)
+        if "plane" in change.fields:
+            relaying.hand_over(self._plan, task.uid)
+        return ChangeResult(changed, (task,))
+
+    @apply.register
+    def _relay(self, change: changes.RelayNote) -> ChangeResult:
+        task = self._task(change.task)
+        self._notices += relaying.relay(self._plan, task, change.note)
+        return ChangeResult(self._plan.get(task.uid) != task)
+
+    @apply.register
+    def _change_sync_rules(self, change: changes.ChangeSyncRules) -> ChangeResult:
+        return ChangeResult(relaying.change_rules(self._plan, change.add, change.remove))
 
     @apply.register
     def _delete(self, change: changes.DeleteTask) -> ChangeResult:
@@ -225,6 +239,13 @@ class _Batch:
         if updated != task:
             self._plan.put(updated)
         return updated != task or len(self._edges_to_later_tasks) > waiting
+
+    def _free_uid(self, wanted: str) -> str:
+        if wanted and not re.fullmatch("[0-9a-f]{32}", wanted):
+            raise ApmError(Code.INVALID_ARGUMENT, "A uid is 32 hexadecimal digits. Leave it out to get a new one.")
+        if wanted and (holder := self._plan.by_uid(wanted)):
+            raise ApmError(Code.CONFLICT, f"Task {holder.id} has that uid already.", id=holder.id)
+        return wanted or new_uid()
 
     def _reference(self, task: Task, field: str, name: str) -> str:
         if (target := self._task(name)).uid == task.uid:

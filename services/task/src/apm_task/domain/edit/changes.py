@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from apm_task.domain.plan.guidance import Guidance
-from apm_task.domain.plan.task import Requirement, Task
+from apm_task.domain.plan.task import Note, Requirement, SyncRule, Task
 
 Fields = Mapping[str, Any]
 """Values by the name of their attribute of Task."""
@@ -20,6 +20,7 @@ class CreateTask(Change, frozen=True):
     fields: Fields
     ref: str = ""
     parent: str = ""
+    uid: str = ""
 
 
 class UpdateTask(Change, frozen=True):
@@ -76,6 +77,16 @@ class PutGuidance(Change, frozen=True):
 
 class FollowUpRequirements(Change, frozen=True):
     pass
+
+
+class RelayNote(Change, frozen=True):
+    task: str
+    note: Note
+
+
+class ChangeSyncRules(Change, frozen=True):
+    add: tuple[SyncRule, ...] = ()
+    remove: tuple[SyncRule, ...] = ()
 
 
 class Precondition(Struct, frozen=True):

@@ -51,6 +51,8 @@ def entry_for(
         phrases = [f"{verb} {counted(count, 'task')}" for verb, count in counts.items() if count]
     if delta.header and delta.header[0].requirements != delta.header[1].requirements:
         phrases.append("changed the requirements")
+    if delta.header and delta.header[0].sync_rules != delta.header[1].sync_rules:
+        phrases.append("changed the rules for syncing")
     phrases += _guidance_phrases(*delta.header) if delta.header else ()
     phrases += [f"{task_id}: changed hands" for task_id in reclaimed[:5]]
     summary = shorten("; ".join(phrases), 400) or ("changed the plan's metadata" if delta.header else "changed nothing")

@@ -182,10 +182,12 @@ def _restored_header(steps: Sequence[Step[Header]], latest: Header, present: Hea
     kept = {name: acknowledged.get(name) if each in replaced else each for name, each in there.items()}
     order = merge_members([], list(there), list(acknowledged))
     requirements = tuple(filter(None, ((acknowledged | kept)[name] for name in order)))
-    written = [each for step in steps for each in {*step[0].guidance} ^ {*step[1].guidance}]
-    base = [*(each for each in present.guidance if each in written), *set(latest.guidance).difference(written)]
-    guidance = merge_members(base, present.guidance, latest.guidance)
-    if (requirements, guidance) == (present.requirements, present.guidance):
+    restored = replace(present, requirements=requirements)
+    for field in ("guidance", "sync_rules"):
+        now, last = getattr(present, field), getattr(latest, field)
+        written = {each for before, after in steps for each in {*getattr(before, field)} ^ {*getattr(after, field)}}
+        base = [*(each for each in now if each in written), *set(last).difference(written)]
+        restored = replace(restored, **{field: merge_members(base, now, last)})
+    if restored == present:
         return present
-    name = present.project_name or latest.project_name
-    return replace(present, requirements=requirements, guidance=guidance, project_name=name)
+    return replace(restored, project_name=present.project_name or latest.project_name)

@@ -109,7 +109,8 @@ def _restore(plan: Plan, source: Source) -> list[Notice]:
 def _united(first: Header, second: Header) -> tuple[Header, list[str]]:
     """Give the first with what only the second has, and the keys that they disagree on."""
     guidance = tuple(dict.fromkeys((*first.guidance, *second.guidance)))
-    united = replace(first, project_name=first.project_name or second.project_name, guidance=guidance)
+    rules = tuple(dict.fromkeys((*first.sync_rules, *second.sync_rules)))
+    united = replace(first, project_name=first.project_name or second.project_name, guidance=guidance, sync_rules=rules)
     differing = ["projectName"] if second.project_name not in ("", united.project_name) else []
     for name in ("extra", "metadata_extra", "apm_extra"):
         values = dict(getattr(first, name))

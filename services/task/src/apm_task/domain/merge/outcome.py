@@ -57,9 +57,11 @@ class Outcome:
         was = self._base.nodes.get(uid, _NO_PAST)
         if first == second:
             return first
-        merged = merge_fields(was, first, second, uid, self.clashes)
+        merged = merge_fields(was, first, second, uid, self.clashes, between_clones=True)
         # Order is no conflict, so it must come out the same whichever side is preferred.
-        neutral = merged if self._preferred is self._ours else merge_fields(was, second, first, uid, [])
+        neutral = (
+            merged if self._preferred is self._ours else merge_fields(was, second, first, uid, [], between_clones=True)
+        )
         notes = neutral.notes
         if was.notes not in (first.notes, second.notes) and all(note.at for note in notes):
             notes = tuple(sorted(notes, key=lambda note: note.at))

@@ -5,8 +5,19 @@ from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from apm_task.domain.merge.synced_values import later_reading, plane_can_settle
 from apm_task.domain.plan.field import Field, Merge
-from apm_task.domain.plan.task import FIELDS, TOP_FIELDS, Baseline, Extra, Header, PlaneLink, Requirement, Task
+from apm_task.domain.plan.task import (
+    FIELDS,
+    ITEM_FACTS,
+    TOP_FIELDS,
+    Baseline,
+    Extra,
+    Header,
+    PlaneLink,
+    Requirement,
+    Task,
+)
 
 T = TypeVar("T")
 Member = TypeVar("Member", bound=Hashable)
@@ -90,7 +101,9 @@ def merge_task(base: Task | None, ours: Task | None, theirs: Task | None, clashe
     return replace(merged, subtasks=subtasks)
 
 
-def merge_fields(base: Task, ours: Task, theirs: Task, subject: str, clashes: list[Clash]) -> Task:
+def merge_fields(
+    base: Task, ours: Task, theirs: Task, subject: str, clashes: list[Clash], *, between_clones: bool = False
+) -> Task:
     """Merge everything but the subtasks."""
     sides = (base, ours, theirs)
     values: dict[str, Any] = {"last_subtask": max(ours.last_subtask, theirs.last_subtask)}
@@ -99,10 +112,14 @@ def merge_fields(base: Task, ours: Task, theirs: Task, subject: str, clashes: li
     for field in _WHOLE:
         was, mine, other = (_stored_value(side, field) for side in sides)
         if mine != other:
-            winners[field.key] = theirs if mine == was else ours
+            winner = theirs if mine == was else ours
+            if between_clones and (was not in (mine, other) or not base.plane):
+                settled = plane_can_settle(field, base, ours, theirs)
+                winner, was = (settled, mine) if settled else (winner, was)
             if was not in (mine, other):
                 clashes.append(Clash(subject, field.key, mine[1] or mine[0], other[1] or other[0]))
-            values[field.name], stand_ins[field.key] = other if mine == was else mine
+            winners[field.key] = winner
+            values[field.name], stand_ins[field.key] = other if winner is theirs else mine
     for name in _MEMBERS:
         values[name] = merge_members(*(getattr(side, name) for side in sides))
     was_extra, my_extra, other_extra = (
@@ -145,6 +162,9 @@ def _merge_link(
     # Plane owns the key and the address, and the next sync brings the right ones.
     names = ("workspace", "project_id", "key", "url")
     texts = {name: getattr(other if getattr(mine, name) == getattr(was, name) else mine, name) for name in names}
+    for name in ITEM_FACTS:
+        changed = [link for link in (mine, other) if getattr(link, name) != getattr(was, name)]
+        texts[name] = getattr(max(changed or [was], key=later_reading), name)
     extra = merge_extra(was.extra, mine.extra, other.extra, subject, clashes)
     return replace(mine, baselines=tuple(sorted(baselines, key=lambda each: each[0])), extra=extra, **texts)
 
@@ -174,6 +194,7 @@ def merge_header(base: Header, ours: Header, theirs: Header, clashes: list[Clash
         ),
         requirements=merge_keyed(requirements, lambda each: each.id, merge_requirement),
         guidance=merge_members(base.guidance, ours.guidance, theirs.guidance),
+        sync_rules=merge_members(base.sync_rules, ours.sync_rules, theirs.sync_rules),
         **values,
     )
 

@@ -119,6 +119,36 @@ class PlaneLink(Struct, frozen=True):
     url: str = ""
     baselines: tuple[tuple[str, Baseline], ...] = ()  # by the field's name in the plan file
     extra: Extra = ()
+    # The rest is what the item showed when it was last read. task.proto describes each.
+    assigned_to: str = ""
+    blocked_by: Texts = ()
+    due: str = ""
+    attachments: str = ""
+    has_images: bool = False
+    seen_at: str = ""
+
+
+ITEM_FACTS = ("assigned_to", "blocked_by", "due", "attachments", "has_images", "seen_at")
+
+
+class SyncRule(Struct, frozen=True):
+    """Only the Plane bridge reads it. It is added or removed, never edited, so clones can't conflict over one."""
+
+    kind: str = ""
+    workspace: str = ""
+    project_id: str = ""
+    project: str = ""
+    assignee_id: str = ""
+    assignee: str = ""
+    label_id: str = ""
+    label: str = ""
+    cycle_id: str = ""
+    cycle: str = ""
+    module_id: str = ""
+    module: str = ""
+    task_uid: str = ""
+    item_id: str = ""
+    extra: Extra = ()
 
 
 class Task(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -224,6 +254,7 @@ class Header(Struct, frozen=True):
     key_order: tuple[str, ...] = ()
     metadata_key_order: tuple[str, ...] = ()
     guidance: tuple[Guidance, ...] = ()
+    sync_rules: tuple[SyncRule, ...] = ()
 
 
 class Counters(Struct, frozen=True):

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from apm_errors import YOURS, ApmError, Code, Notice, Remedy, again, remedy
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import Attempt, Claim, Ending, Status, Task, derived_uid, nodes_of
+from apm_task.domain.work.holds import hold_on
 from apm_task.domain.work.updates import knowing_all
 from apm_text import shorten, timestamp
 
@@ -102,7 +103,7 @@ def held_claim(plan: Plan, task: Task, claim_id: str) -> tuple[Task, Claim]:
         now = f"it has {ending_of(plan, top, claim_id)} it already, and this call is no repeat of that one"
         if top.status in (Status.DONE, Status.REVIEW):
             news.append(remedy("reopen", "report other work, after a new claim", id=top.id, text=YOURS))
-    message = f"That claim does not hold task {top.id}: {now}."
+    message = f"That claim does not hold task {top.id}: {now}. {hold_on(plan.top(top), top)}".rstrip()
     raise ApmError(Code.CLAIM_LOST, message, *news, _CLAIM_ANOTHER, id=top.id, status=str(top.status))
 
 

@@ -23,6 +23,7 @@ from apm_task.domain.plan.task import (
     Task,
     Writer,
 )
+from apm_task.domain.work.holds import hold_on
 from apm_task.domain.work.landing import landed_commit
 from apm_task.domain.work.readiness import next_subtask, unmet
 from apm_task.domain.work.reviews import read_first
@@ -56,6 +57,7 @@ class ContextPacket(Struct, frozen=True):
     text: str
     prerequisite_commits: dict[str, str]
     landed_commits: dict[str, str] = {}
+    images_of: str = ""
 
 
 def context_packet(plan: Plan, task: Task) -> ContextPacket:
@@ -83,7 +85,8 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
     }
     commits = {each.id: report.commit for each in prerequisites if (report := _report(plan, each)) and report.commit}
     landed = {each.id: commit for each in prerequisites if (commit := landed_commit(plan, each))}
-    return ContextPacket(_laid_out(_heading(plan, task), sections), commits, landed)
+    images_of = task.plane.key if task.plane and task.plane.has_images else ""
+    return ContextPacket(_laid_out(_heading(plan, task), sections), commits, landed, images_of)
 
 
 def _heading(plan: Plan, task: Task) -> str:
@@ -93,6 +96,10 @@ def _heading(plan: Plan, task: Task) -> str:
             facts.append(f"{field.label}: {_title(', '.join(value) if isinstance(value, tuple) else str(value))}")
     if task.plane:
         facts.append(f"Plane: {_title(f'{task.plane.key} {task.plane.url}')}")
+        shown = {"Due": task.plane.due, "Attached in Plane": task.plane.attachments}
+        facts += (f"{label}: {_title(text)}" for label, text in shown.items() if text)
+    if hold := hold_on(plan.top(task), task):
+        facts.append(hold.removesuffix("."))
     if waiting := unmet(plan, task):
         facts.append(f"Still waiting for: {_ids(waiting)}")
     if subtask := next_subtask(plan, task):

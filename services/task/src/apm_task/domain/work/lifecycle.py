@@ -11,6 +11,7 @@ from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import OPEN, Claim, Ending, Note, NoteKind, Status, Task, new_uid
 from apm_task.domain.work import claims, parking, reviews
 from apm_task.domain.work.claims import claimed_error, held_claim
+from apm_task.domain.work.holds import held_subtasks, hold_on
 from apm_task.domain.work.landing import Awaited, advice_on
 from apm_task.domain.work.progress import waiting_for
 from apm_task.domain.work.readiness import can_start, is_epic, open_subtasks, startable, subtasks_in_review, unmet
@@ -129,6 +130,10 @@ def _not_ready(plan: Plan, task: Task) -> ApmError:
         if node.status not in OPEN:
             reopen = remedy("status", "work on it", id=node.id, status="pending")
             return ApmError(Code.TASK_NOT_READY, f"Task {node.id} is {node.status}.", reopen, id=task.id)
+    parts = () if is_epic(plan, task) else held_subtasks(task)
+    if hold := next(filter(None, (hold_on(top, each) for each in (task, *parts))), ""):
+        message = f"Task {task.id} is not for agents now: {hold}"
+        return ApmError(Code.TASK_NOT_READY, message, again("get a ready task", id=None), id=task.id)
     needs = unmet(plan, task) or unmet(plan, top)
     if not needs and is_epic(plan, task):
         message = f"Task {task.id} is an epic, so only its subtasks are claimed, and none of them is ready and free."

@@ -10,6 +10,7 @@ from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import OPEN, Ending, Priority, Status, Task, TaskType, id_order, nodes_of
 from apm_task.domain.work.chains import ChainLengths
 from apm_task.domain.work.filters import TaskFilter, labels_of
+from apm_task.domain.work.holds import held_subtasks, hold_on
 from apm_task.domain.work.landing import is_met
 from apm_task.domain.work.overlap import FilesInUse
 from apm_task.domain.work.parking import parked_by, worn_out
@@ -38,6 +39,7 @@ def subtasks_in_review(task: Task) -> list[Task]:
 
 def next_subtask(plan: Plan, task: Task) -> Task | None:
     startable = [subtask for subtask in open_subtasks(task) if not (unmet(plan, subtask) or plan.claim_on(subtask))]
+    startable = [subtask for subtask in startable if not hold_on(subtask, subtask)]
     return min(startable, key=lambda subtask: subtask.status is not Status.IN_PROGRESS, default=None)
 
 
@@ -47,7 +49,11 @@ def is_epic(plan: Plan, task: Task) -> bool:
 
 def handed_out_as(task: Task) -> tuple[Task, ...]:
     """Give what agents get of a top-level task."""
-    return task.subtasks if task.type is TaskType.EPIC else (task,)
+    return task.subtasks if goes_in_parts(task) else (task,)
+
+
+def goes_in_parts(task: Task) -> bool:
+    return task.type is TaskType.EPIC or bool(task.subtasks and held_subtasks(task))
 
 
 def can_start(plan: Plan, task: Task) -> bool:
@@ -55,9 +61,12 @@ def can_start(plan: Plan, task: Task) -> bool:
     # One with a repeated id could not be reported on.
     if task.status not in OPEN or unmet(plan, task) or task.id in plan.repeated_ids:
         return False
-    if parent := plan.parent(task):
+    parent = plan.parent(task)
+    if hold_on(parent or task, task):
+        return False
+    if parent:
         return parent.status in OPEN and not unmet(plan, parent)
-    if task.type is TaskType.EPIC or any(map(parked_by, task.subtasks)):  # finishing the task would bury the question
+    if goes_in_parts(task) or any(map(parked_by, task.subtasks)):  # finishing the task would bury the question
         return False
     left = open_subtasks(task)
     return not all(unmet(plan, each) for each in left) if left else not subtasks_in_review(task)

@@ -7,6 +7,7 @@ from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CLOSED, OPEN, Ending, Status, Task, TaskType
 from apm_task.domain.work import claims, parking
+from apm_task.domain.work.holds import held_subtasks, hold_on, is_a_persons
 from apm_task.domain.work.landing import last_report
 from apm_task.domain.work.readiness import subtasks_in_review
 
@@ -23,6 +24,9 @@ def check_can_end(plan: Plan, task: Task, agent: str, now: float, *, finishing: 
         message = f"Subtask {subtask.id} waits for a person's answer, so task {task.id} is not finished."
         ways = parking.how_to_answer(subtask), again("go ahead all the same", force=True)
         raise ApmError(Code.TASK_NOT_READY, message, *ways, id=subtask.id)
+    for subtask in held_subtasks(task) if finishing else ():
+        message = f"Task {task.id} is not finished while subtask {subtask.id} is open. {hold_on(subtask, subtask)}"
+        raise ApmError(Code.TASK_NOT_READY, message, remedy("release", "leave it for later", id=task.id), id=subtask.id)
     for subtask in subtasks_in_review(task) if finishing else ():
         message = f"Subtask {subtask.id} is still in review, so task {task.id} is not finished."
         ways = remedy("why", "see what it waits for", id=subtask.id), again("go ahead all the same", force=True)
@@ -44,7 +48,7 @@ def keep_in_step(plan: Plan, *, closing: bool = True) -> None:
 
 
 def epic_status(task: Task) -> Status | None:
-    if task.type is not TaskType.EPIC:
+    if task.type is not TaskType.EPIC or is_a_persons(task):
         return None
     statuses = {subtask.status for subtask in task.subtasks}
     if Status.DONE in statuses and statuses <= CLOSED:
@@ -65,6 +69,8 @@ def _take_subtasks_along(plan: Plan, task: Task, was: Status) -> None:
 
 def _status_under(task: Task, was: Status, subtask: Task) -> Status:
     """Subtasks that a completion covers go into review with it, and come out again if it is sent back."""
+    if is_a_persons(subtask):
+        return subtask.status
     if task.status is Status.DONE:
         return Status.DONE if subtask.status in (*OPEN, Status.REVIEW) else subtask.status
     if last_report(task)[0] and not last_report(subtask)[0]:

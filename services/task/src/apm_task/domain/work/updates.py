@@ -143,6 +143,8 @@ def _stated(plan: Plan, task: Task) -> Iterator[tuple[tuple[object, ...], Callab
             report = next(reports, None) if is_finished else None
             fact = (prerequisite.uid, is_finished, report and report.text)
             yield fact, partial(_prerequisite, prerequisite, report, is_finished=is_finished)
+    for node, key in ((each, key) for each in family if each.plane for key in each.plane.blocked_by):
+        yield ("blocker", node.uid, key), partial(_News, "prerequisite", node.id, "Now blocked in Plane by", key)
     for each in plan.header.guidance:
         if each.kind not in (GuidanceKind.QUESTION, GuidanceKind.BRIEF):
             yield (each.kind, each.text), partial(_rule, each)

@@ -11,10 +11,19 @@ from apm_task.domain.plan.damage import Cycles
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CLOSED, OPEN, Status, Task, id_order
 from apm_task.domain.work.filters import TaskFilter
+from apm_task.domain.work.holds import hold_on
 from apm_task.domain.work.inbox import Item, task_items
 from apm_task.domain.work.landing import advice_on, reviewed_with
 from apm_task.domain.work.parking import parked_by, worn_out
-from apm_task.domain.work.readiness import can_start, handed_out_as, is_epic, open_subtasks, subtasks_in_review, unmet
+from apm_task.domain.work.readiness import (
+    can_start,
+    goes_in_parts,
+    handed_out_as,
+    is_epic,
+    open_subtasks,
+    subtasks_in_review,
+    unmet,
+)
 from apm_text import shorten
 
 _FEW_ITEMS = 5
@@ -35,6 +44,7 @@ _OBSTACLES = {
     "QUESTION": ("Parked with a question", "A person must answer it."),
     "PARKED": ("Parked after claims that came to nothing", "A person must say how to go on."),
     "REWOUND": ("Held back, since a rewind of the plan reopened them", "Someone must settle the rewind."),
+    "IN_PLANE": ("Assigned to people, or blocked, in Plane", "Once that changes there, a sync frees them."),
     "IN_PROGRESS": ("In progress without a claim", "Wait for whoever has it, or claim it by id."),
     "REVIEW": ("In review", ""),  # each has its own remedy
     "DEFERRED": ("Deferred", "Set it to pending, or remove the dependencies on it."),
@@ -131,12 +141,14 @@ def _obstacle(plan: Plan, task: Task | None, now: float) -> str | None:
         return "CLAIMED"
     if task.uid in plan.held:
         return "REWOUND"
+    if hold_on(plan.top(task), task) and not (is_epic(plan, task) and open_subtasks(task)):
+        return "IN_PLANE"
     if task.id in plan.repeated_ids:
         return "REPEATED"
     if is_epic(plan, task) and all(each.status in CLOSED for each in task.subtasks):
         return "EPIC"
     top = plan.top(task)
-    is_whole = (top is task) != is_epic(plan, top)  # what is handed out, if nobody holds a part of it
+    is_whole = (top is task) != goes_in_parts(top)  # what is handed out, if nobody holds a part of it
     if is_whole and can_start(plan, task) and not _is_shared(plan, task, now):
         return "IN_PROGRESS" if task.status is Status.IN_PROGRESS and not (claim or task.open_attempt) else "NO_MATCH"
     return "CYCLE" if task.id in plan.index(Cycles).members() else None
