@@ -24,6 +24,7 @@ class ItemRoutes:
 
     def __init__(self):
         self.items, self.comments, self.assets = {}, [], {}
+        self.attachments = []
         self.relations = {}  # the type, by (item, related item)
         self.echo_seconds = 0.05  # how long after a write `updated_at` moves again
         self.during_create = None  # called, with the lock released, between the duplicate check and the insert
@@ -205,6 +206,21 @@ class ItemRoutes:
         self.comments.append(comment)  # with no sanitising
         return Response(201, self._shown(call, comment))
 
+    def _comment(self, item, comment_id):
+        if not (found := [it for it in self.comments if (it["issue"], it["id"]) == (item, comment_id)]):
+            raise missing()
+        self._echo(self.items[item])
+        return found[0]
+
+    def update_comment(self, call, item, comment):
+        found = self._comment(item, comment)
+        found["comment_html"] = call.body["comment_html"]
+        return self._shown(call, found)
+
+    def delete_comment(self, _call, item, comment):
+        self.comments.remove(self._comment(item, comment))
+        return Response(204)
+
     def list_relations(self, _call, item):
         found = {kind: [] for kind in _RELATIONS}
         forward = {stored: kind for kind, stored in _REVERSED.items()}
@@ -225,12 +241,17 @@ class ItemRoutes:
         rows = [{"id": it, "project_id": self.items[it]["project"], "relation_type": stored} for it in kept]
         return Response(201, rows)
 
+    def list_attachments(self, _call, item):
+        return [row for row in self.attachments if row["issue"] == item and self.assets[row["id"]] is not None]
+
     def begin_upload(self, call, item):
         asset = new_id()
+        self.attachments.append({"id": asset, "issue": item, "attributes": dict(call.body)})
         self.assets[asset] = None
         return {"asset_id": asset, "upload_data": {"url": f"{self.store_url}/uploads/{asset}", "fields": {}}}
 
     def end_upload(self, call, item, asset):
+        self._echo(self._item(call, item))
         return Response(204)
 
     def locate_asset(self, call, item, asset):

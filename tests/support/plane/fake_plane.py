@@ -47,8 +47,11 @@ _ROUTES = {
     f"{_P}/(?:work-items|issues)/": {"GET": "list_items", "POST": "create_item"},
     f"{_I}/": {"GET": "get_item", "PATCH": "update_item", "DELETE": "delete_item"},
     f"{_I}/comments/": {"GET": "list_comments", "POST": "create_comment"},
+    f"{_I}/comments/(?P<comment>{_ID})/": {"PATCH": "update_comment", "DELETE": "delete_comment"},
+    f"{_P}/(?P<kind>cycle|module)s/": {"GET": "list_groups", "POST": "create_group"},
+    f"{_P}/(?P<kind>cycle|module)s/(?P<group>{_ID})/(?P=kind)-issues/": {"GET": "list_grouped", "POST": "add_grouped"},
     f"{_P}/work-items/(?P<item>{_ID})/relations/": {"GET": "list_relations", "POST": "create_relations"},
-    f"{_FILES}/": {"POST": "begin_upload"},
+    f"{_FILES}/": {"GET": "list_attachments", "POST": "begin_upload"},
     f"{_FILES}/(?P<asset>{_ID})/": {"GET": "locate_asset", "PATCH": "end_upload"},
 }
 
@@ -68,6 +71,7 @@ class FakePlane(ItemRoutes):
         self.lock = threading.Lock()
         self.users, self.roles, self.time_zones, self.keys = {}, {}, {}, {}
         self.projects, self.states, self.labels = {}, {}, {}
+        self.groups = {"cycle": {}, "module": {}}
         self.memberships = {}  # by (project, user)
         self.last_numbers = Counter()
         self._counted = defaultdict(deque)
@@ -201,6 +205,23 @@ class FakePlane(ItemRoutes):
         for item in self.items.values():
             item["labels"] = [kept for kept in item["labels"] if kept != label]
         return Response(204)
+
+    def list_groups(self, call, kind):
+        return self._listed(self.groups[kind], call)
+
+    def create_group(self, call, kind):
+        return Response(201, self._add(self.groups[kind], call.project, name=call.body["name"], issues=[]))
+
+    def list_grouped(self, call, kind, group):
+        ids = self.groups[kind].get(group, {}).get("issues", ())
+        items = [item for item in self._of(call.project) if item["id"] in ids and self._is_visible(item)]
+        return paged(items, call.query, lambda item: self._shown(call, item), self.largest_page)
+
+    def add_grouped(self, call, kind, group):
+        self.groups[kind][group]["issues"] += call.body["issues"]
+        for item in call.body["issues"] if kind == "cycle" else ():  # only the web app moves it for a module
+            self._echo(self.items[item])
+        return []
 
     def _listed(self, table, call):
         rows = [row for row in table.values() if row["project"] == call.project["id"]]

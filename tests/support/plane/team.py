@@ -99,6 +99,19 @@ class TeamProject:
     def add_state(self, name, group):
         return self.ok("POST", "states/", {"name": name, "group": group, "color": "#336699"})["id"]
 
+    def add_group(self, kind, name, *items):
+        """Make a cycle or a module, and give its id."""
+        self.ok("PATCH", "", {f"{kind}_view": True})
+        group = self.ok("POST", f"{kind}s/", {"name": name, "project_id": self.id, "owned_by": self.team.me["id"]})[
+            "id"
+        ]
+        if items:
+            self.put_in(kind, group, *items)
+        return group
+
+    def put_in(self, kind, group, *items):
+        self.ok("POST", f"{kind}s/{group}/{kind}-issues/", {"issues": [item["id"] for item in items]})
+
     def add_member(self, user, role=MEMBER):
         return self.ok("POST", "members/", {"member": user["id"], "role": role})["id"]
 

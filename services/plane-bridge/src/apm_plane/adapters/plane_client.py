@@ -12,8 +12,11 @@ from apm_plane.adapters.http_session import Query, Session
 from apm_plane.domain.errors import PlaneCode, ignoring
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import (
+    SOURCE,
     STATE_GROUPS,
     Comment,
+    Group,
+    GroupKind,
     Item,
     ItemFields,
     ItemRef,
@@ -57,7 +60,7 @@ class PlaneClient:
             return plane_json.user(await self._json("GET", "/api/v1/users/me/"))
 
     async def projects(self) -> list[Project]:
-        fields = "id,identifier,name,is_member,member_role,archived_at"
+        fields = "id,identifier,name,is_member,member_role,archived_at,default_assignee"
         return await self._all(f"{self._workspace}/projects/", plane_json.project, {"fields": fields})
 
     async def states(self, project_id: str) -> list[State]:
@@ -70,6 +73,13 @@ class PlaneClient:
 
     async def labels(self, project_id: str) -> list[Label]:
         return await self._all(f"{self._project(project_id)}/labels/", plane_json.label, {"fields": "id,name"})
+
+    async def groups(self, project_id: str, kind: GroupKind) -> list[Group]:
+        return await self._all(f"{self._project(project_id)}/{kind}s/", plane_json.group, {"fields": "id,name"})
+
+    async def group_item_ids(self, project_id: str, kind: GroupKind, group_id: str) -> set[str]:
+        path = f"{self._project(project_id)}/{kind}s/{quote(group_id, safe='')}/{kind}-issues/"
+        return set(await self._all(path, lambda row: str(row["id"]), {"fields": "id"}))
 
     async def project_members(self, project_id: str) -> list[User]:
         return await self._all(f"{self._project(project_id)}/members/", plane_json.user)
@@ -107,12 +117,20 @@ class PlaneClient:
         newest_first = await self._all(f"{self._item(ref)}/comments/", plane_json.comment, {"expand": "actor"})
         return sorted(newest_first, key=lambda comment: comment.created_at)
 
-    async def add_comment(self, ref: ItemRef, html: str, external_source: str = "", external_id: str = "") -> None:
-        external = {"external_source": external_source, "external_id": external_id} if external_id else {}
+    async def add_comment(self, ref: ItemRef, html: str, external_source: str = SOURCE, external_id: str = "") -> str:
+        external = {"external_source": external_source} | ({"external_id": external_id} if external_id else {})
         with _expecting(written=True):
             row = await self._json("POST", f"{self._item(ref)}/comments/", body={"comment_html": html, **external})
             if not row["comment_html"]:
                 raise ValueError("the comment is empty")
+            return str(row["id"])
+
+    async def update_comment(self, ref: ItemRef, comment_id: str, html: str) -> None:
+        path = f"{self._item(ref)}/comments/{quote(comment_id, safe='')}/"
+        await self._json("PATCH", path, body={"comment_html": html})
+
+    async def attachment_names(self, ref: ItemRef) -> list[str]:
+        return await self._all(f"{self._item(ref)}/attachments/", lambda row: str(row["attributes"].get("name", "")))
 
     async def relations(self, ref: ItemRef) -> Relations:
         with _expecting():

@@ -4,7 +4,19 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from apm_plane.domain.model import NEVER, Comment, Item, ItemRef, Label, NamedItem, Project, Relations, State, User
+from apm_plane.domain.model import (
+    NEVER,
+    Comment,
+    Group,
+    Item,
+    ItemRef,
+    Label,
+    NamedItem,
+    Project,
+    Relations,
+    State,
+    User,
+)
 
 Json = Mapping[str, Any]
 
@@ -20,7 +32,8 @@ def user(row: Json) -> User:
 
 def project(row: Json) -> Project:
     joined, archived = bool(row.get("is_member", True)), bool(row.get("archived_at"))
-    return Project(row["id"], row["identifier"], row["name"], joined, archived, row.get("member_role") == _GUEST)
+    as_guest, has_default = row.get("member_role") == _GUEST, bool(row.get("default_assignee"))
+    return Project(row["id"], row["identifier"], row["name"], joined, archived, as_guest, has_default)
 
 
 def state(row: Json) -> State:
@@ -29,6 +42,10 @@ def state(row: Json) -> State:
 
 def label(row: Json) -> Label:
     return Label(row["id"], row["name"])
+
+
+def group(row: Json) -> Group:
+    return Group(row["id"], row["name"])
 
 
 def item(row: Json) -> Item:
@@ -51,6 +68,8 @@ def item(row: Json) -> Item:
         external_id=row.get("external_id") or "",
         archived=bool(row.get("archived_at")),
         is_draft=bool(row.get("is_draft")),
+        created_by=_id(row.get("created_by")),
+        updated_by=_id(row.get("updated_by")),
     )
 
 
@@ -66,7 +85,8 @@ def named_item(row: Json) -> NamedItem:
 
 def comment(row: Json) -> Comment:
     author = user(row["actor"]) if _id(row.get("actor")) else None
-    return Comment(row["id"], author, _moment(row["created_at"]), row.get("comment_html") or "")
+    texts = (row.get(name) or "" for name in ("comment_html", "external_source", "external_id"))
+    return Comment(row["id"], author, _moment(row["created_at"]), *texts)
 
 
 def relations(row: Json, project_id: str) -> Relations:

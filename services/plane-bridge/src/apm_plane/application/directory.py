@@ -107,6 +107,11 @@ class Directory:
 
         return await self._covering(project, ids, people)
 
+    async def workspace_people(self, ids: Collection[str]) -> dict[str, User]:
+        """Give everyone in the workspace, with their roles. It is read again if it lacks one of these."""
+        known = {user.id: user for user in await self._everyone(fresh=False)} if ids else {}
+        return known if known.keys() >= set(ids) else {user.id: user for user in await self._everyone(fresh=True)}
+
     @asynccontextmanager
     async def explaining(self, project: str) -> AsyncIterator[None]:
         """Give a cause to the bare 403 that Plane answers for a project, which is named by its identifier or id."""

@@ -5,7 +5,10 @@ from typing import Protocol
 
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import (
+    SOURCE,
     Comment,
+    Group,
+    GroupKind,
     Item,
     ItemFields,
     ItemRef,
@@ -42,6 +45,10 @@ class Plane(Protocol):
 
     async def labels(self, project_id: str) -> list[Label]: ...
 
+    async def groups(self, project_id: str, kind: GroupKind) -> list[Group]: ...
+
+    async def group_item_ids(self, project_id: str, kind: GroupKind, group_id: str) -> set[str]: ...
+
     async def project_members(self, project_id: str) -> list[User]:
         """Guests and former members are among them, unmarked."""
 
@@ -70,8 +77,14 @@ class Plane(Protocol):
     async def comments(self, ref: ItemRef) -> list[Comment]:
         """Oldest first."""
 
-    async def add_comment(self, ref: ItemRef, html: str, external_source: str = "", external_id: str = "") -> None:
-        """An external id that any comment of the project has is EXTERNAL_ID_TAKEN."""
+    async def add_comment(self, ref: ItemRef, html: str, external_source: str = SOURCE, external_id: str = "") -> str:
+        """Give its id. An external id that a comment of the project has is EXTERNAL_ID_TAKEN, with that one's `id`."""
+
+    async def update_comment(self, ref: ItemRef, comment_id: str, html: str) -> None:
+        """One that was deleted is ISSUE_NOT_FOUND."""
+
+    async def attachment_names(self, ref: ItemRef) -> list[str]:
+        """The images of the description are not among them."""
 
     async def relations(self, ref: ItemRef) -> Relations:
         """A server older than 1.3 has no relations: PLANE_ROUTE_NOT_FOUND."""

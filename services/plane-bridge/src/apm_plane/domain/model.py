@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 STATE_GROUPS = ("backlog", "unstarted", "started", "completed", "cancelled")
 PRIORITIES = ("urgent", "high", "medium", "low", "none")
 MAX_TITLE_LENGTH = 255
+SOURCE = "agentpm"  # the external source of our items and comments
 NEVER = datetime.fromtimestamp(0, UTC)
 
 
@@ -32,6 +33,7 @@ class Project:
     joined: bool = True
     archived: bool = False
     as_guest: bool = False
+    has_default_assignee: bool = False  # who gets every item that is made with none
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,17 @@ class State:
 
 @dataclass(frozen=True, slots=True)
 class Label:
+    id: str
+    name: str
+
+
+GroupKind = Literal["cycle", "module"]
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A cycle or a module."""
+
     id: str
     name: str
 
@@ -76,6 +89,8 @@ class Item:
     external_id: str = ""
     archived: bool = False
     is_draft: bool = False
+    created_by: str = ""
+    updated_by: str = ""
 
     @property
     def ref(self) -> ItemRef:
@@ -123,6 +138,8 @@ class Comment:
     author: User | None
     created_at: datetime
     html: str
+    external_source: str = ""
+    external_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from apm_errors import ApmError, listing
 from apm_plane.domain.errors import PlaneCode
-from apm_plane.domain.model import Label, Project, State, User
+from apm_plane.domain.model import Group, GroupKind, Label, Project, State, User
 from apm_text import shorten
 
 T = TypeVar("T")
@@ -82,6 +82,10 @@ MEMBER = Kind[User](
     names=lambda user: (user.display_name, user.full_name, f"@{user.display_name}"),
     shown=lambda user: user.qualified_name,
 )
+
+
+def group(kind: GroupKind) -> Kind[Group]:
+    return Kind[Group](kind, PlaneCode.GROUP_NOT_FOUND, lambda it: (it.id,), lambda _: (), lambda it: it.name)
 
 
 def names_by_id(people: Iterable[User]) -> dict[str, str]:

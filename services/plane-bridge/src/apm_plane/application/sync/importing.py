@@ -12,11 +12,11 @@ from apm_plane.application.sync.matching import ITEM_FIELDS
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.domain.errors import NO_ACCESS, PlaneCode, ignoring
 from apm_plane.domain.keys import Key
-from apm_plane.domain.model import Item, ItemRef, Project, Relations
+from apm_plane.domain.model import SOURCE, Item, ItemRef, Project, Relations
 from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import FIELDS, TWO_WAY, Pair
 from apm_plane.domain.sync.report import Change
-from apm_plane.domain.sync.tasks import SOURCE, Task
+from apm_plane.domain.sync.tasks import Task
 
 MAX_ITEMS = 200
 

@@ -9,11 +9,11 @@ from apm_plane.application.sync.context import Ports, Scope, find_task
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.domain.errors import NO_ACCESS, PlaneCode, ignoring
 from apm_plane.domain.keys import Key, parse_address
-from apm_plane.domain.model import Item, ItemFields, ItemRef
+from apm_plane.domain.model import SOURCE, Item, ItemFields, ItemRef
 from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import Side
 from apm_plane.domain.sync.report import Report
-from apm_plane.domain.sync.tasks import SOURCE, Link, Task
+from apm_plane.domain.sync.tasks import Link, Task
 
 NOT_LINKED = "NOT_LINKED"
 _BY_TASK = again("name one task", id=YOURS)

@@ -9,13 +9,13 @@ from apm_errors import YOURS, ApmError, Code, again, listing, remedy
 from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.unit_of_work import Intent
 from apm_plane.domain.errors import NO_ACCESS
-from apm_plane.domain.model import Item, Project
+from apm_plane.domain.model import SOURCE, Item, Project
 from apm_plane.domain.sync import report
 from apm_plane.domain.sync.descriptions import fingerprint
 from apm_plane.domain.sync.edges import Freshness
 from apm_plane.domain.sync.fields import FIELDS, Pair
 from apm_plane.domain.sync.report import Change
-from apm_plane.domain.sync.tasks import SOURCE, Task
+from apm_plane.domain.sync.tasks import Task
 
 ITEM_FIELDS = ["sequence_id", "project", "updated_at", "external_source", "external_id"]
 ITEM_FIELDS += [each.plane_name for each in FIELDS.values()]

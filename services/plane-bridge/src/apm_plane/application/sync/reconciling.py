@@ -15,14 +15,14 @@ from apm_plane.application.sync.matching import adopt
 from apm_plane.application.sync.unit_of_work import Intent
 from apm_plane.domain.edits import MAX_TEXT_BYTES
 from apm_plane.domain.errors import PlaneCode, ignoring
-from apm_plane.domain.model import Item, ItemFields, Project
+from apm_plane.domain.model import SOURCE, Item, ItemFields, Project
 from apm_plane.domain.sync import report
 from apm_plane.domain.sync.completions import completion_html
 from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import FIELDS, Direction, Lookups, Pair
 from apm_plane.domain.sync.report import Change, Conflict
 from apm_plane.domain.sync.rewriting import loses_formatting
-from apm_plane.domain.sync.tasks import SOURCE, Task
+from apm_plane.domain.sync.tasks import Task
 
 _MAX_READS_BEFORE_A_WRITE = 3
 _STALE_AFTER_SECONDS = 1

@@ -10,8 +10,6 @@ from apm_plane.domain.keys import UUID
 from apm_plane.domain.model import ItemRef
 from apm_plane.domain.sync.edges import Edges
 
-SOURCE = "agentpm"  # the external source of our items and comments
-
 
 class Baseline(NamedTuple):
     """What a field held on each side when the two last agreed."""
