@@ -14,13 +14,15 @@ GUIDE = f"""{MARK}
 AgentPM keeps this project's plan, and other agents may be working on it now. Use its MCP tools rather than
 editing `apm-artifacts/` or keeping a list of your own. In a worktree, give its absolute path as `projectRoot`.
 
-1. Take a task with `apm_work` `claim`, giving a name for yourself as `agent`. The reply has what you need to start,
-   and a `claimId`.
-2. Record decisions and findings with `apm_work` `note`. Passing the `claimId` renews your claim.
-3. Once the work is tested, report it with `apm_work` `complete`. If you can't finish, `release` it and say why.
+1. Start with `apm_work` `claim`, giving your own name as `agent` and `resume: true`. The reply has what you need, and
+   a `claimId`. Pass that with each call about the task, and act on any `updates` in the replies.
+2. Record decisions and findings with `note`. If only a person can decide, `ask` and claim other work: don't guess.
+3. Commit your work, then call `complete` with what you did, and `next: true` to claim another task. It runs the
+   project's check, if there is one. If it refuses, mend the cause and call it again. Don't set the status instead.
+4. In a worktree the task then stays in `review`, and becomes `done` by itself when your branch is merged.
 
-Add work that you discover with `apm_task_modify` `create`. `apm_dependencies` `why` explains a blocked task. If there
-is no plan yet, make one with `apm_project_brief_create`. Without MCP, run `agentpm --help`.
+If you can't finish, `release` the task and say why. Add work that you discover with `apm_task_modify` `create` and
+`discoveredFrom`. If there is no plan yet, make one with `apm_project_brief_create`. Without MCP, run `agentpm --help`.
 <!-- agentpm:end -->
 """
 _SHARED = "AGENTS.md"
