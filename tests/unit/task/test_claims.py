@@ -103,3 +103,14 @@ def test_a_claimed_tasks_status_needs_the_claim_or_force(agent):
 def test_only_a_ready_task_can_be_claimed(agent, task_id):
     agent.write_plan(task("1"), task("2", "1", subtasks=[task(1)]), task("3", status="done", subtasks=[task(1)]))
     assert agent.error("apm_work", "claim", agent="ana", id=task_id)["code"] == "TASK_NOT_READY"
+
+
+def test_completing_finishes_open_subtasks_but_not_over_another_agent(agent):
+    agent.write_plan(task("1", subtasks=[task("1.1"), task("1.2"), task("1.3", status="cancelled")]))
+    whole = agent.data("apm_work", "claim", agent="ana", id="1")["claim"]["claimId"]
+    part = agent.data("apm_work", "claim", agent="bo", id="1.1")["claim"]["claimId"]
+    report = {"id": "1", "claimId": whole, "text": "Built"}
+    assert agent.error("apm_work", "complete", **report)["details"]["agent"] == "bo"
+    agent.call("apm_work", "release", id="1.1", claimId=part)
+    agent.call("apm_work", "complete", **report)
+    assert [each["status"] for each in agent.get("1")["subtasks"]] == ["done", "done", "cancelled"]

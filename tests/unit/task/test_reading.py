@@ -24,7 +24,7 @@ def test_stats_count_the_whole_plan_whatever_the_filter(agent):
         "inProgressTasks": 2,
         "deferredTasks": 1,
         "cancelledTasks": 1,
-        "taskCompletionPercentage": 17,
+        "taskCompletionPercentage": 20,
     }
     assert ids(agent.data("apm_task", "get_all", withSubtasks=True)["tasks"][0]["subtasks"]) == ["1.1"]
 

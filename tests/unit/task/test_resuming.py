@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from apm_errors import ApmError, Code
+from apm_task.application import resuming
 from tests.support.mcp_client import task, warning_codes
 
 
@@ -97,3 +99,14 @@ def test_replies_stay_small_whatever_the_task_holds(agent):
     replies.append(agent.call("apm_work", "complete", text=long * 5, **own(claimed["data"])))
     assert max(len(json.dumps(each, ensure_ascii=False).encode()) for each in replies) < 800
     assert "and 195 more" in replies[-1]["message"]
+
+
+def test_a_next_claim_that_fails_leaves_the_completion_a_success(agent, monkeypatch):
+    def busy(*_, **__):
+        raise ApmError(Code.BUSY, "The plan is busy.")
+
+    held = own(claim(agent)["data"])
+    monkeypatch.setattr(resuming, "claim", busy)
+    reply = agent.call("apm_work", "complete", text="Did it", next=True, **held)
+    assert (reply["data"]["task"]["status"], reply["data"]["next"]) == ("done", None)
+    assert warning_codes(reply) == ["NEXT_NOT_CLAIMED"]

@@ -123,7 +123,7 @@ def show_status(reply: Shown) -> None:
         show_message(reply)
         return
     stats = reply["data"]["stats"]
-    done, total = stats["completedTasks"], stats["totalTasks"]
+    done, total = stats["completedTasks"], stats["totalTasks"] - stats["cancelledTasks"]
     summary = f" {stats['taskCompletionPercentage']}%  {done:,} of {total:,} tasks done"
     width = max(min(30, console.width - len(summary)), 5)
     console.print(progress_bar(done, total, width) + Text(summary, "bold"))

@@ -60,7 +60,7 @@ def stats_json(stats: Stats) -> Reply:
         "inProgressTasks": stats.in_progress + stats.review,
         "deferredTasks": stats.deferred,
         "cancelledTasks": stats.cancelled,
-        "taskCompletionPercentage": _percentage(stats.done, stats.total),
+        "taskCompletionPercentage": _percentage(stats.done, stats.total - stats.cancelled),
     }
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from apm_contracts.task.v1 import work_service_pb2 as pb
+from apm_contracts.task.v1.task_pb2 import STATUS_REVIEW
 from apm_errors import YOURS, ApmError, again, invalid, listing, remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
@@ -15,6 +16,7 @@ from apm_gateway.tools.common.task_json import STATUS_NAMES, check_outcome
 from apm_gateway.tools.work.checking import complete_checked
 from apm_gateway.tools.work.claim import claim_after
 from apm_gateway.tools.work.common import APM_WORK, TEXT, about, unblocked_json
+from apm_text import shorten
 
 COMMIT = params.identifier("commit", "By default, HEAD")
 EVIDENCE = params.text("evidence", "How it was checked")
@@ -48,6 +50,8 @@ async def _report(call: Call, fields: dict[str, Any]) -> Reply | None:
         return None
     freed = f", which unblocks {listing((task.id for task in done.unblocked), 3)}" if done.unblocked else ""
     message = f"Set task {done.task.id} to {STATUS_NAMES[done.task.status]}{freed}"
+    if fields.get("unlanded") and done.task.status == STATUS_REVIEW:
+        message += f". It is not done until it is merged into {shorten(fields['target'], 40)}"
     check = next((check_outcome(note.check) for note in reversed(done.task.notes) if note.check.outcome), None)
     reply = about(call, done.task, message, unblocked=unblocked_json(done.unblocked), check=check)
     if call.get(NEXT):
@@ -63,4 +67,5 @@ async def _add_next(call: Call, finished: str, reply: Reply) -> None:
         call.warn("NEXT_NOT_CLAIMED", error.message, remedy("claim", "get the next task", agent=YOURS, resume=True))
     else:
         reply["data"]["next"] = claimed["data"]
-        reply["message"] += f". {claimed['message']}"
+        task = claimed["data"]["task"]
+        reply["message"] += f". Claimed task {task['id']}" if task else f". {claimed['message']}"
