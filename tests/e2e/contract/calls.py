@@ -11,12 +11,14 @@ HELD = "the claim on task 5"  # stands for its id, which differs on each run
 TASKS = (
     task("1", priority="high", subtasks=[task("1.1"), task("1.2", "1.1")], apm={"requirements": ["R1"]}),
     task("2", "1", priority="high"),
-    task("3", priority="low", description="About the invoices"),
+    task("3", priority="low", description="About the invoices", labels=["ui"], apm={"origin": "bills/all"}),
     task("4", status="done"),
     task("5"),
     task("6", "99"),
 )
-METADATA = {"apm": {"requirements": [{"id": "R1", "title": "Log in"}, {"id": "R2", "title": "Log out"}]}}
+METADATA = {
+    "apm": {"requirements": [{"id": "R1", "title": "Log in"}, {"id": "R2", "title": "Log out", "origin": "bills/out"}]}
+}
 
 
 class Call(NamedTuple):

@@ -41,6 +41,25 @@ EFFECTS = [
     ("get_all", {"status": "done"}, ids("tasks"), "123456", "4"),
     ("get_all", {"priority": "low"}, ids("tasks"), "123456", "3"),
     ("get_all", {"containsText": "INVOICE"}, ids("tasks"), "123456", "3"),
+    ("get_all", {"ready": True}, ids("tasks"), "123456", "13"),
+    ("get_all", {"agent": "ana"}, ids("tasks"), "123456", "5"),
+    *(
+        row
+        for given in ({"labels": ["UI"]}, {"document": "bills"})
+        for row in (
+            ("get_all", given, ids("tasks"), "123456", "3"),
+            ("get_next", given, field("nextTask", "id"), "1", "3"),
+            ("claim", given, field("task", "id"), "1", "3"),
+        )
+    ),
+    *(
+        (action, {name: value}, field(key, name), None, value)
+        for action, key in (("create", "task"), ("add_subtask", "subtask"), ("update", "task"))
+        for name, value in {"files": ["a.{js,ts}"], "type": "bug", "discoveredFrom": "4"}.items()
+    ),
+    ("create", {"labels": ["api"]}, field("task", "labels"), None, ["api"]),
+    ("add_subtask", {"labels": ["api"]}, field("subtask", "labels"), None, ["api"]),
+    ("update", {"labels": ["api"]}, field("task", "labels"), ["ui"], ["api"]),
     ("get_all", {"limit": 1}, ids("tasks"), "123456", "1"),
     ("filter_by_status", {"limit": 1}, ids("tasks"), "1236", "1"),
     ("filter_by_priority", {"limit": 1}, ids("tasks"), "12", "1"),

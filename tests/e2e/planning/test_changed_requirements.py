@@ -109,3 +109,5 @@ def test_rules_in_a_terminal(agent):
     assert name in agentpm("rules", cwd=agent.root).stdout
     agentpm("rules", "--remove", name, cwd=agent.root)
     assert "Use UTC" not in packet(agent)
+    agent.call("apm_work", "note", scope="project", text="Use UTC")
+    assert agent.data("apm_plan", "rules", remove=name)["removed"]["text"] == "Use UTC"

@@ -24,6 +24,7 @@ class Param(Generic[T_co]):
     spelling: str = ""
     help: str = ""
     instead_of_path: str = ""
+    is_list: bool = False  # so on the command line its option may be repeated
 
     def cli(self, spelling: str = "", help: str = "") -> "Param[T_co]":
         """Say how the command line shows it, where its name in kebab case and its description won't do.
@@ -94,11 +95,11 @@ def id_list(name: str, description: str = "", *, keeps_empty: bool = False) -> P
             raise ValueError("one or more ids, with commas between them")
         return ids
 
-    return Param(name, _schema("string", description), parse, keeps_empty)
+    return Param(name, _schema("string", description), parse, keeps_empty, is_list=True)
 
 
 def text_list(name: str, description: str = "", *, keeps_empty: bool = False) -> Param[list[str]]:
-    return Param(name, _schema("array", description, items={"type": "string"}), _list, keeps_empty)
+    return Param(name, _schema("array", description, items={"type": "string"}), _list, keeps_empty, is_list=True)
 
 
 def object_list(name: str, description: str, items: Mapping[str, Any]) -> Param[list[Any]]:
@@ -120,6 +121,15 @@ def choice(name: str, choices: Sequence[str], description: str = "") -> Param[st
         return by_letters[letters(value)]
 
     return Param(name, _schema("string", description, enum=list(choices)), parse)
+
+
+def several(one: Param[str], description: str) -> Param[list[str]]:
+    """Any number of a choice's words, advertised as one comma-separated string."""
+
+    def parse(value: object) -> list[str]:
+        return list(map(one.parse, _list(value) or [value]))
+
+    return replace(Param(one.name, _schema("string", description), parse, is_list=True), spelling=one.spelling)
 
 
 def flag(name: str, description: str = "") -> Param[bool]:

@@ -10,15 +10,35 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, size_of, those_that_fit, to_json
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.toolkit.verb import Section, Verb
-from apm_gateway.tools.common.arguments import CONTAINS_TEXT, CURSOR, ID, IN_A_PLAN, PRIORITY, STATUS
+from apm_gateway.tools.common.arguments import (
+    CONTAINS_TEXT,
+    CURSOR,
+    DOCUMENT,
+    ID,
+    IN_A_PLAN,
+    PRIORITY,
+    STATUS,
+    WITH_LABELS,
+)
 from apm_gateway.tools.common.fields import FIELDS, Kind
-from apm_gateway.tools.common.task_json import stats_json, task_json, task_row, task_summary, waiting_json
+from apm_gateway.tools.common.task_json import (
+    claim_would_take,
+    stats_json,
+    task_json,
+    task_row,
+    task_summary,
+    waiting_json,
+)
 from apm_text import counted, shorten
 
 APM_TASK = Tool("apm_task", "Read the project's tasks.", IN_A_PLAN, read_only=True)
 
 WITH_SUBTASKS = params.flag("withSubtasks").cli("--subtasks", "Show subtasks too.")
 LIMIT = params.integer("limit", "Most tasks in a page").cli(help="Show at most this many.")
+STATUSES = params.several(STATUS, f"One or several of {','.join(STATUS.schema['enum'])}")
+READY = params.flag("ready").cli(help="Only what is ready, and that nobody holds.")
+HELD_BY = params.text("agent", "Who holds or finished it").cli("--agent NAME", "Only what it holds or finished.")
+_FILTERS = (PRIORITY, CONTAINS_TEXT, WITH_LABELS, DOCUMENT)
 _LISTING = (WITH_SUBTASKS, LIMIT, CURSOR)
 
 _ROOM_FOR_ALL_TASKS = 8_000
@@ -26,18 +46,23 @@ _SHORTEST_ROW = 70
 
 
 @APM_TASK.action("filter_by_priority", required=[PRIORITY], optional=_LISTING)
-@APM_TASK.action("filter_by_status", required=[STATUS], optional=_LISTING)
+@APM_TASK.action("filter_by_status", required=[STATUSES], optional=_LISTING)
 @APM_TASK.action(
-    "get_all", optional=[STATUS, PRIORITY, CONTAINS_TEXT, *_LISTING], verb=Verb("list", Section.SEE, "tasks.show_list")
+    "get_all",
+    optional=[STATUSES, *_FILTERS, READY, HELD_BY, *_LISTING],
+    verb=Verb("list", Section.SEE, "tasks.show_list"),
 )
 async def list_tasks(call: Call) -> Reply:
     """List the tasks.
 
     Example: agentpm list --status pending --subtasks
     """
-    status, priority, with_subtasks = call.get(STATUS), call.get(PRIORITY), call.get(WITH_SUBTASKS, False)
+    statuses, priority, with_subtasks = call.get(STATUSES, []), call.get(PRIORITY), call.get(WITH_SUBTASKS, False)
+    status = ",".join(statuses) or None
+    call.values = {name: value for name, value in call.values.items() if name != STATUSES.name}
     most = 0 if call.gateway.waits_to_the_end else ROOM_FOR_DATA  # the CLI has no limit on its replies
     wanted: Reply = {"view": pb.TASK_VIEW_SUMMARY, "page_size": call.get(LIMIT), "max_characters": most}
+    wanted["statuses"] = [FIELDS["status"].choices[name] for name in statuses]
     page = await call.ask(pb.ListTasksResponse, **wanted, page_token=call.get(CURSOR))
     rows = [_listed(task, with_subtasks) for task in page.tasks]
     while not most and page.next_page_token and LIMIT not in call:
@@ -103,7 +128,7 @@ def _part_of(task: Task, cursor: str | None) -> Reply:
 @APM_TASK.action(
     "get_next",
     "the best ready task; apm_work claim reserves it",
-    optional=[PRIORITY, CONTAINS_TEXT],
+    optional=_FILTERS,
     verb=Verb("next", Section.SEE, "tasks.show_next"),
 )
 async def get_next(call: Call) -> Reply:
@@ -117,6 +142,9 @@ async def get_next(call: Call) -> Reply:
         subtask = task_json(found.subtask) if found.HasField("subtask") else None
         data = {"nextTask": task_json(found.task), "nextSubtask": subtask}
         message = f"Found next task: {shorten(found.task.title, 200)}"
+        if found.to_claim.uid != found.task.uid:
+            data["claimWouldTake"] = task_row(found.to_claim) if found.HasField("to_claim") else None
+            message += f". {claim_would_take(data['claimWouldTake'])}"
     else:
         data = {"nextTask": None, "nextSubtask": None, "waitingOn": waiting_json(found.waiting_on)}
         message = f"No task is ready. {found.waiting_on.cause} {data['waitingOn']['remedy']}"

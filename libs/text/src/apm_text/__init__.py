@@ -2,13 +2,16 @@
 
 from apm_text.decoding import decode_text, text_and_encoding
 from apm_text.markdown import escape_block, escape_inline, quote_block, quote_id, quote_inline
+from apm_text.paths import document_named, globs_overlap
 from apm_text.plain import counted, letters, shorten, split_list, storable, strip_controls, timestamp
 
 __all__ = [
     "counted",
     "decode_text",
+    "document_named",
     "escape_block",
     "escape_inline",
+    "globs_overlap",
     "letters",
     "quote_block",
     "quote_id",

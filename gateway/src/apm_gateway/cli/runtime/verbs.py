@@ -48,7 +48,8 @@ def add_verb(app: typer.Typer, action: Action, verb: Verb) -> None:
     own = {f"{param.name.lower()}_": param for param in offered(action)}  # a name may be a keyword
 
     def run(context: typer.Context, project: Path | None, file: str | None, as_json: bool, **typed: Any) -> None:
-        given = {own[name].name: value for name, value in typed.items() if value not in (None, False)}
+        given = {own[name].name: value for name, value in typed.items() if value not in (None, False, [])}
+        given = {name: ",".join(value) if isinstance(value, list) else value for name, value in given.items()}
         given = dict(verb.reread(given))
         as_json = as_json and not verb.owns_stdout(given)
         if verb.names_commands or not as_json:
@@ -93,6 +94,8 @@ def _parameter(name: str, param: Param[Any], action: Action, verb: Verb) -> insp
         kind: Any = Annotated[str | None, typer.Argument(metavar=word, **shown)]
     elif param.schema["type"] == "boolean":
         kind = Annotated[bool, typer.Option(*option_names(param), help=about)]
+    elif param.is_list:
+        kind = Annotated[list[str] | None, typer.Option(*option_names(param), metavar=word, **shown)]
     else:
         kind = Annotated[str | None, typer.Option(*option_names(param), metavar=word, **shown)]
     default = inspect.Parameter.empty if is_required else False if param.schema["type"] == "boolean" else None

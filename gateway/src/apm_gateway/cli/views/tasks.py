@@ -16,6 +16,7 @@ from apm_gateway.cli.views.inbox import show_in_brief
 from apm_gateway.cli.views.output import console, plain, say, show_message
 from apm_gateway.cli.views.task_table import STATUS_LOOKS, show_tasks
 from apm_gateway.tools.common.fields import FIELDS, Kind
+from apm_gateway.tools.common.task_json import claim_would_take
 from apm_text import shorten
 
 Shown = Mapping[str, Any]
@@ -100,6 +101,8 @@ def show_next(reply: Shown) -> None:
     show_task(data["nextTask"])
     if subtask := data["nextSubtask"]:
         console.print(Text.assemble("\nStart with ", one_line(subtask["id"], "cyan"), ": ", one_line(subtask["title"])))
+    if "claimWouldTake" in data:
+        console.print(plain(f"\n{claim_would_take(data['claimWouldTake'])}.", "dim"))
 
 
 def show_list(reply: Shown) -> None:

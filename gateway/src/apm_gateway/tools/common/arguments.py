@@ -18,6 +18,10 @@ PRIORITY = FIELDS["priority"].param
 CONTAINS_TEXT = params.text("containsText", "In the title or description").cli(
     "--search", "Only tasks with this in their title or description."
 )
+WITH_LABELS = params.text_list("labels").cli("--labels --label -l", "Only tasks that have all of these labels.")
+DOCUMENT = params.text("document", "Path of a planned document").cli(
+    "--document NAME", "Only the tasks of this requirements document."
+)
 CURSOR = params.identifier("cursor", "nextCursor of the previous reply").not_in_cli()
 CLAIM_ID = params.identifier("claimId", "From apm_work claim").cli(help="The id that `agentpm claim` printed.")
 FORCE = params.flag("force").cli(help="Go ahead without the task's claim.")

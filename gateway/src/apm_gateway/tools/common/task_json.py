@@ -64,6 +64,12 @@ def stats_json(stats: Stats) -> Reply:
     }
 
 
+def claim_would_take(row: Reply | None) -> str:
+    if row is None:
+        return "Someone has begun it without a claim, so a claim with no id would take nothing"
+    return f"A claim would take task {row['id']} instead: it prefers unstarted work, free files and long chains"
+
+
 def waiting_json(waiting: WaitingOn) -> Reply:
     remedy = worded(waiting.remedy, from_remedies(waiting.remedies))
     shown = {"reason": waiting.reason, "cause": waiting.cause, "remedy": remedy, "taskIds": list(waiting.task_ids)}

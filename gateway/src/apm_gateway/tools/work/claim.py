@@ -11,7 +11,7 @@ from apm_gateway.toolkit.call import Call, login
 from apm_gateway.toolkit.landing import notice_landings
 from apm_gateway.toolkit.replies import Reply, to_json
 from apm_gateway.toolkit.verb import Section, Verb
-from apm_gateway.tools.common.arguments import CLAIM_ID, CONTAINS_TEXT, ID, IN_A_PLAN, PRIORITY
+from apm_gateway.tools.common.arguments import CLAIM_ID, CONTAINS_TEXT, DOCUMENT, ID, IN_A_PLAN, PRIORITY, WITH_LABELS
 from apm_gateway.tools.common.saved_brief import adopt_saved_brief
 from apm_gateway.tools.common.task_json import STATUS_NAMES, claim_json, waiting_json
 from apm_gateway.tools.work.common import AGENT, APM_WORK, plainly, this_checkout
@@ -49,6 +49,8 @@ def _exit_code(reply: Reply) -> int:
         ID.cli(help="By default, the best ready task."),
         PRIORITY,
         CONTAINS_TEXT,
+        WITH_LABELS,
+        DOCUMENT,
         LEASE_SECONDS,
         ROLE,
         RESUME,

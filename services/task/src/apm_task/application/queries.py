@@ -1,14 +1,15 @@
 """Questions about a plan's tasks."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import partial
-from itertools import dropwhile, islice
+from itertools import islice, takewhile
 
 from apm_errors import ApmError, Code, again
 from apm_task.application.plans import UnitOfWork
-from apm_task.domain.plan.task import Claim, Status, Task
-from apm_task.domain.work.readiness import TaskFilter, next_subtask, next_task
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Claim, Status, Task, nodes_of
+from apm_task.domain.work.filters import TaskFilter
+from apm_task.domain.work.readiness import next_subtask, next_task, ready_tiers, task_to_claim
 from apm_task.domain.work.waiting import WaitingOn, waiting_on
 
 
@@ -34,6 +35,7 @@ class Next:
     ready_count: int
     first_tasks: list[Task]
     overview: Overview
+    to_claim: Task | None
 
 
 def overview(unit: UnitOfWork) -> Overview:
@@ -45,31 +47,44 @@ def list_tasks(
 ) -> Page:
     """Give a page, whose token is the uid of its first task, so that edits between pages skip and repeat nothing."""
     plan = unit.plan
-    remaining: Iterable[Task] = plan.tasks
+    remaining = matching = _matching(plan, wanted.within(plan), unit.now) if wanted else plan.tasks
     if token:
-        if (first := plan.by_uid(token)) is None or plan.parent(first):
+        if (first := plan.by_uid(token)) is None or (plan.parent(first) and not wanted.finds_subtasks):
             raise ApmError(
                 Code.INVALID_ARGUMENT,
                 "That cursor is not valid, or its task is gone.",
                 again("start again", cursor=None),
             )
-        remaining = dropwhile(lambda task: task.uid != token, remaining)
+        earlier = {node.uid for node in takewhile(lambda node: node.uid != token, nodes_of(plan.tasks))}
+        remaining = [task for task in matching if task.uid not in earlier]
     tasks: list[Task] = []
     next_token = ""
-    for task in filter(partial(wanted.matches, plan), remaining) if wanted else remaining:
+    for task in remaining:
         if room < 0 or len(tasks) == (most or -1):
             next_token = task.uid
             break
         tasks.append(task)
         room -= size(task)
-    if wanted.priority or wanted.text:
-        total = sum(map(partial(wanted.matches, plan), plan.tasks))
-    else:
-        total = plan.status_counts[wanted.status] if wanted.status else len(plan.tasks)
-    return Page(tasks, next_token, total, overview(unit))
+    return Page(tasks, next_token, len(matching), overview(unit))
+
+
+def _matching(plan: Plan, wanted: TaskFilter, now: float) -> Collection[Task]:
+    ready = {uid for tier in ready_tiers(plan, TaskFilter(), now) for uid in tier} if wanted.ready else None
+
+    def fits(task: Task) -> bool:
+        return (ready is None or task.uid in ready) and wanted.matches(plan, task)
+
+    found: list[Task] = []
+    for task in plan.tasks:
+        if fits(task):
+            found.append(task)
+        elif wanted.finds_subtasks:
+            found += filter(fits, task.subtasks)
+    return found
 
 
 def whats_next(unit: UnitOfWork, wanted: TaskFilter, overview_size: int) -> Next:
+    wanted = wanted.within(unit.plan)
     task, ready_count = next_task(unit.plan, wanted, unit.now)
     return Next(
         task,
@@ -78,4 +93,5 @@ def whats_next(unit: UnitOfWork, wanted: TaskFilter, overview_size: int) -> Next
         ready_count,
         list(islice(unit.plan.tasks, overview_size)),
         overview(unit),
+        task_to_claim(unit.plan, wanted, unit.now) if task else None,
     )

@@ -64,6 +64,7 @@ def claim(
         )
         raise ApmError(Code.INVALID_ARGUMENT, message)
     if not claim_id:
+        wanted = wanted.within(plan)
         parking.park_worn_out(plan, unit.now)
     if claim_id:
         task = task_meant(plan, name, claim_id, unit.notices)

@@ -32,7 +32,9 @@ class Guidance(_message.Message):
     id: _builtins.str
     """Made from what it says. A question's starts with "Q-", and any other's with "G-". Set by reads."""
     kind: _builtins.str
-    """rule, answer, constraint, stack, non-goal or question. "brief" has the title of a brief that the plan has read."""
+    """rule, answer, constraint, stack, non-goal or question.
+    Planning's record of a document is in brief (its title), source (its path), background, unplaced and set-aside.
+    """
     text: _builtins.str
     origin: _builtins.str
     """The key of the brief that states it."""

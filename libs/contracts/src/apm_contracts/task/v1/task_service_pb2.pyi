@@ -117,6 +117,11 @@ class ListTasksRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     MAX_CHARACTERS_FIELD_NUMBER: _builtins.int
+    STATUSES_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    READY_FIELD_NUMBER: _builtins.int
+    DOCUMENT_FIELD_NUMBER: _builtins.int
     status: _task_pb2.Status.ValueType
     priority: _task_pb2.Priority.ValueType
     contains_text: _builtins.str
@@ -129,8 +134,22 @@ class ListTasksRequest(_message.Message):
     page_token: _builtins.str
     max_characters: _builtins.int
     """The page ends with the task that takes its text past this. 0 for two million, which is also the most."""
+    agent: _builtins.str
+    """Only what this agent holds or finished."""
+    ready: _builtins.bool
+    """Only what is ready, and that nobody holds. With this, `labels` or `agent`, a subtask may be listed by itself."""
+    document: _builtins.str
+    """Only tasks of the requirements document that has this path, file name or key."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
+    @_builtins.property
+    def statuses(self) -> _containers.RepeatedScalarFieldContainer[_task_pb2.Status.ValueType]:
+        """Any of these, or `status`."""
+
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only tasks that have all of these, ignoring case."""
+
     def __init__(
         self,
         *,
@@ -143,10 +162,15 @@ class ListTasksRequest(_message.Message):
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
         max_characters: _builtins.int = ...,
+        statuses: _abc.Iterable[_task_pb2.Status.ValueType] | None = ...,
+        labels: _abc.Iterable[_builtins.str] | None = ...,
+        agent: _builtins.str = ...,
+        ready: _builtins.bool = ...,
+        document: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["contains_text", b"contains_text", "max_characters", b"max_characters", "page_size", b"page_size", "page_token", b"page_token", "plan", b"plan", "priority", b"priority", "status", b"status", "view", b"view", "with_subtasks", b"with_subtasks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "contains_text", b"contains_text", "document", b"document", "labels", b"labels", "max_characters", b"max_characters", "page_size", b"page_size", "page_token", b"page_token", "plan", b"plan", "priority", b"priority", "ready", b"ready", "status", b"status", "statuses", b"statuses", "view", b"view", "with_subtasks", b"with_subtasks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -200,14 +224,22 @@ class GetNextTaskRequest(_message.Message):
     PRIORITY_FIELD_NUMBER: _builtins.int
     CONTAINS_TEXT_FIELD_NUMBER: _builtins.int
     OVERVIEW_SIZE_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    DOCUMENT_FIELD_NUMBER: _builtins.int
     AT_HAND_FIELD_NUMBER: _builtins.int
     priority: _task_pb2.Priority.ValueType
     contains_text: _builtins.str
     """Looked for in title and description, ignoring case."""
     overview_size: _builtins.int
     """How many of the plan's first tasks to send as well, as rows."""
+    document: _builtins.str
+    """Only tasks of the requirements document that has this path, file name or key."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only tasks that have all of these, ignoring case."""
+
     @_builtins.property
     def at_hand(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The commits of unlanded work that the caller's checkout has. For this call, their tasks satisfy dependencies."""
@@ -219,11 +251,13 @@ class GetNextTaskRequest(_message.Message):
         priority: _task_pb2.Priority.ValueType = ...,
         contains_text: _builtins.str = ...,
         overview_size: _builtins.int = ...,
+        labels: _abc.Iterable[_builtins.str] | None = ...,
+        document: _builtins.str = ...,
         at_hand: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_hand", b"at_hand", "contains_text", b"contains_text", "overview_size", b"overview_size", "plan", b"plan", "priority", b"priority"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at_hand", b"at_hand", "contains_text", b"contains_text", "document", b"document", "labels", b"labels", "overview_size", b"overview_size", "plan", b"plan", "priority", b"priority"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -242,6 +276,7 @@ class GetNextTaskResponse(_message.Message):
     READY_COUNT_FIELD_NUMBER: _builtins.int
     STATS_FIELD_NUMBER: _builtins.int
     OVERVIEW_FIELD_NUMBER: _builtins.int
+    TO_CLAIM_FIELD_NUMBER: _builtins.int
     ready_count: _builtins.int
     """How many ready tasks match."""
     @_builtins.property
@@ -262,6 +297,10 @@ class GetNextTaskResponse(_message.Message):
     def stats(self) -> _task_pb2.Stats: ...
     @_builtins.property
     def overview(self) -> _containers.RepeatedCompositeFieldContainer[_task_pb2.Task]: ...
+    @_builtins.property
+    def to_claim(self) -> _task_pb2.Task:
+        """As a row: what ClaimTask would pick, if `task` is present and it would pick any."""
+
     def __init__(
         self,
         *,
@@ -272,10 +311,11 @@ class GetNextTaskResponse(_message.Message):
         ready_count: _builtins.int = ...,
         stats: _task_pb2.Stats | None = ...,
         overview: _abc.Iterable[_task_pb2.Task] | None = ...,
+        to_claim: _task_pb2.Task | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "stats", b"stats", "subtask", b"subtask", "task", b"task", "waiting_on", b"waiting_on"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "stats", b"stats", "subtask", b"subtask", "task", b"task", "to_claim", b"to_claim", "waiting_on", b"waiting_on"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "overview", b"overview", "ready_count", b"ready_count", "stats", b"stats", "subtask", b"subtask", "task", b"task", "waiting_on", b"waiting_on"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "overview", b"overview", "ready_count", b"ready_count", "stats", b"stats", "subtask", b"subtask", "task", b"task", "to_claim", b"to_claim", "waiting_on", b"waiting_on"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -147,6 +147,7 @@ class ClaimTaskRequest(_message.Message):
     LEASE_SECONDS_FIELD_NUMBER: _builtins.int
     CLAIM_ID_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
+    DOCUMENT_FIELD_NUMBER: _builtins.int
     CHECKOUT_FIELD_NUMBER: _builtins.int
     REVIEW_FIELD_NUMBER: _builtins.int
     AT_HAND_FIELD_NUMBER: _builtins.int
@@ -164,6 +165,8 @@ class ClaimTaskRequest(_message.Message):
     """0 for an hour, or when renewing for as long as before."""
     claim_id: _builtins.str
     """Set to renew this claim."""
+    document: _builtins.str
+    """Only tasks of the requirements document that has this path, file name or key."""
     review: _builtins.bool
     """Take work that is in review, to review it. It is never work that this agent did."""
     resume: _builtins.bool
@@ -198,6 +201,7 @@ class ClaimTaskRequest(_message.Message):
         lease_seconds: _builtins.int = ...,
         claim_id: _builtins.str = ...,
         labels: _abc.Iterable[_builtins.str] | None = ...,
+        document: _builtins.str = ...,
         checkout: Global___Checkout | None = ...,
         review: _builtins.bool = ...,
         at_hand: _abc.Iterable[_builtins.str] | None = ...,
@@ -208,7 +212,7 @@ class ClaimTaskRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["checkout", b"checkout", "plan", b"plan", "terminal", b"terminal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_claim_id", b"after_claim_id", "agent", b"agent", "at_hand", b"at_hand", "checkout", b"checkout", "claim_id", b"claim_id", "contains_text", b"contains_text", "id", b"id", "labels", b"labels", "lease_seconds", b"lease_seconds", "plan", b"plan", "priority", b"priority", "request_id", b"request_id", "resume", b"resume", "review", b"review", "terminal", b"terminal", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_claim_id", b"after_claim_id", "agent", b"agent", "at_hand", b"at_hand", "checkout", b"checkout", "claim_id", b"claim_id", "contains_text", b"contains_text", "document", b"document", "id", b"id", "labels", b"labels", "lease_seconds", b"lease_seconds", "plan", b"plan", "priority", b"priority", "request_id", b"request_id", "resume", b"resume", "review", b"review", "terminal", b"terminal", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

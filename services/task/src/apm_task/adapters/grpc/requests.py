@@ -16,7 +16,7 @@ from apm_task.domain.history.entries import Owner
 from apm_task.domain.plan.field import Field, Kind
 from apm_task.domain.plan.guidance import Guidance
 from apm_task.domain.plan.task import FIELDS, ITEM_FACTS, Baseline, Note, PlaneLink, Requirement, Status, SyncRule
-from apm_task.domain.work.readiness import TaskFilter
+from apm_task.domain.work.filters import TaskFilter
 
 T = TypeVar("T")
 
@@ -55,8 +55,14 @@ def status_of(number: int) -> Status | None:
     return _CHOICES["status"].get(number)
 
 
-def task_filter(priority: int, text: str, status: int = 0) -> TaskFilter:
-    return TaskFilter(status_of(status), _CHOICES["priority"].get(priority), text)
+def task_filter(request: Any) -> TaskFilter:
+    """Read what the requests to list, to show the next task and to claim have in common."""
+    return TaskFilter(
+        priority=_CHOICES["priority"].get(request.priority),
+        text=request.contains_text,
+        labels=frozenset(label.casefold() for label in request.labels),
+        document=request.document,
+    )
 
 
 def change_of(message: change_pb2.Change) -> changes.Change:

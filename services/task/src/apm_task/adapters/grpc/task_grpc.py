@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
 from functools import partial
 
 from apm_contracts.common.v1.common_pb2 import Document
@@ -44,9 +45,10 @@ class TaskServicer(Servicer):
     @in_thread
     def ListTasks(self, request: pb.ListTasksRequest, _context: object) -> pb.ListTasksResponse:
         view = View(request.view, with_subtasks=request.with_subtasks)
+        statuses = frozenset(filter(None, map(requests.status_of, (request.status, *request.statuses))))
         look = partial(
             queries.list_tasks,
-            wanted=requests.task_filter(request.priority, request.contains_text, request.status),
+            wanted=replace(requests.task_filter(request), statuses=statuses, agent=request.agent, ready=request.ready),
             token=request.page_token,
             most=max(request.page_size, 0),
             room=min(max(request.max_characters, 0) or _MOST_PAGE_CHARACTERS, _MOST_PAGE_CHARACTERS),
@@ -64,7 +66,7 @@ class TaskServicer(Servicer):
 
     @in_thread
     def GetNextTask(self, request: pb.GetNextTaskRequest, _context: object) -> pb.GetNextTaskResponse:
-        wanted = requests.task_filter(request.priority, request.contains_text)
+        wanted = requests.task_filter(request)
         look = partial(queries.whats_next, wanted=wanted, overview_size=min(max(request.overview_size, 0), 1000))
         answer = self._read(request, look)
         found, claims = answer.value, answer.value.overview.claims
@@ -74,6 +76,7 @@ class TaskServicer(Servicer):
             subtask=task_message(found.subtask) if found.subtask else None,
             waiting_on=messages.waiting_message(found.waiting_on) if found.waiting_on else None,
             ready_count=found.ready_count,
+            to_claim=row_message(found.to_claim, None) if found.to_claim else None,
             stats=messages.stats_message(found.overview.status_counts),
             overview=[row_message(task, claims.get(task.uid)) for task in found.first_tasks],
         )

@@ -25,7 +25,7 @@ class WorkServicer(Servicer):
             working.claim,
             agent=request.agent,
             name=request.id,
-            wanted=task_filter(request.priority, request.contains_text),
+            wanted=task_filter(request),
             lease_seconds=request.lease_seconds,
             claim_id=request.claim_id,
             review=request.review,

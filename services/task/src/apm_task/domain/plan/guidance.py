@@ -19,7 +19,15 @@ class GuidanceKind(StrEnum):
     STACK = "stack"
     NON_GOAL = "non-goal"
     QUESTION = "question"
+    # The rest are planning's record of a document, which no packet carries.
     BRIEF = "brief"  # a title, which shows that the plan has what that brief states, even if that is nothing
+    SOURCE = "source"  # its path
+    BACKGROUND = "background"
+    UNPLACED = "unplaced"
+    SET_ASIDE = "set-aside"
+
+
+RECORDS = frozenset(GuidanceKind[name] for name in ("BRIEF", "SOURCE", "BACKGROUND", "UNPLACED", "SET_ASIDE"))
 
 
 class Guidance(Struct, frozen=True):
@@ -44,7 +52,7 @@ class Guidance(Struct, frozen=True):
 def in_force(held: Sequence[Guidance]) -> list[Guidance]:
     """Give each thing once, without the questions that have been answered."""
     answered = {Guidance(GuidanceKind.QUESTION, each.question).id for each in held if each.question}
-    distinct = {each.id: each for each in held if each.kind != GuidanceKind.BRIEF and each.text.strip()}
+    distinct = {each.id: each for each in held if each.kind not in RECORDS and each.text.strip()}
     return [each for name, each in distinct.items() if name not in answered]
 
 

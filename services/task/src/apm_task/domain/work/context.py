@@ -9,8 +9,9 @@ from itertools import accumulate
 
 from msgspec import Struct
 
+from apm_task.domain.plan.documents import guidance_for
 from apm_task.domain.plan.field import Kind
-from apm_task.domain.plan.guidance import Guidance, GuidanceKind, in_force
+from apm_task.domain.plan.guidance import Guidance, GuidanceKind
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import (
     CLOSED,
@@ -76,7 +77,7 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
         "Part of": [(_label(parent), parent.description)] if parent else [],
         "Subtasks": [_subtask_entry(each) for each in task.subtasks],
         "Requirements": [_requirement_entry(each) for each in plan.header.requirements if each.id in cited],
-        **_guidance_sections(in_force(plan.header.guidance)),
+        **_guidance_sections(guidance_for(plan, task)),
         "What the prerequisites reported": [_prerequisite_entry(plan, each) for each in prerequisites],
         **{
             name: [_note_entry(node, note) for node, note in reversed(notes) if _section_of(note) == name]

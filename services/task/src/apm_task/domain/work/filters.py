@@ -1,22 +1,30 @@
 """Which tasks a list, or a claim, asks for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+from apm_task.domain.plan.documents import documents_of, key_named, keys_by_requirement
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import Ending, Priority, Status, Task
 
 
 @dataclass(frozen=True)
 class TaskFilter:
-    status: Status | None = None
+    statuses: frozenset[Status] = frozenset()  # any of them
     priority: Priority | None = None
     text: str = ""
     labels: frozenset[str] = frozenset()  # all of them, in folded case
     agent: str = ""
     ready: bool = False  # for lists, which apply it themselves
+    document: str = ""  # as the caller named it, and after `within` its key
+    _keys: dict[str, str] = field(default_factory=dict, compare=False)  # of documents, by requirement
+
+    def within(self, plan: Plan) -> "TaskFilter":
+        if not self.document:
+            return self
+        return replace(self, document=key_named(plan, self.document), _keys=keys_by_requirement(plan))
 
     def __bool__(self) -> bool:
-        return bool(self.status or self.priority or self.text or self.finds_subtasks)
+        return bool(self.statuses or self.priority or self.text or self.document or self.finds_subtasks)
 
     @property
     def finds_subtasks(self) -> bool:
@@ -25,10 +33,11 @@ class TaskFilter:
 
     def matches(self, plan: Plan, task: Task) -> bool:
         return (
-            self.status in (None, task.status)
+            (not self.statuses or task.status in self.statuses)
             and self.priority in (None, task.priority or plan.top(task).priority)
             and (not self.labels or self.labels <= labels_of(plan, task))
             and (not self.agent or self.agent.casefold() == _agent_of(plan, task).casefold())
+            and (not self.document or self.document in documents_of(plan, task, self._keys))
             and (not self.text or self._mentions(task) or self._mentions(plan.top(task)))
         )
 

@@ -15,7 +15,7 @@ from apm_task.domain.work.landing import is_met
 from apm_task.domain.work.overlap import FilesInUse
 from apm_task.domain.work.parking import parked_by, worn_out
 
-_Tier = tuple[Status, Priority | None]
+_Tier = tuple[Status, Priority]
 _TIERS: list[_Tier] = [(status, priority) for status in (Status.IN_PROGRESS, Status.PENDING) for priority in Priority]
 _Order = tuple[float, str, int]  # of the task's id, and a subtask's position
 _Entry = tuple[int, _Order, str]  # the chain's length, negated, the order and the uid
@@ -157,7 +157,7 @@ def ready_tiers(plan: Plan, wanted: TaskFilter, now: float) -> list[dict[str, _O
     taken, tiers = unavailable(plan, now), []
     for (_, priority), tier in plan.index(Startable).tiers().items():
         if wanted.priority in (None, priority):
-            if wanted.text or wanted.labels:
+            if wanted.text or wanted.labels or wanted.document:
                 tier = {uid: order for uid, order in tier.items() if wanted.matches(plan, plan.get(uid))}
             if not tier.keys().isdisjoint(taken):
                 tier = {uid: order for uid, order in tier.items() if uid not in taken}

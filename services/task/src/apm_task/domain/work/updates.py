@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from apm_task.domain.plan.documents import guidance_for
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.guidance import Guidance, GuidanceKind
 from apm_task.domain.plan.plan import Plan
@@ -145,9 +146,9 @@ def _stated(plan: Plan, task: Task) -> Iterator[tuple[tuple[object, ...], Callab
             yield fact, partial(_prerequisite, prerequisite, report, is_finished=is_finished)
     for node, key in ((each, key) for each in family if each.plane for key in each.plane.blocked_by):
         yield ("blocker", node.uid, key), partial(_News, "prerequisite", node.id, "Now blocked in Plane by", key)
-    for each in plan.header.guidance:
-        if each.kind not in (GuidanceKind.QUESTION, GuidanceKind.BRIEF):
-            yield (each.kind, each.text), partial(_rule, each)
+    for said in guidance_for(plan, task):
+        if said.kind != GuidanceKind.QUESTION:
+            yield (said.kind, said.text), partial(_rule, said)
     notes = [(node, note) for node in family for note in node.notes[-_NOTES_KNOWN:]]
     notes = sorted(notes, key=lambda each: each[1].at)[-_NOTES_KNOWN:]
     for position, (node, note) in enumerate(notes):

@@ -1,0 +1,102 @@
+"""Labels, files, epics and subtasks, and the lists that filter by them."""
+
+import pytest
+
+from apm_text import globs_overlap
+from tests.support.mcp_client import task
+
+MODIFY = "apm_task_modify"
+
+
+def listed(agent, /, **filters):
+    return [each["id"] for each in agent.data("apm_task", "get_all", **filters)["tasks"]]
+
+
+def claimed(agent, name="ana", **more):
+    return (agent.data("apm_work", "claim", agent=name, **more)["task"] or {}).get("id")
+
+
+def finish(agent, name):
+    agent.call("apm_work", "complete", id=name, force=True, text="Done")
+
+
+def test_filters_combine_and_find_subtasks(agent):
+    parts = [task("2.1", labels=["ui"]), task("2.2", "2.1", labels=["ui"])]
+    agent.write_plan(
+        task("1", labels=["API", "ui"]),
+        task("2", type="epic", labels=["web"], subtasks=parts),
+        task("3", "1", status="deferred"),
+        task("4", status="done"),
+    )
+    assert listed(agent, labels=["ui"]) == ["1", "2.1", "2.2"]
+    assert listed(agent, labels="ui,api") == ["1"]
+    assert listed(agent, labels="web,ui", ready=True) == ["2.1"]
+    assert listed(agent, status="done,deferred") == listed(agent, status=["deferred", "done"]) == ["3", "4"]
+    assert "one of" in agent.error("apm_task", "get_all", status="done,lost")["message"]
+    assert claimed(agent, labels=["web"]) == "2.1"
+    assert (listed(agent, agent="Ana"), listed(agent, ready=True)) == (["2.1"], ["1"])
+
+
+def test_pages_go_on_from_a_subtask(agent):
+    agent.write_plan(task("1", type="epic", subtasks=[task("1.1"), task("1.2")]), task("2"))
+    cursor = agent.data("apm_task", "get_all", ready=True, limit=1)["nextCursor"]
+    assert listed(agent, ready=True, cursor=cursor) == ["1.2", "2"]
+
+
+def test_a_label_that_nothing_has_says_so(agent):
+    agent.write_plan(task("1"))
+    assert agent.data("apm_work", "claim", agent="ana", labels=["ui"])["waitingOn"]["reason"] == "NO_MATCH"
+
+
+def test_claim_keeps_off_files_in_use_and_next_says_so(agent):
+    files = ["src/**"], ["src/a.py"], ["docs"]
+    agent.write_plan(*(task(str(number), files=globs) for number, globs in enumerate(files, 1)))
+    assert "claimWouldTake" not in agent.data("apm_task", "get_next")
+    assert claimed(agent) == "1"
+    reply = agent.call("apm_task", "get_next")
+    assert (reply["data"]["nextTask"]["id"], reply["data"]["claimWouldTake"]["id"]) == ("2", "3")
+    assert "would take task 3" in reply["message"]
+    assert claimed(agent, "bo") == "3"
+    last = agent.call("apm_work", "claim", agent="cy")
+    assert (last["data"]["task"]["id"], [each["code"] for each in last["warnings"]]) == ("2", ["FILES_OVERLAP"])
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("src/{a,b}.py", "src/b.py", True),
+        ("src/{a,b}.py", "src/c.py", False),
+        ("src", "src/deep/a.py", True),
+        ("src/*.py", "src/deep/a.py", False),
+        ("**/*.py", "src/a.ts", False),
+        ("**/test_*", "tests/*.py", True),
+    ],
+)
+def test_globs(one, other, expected):
+    assert globs_overlap(one, other) == globs_overlap(other, one) == expected
+
+
+def test_an_epic_goes_out_in_parts_and_is_done_with_them(agent):
+    parts = [task("1.1"), task("1.2"), task("1.3", "1.1")]
+    agent.write_plan(task("1", type="epic", subtasks=parts), task("2", "1"))
+    assert [claimed(agent, name) for name in "abc"] == ["1.1", "1.2", None]
+    finish(agent, "1.1")
+    assert claimed(agent, "c", id="1") == "1.3"
+    finish(agent, "1.2")
+    assert agent.get("1")["status"] == "in-progress"
+    finish(agent, "1.3")
+    assert (agent.get("1")["status"], claimed(agent, "d")) == ("done", "2")
+
+
+def test_any_subtask_can_be_claimed_by_id(agent):
+    agent.write_plan(task("1", subtasks=[task("1.1"), task("1.2")]))
+    assert [claimed(agent, "a", id="1.2"), claimed(agent, "b"), claimed(agent, "b", id="1.1")] == ["1.2", None, "1.1"]
+    assert agent.error("apm_work", "claim", agent="c", id="1.2")["code"] == "TASK_CLAIMED"
+
+
+def test_discovered_from_names_a_task_and_follows_it(agent):
+    agent.write_plan(task("1", subtasks=[task("1.1")]))
+    assert agent.error(MODIFY, "create", title="Bug", discoveredFrom="9")["code"] == "TASK_NOT_FOUND"
+    agent.call(MODIFY, "create", title="Bug", type="bug", discoveredFrom="1.1")
+    agent.call(MODIFY, "remove_subtask", id="1.1", convert=True)
+    assert (agent.get("2")["discoveredFrom"], agent.get("2")["dependencies"]) == ("3", [])
