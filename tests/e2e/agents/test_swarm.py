@@ -31,7 +31,7 @@ def test_every_task_is_completed_once_and_none_starts_early(agent, repository):
                     time.sleep(0.05)
                     continue
                 stored = {each["id"]: each["status"] for each in agent.stored()["tasks"]}
-                assert {stored[each] for each in data["task"]["dependencies"]} <= {"done"}
+                assert {stored[each] for each in tasks[int(data["task"]["id"]) - 1]["dependencies"]} <= {"done"}
                 taken += 1
                 if number < 2 and taken == 3:  # dies holding a claim
                     abandoned.append(data["task"]["id"])
@@ -50,7 +50,8 @@ def test_every_task_is_completed_once_and_none_starts_early(agent, repository):
 
     stored = agent.stored()["tasks"]
     assert {each["status"] for each in stored} == {"done"}
-    reports = [(each["id"], note["text"]) for each in stored for note in each["apm"]["notes"]]
+    notes = [(each["id"], note) for each in stored for note in each["apm"]["notes"]]
+    reports = [(task_id, note["text"]) for task_id, note in notes if note["kind"] == "completion"]  # not the late ones
     assert [task_id for task_id, _ in reports] == [each["id"] for each in tasks]
     assert len(set(acknowledged)) == len(acknowledged) >= 199
     assert set(acknowledged) <= set(reports)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from apm_contracts.task.v1 import landing_service_pb2 as pb
 from apm_errors import ApmError, listing
@@ -52,13 +52,13 @@ def _look(repository: "Repository", waiting: Sequence[pb.UnlandedWork]) -> tuple
     return landings, [work.commit for work in needed if work in landed or repository.has(work.commit, work.branch)]
 
 
-async def landing_fields(call: Call, commit: str) -> dict[str, object]:
+async def landing_fields(call: Call, commit: str) -> dict[str, Any]:
     """Give what a completion's request says of where this commit is."""
     checkout = call.project.work_tree()
     if checkout is None or not checkout.is_linked or not commit:
         return {}
 
-    def look(repository: "Repository") -> dict[str, object]:
+    def look(repository: "Repository") -> dict[str, Any]:
         repository.check_target()
         if repository.is_on_target(commit):
             return {}
@@ -75,7 +75,7 @@ async def unlanded_head(call: Call) -> pb.UnlandedWork | None:
         return None
     if not (found := await landing_fields(call, checkout.commit)):
         return None
-    return pb.UnlandedWork(commit=checkout.commit, branch=checkout.branch, target=str(found["target"]))
+    return pb.UnlandedWork(commit=checkout.commit, branch=checkout.branch, target=found["target"])
 
 
 async def lacking_work(

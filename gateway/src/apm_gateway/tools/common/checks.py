@@ -20,7 +20,7 @@ OVERRIDE = params.text("override").cli(
 
 async def check_of(call: Call) -> Check | None:
     checkout = call.project.work_tree()
-    return checkout and await asyncio.to_thread(configured_check, checkout)
+    return await asyncio.to_thread(configured_check, checkout) if checkout else None
 
 
 def verdict_without_check(call: Call) -> Verdict:

@@ -49,7 +49,7 @@ async def update(call: Call) -> Reply:
         others = remedy("status", "set a status", id=call[ID]), remedy("depend", "add an edge", id=call[ID])
         raise ApmError(Code.INVALID_ARGUMENT, message, *others)
     [result] = await apply(
-        call, Change(update_task=UpdateTask(id=call[ID], fields=given_fields(call), claim_id=call.get(CLAIM_ID)))
+        call, Change(update_task=UpdateTask(id=call[ID], fields=given_fields(call), claim_id=call.get(CLAIM_ID, "")))
     )
     [task] = result.tasks
     message = f"Updated task {task.id}" if result.changed else f"Task {task.id} was like that already"

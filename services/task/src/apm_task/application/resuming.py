@@ -74,7 +74,7 @@ def _is_callers(claim: Claim, caller: Origin) -> bool:
 def with_id(unit: UnitOfWork, name: str, claim_id: str) -> Claim | None:
     task = unit.plan.get(name)
     known = chain(unit.plan.claims.values(), _earlier_claims(unit, task))
-    lost = (attempt := attempt_of(task, claim_id)) and Claim(claim_id, attempt.agent, 0, 0)
+    lost = Claim(claim_id, attempt.agent, 0, 0) if (attempt := attempt_of(task, claim_id)) else None
     return next((each for each in known if each.id == claim_id), lost)
 
 

@@ -53,7 +53,8 @@ class WorkServicer(Servicer):
             find = partial(resuming.with_id, name=request.id, claim_id=request.claim_id)
         if not (found := self._read(request, find).value):
             return pb.FindClaimResponse()
-        return pb.FindClaimResponse(claim_id=found.id, agent=found.agent, terms=found.origin and found.origin.terms)
+        terms = found.origin.terms if found.origin else ""
+        return pb.FindClaimResponse(claim_id=found.id, agent=found.agent, terms=terms)
 
     @in_thread
     def AddNote(self, request: pb.AddNoteRequest, _context: object) -> pb.AddNoteResponse:

@@ -86,7 +86,8 @@ def _yield_to_finished_work(plan: Plan, base: Version, published: Version) -> di
 def _follow_claims(plan: Plan, now: float) -> None:
     """Give work that another clone's agent has begun a lease here too, so that no agent here begins it again."""
     edits = plan.delta().edits
-    before, after = ({node.uid: node for node in nodes_of(edit[side] for edit in edits)} for side in (0, 1))
+    before = {node.uid: node for node in nodes_of(edit.before for edit in edits)}
+    after = {node.uid: node for node in nodes_of(edit.after for edit in edits)}
     for uid in before | after:
         task = after.get(uid)
         claim, attempt = plan.claims.get(uid), task.open_attempt if task else None
