@@ -20,7 +20,7 @@ def test_the_example_is_planned_and_worked_to_the_end_with_the_files_up_to_date(
         assert re.search(rf"# (Task )?{re.escape(task_id)}: .*\n\n- \*\*Status:\*\* {status}\n", page)
 
     while (claimed := agent.data("apm_work", "claim", agent="worker"))["task"]:
-        task = claimed["task"]
+        task = agent.get(claimed["task"]["id"])
         assert set(task["dependencies"]) <= set(finished)
         assert_recorded(task["id"], "in-progress")
         for subtask in task["subtasks"]:

@@ -45,9 +45,9 @@ def test_an_oversized_task_is_read_in_parts_and_never_cut_in_silence(agent):
         ("apm_task", "get_next", {}),
         ("apm_task", "get_all", {"withSubtasks": True}),
         ("apm_task_modify", "update", {"id": "1", "title": "New"}),
-        ("apm_work", "claim", {"agent": "a"}),
     ]:
         assert "REPLY_TRUNCATED" in warning_codes(agent.call(tool, action, **arguments))
+    assert "[…cut; " in agent.data("apm_work", "claim", agent="a")["context"]
     assert agent.stored()["tasks"][0]["details"] == details
 
 

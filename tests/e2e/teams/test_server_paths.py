@@ -14,7 +14,7 @@ from tests.support.services import running
 @pytest.fixture(params=["one process", "a task service", "no http"])
 def served(request, tmp_path, project):
     """An agent whose plan is on a server, and that plan's file."""
-    data = {"APM_DATA_DIR": tmp_path / "hidden away"}
+    data = {"APM_DATA_DIR": tmp_path / "hidden aside"}
     with ExitStack() as stack:
         settings = data
         if request.param != "one process":
@@ -25,7 +25,7 @@ def served(request, tmp_path, project):
             agent = stack.enter_context(
                 remote_agent(f"{stack.enter_context(running('gateway', settings)).address}/mcp/shop")
             )
-        yield agent, tmp_path / "hidden away/shop/apm-artifacts/artifacts.json"
+        yield agent, tmp_path / "hidden aside/shop/apm-artifacts/artifacts.json"
 
 
 def test_errors_and_warnings_name_no_folder_and_users_text_is_kept(served, tmp_path):
@@ -47,5 +47,5 @@ def test_errors_and_warnings_name_no_folder_and_users_text_is_kept(served, tmp_p
     plan.parents[1].write_text("")
     others.append(agent.error("apm_task_modify", "create", title="Shop"))
     said = json.dumps([warned, unreadable, others])
-    assert "away" not in said
+    assert "aside" not in said
     assert str(tmp_path / "hidden") not in said

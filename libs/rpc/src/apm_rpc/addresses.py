@@ -5,9 +5,12 @@ from collections.abc import Container
 from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from apm_errors import ApmError, Code
-from apm_rpc.tokens import Tokens
+
+if TYPE_CHECKING:
+    from apm_rpc.tokens import Tokens
 
 _FORWARDING_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 
@@ -22,11 +25,13 @@ class Certificate:
 class Listener:
     host: str  # or the whole of unix:PATH
     port: int | None
-    tokens: Tokens | None
+    tokens: "Tokens | None"
     certificate: Certificate | None
 
     @classmethod
     def checked(cls, address: str, tokens_file: Path | None, chain: Path | None, key: Path | None) -> "Listener":
+        from apm_rpc.tokens import Tokens  # a command in a terminal listens nowhere
+
         host, port = (address, None) if address.startswith("unix:") else _host_and_port(address)
         tokens = Tokens(tokens_file) if tokens_file else None
         if port is not None and not is_loopback(host) and not tokens:

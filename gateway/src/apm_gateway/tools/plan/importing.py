@@ -88,8 +88,9 @@ def _summary(response: pb.ImportPlanResponse, dry_run: bool, *, replacing: bool)
     tags = f" ({shorten(listing(response.tags, 3), 200)})" if response.tags else ""
     source = _TOOLS.get(response.format, "spec-kit") + tags
     if replacing:
-        new = f"{in_words(response.imported)} new, {response.updated:,} updated"
-        return f"{'Would make' if dry_run else 'Made'} the plan a copy of the export from {source}: {new}"
+        made, added, updated = ("Would make", "add", "update") if dry_run else ("Made", "added", "updated")
+        counts = f"{added} {in_words(response.imported)}, {updated} {response.updated:,}"
+        return f"{made} the plan a copy of the export: {counts}"
     summary = f"{'Would import' if dry_run else 'Imported'} {in_words(response.imported)} from {source}"
     if response.skipped.tasks or response.skipped.subtasks:
         summary += f"; the plan already has {in_words(response.skipped)} of it"
