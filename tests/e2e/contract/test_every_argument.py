@@ -76,6 +76,7 @@ EFFECTS = [
     ("update", {"title": "Other"}, field("task", "title"), "INVALID_ARGUMENT", "Other"),
     *(("update", {name: "Text", "id": "2"}, field("task", name), "", "Text") for name in TEXTS),
     ("update", {"priority": "high"}, field("task", "priority"), "low", "high"),
+    *((action, {"claimId": HELD, "id": "5"}, field("updates"), None, []) for action in ("update", "add_subtask")),
     ("update_status", {"claimId": HELD, "id": "5"}, ids("updatedTasks"), "TASK_CLAIMED", "5"),
     ("update_status", {"force": True, "id": "5"}, ids("updatedTasks"), "TASK_CLAIMED", "5"),
     ("delete", {"confirm": True, "id": "1"}, field("removedTask", "id"), "CONFIRMATION_REQUIRED", "1"),
@@ -152,8 +153,9 @@ def test_a_cursor_goes_on_where_the_limit_stopped(agent, action):
 def test_the_tables_hold_every_argument_of_their_actions():
     for call in CALLS:
         action = all_tools()[call.tool].actions[call.action or ""]
-        assert [param.name for param in action.required] == list(call.required), call
-        with_effects = {next(iter(given)) for name, given, *_ in EFFECTS if name == call.action}
+        by_scope = ["id", "text"] if call.action == "note" else []  # a rule has no id, so the action itself asks
+        assert [param.name for param in action.required] + by_scope == list(call.required), call
+        with_effects = {next(iter(given)) for name, given, *_ in EFFECTS if name == call.action} | set(by_scope)
         assert {param.name for param in action.optional} - WITH_A_MODEL - IN_EVERY_ACTIONS_TESTS == with_effects, call
 
 

@@ -127,7 +127,7 @@ def several(one: Param[str], description: str) -> Param[list[str]]:
     """Any number of a choice's words, advertised as one comma-separated string."""
 
     def parse(value: object) -> list[str]:
-        return list(map(one.parse, _list(value) or [value]))
+        return [one.parse(each) for each in _list(value)] or [one.parse(value)]
 
     return replace(Param(one.name, _schema("string", description), parse, is_list=True), spelling=one.spelling)
 
