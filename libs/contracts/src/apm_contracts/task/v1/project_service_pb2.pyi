@@ -21,6 +21,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class ListProjectsRequest(_message.Message):
+    """The request of ListProjects."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     PLAN_FIELD_NUMBER: _builtins.int
@@ -43,6 +45,8 @@ Global___ListProjectsRequest: _TypeAlias = ListProjectsRequest  # noqa: Y015
 
 @_typing.final
 class ListProjectsResponse(_message.Message):
+    """The response of ListProjects."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     PROJECTS_FIELD_NUMBER: _builtins.int
@@ -67,6 +71,8 @@ Global___ListProjectsResponse: _TypeAlias = ListProjectsResponse  # noqa: Y015
 
 @_typing.final
 class NamedProject(_message.Message):
+    """A project that the server has."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     NAME_FIELD_NUMBER: _builtins.int
@@ -92,6 +98,8 @@ Global___NamedProject: _TypeAlias = NamedProject  # noqa: Y015
 
 @_typing.final
 class SetRepositoryRequest(_message.Message):
+    """The request of SetRepository."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     PLAN_FIELD_NUMBER: _builtins.int
@@ -118,6 +126,8 @@ Global___SetRepositoryRequest: _TypeAlias = SetRepositoryRequest  # noqa: Y015
 
 @_typing.final
 class SetRepositoryResponse(_message.Message):
+    """The response of SetRepository."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     def __init__(
