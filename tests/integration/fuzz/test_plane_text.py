@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 
 from apm_errors import ApmError
 from apm_plane.domain import names
+from apm_plane.domain.html_editing import rewritten
 from apm_plane.domain.html_reading import read_html
 from apm_plane.domain.html_writing import markdown_to_html, storable, text_to_html
 from apm_plane.domain.keys import Address, Key, parse_address
 from apm_plane.domain.model import Label, User
 from apm_plane.domain.query import Query
 from apm_plane.domain.sync.descriptions import fingerprint, says
-from apm_plane.domain.sync.rewriting import rewritten
 from apm_plane.domain.sync.states import GROUPS, chosen_names
 from tests.support.fuzzing import fuzz_settings
 from tests.support.plane.fake_rules import sanitised

@@ -7,6 +7,8 @@ from bs4 import BeautifulSoup, Comment
 
 PRIORITIES = ["urgent", "high", "medium", "low", "none"]
 _KEPT_DATA = {"data-type", "data-checked", "data-id", "data-name", "data-tight", "data-block-type"}
+_KEPT_DATA |= {"data-text-color", "data-background-color", "data-background", "data-logo-in-use"}
+_KEPT_DATA |= {"data-emoji-unicode", "data-emoji-url", "data-icon-name", "data-icon-color"}
 
 
 class Refusal(Exception):  # noqa: N818

@@ -9,13 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apm_errors import ApmError
-from apm_plane.domain.html_reading import read_html
-from apm_plane.domain.html_writing import text_to_html
+from apm_plane.domain.html_editing import as_plane_keeps, rewritten
+from apm_plane.domain.html_reading import IMAGE_MARKER, read_html
 from apm_plane.domain.model import NEVER, PRIORITIES, Item, State
 from apm_plane.domain.sync.descriptions import fingerprint
 from apm_plane.domain.sync.edges import only_echoed
 from apm_plane.domain.sync.fields import Direction, Lookups, Pair
-from apm_plane.domain.sync.rewriting import rewritten
 from apm_plane.domain.sync.states import GROUPS, StateMap, chosen_names
 from apm_plane.domain.sync.tasks import Link, Task
 from tests.support.plane.fake_rules import sanitised
@@ -147,14 +146,13 @@ LINES = st.sampled_from(["Plain", "", "- a", "- b", "## A title", "[image 1]", "
 @given(st.lists(st.sampled_from(BLOCKS), max_size=6), st.lists(LINES | st.text(max_size=8), max_size=8))
 def test_a_rewritten_description_reads_as_the_text(blocks, lines):
     html, text = sanitised("".join(blocks) or "<p></p>"), "\n".join(lines)
-    plain = text_to_html(text, read_html(html).images)
-    assert read_html(rewritten(html, text, {})).text in (read_html(plain).text, read_html(text_to_html(text)).text)
+    assert IMAGE_MARKER.sub("[image 1]", read_html(rewritten(html, text, {})).text) == as_plane_keeps(text)
 
 
 @given(st.lists(st.sampled_from(BLOCKS[:6]), max_size=6))
 def test_adding_a_line_keeps_every_block(blocks):
     html = sanitised("".join(["<p></p><p><b>First</b></p>", *blocks, "<p><b>Last</b></p>"]))
-    kept = html.removeprefix("<div><p></p>").removesuffix("</div>")
+    kept = html.removeprefix("<div>").removesuffix("</div>")
     assert rewritten(html, read_html(html).text + "\nMore", {}) == kept + "<p>More</p>"
 
 

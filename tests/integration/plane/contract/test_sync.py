@@ -166,7 +166,7 @@ def test_editing_one_line_leaves_the_other_blocks_rich(synced):
     assert "<strong>billing</strong> page &amp; pay" in synced.item(1)["description_html"]
     assert is_quiet(synced.sync())
     synced.edit(1, description="All new")
-    assert codes(synced.sync("preview")) == ["FORMATTING_LOST"]
+    assert codes(synced.sync("preview")) == ["DESCRIPTION_KEPT"]
 
 
 def test_a_mention_is_named_in_the_plan_and_stays_a_mention(synced, team):
@@ -294,24 +294,22 @@ def test_nothing_is_deleted_on_either_side(synced, wire):
 def test_a_sync_that_starts_again_or_fails_still_says_what_it_did(synced, wire):
     synced.start(task(1), task(2))
 
-    def flatten_first_task():
-        synced.edit_item(1, description_html=RICH)
-        synced.sync()
-        synced.edit(1, description="All new")
+    synced.edit_item(1, description_html=RICH)
+    synced.sync()
 
     def after_an_edit(request, serve):
         synced.edit(2, title="Ours")
         return serve(request)
 
-    flatten_first_task()
+    synced.edit(1, description="All new")
     synced.edit_item(2, name="Theirs")
     wire.inject(after_an_edit, lambda request: request.is_write)
     data = synced.sync()
-    assert (codes(data), done(data["toPlane"])) == (["FORMATTING_LOST"], [("1", "update", "description")])
+    assert (codes(data), done(data["toPlane"])) == (["DESCRIPTION_KEPT"], [("1", "comment")])
     assert [conflict["local"] for conflict in data["conflicts"]] == ["Ours"]
 
-    flatten_first_task()
+    synced.edit(1, description="Newer")
     synced.edit(2, priority="low")
     wire.inject(drop_request, lambda request: request.is_write, at=2)
     error = synced.error("plane_sync", "apply")
-    assert (warning_codes(error["details"]), "FORMATTING_LOST" in error["message"]) == (["FORMATTING_LOST"], True)
+    assert (warning_codes(error["details"]), "DESCRIPTION_KEPT" in error["message"]) == (["DESCRIPTION_KEPT"], True)

@@ -192,7 +192,10 @@ def test_a_description_keeps_the_images_whose_markers_stay(plane, wire, board):
     plane.call("plane_update_issue", key=item["key"], description="Look\n[image 1]\n[image 2]")
     assert not wire.writes
     reply = plane.call("plane_update_issue", key=item["key"], description="Look again [image 2]")
-    assert (reply["description"], warning_codes(reply)) == ("Look again\n[image 1]", ["IMAGES_REMOVED"])
+    assert (reply["description"], warning_codes(reply)) == (
+        "Look again\n[image 1]",
+        ["IMAGES_REMOVED", "FORMATTING_LOST"],
+    )
     assert f'<image-component src="{kept}" width="320px">' in board.read(item)["description_html"]
 
 

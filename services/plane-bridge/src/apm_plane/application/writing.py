@@ -9,10 +9,12 @@ from typing import Any, Literal
 from apm_errors import ApmError, Code, Notice, Remedy, invalid, listing, remedy
 from apm_plane.application.directory import Directory
 from apm_plane.application.reading import find_item
-from apm_plane.application.views import IssueView, name_items, view_of
+from apm_plane.application.views import IssueView, name_items, people_names, view_of
 from apm_plane.domain.edits import Edit, check_size
 from apm_plane.domain.errors import PlaneCode
-from apm_plane.domain.html_reading import Text, read_html
+from apm_plane.domain.html_editing import rewritten
+from apm_plane.domain.html_formatting import removed
+from apm_plane.domain.html_reading import read_html
 from apm_plane.domain.html_writing import markdown_to_html, text_to_html
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import Item, ItemFields, ItemRef, NamedItem, Project
@@ -96,8 +98,9 @@ async def update_issue(directory: Directory, target: Key | ItemRef, edit: Edit) 
     fields = edit.plain_fields(before.item)
     warnings: list[Notice] = []
     if edit.description is not None:
-        current = (await view_of(directory, before)).description
-        fields |= await asyncio.to_thread(_new_description, edit.description, current, warnings)
+        html = before.item.description_html
+        people = await people_names(directory, before.project, before.assignees, [html])
+        fields |= await asyncio.to_thread(_new_description, edit.description, html, people, warnings)
 
     async def update(request: _Request) -> Item:
         async def checked(item: Item) -> Item:
@@ -111,13 +114,18 @@ async def update_issue(directory: Directory, target: Key | ItemRef, edit: Edit) 
     return await _written(directory, before.project, request, item, warnings)
 
 
-def _new_description(text: str, current: Text, warnings: list[Notice]) -> ItemFields:
+def _new_description(text: str, html: str, people: dict[str, str], warnings: list[Notice]) -> ItemFields:
+    current = read_html(html, people)
     if text == current.text:
-        return {}  # writing it back would only flatten its formatting
-    if removed := [image for image in current.images if image.marker not in text]:
-        message = f"The old description had {counted(len(removed), 'image')} that the new one has no marker for."
+        return {}
+    new = rewritten(html, text, people, markdown=False)
+    if images := [image for image in current.images if image.marker not in text]:
+        message = f"The old description had {counted(len(images), 'image')} that the new one has no marker for."
         warnings.append(Notice("IMAGES_REMOVED", message))
-    return {"description_html": text_to_html(text, current.images)}
+    if kinds := removed(html, new):
+        message = f"What the new description replaced had {listing(kinds)}. If that is wanted, add it again in Plane."
+        warnings.append(Notice("FORMATTING_LOST", message))
+    return {"description_html": new}
 
 
 async def _send(

@@ -24,7 +24,6 @@ _SOFT_SPACE = "\r"  # stands for a line break in the source: a space between wor
 @dataclass(frozen=True, slots=True)
 class Image:
     number: int
-    tag: str
     attributes: Mapping[str, str]
 
     @property
@@ -54,14 +53,16 @@ def mentioned_ids(html: str) -> set[str]:
 
 def read_html(html: str, people: Mapping[str, str] | None = None) -> Text:
     """`people` gives the names of those who may be mentioned, by id."""
-    writer = _Writer(people or {})
-    return Text("\n".join(writer.lines(parse(html))).strip("\n"), writer.images)
+    reader = Reader(people or {})
+    return Text("\n".join(reader.lines(parse(html))).strip("\n"), list(reader.images.values()))
 
 
-class _Writer:
+class Reader:
+    """An image keeps the number that it got when it was first read."""
+
     def __init__(self, people: Mapping[str, str]) -> None:
         self._people = people
-        self.images: list[Image] = []
+        self.images: dict[Element, Image] = {}
 
     def lines(self, parent: Element) -> list[str]:
         return self._flow(contents(parent), in_paragraph=parent.tag == "p")
@@ -70,14 +71,14 @@ class _Writer:
         lines: list[str] = []
         run: list[str] = []
         for node in nodes:
-            if isinstance(node, Element) and _is_block(node, in_paragraph):
-                lines += _lines_of(run) + self._block(node)
+            if isinstance(node, Element) and is_block(node, in_paragraph):
+                lines += _lines_of(run) + self.block(node)
                 run = []
             else:
-                run.append(self._inline(node))
+                run.append(self.inline(node))
         return lines + _lines_of(run)
 
-    def _block(self, element: Element) -> list[str]:
+    def block(self, element: Element) -> list[str]:
         match element.tag:
             case "p":
                 return self.lines(element) or [""]
@@ -95,6 +96,8 @@ class _Writer:
                 return [self._image(element), *self.lines(element)]
             case tag if tag in _HEADINGS:
                 return [_HEADINGS[tag] + " ".join(self.lines(element)).strip()]
+            case tag if tag in _UNSEEN:
+                return []
             case _:
                 return ["---"] if element.get("data-type") == "horizontalRule" else self.lines(element)
 
@@ -116,7 +119,7 @@ class _Writer:
     def _table(self, element: Element) -> list[str]:
         caption = [line for found in outermost(element, "caption") for line in self.lines(found)]
         rows = [
-            [text for cell in outermost(row, "td", "th") for text in self._cells(cell)]
+            [text for cell in outermost(row, "td", "th") for text in self.cells(cell)]
             for row in outermost(element, "tr")
         ]
         if not any(rows):
@@ -124,12 +127,12 @@ class _Writer:
         rows.insert(1, ["---"] * max(map(len, rows)))
         return caption + [f"| {' | '.join(row)} |" for row in rows]
 
-    def _cells(self, cell: Element) -> list[str]:
+    def cells(self, cell: Element) -> list[str]:
         span = cell.get("colspan", "")
         text = " / ".join(line.strip() for line in self.lines(cell) if line.strip()).replace("|", "\\|")
         return [text, *[""] * (int(span) - 1 if re.fullmatch("[0-9]{1,2}", span) else 0)]
 
-    def _inline(self, node: Element | str) -> str:
+    def inline(self, node: Element | str) -> str:
         if isinstance(node, str):
             return _SOURCE_BREAK.sub(_SOFT_SPACE, node).replace("\xa0", " ")
         if node.tag in _UNSEEN:
@@ -138,7 +141,7 @@ class _Writer:
             return "\n"
         if node.tag in ("img", "image-component"):
             return self._image(node)
-        inner = "".join(map(self._inline, contents(node)))
+        inner = "".join(map(self.inline, contents(node)))
         if node.tag == "mention-component":
             return f"@{self._people.get(node.get('entity_identifier', ''), 'unknown')}{inner}"
         if node.tag == "a":
@@ -149,11 +152,10 @@ class _Writer:
         return f"~~{inner}~~" if node.tag in ("s", "del", "strike") and inner else inner
 
     def _image(self, element: Element) -> str:
-        self.images.append(Image(len(self.images) + 1, element.tag, element.attrib))
-        return self.images[-1].marker
+        return self.images.setdefault(element, Image(len(self.images) + 1, element.attrib)).marker
 
 
-def _is_block(element: Element, in_paragraph: bool) -> bool:
+def is_block(element: Element, in_paragraph: bool = False) -> bool:
     if element.tag == "img":
         return not in_paragraph
     if element.tag in _UNSEEN or element.tag == "a":

@@ -1,7 +1,7 @@
 """HTML as an ElementTree."""
 
 from collections.abc import Iterator, Mapping
-from xml.etree.ElementTree import Element, TreeBuilder
+from xml.etree.ElementTree import Element, TreeBuilder, tostring
 
 from lxml.etree import HTMLParser
 
@@ -32,6 +32,11 @@ def parse(html: str) -> Element:
     for element in level:
         element.text, element[:] = " ".join(element.itertext()), []
     return body
+
+
+def serialise(parent: Element) -> str:
+    """Write its children as Plane's sanitiser does."""
+    return "".join(tostring(child, encoding="unicode", method="html") for child in parent).replace("\xa0", "&nbsp;")
 
 
 def contents(parent: Element) -> Iterator[Element | str]:

@@ -1,12 +1,9 @@
 """Text and Markdown as the HTML of Plane's editor. Plane stores comments as they come, so all escaping is done here."""
 
 import re
-from collections.abc import Sequence
 from functools import cache
 from html import escape
 from typing import TYPE_CHECKING
-
-from apm_plane.domain.html_reading import IMAGE_MARKER, Image
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -21,31 +18,15 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", re.sub("\r\n?", "\n", text))
 
 
-def text_to_html(text: str, images: Sequence[Image] = ()) -> str:
-    """Make each line a paragraph. The marker of one of `images` becomes that image again."""
-    return "".join(_line_to_html(line, images) for line in storable(text).strip("\n").split("\n"))
+def text_to_html(text: str) -> str:
+    """Make each line a paragraph."""
+    lines = storable(text).strip("\n").split("\n")
+    return "".join(f"<p>{escape(line, quote=False) if line.strip() else ''}</p>" for line in lines)
 
 
-def markers_in(text: str, images: Sequence[Image]) -> list[re.Match[str]]:
-    return [found for found in IMAGE_MARKER.finditer(text) if int(found[1]) <= len(images)]
-
-
-def _line_to_html(line: str, images: Sequence[Image]) -> str:
-    blocks, start = [], 0
-    for found in markers_in(line, images):
-        blocks += [_paragraph(line[start : found.start()]), _element(images[int(found[1]) - 1])]
-        start = found.end()
-    return "".join([*blocks, _paragraph(line[start:])]) or "<p></p>"
-
-
-def _paragraph(text: str) -> str:
-    return f"<p>{escape(text, quote=False)}</p>" if text.strip() else ""
-
-
-def _element(image: Image) -> str:
-    # Only descriptions come this way, and Plane sanitises those.
-    attributes = "".join(f' {escape(name)}="{escape(value)}"' for name, value in image.attributes.items())
-    return f"<img{attributes}>" if image.tag == "img" else f"<{image.tag}{attributes}></{image.tag}>"
+def inline_markdown_to_html(text: str) -> str:
+    html: str = _markdown().renderInline(text)
+    return html.replace("<br>\n", "<br>")
 
 
 def markdown_to_html(text: str) -> str:

@@ -10,6 +10,7 @@ from datetime import datetime
 from apm_errors import ApmError
 from apm_plane.application.sync.blockers import do_without_relations
 from apm_plane.application.sync.context import SyncContext
+from apm_plane.application.sync.descriptions import settle_description
 from apm_plane.application.sync.echoes import Echoes
 from apm_plane.application.sync.matching import adopt
 from apm_plane.application.sync.unit_of_work import Intent
@@ -21,7 +22,6 @@ from apm_plane.domain.sync.completions import completion_html
 from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import FIELDS, Direction, Lookups, Pair
 from apm_plane.domain.sync.report import Change, Conflict
-from apm_plane.domain.sync.rewriting import loses_formatting
 from apm_plane.domain.sync.tasks import Task
 
 _MAX_READS_BEFORE_A_WRITE = 3
@@ -106,6 +106,7 @@ class Reconciler:
         if not pair.unsettled:
             return pair, Lookups(), {}
         lookups = await self._sync.ports.lookups(self._sync.projects[item.project_id], item, pair.unsettled)
+        pair = await settle_description(self._sync, self._echoes, pair, lookups)
         moves = pair.moves(lookups, self._sync.scope.keep)
         if self._sync.scope.is_import:
             moves = {name: move for name, move in moves.items() if move is not Direction.PUSH}
@@ -142,8 +143,6 @@ class Reconciler:
             sent, written_at = replace(pair, item=answer), self._echoes.heard(answer)
         self._uow.put(task.with_baselines(sent.baselines(names)))
         self._sync.items[item.id] = sent.item  # beside the new baselines, the old values would pass for edits
-        if "description" in names and loses_formatting(item.description_html, sent.item.description_html):
-            self._report.warn(report.formatting_lost(task), only_now=True)
         shown = [(name, self._shown(pair, name, lookups)[1], self._shown(sent, name, lookups)[1]) for name in names]
         self._wrote(item, written_at, *(Change(task.uid, "update", *each) for each in shown))
         return True

@@ -10,13 +10,13 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, cast
 
+from apm_plane.domain.html_editing import rewritten
 from apm_plane.domain.html_reading import read_html
 from apm_plane.domain.html_writing import storable
 from apm_plane.domain.model import MAX_TITLE_LENGTH, Item, ItemFields
 from apm_plane.domain.sync import descriptions
-from apm_plane.domain.sync.rewriting import rewritten
 from apm_plane.domain.sync.states import StateMap
-from apm_plane.domain.sync.tasks import Baseline, Task, digest
+from apm_plane.domain.sync.tasks import Baseline, Task
 from apm_text import shorten
 
 Side = Literal["local", "plane"]
@@ -52,7 +52,7 @@ class Pair:
 
     @cached_property
     def unsettled(self) -> list[str]:
-        return [name for name, now in self.now.items() if now != self._baseline(name)]
+        return [name for name, now in self.now.items() if now != self._baseline(name) or self._lacks_lines(name)]
 
     def moves(self, lookups: Lookups, keep: Mapping[str, Side]) -> dict[str, Direction]:
         """Decide each unsettled field. `keep` says, by field, which side wins if it is in conflict."""
@@ -88,10 +88,18 @@ class Pair:
         return (self.task.status, lookups.states.name_of(self.item.state_id)) if name == "status" else self.now[name]
 
     def _baseline(self, name: str) -> Baseline | None:
-        return self.task.baselines.get(name, Baseline("", "") if name == "parent" else None)
+        was = self.task.baselines.get(name, Baseline("", "") if name == "parent" else None)
+        if name == "description" and was and descriptions.is_same_text(was.local, self.now[name].local):
+            return was._replace(local=self.now[name].local)  # the hashes of its lines matter only to a merge
+        return was
+
+    def _lacks_lines(self, name: str) -> bool:
+        """Earlier versions stored only the digest of a description."""
+        was = self.task.baselines.get(name)
+        return name == "description" and was is not None and self.now[name].local.startswith(f"{was.local} ")
 
     def _move(self, name: str, lookups: Lookups) -> Direction:
-        if FIELDS[name].agree(self, lookups):
+        if self.now[name] == self._baseline(name) or FIELDS[name].agree(self, lookups):
             return Direction.AGREE
         if (was := self._baseline(name)) is None:
             return self._first_move(name, lookups)
@@ -142,7 +150,9 @@ FIELDS = {
     "description": SyncedField(
         "description_html",
         "description_html",
-        baseline=lambda it: Baseline(digest(it.task.description), descriptions.fingerprint(it.item.description_html)),
+        baseline=lambda it: Baseline(
+            descriptions.version(it.task.description), descriptions.fingerprint(it.item.description_html)
+        ),
         agree=lambda it, lookups: descriptions.says(it.item.description_html, it.task.description, lookups.people),
         to_plane=lambda it, lookups: rewritten(it.item.description_html, it.task.description, lookups.people),
         to_plan=lambda it, lookups: read_html(it.item.description_html, lookups.people).text,

@@ -158,11 +158,11 @@ def claim_ended(task: Task, status: str, *, is_preview: bool) -> Notice:
     )
 
 
-def formatting_lost(task: Task) -> Notice:
+def description_kept(task: Task, losses: Sequence[str], *, is_preview: bool) -> Notice:
     return Notice(
-        "FORMATTING_LOST",
-        f"The edit of task {task.id}'s description removes or rewrites lines that have emphasis, colour or a mention "
-        f"in {key_of(task)}. If those lines need it, add it again in Plane.",
+        "DESCRIPTION_KEPT",
+        f"Writing the description of task {task.id} to {key_of(task)} would lose {listing(losses)}. So the item keeps "
+        f"its description, and the edit {'will be' if is_preview else 'is'} offered in a comment there.",
     )
 
 
