@@ -26,7 +26,7 @@ def main() -> None:
 
 
 def service(
-    name: Annotated[str, typer.Argument(help="task, dependency, brief or plane-bridge.")],
+    name: Annotated[str, typer.Argument(help="task, dependency, brief, plane-bridge or runner.")],
     listen: Annotated[str, typer.Option(help="HOST:PORT or unix:PATH. Port 0 picks a free one.")],
     tokens: TokensOption = None,
     tls_cert: TlsCertOption = None,

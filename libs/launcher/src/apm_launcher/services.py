@@ -28,5 +28,13 @@ def build_service(name: ServiceName, connections: Connections) -> Service:
     return service
 
 
+def build_for_a_socket(name: ServiceName, connections: Connections) -> Service:
+    if name != "runner":
+        return build_service(name, connections)
+    from apm_runner import wiring
+
+    return wiring.build_for_a_socket()
+
+
 def remote_addresses() -> dict[ServiceName, str]:
     return {name: os.environ[variable] for name, variable in ADDRESS_VARIABLES.items() if os.environ.get(variable)}

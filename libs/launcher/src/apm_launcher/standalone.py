@@ -5,9 +5,9 @@ import os
 
 from apm_errors import ApmError, Code
 from apm_launcher.placing import Placement
-from apm_launcher.services import build_service, remote_addresses
+from apm_launcher.services import OWNERS, build_for_a_socket, remote_addresses
 from apm_rpc.addresses import Listener
-from apm_rpc.client import ADDRESS_VARIABLES, Connections
+from apm_rpc.client import Connections
 from apm_rpc.handlers import Door
 from apm_rpc.memory import give_back_large_blocks
 from apm_rpc.observing import observing
@@ -18,9 +18,9 @@ log = logging.getLogger(__name__)
 
 
 async def run_service(wanted: str, listener: Listener) -> None:
-    name = next((name for name in ADDRESS_VARIABLES if name == wanted), None)
+    name = next((name for name in OWNERS.values() if name == wanted), None)
     if name is None:
-        raise ApmError(Code.INVALID_ARGUMENT, f"No service is named {wanted!r}. Use {', '.join(ADDRESS_VARIABLES)}.")
+        raise ApmError(Code.INVALID_ARGUMENT, f"No service is named {wanted!r}. Use {', '.join(OWNERS.values())}.")
     # With no tokens it listens only to this machine, whose users may name their own folders.
     placement = Placement(name, trusts_roots=listener.tokens is None and not os.environ.get("APM_DATA_DIR"))
     give_back_large_blocks()
@@ -28,7 +28,7 @@ async def run_service(wanted: str, listener: Listener) -> None:
     with observing(name):
         connections = Connections(remote_addresses())  # it has no token of its own, and passes its callers' on
         door = Door(placement.place, listener.tokens)
-        async with serving(build_service(name, connections), listener, door) as address:
+        async with serving(build_for_a_socket(name, connections), listener, door) as address:
             log.info("listening", extra={"address": address})
             await stopping.wait()
             log.info("draining")

@@ -46,15 +46,26 @@ def configured_check(checkout: Checkout) -> Check | None:
     """Read the person's git config, which no clone brings with it. A config that can't be read is an error."""
     if not shutil.which("git"):
         return None
+    settings = _settings(checkout)
+    return Check(command, _seconds(settings)) if (command := settings.get("agentpm.check", "").strip()) else None
+
+
+def check_seconds(checkout: Checkout) -> int:
+    """Give the time limit alone, for a check that the person gives in another way."""
+    return _seconds(_settings(checkout))
+
+
+def _settings(checkout: Checkout) -> dict[str, str]:
     listed = git(checkout.top, f"--git-dir={checkout.git_dir}", "config", "--null", "--list")
-    settings = dict(entry.partition("\n")[::2] for entry in os.fsdecode(listed).split("\0"))
-    if not (command := settings.get("agentpm.check", "").strip()):
-        return None
+    return dict(entry.partition("\n")[::2] for entry in os.fsdecode(listed).split("\0"))
+
+
+def _seconds(settings: dict[str, str]) -> int:
     seconds = settings.get("agentpm.checktimeout", "").strip() or str(USUAL_SECONDS)
     if not (seconds.isdecimal() and len(seconds) < 10 and 0 < int(seconds) <= _MOST_SECONDS):
         message = f"`git config agentpm.checkTimeout` is {seconds!r}. Set it to seconds, from 1 to {_MOST_SECONDS}."
         raise ApmError(Code.NOT_CONFIGURED, message)
-    return Check(command, int(seconds))
+    return int(seconds)
 
 
 def environment_without_keys() -> dict[str, str]:

@@ -8,7 +8,7 @@ import os
 import re
 import stat
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -131,9 +131,17 @@ def _tracks(top: Path, path: str, _index_stamp: object) -> bool:
 
 
 def git(
-    folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, seconds: float = 20
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    seconds: float = 20,
+    holding: Sequence[int] | None = None,
 ) -> bytes:
-    """Give what a git command prints. Fails with GIT_FAILED, in git's own words."""
+    """Give what a git command prints. Fails with GIT_FAILED, in git's own words.
+
+    With `holding`, git keeps those descriptors open, and goes on to its end even if our process group is killed.
+    """
     try:
         return subprocess.run(
             ["git", *arguments],
@@ -143,6 +151,8 @@ def git(
             capture_output=True,
             timeout=seconds,
             check=True,
+            pass_fds=holding or (),
+            start_new_session=holding is not None,
         ).stdout
     except subprocess.CalledProcessError as error:
         cause = os.fsdecode(error.stderr or error.stdout).strip()[-2000:]

@@ -20,7 +20,7 @@ class Settled(Struct, frozen=True):
     unblocked: tuple[Task, ...] = ()
 
 
-def ask(unit: UnitOfWork, report: Report) -> Settled:
+def ask(unit: UnitOfWork, report: Report, kind: NoteKind = NoteKind.QUESTION) -> Settled:
     plan = unit.plan
     about = claims.task_meant(plan, report.task, report.claim_id, unit.notices)
     task = next((each for each in (about, plan.top(about)) if _is_held(unit, each, report)), about)
@@ -35,8 +35,12 @@ def ask(unit: UnitOfWork, report: Report) -> Settled:
         raise claims.claimed_error(task, claim)
     if not report.force:
         check_can_end(plan, task, unit.actor, unit.now, finishing=False)
-    parking.park(plan, task, report.claim_id, Ending.ASKED, _note(unit, NoteKind.QUESTION, text))
+    parking.park(plan, task, report.claim_id, Ending.ASKED, _note(unit, kind, text))
     return Settled(plan.get(task.uid))
+
+
+def park(unit: UnitOfWork, report: Report) -> Settled:
+    return ask(unit, report, NoteKind.PARKED)
 
 
 def _is_held(unit: UnitOfWork, task: Task, report: Report) -> bool:

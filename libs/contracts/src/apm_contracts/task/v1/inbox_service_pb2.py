@@ -26,7 +26,7 @@ from apm_contracts.common.v1 import common_pb2 as apm__contracts_dot_common_dot_
 from apm_contracts.task.v1 import task_pb2 as apm__contracts_dot_task_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)apm_contracts/task/v1/inbox_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a apm_contracts/task/v1/task.proto\"\x93\x01\n\x12\x41skQuestionRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x05 \x01(\t\x12\r\n\x05\x66orce\x18\x06 \x01(\x08\"\x84\x01\n\x13\x41skQuestionResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"u\n\x15\x41nswerQuestionRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\"\x87\x01\n\x16\x41nswerQuestionResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"\x84\x01\n\x12\x41pproveTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x05 \x01(\t\"\xb4\x01\n\x13\x41pproveTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\x12.\n\tunblocked\x18\x04 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\"\x83\x01\n\x11ReopenTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x05 \x01(\t\"\x83\x01\n\x12ReopenTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"A\n\x0fGetInboxRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\"\x88\x01\n\x10GetInboxResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12/\n\x05items\x18\x02 \x03(\x0b\x32 .apm_contracts.task.v1.InboxItem\x12\x12\n\ntotal_size\x18\x03 \x01(\x05\x32\x8e\x04\n\x0cInboxService\x12\x64\n\x0b\x41skQuestion\x12).apm_contracts.task.v1.AskQuestionRequest\x1a*.apm_contracts.task.v1.AskQuestionResponse\x12m\n\x0e\x41nswerQuestion\x12,.apm_contracts.task.v1.AnswerQuestionRequest\x1a-.apm_contracts.task.v1.AnswerQuestionResponse\x12\x64\n\x0b\x41pproveTask\x12).apm_contracts.task.v1.ApproveTaskRequest\x1a*.apm_contracts.task.v1.ApproveTaskResponse\x12\x61\n\nReopenTask\x12(.apm_contracts.task.v1.ReopenTaskRequest\x1a).apm_contracts.task.v1.ReopenTaskResponse\x12`\n\x08GetInbox\x12&.apm_contracts.task.v1.GetInboxRequest\x1a\'.apm_contracts.task.v1.GetInboxResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n)apm_contracts/task/v1/inbox_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\x1a apm_contracts/task/v1/task.proto\"\xa4\x01\n\x12\x41skQuestionRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x05 \x01(\t\x12\r\n\x05\x66orce\x18\x06 \x01(\x08\x12\x0f\n\x07give_up\x18\x07 \x01(\x08\"\x84\x01\n\x13\x41skQuestionResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"u\n\x15\x41nswerQuestionRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\"\x87\x01\n\x16\x41nswerQuestionResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"\x84\x01\n\x12\x41pproveTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x05 \x01(\t\"\xb4\x01\n\x13\x41pproveTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\x12.\n\tunblocked\x18\x04 \x03(\x0b\x32\x1b.apm_contracts.task.v1.Task\"\x83\x01\n\x11ReopenTaskRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x10\n\x08\x63laim_id\x18\x05 \x01(\t\"\x83\x01\n\x12ReopenTaskResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12)\n\x04task\x18\x02 \x01(\x0b\x32\x1b.apm_contracts.task.v1.Task\x12\x11\n\tchange_id\x18\x03 \x01(\x03\"A\n\x0fGetInboxRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\"\x88\x01\n\x10GetInboxResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12/\n\x05items\x18\x02 \x03(\x0b\x32 .apm_contracts.task.v1.InboxItem\x12\x12\n\ntotal_size\x18\x03 \x01(\x05\x32\x8e\x04\n\x0cInboxService\x12\x64\n\x0b\x41skQuestion\x12).apm_contracts.task.v1.AskQuestionRequest\x1a*.apm_contracts.task.v1.AskQuestionResponse\x12m\n\x0e\x41nswerQuestion\x12,.apm_contracts.task.v1.AnswerQuestionRequest\x1a-.apm_contracts.task.v1.AnswerQuestionResponse\x12\x64\n\x0b\x41pproveTask\x12).apm_contracts.task.v1.ApproveTaskRequest\x1a*.apm_contracts.task.v1.ApproveTaskResponse\x12\x61\n\nReopenTask\x12(.apm_contracts.task.v1.ReopenTaskRequest\x1a).apm_contracts.task.v1.ReopenTaskResponse\x12`\n\x08GetInbox\x12&.apm_contracts.task.v1.GetInboxRequest\x1a\'.apm_contracts.task.v1.GetInboxResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,25 +36,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_INBOXSERVICE'].methods_by_name['GetInbox']._loaded_options = None
   _globals['_INBOXSERVICE'].methods_by_name['GetInbox']._serialized_options = b'\220\002\001'
   _globals['_ASKQUESTIONREQUEST']._serialized_start=141
-  _globals['_ASKQUESTIONREQUEST']._serialized_end=288
-  _globals['_ASKQUESTIONRESPONSE']._serialized_start=291
-  _globals['_ASKQUESTIONRESPONSE']._serialized_end=423
-  _globals['_ANSWERQUESTIONREQUEST']._serialized_start=425
-  _globals['_ANSWERQUESTIONREQUEST']._serialized_end=542
-  _globals['_ANSWERQUESTIONRESPONSE']._serialized_start=545
-  _globals['_ANSWERQUESTIONRESPONSE']._serialized_end=680
-  _globals['_APPROVETASKREQUEST']._serialized_start=683
-  _globals['_APPROVETASKREQUEST']._serialized_end=815
-  _globals['_APPROVETASKRESPONSE']._serialized_start=818
-  _globals['_APPROVETASKRESPONSE']._serialized_end=998
-  _globals['_REOPENTASKREQUEST']._serialized_start=1001
-  _globals['_REOPENTASKREQUEST']._serialized_end=1132
-  _globals['_REOPENTASKRESPONSE']._serialized_start=1135
-  _globals['_REOPENTASKRESPONSE']._serialized_end=1266
-  _globals['_GETINBOXREQUEST']._serialized_start=1268
-  _globals['_GETINBOXREQUEST']._serialized_end=1333
-  _globals['_GETINBOXRESPONSE']._serialized_start=1336
-  _globals['_GETINBOXRESPONSE']._serialized_end=1472
-  _globals['_INBOXSERVICE']._serialized_start=1475
-  _globals['_INBOXSERVICE']._serialized_end=2001
+  _globals['_ASKQUESTIONREQUEST']._serialized_end=305
+  _globals['_ASKQUESTIONRESPONSE']._serialized_start=308
+  _globals['_ASKQUESTIONRESPONSE']._serialized_end=440
+  _globals['_ANSWERQUESTIONREQUEST']._serialized_start=442
+  _globals['_ANSWERQUESTIONREQUEST']._serialized_end=559
+  _globals['_ANSWERQUESTIONRESPONSE']._serialized_start=562
+  _globals['_ANSWERQUESTIONRESPONSE']._serialized_end=697
+  _globals['_APPROVETASKREQUEST']._serialized_start=700
+  _globals['_APPROVETASKREQUEST']._serialized_end=832
+  _globals['_APPROVETASKRESPONSE']._serialized_start=835
+  _globals['_APPROVETASKRESPONSE']._serialized_end=1015
+  _globals['_REOPENTASKREQUEST']._serialized_start=1018
+  _globals['_REOPENTASKREQUEST']._serialized_end=1149
+  _globals['_REOPENTASKRESPONSE']._serialized_start=1152
+  _globals['_REOPENTASKRESPONSE']._serialized_end=1283
+  _globals['_GETINBOXREQUEST']._serialized_start=1285
+  _globals['_GETINBOXREQUEST']._serialized_end=1350
+  _globals['_GETINBOXRESPONSE']._serialized_start=1353
+  _globals['_GETINBOXRESPONSE']._serialized_end=1489
+  _globals['_INBOXSERVICE']._serialized_start=1492
+  _globals['_INBOXSERVICE']._serialized_end=2018
 # @@protoc_insertion_point(module_scope)

@@ -32,12 +32,15 @@ class AskQuestionRequest(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     CLAIM_ID_FIELD_NUMBER: _builtins.int
     FORCE_FIELD_NUMBER: _builtins.int
+    GIVE_UP_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     id: _builtins.str
     text: _builtins.str
     claim_id: _builtins.str
     """Required if the task is claimed, unless `force` is set."""
     force: _builtins.bool
+    give_up: _builtins.bool
+    """The text is no question, but says why the caller has given up. The task is then in the inbox as parked."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     def __init__(
@@ -49,10 +52,11 @@ class AskQuestionRequest(_message.Message):
         text: _builtins.str = ...,
         claim_id: _builtins.str = ...,
         force: _builtins.bool = ...,
+        give_up: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_id", b"claim_id", "force", b"force", "id", b"id", "plan", b"plan", "request_id", b"request_id", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim_id", b"claim_id", "force", b"force", "give_up", b"give_up", "id", b"id", "plan", b"plan", "request_id", b"request_id", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -18,7 +18,7 @@ _MOST_ITEMS = 5_000
 class InboxServicer(Servicer):
     @in_thread
     def AskQuestion(self, request: pb.AskQuestionRequest, _context: object) -> pb.AskQuestionResponse:
-        return pb.AskQuestionResponse(**self._settle(request, asking.ask))
+        return pb.AskQuestionResponse(**self._settle(request, asking.park if request.give_up else asking.ask))
 
     @in_thread
     def AnswerQuestion(self, request: pb.AnswerQuestionRequest, _context: object) -> pb.AnswerQuestionResponse:

@@ -1,0 +1,29 @@
+"""The lines of a report that mean something to the runner."""
+
+import re
+
+_MARK = r"^[ \t*_`]*{}[*_`]*:[*_` \t]*"  # models dress such lines in Markdown
+
+
+def _after(label: str, report: str) -> str:
+    found = re.search(_MARK.format(label) + r"(\S.*)", report, re.MULTILINE | re.DOTALL)
+    return found[1].strip() if found else ""
+
+
+def question_in(report: str) -> str:
+    return _after("QUESTION", report)
+
+
+def explains_no_change(report: str) -> bool:
+    return bool(_after("(?i:no changes?(?: (?:is |was |are |were )?needed)?)", report))
+
+
+def verdict_in(report: str) -> str:
+    """Give "approve", "reject", or "" if the reviewer said neither or both."""
+    found = set(re.findall(_MARK.format("verdict") + "(approve|reject)", report.lower(), re.MULTILINE))
+    return found.pop() if len(found) == 1 else ""
+
+
+def end_of(text: str, most: int) -> str:
+    text = text.strip()
+    return text if len(text) <= most else "…" + text[1 - most :]
