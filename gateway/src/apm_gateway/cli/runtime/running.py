@@ -61,7 +61,11 @@ def fail(error: ApmError, *, as_json: bool = False) -> NoReturn:
         output.print_json(failure(error))
     else:
         output.print_error(error)
-    raise typer.Exit(_EXIT_CODES.get(error.code, EXIT_NOT_FOUND if error.code.endswith("NOT_FOUND") else EXIT_FAILED))
+    raise typer.Exit(exit_code_of(error))
+
+
+def exit_code_of(error: ApmError) -> int:
+    return _EXIT_CODES.get(error.code, EXIT_NOT_FOUND if error.code.endswith("NOT_FOUND") else EXIT_FAILED)
 
 
 def project_root(given: Path | None) -> Path:

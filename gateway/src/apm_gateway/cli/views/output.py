@@ -89,6 +89,12 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(with_controls_escaped(msgspec.json.format(msgspec.json.encode(value), indent=2)) + b"\n")
 
 
+def print_json_line(value: object) -> None:
+    """For a stream of events."""
+    sys.stdout.buffer.write(with_controls_escaped(msgspec.json.encode(value)) + b"\n")
+    sys.stdout.buffer.flush()
+
+
 def with_controls_escaped(document: bytes) -> bytes:
     """Give JSON of the same meaning that can't drive a terminal."""
     return _CONTROLS_THAT_JSON_ALLOWS.sub(lambda found: json.dumps(found[0])[1:-1], document.decode()).encode()

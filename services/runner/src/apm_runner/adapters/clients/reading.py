@@ -48,12 +48,12 @@ class EventReader(ABC):
             self._complaints.append(shorten(line.strip(), 500))
 
     def feed(self, line: str) -> Progress:
-        self._step, self._log = "", []
+        self._step, self._log, cost = "", [], self.cost
         try:
             self.take(json.loads(line))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):  # not an event that we know
             self.take_plain(line)
-        return Progress(self._step, self.cost, "\n".join(self._log), self.gives_up)
+        return Progress(self._step, None if self.cost == cost else self.cost, "\n".join(self._log), self.gives_up)
 
     def finish(self, exit_code: int | None) -> Outcome:
         if self.limited_until is not None and (exit_code != 0 or self.error):

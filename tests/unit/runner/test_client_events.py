@@ -1,0 +1,226 @@
+"""What each client prints, cut down to the fields that are read, and what the runner makes of it."""
+
+import json
+import time
+from datetime import datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from apm_runner.adapters.clients import CLIENTS, codex, gemini
+
+
+def read(client, *events, exit_code=0):
+    """Give the outcome, and the progress at each line."""
+    reader = CLIENTS[client]().reader()
+    progress = [reader.feed(event if isinstance(event, str) else json.dumps(event)) for event in events]
+    return reader.finish(exit_code), progress
+
+
+def claude_says(*parts, model="claude"):
+    return {"type": "assistant", "message": {"model": model, "content": list(parts)}}
+
+
+def claude_error(text, status=None):
+    result = {"type": "result", "subtype": "success", "is_error": True, "total_cost_usd": 0}
+    synthetic = claude_says({"type": "text", "text": text}, model="<synthetic>")
+    return [synthetic, result | {"api_error_status": status, "result": text}]
+
+
+def claude_limit(**info):
+    return {"type": "rate_limit_event", "rate_limit_info": {"resetsAt": 1_900_000_000, **info}}
+
+
+def codex_error(text):
+    return [{"type": "error", "message": text}, {"type": "turn.failed", "error": {"message": text}}]
+
+
+def gemini_error(text):
+    return [{"type": "result", "status": "error", "error": {"message": f"[API Error: {text}]"}}]
+
+
+def opencode_log(text, message='"stream error"'):
+    return f'timestamp=2026-01-01T00:00:00Z level=ERROR run=1 message={message} agent=build error.error="{text}"'
+
+
+def opencode_error(text, status=None, name="APIError"):
+    return {"type": "error", "error": {"name": name, "data": {"message": text, "statusCode": status or ""}}}
+
+
+RUN = {"command": "pytest -q"}
+WORKING = {
+    "claude": [
+        {"type": "system", "subtype": "init", "mcp_servers": [{"name": "agentpm", "status": "connected"}]},
+        claude_says({"type": "text", "text": "First I test."}, {"type": "tool_use", "name": "Bash", "input": RUN}),
+        {"type": "user", "message": {"content": [{"type": "tool_result", "content": "3 passed"}]}},
+    ],
+    "codex": [
+        {"type": "thread.started", "thread_id": "1"},
+        {"type": "item.started", "item": {"type": "command_execution", "command": "/bin/bash -lc 'pytest -q'"}},
+        {"type": "item.completed", "item": {"type": "command_execution", "aggregated_output": "3 passed\n"}},
+    ],
+    "gemini": [
+        {"type": "message", "role": "user", "content": "The prompt"},
+        {"type": "message", "role": "assistant", "content": "First I test.", "delta": True},
+        {"type": "tool_use", "tool_name": "run_shell_command", "parameters": RUN},
+        {"type": "tool_result", "status": "success", "output": "3 passed"},
+    ],
+    "opencode": [
+        {"type": "tool_use", "part": {"tool": "bash", "state": {"input": RUN, "output": "3 passed\n"}}},
+        {"type": "step_finish", "part": {"cost": 0.25}},
+    ],
+}
+REPORT = "Fixed the 429 on login.\nIt was the usage limit."  # an agent's words are no client's error
+ENDING = {
+    "claude": [
+        claude_says({"type": "text", "text": REPORT}),
+        {"type": "result", "is_error": False, "result": REPORT, "total_cost_usd": 0.75},
+    ],
+    "codex": [{"type": "item.completed", "item": {"type": "agent_message", "text": REPORT}}],
+    "gemini": [
+        *({"type": "message", "role": "assistant", "content": piece} for piece in (REPORT[:9], REPORT[9:])),
+        {"type": "result", "status": "success"},
+    ],
+    "opencode": [{"type": "text", "part": {"text": REPORT}}, {"type": "step_finish", "part": {"cost": 0.5}}],
+}
+RETRYING = {
+    "claude": {"type": "system", "subtype": "api_retry", "error_status": 429},
+    "gemini": "Attempt 1 failed with status 429. Retrying with backoff...",
+    "opencode": opencode_log("AI_APICallError: This request would exceed your rate limit"),
+}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_it_gives_steps_a_readable_log_the_report_and_any_cost(client):
+    outcome, progress = read(client, "A warning", *WORKING[client], *ENDING[client])
+    assert (outcome.report, outcome.error, outcome.fatal, outcome.limited_until) == (REPORT, "", "", None)
+    assert outcome.cost == (0.75 if CLIENTS[client]().reports_cost else None)
+    assert any("pytest -q" in each.step for each in progress)
+    log = "\n".join(each.log for each in progress if each.log)
+    assert log.startswith("A warning\n")
+    assert log.endswith(f"\n  3 passed\n{REPORT}")
+    assert "{" not in log
+
+
+@pytest.mark.parametrize(
+    ("client", "events", "exit_code", "remedy"),
+    [
+        ("claude", claude_error("Not logged in · Please run /login"), 1, "claude auth login"),
+        ("claude", claude_error("The token has expired", 401), 1, "claude auth login"),
+        ("claude", claude_error("Credit balance is too low", 400), 1, "Credit balance"),
+        ("codex", codex_error("unexpected status 401 Unauthorized"), 1, "codex login"),
+        ("codex", codex_error("Quota exceeded. Check your plan and billing details."), 1, "billing"),
+        ("gemini", ["Please set an Auth method"], 41, "GEMINI_API_KEY"),
+        ("gemini", gemini_error("API key not valid."), 144, "GEMINI_API_KEY"),
+        ("opencode", [opencode_error("Refused", 401)], 1, "opencode auth login"),
+    ],
+)
+@pytest.mark.parametrize("has_worked", [False, True])
+def test_a_lost_account_would_fail_every_task(client, events, exit_code, remedy, has_worked):
+    outcome, _ = read(client, *WORKING[client] * has_worked, *events, exit_code=exit_code)
+    assert remedy in outcome.fatal
+    assert outcome.limited_until is None
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_crash_is_fatal_only_before_the_model_has_answered(client):
+    assert "unknown option" in read(client, "error: unknown option", exit_code=2)[0].fatal
+    later, _ = read(client, *WORKING[client], "out of memory", exit_code=2)
+    assert ("out of memory" in later.error, later.fatal) == (True, "")
+    assert [read(client, exit_code=code)[0].fatal for code in (None, -9)] == ["", ""]
+
+
+def test_a_prompt_that_is_too_long_fails_only_its_task():
+    outcome, _ = read("claude", *claude_error("Prompt is too long", 400), exit_code=1)
+    assert (outcome.error, outcome.fatal, outcome.report) == ("Prompt is too long", "", "")
+
+
+def test_claude_is_stopped_if_it_lacks_the_tools():
+    init = {"type": "system", "subtype": "init", "mcp_servers": [{"name": "agentpm", "status": "failed"}]}
+    outcome, [progress] = read("claude", init, exit_code=None)
+    assert progress.stop
+    assert "agentpm doctor" in outcome.fatal
+
+
+def test_opencode_names_the_cause_that_only_its_log_has():
+    events = opencode_log("Model not found: a/b", "failed"), opencode_error("Check logs", name="UnknownError")
+    assert "Model not found: a/b" in read("opencode", *events, exit_code=1)[0].fatal
+
+
+def test_gemini_that_stops_itself_for_looping_has_not_finished():
+    looped = {"type": "error", "message": "Loop detected, stopping execution"}
+    outcome, _ = read("gemini", *WORKING["gemini"], looped, {"type": "result", "status": "success"})
+    assert (outcome.error, outcome.fatal) == (looped["message"], "")
+
+
+@pytest.mark.parametrize(
+    ("client", "events", "exit_code", "until"),
+    [
+        ("claude", [claude_limit(status="rejected"), *claude_error("You've hit your limit", 429)], 1, 1_900_000_000),
+        ("claude", [claude_limit(status="allowed"), *claude_error("Overloaded", 529)], 1, 0),
+        ("codex", codex_error("exceeded retry limit, last status: 429 Too Many Requests"), 1, 0),
+        ("gemini", gemini_error("You have exhausted your daily quota on this model."), 173, 0),
+        ("gemini", gemini_error("Slow down"), 173, 0),
+        ("opencode", [opencode_error("Slow down", 429)], 1, 0),
+    ],
+)
+def test_a_limit_is_no_failure(client, events, exit_code, until):
+    outcome, _ = read(client, *events, exit_code=exit_code)
+    assert (outcome.limited_until, outcome.fatal) == (until, "")
+
+
+@pytest.mark.parametrize("client", RETRYING)
+def test_time_that_runs_out_during_retries_is_a_limit_unless_they_had_ended(client):
+    assert read(client, *WORKING[client], RETRYING[client], exit_code=None)[0].limited_until == 0
+    assert read(client, RETRYING[client], *WORKING[client], exit_code=None)[0].limited_until is None
+
+
+def test_opencode_is_stopped_after_refusals_in_a_row():
+    refused = [RETRYING["opencode"]] * 3
+    _, progress = read("opencode", *refused, *WORKING["opencode"], *refused, refused[0], exit_code=None)
+    assert [each.stop for each in progress] == [False] * 8 + [True]
+
+
+@pytest.mark.parametrize(
+    ("words", "moment"),
+    [
+        ("or try again at 11:31 PM.", datetime(2027, 3, 5, 23, 32)),
+        ("Try again at Jan 1st, 2028 12:05 AM.", datetime(2028, 1, 1, 0, 6)),
+        ("Try again at 13:99 PM.", None),
+        ("Try again later.", None),
+    ],
+)
+def test_codex_says_in_prose_when_its_limit_ends(words, moment):
+    assert codex.reset_time(words, datetime(2027, 3, 5, 9)) == (moment.timestamp() if moment else 0)
+
+
+@pytest.mark.parametrize(
+    ("words", "seconds"),
+    [("Suggested retry after 4000s.", 4000), ("Your quota will reset after 2h3m5s.", 7385), ("retry in 1.5s", 1.5)],
+)
+def test_gemini_says_how_long_to_wait(words, seconds):
+    assert gemini.reset_time(words, 100) == 100 + seconds
+    assert read("gemini", *gemini_error(f"No quota. {words}"), exit_code=173)[0].limited_until > time.time()
+
+
+JSON = st.recursive(
+    st.none() | st.integers() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=1), inner, max_size=2),
+    max_leaves=3,
+)
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+@given(data=st.data())
+def test_an_event_of_another_shape_breaks_nothing(client, data):
+    def damaged(value):
+        if not isinstance(value, dict) or data.draw(st.integers(0, 4)) == 0:
+            return data.draw(JSON)
+        name = data.draw(st.sampled_from(list(value)))
+        return value | {name: damaged(value[name])}
+
+    event = damaged(data.draw(st.sampled_from(WORKING[client] + ENDING[client])))
+    outcome, progress = read(client, json.dumps(event), *WORKING[client], *ENDING[client])
+    assert outcome.report == REPORT
+    assert all(isinstance(each.log, str) and isinstance(each.step, str) for each in progress)
