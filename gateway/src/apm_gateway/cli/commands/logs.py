@@ -32,8 +32,7 @@ async def logs(call: Call) -> Reply:
     take(got.text)
     while got.more or (FOLLOW in call and not got.attempt.outcome):
         await asyncio.sleep(0 if got.more else _POLL_SECONDS)
-        where = {"run_id": got.run_id, "index": got.attempt.index, "offset": got.next_offset}
-        got = await call.ask(pb.ReadLogResponse, number=0, **where)
+        got = await call.ask(pb.ReadLogResponse, run_id=got.run_id, index=got.attempt.index, offset=got.next_offset)
         take(got.text)
     if not call[AS_JSON]:
         raise typer.Exit

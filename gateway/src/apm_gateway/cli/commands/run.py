@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager, suppress
 import typer
 
 from apm_contracts.runner.v1 import runner_pb2 as pb
-from apm_errors import YOURS, ApmError, Code, again
+from apm_errors import ApmError, Code
 from apm_gateway.cli.runtime.running import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_REFUSED, exit_code_of
 from apm_gateway.cli.runtime.verbs import AS_JSON, command
 from apm_gateway.cli.views import output
@@ -31,7 +31,8 @@ _CLIENTS = ("claude", "codex", "gemini", "opencode")
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 _EXIT_CODES = {"done": 0, "waiting": EXIT_REFUSED, "stopped": EXIT_INTERRUPTED}
 _STREAM_SECONDS = 10 * 365 * 86_400
-_NO_CHECK = "There is no check, so whatever the agents write will land untested."
+_PREVIEW_SECONDS = 300  # it may ask each client whether it is signed in
+_NO_CHECK = "There is no check, so whatever the agents write will land untested. Give one with --check."
 
 
 def _seconds(value: object) -> float:
@@ -75,24 +76,33 @@ async def run(call: Call) -> Reply:
 
     Example: agentpm run --agents 4 --client claude --check "pytest -q"
     """
+    if DRY_RUN in call:
+        return call.answer(as_json(await _preview(call, _options(call))), "Nothing was started.")
+    try:
+        await _preview(call, options := _options(call))
+        output.print_warnings(warnings_json(call.warnings))
+        with closing(printer_for(as_json=call[AS_JSON])) as printer:
+            outcome = await _follow(call, options, printer)
+    except ApmError as error:
+        if not call[AS_JSON]:
+            raise
+        output.print_json_line({"event": "error", **failure(error)})
+        raise typer.Exit(exit_code_of(error)) from None
+    raise typer.Exit(_EXIT_CODES.get(outcome, EXIT_FAILED))
+
+
+def _options(call: Call) -> pb.RunOptions:
     options = pb.RunOptions(**fields_from(call.values, pb.RunOptions))
     if CLIENTS not in call and COMMAND not in call:
         options.clients.extend(_chosen_clients(call))
-    preview = await call.ask(pb.PreviewRunResponse, options=options)
+    return options
+
+
+async def _preview(call: Call, options: pb.RunOptions) -> pb.PreviewRunResponse:
+    preview = await call.ask(pb.PreviewRunResponse, seconds=_PREVIEW_SECONDS, options=options)
     if not preview.options.check:
-        call.warn("NO_CHECK", _NO_CHECK, again("test it first", check=YOURS))
-    if DRY_RUN in call:
-        return call.answer(as_json(preview), "Nothing was started.")
-    output.print_warnings(warnings_json(call.warnings))
-    with closing(printer_for(as_json=call[AS_JSON])) as printer:
-        try:
-            outcome = await _follow(call, options, printer)
-        except ApmError as error:
-            if not call[AS_JSON]:
-                raise
-            output.print_json_line({"event": "error", **failure(error)})
-            raise typer.Exit(exit_code_of(error)) from None
-    raise typer.Exit(_EXIT_CODES.get(outcome, EXIT_FAILED))
+        call.warn("NO_CHECK", _NO_CHECK)
+    return preview
 
 
 def _chosen_clients(call: Call) -> list[str]:
