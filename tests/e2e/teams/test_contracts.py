@@ -64,24 +64,18 @@ def test_a_breaking_change_is_caught_before_and_after_its_commit(project):
     proto.write_text('syntax = "proto3"; message A { string id = 1; }')
     git(project, "init")
     commit()
-    assert "nothing to break" in check(0)
+    release = git(project, "rev-parse", "HEAD").stdout.strip()
+    (project / "pyproject.toml").write_text(f'tool.agentpm.last-release = "{release}"')
     proto.write_text('syntax = "proto3"; message A { string id = 1; string title = 2; }')
     commit()
-    assert check(0) == ""
     proto.write_text('syntax = "proto3"; message A { string id = 1; int32 title = 2; }')
-    assert "title" in check(100)
-    git(project, "switch", "--create", "feature")
+    assert check(0) == ""  # that field was never released
+    proto.write_text('syntax = "proto3"; message A { int32 id = 1; }')
+    assert '"id"' in check(100)
     commit()
     (project / "later").touch()
     commit()
-    assert "title" in check(100)
+    assert '"id"' in check(100)
 
-    git(project, "switch", "--force-create", "main")
-    assert check(0) == ""  # nothing was released, and the last commit broke nothing
-    git(project, "tag", "v1.0.0", "HEAD~2")
-    assert "title" in check(100)
-    git(project, "tag", "v1.1.0")  # a release is compared with the one before it
-    assert "title" in check(100)
-    (project / "after").touch()
-    commit()
-    assert check(0) == ""
+    (project / "pyproject.toml").write_text(f'tool.agentpm.last-release = "{"0" * 40}"')
+    assert "lacks the last release" in check(0)
