@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
@@ -90,3 +91,26 @@ def test_a_server_with_smaller_pages():
         board = crowded_project(team, 250, mine_one_in=1)
         team.backend.largest_page = 100
         assert tools.call("plane_search_issues", project=board.name, query="case249x")["total"] == 1
+
+
+def test_a_bots_token_goes_as_a_bearer_token_which_community_edition_refuses():
+    def as_an_edition_with_bots(request, serve):
+        assert (request.headers["authorization"], "x-api-key" in request.headers) == ("Bearer dummy_bot", False)
+        return serve(replace(request, headers={"x-api-key": team.key}))
+
+    with on_a_fake(PLANE_API_KEY="Bearer dummy_bot") as (team, wire, tools):
+        error = tools.error("plane_whoami")
+        assert (error["code"], "takes no Bearer token" in error["message"]) == ("UNAUTHENTICATED", True)
+        wire.inject(as_an_edition_with_bots, times=10)
+        assert tools.call("plane_whoami")["display_name"] == "ana"
+
+
+def test_children_that_do_not_fit_in_a_reply_are_counted():
+    with on_a_fake() as (team, _, tools):
+        board = team.new_project()
+        epic = board.add_item(description_html=f"<p>{'word ' * 20_000}</p>")
+        for _ in range(200):
+            team.backend.insert_item(team.backend.projects[board.id], name="x" * 255, parent=epic["id"])
+        reply = tools.call("plane_get_issue", key=epic["key"])
+        assert (len(reply["children"]) + reply["more_children"], size_of(reply) < 48_000) == (200, True)
+        assert "children" not in tools.call("plane_get_issue", key=epic["key"], cursor=reply["next_cursor"])

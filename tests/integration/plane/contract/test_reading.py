@@ -160,3 +160,24 @@ def test_long_text_is_read_in_parts_with_nothing_cut(plane, board):
         rows += reply["items"]
     assert description == "".join(row["text"] for row in rows) == text
     assert [row.get("continued") for row in rows] == [None, True, True]
+
+
+def test_an_item_comes_with_its_parent_children_and_blockers(plane, team, board):
+    def row(item, state="Backlog", group="backlog"):
+        return {"key": item["key"], "title": item["name"], "state": state, "state_group": group}
+
+    epic = board.add_item("Epic")
+    story = board.add_item("Story", parent=epic["id"])
+    children = [board.add_item(name, parent=story["id"]) for name in ("One", "Two")]
+    signed = board.add_item("Sign", state=board.states["Done"])
+    archived = board.add_item("Old", state=board.states["Done"])
+    abroad, hidden = team.new_project().add_item("Abroad"), team.new_project(key=team.other_key)
+    secret = hidden.ok("POST", "work-items/", {"name": "Secret"}, key=team.other_key)
+    board.relate(story, "blocked_by", signed, archived, abroad, secret)
+    board.relate(story, "relates_to", children[0])
+    board.archive(archived)
+
+    reply = plane.call("plane_get_issue", key=story["key"])
+    assert (reply["parent"], reply["children"]) == (row(epic), [row(child) for child in children])
+    assert (reply["blockers"], reply["more_blockers"]) == ([row(signed, "Done", "completed"), row(abroad)], 1)
+    assert not plane.call("plane_get_issue", key=signed["key"]).keys() & {"parent", "children", "blockers"}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from apm_contracts.plane.v1 import plane_service_pb2 as pb
-from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, size_of
+from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, size_of, those_that_fit
 
 
 def issue_row(issue: pb.Issue) -> Reply:
@@ -26,13 +26,29 @@ def issue_row(issue: pb.Issue) -> Reply:
     }
 
 
-def whole_issue(issue: pb.Issue, start: int = 0) -> Reply:
+def whole_issue(issue: pb.Issue, start: int = 0, relatives: Reply | None = None) -> Reply:
     """A description that is too long for one reply comes in parts, through plane_get_issue's cursor."""
     images = {"images": [image_row(image) for image in issue.images]} if issue.images else {}
-    row = issue_row(issue)
+    row = issue_row(issue) | (relatives or {})
     part = next(parts(issue.description[start:], max(ROOM_FOR_DATA - size_of(row | images), 5000)))
     end = start + len(part)
     return row | {"description": part} | images | ({"next_cursor": str(end)} if end < len(issue.description) else {})
+
+
+def relatives_json(found: pb.GetIssueResponse) -> Reply:
+    """Only those that it has. What does not fit is counted."""
+    data: Reply = {"parent": _relative_row(found.parent)} if found.HasField("parent") else {}
+    for name, relatives, unread in (
+        ("children", found.children, 0),
+        ("blockers", found.blockers, found.unread_blockers),
+    ):
+        rows = those_that_fit(map(_relative_row, relatives), ROOM_FOR_DATA // 3)
+        data |= {name: rows, f"more_{name}": len(relatives) - len(rows) + unread}
+    return {name: value for name, value in data.items() if value}
+
+
+def _relative_row(relative: pb.Relative) -> Reply:
+    return {"key": relative.key, "title": relative.title, "state": relative.state, "state_group": relative.state_group}
 
 
 def image_row(image: pb.Image) -> Reply:

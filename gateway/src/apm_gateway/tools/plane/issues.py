@@ -8,7 +8,7 @@ from apm_gateway.toolkit.params import Param, choice, identifier, integer, text,
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, those_that_fit
 from apm_gateway.toolkit.rpcs import fields_from
 from apm_gateway.tools.plane.bridge import CURSOR, KEY, PROJECT, ask, plane_tool
-from apm_gateway.tools.plane.issue_json import issue_row, whole_issue
+from apm_gateway.tools.plane.issue_json import issue_row, relatives_json, whole_issue
 
 _GROUPS = ("backlog", "unstarted", "started", "completed", "cancelled")
 _OPEN_GROUPS = list(_GROUPS[:3])
@@ -63,7 +63,7 @@ LIST_MY_ISSUES = plane_tool(
     "Plane items assigned to me, latest update first. By default the open ones, in all projects.",
 )
 SEARCH_ISSUES = plane_tool("plane_search_issues", "Find a Plane project's items by text, assignee and state group.")
-GET_ISSUE = plane_tool("plane_get_issue", "Read a Plane item, with its description as text.")
+GET_ISSUE = plane_tool("plane_get_issue", "Read a Plane item, with children and blockers.")
 CREATE_ISSUE = plane_tool(
     "plane_create_issue",
     "Create a Plane item. State, labels and assignees go by name. Assigned to me by default.",
@@ -72,7 +72,7 @@ CREATE_ISSUE = plane_tool(
 UPDATE_ISSUE = plane_tool(
     "plane_update_issue",
     "Change only the given fields of a Plane item. description, assignees and labels replace the old value; "
-    'keep an [image n] marker to keep its image. A date of null or "" clears it.',
+    'unchanged lines keep formats and images. A date of null or "" clears it.',
     read_only=False,
     destructive=True,
 )
@@ -91,8 +91,9 @@ async def search_issues(call: Call) -> Reply:
 
 @GET_ISSUE.action(required=[KEY], optional=[CURSOR])
 async def get_issue(call: Call) -> Reply:
-    found = await ask(call, pb.GetIssueResponse)
-    return whole_issue(found.issue, call.get(CURSOR, 0))
+    start = call.get(CURSOR, 0)
+    found = await ask(call, pb.GetIssueResponse, with_relatives=not start)
+    return whole_issue(found.issue, start, relatives_json(found))
 
 
 @CREATE_ISSUE.action(required=[PROJECT, TITLE], optional=_DETAILS)

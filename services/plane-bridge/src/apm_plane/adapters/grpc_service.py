@@ -11,13 +11,14 @@ from apm_errors import ApmError, Notice
 from apm_plane.adapters.workspaces import Workspaces
 from apm_plane.application import reading, writing
 from apm_plane.application.directory import Directory
+from apm_plane.application.relatives import relatives_of
 from apm_plane.application.searching import Search, search_issues
 from apm_plane.application.views import IssueView, view_of
 from apm_plane.domain.edits import Edit
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.html_reading import Image
 from apm_plane.domain.keys import parse_address
-from apm_plane.domain.model import User
+from apm_plane.domain.model import NamedItem, User
 from apm_plane.domain.query import Query
 from apm_rpc.remedies import to_warnings
 from apm_text import shorten
@@ -101,7 +102,17 @@ class PlaneServicer:
     @_streamed(pb.GetIssueResponse)
     async def GetIssue(self, request: pb.GetIssueRequest, directory: Directory) -> pb.GetIssueResponse:
         named = await reading.find_item(directory, parse_address(request.key).target)
-        return pb.GetIssueResponse(issue=_issue(await view_of(directory, named)))
+        issue = _issue(await view_of(directory, named))
+        if not request.with_relatives:
+            return pb.GetIssueResponse(issue=issue)
+        found = await relatives_of(directory, named)
+        return pb.GetIssueResponse(
+            issue=issue,
+            parent=_relative(found.parent) if found.parent else None,
+            children=map(_relative, found.children),
+            blockers=map(_relative, found.blockers),
+            unread_blockers=found.unread_blockers,
+        )
 
     async def GetIssueImages(
         self, request: pb.GetIssueImagesRequest, _context: object
@@ -194,6 +205,11 @@ def _issue(view: IssueView) -> pb.Issue:
     issue.created_at.FromDatetime(item.created_at)
     issue.updated_at.FromDatetime(item.updated_at)
     return issue
+
+
+def _relative(named: NamedItem) -> pb.Relative:
+    state, group = (named.state.name, named.state.group) if named.state else ("", "")
+    return pb.Relative(key=named.key, title=named.item.title, state=state, state_group=group)
 
 
 def _image(image: Image) -> pb.Image:

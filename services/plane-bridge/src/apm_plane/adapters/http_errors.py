@@ -82,6 +82,7 @@ def _not_plane(response: httpx.Response, title: str, credentials: Credentials) -
 def _refusal(status: int, body: Any, said: str, credentials: Credentials) -> ApmError:
     if status == 401 or (status == 403 and "token" in said.lower()):
         message = f"Plane at {credentials.base_url} refused the API key: it is wrong, expired or for another server."
+        message += " Community Edition takes no Bearer token." * credentials.is_bearer
         return ApmError(Code.UNAUTHENTICATED, f"{message} Check PLANE_API_KEY and PLANE_BASE_URL.")
     if status == 403:
         return ApmError(Code.PERMISSION_DENIED, f"Plane does not let the key's user do this ({said}). Ask an admin.")

@@ -65,7 +65,7 @@ class Session:
         self.rate_limiter.hold(min(attempt.outcome.exception().details["retry_after"], MAX_WAIT_SECONDS))
 
     async def _send_once(self, method: str, path: str, query: Query | None, body: Any, reserve: int) -> httpx.Response:
-        headers = {"X-API-Key": self.credentials.api_key, "Accept": "application/json"}
+        headers = {**self.credentials.header, "Accept": "application/json"}
         async with self.rate_limiter.slot(reserve) as answered:
             try:
                 response = await self._client.request(

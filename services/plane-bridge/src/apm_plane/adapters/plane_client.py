@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from apm_errors import ApmError
+from apm_errors import ApmError, Code
 from apm_plane.adapters import plane_json
 from apm_plane.adapters.http_session import Query, Session
 from apm_plane.domain.errors import PlaneCode, ignoring
@@ -140,6 +140,15 @@ class PlaneClient:
         body = {"relation_type": "blocked_by", "issues": list(blocker_ids)}
         with _expecting(written=True):
             return {row["id"] for row in await self._json("POST", self._relations(ref), body=body)}
+
+    async def remove_relation(self, ref: ItemRef, other_id: str) -> bool:
+        path, body = f"{self._relations(ref)}remove/", {"related_issue": other_id}
+        try:
+            return (await self._session.send("POST", path, body=body, reserve=self._reserve)).is_success
+        except ApmError as error:
+            if error.code not in (PlaneCode.PLANE_ROUTE_NOT_FOUND, PlaneCode.PLANE_REJECTED, Code.PERMISSION_DENIED):
+                raise
+            return False
 
     async def download(self, ref: ItemRef, asset_id: str, max_bytes: int) -> bytes:
         # The documented route for assets answers 500. This one redirects to any asset of the project.

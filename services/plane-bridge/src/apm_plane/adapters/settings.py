@@ -19,6 +19,11 @@ _WHERE = f"PLANE_BASE_URL (your server, like https://plane.example.com, or {CLOU
 class Credentials:
     base_url: str
     api_key: str = field(repr=False)
+    is_bearer: bool = False  # a bot's token, on the editions that have bots
+
+    @property
+    def header(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.api_key}"} if self.is_bearer else {"X-API-Key": self.api_key}
 
 
 def _address(text: str) -> str:
@@ -61,9 +66,9 @@ class Settings(BaseSettings):
                 "sent. Set PLANE_BASE_URL and PLANE_API_KEY for that one, or unset both to use the bridge's key."
             )
             raise ApmError(Code.NOT_CONFIGURED, message)
-        if not re.fullmatch("[!-~]+", key):  # httpx would quote the key in its own complaint
+        if not (found := re.fullmatch("((?i:bearer) +)?([!-~]+)", key)):  # httpx would quote it in its own complaint
             raise ApmError(Code.NOT_CONFIGURED, "PLANE_API_KEY has characters that no key has. Copy it again.")
-        return Credentials(self.base_url, key)
+        return Credentials(self.base_url, found[2], is_bearer=bool(found[1]))
 
     def _is_at(self, url: str) -> bool:
         """A bridge may reach Plane by a private address, where people know only the web app's."""

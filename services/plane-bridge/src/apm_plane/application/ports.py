@@ -92,4 +92,7 @@ class Plane(Protocol):
     async def add_blockers(self, ref: ItemRef, blocker_ids: Sequence[str]) -> set[str]:
         """Give those that block the item now. Plane skips any that it is already related to in another way."""
 
+    async def remove_relation(self, ref: ItemRef, other_id: str) -> bool:
+        """Say whether the two items are unrelated now. Community Edition has no route for this."""
+
     async def download(self, ref: ItemRef, asset_id: str, max_bytes: int) -> bytes: ...

@@ -741,17 +741,21 @@ class GetIssueRequest(_message.Message):
 
     SLUG_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
+    WITH_RELATIVES_FIELD_NUMBER: _builtins.int
     slug: _builtins.str
     key: _builtins.str
+    with_relatives: _builtins.bool
+    """Also find its parent, children and blockers, which takes a listing of its project."""
     def __init__(
         self,
         *,
         slug: _builtins.str = ...,
         key: _builtins.str = ...,
+        with_relatives: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "slug", b"slug"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "slug", b"slug", "with_relatives", b"with_relatives"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -765,23 +769,71 @@ class GetIssueResponse(_message.Message):
 
     PROGRESS_FIELD_NUMBER: _builtins.int
     ISSUE_FIELD_NUMBER: _builtins.int
+    PARENT_FIELD_NUMBER: _builtins.int
+    CHILDREN_FIELD_NUMBER: _builtins.int
+    BLOCKERS_FIELD_NUMBER: _builtins.int
+    UNREAD_BLOCKERS_FIELD_NUMBER: _builtins.int
+    unread_blockers: _builtins.int
+    """How many more block it, in projects that were not read."""
     @_builtins.property
     def progress(self) -> Global___Progress: ...
     @_builtins.property
     def issue(self) -> Global___Issue: ...
+    @_builtins.property
+    def parent(self) -> Global___Relative: ...
+    @_builtins.property
+    def children(self) -> _containers.RepeatedCompositeFieldContainer[Global___Relative]: ...
+    @_builtins.property
+    def blockers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Relative]:
+        """The items that block it, finished or not."""
+
     def __init__(
         self,
         *,
         progress: Global___Progress | None = ...,
         issue: Global___Issue | None = ...,
+        parent: Global___Relative | None = ...,
+        children: _abc.Iterable[Global___Relative] | None = ...,
+        blockers: _abc.Iterable[Global___Relative] | None = ...,
+        unread_blockers: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["issue", b"issue", "progress", b"progress"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["issue", b"issue", "parent", b"parent", "progress", b"progress"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["issue", b"issue", "progress", b"progress"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blockers", b"blockers", "children", b"children", "issue", b"issue", "parent", b"parent", "progress", b"progress", "unread_blockers", b"unread_blockers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetIssueResponse: _TypeAlias = GetIssueResponse  # noqa: Y015
+
+@_typing.final
+class Relative(_message.Message):
+    """An item that is tied to another. Archived ones are left out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    STATE_GROUP_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    title: _builtins.str
+    state: _builtins.str
+    state_group: _builtins.str
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        title: _builtins.str = ...,
+        state: _builtins.str = ...,
+        state_group: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "state", b"state", "state_group", b"state_group", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Relative: _TypeAlias = Relative  # noqa: Y015
 
 @_typing.final
 class GetIssueImagesRequest(_message.Message):
