@@ -73,6 +73,7 @@ def sensible(asked):
     match asked.shape:
         case "NewTasks" | "TaskOutline":
             labels = re.findall(r"^([NR]\d+) ", asked.section("requirements"), re.MULTILINE)
+            labels = labels or re.findall(r"^(U-\w+) ", asked.section("unplaced"), re.MULTILINE)
             cap = re.search(r"at most (\d+) tasks", asked.body["system"])
             count = min(len(labels), int(cap[1])) if cap else len(labels)
             tasks = [new_task(f"t{n + 1}", *[f"t{n}"][:n], requirements=labels[n::count]) for n in range(count)]
@@ -84,6 +85,12 @@ def sensible(asked):
                 "tasks": [
                     {"ref": ref, "details": f"Details of {title}", "testStrategy": "Run it"} for ref, title in named
                 ]
+            }
+        case "Repair":
+            return {
+                "add": [],
+                "change": [],
+                "obsolete": re.findall(r"^(U-\w+) ", asked.section("unplaced"), re.MULTILINE),
             }
         case "Subtasks":
             count = int(re.search(r"exactly (\d+)", asked.body["system"])[1])

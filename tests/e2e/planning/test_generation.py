@@ -164,7 +164,8 @@ def test_claude_makes_tasks_that_cite_requirements_and_build_on_the_plan(claude,
     assert result["generatedBy"] == "claude"
     assert "workOrder" not in result
     assert "R4 (Shopping list)" in warned(result, "REQUIREMENTS_UNCOVERED")
-    [asked] = model.asked
+    asked, repair = model.asked
+    assert "N4 (Shopping list)" in repair.section("findings")
     assert "Set up the repository" in asked.section("existing_plan")
     assert "Send the link" in asked.section("requirements")
 

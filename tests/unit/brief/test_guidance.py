@@ -1,5 +1,6 @@
 import pytest
 
+from apm_brief.domain.briefs.drift import compare
 from apm_brief.domain.briefs.guidance import news_for
 from apm_brief.domain.documents import read_brief, write_brief
 from apm_brief.domain.plans.plan import Plan
@@ -8,7 +9,9 @@ START = "# Shop\n\n## Features\n\n- Cart\n\n"
 
 
 def questions(brief):
-    return [text for kind, text in news_for(Plan(), brief).stated if kind == "question"]
+    return [
+        text for kind, text in news_for(Plan(), compare(brief, Plan(), revising=False))[0].stated if kind == "question"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,8 @@ def test_a_verb_has_an_example_a_view_and_help_for_each_option(name):
         ("expand_all", {"force": True}, "agentpm expand --all --force"),
         ("sync link", {"id": "3", "key": YOURS}, "agentpm sync --id 3 --link KEY"),
         ("token create", {}, "agentpm token create"),
-        ("submit", {}, None),
+        ("submit", {}, "agentpm submit FILE"),
+        ("result", {}, None),
         ("plane get_issue", {"key": "A-1"}, None),
     ],
 )

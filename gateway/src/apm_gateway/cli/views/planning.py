@@ -1,12 +1,13 @@
 """Planning as the terminal shows it."""
 
 import signal
+from collections.abc import Sequence
 from contextlib import suppress
 
 from rich.text import Text
 
 from apm_gateway.cli.runtime.wording import command_line
-from apm_gateway.cli.views.output import console, errors, plain, print_warnings, progress_bar, show_message
+from apm_gateway.cli.views.output import console, errors, plain, print_warnings, progress_bar, say, show_message
 from apm_gateway.cli.views.task_table import show_tasks
 from apm_gateway.cli.views.tasks import Shown, new_table, one_line, show_next
 from apm_text import counted
@@ -46,16 +47,21 @@ def _show_path(label: str, path: str) -> None:
 
 
 def show_plan(reply: Shown) -> None:
-    show_tasks(reply["tasks"])
-    console.print()
+    if reply["tasks"]:
+        show_tasks(reply["tasks"])
+        console.print()
     how = " Drafted from the document's outline, with no model." if "workOrder" in reply else ""
     console.print(plain(reply["userCommunication"]["message"] + how))
     _show_cost(reply)
     for label, key in (("Plan", "tasksPath"), ("Brief", "markdownPath"), ("Export", "exportPath")):
         if key in reply:
             _show_path(label, reply[key])
-    console.print()
-    show_next(reply["next"])
+    order = reply.get("workOrder", {})
+    if order and not order.get("needed"):
+        say(plain(f"To fit it for parallel agents, have one answer `{command_line('lint', workOrder=True)}`.", "dim"))
+    if not order.get("needed"):
+        console.print()
+        show_next(reply["next"])
 
 
 def show_interview(reply: Shown) -> None:
@@ -94,10 +100,13 @@ def show_complexity(reply: Shown) -> None:
 def show_revision(reply: Shown) -> None:
     data = reply["data"]
     kinds = {"added": ("+", "green"), "changed": ("~", "yellow"), "obsolete": ("-", "red"), "leftAlone": ("=", "dim")}
+    kinds["replaced"] = ("-", "red")
     for kind, (mark, style) in kinds.items():
         for task in data[kind]:
             if kind == "added":
                 note = counted(len(task["subtasks"]), "subtask") if task.get("subtasks") else ""
+            elif kind == "replaced":
+                note = "removed"
             else:
                 note = ", ".join(task["changedFields"]) if kind == "changed" else task["status"]
             line = one_line(f"{mark} {task['id']} {task['title']}", style)
@@ -106,5 +115,23 @@ def show_revision(reply: Shown) -> None:
         if requirements:
             told = ", ".join(f"{known['id']} {known['title']}" for known in requirements)
             console.print(plain(f"Requirements {kind}: {told}", "dim"))
+    _show_findings(data.get("findings", ()))
     show_message(reply)
+    if data.get("findings"):
+        console.print(plain(f"Token: {data['token']}"))
     _show_cost(data)
+
+
+def _show_findings(findings: Sequence[Shown]) -> None:
+    for each in findings:
+        name = f"{each['ids'][0]} " if each["kind"] == "unplaced" else ""
+        say(Text(f"{each['kind']}: ", "yellow") + plain(name + " ".join(each["text"].split())))
+
+
+def show_lint(reply: Shown) -> None:
+    if order := reply["data"].get("workOrder"):
+        text = f"{order['instructions']}\n\nThe token is {order['token']}\n\n{order['context']}"
+        console.print(plain(text), soft_wrap=True)
+    else:
+        _show_findings(reply["data"]["findings"])
+        show_message(reply)

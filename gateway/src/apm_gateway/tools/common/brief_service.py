@@ -18,6 +18,7 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import Project
 from apm_gateway.tools.common.arguments import INPUT
 from apm_gateway.tools.common.operations import source, wait_limit
+from apm_gateway.tools.common.saved_brief import adopt_saved_brief
 from apm_text import decode_text, shorten
 from apm_workspace.layout import DEFAULT_PLAN
 
@@ -52,11 +53,16 @@ async def start(call: Call, response: type[M], /, **fields: Any) -> M:
     """Ask with what a model may know of the project, and with how much of the wait limit is then left for checks."""
     limit = wait_limit(call)
     if response is not rpc.SubmitTasksResponse:
-        brief = await asyncio.to_thread(_saved_brief, call.project, call.plan.plan)
-        sketch = await _sketch(call, min(max(limit / 2, _LEAST_SKETCH_SECONDS), _MOST_SKETCH_SECONDS))
-        fields["surroundings"] = {"brief": brief, "repository": sketch}
+        await adopt_saved_brief(call)
+        fields["surroundings"] = await surroundings(call)
     left = min(max(call.began + limit - time.monotonic(), 0), _LONGEST_CHECK_SECONDS)
     return await call.ask(response, check_time=timedelta(seconds=left), **fields)
+
+
+async def surroundings(call: Call) -> dict[str, str]:
+    brief = await asyncio.to_thread(_saved_brief, call.project, call.plan.plan)
+    sketch = await _sketch(call, min(max(wait_limit(call) / 2, _LEAST_SKETCH_SECONDS), _MOST_SKETCH_SECONDS))
+    return {"brief": brief, "repository": sketch}
 
 
 def _saved_brief(project: Project, plan: str) -> str:

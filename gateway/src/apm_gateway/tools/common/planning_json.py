@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from apm_contracts.brief.v1.planning_pb2 import Account, Planner, Research, WorkOrder
+from apm_contracts.brief.v1.planning_pb2 import Account, Finding, Planner, Research, WorkOrder
 from apm_contracts.task.v1.task_pb2 import Task
 from apm_errors import remedy
 from apm_gateway.toolkit.call import Call
@@ -48,8 +48,13 @@ def research_json(research: Research) -> Reply:
     return {"findings": research.findings, "sources": sources}
 
 
+def finding_json(finding: Finding) -> Reply:
+    return {"kind": finding.kind, "ids": finding.ids[:200], "text": finding.text}
+
+
 def work_order_json(order: WorkOrder) -> Reply:
-    shown = {"instructions": order.instructions, "context": order.context, "schema": ANSWER_SCHEMA}
+    shown: Reply = {"instructions": order.instructions, "context": order.context, "schema": ANSWER_SCHEMA}
+    shown |= {"needed": True} if order.needed else {}
     return shown | {"token": order.token} | ({"parentId": order.parent_id} if order.parent_id else {})
 
 

@@ -1,4 +1,4 @@
-"""Migrating a plan that was made before plans kept their brief's constraints, stack, non-goals and questions."""
+"""Migrating a plan of version 0.1.0, which kept no record of its documents or of what they state for every task."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -15,12 +15,13 @@ _seen: set[tuple[str, str]] = set()
 async def adopt_saved_brief(call: Call) -> None:
     """Read them from the brief that was saved beside the plan. A failure here must not stop the work."""
     with suppress(ApmError):
-        if not call.plan.root or (key := (call.plan.root, call.plan.plan)) in _seen:
+        if not call.plan.root or (key := (call.plan.root, call.plan.plan)) in _seen or call.values.get("dryRun"):
             return
         path = call.project.output_path(
             str(PurePosixPath(call.plan.plan or DEFAULT_PLAN).with_name("project-brief.md"))
         )
-        if path.is_file():
+        is_revised = "input" in call.values and call.project.input_path(str(call.values["input"])) == path
+        if path.is_file() and not is_revised:
             quiet = replace(call, values={name: call.values.get(name) for name in ("projectRoot", "file")}, warnings=[])
             plan = await quiet.ask(GetPlanResponse)
             if not plan.stated and any(each.origin for each in plan.requirements):

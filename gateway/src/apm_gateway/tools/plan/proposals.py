@@ -11,11 +11,11 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, size_of, those_that_fit
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import spelled
-from apm_gateway.tools.common.arguments import APM_PLAN, DRY_RUN, INPUT
-from apm_gateway.tools.common.brief_service import CONTENT, PROMPT, given_document, start
+from apm_gateway.tools.common.arguments import APM_PLAN, DOCUMENT, DRY_RUN, INPUT
+from apm_gateway.tools.common.brief_service import CONTENT, PROMPT, given_document, start, surroundings
 from apm_gateway.tools.common.entries import TASKS, proposed_task
 from apm_gateway.tools.common.operations import finish, renders
-from apm_gateway.tools.common.planning_json import account_json, room, tasks_json
+from apm_gateway.tools.common.planning_json import account_json, finding_json, room, tasks_json
 from apm_gateway.tools.common.task_json import task_row
 from apm_text import counted
 
@@ -26,12 +26,20 @@ _CHANGED_FIELDS_CHARACTERS = 70
 
 @APM_PLAN.action("submit", "add and edit tasks at once", required=(TASKS,), optional=(PARENT_ID, TOKEN, DRY_RUN))
 async def submit(call: Call) -> Reply:
-    return await finish(call, start(call, SubmitTasksResponse, tasks=list(map(proposed_task, call[TASKS]))))
+    known = await surroundings(call) if call.get(TOKEN, "").startswith("refine") else None  # for the findings
+    tasks = list(map(proposed_task, call[TASKS]))
+    return await finish(call, start(call, SubmitTasksResponse, tasks=tasks, surroundings=known))
 
 
 @renders(SubmissionResult)
 def _submission(call: Call, result: SubmissionResult) -> Reply:
-    return _reply(call, "submit", result.account, result.difference)
+    if not result.token:
+        return _reply(call, "submit", result.account, result.difference)
+    left = {"findings": _rows(call, "findings", list(map(finding_json, result.findings))), "token": result.token}
+    reply = _reply(call, "submit", result.account, result.difference, **left)
+    count = len(result.findings)
+    reply["message"] += f" Left to mend, with the new token: {counted(count, 'finding')}." if count else " No findings."
+    return reply
 
 
 @APM_PLAN.action(
@@ -40,6 +48,7 @@ def _submission(call: Call, result: SubmissionResult) -> Reply:
     optional=(
         INPUT.cli(help="The requirements as they are now."),
         CONTENT,
+        DOCUMENT.cli(help="The planned document that this is a version of, if that is not clear."),
         PROMPT.cli(help="What to change, in words. Needs a model."),
         DRY_RUN,
     ),
@@ -54,7 +63,7 @@ async def revise(call: Call) -> Reply:
     if (document is None) == (PROMPT not in call):
         message = f"Give either the changed document or {spelled(PROMPT)}."
         raise ApmError(Code.INVALID_ARGUMENT, message)
-    return await finish(call, start(call, RevisePlanResponse, document=document))
+    return await finish(call, start(call, RevisePlanResponse, document=document, document_name=call.get(DOCUMENT)))
 
 
 @renders(RevisionResult, documents=lambda result: [result.brief])
@@ -62,8 +71,9 @@ def _revision(call: Call, result: RevisionResult) -> Reply:
     return _reply(call, "revise", result.account, result.difference)
 
 
-def _reply(call: Call, action: str, account: Account, made: Difference) -> Reply:
+def _reply(call: Call, action: str, account: Account, made: Difference, **extra: object) -> Reply:
     more: Reply = {
+        **extra,
         "obsolete": _rows(call, "obsolete", list(map(task_row, made.obsolete))),
         "leftAlone": _rows(call, "leftAlone", list(map(task_row, made.left_alone))),
         "replaced": _rows(call, "replaced", list(map(task_row, made.replaced))),
@@ -97,6 +107,7 @@ def _requirements(requirements: Iterable[Requirement]) -> list[Reply]:
 
 def _summary(made: Difference) -> str:
     counts = {"added": len(made.added), "changed": len(made.changed), "cancelled": len(made.obsolete)}
+    counts["removed"] = len(made.replaced)
     done = ", ".join(f"{counted(count, 'task')} {verb}" for verb, count in counts.items() if count)
     told = f"{done}." if done else "No task needs changing."
     if made.changed_guidance:

@@ -48,6 +48,7 @@ APM_PROJECT_BRIEF_CREATE = Tool(
 )
 
 _UNHEEDED = ("CORRECTION_NOT_UNDERSTOOD", "BRIEF_UNCHANGED")
+_NEEDS_A_PASS = "It needs a model or an agent to finish it before work starts."
 _OUTLINE_WAIT_SECONDS = 5  # nearly always enough for the first reply to have the tasks
 
 
@@ -125,6 +126,14 @@ def _turn(call: Call, result: InterviewResult) -> Reply:
 def _generation(call: Call, result: GenerationResult) -> Reply:
     added = len(result.difference.added)
     summary = f"Added {counted(added, 'task')} to the plan." if added else "The plan has this brief's tasks already."
+    response = f"{summary} Shall I show the tasks, or start on the first?"
+    if result.work_order.needed:
+        summary = f"{summary if result.task_count else 'No task could be read from the document.'} {_NEEDS_A_PASS}"
+        response = "The draft needs a model's reading of the document, so I'll answer its work order first."
+        steps = [remedy("submit", "answer the workOrder")]
+        if call.gateway.waits_to_the_end:
+            steps = [remedy("lint", "get the work order for a coding agent", workOrder=True)]
+        call.warn("DRAFT_UNFINISHED", "The draft may lack features, or have some twice.", *steps)
     more = {
         "taskCount": result.task_count,
         "addedCount": added,
@@ -135,7 +144,7 @@ def _generation(call: Call, result: GenerationResult) -> Reply:
         **_session(call, result.session_id),
         "nextAction": "view_tasks",
         "suggestedCommand": "apm_task --action=get_all",
-        "userCommunication": _communication(summary, f"{summary} Shall I show the tasks, or start on the first?"),
+        "userCommunication": _communication(summary, response),
         **({"workOrder": work_order_json(result.work_order)} if result.HasField("work_order") else {}),
     }
     if result.task_count > len(result.tasks):

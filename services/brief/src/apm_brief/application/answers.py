@@ -136,6 +136,12 @@ class TaskEdit(_Change):
     dependencies: list[str] | None = None
 
 
+@_with_fields(Ask.ALL, is_edit=True)
+class TaskRepair(_Change):
+    dependencies: list[str] | None = None
+    requirements: list[str] | None = None
+
+
 class TaskOutline(Answer):
     tasks: list[OutlinedTask] = Field(min_length=1)
 
@@ -155,6 +161,12 @@ class Subtasks(Answer):
 class Revision(Answer):
     add: list[NewTask]
     change: list[TaskEdit]
+    obsolete: list[str]
+
+
+class Repair(Answer):
+    add: list[NewTask]
+    change: list[TaskRepair]
     obsolete: list[str]
 
 

@@ -432,11 +432,14 @@ class RevisePlanRequest(_message.Message):
     SURROUNDINGS_FIELD_NUMBER: _builtins.int
     CHECK_TIME_FIELD_NUMBER: _builtins.int
     ONLY_GUIDANCE_FIELD_NUMBER: _builtins.int
+    DOCUMENT_NAME_FIELD_NUMBER: _builtins.int
     prompt: _builtins.str
     dry_run: _builtins.bool
     """Write nothing. If a model was asked, the same request without this applies its answer, and does not ask again."""
     only_guidance: _builtins.bool
-    """Take only what packets carry from the document, and only if the plan was made from it."""
+    """The document is the brief that version 0.1.0 saved: only record it in the plan, if the plan was made from it."""
+    document_name: _builtins.str
+    """The path or key of the planned document that this is a version of. Empty to have it recognised."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
@@ -457,10 +460,11 @@ class RevisePlanRequest(_message.Message):
         surroundings: _planning_pb2.Surroundings | None = ...,
         check_time: _duration_pb2.Duration | None = ...,
         only_guidance: _builtins.bool = ...,
+        document_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "check_time", b"check_time", "document", b"document", "plan", b"plan", "prompt", b"prompt", "surroundings", b"surroundings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "check_time", b"check_time", "document", b"document", "dry_run", b"dry_run", "only_guidance", b"only_guidance", "plan", b"plan", "prompt", b"prompt", "surroundings", b"surroundings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "check_time", b"check_time", "document", b"document", "document_name", b"document_name", "dry_run", b"dry_run", "only_guidance", b"only_guidance", "plan", b"plan", "prompt", b"prompt", "surroundings", b"surroundings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_cause: _TypeAlias = _typing.Literal["document", "prompt"]  # noqa: Y015
     _WhichOneofArgType_cause: _TypeAlias = _typing.Literal["cause", b"cause"]  # noqa: Y015
@@ -502,6 +506,7 @@ class SubmitTasksRequest(_message.Message):
     TOKEN_FIELD_NUMBER: _builtins.int
     DRY_RUN_FIELD_NUMBER: _builtins.int
     CHECK_TIME_FIELD_NUMBER: _builtins.int
+    SURROUNDINGS_FIELD_NUMBER: _builtins.int
     parent_id: _builtins.str
     """Makes the new entries subtasks of this task."""
     token: _builtins.str
@@ -513,6 +518,10 @@ class SubmitTasksRequest(_message.Message):
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[_planning_pb2.ProposedTask]: ...
     @_builtins.property
     def check_time(self) -> _duration_pb2.Duration: ...
+    @_builtins.property
+    def surroundings(self) -> _planning_pb2.Surroundings:
+        """For the findings that follow the answer to an order to refine."""
+
     def __init__(
         self,
         *,
@@ -522,10 +531,11 @@ class SubmitTasksRequest(_message.Message):
         token: _builtins.str = ...,
         dry_run: _builtins.bool = ...,
         check_time: _duration_pb2.Duration | None = ...,
+        surroundings: _planning_pb2.Surroundings | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "plan", b"plan"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "plan", b"plan", "surroundings", b"surroundings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "dry_run", b"dry_run", "parent_id", b"parent_id", "plan", b"plan", "tasks", b"tasks", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_time", b"check_time", "dry_run", b"dry_run", "parent_id", b"parent_id", "plan", b"plan", "surroundings", b"surroundings", "tasks", b"tasks", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -562,6 +572,74 @@ class SubmitTasksResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SubmitTasksResponse: _TypeAlias = SubmitTasksResponse  # noqa: Y015
+
+@_typing.final
+class LintPlanRequest(_message.Message):
+    """The request of LintPlan."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    DOCUMENT_FIELD_NUMBER: _builtins.int
+    WORK_ORDER_FIELD_NUMBER: _builtins.int
+    WHOLE_FIELD_NUMBER: _builtins.int
+    SURROUNDINGS_FIELD_NUMBER: _builtins.int
+    document: _builtins.str
+    """The path or key of one of the plan's documents. Empty for the whole plan."""
+    work_order: _builtins.bool
+    """Give the work order to refine the plan as well."""
+    whole: _builtins.bool
+    """Let that order be longer than a tool's reply may be."""
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef: ...
+    @_builtins.property
+    def surroundings(self) -> _planning_pb2.Surroundings: ...
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+        document: _builtins.str = ...,
+        work_order: _builtins.bool = ...,
+        whole: _builtins.bool = ...,
+        surroundings: _planning_pb2.Surroundings | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "surroundings", b"surroundings"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "plan", b"plan", "surroundings", b"surroundings", "whole", b"whole", "work_order", b"work_order"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LintPlanRequest: _TypeAlias = LintPlanRequest  # noqa: Y015
+
+@_typing.final
+class LintPlanResponse(_message.Message):
+    """The response of LintPlan."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACCOUNT_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    WORK_ORDER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def account(self) -> _planning_pb2.Account: ...
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[_planning_pb2.Finding]: ...
+    @_builtins.property
+    def work_order(self) -> _planning_pb2.WorkOrder: ...
+    def __init__(
+        self,
+        *,
+        account: _planning_pb2.Account | None = ...,
+        findings: _abc.Iterable[_planning_pb2.Finding] | None = ...,
+        work_order: _planning_pb2.WorkOrder | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "work_order", b"work_order"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "findings", b"findings", "work_order", b"work_order"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LintPlanResponse: _TypeAlias = LintPlanResponse  # noqa: Y015
 
 @_typing.final
 class GetOperationRequest(_message.Message):

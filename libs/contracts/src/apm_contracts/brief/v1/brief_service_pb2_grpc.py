@@ -74,6 +74,11 @@ class BriefServiceStub:
                 request_serializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.SubmitTasksRequest.SerializeToString,
                 response_deserializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.SubmitTasksResponse.FromString,
                 _registered_method=True)
+        self.LintPlan = channel.unary_unary(
+                '/apm_contracts.brief.v1.BriefService/LintPlan',
+                request_serializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.LintPlanRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.LintPlanResponse.FromString,
+                _registered_method=True)
         self.GetOperation = channel.unary_unary(
                 '/apm_contracts.brief.v1.BriefService/GetOperation',
                 request_serializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.GetOperationRequest.SerializeToString,
@@ -139,6 +144,13 @@ class BriefServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def LintPlan(self, request, context):
+        """Finds what is missing, doubled or unfit for parallel work in a plan. It asks no model.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetOperation(self, request, context):
         """Tells how an operation of this service stands.
         """
@@ -183,6 +195,11 @@ def add_BriefServiceServicer_to_server(servicer, server):
                     servicer.SubmitTasks,
                     request_deserializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.SubmitTasksRequest.FromString,
                     response_serializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.SubmitTasksResponse.SerializeToString,
+            ),
+            'LintPlan': grpc.unary_unary_rpc_method_handler(
+                    servicer.LintPlan,
+                    request_deserializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.LintPlanRequest.FromString,
+                    response_serializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.LintPlanResponse.SerializeToString,
             ),
             'GetOperation': grpc.unary_unary_rpc_method_handler(
                     servicer.GetOperation,
@@ -384,6 +401,33 @@ class BriefService:
             '/apm_contracts.brief.v1.BriefService/SubmitTasks',
             apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.SubmitTasksRequest.SerializeToString,
             apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.SubmitTasksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def LintPlan(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/apm_contracts.brief.v1.BriefService/LintPlan',
+            apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.LintPlanRequest.SerializeToString,
+            apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.LintPlanResponse.FromString,
             options,
             channel_credentials,
             insecure,

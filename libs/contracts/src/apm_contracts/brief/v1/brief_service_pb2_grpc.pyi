@@ -54,6 +54,8 @@ class BriefServiceStub:
     """Writes an agent's tasks and edits, all or none. Gives a SubmissionResult.
     INVALID_ARGUMENT lists every fault in its `faults`. A dry run that is complete at once is not stored.
     """
+    LintPlan: _grpc.UnaryUnaryMultiCallable[_brief_service_pb2.LintPlanRequest, _brief_service_pb2.LintPlanResponse]
+    """Finds what is missing, doubled or unfit for parallel work in a plan. It asks no model."""
     GetOperation: _grpc.UnaryUnaryMultiCallable[_brief_service_pb2.GetOperationRequest, _brief_service_pb2.GetOperationResponse]
     """Tells how an operation of this service stands."""
 
@@ -83,6 +85,8 @@ class BriefServiceAsyncStub(BriefServiceStub):
     """Writes an agent's tasks and edits, all or none. Gives a SubmissionResult.
     INVALID_ARGUMENT lists every fault in its `faults`. A dry run that is complete at once is not stored.
     """
+    LintPlan: _aio.UnaryUnaryMultiCallable[_brief_service_pb2.LintPlanRequest, _brief_service_pb2.LintPlanResponse]  # type: ignore[assignment]
+    """Finds what is missing, doubled or unfit for parallel work in a plan. It asks no model."""
     GetOperation: _aio.UnaryUnaryMultiCallable[_brief_service_pb2.GetOperationRequest, _brief_service_pb2.GetOperationResponse]  # type: ignore[assignment]
     """Tells how an operation of this service stands."""
 
@@ -151,6 +155,14 @@ class BriefServiceServicer(metaclass=_abc_1.ABCMeta):
         """Writes an agent's tasks and edits, all or none. Gives a SubmissionResult.
         INVALID_ARGUMENT lists every fault in its `faults`. A dry run that is complete at once is not stored.
         """
+
+    @_abc_1.abstractmethod
+    def LintPlan(
+        self,
+        request: _brief_service_pb2.LintPlanRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_brief_service_pb2.LintPlanResponse, _abc.Awaitable[_brief_service_pb2.LintPlanResponse]]:
+        """Finds what is missing, doubled or unfit for parallel work in a plan. It asks no model."""
 
     @_abc_1.abstractmethod
     def GetOperation(

@@ -184,6 +184,7 @@ class WorkOrder(_message.Message):
     PARENT_ID_FIELD_NUMBER: _builtins.int
     ACCOUNT_FIELD_NUMBER: _builtins.int
     MODEL_VARIABLES_FIELD_NUMBER: _builtins.int
+    NEEDED_FIELD_NUMBER: _builtins.int
     instructions: _builtins.str
     context: _builtins.str
     """Markdown."""
@@ -191,6 +192,8 @@ class WorkOrder(_message.Message):
     """Tells a stale or repeated answer from a fresh one."""
     parent_id: _builtins.str
     """Set if the answer is the subtasks of this one task."""
+    needed: _builtins.bool
+    """Of an order to refine a draft: until it is answered, the plan may lack work or have some twice."""
     @_builtins.property
     def account(self) -> Global___Account: ...
     @_builtins.property
@@ -206,14 +209,46 @@ class WorkOrder(_message.Message):
         parent_id: _builtins.str = ...,
         account: Global___Account | None = ...,
         model_variables: _abc.Iterable[_builtins.str] | None = ...,
+        needed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "context", b"context", "instructions", b"instructions", "model_variables", b"model_variables", "parent_id", b"parent_id", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "context", b"context", "instructions", b"instructions", "model_variables", b"model_variables", "needed", b"needed", "parent_id", b"parent_id", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___WorkOrder: _TypeAlias = WorkOrder  # noqa: Y015
+
+@_typing.final
+class Finding(_message.Message):
+    """Something that is wrong with a plan."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    IDS_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """unplaced, uncovered, duplicate, no-setup, shared-files or no-criteria."""
+    text: _builtins.str
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Of tasks, of a requirement, or of a passage of a document."""
+
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ids", b"ids", "kind", b"kind", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Finding: _TypeAlias = Finding  # noqa: Y015
 
 @_typing.final
 class ProposedTask(_message.Message):
@@ -363,7 +398,7 @@ class Difference(_message.Message):
 
     @_builtins.property
     def replaced(self) -> _containers.RepeatedCompositeFieldContainer[_task_pb2.Task]:
-        """Subtasks that new ones took the place of."""
+        """Subtasks that new ones took the place of, and drafted tasks that were discarded."""
 
     @_builtins.property
     def added_requirements(self) -> _containers.RepeatedCompositeFieldContainer[_task_pb2.Requirement]: ...
@@ -699,19 +734,28 @@ class SubmissionResult(_message.Message):
 
     ACCOUNT_FIELD_NUMBER: _builtins.int
     DIFFERENCE_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    TOKEN_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
     @_builtins.property
     def account(self) -> Global___Account: ...
     @_builtins.property
     def difference(self) -> Global___Difference: ...
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
+        """After the answer to an order to refine: what is left, and the token for a further answer."""
+
     def __init__(
         self,
         *,
         account: Global___Account | None = ...,
         difference: Global___Difference | None = ...,
+        findings: _abc.Iterable[Global___Finding] | None = ...,
+        token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "difference", b"difference"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "difference", b"difference"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "difference", b"difference", "findings", b"findings", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

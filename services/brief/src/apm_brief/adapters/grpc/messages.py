@@ -8,8 +8,10 @@ from google.protobuf.message import Message
 
 from apm_brief.adapters.grpc.plans import requirement_message
 from apm_brief.adapters.grpc.values import given_values
+from apm_brief.application.briefs.interviewing import Turn
 from apm_brief.application.plans.generation import Generation
 from apm_brief.application.ports import Usage
+from apm_brief.application.proposals.submission import Submission
 from apm_brief.application.proposals.work_orders import WorkOrder
 from apm_brief.application.tasks.complexity_report import Report
 from apm_brief.application.tasks.expansion import Expansion
@@ -18,6 +20,7 @@ from apm_brief.domain.briefs.brief import Brief
 from apm_brief.domain.briefs.interview import Interview
 from apm_brief.domain.documents import write_brief
 from apm_brief.domain.plans.fields import FIELDS
+from apm_brief.domain.plans.lint import Finding
 from apm_brief.domain.plans.plan import Task
 from apm_brief.domain.proposals.batch import Difference
 from apm_brief.domain.proposals.proposal import Entry
@@ -76,14 +79,15 @@ def with_usage(result: Any, spent: Usage) -> Message:
     return cast(Message, result)
 
 
-def brief_document(brief: Brief, form: str, plan: str) -> Document:
+def brief_document(brief: Brief, form: str, plan: str, name: str = "project-brief") -> Document:
     """Give the brief as a file beside its plan."""
     folder = PurePosixPath(plan).parent if plan else PurePosixPath("apm-artifacts")
-    return Document(name=str(folder / f"project-brief.{SUFFIXES[form]}"), content=write_brief(brief, form).encode())
+    return Document(name=str(folder / f"{name}.{SUFFIXES[form]}"), content=write_brief(brief, form).encode())
 
 
-def export(interview: Interview) -> Document | None:
-    return brief_document(interview.brief, interview.export_format, interview.plan) if interview.export_format else None
+def export(interview: Interview, name: str) -> Document | None:
+    form = interview.export_format
+    return brief_document(interview.brief, form, interview.plan, name) if form else None
 
 
 def turn(interview: Interview) -> pb.Turn:
@@ -104,6 +108,7 @@ def work_order(order: WorkOrder, model_variables: Iterable[str] = ()) -> pb.Work
         context=order.context,
         token=str(order.token),
         parent_id=order.parent_id,
+        needed=order.needed,
         model_variables=model_variables,
     )
 
@@ -124,12 +129,18 @@ def difference(made: Difference) -> pb.Difference:
     )
 
 
-def interview_turn(made: Interview) -> pb.InterviewResult:
-    return pb.InterviewResult(turn=turn(made), export=export(made))
+def interview_turn(made: Turn) -> pb.InterviewResult:
+    return pb.InterviewResult(turn=turn(made.interview), export=export(made.interview, made.brief_name))
 
 
-def submission(made: Difference) -> pb.SubmissionResult:
-    return pb.SubmissionResult(difference=difference(made))
+def finding(found: Finding) -> pb.Finding:
+    return pb.Finding(kind=found.kind, ids=found.ids, text=found.text)
+
+
+def submission(made: Submission) -> pb.SubmissionResult:
+    return pb.SubmissionResult(
+        difference=difference(made.difference), findings=map(finding, made.findings), token=str(made.token or "")
+    )
 
 
 def rewriting(made: Rewriting, research_only: bool) -> pb.RewriteResult:
@@ -146,8 +157,8 @@ def generation(made: Generation) -> pb.GenerationResult:
         difference=difference(made.difference),
         tasks=_wholes(made.tasks[:_MOST_TASKS_SHOWN]),
         task_count=len(made.tasks),
-        brief=brief_document(made.interview.brief, "markdown", made.interview.plan),
-        export=export(made.interview),
+        brief=brief_document(made.interview.brief, "markdown", made.interview.plan, made.brief_name),
+        export=export(made.interview, made.brief_name),
         work_order=work_order(made.work_order) if made.work_order else None,
     )
 

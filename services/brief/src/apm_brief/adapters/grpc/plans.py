@@ -66,9 +66,9 @@ class GrpcPlans:
                 tasks += page.tasks
         notices = from_warnings(header.info.warnings)
         requirements = map(_requirement, header.requirements)
-        guidance: dict[str, set[tuple[str, str]]] = {}
+        guidance: dict[str, list[tuple[str, str]]] = {}
         for each in header.stated:
-            guidance.setdefault(each.origin, set()).add((each.kind, each.text))
+            guidance.setdefault(each.origin, []).append((each.kind, each.text))
         location = header.info.location
         return await asyncio.to_thread(Plan, map(_task, tasks), requirements, location, notices, unread, guidance)
 
@@ -143,7 +143,7 @@ def _change(change: steps.Change) -> Change:
         case steps.Update(uid, fields):
             return Change(update_task=change_pb2.UpdateTask(id=uid, fields=task_fields(fields)))
         case steps.Delete(uid):
-            return Change(delete_task=change_pb2.DeleteTask(id=uid, confirm=True))
+            return Change(delete_task=change_pb2.DeleteTask(id=uid, confirm=True, drop_edges=True))
         case steps.Edge(uid, prerequisite, wanted) if wanted:
             return Change(add_dependency=change_pb2.AddDependency(id=uid, depends_on=prerequisite))
         case steps.Edge(uid, prerequisite):

@@ -4,8 +4,9 @@ import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple, TypeVar, cast
 
 from google.protobuf.message import Message
@@ -17,10 +18,11 @@ from apm_brief.application.briefs import interviewing
 from apm_brief.application.briefs.interviewing import Move
 from apm_brief.application.planning import Job, Planning
 from apm_brief.application.plans.generation import generate
-from apm_brief.application.plans.revising import revise_by_document, revise_by_prompt, take_guidance
+from apm_brief.application.plans.linting import criticise
+from apm_brief.application.plans.revising import Revised, revise_by_document, revise_by_prompt, take_saved_brief
 from apm_brief.application.ports import Advisers, Interviews, Plans, Usage, Writing
-from apm_brief.application.proposals.submission import submit
-from apm_brief.application.proposals.work_orders import WorkOrder
+from apm_brief.application.proposals.submission import Submission, submit
+from apm_brief.application.proposals.work_orders import ORDER_ROOM, WorkOrder
 from apm_brief.application.tasks.analysis import analyse
 from apm_brief.application.tasks.expansion import ExpandRequest, expand
 from apm_brief.application.tasks.rewriting import rewrite
@@ -29,7 +31,6 @@ from apm_brief.domain.documents import FORMATS, LARGEST_DOCUMENT, read_brief
 from apm_brief.domain.plans.briefing import Surroundings
 from apm_brief.domain.plans.complexity import DEFAULT_THRESHOLD
 from apm_brief.domain.plans.plan import PlanKey
-from apm_brief.domain.proposals.batch import Difference
 from apm_brief.domain.proposals.tokens import Token
 from apm_contracts.brief.v1 import brief_service_pb2 as rpc
 from apm_contracts.brief.v1 import planning_pb2 as pb
@@ -134,21 +135,19 @@ class BriefServicer:
         prompt, document = _text(request.prompt), _sized(request.document)
         if not (prompt or request.HasField("document")):
             raise ApmError(Code.INVALID_ARGUMENT, "Give the changed document, or a prompt that says what to change.")
-        brief: Brief | None = None
 
-        async def prepare(work: Planning) -> Job[Difference | WorkOrder]:
-            nonlocal brief
+        async def prepare(work: Planning) -> Job[Revised | WorkOrder]:
             if prompt:
                 return await revise_by_prompt(work, prompt)
             if request.only_guidance:
-                return await take_guidance(work, await _brief(document))
-            brief = await _brief(document)
-            return await revise_by_document(work, brief)
+                return await take_saved_brief(work, await _brief(document))
+            return await revise_by_document(work, await _brief(document), request.document_name)
 
-        def result(made: Difference) -> Message:
-            saved = brief and not request.dry_run and messages.brief_document(brief, "markdown", request.plan.plan)
+        def result(made: Revised) -> Message:
+            brief = None if request.dry_run else made.brief
+            saved = brief and messages.brief_document(brief, "markdown", request.plan.plan, made.brief_name)
             new = saved if saved and saved.name != document.name else None
-            return pb.RevisionResult(difference=messages.difference(made), brief=new)
+            return pb.RevisionResult(difference=messages.difference(made.difference), brief=new)
 
         same = _essence(request)
         same.ClearField("dry_run")
@@ -158,7 +157,7 @@ class BriefServicer:
     async def SubmitTasks(self, request: rpc.SubmitTasksRequest, _: object) -> rpc.SubmitTasksResponse:
         token = Token.parse(request.token) if request.token else None
 
-        async def prepare(work: Planning) -> Job[Difference]:
+        async def prepare(work: Planning) -> Job[Submission]:
             entries = [messages.entry(task, f"tasks[{at}]") for at, task in enumerate(request.tasks)]
             return await submit(work, entries, request.parent_id, token)
 
@@ -167,6 +166,16 @@ class BriefServicer:
             return rpc.SubmitTasksResponse(operation=operation)
         result = pb.SubmissionResult.FromString(await self.operations.result_of(request.plan, operation))
         return rpc.SubmitTasksResponse(account=result.account, difference=result.difference)
+
+    async def LintPlan(self, request: rpc.LintPlanRequest, _: object) -> rpc.LintPlanResponse:
+        known, usage = _surroundings(request), Usage("outline")
+        work = Planning(self.plans, self.interviews, Advisers(), _key(request.plan), known, Writing(""), usage)
+        room = LARGEST_DOCUMENT if request.whole else ORDER_ROOM
+        found, order = await criticise(work, request.document, room if request.work_order else 0)
+        response = rpc.LintPlanResponse(
+            findings=map(messages.finding, found), work_order=messages.work_order(order) if order else None
+        )
+        return cast(rpc.LintPlanResponse, messages.with_usage(response, usage))
 
     async def GetOperation(self, request: rpc.GetOperationRequest, _: object) -> rpc.GetOperationResponse:
         return rpc.GetOperationResponse(operation=await self.operations.get(request.query))
@@ -237,7 +246,9 @@ def _sized(document: Document) -> Document:
 
 
 async def _brief(document: Document) -> Brief:
-    return await asyncio.to_thread(lambda: read_brief(decode_text(document.content), document.name))
+    brief = await asyncio.to_thread(lambda: read_brief(decode_text(document.content), document.name))
+    is_saved = PurePosixPath(document.name).name.startswith("project-brief.")
+    return brief if is_saved else replace(brief, source=document.name)
 
 
 def _move(request: rpc.AdvanceInterviewRequest) -> Move:

@@ -3,16 +3,19 @@
 import asyncio
 import secrets
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from apm_brief.application.briefs import amending
 from apm_brief.application.planning import Job, Planning, prompt
 from apm_brief.application.ports import Interviews
 from apm_brief.domain.briefs import interview as rules
 from apm_brief.domain.briefs.brief import Brief, Stage
+from apm_brief.domain.briefs.identity import key_in
 from apm_brief.domain.briefs.interview import Interview
+from apm_brief.domain.briefs.records import brief_name
 from apm_brief.domain.documents import apply_answer
 from apm_brief.domain.plans.briefing import describe_brief
-from apm_brief.domain.plans.plan import PlanKey, digest
+from apm_brief.domain.plans.plan import Plan, PlanKey, digest
 from apm_errors import ApmError, Code, again, remedy
 from apm_text import shorten
 
@@ -94,8 +97,13 @@ async def _new(interviews: Interviews, key: PlanKey, move: Move) -> Interview:
     return Interview(f"session-{secrets.token_hex(6)}", Brief())
 
 
-def turn(work: Planning, interview: Interview, move: Move) -> Job[Interview]:
-    async def job() -> Interview:
+class Turn(NamedTuple):
+    interview: Interview
+    brief_name: str  # for its export, which must not take the place of another document's
+
+
+def turn(work: Planning, interview: Interview, move: Move) -> Job[Turn]:
+    async def job() -> Turn:
         work.usage.planner = "outline"  # until a model is asked
         moved = await _answered(work, interview, move.response)
         # The first question is ready at once, and asking again without an answer costs nothing.
@@ -108,7 +116,11 @@ def turn(work: Planning, interview: Interview, move: Move) -> Job[Interview]:
         if rules.CUT_SHORT in moved.question and not moved.export_format:
             export = remedy("interview", "save all of it", sessionId=moved.id, exportFormat="markdown")
             work.usage.warn("REPLY_SHORTENED", "The review shows only the start of the brief.", export)
-        return await _store(work, moved)
+        plan = Plan()
+        if moved.export_format:
+            plan = await work.plans.read(work.key._replace(plan=moved.plan), missing_ok=True)
+        name = await asyncio.to_thread(lambda: brief_name(plan, key_in(plan, moved.brief, revising=False)))
+        return Turn(await _store(work, moved), name)
 
     return job
 

@@ -15,10 +15,13 @@ from apm_brief.domain.briefs.brief import Brief, Feature
 from apm_brief.domain.briefs.drift import Drift, compare
 from apm_brief.domain.briefs.guidance import news_for
 from apm_brief.domain.briefs.interview import Interview
+from apm_brief.domain.briefs.records import brief_name, records_of
 from apm_brief.domain.outline import NOTHING_TO_PLAN, draft_outline
 from apm_brief.domain.outline.drafting import Drafting
-from apm_brief.domain.plans.plan import Guidance, Plan, Task
+from apm_brief.domain.plans.lint import Kind, lint
+from apm_brief.domain.plans.plan import Plan, Task
 from apm_brief.domain.proposals.batch import Difference
+from apm_brief.domain.proposals.placing import setting_aside, with_passages
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 from apm_errors import YOURS, ApmError, Code, listing, remedy
 from apm_text import counted
@@ -29,6 +32,7 @@ class Generation(NamedTuple):
     difference: Difference
     tasks: Sequence[Task]  # all that serve the brief
     work_order: WorkOrder | None
+    brief_name: str
 
 
 async def generate(work: Planning, interview: Interview, move: Move) -> Job[Generation]:
@@ -39,16 +43,27 @@ async def generate(work: Planning, interview: Interview, move: Move) -> Job[Gene
 
     async def job() -> Generation:
         concluded = await conclude(work, interview, move)
-        drift = await asyncio.to_thread(compare, plannable(work, concluded.brief), plan, revising=False)
-        difference, after = Difference(), plan
-        if drift.fresh:
-            difference = await _add(work, drift, plan, concluded.max_tasks)
-            after = await work.read(missing_ok=True)
-        elif guidance := _guidance(drift, plan):
-            difference = await write_mended(work, Proposal(guidance=guidance), plan)
+        brief = plannable(work, concluded.brief)
+        drift = await asyncio.to_thread(compare, brief, plan, revising=False)
+        if drift.fresh or (work.advisers.model and drift.open_passages and not drift.is_known):
+            drift, difference = await _add(work, brief, drift, plan, concluded.max_tasks)
+        else:
+            difference = await write_mended(work, _recording(drift, plan), plan)
+            if work.advisers.model and _is_unfinished_draft(drift, plan):
+                from apm_brief.application.plans.repairing import refine_by_model
+
+                difference = await refine_by_model(work, await work.read(), drift.brief.key)
+        after = await work.read(missing_ok=True)
         return await asyncio.to_thread(_generation, work, concluded, drift, difference, after)
 
     return job
+
+
+def _is_unfinished_draft(drift: Drift, plan: Plan) -> bool:
+    """Tell whether the outline left text unplaced, and nobody has added to its tasks or begun one since."""
+    tasks = _serving(drift, plan)
+    is_untouched = all(task.is_outline_of(drift.brief.key) and task.status in ("pending", "done") for task in tasks)
+    return bool(drift.open_passages) and is_untouched
 
 
 async def _draft(work: Planning, drift: Drift, plan: Plan, max_tasks: int) -> Sequence[Entry]:
@@ -61,26 +76,28 @@ async def _draft(work: Planning, drift: Drift, plan: Plan, max_tasks: int) -> Se
     return await asyncio.to_thread(lambda: Drafting(drift, plan).entries(draft.tasks))
 
 
-async def _add(work: Planning, drift: Drift, plan: Plan, max_tasks: int) -> Difference:
+async def _add(work: Planning, brief: Brief, drift: Drift, plan: Plan, max_tasks: int) -> tuple[Drift, Difference]:
     entries = await _draft(work, drift, plan, max_tasks)
     await work.run.report(95, "Saving the tasks")
     async with adding_requirements(work):
         plan = await work.read(missing_ok=True)
-        now = await asyncio.to_thread(compare, drift.brief, plan, revising=False)
-        if not now.fresh:
+        now = await asyncio.to_thread(compare, brief, plan, revising=False)
+        if now.is_known and not now.fresh:
             work.usage.warn("ALREADY_PLANNED", "Another call planned this brief meanwhile, so nothing was added.")
-            return Difference()
-        if now.fresh != drift.fresh:
+            return now, Difference()
+        if now.fresh != drift.fresh or now.brief.key != drift.brief.key:
             if work.advisers.model:
                 raise planned_meanwhile()
             entries = await _draft(work, now, plan, max_tasks)
-        proposal = Proposal(tuple(entries), now.fresh, project_name=drift.brief.title, guidance=_guidance(now, plan))
-        return await write_mended(work, proposal, plan)
+        proposal = replace(_recording(now, plan), entries=tuple(entries), requirements=now.fresh)
+        if work.advisers.model:  # which makes no task of what is built already
+            proposal = setting_aside(proposal, (new for new in now.fresh if new.origin in now.already_built))
+        return now, await write_mended(work, with_passages(proposal, now.passages, plan), plan)
 
 
-def _guidance(drift: Drift, plan: Plan) -> Guidance | None:
+def _recording(drift: Drift, plan: Plan) -> Proposal:
     """A document that lacks some of the brief's features may be a supplement, so its silence takes nothing away."""
-    return news_for(plan, drift.brief, only_adds=bool(drift.gone))
+    return Proposal(project_name=drift.brief.title, guidance=news_for(plan, drift, only_adds=bool(drift.gone)))
 
 
 def adding_requirements(work: Planning) -> AbstractAsyncContextManager[None]:
@@ -95,13 +112,24 @@ def planned_meanwhile() -> ApmError:
 
 def _generation(work: Planning, interview: Interview, drift: Drift, difference: Difference, plan: Plan) -> Generation:
     _warn_of_gaps(drift, plan, work.usage)
-    order = order_to_refine(plan, difference.added) if difference.added and not work.advisers.model else None
-    return Generation(interview, difference, _serving(drift, plan), order)
+    brief, tasks, order = drift.brief, _serving(drift, plan), None
+    record = records_of(plan).get(brief.key)
+    if record and (difference.added or drift.open_passages):
+        found = lint(plan, has_code=work.surroundings.has_code, document=record)
+        if not work.advisers.model:
+            is_prose = brief.needs_model and bool(difference.added)
+            order = order_to_refine(plan, record, found, is_prose=is_prose)
+            order = order if order.needed or brief.form != "task list" else None
+        elif left := [each for each in found if each.kind is not Kind.UNCOVERED]:
+            message = f"After the model's round of repair, the plan has {counted(len(left), 'finding')}. {left[0].text}"
+            work.usage.warn("PLAN_FINDINGS", message, remedy("lint", "see them all"))
+    keyed = replace(interview, brief=replace(interview.brief, key=brief.key))
+    return Generation(keyed, difference, tasks, order, brief_name(plan, brief.key))
 
 
 def plannable(work: Planning, brief: Brief) -> Brief:
-    """Give the brief with at least one feature. A model can work from a description alone."""
-    if brief.features:
+    """Give the brief with a feature, or with text for a model or an agent to read. A model needs only a description."""
+    if brief.features or brief.unplaced:
         return brief
     if work.advisers.model and brief.description:
         return replace(brief, features=(Feature(brief.title or "The project", brief.description),))
@@ -110,13 +138,13 @@ def plannable(work: Planning, brief: Brief) -> Brief:
 
 
 def _serving(drift: Drift, plan: Plan) -> list[Task]:
-    origins = {known.origin for known in drift.current} | {old.origin for old, _ in drift.changed}
+    origins = {known.origin for known in (*drift.current, *drift.passages)} | {old.origin for old, _ in drift.changed}
     cited = {known.id for known in plan.requirements.values() if known.origin in origins}
     return [task for task in plan.tasks if cited.intersection(task.requirements) or task.came_of(drift.brief.key)]
 
 
 def _warn_of_gaps(drift: Drift, plan: Plan, usage: Usage) -> None:
-    if stale := len(drift.changed) + len(drift.gone):
+    if stale := len(drift.changed) + len(drift.restated) + len(drift.gone):
         message = f"Since it was planned, this brief has changed or dropped {counted(stale, 'requirement')}."
         revise = remedy("revise", "update their tasks from the document or project-brief.md", input=YOURS)
         usage.warn("BRIEF_CHANGED", f"{message} Generation only adds.", revise)

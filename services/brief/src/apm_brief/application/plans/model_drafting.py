@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from apm_brief.application.answers import NewTasks, TaskDetails, TaskOutline
 from apm_brief.application.planning import Planning, in_batches, prompt
+from apm_brief.application.plans.repairing import DraftRepair
 from apm_brief.application.ports import OnText
 from apm_brief.application.proposals.writing import PLAN_REPAIRED
 from apm_brief.domain.briefs.drift import Drift
@@ -19,6 +20,7 @@ from apm_text import counted, shorten
 MOST_IN_ONE_ANSWER = 10
 DETAILS_PER_BATCH = 5
 ROOM_FOR_REQUIREMENTS = 300_000
+_CHARACTERS_A_TASK = 600  # of prose, as a guess
 
 
 class Labels:
@@ -35,7 +37,7 @@ class Labels:
 
 def background(drift: Drift) -> str:
     """Give all that the brief says besides its requirements."""
-    return briefing.describe_brief(replace(drift.brief, features=()), 60_000)
+    return briefing.describe_brief(replace(drift.brief, features=(), unplaced=()), 60_000)
 
 
 class ModelDrafting:
@@ -44,15 +46,17 @@ class ModelDrafting:
         self._plan = plan
         self._work = work
         self._labels = Labels(drift)
-        self._topic = digest(*(new.origin for new in drift.fresh))
+        self._topic = digest(*(new.origin for new in drift.fresh or drift.open_passages))
 
     async def entries(self, max_tasks: int) -> list[Entry]:
         """With a `max_tasks` of 0 there is no cap."""
-        expected = max_tasks or len(self._labels.fresh)
+        unplaced = briefing.state(self._drift.open_passages, ROOM_FOR_REQUIREMENTS // 2)
+        expected = max_tasks or len(self._labels.fresh) + len(unplaced) // _CHARACTERS_A_TASK or 1
         at_once = expected <= MOST_IN_ONE_ANSWER
         how_many = f"at most {max_tasks} tasks, or fewer if the work is small" if max_tasks else "the tasks they need"
         instructions = prompt("generate", how_many=how_many) + "\n\n" + prompt("details") * at_once
-        material = self._material(self._labels.fresh, ROOM_FOR_REQUIREMENTS, already_built=self._already_built())
+        more = {"already_built": self._already_built(), "unplaced": unplaced}
+        material = self._material(self._labels.fresh, ROOM_FOR_REQUIREMENTS, **more)
         await self._work.run.report(2, "Asking the model for tasks")
         ask, topic = self._work.ask, f"tasks-{self._topic}"
         if at_once:
@@ -61,13 +65,15 @@ class ModelDrafting:
         else:
             outline = await ask(topic, instructions, material, TaskOutline, self._counting(expected, 30))
             entries = await self._detailed([task.entry() for task in outline.tasks], max_tasks or len(outline.tasks))
+        entries = await DraftRepair(self._work, self._drift, self._plan, self._labels.fresh).repaired(entries)
+        dismissals, entries = [entry for entry in entries if entry.id], [entry for entry in entries if not entry.id]
         drafting = Drafting(self._drift, self._plan)
         origin = f"{self._work.usage.planner}:{self._drift.brief.key}/{self._topic}"
         entries = [
             replace(self._labels.resolved(entry), origin=drafting.unused(f"{origin}/{number}"))
             for number, entry in enumerate(entries, 1)
         ]
-        return self._capped(entries, max_tasks or len(entries))
+        return [*self._capped(entries, max_tasks or len(entries)), *dismissals]
 
     def _already_built(self) -> str:
         done = self._drift.already_built
@@ -98,7 +104,9 @@ class ModelDrafting:
         async def detail(batch: Sequence[tuple[str, Entry]]) -> None:
             cited = {name.casefold() for _, entry in batch for name in entry.requirements or ()}
             wanted = "\n\n".join(f"{name}: {entry.title}\n{entry.description}" for name, entry in batch)
-            requirements = [known for known in self._labels.fresh if known.id.casefold() in cited]
+            requirements = [
+                each for each in (*self._labels.fresh, *self._drift.passages) if each.id.casefold() in cited
+            ]
             material = self._material(requirements, 100_000, new_plan=whole, tasks_to_detail=wanted)
             instructions = f"{prompt('detail_batch')}\n\n{prompt('details')}"
             answer = await self._work.ask(f"details-{digest(wanted)}", instructions, material, TaskDetails)

@@ -4,23 +4,35 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from apm_brief.application.planning import Job, Planning
 from apm_brief.application.proposals.writing import write
 from apm_brief.application.tasks.expansion import replaceable
+from apm_brief.domain.briefs.records import records_of
+from apm_brief.domain.plans.lint import Finding, lint
 from apm_brief.domain.plans.plan import Plan, digest
 from apm_brief.domain.proposals.batch import Difference
+from apm_brief.domain.proposals.placing import with_passages
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 from apm_brief.domain.proposals.review import Fault, Review
 from apm_brief.domain.proposals.rewording import with_rewordings
 from apm_brief.domain.proposals.tokens import Order, Token
-from apm_errors import ApmError, Code, invalid, listing
+from apm_errors import ApmError, Code, invalid, listing, remedy
 from apm_text import counted, shorten
 
 MOST_ENTRIES = 2000
+_NEW_ORDER = remedy("lint", "get a new one", workOrder=True)
 
 
-async def submit(work: Planning, entries: Sequence[Entry], parent_id: str, token: Token | None) -> Job[Difference]:
+class Submission(NamedTuple):
+    difference: Difference
+    # After an answer to the order to refine: what is left, and the token for mending that.
+    findings: Sequence[Finding] = ()
+    token: Token | None = None
+
+
+async def submit(work: Planning, entries: Sequence[Entry], parent_id: str, token: Token | None) -> Job[Submission]:
     """Give what writes a submission, or refuse it with every fault, since an agent can do better than a repair."""
     if not entries:
         raise invalid("tasks", "is empty. Give at least one task or edit.")
@@ -32,12 +44,18 @@ async def submit(work: Planning, entries: Sequence[Entry], parent_id: str, token
     if review.faults:
         raise _refusal(Code.LIMIT_EXCEEDED if review.is_over_limit else Code.INVALID_ARGUMENT, review.faults)
 
-    async def job() -> Difference:
+    async def job() -> Submission:
         difference = await write(work, review)
         if present := [task.id for task in difference.present]:
             message = f"These were submitted before, and not added again: {listing(present)}."
             work.usage.warn("ALREADY_SUBMITTED", message)
-        return difference
+        if not token or token.job != Order.REFINE or work.writing.dry_run:
+            return Submission(difference)
+        after, key = await work.read(), _document_of(token, plan)
+        found = await asyncio.to_thread(
+            lambda: lint(after, has_code=work.surroundings.has_code, document=records_of(after).get(key))
+        )
+        return Submission(difference, found, Token.for_draft(after, key))
 
     return job
 
@@ -51,7 +69,7 @@ def _under(parent_id: str, entries: Sequence[Entry]) -> Proposal:
 async def _part_that_will_do(work: Planning, proposal: Proposal, token: Token | None) -> Plan | None:
     """Read no more than it takes to check the usual answer to an order about one task."""
     task_id = proposal.only_task()
-    if not task_id or (token and token.job in (Order.REVISE, Order.REPLACE)):
+    if not task_id or (token and token.job in (Order.REVISE, Order.REFINE, Order.REPLACE)):
         return None
     try:
         plan = await work.read(task_id)
@@ -68,8 +86,15 @@ def _reviewed(entries: Sequence[Entry], parent_id: str, token: Token | None, pla
         parent_id = _implied_parent(token, plan)
     proposal = _under(parent_id and plan.task(parent_id).id, entries)
     proposal = _answering(token, proposal, plan) if token else proposal
-    proposal = with_rewordings(proposal, plan)
-    return Review(replace(proposal, entries=_with_origins(proposal.entries, str(token or ""), plan)), plan)
+    passages = [each for record in records_of(plan).values() for each in record.passages]
+    proposal = with_rewordings(with_passages(proposal, passages, plan), plan)
+    key = _document_of(token, plan) if token and token.job == Order.REFINE else ""
+    named = _with_origins(proposal.entries, str(token or ""), plan, key)
+    return Review(replace(proposal, entries=named), plan)
+
+
+def _document_of(token: Token, plan: Plan) -> str:
+    return next((key for key in records_of(plan) if token.fingerprints[1:] == (Token.mark_of(key),)), "")
 
 
 def _refusal(code: Code, faults: list[Fault]) -> ApmError:
@@ -90,10 +115,11 @@ def _implied_parent(token: Token, plan: Plan) -> str:
 
 def _answering(token: Token, proposal: Proposal, plan: Plan) -> Proposal:
     """Hold a proposal to its work order."""
-    if token.job == Order.REVISE:
-        if token != Token.for_plan(plan):
-            raise _stale("the plan has")
-        return replace(proposal, spares_started=True)
+    if token.job in (Order.REVISE, Order.REFINE):
+        if token.fingerprints[0] != plan.fingerprint:
+            stale = _stale("the plan has")
+            raise stale.adding("", _NEW_ORDER) if token.job == Order.REFINE else stale
+        return replace(proposal, spares_started=True, discards_drafts=token.job == Order.REFINE)
     if token.job == Order.UPDATE:
         task = next((task for task in plan.everything() if task.fingerprint in token.fingerprints), None)
         if task is None:
@@ -119,7 +145,7 @@ def _stale(what: str) -> ApmError:
     return ApmError(Code.CONFLICT, f"{message} Look at the plan; if the work is still needed, ask for a new order.")
 
 
-def _with_origins(entries: Sequence[Entry], scope: str, plan: Plan) -> tuple[Entry, ...]:
+def _with_origins(entries: Sequence[Entry], scope: str, plan: Plan, key: str) -> tuple[Entry, ...]:
     """Name each new entry by what it says, so that sending it again adds nothing."""
     named = []
     seen: Counter[object] = Counter()
@@ -128,6 +154,7 @@ def _with_origins(entries: Sequence[Entry], scope: str, plan: Plan) -> tuple[Ent
         said = tuple(map(entry.fields.get, ("title", "description", "details")))
         seen[said] += 1
         name = digest(scope, known.uid) if known else digest(scope, *said, seen[said])
-        subtasks = _with_origins(entry.subtasks, name, plan)
-        named.append(replace(entry, origin="" if entry.id else f"agent:{name}", subtasks=subtasks))
+        subtasks = _with_origins(entry.subtasks, name, plan, key)
+        origin = f"agent:{key}/{name}/1" if key else f"agent:{name}"  # as a model's, it then names its document
+        named.append(replace(entry, origin="" if entry.id else origin, subtasks=subtasks))
     return tuple(named)

@@ -4,10 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apm_brief.application.planning import prompt
+from apm_brief.domain.briefs.records import Record, records_of
 from apm_brief.domain.plans import briefing
-from apm_brief.domain.plans.plan import Plan, Task
+from apm_brief.domain.plans.lint import Finding
+from apm_brief.domain.plans.plan import Plan
+from apm_brief.domain.plans.refining import describe_draft
 from apm_brief.domain.proposals.tokens import Token
+from apm_text import quote_inline, shorten
 
+ORDER_ROOM = 32_000  # of the 48,000 characters of a reply
 BRIEF_IN_AN_ORDER = 2500  # its opening, which has the goals, the constraints and the stack
 
 
@@ -17,12 +22,25 @@ class WorkOrder:
     context: str
     token: Token
     parent_id: str = ""
+    needed: bool = False  # of a draft: whether it may lack work, or have some twice
 
 
-def order_to_refine(plan: Plan, tasks: Sequence[Task]) -> WorkOrder:
-    """Ask for the outline's tasks to be improved. The reply shows them, so the order does not."""
-    context = briefing.sections(requirements=briefing.state(briefing.cited_by(plan, *tasks), 8000))
-    return WorkOrder(f"{prompt('order_refine')}\n\n{prompt('order_changes')}", context, Token.for_plan(plan))
+def order_to_refine(
+    plan: Plan, document: Record | None, found: Sequence[Finding], *, is_prose: bool = False, room: int = ORDER_ROOM
+) -> WorkOrder:
+    """Ask for a good plan to be made of one document's tasks, or of all."""
+    records = [document] if document else list(records_of(plan).values())
+    context = describe_draft(plan, records, document.tasks_in(plan) if document else plan.tasks, found, room)
+    is_needed = is_prose or any(each.is_of_substance for each in found)
+    paths = ", ".join(quote_inline(shorten(record.source, 200)) for record in records[:10] if record.source)
+    opening = (
+        "This draft is not fit to be worked on until this order is answered."
+        if is_needed
+        else "This draft can be worked as it is, but answer this order before several agents share it."
+    )
+    opening += f" Look at the repository first. Where text here is cut, read the document{paths and f' ({paths})'}."
+    instructions = "\n\n".join((opening, prompt("refine"), prompt("order_refine")))
+    return WorkOrder(instructions, context, Token.for_draft(plan, document.key if document else ""), needed=is_needed)
 
 
 def order_to_revise(plan: Plan, request: str) -> WorkOrder:

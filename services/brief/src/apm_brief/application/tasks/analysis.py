@@ -36,7 +36,7 @@ async def analyse(work: Planning, threshold: float, model: str, researching: boo
         rows = await asyncio.to_thread(list, map(assess, tasks))
         if work.advisers.model:
             work.usage.model = model
-            rows = await _scored(work, rows, research)
+            rows = await _scored(work, plan, rows, research)
         elif model:
             work.usage.warn("MODEL_IGNORED", "With no model key, scores come from the five factors alone.")
         news = [row for row in rows if row.score != row.task.complexity]
@@ -54,14 +54,17 @@ def _updates(rows: Sequence[Assessment], plan: Plan) -> list[Update]:
     return [Update(row.task.uid, {"complexity": row.score}) for row in rows if row.task.fingerprint in unchanged]
 
 
-async def _scored(work: Planning, rows: Sequence[Assessment], research: Research | None) -> list[Assessment]:
+async def _scored(
+    work: Planning, plan: Plan, rows: Sequence[Assessment], research: Research | None
+) -> list[Assessment]:
     from apm_brief.application.answers import Score, Scores
 
     scores: dict[str, Score] = {}
 
     async def score(batch: Sequence[Assessment]) -> None:
         described = [f"{briefing.describe(row.task, 5000)}\nBy the five factors: {row.score}" for row in batch]
-        material = work.material(research, tasks="\n\n".join(described))
+        brief = briefing.brief_for(plan, (row.task for row in batch), work.surroundings.brief)
+        material = work.material(research, brief=brief, tasks="\n\n".join(described))
         answer = await work.ask(f"scores-{digest(*described)}", prompt("complexity"), material, Scores)
         asked = {row.task.id for row in batch}
         scores.update({found.task_id: found for found in answer.scores if found.task_id in asked})

@@ -118,6 +118,7 @@ class _Splitting:
         count, research = self._request.count_for(task), await self._research(task)
         material = self._work.material(
             research,
+            brief=briefing.brief_for(self._plan, [task], self._work.surroundings.brief),
             plan=self._overview,
             requirements=briefing.state(briefing.cited_by(self._plan, task)),
             task=briefing.describe(_without_replaceable(task), 60_000),
@@ -162,7 +163,7 @@ class _Splitting:
             for task, found in zip(tasks, await self._work.each(tasks, self._research), strict=True)
         ]
         context = briefing.sections(
-            brief=shorten(self._work.surroundings.brief, BRIEF_IN_AN_ORDER),
+            brief=briefing.brief_for(self._plan, tasks, self._work.surroundings.brief, BRIEF_IN_AN_ORDER),
             request=shorten(self._request.prompt, 4000),
             tasks="\n\n".join(described),
             requirements=briefing.state(briefing.cited_by(self._plan, *tasks), 5000),

@@ -72,6 +72,7 @@ async def _ask(work: Planning, plan: Plan, task: Task, request: str, research: R
     parent = plan.parent(task)
     material = work.material(
         research,
+        brief=briefing.brief_for(plan, [task], work.surroundings.brief),
         plan=briefing.overview(plan, 12_000),
         requirements=briefing.state(briefing.cited_by(plan, task, parent or task)),
         parent=briefing.describe(parent, 8000) if parent else "",

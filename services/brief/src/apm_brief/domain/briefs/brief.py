@@ -105,6 +105,7 @@ class Brief:
     unplaced: tuple[Note, ...] = ()
     # How its document stated the work. A task list is taken as written, whichever planner is chosen.
     form: Form = field(default="", compare=False)
+    source: str = field(default="", compare=False)  # its document's path
 
     @property
     def needs_model(self) -> bool:

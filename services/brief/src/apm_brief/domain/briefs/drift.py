@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from apm_brief.domain.briefs.brief import Brief, Feature, fold, key_of, requirements_of
+from apm_brief.domain.briefs.brief import Brief, Feature, requirements_of
+from apm_brief.domain.briefs.identity import key_in
+from apm_brief.domain.briefs.likeness import PLACEMENT as PLACEMENT
+from apm_brief.domain.briefs.likeness import renamed
+from apm_brief.domain.briefs.records import Record, mark_of, passages_of, records_of
 from apm_brief.domain.plans.plan import Plan, Requirement
-
-PLACEMENT = "\n\nPlace in the plan:\n"
-_ALIKE = 0.7
-_MOST_PAIRS_COMPARED = 250_000
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,11 @@ class Drift:
     fresh: tuple[Requirement, ...]
     changed: tuple[tuple[Requirement, Requirement], ...]  # as it was, and as it is
     gone: tuple[Requirement, ...]
+    # Unplaced text: all of it, what is still to be placed, and of that what the plan has not seen.
+    passages: tuple[Requirement, ...] = ()
+    open_passages: tuple[Requirement, ...] = ()
+    new_passages: tuple[Requirement, ...] = ()
+    restated: tuple[tuple[Requirement, Requirement], ...] = ()  # passages that tasks cite, and that have changed
 
     @property
     def planned(self) -> set[str]:
@@ -34,7 +39,7 @@ class Drift:
     @property
     def updates(self) -> tuple[Requirement, ...]:
         retired = (replace(known, retired=True) for known in self.gone)
-        return (*self.fresh, *(new for _, new in self.changed), *retired)
+        return (*self.fresh, *(new for _, new in (*self.changed, *self.restated)), *retired)
 
     def earlier_origin(self, origin: str) -> str:
         return self._earlier_origins.get(origin, origin)
@@ -45,26 +50,38 @@ class Drift:
 
 
 def compare(brief: Brief, plan: Plan, *, revising: bool) -> Drift:
-    brief = replace(brief, key=_known_key(brief, plan, revising))
-    held = {known.origin: known for known in plan.requirements.values() if known.origin.startswith(f"{brief.key}/")}
+    brief = replace(brief, key=key_in(plan, brief, revising=revising))
+    record = records_of(plan).get(brief.key) or Record(brief.key)
+    held = {known.origin: known for known in record.requirements}
     stated = [replace(new, id=held[new.origin].id) if new.origin in held else new for new in _stated(brief)]
-    cited = {name for task in plan.everything() for name in task.requirements}
+    passages = passages_of(brief)
     # If every task that came of the brief has been deleted, it is planned anew.
-    is_known = any(known.id in cited for known in held.values()) or any(t.came_of(brief.key) for t in plan.tasks)
+    is_known = bool(record.tasks_in(plan))
     active = {origin: known for origin, known in held.items() if is_known and not known.retired}
-    origins = {new.origin for new in stated}
+    origins = {new.origin for new in (*stated, *passages)}
     missing = [known for origin, known in active.items() if origin not in origins]
-    earlier = active | _renamed(missing, [new for new in stated if not new.id])
+    earlier = active | renamed(missing, [new for new in (*stated, *passages) if new.origin not in held])
     current = [replace(new, id=earlier[new.origin].id) if new.origin in earlier else new for new in stated]
     pairs = [(earlier[new.origin], new) for new in current if new.origin in earlier]
-    kept = {old.id for old, _ in pairs}
+    cited = [(old, replace(new, id=old.id)) for new in passages if (old := earlier.get(new.origin))]
+    kept = {old.id for old, _ in (*pairs, *cited)}
+
+    def wanted(requirements: Sequence[Requirement]) -> tuple[Requirement, ...]:
+        set_aside = record.set_aside if is_known else ()
+        return tuple(new for new in requirements if new.origin not in earlier and mark_of(new) not in set_aside)
+
+    seen = {known.wording for known in record.passages}
     return Drift(
         brief,
         is_known,
         current=tuple(current),
-        fresh=tuple(new for new in current if new.origin not in earlier),
-        changed=tuple((old, new) for old, new in pairs if _wording(old) != _wording(new)),
+        fresh=wanted(current),
+        changed=tuple((old, new) for old, new in pairs if old.wording != new.wording),
         gone=tuple(known for known in missing if known.id not in kept),
+        passages=tuple(passages),
+        open_passages=wanted(passages),
+        new_passages=tuple(new for new in wanted(passages) if new.wording not in seen),
+        restated=tuple((old, new) for old, new in cited if old.wording != new.wording),
     )
 
 
@@ -81,50 +98,3 @@ def _placement(feature: Feature) -> str:
     facts["Depends on"] = ", ".join(feature.depends_on)
     told = "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
     return PLACEMENT + told if told else ""
-
-
-def _wording(requirement: Requirement) -> tuple[str, ...]:
-    """Ignore letter case and spacing, but not punctuation: "< 5" is not "> 5"."""
-    texts = (requirement.origin, requirement.title, requirement.text)
-    return tuple("".join(text.casefold().split()) for text in texts)
-
-
-def _known_key(brief: Brief, plan: Plan, revising: bool) -> str:
-    """Recognise a retitled document by its features. Unless it is said to be a revision, most must be unchanged."""
-
-    def marks(requirements: Sequence[Requirement]) -> set[tuple[str, str]]:
-        return {(known.origin.partition("/")[2], "" if revising else fold(known.text)) for known in requirements}
-
-    by_key: dict[str, list[Requirement]] = {}
-    for known in plan.requirements.values():
-        if "/" in known.origin:
-            by_key.setdefault(known.origin.partition("/")[0], []).append(known)
-    if key_of(brief) in by_key or not by_key:
-        return key_of(brief)
-    own = marks(_stated(brief))
-    shared, key = max((len(own & marks(requirements)), key) for key, requirements in by_key.items())
-    return key if shared > len(own) / (4 if revising else 2) else key_of(brief)
-
-
-def _renamed(missing: Sequence[Requirement], new: Sequence[Requirement]) -> dict[str, Requirement]:
-    """Pair requirements that vanished with new ones that say nearly the same, by the new one's origin."""
-    if len(missing) * len(new) > _MOST_PAIRS_COMPARED:
-        return {}
-    words = {known.origin: _words(known) for known in (*missing, *new)}
-    scored = [(_likeness(words[old.origin], words[known.origin]), old, known) for old in missing for known in new]
-    pairs: dict[str, Requirement] = {}
-    for likeness, old, known in sorted(scored, key=lambda pair: -pair[0]):
-        if likeness >= _ALIKE and known.origin not in pairs and old not in pairs.values():
-            pairs[known.origin] = old
-    return pairs
-
-
-def _words(requirement: Requirement) -> tuple[set[str], set[str]]:
-    body = set(fold(requirement.text.partition(PLACEMENT)[0]).split())
-    return body | set(fold(requirement.title).split()), body
-
-
-def _likeness(one: tuple[set[str], set[str]], other: tuple[set[str], set[str]]) -> float:
-    # A long text that stayed the same under a new title counts, but a short one may be the same by chance.
-    comparable = [(one[0], other[0]), *([(one[1], other[1])] if len(one[1]) >= 6 else [])]
-    return max(len(first & second) / (len(first | second) or 1) for first, second in comparable)

@@ -2,11 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from apm_brief.domain.briefs.brief import Brief, fold, key_of
+from apm_brief.domain.briefs.brief import Brief, fold
+from apm_brief.domain.briefs.drift import Drift
+from apm_brief.domain.briefs.records import BACKGROUND, SET_ASIDE, SOURCE, TITLE, UNPLACED, mark_of
+from apm_brief.domain.documents import write_brief
 from apm_brief.domain.documents.tree import Kind, Node, parse, render
 from apm_brief.domain.plans.plan import Guidance, Plan
+from apm_text import shorten
 
+_LONGEST_BACKGROUND = 30_000
 _QUESTIONS = re.compile(
     r"(?:(?:open|unresolved|outstanding|pending|remaining) (?:questions?|issues|points|decisions)\b.*"
     r"|.+ open questions|questions|tbd|to be decided|duvidas|(?:questoes|perguntas|pontos) (?:em )?abert[oa]s?"
@@ -14,19 +20,36 @@ _QUESTIONS = re.compile(
 )
 
 
-def news_for(plan: Plan, brief: Brief, *, only_adds: bool = False) -> Guidance | None:
-    """Give what the brief states, unless the plan has just that already."""
-    stated = {
-        "brief": (brief.title or key_of(brief),),
+def news_for(plan: Plan, drift: Drift, *, only_adds: bool = False) -> tuple[Guidance, ...]:
+    """Give what the brief states and the plan's record of it, unless the plan has just that already."""
+    brief = drift.brief
+    held = plan.guidance.get(brief.key, ())
+    told = {
         "constraint": brief.constraints,
         "stack": brief.technologies,
         "non-goal": brief.out_of_scope,
         "question": tuple(_open_questions(brief)),
     }
-    items = tuple(dict.fromkeys((kind, text) for kind, texts in stated.items() for text in texts))
-    held = plan.guidance.get(key_of(brief), set())
-    is_held = held >= set(items) and (only_adds or len(held) == len(items))
-    return None if is_held else Guidance(key_of(brief), items, only_adds)
+    was = [each for each in held if each[0] in told]
+    now = [(kind, text) for kind, texts in told.items() for text in texts]
+    now = [*was, *now] if only_adds else now
+    marks = {mark_of(each) for each in (*drift.current, *drift.passages)} if SET_ASIDE in dict(held) else set()
+    record = {
+        TITLE: [dict(held).get(TITLE) or brief.title or brief.key],  # a new title is no change to the plan
+        SOURCE: [brief.source or dict(held).get(SOURCE, "")],
+        BACKGROUND: [_background(brief)],
+        UNPLACED: [f"{each.title}\n{each.text}" for each in drift.passages],
+        SET_ASIDE: [text for kind, text in held if kind == SET_ASIDE and (only_adds or text in marks)],
+    }
+    items = tuple(dict.fromkeys([*now, *((kind, text) for kind, texts in record.items() for text in texts if text)]))
+    return () if set(items) == set(held) else (Guidance(brief.key, items, reaches_packets=set(now) != set(was)),)
+
+
+def _background(brief: Brief) -> str:
+    rest = replace(brief, features=(), unplaced=(), constraints=(), technologies=(), out_of_scope=())
+    rest = rest if brief.features else replace(rest, description="")  # which is then a passage
+    body = write_brief(replace(rest, title="", key=""), "markdown").partition("-->")[2]  # which ends the format's mark
+    return shorten(body.strip(), _LONGEST_BACKGROUND)
 
 
 def _open_questions(brief: Brief) -> Iterator[str]:

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from apm_brief.domain.briefs.brief import Brief
+from apm_brief.domain.briefs.records import Record, records_of
 from apm_brief.domain.documents import write_brief
 from apm_brief.domain.plans.fields import FIELDS
 from apm_brief.domain.plans.plan import Plan, Requirement, Task
 from apm_text import shorten
 
+_STATED = {"constraint": "Constraints", "stack": "Technologies", "non-goal": "Out of scope"}
 _IN_THE_LINE = ("title", "priority")
 
 
@@ -16,6 +18,10 @@ _IN_THE_LINE = ("title", "priority")
 class Surroundings:
     repository: str = ""
     brief: str = ""
+
+    @property
+    def has_code(self) -> bool:
+        return bool(self.repository) and not self.repository.startswith("Languages: none yet")
 
 
 def sections(**parts: str) -> str:
@@ -42,18 +48,35 @@ def describe_brief(brief: Brief, room: int = 100_000) -> str:
     return shorten(write_brief(brief, "markdown"), room)
 
 
+def brief_for(plan: Plan, tasks: Iterable[Task], saved: str, room: int = 12_000) -> str:
+    """Give the brief that these tasks came from. The saved one, which a person may edit, is a lone document's."""
+    records = records_of(plan)
+    if len(records) < 2 and saved:
+        return shorten(saved, room)
+    families = Plan(plan.parent(task) or task for task in tasks)
+    own = [record for record in records.values() if record.tasks_in(families)] or list(records.values())
+    return "\n\n".join(shorten(_recorded(plan, record), room // len(own)) for record in own).strip()
+
+
+def _recorded(plan: Plan, record: Record) -> str:
+    stated = plan.guidance.get(record.key, ())
+    lists = {heading: [f"- {text}" for kind, text in stated if kind == wanted] for wanted, heading in _STATED.items()}
+    parts = ("\n".join([f"## {name}", *items]) for name, items in lists.items() if items)
+    return "\n\n".join([f"# {record.title}", *parts, record.background]) if stated else ""
+
+
 def overview(plan: Plan, room: int = 20_000) -> str:
     """List the top-level tasks, open ones first."""
     tasks = sorted((task for task in plan.tasks if task.status != "cancelled"), key=lambda task: task.is_closed)
-    return within(room, map(_line, tasks), len(tasks) + plan.unread)
+    return within(room, map(line, tasks), len(tasks) + plan.unread)
 
 
 def describe(task: Task, room: int = 20_000) -> str:
     texts = {name.replace("_", " ").capitalize(): task.text(name) for name in FIELDS if name not in _IN_THE_LINE}
     share = room // (sum(map(bool, [*texts.values(), task.subtasks])) or 1)
-    lines = [_line(task), *(f"{label}: {shorten(text, share)}" for label, text in texts.items() if text)]
+    lines = [line(task), *(f"{label}: {shorten(text, share)}" for label, text in texts.items() if text)]
     if task.subtasks:
-        lines += ["Subtasks:", within(share, (f"  {_line(part)}" for part in task.subtasks), len(task.subtasks))]
+        lines += ["Subtasks:", within(share, (f"  {line(part)}" for part in task.subtasks), len(task.subtasks))]
     return "\n".join(lines)
 
 
@@ -74,7 +97,7 @@ def cited_by(plan: Plan, *tasks: Task) -> list[Requirement]:
     return [plan.requirements[name] for name in names if name in plan.requirements]
 
 
-def _line(task: Task) -> str:
+def line(task: Task) -> str:
     facts = [
         "claimed" if task.claimed else task.status,
         task.priority,

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -44,6 +44,10 @@ class Task(WithFields):
         return self.claimed or self.status in ("in-progress", "review", "done")
 
     @property
+    def is_epic(self) -> bool:
+        return self.text("type") == "epic"
+
+    @property
     def is_follow_up(self) -> bool:
         """The task service wrote it when a requirement changed, and keeps it up to date."""
         return self.origin.startswith("follow-up:")
@@ -70,6 +74,11 @@ class Requirement:
     text: str
     retired: bool = False
 
+    @property
+    def wording(self) -> tuple[str, ...]:
+        """Ignores letter case and spacing, but not punctuation: "< 5" is not "> 5"."""
+        return tuple("".join(text.casefold().split()) for text in (self.origin, self.title, self.text))
+
 
 @dataclass(frozen=True, slots=True)
 class Guidance:
@@ -78,6 +87,7 @@ class Guidance:
     origin: str  # the brief's key
     stated: tuple[tuple[str, str], ...]  # kinds and texts
     only_adds: bool = False
+    reaches_packets: bool = False  # whether it changes what agents are told
 
 
 class Plan:
@@ -88,7 +98,7 @@ class Plan:
         location: str = "",
         notices: Iterable[Notice] = (),
         unread: int = 0,
-        guidance: Mapping[str, Set[tuple[str, str]]] | None = None,
+        guidance: Mapping[str, Sequence[tuple[str, str]]] | None = None,
     ) -> None:
         self.guidance = guidance or {}  # as each brief stated it, by its key
         self.tasks = tuple(tasks)
@@ -119,13 +129,17 @@ class Plan:
     def is_under_way(self, task: Task) -> bool:
         """Tell whether someone has begun or finished the task, a part of it, or the task that it is part of."""
         whole = self.parent(task) or task
-        return whole.is_started or task.is_started or any(subtask.is_started for subtask in task.subtasks)
+        is_held_whole = whole.is_started and not (whole.is_epic and whole.status == "in-progress")
+        return is_held_whole or task.is_started or any(subtask.is_started for subtask in task.subtasks)
+
+    def is_cancelled(self, task: Task) -> bool:
+        return "cancelled" in (task.status, (self.parent(task) or task).status)
 
     def serving(self) -> dict[str, list[Task]]:
         """Give the tasks and subtasks that cite each requirement, by its origin, leaving out cancelled ones."""
         found: dict[str, list[Task]] = {}
         for task in self.everything():
-            if "cancelled" not in (task.status, (self.parent(task) or task).status):
+            if not self.is_cancelled(task):
                 for cited in filter(None, map(self.requirements.get, task.requirements)):
                     found.setdefault(cited.origin, []).append(task)
         return found

@@ -106,7 +106,10 @@ def batch_of(review: Review) -> Batch:
             expectations.append(_as_read(task, untouched=True))
     # Edges go before others come, so that turning one round is never a cycle.
     changes += sorted(_edge_changes(review, cancelled), key=lambda edge: edge.wanted)
-    changes += [review.proposal.guidance] if review.proposal.guidance else []
+    discarded = _discarded(review)
+    changes += (Delete(task.uid) for task in discarded)
+    expectations += (Expectation(task.uid, {}, without_notes=True) for task in discarded)
+    changes += review.proposal.guidance
     if review.proposal.follows_up and review.plan.requirements:
         changes.append(FollowUp({task.uid for task in review.plan.tasks}))
     return Batch(changes, expectations, review.proposal.project_name)
@@ -128,6 +131,19 @@ def _as_read(task: Task, edited: Collection[str] = (), *, untouched: bool, with_
 def _cancelled(review: Review) -> dict[str, Task]:
     named = [step.task for step in review.steps.values() if step.task and step.cancels]
     return {task.id: task for whole in named for task in (whole, *whole.subtasks) if not task.is_closed}
+
+
+def _discarded(review: Review) -> list[Task]:
+    if not review.proposal.discards_drafts:
+        return []
+    plan = review.plan
+    drafts = {
+        task.id: task
+        for step in review.steps.values()
+        if (task := step.task) and step.cancels
+        if all(any(map(each.is_outline_of, plan.guidance)) and not each.has_notes for each in (task, *task.subtasks))
+    }
+    return [task for task in drafts.values() if not (parent := plan.parent(task)) or parent.id not in drafts]
 
 
 def _bypassing(cancelled: Mapping[str, Task], prerequisites: Iterable[str]) -> list[str]:
@@ -174,7 +190,7 @@ def difference_of(batch: Batch, outcomes: Sequence[Outcome]) -> Difference:
             added = {each.uid: each for each in difference.added} | told
             difference.added = [each for uid, each in added.items() if uid not in change.known_uids]
         elif isinstance(change, Guidance):
-            difference.changed_guidance = outcome.changed
+            difference.changed_guidance |= outcome.changed and change.reaches_packets
         elif task is None or not outcome.changed:
             difference.present += [task] if task and isinstance(change, Create) else []
         elif isinstance(change, Create):
@@ -190,6 +206,7 @@ def difference_of(batch: Batch, outcomes: Sequence[Outcome]) -> Difference:
             fields += [name for name in names if name not in fields]
     difference.changed = list(edited.values())
     with_parent = {subtask.uid for task in difference.obsolete for subtask in task.subtasks}
+    with_parent |= {task.uid for task in difference.replaced}
     difference.obsolete = [task for task in difference.obsolete if task.uid not in with_parent]
     return difference
 

@@ -46,7 +46,9 @@ class Proposal:
     # Whether tasks that are under way are off limits.
     spares_started: bool = False
     project_name: str = ""
-    guidance: Guidance | None = None
+    guidance: tuple[Guidance, ...] = ()
+    # Whether a task that the outline drafted is removed when it is cancelled, as if it had never been there.
+    discards_drafts: bool = False
     # Whether finished work gets a follow-up where its requirement has changed.
     follows_up: bool = False
 

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from apm_brief.domain.briefs.drift import PLACEMENT
+from apm_brief.domain.briefs.likeness import PLACEMENT
 from apm_brief.domain.plans.plan import Plan, Requirement
+from apm_brief.domain.proposals.placing import setting_aside
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 
 
@@ -17,7 +18,9 @@ def with_rewordings(proposal: Proposal, plan: Plan) -> Proposal:
             entries.append(entry)
     if not reworded:
         return proposal
-    return replace(proposal, entries=tuple(entries), requirements=(*proposal.requirements, *reworded), follows_up=True)
+    requirements = (*proposal.requirements, *reworded)
+    proposal = replace(proposal, entries=tuple(entries), requirements=requirements, follows_up=True)
+    return setting_aside(proposal, (each for each in reworded if each.retired))
 
 
 def _reworded(known: Requirement, entry: Entry) -> Requirement | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from apm_brief.domain.plans.plan import Plan, Task
+from apm_brief.domain.plans.plan import Plan, Task, digest
 from apm_errors import invalid
 
 
@@ -13,12 +13,13 @@ class Order(StrEnum):
     REPLACE = "replace"  # expand, in place of the subtasks that nobody has started
     UPDATE = "update"
     REVISE = "revise"
+    REFINE = "refine"
 
 
 @dataclass(frozen=True, slots=True)
 class Token:
     job: Order
-    # Of each task that the order is about or, to revise, of the plan.
+    # Of each task that the order is about or, to revise, of the plan. To refine, of the plan and the document.
     fingerprints: tuple[str, ...]
 
     @classmethod
@@ -28,6 +29,14 @@ class Token:
     @classmethod
     def for_plan(cls, plan: Plan) -> "Token":
         return cls(Order.REVISE, (plan.fingerprint,))
+
+    @classmethod
+    def for_draft(cls, plan: Plan, key: str) -> "Token":
+        return cls(Order.REFINE, (plan.fingerprint, cls.mark_of(key)))
+
+    @staticmethod
+    def mark_of(key: str) -> str:
+        return digest(key)[:6]
 
     @classmethod
     def parse(cls, text: str) -> "Token":
