@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 
 from tests.support.mcp_client import mcp_server
+from tests.support.plane.fake_plane import GUEST
 from tests.support.plane.syncing import Synced
 from tests.support.plane.team import contract_team, settings_for
 from tests.support.plane.wire import Wire
@@ -46,6 +49,28 @@ def board(team, wire):
     """A new Plane project."""
     yield team.new_project()
     team.delete_projects()
+
+
+@pytest.fixture
+def mate(team, board):
+    """Another member of the project, whose key is `team.other_key`."""
+    board.add_member(user := team.owner_of(team.other_key))
+    return user
+
+
+@pytest.fixture
+def guest(team, board):
+    board.add_member(user := team.owner_of(team.guest_key), GUEST)
+    return user
+
+
+@pytest.fixture
+def clone(synced, tmp_path):
+    def cloned():
+        shutil.copytree(synced.root, tmp_path / "clone", ignore=shutil.ignore_patterns(".state"))
+        return Synced(synced.server, tmp_path / "clone", synced.board)
+
+    return cloned
 
 
 @pytest.fixture

@@ -231,3 +231,29 @@ def test_the_lease_and_the_journal_work_on_postgresql(project, board, team, wire
         assert [call.result()["conflicts"] for call in calls] == [[], []]
     assert [item["name"] for item in board.items()] == ["Edited since", *(f"Task {number}" for number in range(1, 6))]
     assert len(wire.writes) == 7
+
+
+def test_the_command_follows_lists_and_unfollows(synced, team, wire):
+    def run(*arguments):
+        return agentpm("sync", *arguments, cwd=synced.root, env=settings_for(team, wire)).stdout
+
+    name, key = synced.board.identifier, synced.board.add_item("Mine", assignees=[team.me["id"]])["key"]
+    preview = run(name, "--follow")
+    assert (f"{key}  new: Mine" in preview, f"`agentpm sync {name} --follow --yes`" in preview) == (True, True)
+    assert "would bring 1 task now" in run(name, "--follow", "--yes", "--dry-run")
+    assert "follows nothing" in run("--rules")
+    assert "This one brought 1 task" in run(name, "--follow", "--yes")
+    assert "No longer following" in run("--unfollow", run("--rules").split()[0])
+
+
+def test_clones_that_import_and_pull_different_versions_merge_into_one_task(synced, other):
+    item = synced.board.add_item("First title", description_html="<p>First words</p>")
+    for round_number in range(2):  # the merge has no common version of the task, and then it has one
+        for clone in (synced, other):
+            version = f"{clone.root.name} {round_number}"
+            synced.board.after_echo(synced.board.edit(item, name=version, description_html=f"<p>{version}</p>"))
+            clone.sync("import", key=item["key"])
+        pull(synced, other)
+        assert [(each["title"], each["description"]) for each in synced.stored()["tasks"][3:]] == [(version, version)]
+        assert is_quiet(synced.sync())
+    synced.assert_one_item_each()

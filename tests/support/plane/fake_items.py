@@ -109,7 +109,7 @@ class ItemRoutes:
                 self.lock.acquire()
         if not fields.get("assignees") and self.is_assignable(project, project["default_assignee"]):
             fields["assignees"] = [project["default_assignee"]]
-        item = self.insert_item(project, created_by=call.user["id"], **fields)
+        item = self.insert_item(project, created_by=call.body.get("created_by", call.user["id"]), **fields)
         self._echo(item)
         return Response(201, self._shown(call, item))
 

@@ -31,6 +31,24 @@ class Synced(Agent):
     def claim(self, task_id):
         return self.data("apm_work", "claim", id=task_id, agent="builder")["claim"]["claimId"]
 
+    def offered(self):
+        """Claim all that is ready, and give the titles."""
+        claims = iter(lambda: self.data("apm_work", "claim", agent="builder")["task"], None)
+        return [each["title"] for each in claims]
+
+    def context(self, task_id):
+        return self.data("apm_work", "context", id=task_id)["context"]
+
+    def say(self, task_id, text, **options):
+        """Comment on the task's item, by default as the owner of the bridge's key."""
+        item = self.item(task_id)
+        said = self.board.comment(item, f"<p>{text}</p>", **options)
+        self.board.after_echo(item)
+        return said
+
+    def comments(self, task_id):
+        return self.board.comments(self.item(task_id))[::-1]
+
     def stored_tasks(self):
         tasks = self.stored()["tasks"]
         return {str(node["id"]): node for task in tasks for node in (task, *task.get("subtasks", ()))}
@@ -73,6 +91,11 @@ class Synced(Agent):
         tasks = self.stored_tasks().values()
         linked = sorted((task["apm"]["uid"], task["apm"]["plane"]["itemId"]) for task in tasks)
         assert sorted((item["external_id"], item["id"]) for item in self.board.items()) == linked
+
+
+def claim_without_plane(agent, task_id):
+    """`agent` has no Plane settings, so only a sync tells Plane."""
+    return agent.data("apm_work", "claim", id=task_id, agent="builder")["claim"]["claimId"]
 
 
 def is_linked(task):

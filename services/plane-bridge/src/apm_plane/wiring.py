@@ -30,13 +30,15 @@ def _on_postgres(connections: Connections, url: str) -> Service:
 def _service(connections: Connections, store: OperationStore, leases: SyncLeases) -> Service:
     workspaces = Workspaces()
     operations = Operations(store, id_prefix="plane-sync-")
+    sync = SyncServicer(workspaces, connections, operations, leases)
 
     async def close() -> None:
+        await sync.aclose()
         await operations.close()
         await workspaces.aclose()
 
     servicers = {
         "apm_contracts.plane.v1.PlaneService": PlaneServicer(workspaces),
-        "apm_contracts.plane.v1.SyncService": SyncServicer(workspaces, connections, operations, leases),
+        "apm_contracts.plane.v1.SyncService": sync,
     }
     return Service(servicers, close)

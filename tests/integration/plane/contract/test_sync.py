@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.mcp_client import task, warning_codes
-from tests.support.plane.syncing import codes, done, is_linked, is_quiet
+from tests.support.plane.syncing import claim_without_plane, codes, done, is_linked, is_quiet
 from tests.support.plane.wire import drop_request
 
 RICH = (
@@ -82,7 +82,7 @@ def test_edits_to_different_fields_cross_and_only_those_are_sent(synced, wire):
     assert (applied["toPlane"], applied["fromPlane"]) == (preview["toPlane"], preview["fromPlane"])
     got = synced.get(1)
     assert (got["description"], got["status"], got["priority"]) == ("From Plane", "done", "low")
-    read, write = wire.requests[-2:]
+    read, write = wire.requests[wire.requests.index(wire.writes[0]) - 1 :][:2]
     assert (read.method, read.path) == ("GET", write.path)
     assert [request.body for request in wire.writes] == [{"name": "From the plan"}]
 
@@ -197,10 +197,10 @@ def test_fifty_round_trips_leave_descriptions_unchanged(synced):
     assert (before[0][0], len(synced.get(1)["title"]), len(synced.item(1)["name"])) == (ours, 305, 255)
 
 
-def test_a_completion_report_is_posted_once(synced):
+def test_a_completion_report_is_posted_once(synced, agent):
     synced.start(task(1))
     report = {"text": "Added **retries** <script>x</script>", "commit": "abc123", "evidence": "12 passed"}
-    synced.call("apm_work", "complete", id=1, claimId=synced.claim(1), **report)
+    agent.call("apm_work", "complete", id=1, claimId=claim_without_plane(agent, 1), **report)
     unsynced = synced.plan_file.read_bytes()
     assert done(synced.sync()["toPlane"]) == [("1", "update", "status"), ("1", "comment")]
     assert is_quiet(synced.sync())
@@ -224,7 +224,7 @@ def test_a_persons_change_of_state_ends_a_claim(synced):
 def test_a_parked_task_waits_in_the_backlog_until_a_person_moves_it(synced):
     synced.start(task(1))
     synced.call("apm_work", "ask", id=1, claimId=synced.claim(1), text="Which port?")
-    assert done(synced.sync()["toPlane"]) == [("1", "update", "status")]
+    assert synced.state(1) == "Backlog"
     assert is_quiet(synced.sync())
     assert [item["kind"] for item in synced.data("apm_work", "inbox")["items"]] == ["question"]
     synced.edit_item(1, state="Todo")
@@ -280,15 +280,18 @@ def test_nothing_is_deleted_on_either_side(synced, wire):
     synced.edit(1, title="Not for an archived item")
     synced.call("apm_task_modify", "delete", id=4)
     wire.reset()
-    [warning] = synced.sync()["warnings"]
-    assert warning["code"] == "ITEM_GONE"
-    assert f"{archived['key']} (task 1), {deleted['key']} (task 2)" in warning["message"]
+    data = synced.sync()
+    assert codes(data) == ["ITEM_GONE"] * 2
+    for warning, named in zip(
+        data["warnings"], (f"{archived['key']} (task 1)", f"{deleted['key']} (task 2)"), strict=True
+    ):
+        assert named in warning["message"]
     assert (wire.writes, synced.get(3)["dependencies"]) == ([], ["1", "2"])
     assert synced.board.read(orphan)["name"] == "Task 4"
 
     synced.board.edit(archived, archived_at=None)
     synced.sync("unlink", id=2)
-    assert done(synced.sync()["toPlane"]) == [("1", "update", "title"), ("2", "create"), ("3", "relate")]
+    assert done(synced.sync(id="1,2,3")["toPlane"]) == [("1", "update", "title"), ("2", "create"), ("3", "relate")]
 
 
 def test_a_sync_that_starts_again_or_fails_still_says_what_it_did(synced, wire):

@@ -2,11 +2,11 @@
 
 from tests.support.mcp_client import task
 from tests.support.plane.in_process import tools_with
-from tests.support.plane.syncing import Synced, done, is_quiet
+from tests.support.plane.syncing import Synced, claim_without_plane, done, is_quiet
 from tests.support.plane.team import settings_for
 
 
-def test_what_500_linked_tasks_cost(plane, project, board, team, wire):
+def test_what_500_linked_tasks_cost(plane, agent, project, board, team, wire):
     synced = Synced(plane, project, board)
     synced.write_plan(*(task(n, *[n - 1] * (n % 10 == 0), description=f"About {n}") for n in range(1, 501)))
 
@@ -24,24 +24,31 @@ def test_what_500_linked_tasks_cost(plane, project, board, team, wire):
         assert is_quiet(cold()["data"])
         assert len(wire.requests) <= 2
 
-    def assert_one_change(side, *expected):
+    def assert_changes(side, *expected):
         assert done(cold()["data"][side]) == list(expected)
-        assert len(wire.requests) <= 5
+        assert len(wire.requests) <= 4 + len(expected)
 
     assert_idle()
     synced.edit(7, title="Renamed")
-    assert_one_change("toPlane", ("7", "update", "title"))
-    claim = synced.claim(1)
-    assert_one_change("toPlane", ("1", "update", "status"))
-    synced.call("apm_work", "complete", id=1, claimId=claim, text="Finished")
-    assert_one_change("toPlane", ("1", "update", "status"), ("1", "comment"))
+    assert_changes("toPlane", ("7", "update", "title"))
+    claim = claim_without_plane(agent, 1)
+    assert_changes("toPlane", ("1", "update", "status"), ("1", "comment"))
+    assert_idle()
+    agent.call("apm_work", "complete", id=1, claimId=claim, text="Finished")
+    assert_changes("toPlane", ("1", "update", "status"), ("1", "comment"))
     assert_idle()
     synced.edit_item(250, state="Done")
-    assert_one_change("fromPlane", ("250", "update", "status"))
+    assert_changes("fromPlane", ("250", "update", "status"))
     synced.relate(3, "blocking", 499)
-    assert_one_change("fromPlane", ("499", "depend"))
+    assert_changes("fromPlane", ("499", "depend"))
     synced.depend(5, 4)
-    assert_one_change("toPlane", ("5", "relate"))
+    assert_changes("toPlane", ("5", "relate"))
     synced.create("One more", dependencies="5")
-    assert_one_change("toPlane", ("501", "create"), ("501", "relate"))
+    assert_changes("toPlane", ("501", "create"), ("501", "relate"))
+    assert_idle()
+
+    synced.sync("follow", project=board.identifier, confirm=True)
+    cold()
+    assert_idle()
+    board.after_echo(board.add_item("Someone else's"))
     assert_idle()

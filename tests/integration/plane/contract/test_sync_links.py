@@ -1,11 +1,9 @@
 """link, unlink and import."""
 
-import shutil
-
 import pytest
 
 from tests.support.mcp_client import task
-from tests.support.plane.syncing import Synced, codes, done, is_linked, is_quiet
+from tests.support.plane.syncing import codes, done, is_linked, is_quiet
 from tests.support.plane.wire import drop_request
 
 
@@ -39,14 +37,15 @@ def test_link_with_keep_settles_at_once_and_spares_another_tools_external_id(syn
     assert synced.board.read(item)["external_id"] == "J-1"
 
 
-def test_an_unlinked_item_is_left_alone_and_its_task_gets_a_new_one(synced):
+def test_an_unlinked_item_is_left_alone_and_its_task_gets_a_new_one_only_by_name(synced):
     synced.start(task(1), task(2))
     old, archived = synced.item(1), synced.item(2)
     synced.board.archive(archived)
     assert "plane" not in synced.sync("unlink", key=old["key"])["task"]
     synced.sync("unlink", id=2)
     synced.board.edit(old, name="Now something else")
-    assert done(synced.sync()["toPlane"]) == [("1", "create"), ("2", "create")]
+    assert is_quiet(synced.sync())
+    assert done(synced.sync(id="1,2")["toPlane"]) == [("1", "create"), ("2", "create")]
     assert (synced.get(1)["title"], synced.board.read(old)["name"]) == ("Task 1", "Now something else")
 
 
@@ -90,9 +89,9 @@ def test_import_brings_children_and_blockers_and_starts_the_plan(synced, team, w
     assert {name: (each["title"], each["status"], each["dependencies"]) for name, each in tasks.items()} == {
         "1": ("Checkout", "pending", ["2"]),
         "1.1": ("Form", "in-progress", []),
-        "1.2": ("Validation", "pending", ["3"]),
+        "1.2": ("Validation", "deferred", ["3"]),
         "2": ("Contract", "done", []),
-        "3": ("Keys", "pending", []),
+        "3": ("Keys", "deferred", []),
     }
     assert (data["task"]["description"], data["task"]["priority"]) == ("Take cards", "high")
     assert {tuple(request.body) for request in wire.writes} == {("external_source", "external_id")}
@@ -119,15 +118,6 @@ def test_import_survives_cycles_of_parents_and_of_blockers(synced):
         "1.1": "Two",
         "2": "Three",
     }
-
-
-@pytest.fixture
-def clone(synced, tmp_path):
-    def cloned():
-        shutil.copytree(synced.root, tmp_path / "clone", ignore=shutil.ignore_patterns(".state"))
-        return Synced(synced.server, tmp_path / "clone", synced.board)
-
-    return cloned
 
 
 def test_a_clone_without_the_links_finds_the_items_and_overwrites_nothing(synced, clone, wire):
@@ -158,7 +148,7 @@ def test_two_tasks_with_one_item_are_both_left_alone(synced, wire):
     wire.reset()
     assert (codes(synced.sync()), wire.writes) == (["ITEM_SHARED"], [])
     synced.sync("unlink", id=2)
-    synced.sync()
+    synced.sync(id=2)
     synced.assert_one_item_each()
 
 
@@ -205,7 +195,7 @@ def test_another_clones_item_is_not_taken_for_a_create_that_never_arrived(synced
     synced.edit(2, title="Newer")
     synced.depend(2, 1, "remove")
     wire.inject(drop_request, lambda request: request.is_write)
-    assert synced.error("plane_sync", "apply")["code"] == "OUTCOME_UNKNOWN"
+    assert synced.error("plane_sync", "apply", project=synced.board.identifier)["code"] == "OUTCOME_UNKNOWN"
     behind.sync()
     assert [conflict["field"] for conflict in synced.sync()["conflicts"]] == ["dependencies", "title"]
     assert (synced.get(2)["title"], synced.get(2)["dependencies"]) == ("Newer", [])
@@ -235,3 +225,40 @@ def test_import_brings_a_blocker_that_a_new_link_had_no_task_for(synced):
     synced.write_plan(task(1))
     assert codes(synced.sync("link", id=1, key=item["key"], keep="local")) == ["BLOCKER_NOT_LINKED"]
     assert synced.sync("import", key=item["key"])["task"]["dependencies"] == ["2"]
+
+
+def test_after_an_import_a_bare_sync_publishes_nothing_until_a_project_is_named(synced, wire):
+    synced.write_plan(task(1))
+    synced.sync("import", key=synced.board.add_item("Theirs")["key"])
+    wire.reset()
+    assert (codes(synced.data("plane_sync", "apply")), wire.writes) == (["TASKS_NOT_PUBLISHED"], [])
+    assert done(synced.sync()["toPlane"]) == [("1", "create")]
+    synced.create("Later")
+    assert done(synced.data("plane_sync", "apply")["toPlane"]) == [("3", "create")]
+
+
+def test_a_new_item_does_not_go_to_the_projects_default_assignee(synced, team, mate):
+    synced.board.ok("PATCH", "", {"default_assignee": mate["id"]})
+    assert synced.board.add_item()["assignees"] == [mate["id"]]
+    synced.start(task(1))
+    assert (synced.item(1)["assignees"], is_quiet(synced.sync())) == ([team.me["id"]], True)
+    assert synced.offered() == ["Task 1"]
+
+
+@pytest.mark.parametrize("external", [{}, {"external_source": "jira", "external_id": "J-1"}])
+def test_importing_again_does_not_revive_a_deleted_subtask(synced, external):
+    root = synced.board.add_item("Checkout")
+    child = synced.board.add_item("Form", parent=root["id"], **external)
+    synced.sync("import", key=root["key"])
+    synced.call("apm_task_modify", "remove_subtask", id="1.1")
+    data = synced.sync("import", key=root["key"])
+    assert (data["fromPlane"], codes(data)) == ([], ["ITEMS_LEFT_OUT"])
+    assert done(synced.sync("import", key=child["key"])["fromPlane"]) == [("1.2", "create")]
+
+
+def test_importing_an_unlinked_item_links_its_task_again(synced):
+    key = synced.board.add_item("Checkout")["key"]
+    synced.sync("import", key=key)
+    synced.sync("unlink", id=1)
+    assert synced.sync("import", key=key)["task"]["id"] == "1"
+    synced.assert_one_item_each()

@@ -72,7 +72,7 @@ def test_undoing_a_change_of_links_alone_says_that_there_is_nothing_to_take_back
 def test_an_unlink_is_not_undone_over_a_newer_link(synced):
     synced.start(task(1))
     synced.sync("unlink", id=1)
-    synced.sync()
+    synced.sync(id=1)
     assert f"task 1 is linked to {synced.item(1)['key']}" in refusal(synced)
 
 

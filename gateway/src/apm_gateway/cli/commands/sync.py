@@ -1,6 +1,8 @@
 """`agentpm sync`."""
 
 import asyncio
+import sys
+from typing import Any
 
 import typer
 
@@ -15,17 +17,25 @@ from apm_gateway.toolkit.tool import Params
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import DRY_RUN
 from apm_gateway.tools.plane.bridge import SLUG
-from apm_gateway.tools.plane.sync import FIELD, FULL, IDS, KEEP, PROJECT
+from apm_gateway.tools.plane.sync import CONFIRM, FIELD, FULL, IDS, KEEP, PROJECT, TERMS
+from apm_text import counted
 
 WATCH = params.flag("watch", "Keep syncing until Ctrl-C")
 EVERY = params.integer("every", "Seconds between the syncs of a watch. By default, 30", most=86_400)
 IMPORT = params.identifier("import", "Make tasks of an item, its children and blockers").cli("KEY")
 LINK = params.identifier("link", "Link the task --id to this item").cli("KEY")
 UNLINK = params.flag("unlink", "Unlink the task --id from its item")
+FOLLOW = params.flag("follow", "Have every sync bring in the project's open items that match; by default, yours")
+RULES = params.flag("rules", "List what is followed")
+UNFOLLOW = params.identifier("unfollow", "Remove a rule").cli("RULE")
 
-_OPTIONS = (PROJECT, IDS, DRY_RUN, WATCH, EVERY, FULL, IMPORT, LINK, UNLINK, KEEP, FIELD)
+_OPTIONS: tuple[params.Param[Any], ...] = (PROJECT, IDS, DRY_RUN, WATCH, EVERY, FULL, IMPORT, LINK, UNLINK, KEEP, FIELD)
+_OPTIONS += (FOLLOW, *TERMS, CONFIRM, RULES, UNFOLLOW)
 # The option that chooses each way of running, its action, and what else it takes.
 _WAYS: list[tuple[params.Param[object] | None, str, Params]] = [
+    (FOLLOW, "follow", (PROJECT, *TERMS, CONFIRM, DRY_RUN)),
+    (RULES, "rules", ()),
+    (UNFOLLOW, "unfollow", ()),
     (IMPORT, "import", ()),
     (LINK, "link", (IDS, KEEP)),
     (UNLINK, "unlink", (IDS,)),
@@ -41,13 +51,16 @@ _WAYS: list[tuple[params.Param[object] | None, str, Params]] = [
         "sync project",
         Section.MEND,
         "sync.show_sync",
-        lambda reply: EXIT_REFUSED if reply["data"]["conflicts"] and reply["data"]["applied"] else 0,
+        lambda reply: EXIT_REFUSED if reply["data"].get("conflicts") and reply["data"]["applied"] else 0,
         covers={
             "sync apply": lambda given: given,
             "sync resolve": lambda given: {"id": YOURS, **given},
             "sync preview": lambda given: {**given, "dryRun": True},
             "sync unlink": lambda given: {"id": YOURS, **given, "unlink": True},
             "sync link": lambda given: {**given, "link": given["key"]},
+            "sync follow": lambda given: {**given, "follow": True},
+            "sync rules": lambda _given: {"rules": True},
+            "sync unfollow": lambda given: {"unfollow": given["id"]},
             "sync import": lambda given: {"import": given["key"]},
         },
     ),
@@ -70,5 +83,27 @@ async def sync(call: Call) -> Reply:
             await keep_syncing(call, call.get(EVERY, 0), as_json=call[AS_JSON])
         except asyncio.CancelledError:  # Ctrl-C is how a watch is meant to end
             raise typer.Exit from None
-    arguments = {**call.values, "id": ",".join(call.get(IDS, [])), "key": call.get(IMPORT) or call.get(LINK)}
-    return await call.run(f"sync {action}", **arguments)
+    if way is FOLLOW:
+        return await _follow(call)
+    ids = call.get(UNFOLLOW) or ",".join(call.get(IDS, []))
+    return await call.run(f"sync {action}", **{**call.values, "id": ids, "key": call.get(IMPORT) or call.get(LINK)})
+
+
+async def _follow(call: Call) -> Reply:
+    """In a terminal, show what the rule would take and ask. Elsewhere, only --yes stores it."""
+    from apm_gateway.cli.views.sync import show_sync
+
+    is_dry = call.get(DRY_RUN, False)
+    reply = await call.run("sync follow", **{**call.values, CONFIRM.name: call.get(CONFIRM, False) and not is_dry})
+    data, can_ask = reply["data"], sys.stdin.isatty() and sys.stderr.isatty() and not call[AS_JSON]
+    if data["applied"] or not (is_dry or can_ask):
+        return reply
+    reply["message"] = (
+        f"Following {data['rule']['text']} would bring {counted(data['totals']['fromPlane'], 'task')} now."
+    )
+    if is_dry:
+        return reply
+    show_sync(reply)
+    if not typer.confirm("Store the rule, and let agents have these?", default=True, err=True):
+        raise typer.Exit
+    return await call.run("sync follow", **{**call.values, CONFIRM.name: True})

@@ -16,24 +16,26 @@ _VERBS = {
 
 def show_sync(reply: Reply) -> None:
     data = reply["data"]
-    for heading, changes in (("To Plane", data["toPlane"]), ("From Plane", data["fromPlane"])):
+    for rule in data.get("rules", ()):
+        console.print(Text.assemble(plain(rule["id"], "cyan"), "  ", plain(rule["text"])), soft_wrap=True)
+    for heading, changes in (("To Plane", data.get("toPlane", ())), ("From Plane", data.get("fromPlane", ()))):
         if changes:
             console.print(Text(heading, "bold"))
         for change in changes:
             console.print(Text.assemble("  ", _subject(change), "  ", plain(_described(change))), soft_wrap=True)
-    if data["conflicts"]:
+    if data.get("conflicts"):
         console.print(Text("Conflicts", "bold red"))
-    for conflict in data["conflicts"]:
+    for conflict in data.get("conflicts", ()):
         console.print(Text.assemble("  ", _subject(conflict), "  ", conflict["field"]))
         for side in ("local", "plane"):
             value = plain(conflict[side].replace("\n", "\n" + " " * 11))
             console.print(Text.assemble((f"    {side}: ", "dim"), value), soft_wrap=True)
     console.print(plain(reply["message"]), soft_wrap=True)
-    print_warnings(data["warnings"])
+    print_warnings(data.get("warnings", ()))
 
 
 def _subject(row: Reply) -> Text:
-    return Text.assemble(plain(row["id"], "cyan"), plain(f" {row['key']}" if row["key"] else "", "dim"))
+    return Text(" ").join(plain(row[name], style) for name, style in (("id", "cyan"), ("key", "dim")) if row[name])
 
 
 def _described(change: Reply) -> str:

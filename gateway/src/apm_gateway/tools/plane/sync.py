@@ -26,16 +26,21 @@ PLANE_SYNC = Tool(
 )
 
 
-PROJECT = params.identifier("project", "For new items; needed the first time").cli(
-    "PLANE_PROJECT", "Where new items go, such as ACME. Needed the first time."
+PROJECT = params.identifier("project").cli(
+    "PLANE_PROJECT", "Such as ACME: where tasks that have no item go from now on, or the project to follow."
 )
-IDS = params.id_list("id", "Task id; preview and apply take several").cli(
-    "--id", "Only these tasks and their subtasks: 4,7."
-)
+IDS = params.id_list("id").cli("--id", "Only these tasks and their subtasks: 4,7.")
 ID = params.identifier("id")
-FULL = params.flag("full", "Re-read all blockers").cli(help="Read every item's blockers, at a request each.")
+FULL = params.flag("full").cli(help="Read every item's blockers and comments, even if it seems unchanged.")
 KEEP = params.choice("keep", ("local", "plane")).cli(help="Settle the conflicts of the task --id for this side.")
 FIELD = params.identifier("field").cli(help="With --keep: settle only this field.")
+TERMS = (
+    params.identifier("assignee").cli(help="With --follow: items assigned to this member. With no other term, to me."),
+    params.identifier("label").cli(help="With --follow: items that have this label."),
+    params.identifier("cycle").cli(help="With --follow: items in this cycle."),
+    params.identifier("module").cli(help="With --follow: items in this module."),
+)
+CONFIRM = params.flag("confirm").cli("--yes -y", "With --follow: store the rule without asking.")
 
 
 @source("plane-sync-")
@@ -63,16 +68,40 @@ async def unlink(call: Call) -> Reply:
     return await finish(call, call.ask(pb.UnlinkTaskResponse))
 
 
-@PLANE_SYNC.action("import", "with children and blockers", required=(KEY,), known_as=["sync import"])
+@PLANE_SYNC.action("import", required=(KEY,), known_as=["sync import"])
 async def import_item(call: Call) -> Reply:
     return await finish(call, call.ask(pb.ImportItemResponse))
 
 
-@PLANE_SYNC.action(
-    "resolve", "settle conflicts", required=(KEEP,), optional=(ID, KEY, FIELD), known_as=["sync resolve"]
-)
+@PLANE_SYNC.action("resolve", required=(KEEP,), optional=(ID, KEY, FIELD), known_as=["sync resolve"])
 async def resolve(call: Call) -> Reply:
     return await finish(call, call.ask(pb.ResolveConflictsResponse, field=call.get(FIELD, "").lower()))
+
+
+@PLANE_SYNC.action(
+    "follow", "keep importing", required=(PROJECT,), optional=(*TERMS, CONFIRM), known_as=["sync follow"]
+)
+async def follow(call: Call) -> Reply:
+    return await finish(call, call.ask(pb.FollowItemsResponse))
+
+
+@PLANE_SYNC.action("rules", known_as=["sync rules"])
+async def rules(call: Call) -> Reply:
+    found = (await call.ask(pb.ListFollowRulesResponse)).rules
+    message = f"Each sync follows {counted(len(found), 'rule')}."
+    if not found:
+        message = worded("The plan follows nothing.", [remedy("sync follow", "bring in your items", project=YOURS)])
+    return call.answer({"rules": [_rule_json(rule) for rule in found]}, message)
+
+
+@PLANE_SYNC.action("unfollow", required=(ID,), known_as=["sync unfollow"])
+async def unfollow(call: Call) -> Reply:
+    rule = (await call.ask(pb.UnfollowItemsResponse)).rule
+    return call.answer({"rule": _rule_json(rule)}, f"No longer following {rule.text}. Their tasks stay in the plan.")
+
+
+def _rule_json(rule: pb.FollowRule) -> Reply:
+    return {field.name: value for field, value in rule.ListFields()}
 
 
 def scope(call: Call) -> pb.SyncScope:
@@ -83,6 +112,8 @@ def scope(call: Call) -> pb.SyncScope:
 def result_json(call: Call, result: pb.SyncResult) -> Reply:
     call.saw(result.info)
     data: Reply = {"task": task_json(result.task)} if result.HasField("task") else {}
+    if result.HasField("rule"):
+        data["rule"] = _rule_json(result.rule)
     lists = {
         "toPlane": [_change_json(change) for change in result.to_plane],
         "fromPlane": [_change_json(change) for change in result.from_plane],
@@ -109,7 +140,7 @@ def result_json(call: Call, result: pb.SyncResult) -> Reply:
 
 
 def _change_json(change: pb.SyncChange) -> Reply:
-    shown = {"id": change.id, "key": change.key or None, "action": change.action}
+    shown = {"id": change.id or None, "key": change.key or None, "action": change.action}
     if change.action == "create":
         return shown | {"title": change.title}
     if change.action == "update":
@@ -117,13 +148,23 @@ def _change_json(change: pb.SyncChange) -> Reply:
     return shown | {"value": change.after or change.before}
 
 
+def _about_rule(result: pb.SyncResult) -> str:
+    rule, tasks = result.rule, counted(sum(each.action == "create" for each in result.from_plane), "task")
+    if not result.is_preview:
+        return f"Each sync now brings in the open {rule.text} ({rule.id}). This one brought {tasks}."
+    message = f"Following {rule.text} would bring {tasks} now. Nothing is stored yet."
+    return worded(message, [again("store the rule", confirm=True)])
+
+
 def _message(result: pb.SyncResult) -> str:
     parts = [result.summary]
     if result.HasField("task"):
         task = result.task
-        unlinked = "has no link. The next sync makes it a new item"
+        unlinked = "has no link. It gets a new item only from a sync that names its id"
         parts.insert(0, f"Task {task.id} {f'is linked to {task.plane.key}' if task.plane.key else unlinked}.")
         parts = parts if task.plane.key else parts[:1]
+    if result.HasField("rule"):
+        parts = [_about_rule(result)]
     if result.is_preview and result.totals.to_plane:
         minutes = result.estimate.wait_seconds // 60
         duration = f"about {counted(minutes, 'minute')}" if minutes else "no wait"

@@ -2,10 +2,13 @@
 
 import asyncio
 import json
+import uuid
 from dataclasses import replace
 
 from apm_contracts.task.v1 import work_service_pb2 as pb
 from apm_contracts.task.v1.task_pb2 import STATUS_REVIEW
+from apm_contracts.task.v1.task_service_pb2 import GetTaskResponse
+from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call, login
 from apm_gateway.toolkit.landing import notice_landings
@@ -16,6 +19,7 @@ from apm_gateway.tools.common.saved_brief import adopt_saved_brief
 from apm_gateway.tools.common.task_json import STATUS_NAMES, claim_json, waiting_json
 from apm_gateway.tools.work.common import AGENT, APM_WORK, plainly, this_checkout
 from apm_gateway.tools.work.context import context_text
+from apm_gateway.tools.work.refreshing import Refresh
 from apm_text import shorten
 
 LEASE_SECONDS = params.integer("leaseSeconds", "Default 3600", most=365 * 86_400).cli(
@@ -85,10 +89,41 @@ async def claim_after(call: Call, task_id: str, claim_id: str) -> Reply:
     return await _claim(following)
 
 
-async def _claim(call: Call) -> Reply:
+async def _take(call: Call, **fields: object) -> pb.ClaimTaskResponse:
     terms = {name: value for name, value in call.values.items() if name not in _NO_TERMS}
     asked = {"review": call.get(ROLE) == "review", "checkout": this_checkout(call), "terms": to_json(terms)}
-    got = await call.ask(pb.ClaimTaskResponse, seconds=None, **asked)
+    return await call.ask(pb.ClaimTaskResponse, seconds=None, **asked | fields)
+
+
+async def _take_as_plane_has_it(call: Call) -> pb.ClaimTaskResponse:
+    """The claim comes before the look at its item, so that agents who ask together look at different items."""
+    refresh, earlier_warnings = Refresh(call), len(call.warnings)
+    try:
+        got = await _take(call)
+    except ApmError as error:  # what holds the task may be over in Plane
+        is_named = error.code == Code.TASK_NOT_READY and refresh.is_on and ID in call
+        if not (is_named and await refresh.read((await call.ask(GetTaskResponse)).task)):
+            raise
+        got = await _take(call)
+    while await refresh.read(got.task, just_claimed=(is_new := CLAIM_ID not in call and not got.resumed)):
+        try:
+            renewed = await _take(call, id=got.task.uid, claim_id=got.claim.claim_id, request_id=uuid.uuid4().hex)
+        except ApmError as error:
+            if error.code != Code.CLAIM_LOST or CLAIM_ID in call:
+                raise
+            del call.warnings[earlier_warnings:]  # they were about that task
+            got = await _take(call, request_id=uuid.uuid4().hex)
+            continue
+        if is_new:
+            call.updates.clear()  # the context has them
+        renewed.resumed = got.resumed
+        await refresh.send(renewed.task)
+        return renewed
+    return got
+
+
+async def _claim(call: Call) -> Reply:
+    got = await _take_as_plane_has_it(call)
     if not got.HasField("task"):
         waiting = waiting_json(got.waiting_on)
         data: Reply = {"task": None, "claim": None, "context": None, "waitingOn": waiting}

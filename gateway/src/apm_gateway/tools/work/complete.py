@@ -16,6 +16,7 @@ from apm_gateway.tools.common.task_json import STATUS_NAMES, check_outcome
 from apm_gateway.tools.work.checking import complete_checked
 from apm_gateway.tools.work.claim import claim_after
 from apm_gateway.tools.work.common import APM_WORK, TEXT, about, unblocked_json
+from apm_gateway.tools.work.refreshing import Refresh
 from apm_text import shorten
 
 COMMIT = params.identifier("commit", "By default, HEAD")
@@ -45,9 +46,15 @@ async def complete(call: Call) -> Reply:
 
 async def _report(call: Call, fields: dict[str, Any]) -> Reply | None:
     fields = fields | await landing_fields(call, fields["commit"])
-    done = await call.ask(pb.CompleteTaskResponse, **fields)
+    refresh = Refresh(call)
+    done = await call.ask(pb.CompleteTaskResponse, **fields, unless_linked=refresh.is_on)
+    if done.refresh_due:
+        await refresh.read(done.task)
+        fields["request_id"] = f"{fields.get('request_id', call.request_id)}-refreshed"
+        done = await call.ask(pb.CompleteTaskResponse, **fields)
     if done.check_due:
         return None
+    await refresh.send(done.task)
     freed = f", which unblocks {listing((task.id for task in done.unblocked), 3)}" if done.unblocked else ""
     message = f"Set task {done.task.id} to {STATUS_NAMES[done.task.status]}{freed}"
     if fields.get("unlanded") and done.task.status == STATUS_REVIEW:

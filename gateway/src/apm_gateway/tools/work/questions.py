@@ -13,6 +13,7 @@ from apm_gateway.tools.common.arguments import CLAIM_ID, FORCE, ID
 from apm_gateway.tools.common.task_json import STATUS_NAMES, task_row
 from apm_gateway.tools.plan.rules import QUESTION_ID, add_guidance
 from apm_gateway.tools.work.common import APM_WORK, TEXT
+from apm_gateway.tools.work.refreshing import Refresh
 
 
 @APM_WORK.action(
@@ -28,6 +29,7 @@ async def ask(call: Call) -> Reply:
     Example: agentpm ask 4 "Are prices in euros or in cents?"
     """
     task = (await call.ask(pb.AskQuestionResponse)).task
+    await Refresh(call).send(task)
     message = f"Task {task.id} is parked until a person answers." if task.parked_by else f"Asked about task {task.id}."
     ways = [remedy("claim", "get other work", agent=YOURS)] if task.status == STATUS_DEFERRED else []
     return call.answer({"task": task_row(task)}, worded(message, ways), taskId=task.id)

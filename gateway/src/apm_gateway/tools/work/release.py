@@ -9,6 +9,7 @@ from apm_gateway.tools.common.arguments import CLAIM_ID, FORCE, ID, STATUS
 from apm_gateway.tools.common.checks import check_of
 from apm_gateway.tools.common.task_json import STATUS_NAMES
 from apm_gateway.tools.work.common import APM_WORK, TEXT, about
+from apm_gateway.tools.work.refreshing import Refresh
 
 HOLDER = params.text("holder")  # a page may be behind the plan, and force ends anyone's claim
 
@@ -30,6 +31,7 @@ async def release(call: Call) -> Reply:
     if call.get(STATUS) in ("done", "review") and await check_of(call):
         text = f"Set to {call[STATUS]} by hand on the board, so no check ran. {text}".strip()
     released = await call.ask(pb.ReleaseTaskResponse, expected_holder=call.get(HOLDER), text=text)
+    await Refresh(call).send(released.task)
     message = f"Released task {released.task.id}; it is {STATUS_NAMES[released.task.status]} now"
     if released.task.parked_by:
         message += ", and parked until a person answers"

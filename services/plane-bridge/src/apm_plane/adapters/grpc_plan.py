@@ -3,7 +3,7 @@
 import asyncio
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from apm_contracts.common.v1.common_pb2 import PlanInfo, PlanRef
@@ -12,8 +12,10 @@ from apm_contracts.task.v1.change_pb2 import TaskFields
 from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_errors import ApmError, Code
 from apm_plane.adapters.link_codec import decode_link, encode_link
+from apm_plane.domain.errors import ignoring
 from apm_plane.domain.sync.fields import TWO_WAY
-from apm_plane.domain.sync.tasks import Completion, Task
+from apm_plane.domain.sync.rules import Rule
+from apm_plane.domain.sync.tasks import Note, Task
 from apm_rpc.client import Connections
 
 _ENUM_NAMES: dict[str, dict[int, str]] = {
@@ -21,6 +23,7 @@ _ENUM_NAMES: dict[str, dict[int, str]] = {
     "priority": {number: name[9:].lower() if number else "" for name, number in task_pb2.Priority.items()},
 }
 _ENUM_NUMBERS = {field: {name: number for number, name in names.items()} for field, names in _ENUM_NAMES.items()}
+_NOTE_KINDS = {number: name.removeprefix("NOTE_KIND_").lower() for name, number in task_pb2.NoteKind.items()}
 _PAGE_CHARACTERS = 150_000  # small enough that other calls get a turn between pages
 _MAX_READINGS = 5
 
@@ -45,12 +48,16 @@ class GrpcPlan:
         self._stored_links = {it.uid: it.plane for it in nodes if it.plane.item_id or not it.HasField("plane")}
         return await asyncio.to_thread(_flattened, messages)
 
-    async def update(self, edits: Sequence[tuple[Task, Task]]) -> None:
-        request = self._request(_action(edits))
+    async def update(self, edits: Sequence[tuple[Task, Task]], rules: Sequence[Rule] = ()) -> None:
+        request = self._request(_action(edits), rules)
         links = {now.uid: encode_link(now.link) for _, now in edits}
         for was, now in edits:
-            names = [name for name in TWO_WAY if getattr(was, name) != getattr(now, name)]
+            names = [name for name in (*TWO_WAY, "labels") if getattr(was, name) != getattr(now, name)]
             request.preconditions.add(id=was.uid, fields=_fields(was, names, self._stored_links.get(was.uid)))
+            for note in now.notes[len(was.notes) :]:  # first, since a reopening needs the status as it was
+                kind = task_pb2.NoteKind.Value(f"NOTE_KIND_{note.kind.upper()}")
+                said = task_pb2.Note(kind=kind, at=note.at, author=note.author, text=note.text)
+                request.changes.add(relay_note=change_pb2.RelayNote(id=was.uid, note=said))
             fields = _fields(now, names, links[was.uid])
             # People steer from Plane, so their change of state outranks an agent's claim.
             request.changes.add(update_task=change_pb2.UpdateTask(id=was.uid, fields=fields, force=True))
@@ -61,19 +68,40 @@ class GrpcPlan:
         await self._tasks.ApplyChanges(request)
         self._stored_links |= links
 
-    async def add(self, tasks: Sequence[Task]) -> list[str]:
-        request = self._request("sync import")
+    async def add(self, tasks: Sequence[Task], rules: Sequence[Rule] = ()) -> None:
+        request = self._request("sync import", rules)
         request.create_plan = True
         for task in tasks:
-            fields = _fields(task, TWO_WAY, encode_link(task.link))
-            request.changes.add(create_task=change_pb2.CreateTask(ref=task.uid, parent_id=task.parent, fields=fields))
-        return [result.tasks[0].uid for result in (await self._tasks.ApplyChanges(request)).results]
+            fields = _fields(task, (*TWO_WAY, "labels"), encode_link(task.link))
+            if task.is_epic:
+                fields.type = task_pb2.TASK_TYPE_EPIC
+            request.changes.add(create_task=change_pb2.CreateTask(uid=task.uid, parent_id=task.parent, fields=fields))
+        await self._tasks.ApplyChanges(request)
+
+    async def rules(self) -> list[Rule]:
+        with ignoring(Code.PLAN_NOT_FOUND):
+            stored = await self._tasks.GetPlan(task_service_pb2.GetPlanRequest(plan=self._ref))
+            self.info = self.info if self.info.location else stored.info
+            names = Rule.__dataclass_fields__
+            return [Rule(**{name: getattr(each, name) for name in names}) for each in stored.sync_rules]
+        return []
+
+    async def change_rules(self, add: Sequence[Rule] = (), remove: Sequence[Rule] = ()) -> None:
+        request = self._request("sync follow" if add else "sync unfollow", add, remove)
+        request.create_plan = True
+        await self._tasks.ApplyChanges(request)
 
     async def task(self, uid: str) -> task_pb2.Task:
         return (await self._tasks.GetTask(task_service_pb2.GetTaskRequest(plan=self._ref, id=uid))).task
 
-    def _request(self, action: str) -> task_service_pb2.ApplyChangesRequest:
-        return task_service_pb2.ApplyChangesRequest(plan=self._ref, request_id=uuid.uuid4().hex, action=action)
+    def _request(
+        self, action: str, add: Sequence[Rule], remove: Sequence[Rule] = ()
+    ) -> task_service_pb2.ApplyChangesRequest:
+        request = task_service_pb2.ApplyChangesRequest(plan=self._ref, request_id=uuid.uuid4().hex, action=action)
+        if add or remove:
+            added, removed = ([task_pb2.SyncRule(**asdict(each)) for each in rules] for rules in (add, remove))
+            request.changes.add(change_sync_rules=change_pb2.ChangeSyncRules(add=added, remove=removed))
+        return request
 
     async def _list(self) -> list[task_pb2.Task]:
         """Pages of two revisions could name a moved task by two ids, so such a reading is made again."""
@@ -105,7 +133,6 @@ def _flattened(messages: Sequence[task_pb2.Task]) -> list[Task]:
 
 
 def _task(task: task_pb2.Task, parent: str, uids: Mapping[str, str]) -> Task:
-    reports = (note for note in task.notes if note.kind == task_pb2.NOTE_KIND_COMPLETION)
     values: dict[str, Any] = {name: getattr(task, name) for name in TWO_WAY}
     return Task(
         task.id,
@@ -113,13 +140,23 @@ def _task(task: task_pb2.Task, parent: str, uids: Mapping[str, str]) -> Task:
         **values | {name: names[values[name]] for name, names in _ENUM_NAMES.items()},
         parent=parent,
         dependencies=tuple(uids[each] for each in task.dependencies if each in uids),
-        completions=tuple(Completion(note.at, note.author, note.text, note.commit, note.evidence) for note in reports),
-        claimed_by=task.claim.agent,
+        notes=tuple(map(_note, task.notes)),
         link=decode_link(task.plane),
+        labels=tuple(task.labels),
+        is_epic=task.type == task_pb2.TASK_TYPE_EPIC and not parent,
+        agent=task.last_attempt.agent or task.claim.agent,
+        ended=task.last_attempt.ended,
     )
+
+
+def _note(note: task_pb2.Note) -> Note:
+    texts = note.at, note.author, note.text, note.commit, note.evidence
+    return Note(_NOTE_KINDS.get(note.kind, "note"), *texts, tuple(note.awaits), note.target)
 
 
 def _fields(task: Task, names: Sequence[str], link: task_pb2.PlaneLink | None) -> TaskFields:
     values: dict[str, Any] = {name: getattr(task, name) for name in names}
     values |= {name: numbers[values[name]] for name, numbers in _ENUM_NUMBERS.items() if name in values}
+    if "labels" in values:
+        values["labels"] = change_pb2.TextList(texts=values["labels"])
     return TaskFields(plane=link, **values)

@@ -4,9 +4,9 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.operations.v1.operation_pb2 import Operation
@@ -17,18 +17,19 @@ from apm_operations.failures import to_failure
 from apm_operations.runner import Operations
 from apm_plane.adapters.grpc_plan import GrpcPlan
 from apm_plane.adapters.sync_lease import SyncLeases
-from apm_plane.adapters.sync_messages import result_message
+from apm_plane.adapters.sync_messages import result_message, rule_message
 from apm_plane.adapters.workspaces import Workspaces
 from apm_plane.application.directory import Directory
-from apm_plane.application.sync import linking
+from apm_plane.application.sync import following, linking
 from apm_plane.application.sync.context import Ports, Scope
 from apm_plane.application.sync.importing import import_item
 from apm_plane.application.sync.ports import Progress
-from apm_plane.application.sync.syncing import Outcome, synchronise
+from apm_plane.application.sync.syncing import Outcome, refresh
 from apm_plane.application.sync.watching import Watch
 from apm_plane.domain.keys import parse_address
 from apm_plane.domain.sync import edges, states
 from apm_plane.domain.sync.fields import FIELDS, Side
+from apm_plane.domain.sync.rules import FOLLOW
 from apm_rpc.client import Connections
 
 Work = Callable[[Ports], Awaitable[Outcome]]
@@ -38,6 +39,7 @@ _CONFLICTING = (*FIELDS, edges.FIELD)
 _PREVIEW = "plane-preview"
 _WATCH_RESERVE = 20  # of Plane's usual 60 requests a minute
 _REPORT_SECONDS = 0.3
+_SEND_SECONDS = 15
 
 
 @dataclass
@@ -46,13 +48,14 @@ class SyncServicer:
     _connections: Connections
     _operations: Operations
     _leases: SyncLeases
+    _sending: set[asyncio.Task[pb.SyncResult]] = field(default_factory=set)
 
     async def PreviewSync(self, request: pb.PreviewSyncRequest, _context: object) -> pb.PreviewSyncResponse:
-        work = partial(synchronise, scope=_scope(request.scope))
+        work = partial(following.sync_and_follow, scope=_scope(request.scope))
         return pb.PreviewSyncResponse(operation=await self._start(_PREVIEW, request, work))
 
     async def ApplySync(self, request: pb.ApplySyncRequest, _context: object) -> pb.ApplySyncResponse:
-        work = partial(synchronise, scope=_scope(request.scope))
+        work = partial(following.sync_and_follow, scope=_scope(request.scope))
         return pb.ApplySyncResponse(operation=await self._start("plane-sync", request, work))
 
     async def WatchSync(self, request: pb.WatchSyncRequest, _context: object) -> AsyncIterator[pb.WatchSyncResponse]:
@@ -87,6 +90,40 @@ class SyncServicer:
     ) -> pb.ResolveConflictsResponse:
         work = partial(linking.resolve, task_id=request.id, key=request.key, keep=_keep(request.keep, request.field))
         return pb.ResolveConflictsResponse(operation=await self._start("plane-resolution", request, work))
+
+    async def FollowItems(self, request: pb.FollowItemsRequest, _context: object) -> pb.FollowItemsResponse:
+        terms = following.Terms(*(getattr(request, name).strip() for name in following.Terms._fields))
+        work, kind = partial(following.follow, terms=terms), "plane-follow" if request.confirm else _PREVIEW
+        return pb.FollowItemsResponse(operation=await self._start(kind, request, work))
+
+    async def UnfollowItems(self, request: pb.UnfollowItemsRequest, _context: object) -> pb.UnfollowItemsResponse:
+        gone = await following.unfollow(GrpcPlan(self._connections, request.plan), request.id.strip())
+        return pb.UnfollowItemsResponse(rule=rule_message(gone))
+
+    async def ListFollowRules(self, request: pb.ListFollowRulesRequest, _context: object) -> pb.ListFollowRulesResponse:
+        rules = await GrpcPlan(self._connections, request.plan).rules()
+        return pb.ListFollowRulesResponse(rules=[rule_message(rule) for rule in rules if rule.kind == FOLLOW])
+
+    async def RefreshTask(self, request: pb.RefreshTaskRequest, _context: object) -> pb.RefreshTaskResponse:
+        step: Literal["read", "send"] = "send" if request.send else "read"
+        work = partial(refresh, task_id=request.id, step=step, is_just_claimed=request.just_claimed)
+        working = self._execute(request.plan, self._workspaces.open(request.slug), work, lambda _at, _message: None)
+        if not request.send:
+            return pb.RefreshTaskResponse(result=await working)
+        sending = asyncio.create_task(asyncio.wait_for(working, _SEND_SECONDS))
+        self._sending.add(sending)
+        sending.add_done_callback(self._sent)
+        return pb.RefreshTaskResponse(result=await asyncio.shield(sending))
+
+    def _sent(self, sending: asyncio.Task[pb.SyncResult]) -> None:
+        self._sending.discard(sending)
+        _ = sending.cancelled() or sending.exception()  # its caller may have stopped waiting
+
+    async def aclose(self) -> None:
+        """The journal has whatever this cuts short."""
+        for sending in self._sending:
+            sending.cancel()
+        await asyncio.gather(*self._sending, return_exceptions=True)
 
     async def GetOperation(self, request: pb.GetOperationRequest, _context: object) -> pb.GetOperationResponse:
         return pb.GetOperationResponse(operation=await self._operations.get(request.query))

@@ -1,7 +1,9 @@
 """A link as the plan stores it, where all that a sync remembers is a pair of strings by name.
 
 - A field: its value on each side.
-- `notes`: the ids of the reports that were posted.
+- `notes`: the ids of the notes that were posted.
+- `blocker.<item id>`: of a blocker that no task is linked to, its project and state, and its key while it is open.
+- Those that `domain/sync/tasks.py` names.
 - `dependencies.<item id>`: the edge's standings, and `blocked_by` if Plane has it.
 - `dependencies`: a checksum of Plane's blockers, and how fresh they are.
 
@@ -11,13 +13,16 @@ A merge takes a pair whole from one side, and dependencies one by one. That is w
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Any
 
 from apm_contracts.task.v1 import task_pb2
 from apm_plane.domain.model import NEVER
 from apm_plane.domain.sync.edges import Edges, Freshness, Ids
-from apm_plane.domain.sync.tasks import Baseline, Link, digest
+from apm_plane.domain.sync.tasks import Baseline, Link, Outsider, digest
 
 _POSTED, _EDGES, _EDGE = "notes", "dependencies", "dependencies."
+_OUTSIDER = "blocker."
+_FACTS = ("assigned_to", "due", "attachments", "has_images")
 _STANDINGS = ("agreed", "dropped", "refused", "disputed")
 _MARKS = {Freshness.NO_HISTORY: "unknown", Freshness.UNREAD: "unread", Freshness.READ: "", Freshness.WRITTEN: "~"}
 
@@ -30,13 +35,27 @@ def decode_link(message: task_pb2.PlaneLink) -> Link | None:
     reading = pairs.pop(_EDGES, Baseline("", _MARKS[Freshness.NO_HISTORY]))
     by_item = {name.removeprefix(_EDGE): pairs.pop(name) for name in list(pairs) if name.startswith(_EDGE)}
     edges = _decode_edges(reading, by_item)
-    return Link(message.workspace, message.project_id, message.item_id, message.key, message.url, pairs, edges, posted)
+    outsiders = {it.removeprefix(_OUTSIDER): _outsider(pairs.pop(it)) for it in list(pairs) if it.startswith(_OUTSIDER)}
+    facts: dict[str, Any] = {name: getattr(message, name) for name in _FACTS}
+    facts["blocked_by"] = tuple(message.blocked_by)
+    with suppress(ValueError, OverflowError):
+        facts["seen_at"] = datetime.fromisoformat(message.seen_at).astimezone(UTC)
+    texts = message.workspace, message.project_id, message.item_id, message.key, message.url
+    return Link(*texts, pairs, edges, posted, outsiders, **facts)
+
+
+def _outsider(pair: Baseline) -> Outsider:
+    project_id, _, state_id = pair.local.partition(" ")
+    return Outsider(project_id, state_id, pair.remote)
 
 
 def encode_link(link: Link | None) -> task_pb2.PlaneLink:
     if link is None:
         return task_pb2.PlaneLink()
     pairs = {**link.baselines, _POSTED: Baseline(" ".join(link.posted), ""), **_encode_edges(link.edges)}
+    pairs |= {
+        _OUTSIDER + name: Baseline(f"{it.project_id} {it.state_id}", it.key) for name, it in link.outsiders.items()
+    }
     return task_pb2.PlaneLink(
         workspace=link.workspace,
         project_id=link.project_id,
@@ -44,6 +63,9 @@ def encode_link(link: Link | None) -> task_pb2.PlaneLink:
         key=link.key,
         url=link.url,
         baselines={name: task_pb2.Baseline(**each._asdict()) for name, each in pairs.items() if any(each)},
+        blocked_by=link.blocked_by,
+        seen_at=link.seen_at.isoformat(timespec="microseconds") if link.seen_at != NEVER else "",
+        **{name: getattr(link, name) for name in _FACTS},
     )
 
 

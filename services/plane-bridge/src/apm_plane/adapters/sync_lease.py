@@ -17,7 +17,7 @@ from apm_plane.application.sync.unit_of_work import refuse_newer_journal
 from apm_workspace.layout import DEFAULT_PLAN
 
 _JOURNAL = "journal"
-_POLL_SECONDS = 0.2
+_POLL_SECONDS = 0.1
 
 
 class SyncLeases:

@@ -5,6 +5,7 @@ import os
 from apm_contracts.plane.v1 import sync_service_pb2 as pb
 from apm_plane.application.sync.syncing import Outcome
 from apm_plane.domain.sync.report import Change, Conflict, seconds_for, tally
+from apm_plane.domain.sync.rules import Rule
 from apm_plane.domain.sync.tasks import Task
 from apm_rpc.remedies import to_warnings
 from apm_text import shorten
@@ -36,7 +37,13 @@ def result_message(outcome: Outcome) -> pb.SyncResult:
             warnings=len(report.warnings),
         ),
         estimate=estimate if outcome.is_preview else None,
+        rule=rule_message(outcome.rule) if outcome.rule else None,
     )
+
+
+def rule_message(rule: Rule) -> pb.FollowRule:
+    terms = {name: getattr(rule, name) for name in ("project", "assignee", "label", "cycle", "module")}
+    return pb.FollowRule(id=rule.id, text=rule.in_words, **terms)
 
 
 def _change(change: Change, task: Task) -> pb.SyncChange:

@@ -55,7 +55,7 @@ class SyncScope(_message.Message):
     IDS_FIELD_NUMBER: _builtins.int
     FULL_FIELD_NUMBER: _builtins.int
     project: _builtins.str
-    """Where new items go: an identifier, a name or an id. It may be empty if all links are in one project."""
+    """Where new items go: an identifier, a name or an id. If empty, where an earlier sync of the whole plan made them."""
     full: _builtins.bool
     """Read the blockers even of items that seem unchanged, at a request each."""
     @_builtins.property
@@ -463,6 +463,265 @@ class ResolveConflictsResponse(_message.Message):
 Global___ResolveConflictsResponse: _TypeAlias = ResolveConflictsResponse  # noqa: Y015
 
 @_typing.final
+class FollowItemsRequest(_message.Message):
+    """The request of FollowItems. An item must match every term that is given. With none, `assignee` is "me"."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    SLUG_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    ASSIGNEE_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
+    CYCLE_FIELD_NUMBER: _builtins.int
+    MODULE_FIELD_NUMBER: _builtins.int
+    CONFIRM_FIELD_NUMBER: _builtins.int
+    slug: _builtins.str
+    project: _builtins.str
+    """An identifier, a name or an id."""
+    assignee: _builtins.str
+    label: _builtins.str
+    cycle: _builtins.str
+    module: _builtins.str
+    confirm: _builtins.bool
+    """Without it nothing is stored, and the result is a preview of what the rule would take."""
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef: ...
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+        slug: _builtins.str = ...,
+        project: _builtins.str = ...,
+        assignee: _builtins.str = ...,
+        label: _builtins.str = ...,
+        cycle: _builtins.str = ...,
+        module: _builtins.str = ...,
+        confirm: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignee", b"assignee", "confirm", b"confirm", "cycle", b"cycle", "label", b"label", "module", b"module", "plan", b"plan", "project", b"project", "slug", b"slug"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FollowItemsRequest: _TypeAlias = FollowItemsRequest  # noqa: Y015
+
+@_typing.final
+class FollowItemsResponse(_message.Message):
+    """The response of FollowItems."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OPERATION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def operation(self) -> _operation_pb2.Operation: ...
+    def __init__(
+        self,
+        *,
+        operation: _operation_pb2.Operation | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FollowItemsResponse: _TypeAlias = FollowItemsResponse  # noqa: Y015
+
+@_typing.final
+class UnfollowItemsRequest(_message.Message):
+    """The request of UnfollowItems."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The rule's."""
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef: ...
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "plan", b"plan"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UnfollowItemsRequest: _TypeAlias = UnfollowItemsRequest  # noqa: Y015
+
+@_typing.final
+class UnfollowItemsResponse(_message.Message):
+    """The response of UnfollowItems."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RULE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def rule(self) -> Global___FollowRule: ...
+    def __init__(
+        self,
+        *,
+        rule: Global___FollowRule | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["rule", b"rule"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rule", b"rule"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UnfollowItemsResponse: _TypeAlias = UnfollowItemsResponse  # noqa: Y015
+
+@_typing.final
+class ListFollowRulesRequest(_message.Message):
+    """The request of ListFollowRules."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef: ...
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListFollowRulesRequest: _TypeAlias = ListFollowRulesRequest  # noqa: Y015
+
+@_typing.final
+class ListFollowRulesResponse(_message.Message):
+    """The response of ListFollowRules."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RULES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def rules(self) -> _containers.RepeatedCompositeFieldContainer[Global___FollowRule]: ...
+    def __init__(
+        self,
+        *,
+        rules: _abc.Iterable[Global___FollowRule] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rules", b"rules"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListFollowRulesResponse: _TypeAlias = ListFollowRulesResponse  # noqa: Y015
+
+@_typing.final
+class FollowRule(_message.Message):
+    """Which items each sync brings in. Its terms are named as they were when it was stored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    ASSIGNEE_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
+    CYCLE_FIELD_NUMBER: _builtins.int
+    MODULE_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Such as F-1a2b3c."""
+    text: _builtins.str
+    """Such as "items of ACME assigned to ana"."""
+    project: _builtins.str
+    assignee: _builtins.str
+    label: _builtins.str
+    cycle: _builtins.str
+    module: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        text: _builtins.str = ...,
+        project: _builtins.str = ...,
+        assignee: _builtins.str = ...,
+        label: _builtins.str = ...,
+        cycle: _builtins.str = ...,
+        module: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignee", b"assignee", "cycle", b"cycle", "id", b"id", "label", b"label", "module", b"module", "project", b"project", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FollowRule: _TypeAlias = FollowRule  # noqa: Y015
+
+@_typing.final
+class RefreshTaskRequest(_message.Message):
+    """The request of RefreshTask. Without `send` it writes nothing to Plane."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    SLUG_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    SEND_FIELD_NUMBER: _builtins.int
+    JUST_CLAIMED_FIELD_NUMBER: _builtins.int
+    slug: _builtins.str
+    id: _builtins.str
+    """The task's uid."""
+    send: _builtins.bool
+    """Send its status, its status comment and its questions. That goes on for up to 15 s if the caller stops waiting."""
+    just_claimed: _builtins.bool
+    """No work has begun under its claim, so that ends if the task turns out to be blocked."""
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef: ...
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+        slug: _builtins.str = ...,
+        id: _builtins.str = ...,
+        send: _builtins.bool = ...,
+        just_claimed: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "just_claimed", b"just_claimed", "plan", b"plan", "send", b"send", "slug", b"slug"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RefreshTaskRequest: _TypeAlias = RefreshTaskRequest  # noqa: Y015
+
+@_typing.final
+class RefreshTaskResponse(_message.Message):
+    """The response of RefreshTask."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESULT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def result(self) -> Global___SyncResult: ...
+    def __init__(
+        self,
+        *,
+        result: Global___SyncResult | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RefreshTaskResponse: _TypeAlias = RefreshTaskResponse  # noqa: Y015
+
+@_typing.final
 class GetOperationRequest(_message.Message):
     """The request of GetOperation."""
 
@@ -522,6 +781,7 @@ class SyncResult(_message.Message):
     TOTALS_FIELD_NUMBER: _builtins.int
     ESTIMATE_FIELD_NUMBER: _builtins.int
     TASK_FIELD_NUMBER: _builtins.int
+    RULE_FIELD_NUMBER: _builtins.int
     summary: _builtins.str
     """One or two sentences."""
     is_preview: _builtins.bool
@@ -546,6 +806,10 @@ class SyncResult(_message.Message):
     def task(self) -> _task_pb2.Task:
         """The task that was linked, unlinked, imported or resolved."""
 
+    @_builtins.property
+    def rule(self) -> Global___FollowRule:
+        """The rule that was stored, or would be."""
+
     def __init__(
         self,
         *,
@@ -559,10 +823,11 @@ class SyncResult(_message.Message):
         totals: Global___SyncTotals | None = ...,
         estimate: Global___SyncEstimate | None = ...,
         task: _task_pb2.Task | None = ...,
+        rule: Global___FollowRule | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["estimate", b"estimate", "info", b"info", "task", b"task", "totals", b"totals"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["estimate", b"estimate", "info", b"info", "rule", b"rule", "task", b"task", "totals", b"totals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conflicts", b"conflicts", "estimate", b"estimate", "from_plane", b"from_plane", "info", b"info", "is_preview", b"is_preview", "summary", b"summary", "task", b"task", "to_plane", b"to_plane", "totals", b"totals", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conflicts", b"conflicts", "estimate", b"estimate", "from_plane", b"from_plane", "info", b"info", "is_preview", b"is_preview", "rule", b"rule", "summary", b"summary", "task", b"task", "to_plane", b"to_plane", "totals", b"totals", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -641,7 +906,7 @@ class SyncChange(_message.Message):
     """Empty for an item that is yet to be made."""
     title: _builtins.str
     action: _builtins.str
-    """In Plane: create, update, relate or comment. In the plan: create, link, update, depend or undepend."""
+    """In Plane: create, update, relate or comment. In the plan: create, link, update, depend, undepend or comment."""
     field: _builtins.str
     """Of an update."""
     before: _builtins.str

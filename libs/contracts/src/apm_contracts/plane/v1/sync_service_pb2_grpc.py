@@ -70,6 +70,26 @@ class SyncServiceStub:
                 request_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.ResolveConflictsRequest.SerializeToString,
                 response_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.ResolveConflictsResponse.FromString,
                 _registered_method=True)
+        self.FollowItems = channel.unary_unary(
+                '/apm_contracts.plane.v1.SyncService/FollowItems',
+                request_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.FollowItemsRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.FollowItemsResponse.FromString,
+                _registered_method=True)
+        self.UnfollowItems = channel.unary_unary(
+                '/apm_contracts.plane.v1.SyncService/UnfollowItems',
+                request_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.UnfollowItemsRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.UnfollowItemsResponse.FromString,
+                _registered_method=True)
+        self.ListFollowRules = channel.unary_unary(
+                '/apm_contracts.plane.v1.SyncService/ListFollowRules',
+                request_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.ListFollowRulesRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.ListFollowRulesResponse.FromString,
+                _registered_method=True)
+        self.RefreshTask = channel.unary_unary(
+                '/apm_contracts.plane.v1.SyncService/RefreshTask',
+                request_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.RefreshTaskRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.RefreshTaskResponse.FromString,
+                _registered_method=True)
         self.GetOperation = channel.unary_unary(
                 '/apm_contracts.plane.v1.SyncService/GetOperation',
                 request_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.GetOperationRequest.SerializeToString,
@@ -89,7 +109,8 @@ class SyncServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ApplySync(self, request, context):
-        """Makes items for unlinked tasks, and merges the others with theirs. Repeating it finishes an interrupted one.
+        """Makes items for unlinked tasks, merges the others with theirs, and brings in what the plan follows. Repeating it
+        finishes an interrupted one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -110,7 +131,7 @@ class SyncServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def UnlinkTask(self, request, context):
-        """Unties them. Both stay, and the next ApplySync makes the task a new item.
+        """Unties them. Both stay, and only an ApplySync that names the task makes it a new item.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -125,6 +146,34 @@ class SyncServiceServicer:
 
     def ResolveConflicts(self, request, context):
         """Syncs one task, letting one side win its conflicts.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FollowItems(self, request, context):
+        """Stores a rule in the plan, so that each sync brings in the open items that match, and brings in those that do now.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UnfollowItems(self, request, context):
+        """Removes a rule. The tasks that it brought in stay.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListFollowRules(self, request, context):
+        """Gives the plan's rules.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RefreshTask(self, request, context):
+        """Syncs one task's item, with its parent's and open subtasks', in a few requests. Give it a deadline.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -174,6 +223,26 @@ def add_SyncServiceServicer_to_server(servicer, server):
                     servicer.ResolveConflicts,
                     request_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.ResolveConflictsRequest.FromString,
                     response_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.ResolveConflictsResponse.SerializeToString,
+            ),
+            'FollowItems': grpc.unary_unary_rpc_method_handler(
+                    servicer.FollowItems,
+                    request_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.FollowItemsRequest.FromString,
+                    response_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.FollowItemsResponse.SerializeToString,
+            ),
+            'UnfollowItems': grpc.unary_unary_rpc_method_handler(
+                    servicer.UnfollowItems,
+                    request_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.UnfollowItemsRequest.FromString,
+                    response_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.UnfollowItemsResponse.SerializeToString,
+            ),
+            'ListFollowRules': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListFollowRules,
+                    request_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.ListFollowRulesRequest.FromString,
+                    response_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.ListFollowRulesResponse.SerializeToString,
+            ),
+            'RefreshTask': grpc.unary_unary_rpc_method_handler(
+                    servicer.RefreshTask,
+                    request_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.RefreshTaskRequest.FromString,
+                    response_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.RefreshTaskResponse.SerializeToString,
             ),
             'GetOperation': grpc.unary_unary_rpc_method_handler(
                     servicer.GetOperation,
@@ -371,6 +440,114 @@ class SyncService:
             '/apm_contracts.plane.v1.SyncService/ResolveConflicts',
             apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.ResolveConflictsRequest.SerializeToString,
             apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.ResolveConflictsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FollowItems(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/apm_contracts.plane.v1.SyncService/FollowItems',
+            apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.FollowItemsRequest.SerializeToString,
+            apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.FollowItemsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UnfollowItems(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/apm_contracts.plane.v1.SyncService/UnfollowItems',
+            apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.UnfollowItemsRequest.SerializeToString,
+            apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.UnfollowItemsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListFollowRules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/apm_contracts.plane.v1.SyncService/ListFollowRules',
+            apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.ListFollowRulesRequest.SerializeToString,
+            apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.ListFollowRulesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RefreshTask(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/apm_contracts.plane.v1.SyncService/RefreshTask',
+            apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.RefreshTaskRequest.SerializeToString,
+            apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.RefreshTaskResponse.FromString,
             options,
             channel_credentials,
             insecure,

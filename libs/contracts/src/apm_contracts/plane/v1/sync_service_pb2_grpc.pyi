@@ -41,17 +41,27 @@ class SyncServiceStub:
     PreviewSync: _grpc.UnaryUnaryMultiCallable[_sync_service_pb2.PreviewSyncRequest, _sync_service_pb2.PreviewSyncResponse]
     """Says what ApplySync would change, and changes neither side."""
     ApplySync: _grpc.UnaryUnaryMultiCallable[_sync_service_pb2.ApplySyncRequest, _sync_service_pb2.ApplySyncResponse]
-    """Makes items for unlinked tasks, and merges the others with theirs. Repeating it finishes an interrupted one."""
+    """Makes items for unlinked tasks, merges the others with theirs, and brings in what the plan follows. Repeating it
+    finishes an interrupted one.
+    """
     WatchSync: _grpc.UnaryStreamMultiCallable[_sync_service_pb2.WatchSyncRequest, _sync_service_pb2.WatchSyncResponse]
     """Applies again and again until the caller's deadline, leaving part of the rate allowance to the key's other users."""
     LinkTask: _grpc.UnaryUnaryMultiCallable[_sync_service_pb2.LinkTaskRequest, _sync_service_pb2.LinkTaskResponse]
     """Ties a task to an item that exists."""
     UnlinkTask: _grpc.UnaryUnaryMultiCallable[_sync_service_pb2.UnlinkTaskRequest, _sync_service_pb2.UnlinkTaskResponse]
-    """Unties them. Both stay, and the next ApplySync makes the task a new item."""
+    """Unties them. Both stay, and only an ApplySync that names the task makes it a new item."""
     ImportItem: _grpc.UnaryUnaryMultiCallable[_sync_service_pb2.ImportItemRequest, _sync_service_pb2.ImportItemResponse]
     """Makes linked tasks of an item, its children and its blockers. Repeating it adds only what is new."""
     ResolveConflicts: _grpc.UnaryUnaryMultiCallable[_sync_service_pb2.ResolveConflictsRequest, _sync_service_pb2.ResolveConflictsResponse]
     """Syncs one task, letting one side win its conflicts."""
+    FollowItems: _grpc.UnaryUnaryMultiCallable[_sync_service_pb2.FollowItemsRequest, _sync_service_pb2.FollowItemsResponse]
+    """Stores a rule in the plan, so that each sync brings in the open items that match, and brings in those that do now."""
+    UnfollowItems: _grpc.UnaryUnaryMultiCallable[_sync_service_pb2.UnfollowItemsRequest, _sync_service_pb2.UnfollowItemsResponse]
+    """Removes a rule. The tasks that it brought in stay."""
+    ListFollowRules: _grpc.UnaryUnaryMultiCallable[_sync_service_pb2.ListFollowRulesRequest, _sync_service_pb2.ListFollowRulesResponse]
+    """Gives the plan's rules."""
+    RefreshTask: _grpc.UnaryUnaryMultiCallable[_sync_service_pb2.RefreshTaskRequest, _sync_service_pb2.RefreshTaskResponse]
+    """Syncs one task's item, with its parent's and open subtasks', in a few requests. Give it a deadline."""
     GetOperation: _grpc.UnaryUnaryMultiCallable[_sync_service_pb2.GetOperationRequest, _sync_service_pb2.GetOperationResponse]
     """Says how an operation of this service stands. Their ids start with "plane-sync-"."""
 
@@ -63,17 +73,27 @@ class SyncServiceAsyncStub(SyncServiceStub):
     PreviewSync: _aio.UnaryUnaryMultiCallable[_sync_service_pb2.PreviewSyncRequest, _sync_service_pb2.PreviewSyncResponse]  # type: ignore[assignment]
     """Says what ApplySync would change, and changes neither side."""
     ApplySync: _aio.UnaryUnaryMultiCallable[_sync_service_pb2.ApplySyncRequest, _sync_service_pb2.ApplySyncResponse]  # type: ignore[assignment]
-    """Makes items for unlinked tasks, and merges the others with theirs. Repeating it finishes an interrupted one."""
+    """Makes items for unlinked tasks, merges the others with theirs, and brings in what the plan follows. Repeating it
+    finishes an interrupted one.
+    """
     WatchSync: _aio.UnaryStreamMultiCallable[_sync_service_pb2.WatchSyncRequest, _sync_service_pb2.WatchSyncResponse]  # type: ignore[assignment]
     """Applies again and again until the caller's deadline, leaving part of the rate allowance to the key's other users."""
     LinkTask: _aio.UnaryUnaryMultiCallable[_sync_service_pb2.LinkTaskRequest, _sync_service_pb2.LinkTaskResponse]  # type: ignore[assignment]
     """Ties a task to an item that exists."""
     UnlinkTask: _aio.UnaryUnaryMultiCallable[_sync_service_pb2.UnlinkTaskRequest, _sync_service_pb2.UnlinkTaskResponse]  # type: ignore[assignment]
-    """Unties them. Both stay, and the next ApplySync makes the task a new item."""
+    """Unties them. Both stay, and only an ApplySync that names the task makes it a new item."""
     ImportItem: _aio.UnaryUnaryMultiCallable[_sync_service_pb2.ImportItemRequest, _sync_service_pb2.ImportItemResponse]  # type: ignore[assignment]
     """Makes linked tasks of an item, its children and its blockers. Repeating it adds only what is new."""
     ResolveConflicts: _aio.UnaryUnaryMultiCallable[_sync_service_pb2.ResolveConflictsRequest, _sync_service_pb2.ResolveConflictsResponse]  # type: ignore[assignment]
     """Syncs one task, letting one side win its conflicts."""
+    FollowItems: _aio.UnaryUnaryMultiCallable[_sync_service_pb2.FollowItemsRequest, _sync_service_pb2.FollowItemsResponse]  # type: ignore[assignment]
+    """Stores a rule in the plan, so that each sync brings in the open items that match, and brings in those that do now."""
+    UnfollowItems: _aio.UnaryUnaryMultiCallable[_sync_service_pb2.UnfollowItemsRequest, _sync_service_pb2.UnfollowItemsResponse]  # type: ignore[assignment]
+    """Removes a rule. The tasks that it brought in stay."""
+    ListFollowRules: _aio.UnaryUnaryMultiCallable[_sync_service_pb2.ListFollowRulesRequest, _sync_service_pb2.ListFollowRulesResponse]  # type: ignore[assignment]
+    """Gives the plan's rules."""
+    RefreshTask: _aio.UnaryUnaryMultiCallable[_sync_service_pb2.RefreshTaskRequest, _sync_service_pb2.RefreshTaskResponse]  # type: ignore[assignment]
+    """Syncs one task's item, with its parent's and open subtasks', in a few requests. Give it a deadline."""
     GetOperation: _aio.UnaryUnaryMultiCallable[_sync_service_pb2.GetOperationRequest, _sync_service_pb2.GetOperationResponse]  # type: ignore[assignment]
     """Says how an operation of this service stands. Their ids start with "plane-sync-"."""
 
@@ -94,7 +114,9 @@ class SyncServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _sync_service_pb2.ApplySyncRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_sync_service_pb2.ApplySyncResponse, _abc.Awaitable[_sync_service_pb2.ApplySyncResponse]]:
-        """Makes items for unlinked tasks, and merges the others with theirs. Repeating it finishes an interrupted one."""
+        """Makes items for unlinked tasks, merges the others with theirs, and brings in what the plan follows. Repeating it
+        finishes an interrupted one.
+        """
 
     @_abc_1.abstractmethod
     def WatchSync(
@@ -118,7 +140,7 @@ class SyncServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _sync_service_pb2.UnlinkTaskRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_sync_service_pb2.UnlinkTaskResponse, _abc.Awaitable[_sync_service_pb2.UnlinkTaskResponse]]:
-        """Unties them. Both stay, and the next ApplySync makes the task a new item."""
+        """Unties them. Both stay, and only an ApplySync that names the task makes it a new item."""
 
     @_abc_1.abstractmethod
     def ImportItem(
@@ -135,6 +157,38 @@ class SyncServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_sync_service_pb2.ResolveConflictsResponse, _abc.Awaitable[_sync_service_pb2.ResolveConflictsResponse]]:
         """Syncs one task, letting one side win its conflicts."""
+
+    @_abc_1.abstractmethod
+    def FollowItems(
+        self,
+        request: _sync_service_pb2.FollowItemsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_sync_service_pb2.FollowItemsResponse, _abc.Awaitable[_sync_service_pb2.FollowItemsResponse]]:
+        """Stores a rule in the plan, so that each sync brings in the open items that match, and brings in those that do now."""
+
+    @_abc_1.abstractmethod
+    def UnfollowItems(
+        self,
+        request: _sync_service_pb2.UnfollowItemsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_sync_service_pb2.UnfollowItemsResponse, _abc.Awaitable[_sync_service_pb2.UnfollowItemsResponse]]:
+        """Removes a rule. The tasks that it brought in stay."""
+
+    @_abc_1.abstractmethod
+    def ListFollowRules(
+        self,
+        request: _sync_service_pb2.ListFollowRulesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_sync_service_pb2.ListFollowRulesResponse, _abc.Awaitable[_sync_service_pb2.ListFollowRulesResponse]]:
+        """Gives the plan's rules."""
+
+    @_abc_1.abstractmethod
+    def RefreshTask(
+        self,
+        request: _sync_service_pb2.RefreshTaskRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_sync_service_pb2.RefreshTaskResponse, _abc.Awaitable[_sync_service_pb2.RefreshTaskResponse]]:
+        """Syncs one task's item, with its parent's and open subtasks', in a few requests. Give it a deadline."""
 
     @_abc_1.abstractmethod
     def GetOperation(

@@ -76,7 +76,7 @@ class AskQuestionResponse(_message.Message):
     def info(self) -> _common_pb2.PlanInfo: ...
     @_builtins.property
     def task(self) -> _task_pb2.Task:
-        """As a row. It is the claimed task, if the question was about one of its subtasks."""
+        """As a row, with its link. It is the claimed task, if the question was about one of its subtasks."""
 
     def __init__(
         self,

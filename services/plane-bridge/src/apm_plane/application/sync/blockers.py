@@ -6,20 +6,23 @@ from dataclasses import replace
 
 from apm_errors import ApmError
 from apm_plane.application.sync.context import SyncContext
+from apm_plane.application.sync.newcomers import moved_outside
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import Item, Relations
 from apm_plane.domain.sync import report
-from apm_plane.domain.sync.edges import FIELD, Edges, Freshness
+from apm_plane.domain.sync.comments import status_to_post
+from apm_plane.domain.sync.edges import FIELD, NO_EDGES, Edges, Freshness
 from apm_plane.domain.sync.graph import Graph
 from apm_plane.domain.sync.report import Change, Conflict
 from apm_plane.domain.sync.tasks import Task
 
 _MAX_IN_DOUBT = 5
+_MAX_UNLINKED_TO_CHECK = 20
 
 
-async def take_blockers(sync: SyncContext) -> None:
-    sync.uow.mark_checked(set(sync.uow.unchecked) - _item_ids(sync))
-    just_read = await read_blockers(sync, await _stale(sync), (2, 30))
+async def take_blockers(sync: SyncContext, stale: Sequence[Item]) -> None:
+    sync.has_spare &= not stale
+    await read_blockers(sync, [*stale, *await _to_check(sync)], (2, 30))
     if not sync.has_relations:
         return
     wanted = [item_id for item_id, uid in sync.linked.items() if uid in sync.wanted]
@@ -27,7 +30,7 @@ async def take_blockers(sync: SyncContext) -> None:
         _remove(sync, item_id)
     graph = Graph(sync.uow.tasks)
     for item_id in wanted:
-        _add(sync, item_id, graph, just_read)
+        _add(sync, item_id, graph)
 
 
 def do_without_relations(sync: SyncContext) -> None:
@@ -36,9 +39,9 @@ def do_without_relations(sync: SyncContext) -> None:
     sync.report.warn(report.relations_unsupported())
 
 
-async def read_blockers(sync: SyncContext, items: Sequence[Item], percents: tuple[int, int]) -> set[str]:
-    """Record them in the baselines, and give those that were seen. Progress goes from one percent to the other."""
-    seen, (start, end) = set[str](), percents
+async def read_blockers(sync: SyncContext, items: Sequence[Item], percents: tuple[int, int]) -> None:
+    """Record them in the baselines. Progress goes from one percent to the other."""
+    start, end = percents
     blocks, refusals = defaultdict[str, set[str]](set), list[tuple[str, str]]()
     for item_id in sync.linked if items else ():
         edges = sync.task_of(item_id).edges
@@ -61,46 +64,64 @@ async def read_blockers(sync: SyncContext, items: Sequence[Item], percents: tupl
             sync.report.requests += 1
         _record(sync, item, relations, blocks)
         _lift_refusals(sync, item, relations, refusals)
-        seen |= {ref.item_id for ref in relations.blocked_by}
+        sync.homes |= {ref.item_id: ref.project_id for ref in (item.ref, *relations.blocked_by)}
         await sync.uow.save_if_due()
-    return seen
 
 
 def _item_ids(sync: SyncContext) -> set[str]:
     return {task.link.item_id for task in sync.uow.tasks.values() if task.link}
 
 
-async def _stale(sync: SyncContext) -> list[Item]:
+async def stale_items(sync: SyncContext) -> list[Item]:
     """Items out of scope count too: a relation moves `updated_at` only at the end where it was made."""
     stale, in_doubt = [], []
     for item_id, uid in sync.linked.items():
         item, edges = sync.items[item_id], sync.uow.tasks[uid].edges
-        if (sync.scope.full and uid in sync.wanted) or item_id in sync.scope.audited:
+        if sync.scope.refresh and uid not in sync.wanted:
+            continue
+        if sync.is_doubted(uid):
             stale.append(item)
         elif edges.is_echo(item.updated_at):
             in_doubt.append(item)
         elif not edges.is_current(item.updated_at):
             stale.append(item)
-    if len(in_doubt) > _MAX_IN_DOUBT:  # an interrupted sync did not get to its last look
-        await sync.uow.mark_unchecked([item.id for item in in_doubt])
-        for item in in_doubt:
-            sync.mark(item.id, Freshness.READ, item.updated_at)
-        return stale
-    # What is probably the echo of our own write is checked when there is a request to spare.
-    is_busy = any(sync.uow.tasks[uid].unposted for uid in sync.linked.values() if uid in sync.wanted)
-    if is_busy:
-        return stale
-    if stale or in_doubt or sync.looked_up_project:
-        return stale + in_doubt[:1]
-    return [sync.items[item_id] for item_id in sync.uow.unchecked if item_id in sync.linked][:1]
+    if len(in_doubt) <= _MAX_IN_DOUBT:
+        return stale + in_doubt
+    await sync.uow.mark_unchecked([item.id for item in in_doubt])  # an interrupted sync did not get to its last look
+    for item in in_doubt:
+        sync.mark(item.id, Freshness.READ, item.updated_at)
+    return stale
+
+
+async def _to_check(sync: SyncContext) -> list[Item]:
+    """Give the item that an idle sync reads, to find a change that moved no linked item or hid behind our own write."""
+    if sync.scope.refresh:
+        return []
+    sync.uow.mark_checked(set(sync.uow.unchecked) - _item_ids(sync) - sync.items.keys())
+    if sync.scope.is_whole and sync.linked and (moved := moved_outside(sync)[:_MAX_UNLINKED_TO_CHECK]):
+        await sync.uow.mark_unchecked([item.id for item in moved])
+    waiting = [sync.items[item_id] for item_id in (*sync.uow.unchecked, *sync.scope.audited) if item_id in sync.items]
+    return waiting[:1] if waiting and sync.has_spare and not _is_busy(sync) else []
+
+
+def _is_busy(sync: SyncContext) -> bool:
+    tasks = [sync.uow.tasks[uid] for uid in sync.wanted]
+    if any(rule.module_id for rule in sync.rules.follows) or (sync.target and any(map(sync.needs_item, tasks))):
+        return True
+    linked = ((task, task.link.item_id) for task in tasks if task.link and task.link.item_id in sync.linked)
+    return any(
+        status_to_post(task) or "status" in sync.pair(task, sync.items[item_id]).unsettled for task, item_id in linked
+    )
 
 
 def _record(sync: SyncContext, item: Item, relations: Relations, blocks: defaultdict[str, set[str]]) -> None:
-    task = sync.task_of(item.id)
-    edges, blockers = task.edges, frozenset(ref.item_id for ref in relations.blocked_by)
-    for blocker in edges.blockers ^ blockers:
-        blocks[blocker] ^= {item.id}
-    sync.uow.put(task.with_edges(edges.with_blockers(blockers, item.updated_at)))
+    edges = NO_EDGES
+    if item.id in sync.linked:
+        task = sync.task_of(item.id)
+        edges, blockers = task.edges, frozenset(ref.item_id for ref in relations.blocked_by)
+        for blocker in edges.blockers ^ blockers:
+            blocks[blocker] ^= {item.id}
+        sync.uow.put(task.with_edges(edges.with_blockers(blockers, item.updated_at)))
     sync.uow.mark_checked([item.id])
     blocked = {ref.item_id for ref in relations.blocking if ref.item_id in sync.linked}
     for other_id in blocks[item.id] ^ blocked:
@@ -129,11 +150,11 @@ def _remove(sync: SyncContext, item_id: str) -> None:
     sync.uow.put(replace(task, dependencies=tuple(uid for uid in task.dependencies if uid not in uids)), *changes)
 
 
-def _add(sync: SyncContext, item_id: str, graph: Graph, just_read: set[str]) -> None:
+def _add(sync: SyncContext, item_id: str, graph: Graph) -> None:
     task = sync.task_of(item_id)
     edges, changes = _with_disputes_decided(sync, task.edges), []
     unlinked_disputes = {each for each in edges.disputed if each not in sync.linked}
-    for blocker_id in sorted(edges.to_add(sync.prerequisites(task)) | (unlinked_disputes - sync.prerequisites(task))):
+    for blocker_id in sorted(edges.to_add(sync.prerequisites(task))):
         if blocker_id in sync.linked:
             blocker = sync.task_of(blocker_id)
             if cycle := graph.add_unless_cycle(task.uid, blocker.uid):
@@ -141,10 +162,6 @@ def _add(sync: SyncContext, item_id: str, graph: Graph, just_read: set[str]) -> 
             else:
                 task = replace(task, dependencies=(*task.dependencies, blocker.uid))
                 changes.append(Change(task.uid, "depend", after=blocker.id))
-        elif blocker_id in sync.items:
-            sync.report.warn(report.blocker_not_linked(task, sync.key_of(blocker_id)))
-        elif blocker_id in just_read:
-            sync.uow.warn_once_saved(report.blocker_not_linked(task, "an item that is archived or in another project"))
     edges = edges.settled(sync.prerequisites(task))
     sync.uow.put(task.with_edges(edges), *changes)
     if disputed := [sync.task_of(each) for each in sorted(edges.disputed - unlinked_disputes, key=sync.key_of)]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
 from apm_errors import ApmError, Code, listing, remedy
 from apm_plane.application.directory import Directory
@@ -14,6 +15,7 @@ from apm_plane.domain.model import Item, Project, Relations
 from apm_plane.domain.sync.edges import Freshness
 from apm_plane.domain.sync.fields import Lookups, Pair, Side
 from apm_plane.domain.sync.report import Report
+from apm_plane.domain.sync.rules import Rules
 from apm_plane.domain.sync.states import SETTING, StateMap
 from apm_plane.domain.sync.tasks import Link, Task
 from apm_text import shorten
@@ -32,6 +34,9 @@ class Ports:
     def link_to(self, project: Project, item: Item) -> Link:
         key, plane = f"{project.identifier}-{item.number}", self.directory.plane
         return Link(plane.slug, project.id, item.id, key, plane.item_url(key))
+
+    async def rules(self) -> Rules:
+        return Rules(await self.plan.rules(), self.directory.plane.slug)
 
     async def lookups(self, project: Project, item: Item, fields: Collection[str]) -> Lookups:
         """Ask Plane only for what these fields need."""
@@ -54,15 +59,29 @@ class Ports:
 class Scope:
     """What to sync."""
 
-    project: str = ""  # where new items go; by default, where the others are
+    project: str = ""  # where new items go; by default, where earlier ones went
     ids: Sequence[str] = ()  # by default, every task
     with_subtasks: bool = True
     full: bool = False  # read the blockers even of items that seem unchanged
-    audited: Sequence[str] = ()  # or of these items only
+    audited: Sequence[str] = ()  # or of one of these items, if there is a request to spare
     keep: Mapping[str, Side] = field(default_factory=dict)  # by field, the side that wins a conflict
     is_import: bool = False  # send only the external ids
     imported: Collection[str] = ()  # the uids of the tasks that the import made
     known_relations: Mapping[tuple[str, datetime], Relations] = field(default_factory=dict)  # by id and `updated_at`
+
+    # A refresh is of the first of `ids` and its family, with no list of items. It reads, or it also sends progress.
+    refresh: Literal["", "read", "send"] = ""
+    is_just_claimed: bool = False
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.ids
+
+    def sends(self, what: str) -> bool:
+        """`what` is a field, or "comments"."""
+        if self.refresh:
+            return self.refresh == "send" and what in ("status", "comments")
+        return not self.is_import
 
     def uids(self, tasks: Mapping[str, Task]) -> set[str]:
         named = {find_task(tasks, each).uid for each in self.ids} or set(tasks)
@@ -78,16 +97,30 @@ class SyncContext:
     uow: UnitOfWork
     report: Report
     wanted: set[str]  # the uids in scope
+    rules: Rules
     target: Project | None = None  # for new items
     projects: dict[str, Project] = field(default_factory=dict)
     items: dict[str, Item] = field(default_factory=dict)  # all that Plane listed, linked or not
     linked: dict[str, str] = field(default_factory=dict)  # the uid of the one task of each of those that has one
     has_relations: bool = True
-    looked_up_project: bool = False  # which takes the request that an idle sync has to spare
+    has_spare: bool = True  # besides its lists, an idle sync makes one request
+    homes: dict[str, str] = field(default_factory=dict)  # the projects of the blockers that were read
+    moved: set[str] = field(default_factory=set)  # the linked items whose comments were read
+    has_new_outsider: bool = False
 
     @property
     def is_preview(self) -> bool:
         return self.ports.journal is None
+
+    def is_doubted(self, uid: str) -> bool:
+        """Say whether to read all about its item, even if that has not moved."""
+        return (self.scope.full and uid in self.wanted) or (self.scope.refresh == "read" and uid == self.scope.ids[0])
+
+    def needs_item(self, task: Task) -> bool:
+        """A task that was unlinked gets a new item only when it is named."""
+        if task.link or task.uid not in self.wanted or not self.scope.sends("items"):
+            return False
+        return task.uid not in self.rules.unlinked_uids or not {task.id, task.uid}.isdisjoint(self.scope.ids)
 
     def task_of(self, item_id: str) -> Task:
         return self.uow.tasks[self.linked[item_id]]

@@ -21,7 +21,7 @@ async def settle_description(sync: SyncContext, echoes: Echoes, pair: Pair, look
     if _FIELD not in pair.unsettled:
         return pair
     pair = await _with_planes_edit(sync, pair, lookups)
-    if sync.scope.is_import or pair.moves(lookups, sync.scope.keep).get(_FIELD) is not Direction.PUSH:
+    if not sync.scope.sends(_FIELD) or pair.moves(lookups, sync.scope.keep).get(_FIELD) is not Direction.PUSH:
         return pair
     html, text = pair.item.description_html, pair.task.description
     losses = await asyncio.to_thread(descriptions.would_lose, html, text, lookups.people)
@@ -32,7 +32,7 @@ async def _with_planes_edit(sync: SyncContext, pair: Pair, lookups: Lookups) -> 
     """What is left after it is an edit of the plan's alone."""
     task, now = pair.task, pair.now[_FIELD]
     was = task.baselines.get(_FIELD)
-    if was is None or was.remote == now.remote or was.local == now.local:
+    if was is None or was.remote == now.remote or was.local == now.local or pair.is_a_guests_edit(_FIELD, lookups):
         return pair
     if pair.moves(lookups, {})[_FIELD] is Direction.AGREE:
         return pair

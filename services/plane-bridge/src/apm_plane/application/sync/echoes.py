@@ -45,12 +45,13 @@ class Echoes:
         self._sync.mark(before.id, Freshness.WRITTEN, written_at)
 
     async def settle(self) -> None:
-        """Record where the echoes end. For one item, the next sync does better, by reading its blockers."""
-        if len(self._awaited) < 2 or not self._sync.has_relations:
+        """Record where the echoes end, so that any later move is known to be someone else's."""
+        if not self._awaited or not self._sync.has_relations or self._sync.scope.refresh:
             return
+        at_once = min(len(self._awaited), _MAX_CHECKED_AT_ONCE) if len(self._awaited) > 1 else 0
         self._sync.report.requests += 1
         if self._sync.is_preview:
-            self._sync.report.requests += min(len(self._awaited), _MAX_CHECKED_AT_ONCE)
+            self._sync.report.requests += at_once
             return
         self._sync.ports.progress(96, "Waiting for Plane to finish")
         began = datetime.now(UTC)
@@ -61,7 +62,7 @@ class Echoes:
         await self._sync.uow.mark_unchecked(echoed)
         for item_id in echoed:
             self._sync.mark(item_id, Freshness.READ, latest[item_id])
-        first = [replace(self._sync.items[each], updated_at=latest[each]) for each in echoed[:_MAX_CHECKED_AT_ONCE]]
+        first = [replace(self._sync.items[each], updated_at=latest[each]) for each in echoed[:at_once]]
         await read_blockers(self._sync, first, (97, 99))
 
     async def _when_still(self) -> dict[str, datetime]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from apm_errors import YOURS, ApmError, Code, Notice, again, remedy
 from apm_plane.application.reading import find_item
 from apm_plane.application.sync.context import Ports, Scope, find_task
+from apm_plane.application.sync.facts import with_creator
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.domain.errors import NO_ACCESS, PlaneCode, ignoring
 from apm_plane.domain.keys import Key, parse_address
@@ -13,6 +14,7 @@ from apm_plane.domain.model import SOURCE, Item, ItemFields, ItemRef
 from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import Side
 from apm_plane.domain.sync.report import Report
+from apm_plane.domain.sync.rules import UNLINKED, Rule, taken
 from apm_plane.domain.sync.tasks import Link, Task
 
 NOT_LINKED = "NOT_LINKED"
@@ -33,8 +35,8 @@ async def link(ports: Ports, task_id: str, target: Target, keep: Mapping[str, Si
         await _set_external_id(ports, task, named.ref)
     if is_new:
         is_untouched = not (item.external_source or item.external_id)  # so people made whatever blockers it has
-        linked = replace(task, link=ports.link_to(named.project, item))
-        await ports.plan.update([(task, linked.with_edges(NO_EDGES) if is_untouched else linked)])
+        linked = await with_creator(ports, replace(task, link=ports.link_to(named.project, item)), item)
+        await ports.plan.update([(task, linked.with_edges(NO_EDGES) if is_untouched else linked)], taken([item]))
     scope = Scope(ids=[task.uid], with_subtasks=False, keep=keep)
     return (await synchronise(ports if keep else replace(ports, journal=None), scope))._replace(subject=task.uid)
 
@@ -56,7 +58,8 @@ async def unlink(ports: Ports, task_id: str, key: str) -> Outcome:
             result.warn(Notice("LINK_OUT_OF_REACH", message))
     if task.link:
         tasks[task.uid] = replace(task, link=None)
-        await ports.plan.update([(task, tasks[task.uid])])
+        rule = Rule(UNLINKED, task_uid=task.uid, item_id=task.link.item_id)
+        await ports.plan.update([(task, tasks[task.uid])], [rule])
     return Outcome(result, tasks, is_preview=False, subject=task.uid)
 
 

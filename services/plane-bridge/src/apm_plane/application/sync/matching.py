@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from apm_errors import YOURS, ApmError, Code, again, listing, remedy
 from apm_plane.application.sync.context import SyncContext
+from apm_plane.application.sync.newcomers import looked_until
 from apm_plane.application.sync.unit_of_work import Intent
 from apm_plane.domain.errors import NO_ACCESS
 from apm_plane.domain.model import SOURCE, Item, Project
@@ -15,9 +16,10 @@ from apm_plane.domain.sync.descriptions import fingerprint
 from apm_plane.domain.sync.edges import Freshness
 from apm_plane.domain.sync.fields import FIELDS, Pair
 from apm_plane.domain.sync.report import Change
-from apm_plane.domain.sync.tasks import Task
+from apm_plane.domain.sync.tasks import CLOSED, GONE, PUBLISHED, Baseline, Task
 
 ITEM_FIELDS = ["sequence_id", "project", "updated_at", "external_source", "external_id"]
+ITEM_FIELDS += ["assignees", "labels", "target_date", "created_by", "updated_by"]
 ITEM_FIELDS += [each.plane_name for each in FIELDS.values()]
 
 _CREATE_SECONDS = 2  # for Plane to finish a create whose sender has gone
@@ -30,18 +32,28 @@ async def match_items(sync: SyncContext) -> None:
         await _list(sync, project)
     _tie_by_link(sync)
     _tie_by_external_id(sync)
-    for intent in sync.uow.earlier_intents:
-        _recover(sync, intent)
-    sync.uow.mark_fulfilled()
+    recover_writes(sync)
     _report_unsynced(sync)
     linked = [sync.items[item_id] for item_id in sync.linked]
     await asyncio.to_thread(lambda: [fingerprint(item.description_html) for item in linked])  # off the event loop
 
 
+def recover_writes(sync: SyncContext) -> None:
+    for intent in sync.uow.earlier_intents:
+        _recover(sync, intent)
+    sync.uow.mark_fulfilled()
+
+
+def published(sync: SyncContext, task: Task) -> Task:
+    """Note that the plan's tasks go to this task's project, if someone has said so."""
+    is_named = sync.scope.is_whole and task.link and sync.target and sync.target.id == task.link.project_id
+    return task.with_baselines({PUBLISHED: Baseline("plan", "")}) if is_named else task
+
+
 def adopt(sync: SyncContext, task: Task, project: Project, item: Item) -> None:
     """Link a task to the item that has its uid. With no baselines, any difference is a conflict."""
     link = sync.ports.link_to(project, item)
-    sync.uow.put(replace(task, link=link), Change(task.uid, "link", after=link.key))
+    sync.uow.put(published(sync, replace(task, link=link)), Change(task.uid, "link", after=link.key))
     sync.items[item.id], sync.linked[item.id] = item, task.uid
 
 
@@ -52,13 +64,20 @@ async def _choose_projects(sync: SyncContext) -> None:
     votes = Counter((link.project_id, link.identifier) for link in links if link.workspace == slug)
     for (project_id, identifier), _ in votes.most_common():  # so that one mistyped key renames no others
         sync.projects.setdefault(project_id, Project(project_id, identifier, identifier))
-    known = [each for each in sync.projects.values() if not name or name.upper() in (each.identifier, each.id.upper())]
+    for rule in sync.rules.follows if sync.scope.is_whole else ():
+        sync.projects.setdefault(rule.project_id, Project(rule.project_id, rule.project, rule.project))
+    own = list(sync.projects.values())
+    for blocker in (each for link in links if link.workspace == slug for each in link.outsiders.values()):
+        if identifier := blocker.key.rpartition("-")[0]:
+            sync.projects.setdefault(blocker.project_id, Project(blocker.project_id, identifier, identifier))
+    earlier = {link.project_id for link in links if PUBLISHED in link.baselines}
+    known = [it for it in own if (name.upper() in (it.identifier, it.id.upper()) if name else it.id in earlier)]
     if len(known) == 1:
         sync.target = known[0]
     elif name:
         sync.target = await sync.ports.directory.project(name)
-        sync.projects[sync.target.id], sync.looked_up_project = sync.target, True
-    elif any(not sync.uow.tasks[uid].link for uid in sync.wanted):
+        sync.projects[sync.target.id], sync.has_spare = sync.target, False
+    elif (known or not own or sync.scope.ids) and any(map(sync.needs_item, sync.uow.tasks.values())):
         choices = known or await sync.ports.directory.projects(fresh=True)
         identifiers = sorted(each.identifier for each in choices if each.joined and not each.archived)
         message = f"New items need a Plane project. The choices are: {listing(identifiers) or 'none'}."
@@ -77,16 +96,24 @@ async def _list(sync: SyncContext, project: Project) -> None:
     sync.ports.progress(1, f"Reading the items of {project.identifier}")
     directory = sync.ports.directory
     tasks = [task for task in sync.uow.tasks.values() if task.link and task.link.project_id == project.id]
-    unseen = {each for task in tasks if task.link for each in (task.link.item_id, *task.edges.blockers)}
-    is_all_linked = all(sync.uow.tasks[uid].link for uid in sync.wanted)
+    links = [task.link for task in sync.uow.tasks.values() if task.link]
+    unseen = {task.link.item_id for task in tasks if task.link and GONE not in task.baselines}
+    unseen |= {
+        it for link in links for it, each in link.outsiders.items() if each.key and each.project_id == project.id
+    }
+    is_all_linked = not (sync.target and any(map(sync.needs_item, sync.uow.tasks.values())))
+    # An item of any age may have come to match a rule, or have been restored.
+    is_followed = sync.scope.is_whole and any(rule.project_id == project.id for rule in sync.rules.follows)
+    by_change = is_followed or any(GONE in task.baselines for task in tasks)
+    order, since = "-updated_at" if by_change else "-sequence_id", looked_until(sync, project.id)
     try:
         async with directory.explaining(project.id):
-            async for page in directory.plane.item_pages(project.id, ITEM_FIELDS, "-sequence_id"):
+            async for page in directory.plane.item_pages(project.id, ITEM_FIELDS, order):
                 sync.report.requests += 1
                 sync.items |= {item.id: item for item in page}
                 unseen -= {item.id for item in page}
-                if is_all_linked and not unseen:  # older items are of no concern
-                    break
+                if is_all_linked and not unseen and (not by_change or any(it.updated_at <= since for it in page)):
+                    break  # older items are of no concern
     except ApmError as error:
         if error.code not in NO_ACCESS or project is sync.target:
             raise
@@ -108,8 +135,9 @@ def _tie_by_link(sync: SyncContext) -> None:
         link = sync.ports.link_to(sync.projects[sync.items[item_id].project_id], sync.items[item_id])
         was = tasks[0].link  # which may be damaged, or from before the project or workspace was renamed
         if was and (was.workspace, was.project_id, was.key) != (link.workspace, link.project_id, link.key):
-            link = replace(link, baselines=was.baselines, edges=was.edges, posted=was.posted)
-            sync.uow.put(replace(tasks[0], link=link))
+            sync.uow.put(
+                tasks[0].with_link(workspace=link.workspace, project_id=link.project_id, key=link.key, url=link.url)
+            )
 
 
 def _tie_by_external_id(sync: SyncContext) -> None:
@@ -123,7 +151,7 @@ def _tie_by_external_id(sync: SyncContext) -> None:
     for uid, items in holders.items():
         if (task := sync.uow.tasks.get(uid)) is None:
             continue
-        if not task.link or _is_gone(sync, task):
+        if not task.link or is_gone(sync, task):
             item = items.pop(0)
             adopt(sync, task, sync.projects[item.project_id], item)
         if items:
@@ -153,7 +181,7 @@ def _recover(sync: SyncContext, intent: Intent) -> None:
         sync.uow.put(task)
 
 
-def _is_gone(sync: SyncContext, task: Task) -> bool:
+def is_gone(sync: SyncContext, task: Task) -> bool:
     link = task.link
     return bool(link and (link.project_id in sync.projects or not link.is_valid) and link.item_id not in sync.items)
 
@@ -165,8 +193,8 @@ def _report_unsynced(sync: SyncContext) -> None:
         remedies = remedy("sync apply", "find their items", project=YOURS), report.unlinking(damaged, "drop a link")
         sync.report.warn(report.out_of_reach(damaged, "Their links are damaged.", *remedies))
         tasks = [task for task in tasks if task.link and task.link.is_valid]
-    if gone := [task for task in tasks if _is_gone(sync, task)]:
-        sync.report.warn(report.items_gone(gone))
+    if not sync.target and (local := [it for it in tasks if sync.needs_item(it) and it.status not in CLOSED]):
+        sync.report.warn(report.not_published(local))
     for workspace in sorted({task.link.workspace for task in tasks if task.link} - {slug}):
         elsewhere = [task for task in tasks if task.link and task.link.workspace == workspace]
         there = remedy("sync apply", "sync them", slug=workspace)

@@ -1,4 +1,4 @@
-"""Brings one task and its item into step: its fields both ways, then its new blockers and reports to Plane."""
+"""Brings one task and its item into step: its fields both ways, then its new blockers and comments to Plane."""
 
 import asyncio
 import time
@@ -6,21 +6,25 @@ from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from apm_errors import ApmError
+from apm_plane.application.sync import departures
 from apm_plane.application.sync.blockers import do_without_relations
 from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.descriptions import settle_description
 from apm_plane.application.sync.echoes import Echoes
-from apm_plane.application.sync.matching import adopt
+from apm_plane.application.sync.facts import take_facts
+from apm_plane.application.sync.matching import adopt, published
+from apm_plane.application.sync.telling import has_news, tell
 from apm_plane.application.sync.unit_of_work import Intent
 from apm_plane.domain.edits import MAX_TEXT_BYTES
-from apm_plane.domain.errors import PlaneCode, ignoring
+from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import SOURCE, Item, ItemFields, Project
 from apm_plane.domain.sync import report
-from apm_plane.domain.sync.completions import completion_html
 from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import FIELDS, Direction, Lookups, Pair
+from apm_plane.domain.sync.replies import reopened
 from apm_plane.domain.sync.report import Change, Conflict
 from apm_plane.domain.sync.tasks import Task
 
@@ -40,6 +44,9 @@ class Reconciler:
         pair = blank.after_sending(fields)
         self._report.requests += 1
         if not self._sync.is_preview:
+            directory = self._sync.ports.directory
+            if (await directory.project(project.id, fresh=True)).has_default_assignee:  # whose work it would become
+                fields |= ItemFields(assignees=[(await directory.me()).id])
             await self._uow.intend(Intent(task.uid, time.time(), baselines=pair.baselines(names)))
             try:
                 made = await self._plane.create_item(project.id, fields | _external_id(task))
@@ -53,10 +60,11 @@ class Reconciler:
         item = pair.item
         link = replace(self._sync.ports.link_to(project, item), edges=NO_EDGES)
         link = link if item.number else replace(link, key="", url="")
-        self._uow.put(replace(task, link=link).with_baselines(pair.baselines(names)))
+        self._uow.put(published(self._sync, replace(task, link=link).with_baselines(pair.baselines(names))))
         self._sync.items[item.id], self._sync.linked[item.id] = item, task.uid
         self._report.to_plane.append(Change(task.uid, "create"))
         self._echoes.expect(item, item.updated_at, is_new=True)
+        await take_facts(self._sync, item)
         await self.send_the_rest(item)
 
     async def merge(self, item: Item) -> None:
@@ -66,7 +74,7 @@ class Reconciler:
             # Plane has no conditional write, so this keeps the time in which an edit could be overwritten short.
             reads += 1
             self._report.requests += 1
-            if not self._sync.is_preview:
+            if not self._sync.is_preview and (reads > 1 or not self._sync.scope.refresh):  # which has just read it
                 item = self._sync.items[item.id] = (await self._plane.item(item.ref)).item
                 pair, lookups, moves = await self._decide(item)
             if await self._push(pair, lookups, moves, may_give_up=reads < _MAX_READS_BEFORE_A_WRITE):
@@ -78,15 +86,7 @@ class Reconciler:
         """Send what only adds to an item."""
         if blockers := self._new_blockers(self._sync.task_of(item.id)):
             await self._relate(item, blockers)
-        for completion in [] if self._sync.scope.is_import else self._sync.task_of(item.id).unposted:
-            self._report.requests += 1
-            sent_at = self._echoes.now()
-            with ignoring(PlaneCode.EXTERNAL_ID_TAKEN):  # the external id makes a repeat harmless, from any clone
-                if not self._sync.is_preview:
-                    html = completion_html(completion)
-                    await self._plane.add_comment(item.ref, html, SOURCE, f"{item.id}:{completion.id}")
-                self._wrote(item, sent_at, Change(self._sync.linked[item.id], "comment", after=completion.text))
-            self._uow.put(self._sync.task_of(item.id).with_posted(completion))
+        await tell(self._sync, self._echoes, item)
 
     async def _take_holder(self, task: Task, project: Project) -> None:
         """The list did not show the item that has this uid: it is archived, or another clone has just made it."""
@@ -96,9 +96,10 @@ class Reconciler:
         elif holder.archived or holder.is_draft:
             link = self._sync.ports.link_to(project, holder)
             self._uow.put(replace(task, link=link), Change(task.uid, "link", after=link.key))
-            self._report.warn(report.items_gone([self._uow.tasks[task.uid]]))
+            await departures.settle(self._sync, [self._uow.tasks[task.uid]])
         else:
             adopt(self._sync, task, project, holder)
+            await take_facts(self._sync, holder)
             await self.merge(holder)
 
     async def _decide(self, item: Item) -> tuple[Pair, Lookups, dict[str, Direction]]:
@@ -108,8 +109,7 @@ class Reconciler:
         lookups = await self._sync.ports.lookups(self._sync.projects[item.project_id], item, pair.unsettled)
         pair = await settle_description(self._sync, self._echoes, pair, lookups)
         moves = pair.moves(lookups, self._sync.scope.keep)
-        if self._sync.scope.is_import:
-            moves = {name: move for name, move in moves.items() if move is not Direction.PUSH}
+        moves = {name: it for name, it in moves.items() if it is not Direction.PUSH or self._sync.scope.sends(name)}
         if moves.get("parent") is Direction.PUSH and pair.parent_id and self._sync.is_within(pair.parent_id, item.id):
             del moves["parent"]  # Plane would accept the cycle
             self._report.warn(report.parent_cycle(pair.task, self._sync.key_of(pair.parent_id)))
@@ -118,10 +118,12 @@ class Reconciler:
     def _has_writes(self, pair: Pair, moves: dict[str, Direction]) -> bool:
         if self._sync.scope.is_import:
             return not pair.item.external_id
-        return Direction.PUSH in moves.values() or bool(self._new_blockers(pair.task) or pair.task.unposted)
+        return (
+            Direction.PUSH in moves.values() or bool(self._new_blockers(pair.task)) or has_news(self._sync, pair.task)
+        )
 
     def _new_blockers(self, task: Task) -> frozenset[str]:
-        if self._sync.scope.is_import or not self._sync.has_relations or not task.dependencies:
+        if not self._sync.scope.sends("dependencies") or not self._sync.has_relations or not task.dependencies:
             return frozenset()
         return task.edges.to_send(self._sync.prerequisites(task), self._sync.linked)
 
@@ -166,7 +168,10 @@ class Reconciler:
             self._report.warn(report.task_skipped(task, "Its item's description is over 1 MB. Shorten it in Plane."))
             names.remove("description")
             taken = pair.after_taking(names, lookups)
-        if task.claimed_by and taken.task.status not in (task.status, "in-progress"):
+        if "status" in names:
+            state, is_saved = lookups.states.name_of(pair.item.state_id), partial(self._uow.is_saved, task.uid)
+            taken = replace(taken, task=reopened(task, taken.task, pair.item, state, is_saved))
+        if task.is_claimed and not taken.task.is_claimed:
             self._uow.warn_once_saved(report.claim_ended(task, taken.task.status, is_preview=self._sync.is_preview))
         changes = [Change(task.uid, "update", name, getattr(task, name), getattr(taken.task, name)) for name in names]
         if settled := names + _named(moves, Direction.AGREE):

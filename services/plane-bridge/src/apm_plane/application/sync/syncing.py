@@ -1,15 +1,23 @@
-"""A whole sync: list the items, read the blockers that may have changed, then merge task by task."""
+"""A whole sync: list the items, read the comments and blockers that may have changed, then merge task by task."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import replace
+from datetime import datetime
+from typing import Literal, NamedTuple
 
 from apm_errors import ApmError, Code, Notice
-from apm_plane.application.sync.blockers import take_blockers
+from apm_plane.application.sync import departures
+from apm_plane.application.sync.blockers import stale_items, take_blockers
 from apm_plane.application.sync.context import Ports, Scope, SyncContext
 from apm_plane.application.sync.echoes import Echoes
+from apm_plane.application.sync.facts import take_facts
+from apm_plane.application.sync.fetching import fetch_items
+from apm_plane.application.sync.hearing import hear
 from apm_plane.application.sync.matching import match_items
+from apm_plane.application.sync.newcomers import Look, look
+from apm_plane.application.sync.outsiders import weigh_outsiders
 from apm_plane.application.sync.reconciling import Reconciler
 from apm_plane.application.sync.unit_of_work import UnitOfWork
 from apm_plane.domain.errors import PlaneCode
@@ -17,7 +25,8 @@ from apm_plane.domain.sync import report
 from apm_plane.domain.sync.fields import FIELDS
 from apm_plane.domain.sync.graph import Graph
 from apm_plane.domain.sync.report import Report
-from apm_plane.domain.sync.tasks import Task
+from apm_plane.domain.sync.rules import Rule
+from apm_plane.domain.sync.tasks import FINISHED, Task
 
 _MAX_ROUNDS = 5
 _PLAN_MOVED_ON = (Code.CONFLICT, Code.CIRCULAR_DEPENDENCY, Code.TASK_NOT_FOUND)
@@ -31,6 +40,8 @@ class Outcome(NamedTuple):
     tasks: Mapping[str, Task]  # by uid, as the sync left them
     is_preview: bool
     subject: str = ""  # the uid of the task that the call was about
+    look: Look | None = None  # of a sync of the whole plan
+    rule: Rule | None = None  # that the call was about
 
 
 async def synchronise(ports: Ports, scope: Scope) -> Outcome:
@@ -38,9 +49,9 @@ async def synchronise(ports: Ports, scope: Scope) -> Outcome:
     result = Report()
     for rounds_left in reversed(range(_MAX_ROUNDS)):
         uow = UnitOfWork(ports.plan, await ports.plan.read(), ports.journal, result)
-        sync = SyncContext(ports, scope, uow, result, scope.uids(uow.tasks))
+        sync = SyncContext(ports, scope, uow, result, scope.uids(uow.tasks), await ports.rules())
         try:
-            await _run(sync)
+            found = await _run(sync)
             break
         except ApmError as error:
             if error.code not in _PLAN_MOVED_ON or not rounds_left:
@@ -48,12 +59,27 @@ async def synchronise(ports: Ports, scope: Scope) -> Outcome:
                     await uow.save()
                 raise _with_advice(error, result.completed_part().warnings) from None
         result = result.completed_part()
-    return Outcome(result, uow.tasks, sync.is_preview)
+    return Outcome(result, uow.tasks, sync.is_preview, look=found)
 
 
-async def _run(sync: SyncContext) -> None:
-    await match_items(sync)
-    await take_blockers(sync)
+async def refresh(ports: Ports, task_id: str, step: Literal["read", "send"], *, is_just_claimed: bool) -> Outcome:
+    """Sync what matters to one task's agent, in a few requests."""
+    return await synchronise(ports, Scope(ids=[task_id], refresh=step, is_just_claimed=is_just_claimed))
+
+
+async def _run(sync: SyncContext) -> Look | None:
+    await (fetch_items(sync) if sync.scope.refresh else match_items(sync))
+    listed: dict[str, datetime] = {}
+    for item in sync.items.values():
+        listed[item.project_id] = max(item.updated_at, listed.get(item.project_id, item.updated_at))
+    claimed = sync.uow.tasks[sync.scope.ids[0]] if sync.scope.is_just_claimed else None
+    await departures.settle_departures(sync)
+    stale = await stale_items(sync)
+    await hear(sync, stale)
+    await take_blockers(sync, stale)
+    await weigh_outsiders(sync)
+    if claimed:
+        await _give_back_unless_free(sync, claimed)
     echoes = Echoes(sync)
     reconciler = Reconciler(sync, echoes)
     order = [uid for uid in Graph(sync.uow.tasks).in_sending_order() if uid in sync.wanted]
@@ -61,7 +87,7 @@ async def _run(sync: SyncContext) -> None:
     for done, uid in enumerate(order):
         task = sync.uow.tasks[uid]
         sync.ports.progress(30 + 65 * done / len(order), f"Syncing task {task.id}: {done + 1:,} of {len(order):,}")
-        if any(each in sync.wanted and not sync.uow.tasks[each].link for each in _needs(task)):
+        if sync.target and any(sync.needs_item(sync.uow.tasks[each]) for each in _needs(task)):
             too_early.append(uid)  # only in a plan that has a cycle
         await _sync_task(sync, reconciler, task)
         if done % _TASKS_BETWEEN_PAUSES == 0:
@@ -72,6 +98,22 @@ async def _run(sync: SyncContext) -> None:
             await _sync_task(sync, reconciler, task)
     await echoes.settle()
     await sync.uow.save()
+    return await look(sync, listed) if sync.scope.is_whole else None
+
+
+async def _give_back_unless_free(sync: SyncContext, claimed: Task) -> None:
+    """The agent has not been told of the task yet, and would not have got it."""
+    task = sync.uow.tasks[claimed.uid]
+    added = (sync.uow.tasks[uid] for uid in task.dependencies if uid not in claimed.dependencies)
+    if not task.is_claimed or not task.link or not (item := sync.items.get(task.link.item_id)):
+        return
+    is_begun = False  # by a person, or by another clone's agent
+    if task.mark("status").local == "pending" and task.mark("status").remote != item.state_id:
+        lookups = await sync.ports.lookups(sync.projects[item.project_id], item, ["status"])
+        is_begun = lookups.states.status_of(item.state_id) == "in-progress"
+    if is_begun or task.link.blocked_by or any(each.status not in FINISHED for each in added):
+        sync.uow.put(replace(task, status="pending", ended="taken"))
+        await sync.uow.save()
 
 
 def _needs(task: Task) -> list[str]:
@@ -83,12 +125,13 @@ async def _sync_task(sync: SyncContext, reconciler: Reconciler, task: Task) -> N
     try:
         async with sync.ports.directory.explaining(project_id):
             if task.link and task.link.item_id in sync.linked:
+                await take_facts(sync, sync.items[task.link.item_id])
                 await reconciler.merge(sync.items[task.link.item_id])
-            elif not task.link and sync.target:
+            elif sync.target and sync.needs_item(task):
                 await reconciler.create(task, sync.target)
     except ApmError as error:
         if error.code == PlaneCode.ISSUE_NOT_FOUND:
-            sync.report.warn(report.items_gone([task]))
+            await departures.settle(sync, [sync.uow.tasks[task.uid]])
         elif error.code in _ABOUT_ONE_TASK or (error.code == Code.PERMISSION_DENIED and sync.scope.is_import):
             sync.report.warn(report.task_skipped(task, error.message))
         else:

@@ -5,7 +5,7 @@ answer, the next sync then knows its own write from a person's edit, even if the
 """
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -13,7 +13,7 @@ import msgspec
 from apm_errors import ApmError, Code, Notice
 from apm_plane.application.sync.ports import Journal, Plan
 from apm_plane.domain.sync.report import Change, Report
-from apm_plane.domain.sync.tasks import Baseline, Task
+from apm_plane.domain.sync.tasks import Baseline, Note, Task
 
 _VERSION = 1
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
@@ -36,6 +36,7 @@ class _Version(msgspec.Struct):
 class _Stored(_Version):
     intents: list[Intent]
     unchecked: list[str] = []
+    looks: dict[str, str] = {}
 
 
 class UnitOfWork:
@@ -47,6 +48,8 @@ class UnitOfWork:
         self.earlier_intents = earlier.intents
         # Items whose blockers may have changed behind our writes. In the plan, each check would be a change to commit.
         self.unchecked = earlier.unchecked
+        self.looks = earlier.looks  # how far earlier syncs got in looking for new items, by project or rule
+        self._kept: list[Intent] = []
         self._checked: set[str] = set()
         self._plan, self._journal, self._report = plan, journal, report
         self._stored = dict(self.tasks)
@@ -63,6 +66,21 @@ class UnitOfWork:
             self.tasks[task.uid] = task
             self._changed[task.uid] = None
         self._changes += changes
+
+    def is_saved(self, uid: str, note: Note) -> bool:
+        return note in self._stored[uid].notes
+
+    def keep_intents(self, but_for: Iterable[str]) -> None:
+        """Leave to a later sync what an earlier one wrote for other tasks, or in making an item."""
+        uids = set(but_for)
+        self._kept = [each for each in self.earlier_intents if each.uid not in uids or not each.item_id]
+        self.earlier_intents = [each for each in self.earlier_intents if each not in self._kept]
+        self._intents = list(self.earlier_intents)
+
+    async def record_looks(self, looks: Mapping[str, str]) -> None:
+        if list(looks.items()) != list(self.looks.items()):
+            self.looks = dict(looks)
+            await self._write_journal()
 
     def warn_once_saved(self, notice: Notice) -> None:
         """Warn of something that has been `put`."""
@@ -105,7 +123,8 @@ class UnitOfWork:
 
     async def _write_journal(self) -> None:
         if self._journal:
-            await self._journal.write(msgspec.json.encode(_Stored(_VERSION, self._intents, self.unchecked)))
+            stored = _Stored(_VERSION, [*self._intents, *self._kept], self.unchecked, self.looks)
+            await self._journal.write(msgspec.json.encode(stored))
 
 
 def refuse_newer_journal(content: bytes) -> None:

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from apm_errors import ApmError, Code
 from apm_plane.application.sync.context import Ports, Scope
-from apm_plane.application.sync.syncing import Outcome, synchronise
+from apm_plane.application.sync.following import sync_and_follow
+from apm_plane.application.sync.syncing import Outcome
 from apm_plane.domain.errors import PlaneCode
 
 _DEFAULT_PAUSE_SECONDS = 30
@@ -27,9 +28,9 @@ class Watch:
         return max(self._pause_seconds, min(self._pause_seconds << min(self._failures, 10), _MAX_BACKOFF_SECONDS))
 
     async def sync(self, ports: Ports) -> Outcome:
-        """Each round also reads one item's blockers, in turn, to find a change that hid behind a write of ours."""
+        """An idle round also reads one item's blockers, in turn, to find a change that hid behind a write of ours."""
         audited = [self._to_audit.popleft()] if self._to_audit else []
-        outcome = await synchronise(ports, replace(self._scope, audited=audited))
+        outcome = await sync_and_follow(ports, replace(self._scope, audited=audited))
         self._scope, self._failures, self._has_worked = replace(self._scope, full=False), 0, True
         if not self._to_audit:
             self._to_audit.extend(task.link.item_id for task in outcome.tasks.values() if task.link)

@@ -16,7 +16,7 @@ from apm_plane.domain.html_writing import storable
 from apm_plane.domain.model import MAX_TITLE_LENGTH, Item, ItemFields
 from apm_plane.domain.sync import descriptions
 from apm_plane.domain.sync.states import StateMap
-from apm_plane.domain.sync.tasks import Baseline, Task
+from apm_plane.domain.sync.tasks import FINISHED, GUEST, Baseline, Task
 from apm_text import shorten
 
 Side = Literal["local", "plane"]
@@ -105,7 +105,26 @@ class Pair:
             return self._first_move(name, lookups)
         if self.now[name].remote == was.remote:
             return Direction.PUSH
-        return Direction.PULL if self.now[name].local == was.local else Direction.CONFLICT
+        if self.is_a_guests_edit(name, lookups):
+            return Direction.CONFLICT  # so that someone reads it before an agent does
+        if self.now[name].local == was.local:
+            return Direction.PULL
+        return self._against_an_agent(lookups) if name == "status" else Direction.CONFLICT
+
+    def is_a_guests_edit(self, name: str, lookups: Lookups) -> bool:
+        """Guests can edit their own items. Plane names only the last to edit one, so any new text may be theirs."""
+        if not (guest := self.task.mark(GUEST).remote):
+            return False
+        if name == "status":
+            return self.item.updated_by == guest and lookups.states.status_of(self.item.state_id) == "pending"
+        return name in ("title", "description")
+
+    def _against_an_agent(self, lookups: Lookups) -> Direction:
+        """A person who stops the work wins, though Plane has not heard of the agent's progress yet."""
+        theirs = lookups.states.status_of(self.item.state_id)
+        if not self.task.has_an_agents_status or (self.task.status in FINISHED and theirs != "cancelled"):
+            return Direction.CONFLICT
+        return Direction.PUSH if theirs in ("pending", "in-progress") else Direction.PULL
 
     def _first_move(self, name: str, lookups: Lookups) -> Direction:
         """With no baseline, nothing says who is right. Only an empty field can be filled without a loss."""

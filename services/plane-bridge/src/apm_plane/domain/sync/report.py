@@ -13,7 +13,7 @@ REQUESTS_A_MINUTE = 60
 
 class Change(NamedTuple):
     uid: str
-    action: str  # create, update, relate or comment in Plane; create, link, update, depend or undepend in the plan
+    action: str  # create, update or comment; in Plane also relate; in the plan also link, depend or undepend
     field: str = ""
     before: str = ""
     after: str = ""
@@ -65,13 +65,39 @@ def unlinking(tasks: Sequence[Task], purpose: str) -> Remedy:
     return remedy("sync unlink", purpose, id=tasks[0].id if len(tasks) == 1 else YOURS)
 
 
-def items_gone(tasks: Sequence[Task]) -> Notice:
+def items_archived(tasks: Sequence[Task]) -> Notice:
+    return Notice(
+        "ITEM_GONE", f"Archived in Plane, and so finished: {_linked(tasks)}. Restore an item to sync it again."
+    )
+
+
+def items_deleted(tasks: Sequence[Task]) -> Notice:
     return Notice(
         "ITEM_GONE",
-        f"Archived or deleted in Plane, so not synced: {_linked(tasks)}. The plan is unchanged. Restore an archived "
-        "item in Plane to go on. For a deleted one, delete the task or get a new item.",
-        (unlinking(tasks, "have the next sync make one"),),
+        f"Deleted in Plane: {_linked(tasks)}. An unfinished task is parked until a person cancels or answers it.",
+        (remedy("inbox", "see what waits"),),
     )
+
+
+def not_published(tasks: Sequence[Task]) -> Notice:
+    return Notice(
+        "TASKS_NOT_PUBLISHED",
+        f"These tasks stay in the plan alone, since no project was named for them: {listing(it.id for it in tasks)}.",
+        (remedy("sync apply", "make items for them, and for later ones", project=YOURS),),
+    )
+
+
+def guest_ignored(task: Task, names: Sequence[str]) -> Notice:
+    return Notice(
+        "GUEST_IGNORED",
+        f"Only members give agents instructions, so no agent sees what {listing(names)} wrote on {key_of(task)}. "
+        "A member can repeat it in a comment.",
+    )
+
+
+def left_out(keys: Sequence[str], cause: str, code: str = "ITEMS_LEFT_OUT") -> Notice:
+    by_key = remedy("sync import", "bring one in all the same", key=keys[0] if len(keys) == 1 else YOURS)
+    return Notice(code, f"Not brought in, {cause}: {listing(keys)}.", (by_key,))
 
 
 def out_of_reach(tasks: Sequence[Task], cause: str, *remedies: Remedy) -> Notice:
@@ -127,8 +153,8 @@ def relations_unsupported() -> Notice:
 def blocker_not_linked(task: Task, blocker_key: str) -> Notice:
     return Notice(
         "BLOCKER_NOT_LINKED",
-        f"{key_of(task)} is blocked by {blocker_key}, which no task is linked to, so task {task.id} does not wait for "
-        "it.",
+        f"{key_of(task)} is blocked by {blocker_key}, which no task is linked to, so task {task.id} waits until that "
+        "is finished in Plane.",
         (remedy("sync import", "bring its blockers into the plan", key=key_of(task)),),
     )
 
@@ -149,11 +175,11 @@ def parent_cycle(task: Task, parent_key: str) -> Notice:
     )
 
 
-def claim_ended(task: Task, status: str, *, is_preview: bool) -> Notice:
+def claim_ended(task: Task, change: str, *, is_preview: bool) -> Notice:
     ends = "will end" if is_preview else "ended"
     return Notice(
         "CLAIM_ENDED",
-        f"Someone made {key_of(task)} {status} in Plane, which {ends} the claim of {task.claimed_by} on task "
+        f"{key_of(task)} is now {change} in Plane, which {ends} the claim of {task.agent} on task "
         f"{task.id}. The agent's next call with that claim fails with CLAIM_LOST.",
     )
 

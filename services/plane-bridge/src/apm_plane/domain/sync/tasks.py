@@ -2,13 +2,27 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from apm_plane.domain.keys import UUID
-from apm_plane.domain.model import ItemRef
+from apm_plane.domain.model import NEVER, ItemRef
 from apm_plane.domain.sync.edges import Edges
+
+CLOSED = ("done", "cancelled")
+FINISHED = ("review", "done")
+PLANE = "Plane"  # the author of a note that no person wrote
+
+# Besides the fields, a link's baselines have these. Each merges whole, so its halves stay together.
+ASSIGNEES = "assignees"  # the people whose work it is, and a digest of what that was worked out from
+LABELS = "labels"  # their names, a line each, and a digest of their ids
+COMMENT = "comment"  # a digest of the comment that we keep current, and its id
+EXTERNAL_ID = "externalId"  # the source and the id, if those are not ours
+GONE = "gone"  # on the remote side: archived or deleted
+GUEST = "guest"  # on the remote side: the guest who made the item
+PUBLISHED = "published"  # on the local side: the project, as a sync of the whole plan was told to make items there
 
 
 class Baseline(NamedTuple):
@@ -18,6 +32,14 @@ class Baseline(NamedTuple):
     remote: str
 
 
+class Outsider(NamedTuple):
+    """A blocker that no task is linked to."""
+
+    project_id: str
+    state_id: str
+    key: str  # empty once it is finished
+
+
 @dataclass(frozen=True, slots=True)
 class Link:
     workspace: str
@@ -25,9 +47,17 @@ class Link:
     item_id: str
     key: str
     url: str
-    baselines: Mapping[str, Baseline] = field(default_factory=dict)  # by field
+    baselines: Mapping[str, Baseline] = field(default_factory=dict)  # by field, or by one of the names above
     edges: Edges = field(default_factory=Edges)
-    posted: tuple[str, ...] = ()  # the ids of the completions that Plane has as comments
+    posted: tuple[str, ...] = ()  # the ids of the notes that Plane has as comments of their own
+    outsiders: Mapping[str, Outsider] = field(default_factory=dict)  # by item
+    # What the task service acts on, or shows. task.proto describes each.
+    assigned_to: str = ""
+    blocked_by: tuple[str, ...] = ()
+    due: str = ""
+    attachments: str = ""
+    has_images: bool = False
+    seen_at: datetime = NEVER
 
     @property
     def ref(self) -> ItemRef:
@@ -45,14 +75,15 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
-class Completion:
-    """The report that an agent left when it finished a task."""
-
+class Note:
+    kind: str
     at: str
     author: str
     text: str
     commit: str = ""
     evidence: str = ""
+    awaits: tuple[str, ...] = ()  # what a completion left to come: landing, approval
+    target: str = ""  # the branch to land on
 
     @property
     def id(self) -> str:
@@ -71,9 +102,34 @@ class Task:
     priority: str = ""  # only a subtask may have none
     parent: str = ""
     dependencies: tuple[str, ...] = ()
-    completions: tuple[Completion, ...] = ()
-    claimed_by: str = ""
+    notes: tuple[Note, ...] = ()
     link: Link | None = None
+    labels: tuple[str, ...] = ()
+    is_epic: bool = False
+    agent: str = ""  # of its latest claim
+    ended: str = ""  # how that claim did
+
+    @property
+    def is_claimed(self) -> bool:
+        return bool(self.agent) and not self.ended and self.status == "in-progress"
+
+    @property
+    def has_an_agents_status(self) -> bool:
+        """Say whether the status is where an agent's work left it, and so nobody's decision."""
+        left = {"completed": FINISHED, "released": ("pending", "deferred"), "asked": ("pending", "deferred")}
+        is_following = self.is_epic and self.status in ("in-progress", "done")
+        return self.is_claimed or is_following or self.status in left.get(self.ended, ())
+
+    @property
+    def questions(self) -> list[Note]:
+        """Give those that it is parked with."""
+        found: list[Note] = []
+        for note in reversed(self.notes) if self.status in ("deferred", "review") else ():
+            if note.kind in ("answer", "completion", "approval", "reopening"):
+                break
+            if note.kind in ("question", "parked"):
+                found.insert(0, note)
+        return found
 
     @property
     def baselines(self) -> Mapping[str, Baseline]:
@@ -83,20 +139,28 @@ class Task:
     def edges(self) -> Edges:
         return self.link.edges if self.link else Edges()
 
-    @property
-    def unposted(self) -> list[Completion]:
+    def unposted(self, notes: Iterable[Note]) -> list[Note]:
         posted = self.link.posted if self.link else ()
-        return list({each.id: each for each in self.completions if each.id not in posted}.values())
+        return list({each.id: each for each in notes if each.id not in posted}.values())
+
+    def mark(self, name: str) -> Baseline:
+        return self.baselines.get(name, Baseline("", ""))
+
+    def with_link(self, **changes: Any) -> "Task":
+        return replace(self, link=self.link and replace(self.link, **changes))
+
+    def with_note(self, note: Note) -> "Task":
+        return replace(self, notes=(*self.notes, note))
 
     def with_baselines(self, baselines: Mapping[str, Baseline]) -> "Task":
         merged = {name: each for name, each in {**self.baselines, **baselines}.items() if any(each)}
-        return replace(self, link=self.link and replace(self.link, baselines=merged))
+        return self.with_link(baselines=merged)
 
     def with_edges(self, edges: Edges) -> "Task":
-        return replace(self, link=self.link and replace(self.link, edges=edges))
+        return self.with_link(edges=edges)
 
-    def with_posted(self, completion: Completion) -> "Task":
-        return replace(self, link=self.link and replace(self.link, posted=(*self.link.posted, completion.id)))
+    def with_posted(self, note: Note) -> "Task":
+        return self.with_link(posted=(*self.link.posted, note.id)) if self.link else self
 
 
 def digest(*texts: str) -> str:

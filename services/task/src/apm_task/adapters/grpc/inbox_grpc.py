@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from apm_contracts.task.v1 import inbox_service_pb2 as pb
-from apm_task.adapters.grpc.messages import info_message, item_message, row_message
+from apm_task.adapters.grpc.messages import info_message, item_message, link_message, row_message
 from apm_task.adapters.grpc.requests import Servicer
 from apm_task.adapters.grpc.threads import in_thread
 from apm_task.application import asking
@@ -42,5 +42,8 @@ class InboxServicer(Servicer):
         report = Report(request.id, request.text, getattr(request, "claim_id", ""), getattr(request, "force", False))
         answer = self._write(request, use_case.__name__, lambda unit: use_case(unit, report), Settled)
         task, unblocked = answer.value.task, list(map(row_message, answer.value.unblocked))
-        fields = {"info": info_message(answer.info), "task": row_message(task), "change_id": answer.change_id}
+        row = row_message(task)
+        if task.plane:
+            row.plane.CopyFrom(link_message(task.plane))
+        fields = {"info": info_message(answer.info), "task": row, "change_id": answer.change_id}
         return fields | ({"unblocked": unblocked} if unblocked else {})

@@ -19,6 +19,7 @@ from apm_task.domain.plan.task import (
     Claim,
     Note,
     NoteKind,
+    PlaneLink,
     Requirement,
     Status,
     Task,
@@ -81,11 +82,15 @@ def task_message(task: Task, claim: Claim | None = None, claims: Mapping[str, Cl
     if task.notes:
         message.notes.extend(map(note_message, task.notes))
     if link := task.plane:
-        baselines = {name: message_of(task_pb2.Baseline, each) for name, each in link.baselines}
-        message.plane.CopyFrom(message_of(task_pb2.PlaneLink, link, baselines=baselines))
+        message.plane.CopyFrom(link_message(link))
         if last := next((each for each in reversed(task.attempts) if not each.review), None):
             message.last_attempt.CopyFrom(message_of(task_pb2.Attempt, last))
     return message
+
+
+def link_message(link: PlaneLink) -> task_pb2.PlaneLink:
+    baselines = {name: message_of(task_pb2.Baseline, each) for name, each in link.baselines}
+    return message_of(task_pb2.PlaneLink, link, baselines=baselines)
 
 
 def note_message(note: Note) -> task_pb2.Note:

@@ -1,0 +1,104 @@
+"""What only Plane decides about a task: whose work it is, its labels and its due date.
+
+Names cost requests, so the link keeps them, with a digest of the ids that they stand for.
+"""
+
+from dataclasses import replace
+
+from apm_plane.application.sync.context import Ports, SyncContext
+from apm_plane.domain.model import SOURCE, Item, Project
+from apm_plane.domain.names import names_by_id
+from apm_plane.domain.sync import report
+from apm_plane.domain.sync.report import Change
+from apm_plane.domain.sync.rules import Rules
+from apm_plane.domain.sync.tasks import ASSIGNEES, EXTERNAL_ID, GONE, GUEST, LABELS, Baseline, Task, digest
+from apm_text import shorten, storable
+
+_NONE = Baseline("", "")
+
+
+async def take_facts(sync: SyncContext, item: Item) -> None:
+    was = sync.task_of(item.id)
+    # Another clone's key may have judged whose it is.
+    doubted = was.with_baselines({ASSIGNEES: _NONE}) if sync.is_doubted(was.uid) else was
+    task = await with_facts(sync.ports, sync.rules, sync.projects[item.project_id], doubted, item)
+    if task == was:
+        return
+    people = _shown(task)["assignedTo"]
+    if people and was.is_claimed:
+        change = f"assigned to {people}"
+        sync.uow.warn_once_saved(report.claim_ended(was, change, is_preview=sync.is_preview))
+        # A claim that Plane never saw must not move the person's item.
+        task = replace(task, ended="taken", status="pending" if was.mark("status").local == "pending" else was.status)
+    elif _shown(was)["assignedTo"] and not people and item.assignee_ids and task.status == "in-progress":
+        task = replace(task, status="pending")  # in progress with no claim, it would still count as the person's
+        if task.mark("status").remote == item.state_id:
+            task = task.with_baselines({"status": Baseline("pending", item.state_id)})
+    before, after = _shown(was), _shown(task)
+    sync.uow.put(
+        task, *(Change(task.uid, "update", it, before[it], after[it]) for it in after if before[it] != after[it])
+    )
+
+
+async def with_facts(ports: Ports, rules: Rules, project: Project, task: Task, item: Item) -> Task:
+    is_foreign = item.external_id and (item.external_source, item.external_id) != (SOURCE, task.uid)
+    marks = {
+        ASSIGNEES: await _assignees(ports, rules, project, task, item),
+        LABELS: await _labels(ports, project, task, item),
+        EXTERNAL_ID: Baseline(item.external_source, item.external_id) if is_foreign else _NONE,
+        GONE: _NONE,
+    }
+    if marks[LABELS] != task.mark(LABELS):  # labels that were given in the plan stay
+        old, new = task.mark(LABELS).local.splitlines(), marks[LABELS].local.splitlines()
+        kept = [label for label in task.labels if label in new or label not in old]
+        task = replace(task, labels=tuple(dict.fromkeys([*kept, *(label for label in new if label not in old)])))
+    has_images = "<image-component" in item.description_html or "<img" in item.description_html
+    return task.with_baselines(marks).with_link(
+        assigned_to=marks[ASSIGNEES].local, due=item.target_date, has_images=has_images
+    )
+
+
+async def is_a_guests(ports: Ports, item: Item) -> bool:
+    """Whoever is not known as a member counts as a guest."""
+    if not item.created_by:
+        return False
+    creator = (await ports.directory.workspace_people([item.created_by])).get(item.created_by)
+    return not creator or creator.is_guest
+
+
+async def with_creator(ports: Ports, task: Task, item: Item) -> Task:
+    return task.with_baselines({GUEST: Baseline("", item.created_by)}) if await is_a_guests(ports, item) else task
+
+
+async def is_for_agents(ports: Ports, rules: Rules, item: Item) -> bool:
+    if not item.assignee_ids or not rules.agent_ids.isdisjoint(item.assignee_ids):
+        return True
+    return (await ports.directory.me()).id in item.assignee_ids
+
+
+async def _assignees(ports: Ports, rules: Rules, project: Project, task: Task, item: Item) -> Baseline:
+    if not item.assignee_ids:
+        return _NONE
+    source = digest(*sorted(item.assignee_ids), "", *sorted(rules.agent_ids.intersection(item.assignee_ids)))
+    if task.mark(ASSIGNEES).remote == source:
+        return task.mark(ASSIGNEES)
+    if await is_for_agents(ports, rules, item):
+        return Baseline("", source)
+    names = names_by_id((await ports.directory.people_by_id(project, item.assignee_ids)).values())
+    people = ", ".join(sorted(names.get(each) or "someone" for each in item.assignee_ids))
+    return Baseline(shorten(storable(people), 200), source)
+
+
+async def _labels(ports: Ports, project: Project, task: Task, item: Item) -> Baseline:
+    source = digest(*sorted(item.label_ids)) if item.label_ids else ""
+    if task.mark(LABELS).remote == source:
+        return task.mark(LABELS)
+    known = await ports.directory.labels_by_id(project, item.label_ids)
+    names = (" ".join(storable(known[each].name).split()) for each in item.label_ids if each in known)
+    return Baseline("\n".join(sorted(filter(None, names))), source)
+
+
+def _shown(task: Task) -> dict[str, str]:
+    assert task.link
+    link = task.link
+    return {"assignedTo": link.assigned_to, "labels": ", ".join(task.labels), "due": link.due, "status": task.status}

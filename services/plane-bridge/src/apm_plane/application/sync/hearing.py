@@ -1,0 +1,70 @@
+"""Reads the comments and attachments of the items that have moved."""
+
+import asyncio
+from collections.abc import Sequence
+
+from apm_plane.application.sync.context import SyncContext
+from apm_plane.domain.model import SOURCE, Comment, Item
+from apm_plane.domain.names import names_by_id
+from apm_plane.domain.sync import report
+from apm_plane.domain.sync.comments import status_comment_id, status_html, status_to_post
+from apm_plane.domain.sync.replies import with_comments
+from apm_plane.domain.sync.report import Change
+from apm_plane.domain.sync.tasks import CLOSED, COMMENT, Baseline, Link, Task, digest
+from apm_text import shorten, storable
+
+_MAX_ATTACHMENT_CHARACTERS = 500
+
+
+async def hear(sync: SyncContext, stale: Sequence[Item]) -> None:
+    """This goes before reading the blockers of the `stale` items, after which they no longer look moved."""
+    stale_ids = {item.id for item in stale}
+    due = [each for each in sync.linked if _is_due(sync, sync.items[each], is_stale=each in stale_ids)]
+    for done, item_id in enumerate(due):
+        sync.ports.progress(2, f"Reading comments: {done + 1:,} of {len(due):,}")
+        await _hear(sync, sync.items[item_id], is_stale=item_id in stale_ids)
+        await sync.uow.save_if_due()
+
+
+def _is_due(sync: SyncContext, item: Item, *, is_stale: bool) -> bool:
+    """A move that may be only the echo of our own write counts while an agent or a question is at stake."""
+    task = sync.task_of(item.id)
+    if not task.link or (sync.scope.refresh and task.uid not in sync.wanted):
+        return False
+    if task.link.seen_at == item.updated_at:  # Plane's worker may be late in moving it
+        return bool(sync.scope.refresh) and sync.is_doubted(task.uid)
+    # If we are about to write, the next sync looks behind that too.
+    is_live = (task.is_claimed or task.questions or task.status == "review") and not status_to_post(task)
+    return bool(is_stale or is_live or task.mark("status").remote != item.state_id)
+
+
+async def _hear(sync: SyncContext, item: Item, *, is_stale: bool) -> None:
+    plane, was = sync.ports.directory.plane, sync.task_of(item.id)
+    assert was.link
+    sync.moved.add(item.id)
+    sync.has_spare = False
+    sync.report.requests += 1
+    task = await _with_comments(sync, was, was.link, await plane.comments(item.ref))
+    if is_stale and was.link.seen_at != item.updated_at and task.status not in CLOSED:
+        sync.report.requests += 1
+        names = ", ".join(sorted(await plane.attachment_names(item.ref)))
+        task = task.with_link(attachments=shorten(storable(names), _MAX_ATTACHMENT_CHARACTERS))
+    changes = [Change(task.uid, "comment", after=f"{it.author}: {it.text}") for it in task.notes[len(was.notes) :]]
+    changes += [Change(task.uid, "update", "status", was.status, task.status)] * (task.status != was.status)
+    sync.uow.put(task.with_link(seen_at=item.updated_at), *changes)
+
+
+async def _with_comments(sync: SyncContext, task: Task, link: Link, comments: Sequence[Comment]) -> Task:
+    ours = next((each for each in comments if each.external_id == status_comment_id(link.item_id)), None)
+    if ours and ours.html == status_html(task):  # as after a lost answer, or from another clone
+        task = task.with_baselines({COMMENT: Baseline(digest(ours.html), ours.id)})
+    theirs = [(each, each.author) for each in comments if each.external_source != SOURCE and each.author]
+    if not theirs:
+        return task
+    people = await sync.ports.directory.workspace_people({author.id for _, author in theirs})
+    members = {user.id for user in people.values() if not user.is_guest}
+    ignored = {who.display_name for each, who in theirs if who.id not in members and each.created_at > link.seen_at}
+    if ignored:
+        sync.uow.warn_once_saved(report.guest_ignored(task, sorted(ignored)))
+    said = [each for each, author in theirs if author.id in members]
+    return await asyncio.to_thread(with_comments, task, said, comments, names_by_id(people.values()))

@@ -1,0 +1,66 @@
+"""Tells from a sync's lists whether the rules may have something new to bring in, so that an idle sync need not ask."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from apm_plane.application.sync.context import SyncContext
+from apm_plane.domain.model import NEVER, Item
+from apm_plane.domain.sync.rules import Rule
+from apm_plane.domain.sync.tasks import digest
+
+
+class Look(NamedTuple):
+    is_due: bool
+    marks: dict[str, str]  # for the journal, once what is due has been brought in
+
+
+def looked_until(sync: SyncContext, project_id: str) -> datetime:
+    """Give the latest `updated_at` that an earlier sync saw in the project."""
+    with suppress(KeyError, ValueError, OverflowError):
+        return datetime.fromisoformat(sync.uow.looks[project_id]).astimezone(UTC)
+    return NEVER
+
+
+def moved_outside(sync: SyncContext) -> list[Item]:
+    """Give the unlinked items that have moved since an earlier sync, newest first."""
+    since = {project_id: looked_until(sync, project_id) for project_id in sync.projects}
+    unlinked = (item for item in sync.items.values() if item.id not in sync.linked)
+    moved = (item for item in unlinked if NEVER < since[item.project_id] < item.updated_at)
+    return sorted(moved, key=lambda item: item.updated_at, reverse=True)
+
+
+async def look(sync: SyncContext, listed: dict[str, datetime]) -> Look:
+    """`listed` has the latest `updated_at` in each project's list."""
+    rules = [rule for rule in sync.rules.follows if rule.project_id in sync.projects]
+    ids = {rule.id for rule in rules}
+    marks = {name: mark for name, mark in sync.uow.looks.items() if name in ids}
+    is_due = bool(ids - marks.keys()) or sync.scope.full or sync.has_new_outsider or _has_candidate(sync, rules)
+    # Adding an item to a module need not move the item. The one that was read longest ago comes first in `marks`.
+    modules = {rule.id: rule for rule in rules if rule.module_id}
+    for name in [*(modules.keys() - marks.keys())] or [each for each in marks if each in modules][:1]:
+        rule = modules[name]
+        members = await sync.ports.directory.plane.group_item_ids(rule.project_id, "module", rule.module_id)
+        is_due |= marks.pop(name, "") != (mark := digest(*sorted(members)))
+        marks[name] = mark
+    marks |= dict.fromkeys(sorted(ids - marks.keys()), "")
+    return Look(is_due and bool(rules), marks | {name: moment.isoformat() for name, moment in listed.items()})
+
+
+def _has_candidate(sync: SyncContext, rules: list[Rule]) -> bool:
+    def is_wanted(item: Item) -> bool:
+        return any(rule.admits(item) for rule in rules)
+
+    if any(looked_until(sync, rule.project_id) == NEVER for rule in rules if _has_items(sync, rule)):
+        return True
+    new = (item for item in moved_outside(sync) if not sync.rules.had_a_task(item))
+    if any(is_wanted(item) or item.parent_id in sync.linked for item in new):
+        return True
+    # A linked item may have only now come to match.
+    parents = {item.parent_id for item in sync.items.values() if item.id not in sync.linked}
+    waiting = (it for it in sync.moved if it in parents or ((link := sync.task_of(it).link) and link.blocked_by))
+    return any(is_wanted(sync.items[item_id]) for item_id in waiting)
+
+
+def _has_items(sync: SyncContext, rule: Rule) -> bool:
+    return any(item.project_id == rule.project_id for item in sync.items.values())

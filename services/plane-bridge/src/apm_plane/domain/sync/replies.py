@@ -1,0 +1,63 @@
+"""What people's comments mean for a task: a note, the answer to its question, or the reason for sending it back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from apm_plane.domain.html_reading import read_html
+from apm_plane.domain.model import Comment, Item
+from apm_plane.domain.sync.comments import question_comment_id
+from apm_plane.domain.sync.tasks import FINISHED, PLANE, Note, Task
+from apm_text import shorten, storable, timestamp
+
+MAX_COMMENTS = 50
+_MAX_CHARACTERS = 20_000
+_SIGNATURE = " in Plane"
+_WITH_THE_MOVE = timedelta(minutes=10)
+
+
+def with_comments(task: Task, said: Sequence[Comment], everything: Sequence[Comment], names: Mapping[str, str]) -> Task:
+    """Add those that members `said` and that the task lacks. The first after its question is the answer."""
+    known = {(note.at, note.text) for note in task.notes}
+    asked_at = _asked_at(task, everything)
+    for comment in said[-MAX_COMMENTS:]:
+        text = shorten(storable(read_html(comment.html, names).text), _MAX_CHARACTERS)
+        if not comment.author or not text.strip() or ((at := timestamp(comment.created_at)), text) in known:
+            continue
+        is_answer = bool(asked_at and comment.created_at > asked_at and task.questions)
+        task = task.with_note(Note("answer" if is_answer else "note", at, names[comment.author.id] + _SIGNATURE, text))
+        if is_answer and task.status == "deferred":
+            task = replace(task, status="pending")
+    return task
+
+
+def _asked_at(task: Task, comments: Sequence[Comment]) -> datetime | None:
+    """Nobody in Plane can answer a question that is not there yet."""
+    if not task.link or not (questions := task.questions):
+        return None
+    external_id = question_comment_id(task.link.item_id, questions[-1])
+    if posted := next((each for each in comments if each.external_id == external_id), None):
+        return posted.created_at
+    return None if task.unposted(questions[-1:]) else _moment(questions[-1])  # someone has deleted it
+
+
+def reopened(was: Task, moved: Task, item: Item, state: str, is_saved: Callable[[Note], bool]) -> Task:
+    """Give the reason, if a person has moved finished work back. In a started state, they may have taken it on."""
+    if was.status not in FINISHED or moved.status not in ("pending", "in-progress"):
+        return moved
+    last = next((it for it in reversed(was.notes) if it.kind == "completion" or it.author.endswith(_SIGNATURE)), None)
+    if last and last.kind == "note" and not is_saved(last):
+        notes = (*(each for each in moved.notes if each is not last), replace(last, kind="reopening"))
+        return replace(moved, status="pending", notes=notes)
+    at = timestamp(item.updated_at)
+    if last and last.kind == "note" and item.updated_at - (_moment(last) or item.updated_at) < _WITH_THE_MOVE:
+        return replace(moved, status="pending").with_note(replace(last, kind="reopening", at=at))
+    unexplained = Note("reopening", at, PLANE, f"Someone moved it back to {state}, with no comment so far.")
+    return moved.with_note(unexplained) if moved.status == "pending" else moved
+
+
+def _moment(note: Note) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(note.at).astimezone(UTC)
+    return None
