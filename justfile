@@ -49,9 +49,9 @@ up *arguments:
 bench *arguments:
     ./run python -m benchmarks.peers {{ arguments }}
 
-# Kill 500 writers, with full disks and git rewinds in between
-chaos kills="500":
-    CHAOS_KILLS={{ kills }} ./run pytest tests/e2e/chaos -s -n0
+# Kill 500 writers, with full disks and git rewinds in between, and 200 runners
+chaos kills="500" runners="200":
+    CHAOS_KILLS={{ kills }} CHAOS_RUNNER_KILLS={{ runners }} ./run pytest tests/e2e/chaos -s -n0
 
 # Feed every parser this many times the inputs that the tests do
 fuzz times="50":

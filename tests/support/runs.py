@@ -59,6 +59,9 @@ class Running:
     def has_said(self, kind):
         return f'"event":"{kind}"' in self._output.read_text().replace(" ", "")
 
+    def count_events(self):
+        return self._output.read_text().count("\n")
+
     def end(self, expect=0):
         assert self.process.wait(120) == expect, self._output.read_text()
         return Ended(self._output.read_text())

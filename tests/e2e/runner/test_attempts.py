@@ -6,7 +6,6 @@ import pytest
 
 from tests.support.mcp_client import task
 from tests.support.runs import OWN_FILE, is_alive, script
-from tests.support.services import eventually
 
 
 def test_a_failed_check_goes_back_with_its_output_and_stays_out_of_the_history(site):
@@ -79,7 +78,7 @@ def test_an_agent_that_finishes_its_own_task_gets_round_nothing(site, finishing)
 
 def test_an_edit_of_the_task_reaches_an_agent_before_it_lands_but_its_own_note_does_not(site):
     site.plan(task("1"))
-    running = site.start(f"apm note 1 Halfway$N --claim-id '' || apm note 1 Halfway$N; {OWN_FILE}; pause agent", "--attempts", 1)
+    running = site.start(f"apm note 1 Halfway$N; {OWN_FILE}; pause agent", "--attempts", 1)
     site.reached("agent")
     site.apm("edit", "1", "--description", "In blue")
     site.go("agent")
@@ -109,7 +108,7 @@ def test_releasing_a_task_stops_its_agent_and_the_next_goes_on(site):
 def test_a_reviewer_sends_work_back_and_a_person_still_has_the_last_word(site):
     site.plan(task("1"), task("2"))
     reviewer = script(
-        'cat > "$OUT/review"; touch scribble; [ $APM_TASK_ID = 2 ] && exit;'
+        'cat > "$OUT/review"; touch scribble; git add .; git commit -qm Scribble; [ $APM_TASK_ID = 2 ] && exit;'
         "test -e f2 && echo 'VERDICT: approve' || printf 'Needs f2\\nVERDICT: reject\\n'"
     )
     ended = site.run("echo $APM_TASK_ID > f$N$(echo $APM_TASK_ID | tr -d 1)", "--reviewer-command", reviewer, expect=4)
@@ -163,7 +162,7 @@ def test_a_repository_inside_the_worktree_is_not_deleted(site):
     (kept / ".git").rename(site.out / "gone")
     site.apm("answer", "1", "Go on")
     site.run("true")
-    eventually(lambda: site.files() == {"app/copy"})
+    assert site.files() == {"app/copy"}
 
 
 def test_a_branch_of_that_name_is_left_alone(site):

@@ -18,7 +18,7 @@ def appending(then):
 
 def test_a_plan_lands_in_order_with_the_reports(site):
     site.plan(task("1"), task("2", "1"), task("3"))
-    ended = site.run(f'[ $APM_TASK_ID != 2 ] || test -e t1 || exit; {OWN_FILE}', "--agents", 2, "--check", "true")
+    ended = site.run(f"[ $APM_TASK_ID != 2 ] || test -e t1 || exit; {OWN_FILE}", "--agents", 2, "--check", "true")
     assert site.statuses() == dict.fromkeys("123", "done")
     assert sorted(site.subjects()) == ["Task 1: Task 1", "Task 2: Task 2", "Task 3: Task 3"]
     assert (site.root / "t2").read_text() == "work 2\n"
@@ -170,3 +170,25 @@ def test_what_the_set_up_makes_is_not_the_agents_work(site):
     site.run(agent, "--setup", setup, "--check", "test -e .env", "--attempts", 1, expect=4)
     assert (site.files(), site.statuses()) == ({"src/own"}, {"1": "done", "2": "deferred"})
     assert (site.root / "shared").read_text() == "first\n"
+
+
+def test_a_commit_taken_off_the_target_does_not_come_back_with_a_later_attempt(site):
+    site.commit({"regret": "x"})
+    site.plan(task("1"))
+    site.run("touch f$N; echo 'QUESTION: Go on?'", expect=4)
+    site.git("reset", "--hard", "HEAD~")
+    site.apm("answer", "1", "Yes")
+    site.run("touch f$N")
+    assert (site.files(), site.subjects()) == ({"f1", "f2"}, ["Task 1: Task 1"])
+
+
+def test_a_target_that_breaks_during_the_run_is_no_fault_of_the_task(site):
+    site.plan(task("1"))
+    running = site.start(f"pause agent; {OWN_FILE}", "--check", "! ls broken", "--attempts", 1)
+    site.reached("agent")
+    site.commit({"broken": "x"})
+    site.go("agent")
+    running.end(expect=1)
+    site.git("revert", "--no-edit", "HEAD")
+    site.run(OWN_FILE, "--check", "! ls broken", "--attempts", 1)
+    assert (site.files(), len(site.agents("1"))) == ({"t1"}, 1)

@@ -179,6 +179,7 @@ class TaskAttempt:
         result = await self._halt.unless(running)
         self._journal.log(self._attempt, result.output)
         if result.exit_code != 0:
+            self._work.report = ""  # if the target is to blame, an agent starts on it once that is mended
             await self._queue.check_target(self._work.target)
             raise self._failed(failure_text("The check", result), must_change=True)
         return f"{shorten(check, 500)}, in {result.seconds:.1f} s, on {commit[:10]}"
@@ -239,13 +240,14 @@ class TaskAttempt:
         has_work = await self._project.worktrees.close(work)
         if kind in ("failed", "returned") and (reason := work.why_to_give_up(self._options.attempts)):
             kind, text = "parked", f"{reason} {text}"
+        work.stage = Stage.RESTING
+        await self._project.store.save(work)
         if kind in ("parked", "question"):
             where = f"\nThe work so far is on {work.branch}." if has_work and kind == "parked" else ""
             await plan.park(claim, shorten(text, _LONGEST_REPORT) + where, is_question=kind == "question")
             kind, work.failures, work.returns = "parked", 0, 0
+            await self._project.store.save(work)
         else:
             await plan.release(claim, shorten(text, 1500) if kind == "failed" else "")
             self._context.again[work.uid] = None
-        work.stage = Stage.RESTING
-        await self._project.store.save(work)
         self._journal.end(self._attempt, kind, text)

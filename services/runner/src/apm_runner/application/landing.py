@@ -144,7 +144,11 @@ class LandingQueue:
         await self._trials.start_from(tip)
         stack: dict[_Entry, Applied] = {}
         for entry in batch:
-            applied = await self._trials.apply(entry.work, entry.task.report, entry.task.commit)
+            try:
+                applied = await self._trials.apply(entry.work, entry.task.report, entry.task.commit)
+            except ApmError as error:  # such as for a commit that is gone, which must not hold up the others
+                await self._block(entry, error.message)
+                continue
             if applied.commit:
                 stack[entry] = applied
             elif not stack:  # otherwise it may conflict only with work that will not land

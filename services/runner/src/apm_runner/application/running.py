@@ -136,6 +136,14 @@ class Runner:
                 seat.release()
 
     async def _release(self, claim: Claim) -> None:
+        store = self._project.store
+        if lock := store.lock(claim.task.uid):
+            try:
+                if work := store.get(claim.task.uid):
+                    work.claim_id = ""  # its agent did not end the claim, so whoever finishes the task is another
+                    await store.save(work)
+            finally:
+                lock.release()
         try:
             await self._project.plan.release(claim)
         except ApmError as error:

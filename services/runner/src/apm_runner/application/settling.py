@@ -67,7 +67,7 @@ async def _recover(context: Context, work: Work) -> None:
         if error.code != NEEDS_A_PERSON:
             raise
     has_work = await project.worktrees.close(work)
-    if (task := await project.plan.task(work.uid)) and task.is_finished:
+    if work.claim_id and (task := await project.plan.task(work.uid)) and task.is_finished:
         await _take_back(context, work, task, has_work=has_work)
     work.stage = Stage.RESTING
     await project.store.save(work)

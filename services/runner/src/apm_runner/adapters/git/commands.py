@@ -27,6 +27,8 @@ _SETTINGS = {
     "core.fsmonitor": "false",  # this and the next two start daemons, which would hold our locks
     "gc.auto": "0",
     "maintenance.auto": "false",
+    "core.fsync": "committed",  # a worktree is removed once its files are in a commit
+    "core.fsyncMethod": "batch",
     "rerere.enabled": "false",
     "merge.autoStash": "false",
     "submodule.recurse": "false",

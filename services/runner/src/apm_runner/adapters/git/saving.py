@@ -13,7 +13,7 @@ from apm_errors import ApmError, listing
 from apm_runner.adapters.git.commands import Git, Repository
 from apm_runner.application.ports import NEEDS_A_PERSON, Saved
 from apm_runner.domain.conflicts import Conflict
-from apm_runner.domain.work import Work, digest
+from apm_runner.domain.work import Work
 
 _SUBMODULE = "160000"
 
@@ -46,14 +46,12 @@ def _is_repository(path: Path) -> bool:
     return not path.is_symlink() and (path / ".git").exists()
 
 
-def keeping_prefix(work: Work) -> str:
-    return f"refs/agentpm/kept/{digest(work.uid)}"
-
-
 class Saving:
     def __init__(self, repository: Repository, work: Work, handover: Handover, git_dir: Path) -> None:
         self._repository, self._work, self._handover, self._git_dir = repository, work, handover, git_dir
         self._folder = Path(handover.folder)
+        self._has_edits = False
+        self._nested: list[str] = []
         # An index of our own, since a killed agent may have left git's locked.
         self._index = git_dir / "index-saving"
         self._git = repository.at(self._folder, git_dir).using(GIT_INDEX_FILE=str(self._index))
@@ -72,11 +70,15 @@ class Saving:
         if conflicts and not repository.contains(commit, handover.base):  # the merge was aborted
             unresolved = list(conflicts)
         if unresolved:
-            self._keep(commit)
+            if self._has_edits or head != handover.start:
+                self._keep(commit)
             self._move_branch(handover.start)
             return Saved(handover.start, has_work=True, is_touched=False, unresolved=unresolved)
         self._move_branch(commit)
         self._index.replace(self._git_dir / "index")
+        # Whatever a check or a reviewer commits then stays off the branch.
+        (self._git_dir / "HEAD.lock").unlink(missing_ok=True)
+        git("update-ref", "--no-deref", "HEAD", commit)
         changes = git.listed("diff-tree", "-r", "-z", "--no-renames", handover.base, commit)
         pairs = zip(changes[::2], changes[1::2], strict=True)
         self._refuse_repositories([path for modes, path in pairs if modes.split()[1] == _SUBMODULE] + self._nested)
@@ -90,6 +92,7 @@ class Saving:
             leftover.unlink(missing_ok=True)
         shutil.copy2(self._git_dir / "index", self._index)  # its time tells git which entries to doubt
         paths = {path for path in changed_paths(git) if handover.not_its_work.get(path) != stamp_of(folder / path)}
+        self._has_edits = bool(paths)
         paths.update(handover.conflicts)
         empty = [path for path in paths if stamp_of(folder / path)[1:2] == [0]]
         if empty := [path for path in empty if any(fnmatchcase(path, glob) for glob in stand_ins)]:
@@ -138,7 +141,8 @@ class Saving:
             repository.git("update-ref", "-m", "agentpm: save", f"refs/heads/{branch}", commit)
 
     def _keep(self, commit: str) -> None:
-        self._repository.git("update-ref", f"{keeping_prefix(self._work)}/{commit[:12]}", commit)
+        name = self._work.branch.removeprefix("agentpm/")
+        self._repository.git("update-ref", f"refs/agentpm/kept/{name}/{commit[:12]}", commit)
 
     def _refuse_repositories(self, paths: Sequence[str]) -> None:
         if nested := sorted({path.rstrip("/") for path in paths if _is_repository(self._folder / path)}):

@@ -9,7 +9,7 @@ import msgspec
 from apm_errors import ApmError
 from apm_runner.adapters.folders import remove_tree
 from apm_runner.adapters.git.commands import Git, Repository, in_thread
-from apm_runner.adapters.git.saving import Handover, Saving, changed_paths, keeping_prefix, stamp_of
+from apm_runner.adapters.git.saving import Handover, Saving, changed_paths, stamp_of
 from apm_runner.adapters.records import read_record
 from apm_runner.application.ports import NEEDS_A_PERSON, Opened, Saved
 from apm_runner.domain.work import Work, digest
@@ -48,12 +48,15 @@ class GitWorktrees:
             repository.add_worktree(folder, target, "-b", work.branch)
             return Opened(folder, target, target, has_work=False)
         try:
-            git = repository.add_worktree(folder, work.branch)
+            git = repository.add_worktree(folder, work.branch, *([] if catch_up else ["--detach"]))
         except ApmError as error:  # such as when a person is trying the branch out
             raise ApmError(NEEDS_A_PERSON, f"Its branch can't be given to an agent. {error.message}") from None
         base, conflicts = repository.fork_point(work, tip, target), []
-        if catch_up and not repository.contains(tip, target):
-            base, conflicts = target, self._merge(git, work, target)
+        if catch_up and base != target:
+            merged = target
+            if not repository.contains(target, base):  # so that what a person took off the target leaves the branch too
+                merged = repository.commit(f"{target}^{{tree}}", [target, base], work, f"{work.target} was rewritten.")
+            base, conflicts = target, self._merge(git, work, merged)
             tip = git("rev-parse", "HEAD")
         has_work = bool(conflicts or git("diff-tree", "--name-only", base, tip))
         return Opened(folder, tip, base, has_work, conflicts)
@@ -123,13 +126,10 @@ class GitWorktrees:
         if not tip:
             return False
         has_landed = tip == work.landing_from and repository.contains(target, work.landing_as)
-        if not has_landed and not repository.contains(target, tip):
+        if not has_landed and tip != work.base and not repository.contains(target, tip):
             return True
         with suppress(ApmError), repository.changing_worktrees():  # git refuses if a person has it checked out
             repository.git("branch", "--quiet", "-D", work.branch)
-        if has_landed and work.starts > 1:
-            kept = repository.git.raw("for-each-ref", "--format=delete %(refname)", keeping_prefix(work))
-            repository.git("update-ref", "--stdin", stdin=kept)
         return False
 
     def _remove(self, work: Work) -> None:
