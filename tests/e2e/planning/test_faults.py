@@ -106,7 +106,7 @@ def test_tasks_that_cite_no_requirement_are_still_not_added_twice(claude, model)
     model.script = [{"tasks": [new_task("t1", requirements=["nonsense"])]}]
     assert warned(generate(claude), "REQUIREMENTS_UNCOVERED")
     again = generate(claude)
-    assert (again["addedCount"], titles(again["tasks"]), len(model.asked)) == (0, ["Build t1"], 1)
+    assert (again["addedCount"], titles(again["tasks"]), model.shapes()) == (0, ["Build t1"], ["NewTasks", "Repair"])
 
 
 @pytest.mark.parametrize("cap", [1, 3])

@@ -127,3 +127,11 @@ def test_a_model_that_comes_later_finishes_the_outlines_draft(agent, claude, mod
     model.usual = lambda asked: sensible(asked) | {"add": [new_task("n1", "1")]}
     assert titles(generate(claude, DOCUMENT)["tasks"]) == ["Shelves", "Our team", "Build n1"]
     assert "unplaced" not in [each["kind"] for each in findings(agent)]
+
+
+def test_many_findings_come_in_pages(agent):
+    requirements = [{"id": f"R{n}", "title": "A long title " * 6} for n in range(1, 401)]
+    agent.write_plan(metadata={"apm": {"requirements": requirements}})
+    first = agent.data("apm_plan", "lint")
+    rest = agent.data("apm_plan", "lint", cursor=first["nextCursor"])
+    assert len({each["ids"][0] for each in (*first["findings"], *rest["findings"])}) == first["total"] == 400

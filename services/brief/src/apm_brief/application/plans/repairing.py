@@ -31,7 +31,16 @@ class DraftRepair:
         self._labelled = labelled
 
     async def repaired(self, entries: Sequence[Entry]) -> list[Entry]:
-        entries = _with_refs(entries)
+        named = _with_refs(entries)
+        mended = await self._repaired(named)
+        # The review tells of a repeated ref, so it gets back those that nothing has come to depend on.
+        given = {new.ref: old.ref for old, new in zip(entries, named, strict=True)}
+        needed = {name for entry in mended for name in entry.dependencies or ()}
+        return [
+            entry if entry.ref in needed else replace(entry, ref=given.get(entry.ref, entry.ref)) for entry in mended
+        ]
+
+    async def _repaired(self, entries: list[Entry]) -> list[Entry]:
         plan, record, found = await asyncio.to_thread(self._criticised, entries)
         if not found:
             return entries

@@ -10,7 +10,7 @@ from apm_brief.domain.briefs.records import Record, passages_of, records_of
 from apm_brief.domain.plans.plan import Plan, Requirement
 
 _SAME_TEXT = 0.6
-_NAME_ALONE = 0.6  # what a feature counts for if it has a known name and another text
+_NAME_ALONE = 0.6  # what a known name with another text counts for, if so few are known that it may be chance
 
 
 def key_in(plan: Plan, brief: Brief, *, revising: bool) -> str:
@@ -45,7 +45,7 @@ def _evidence(brief: Brief, own: Sequence[Requirement], record: Record, revising
         shared += len(renamed(list(left.values()), [new for new in own if _name(new) not in held]))
     if (revising or has_its_title) and not is_elsewhere:
         # "Requirement 2" names nothing.
-        shared += _NAME_ALONE * sum(
+        shared += (_NAME_ALONE if len(named) < 3 else 1) * sum(
             likeness(old, new) < _SAME_TEXT for old, new in named if not new.origin[-1].isdigit()
         )
     share = shared / (min(len(own), len(held)) or 1)
