@@ -72,13 +72,16 @@ def test_stage_goes_back_and_then_returns_to_the_review(agent):
     assert "SQLite" not in again["question"]
 
 
-def test_anything_but_a_confirmation_amends_the_brief(agent):
+def test_with_no_model_a_correction_is_made_by_editing_the_brief(agent):
     review = at_review(agent)
     assert warned(say(agent, review, "no"), "BRIEF_UNCHANGED")
-    amended = say(agent, review, "Add a feature: Barcode scanning")
-    assert (amended["stage"], agent.plan_file.exists()) == ("review", False)
-    assert "Barcode scanning" in amended["question"]
-    assert "Barcode scanning" in titles(result_of(agent, say(agent, review, "ok")["operationId"])["tasks"])
+    kept = say(agent, review, "Add barcode scanning", exportFormat="markdown")
+    assert (kept["stage"], agent.plan_file.exists()) == ("review", False)
+    saved = Path(kept["exportPath"])
+    saved.write_text(saved.read_text().partition("## Unplaced")[0] + "### Barcode scanning\n")
+    assert "Add barcode" not in say(agent, review, input=str(saved))["question"]
+    made = result_of(agent, say(agent, review, "ok")["operationId"])
+    assert titles(made["tasks"]) == ["Accounts", "Shelves", "Recipes", "Barcode scanning"]
 
 
 def test_generate_takes_in_an_answer_and_starts_from_any_stage(agent):
@@ -159,14 +162,13 @@ def test_with_a_model_a_correction_changes_only_what_it_names(claude, model):
     assert brief["phases"][-1]["name"] == "Later"
 
 
-def test_the_user_hears_of_a_correction_that_was_not_understood(agent):
-    session = agent.call(CREATE, content=PRD, stage="review")["sessionId"]
-    reply = agent.call(CREATE, sessionId=session, response="Add ratings. It should feel friendlier.")
-    assert reply["stage"] == "review"
+def test_the_user_hears_of_a_correction_that_changed_no_task(agent):
+    review = agent.call(CREATE, content=PRD, stage="review")
+    reply = say(agent, review, "It should feel friendlier.")
     told = warned(reply, "CORRECTION_NOT_UNDERSTOOD")
-    assert ("friendlier" in told, "ratings" in told, "Ratings" in reply["question"]) == (True, False, True)
+    assert ("exportFormat" in told, "friendlier" in reply["question"]) == (True, True)
     assert reply["metadata"]["userCommunication"]["suggestedResponse"].startswith(told)
-    assert "warnings" not in agent.call(CREATE, sessionId=session, response="Remove ratings")
+    assert "Correction" in warned(result_of(agent, say(agent, review, "yes")["operationId"]), "SECTIONS_NOT_PLANNED")
 
 
 def test_a_long_document_starts_an_interview_too(agent):
@@ -201,8 +203,8 @@ def test_the_model_can_rename_reorder_and_prioritise_features(claude, model):
 
 def test_a_document_that_is_sent_again_undoes_no_correction(agent):
     review = agent.call(CREATE, content=PRD, stage="review")
-    say(agent, review, "Remove recipes", content=PRD)
-    made = result_of(agent, say(agent, review, "yes", content=PRD)["operationId"])
+    say(agent, review, "Accounts\nShelves\nShopping list", stage="features", content=PRD)
+    made = result_of(agent, say(agent, review, "yes", stage="review", content=PRD)["operationId"])
     assert titles(made["tasks"]) == ["Accounts", "Shelves", "Shopping list"]
 
 

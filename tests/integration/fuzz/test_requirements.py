@@ -41,12 +41,40 @@ HEADINGS += [
     "Timeline",
 ]
 PHRASES = ["Cart", "Search", "FR-1", "Story 1.2", "Priority", "high", "(P0)", "Status", "done", "Depends on", "and"]
-PHRASES += ["The app must", "As a user I want", "none", "Phase", "Id", "Description", "2", "Go"]
+PHRASES += [
+    "The app must",
+    "As a user I want",
+    "none",
+    "Phase",
+    "Id",
+    "Description",
+    "2",
+    "Go",
+    "Epic 1",
+    "User Story 1",
+]
 
 pieces = st.sampled_from([*MARKS, *ODD, *HEADINGS, *PHRASES, *[" "] * 25]) | st.characters(codec="utf-8")
 phrases = st.sampled_from(HEADINGS + PHRASES) | st.lists(pieces, max_size=8).map("".join)
 openings = st.sampled_from(
-    ["", "", "# ", "## ", "### ", "#### ", "- ", "  - ", "    - ", "1. ", "2.1 ", "- [x] ", "> ", "== ", "**"]
+    [
+        "",
+        "",
+        "# ",
+        "## ",
+        "### ",
+        "#### ",
+        "- ",
+        "  - ",
+        "    - ",
+        "1. ",
+        "2.1 ",
+        "- [x] ",
+        "- [~] 1.1 ",
+        "> ",
+        "== ",
+        "**",
+    ]
 )
 rows = st.lists(phrases, min_size=1, max_size=4).map(lambda cells: f"| {' | '.join(cells)} |")
 tables = st.tuples(rows, st.lists(rows, max_size=3)).map(
@@ -66,10 +94,6 @@ members = st.dictionaries(st.sampled_from(KEYS), values, max_size=4)
 json_briefs = st.tuples(members, st.lists(members | phrases, max_size=4)).map(
     lambda parts: json.dumps({"features": parts[1], **parts[0]})
 )
-
-REQUESTS = ["Add {}", "Add {} to {}", "Remove {}", "Rename {} to {}", "{} depends on {}", "Move {} to {}", "{}: {}"]
-REQUESTS += ["{} is {} priority", "Use {} instead of {}", "Call it {}", "The deadline is {}", "Replace {} with {}"]
-corrections = st.tuples(st.sampled_from(REQUESTS), phrases, phrases).map(lambda parts: parts[0].format(*parts[1:]))
 
 
 @st.composite
@@ -101,7 +125,9 @@ def assert_sound(brief, most_tasks=3):
     assert len(entries) <= most_tasks
     assert all(entry.title.strip() and "\n" not in entry.title for entry in proposal.everything())
     origins = [known.origin for known in drift.fresh]
-    assert sorted(name for entry in entries for name in entry.requirements) == sorted(set(origins)) == sorted(origins)
+    cited_only = {origin for origin, feature in zip(origins, brief.features, strict=True) if feature.cited_only}
+    served = [name for entry in entries for name in entry.requirements if name not in cited_only]
+    assert (sorted(served), len(set(origins))) == (sorted(set(origins) - cited_only), len(origins))
     assert len({entry.origin for entry in proposal.everything()}) == len(list(proposal.everything()))
     assert len(batch_of(review).changes) == len(origins) + len(list(proposal.everything()))
 
@@ -136,7 +162,7 @@ def test_saved_briefs_that_someone_edited(text):
 
 
 @fuzz_settings(50)
-@given(st.lists(st.tuples(st.sampled_from(Stage), texts) | st.tuples(st.just(Stage.REVIEW), corrections), max_size=4))
+@given(st.lists(st.tuples(st.sampled_from(Stage), texts), max_size=4))
 def test_answers_and_corrections(said):
     brief = SHOP
     for stage, answer in said:

@@ -3,14 +3,14 @@
 import pytest
 
 from apm_brief.domain.briefs.brief import Brief, Note, Stage, open_stages, requirements_of
-from apm_brief.domain.documents import UNREAD_CORRECTION, apply_answer, apply_correction
+from apm_brief.domain.documents import apply_answer
 from apm_brief.domain.outline import draft_outline
 
 ANSWERS = {
     Stage.PROJECT_OVERVIEW: "Pantry is a recipe app for families.",
     Stage.GOALS_AND_STAKEHOLDERS: "Waste less food. The users are parents, teenagers and carers.",
     Stage.CONSTRAINTS: "A budget of $5,000; it must work offline",
-    Stage.TECHNOLOGIES: "We will use React, Node.js and PostgreSQL.",
+    Stage.TECHNOLOGIES: "React, Node.js and PostgreSQL.",
     Stage.TIMELINE_AND_PHASES: "Three months. Phase 1: recipes and search, phase 2: shopping list.",
     Stage.FEATURES: "Shopping list, recipes, search",
 }
@@ -88,41 +88,20 @@ def test_features_as_a_list(brief):
     assert (first.title, first.priority, first.phase, first.items[0].title) == ("Recipes", "high", "Phase 1", "Add one")
 
 
-@pytest.mark.parametrize(
-    ("correction", "look", "expected"),
-    [
-        ("Please add dark mode and remove search.", titles, ["Shopping list", "Recipes", "Dark mode"]),
-        ("Add feature Ratings", lambda brief: titles(brief)[-1], "Ratings"),
-        ("Add feature flags", lambda brief: titles(brief)[-1], "Feature flags"),
-        ("Yes, but add ratings", titles, ["Shopping list", "Recipes", "Search", "Ratings"]),
-        ("Looks good! Just drop search, please.", titles, ["Shopping list", "Recipes"]),
-        ("Search is nice to have", lambda brief: brief.features[2].priority, "low"),
-        ("Drop search and recipes", titles, ["Shopping list"]),
-        ("Rename search to Finder", titles, ["Shopping list", "Recipes", "Finder"]),
-        ("Use SQLite instead of PostgreSQL", lambda brief: brief.technologies, ("React", "Node.js", "SQLite")),
-        ("Add Redis to the tech stack", lambda brief: brief.technologies[-1], "Redis"),
-        ("Constraint: no ads", lambda brief: brief.constraints[-1], "no ads"),
-        ("Search is high priority", lambda brief: brief.features[2].priority, "high"),
-        ("Search depends on recipes", lambda brief: brief.features[2].depends_on, ("Recipes",)),
-        ("Move search to phase 2", lambda brief: brief.features[2].phase, "Phase 2"),
-        ("Add photos to recipes", lambda brief: brief.features[1].items[0].title, "Photos"),
-        ("The deadline is June", lambda brief: brief.timeline, "June"),
-    ],
-)
-def test_corrections(brief, correction, look, expected):
-    corrected = apply_correction(brief, correction)
-    assert (look(corrected), corrected.notes) == (expected, ())
-
-
 def test_a_new_title_keeps_the_origins(brief):
-    corrected = apply_correction(brief, "Call it Larder")
-    assert (corrected.title, requirements_of(corrected)) == ("Larder", requirements_of(brief))
+    renamed = apply_answer(brief, Stage.PROJECT_OVERVIEW, "Larder: a recipe app")
+    assert (renamed.title, requirements_of(renamed)) == ("Larder", requirements_of(brief))
 
 
-@pytest.mark.parametrize("correction", ["It should feel friendlier", "Remove the search filter"])
-def test_what_is_not_understood_is_kept_and_changes_nothing_else(brief, correction):
-    corrected = apply_correction(brief, correction)
-    assert (corrected.features, corrected.notes) == (brief.features, (Note(UNREAD_CORRECTION, correction),))
+def test_a_correction_is_kept_for_a_model_and_changes_nothing_else(brief):
+    corrected = apply_answer(brief, Stage.REVIEW, "Remove search")
+    assert (corrected.features, corrected.unplaced) == (brief.features, (Note("Correction", "Remove search"),))
+
+
+def test_a_feature_with_its_phase_and_what_it_depends_on():
+    phased = apply_answer(Brief(), Stage.TIMELINE_AND_PHASES, "MVP: cart, checkout\nGrowth by June")
+    search = apply_answer(phased, Stage.FEATURES, "Cart\nSearch (Growth), depends on Cart").features[-1]
+    assert (search.title, search.phase, search.depends_on) == ("Search", "Growth", ("Cart",))
 
 
 @pytest.mark.parametrize(
@@ -131,14 +110,3 @@ def test_what_is_not_understood_is_kept_and_changes_nothing_else(brief, correcti
 )
 def test_only_an_answer_that_says_nothing_is_dropped(answer, kept):
     assert apply_answer(Brief(), Stage.CONSTRAINTS, answer).constraints == kept
-
-
-def test_a_feature_added_as_an_afterthought():
-    answered = apply_answer(Brief(), Stage.FEATURES, "Recipes, search and comments. Also a printable cookbook.")
-    assert titles(answered) == ["Recipes", "Search", "Comments", "Printable cookbook"]
-
-
-def test_a_very_long_correction_is_kept_where_it_is_not_read(brief):
-    amended = apply_correction(brief, "\n".join(f"Add thing{n}" for n in range(103)))
-    assert len(amended.features) == len(brief.features) + 100
-    assert amended.notes[-1].text == "Add thing100\nAdd thing101\nAdd thing102"

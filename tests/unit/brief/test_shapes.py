@@ -3,12 +3,16 @@
 import pytest
 
 from apm_brief.domain.documents import read_brief
-from apm_brief.domain.outline import NOTHING_TO_PLAN, draft_outline
+from apm_brief.domain.outline import NOTHING_TO_PLAN, draft_outline, shortcomings
 from apm_errors import ApmError
 
 
 def plan(text):
     return {task.title: task for task in draft_outline(read_brief(text, "prd.md")).tasks}
+
+
+def told(text):
+    return {notice.code: notice.message for notice in shortcomings(read_brief(text, "prd.md"))}
 
 
 def edges(text):
@@ -42,6 +46,7 @@ def test_the_example(documents):
     assert "expires after 15 minutes" in accounts.subtasks[0].details
     assert "gets a 403" in accounts.text("test_strategy")
     assert draft_outline(read_brief(documents["prd"])).notices == ()
+    assert told(documents["prd"]) == {}
 
 
 def test_what_is_not_work_stays_in_the_brief(documents):
@@ -52,14 +57,24 @@ def test_what_is_not_work_stays_in_the_brief(documents):
     assert [note.heading for note in brief.notes] == ["Success metrics", "Risks"]
 
 
-def test_prose(documents):
-    assert steps(documents["prose"]) == {
-        "Customers can order bread for the next morning": ["Cancel an order until midnight"],
-        "The baker needs a printed baking list at four each morning": ["Total each kind of loaf"],
-        "Send a text message when an order is ready": [],
-    }
-    brief = read_brief(documents["prose"])
-    assert (brief.title, brief.out_of_scope) == ("Crumb", ("We will not take card payments in this version.",))
+def test_prose_gives_a_rough_draft_that_says_it_needs_a_model(documents):
+    assert list(plan(documents["prose"])) == [
+        "Customers can order bread for the next morning",
+        "The baker needs a printed baking list at four each morning",
+        "Send a text message when an order is ready",
+    ]
+    assert "docs/models.md" in told(documents["prose"])["NEEDS_MODEL"]
+    assert "We will not take card payments" in read_brief(documents["prose"]).description
+
+
+def test_prose_that_asks_for_nothing_says_how_to_get_a_model():
+    with pytest.raises(ApmError, match=r"need a model.*docs/models.md"):
+        plan("A bakery that takes its orders by phone, and loses them.")
+
+
+def test_a_short_list_in_a_long_design_needs_a_model():
+    text = "## Features\n- Login\n## Architecture\n" + "The gateway signs each request. " * 20
+    assert set(told(text)) == {"NEEDS_MODEL", "SECTIONS_NOT_PLANNED"}
 
 
 def test_portuguese(documents):
@@ -124,7 +139,12 @@ def test_numbered_plain_text(documents):
 @pytest.mark.parametrize(
     ("text", "titles"),
     [
-        ("Build a shop with a cart, search and reviews.", ["Cart", "Search", "Reviews"]),
+        ("Build a shop with a cart.", ["Build a shop with a cart"]),
+        ("## Features\n- Login\n## Existing features\n- Search", ["Login"]),
+        (
+            "## Features\n### User profiles\n### Data model\n### Future dates",
+            ["User profiles", "Data model", "Future dates"],
+        ),
         ("- Login\n- Export", ["Login", "Export"]),
         ("Shop\n\nFeatures:\n• Login\n• Export\n\nOut of scope:\n• Chat", ["Login", "Export"]),
         ("Features: login, export\nTech stack: Go, SQLite", ["Login", "Export"]),
@@ -149,7 +169,7 @@ def test_numbered_plain_text(documents):
             "## Features\n### UI/UX REVIEW\n### Login (done)\n### \x1b[1mExport\x1b[0m",
             ["UI/UX review", "Login", "Export"],
         ),
-        ("## Stories\n### Persona 1: Owner\n- As an owner, I receive a digest", ["Receive a digest"]),
+        ("## Stories\n- As an owner, I receive a digest", ["Receive a digest"]),
         ("## Roadmap\n### Current tech stack\n- Go\n### Foundations\n- Login", ["Login"]),
         ("# 商店\n## 功能需求\n- 登录\n## 风险\n- 太慢", ["登录"]),
         ("## Features\n- C++ client\n- C# client\n- C client", ["C++ client", "C# client", "C client"]),
@@ -159,12 +179,24 @@ def test_small_shapes(text, titles):
     assert list(plan(text)) == titles
 
 
-def test_a_step_that_the_roadmap_puts_later_becomes_a_task_there():
-    text = (
-        "## Features\n### Accounts\n- Sign up\n- Password reset\n## Phase 1\n- Accounts\n## Phase 2\n- Password reset"
-    )
-    assert steps(text) == {"Accounts": ["Sign up"], "Password reset": []}
-    assert edges(text)["Password reset"] == ["Accounts"]
+@pytest.mark.parametrize(
+    ("roadmap", "titles", "unplaced"),
+    [
+        ("- Cart\n- Search\n- Hosting", ["Cart", "Search", "Hosting"], []),
+        ("- Cart\n- Finding things", ["Cart", "Search"], ["- Finding things"]),
+        ("- Set up the project\n- Cart", ["Set up the project", "Cart", "Search"], []),
+        ("- Cart (done)\n- Finding things", ["Cart", "Finding things"], ["- Search"]),
+    ],
+)
+def test_work_that_a_roadmap_may_retell_is_there_once_and_the_rest_is_listed(roadmap, titles, unplaced):
+    text = f"## Features\n- Cart\n- Search\n## Phase 1\n{roadmap}"
+    assert (list(plan(text)), [note.text for note in read_brief(text).unplaced]) == (titles, unplaced)
+
+
+@pytest.mark.parametrize("mark", ["✓ COMPLETE", "✅", "(done)", "- Completed", "[DONE]", "\nStatus: done"])
+def test_a_finished_phase_stays_done(mark):
+    tasks = plan(f"## Phase 1: Base {mark}\n- Cart\n## Phase 2\n- Mark an order done")
+    assert {title: task.status for title, task in tasks.items()} == {"Cart": "done", "Mark an order done": None}
 
 
 def test_ticked_work_is_done():
@@ -185,10 +217,15 @@ def test_a_long_sentence_gets_a_short_title_and_is_kept():
     assert (task.title, task.description) == ("Send a weekly digest to each subscriber", sentence)
 
 
-def test_a_section_that_may_hold_work_is_named():
-    draft = draft_outline(read_brief("# A\n## Features\n- Login\n## Look and feel\n- Blue\n- Rounded"))
-    assert [notice.code for notice in draft.notices] == ["SECTIONS_NOT_PLANNED"]
-    assert "Look and feel" in draft.notices[0].message
+@pytest.mark.parametrize("heading", ["Look and feel", "Architecture", "User stories", "Deliverables", "Next steps"])
+def test_a_section_that_may_hold_work_is_named_and_kept(heading):
+    text = f"# A\n## Features\n- Login\n## {heading}\nIt is blue."
+    assert f"“{heading}”" in told(text)["SECTIONS_NOT_PLANNED"]
+    assert [note.text for note in read_brief(text).unplaced] == ["It is blue."]
+
+
+def test_sections_that_are_taken_for_features_are_said_to_be():
+    assert set(told("# A\n## Login\n- By email\n## Metrics\n- Chart")) == {"SECTIONS_AS_TASKS", "SECTIONS_NOT_PLANNED"}
 
 
 @pytest.mark.parametrize("text", ["", " \n", "# Title", "{}", "Nice weather.", "# A\n## Risks\n- We must not be late"])
@@ -211,7 +248,12 @@ def test_short_stories_are_tasks_and_are_known_by_their_numbers():
         "### Epic 2: Habits\n#### Story 2.1: Create a habit\nDepends on: 1.1\n"
         "#### Story 2.2: Streaks\nDepends on Story 2.1."
     )
-    assert edges(text) == {"Storage": [], "Themes": [], "Create a habit": ["Storage"], "Streaks": ["Create a habit"]}
+    assert edges(text) == {
+        "Storage": [],
+        "Themes": ["Storage"],
+        "Create a habit": ["Storage", "Themes"],
+        "Streaks": ["Create a habit"],
+    }
 
 
 def test_the_parts_of_a_proposal_are_work_and_its_drawbacks_are_not():
@@ -220,11 +262,6 @@ def test_the_parts_of_a_proposal_are_work_and_its_drawbacks_are_not():
         "## Drawbacks\nOne more system to run.\n## Prior art\nOthers did it."
     )
     assert edges(text) == {"Mappings": [], "Indexer": ["Mappings"]}
-
-
-def test_what_is_needed_first_is_waited_for():
-    text = "## Features\n- Log hours\n- Make an invoice - needs hours logging first\n- Chart - needs many hours"
-    assert edges(text) == {"Log hours": [], "Make an invoice": ["Log hours"], "Chart": []}
 
 
 def test_steps_wait_for_the_steps_that_they_name():

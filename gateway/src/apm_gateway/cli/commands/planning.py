@@ -14,7 +14,7 @@ from apm_gateway.tools.task_modify.expand import EXPANDING
 
 @command(
     Verb("plan input", Section.START, "planning.show_plan"),
-    required=[INPUT.cli(help="Requirements in Markdown or text, or a JSON brief.")],
+    required=[INPUT.cli(help="Requirements in Markdown, text, Word or PDF, or a JSON brief.")],
     optional=[CONTENT, MAX_TASKS, EXPORT_FORMAT],
 )
 async def plan(call: Call) -> Reply:

@@ -30,7 +30,7 @@ async def submit(call: Call) -> Reply:
 
     Example: agentpm submit answer.json --dry-run
     """
-    document = given_document(call)
+    document = await given_document(call)
     assert document
     try:
         answer = json.loads(decode_text(document.content))

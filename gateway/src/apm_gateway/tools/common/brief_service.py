@@ -15,11 +15,12 @@ from apm_contracts.operations.v1.operation_pb2 import Operation, OperationQuery
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.conversion import MOST_FILE_BYTES, as_text, is_word_or_pdf
 from apm_gateway.toolkit.project import Project
 from apm_gateway.tools.common.arguments import INPUT
 from apm_gateway.tools.common.operations import source, wait_limit
 from apm_gateway.tools.common.saved_brief import adopt_saved_brief
-from apm_text import decode_text, shorten
+from apm_text import decode_text, shorten, storable
 from apm_workspace.layout import DEFAULT_PLAN
 
 MOST_DOCUMENT_BYTES = 2 << 20
@@ -39,14 +40,27 @@ async def _get_operation(call: Call, query: OperationQuery) -> Operation:
     return (await call.ask(rpc.GetOperationResponse, query=query)).operation
 
 
-def given_document(call: Call) -> Document | None:
+async def given_document(call: Call) -> Document | None:
     if INPUT in call and CONTENT in call:
         raise ApmError(Code.INVALID_ARGUMENT, "Give input or content, not both.")
     if CONTENT not in call:
-        return call.project.read(call[INPUT], most_bytes=MOST_DOCUMENT_BYTES) if INPUT in call else None
+        return await asyncio.to_thread(_read, call) if INPUT in call else None
     if len(content := call[CONTENT].encode()) > MOST_DOCUMENT_BYTES:
         raise ApmError(Code.LIMIT_EXCEEDED, "content is over the limit of 2 MB. Split it.")
     return Document(content=content)
+
+
+def _read(call: Call) -> Document:
+    file = call.project.read_file(call[INPUT], most_bytes=MOST_FILE_BYTES)
+    name, content = file.name, file.content
+    if is_word_or_pdf(content):
+        text, notices = as_text(content, name)
+        content = storable(text).encode()
+        for notice in notices:
+            call.warn(notice.code, notice.message)
+    if len(content) > MOST_DOCUMENT_BYTES:
+        raise ApmError(Code.LIMIT_EXCEEDED, f"The text of {name} is over the limit of 2 MB. Split it.")
+    return Document(name=name, content=content)
 
 
 async def start(call: Call, response: type[M], /, **fields: Any) -> M:

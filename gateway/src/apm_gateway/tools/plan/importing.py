@@ -18,7 +18,13 @@ from apm_text import counted, shorten
 TAG = params.identifier("tag", "Task Master tag or spec-kit feature")
 REPLACE = params.flag("replace", "Make the plan an exact copy of this export")
 
-_TOOLS = {"agentpm": "AgentPM", "taskmaster": "Task Master", "beads": "Beads", "backlog": "Backlog.md"}
+_TOOLS = {
+    "agentpm": "AgentPM",
+    "taskmaster": "Task Master",
+    "beads": "Beads",
+    "backlog": "Backlog.md",
+    "checklist": "a task list",
+}
 
 
 @APM_PLAN.action(

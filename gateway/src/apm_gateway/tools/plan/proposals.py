@@ -59,7 +59,7 @@ async def revise(call: Call) -> Reply:
 
     Example: agentpm revise docs/prd.md --dry-run
     """
-    document = given_document(call)
+    document = await given_document(call)
     if (document is None) == (PROMPT not in call):
         message = f"Give either the changed document or {spelled(PROMPT)}."
         raise ApmError(Code.INVALID_ARGUMENT, message)

@@ -58,7 +58,8 @@ _OUTLINE_WAIT_SECONDS = 5  # nearly always enough for the first reply to have th
 )
 async def create(call: Call) -> Reply:
     limit = operations.wait_limit(call)
-    started = await operations.taken_up(call, start(call, AdvanceInterviewResponse, document=given_document(call)))
+    document = await given_document(call)
+    started = await operations.taken_up(call, start(call, AdvanceInterviewResponse, document=document))
     if started.generating and not call.gateway.waits_to_the_end:
         limit = min(limit, _OUTLINE_WAIT_SECONDS) if started.planner == PLANNER_OUTLINE else 0
     elif not any(param in call for param in (SESSION_ID, RESPONSE, INPUT, CONTENT)):

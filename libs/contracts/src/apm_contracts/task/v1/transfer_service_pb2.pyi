@@ -100,7 +100,7 @@ class ImportPlanResponse(_message.Message):
     KEPT_IDS_FIELD_NUMBER: _builtins.int
     UPDATED_FIELD_NUMBER: _builtins.int
     format: _builtins.str
-    """agentpm, taskmaster, beads, backlog or speckit."""
+    """agentpm, taskmaster, beads, backlog, speckit or checklist."""
     updated: _builtins.int
     """How many of the skipped tasks and subtasks took something from the source."""
     @_builtins.property

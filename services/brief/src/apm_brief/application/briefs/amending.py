@@ -5,31 +5,29 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from apm_brief.application.planning import Planning, prompt
-from apm_brief.domain.briefs.brief import Brief, Feature, Item, Phase, fold, key_of
-from apm_brief.domain.documents import apply_correction
+from apm_brief.domain.briefs.brief import Brief, Feature, Item, Phase, Stage, fold, key_of
+from apm_brief.domain.documents import apply_answer
 from apm_brief.domain.documents.vocabulary import priority_of
 from apm_brief.domain.plans.briefing import describe_brief, sections
 from apm_brief.domain.plans.plan import digest
-from apm_errors import YOURS, again, listing
-from apm_text import shorten
+from apm_errors import YOURS, again
 
 if TYPE_CHECKING:
     from apm_brief.application.answers import Amendment
 
 CORRECTION_NOT_UNDERSTOOD = "CORRECTION_NOT_UNDERSTOOD"
 ANSWER_AGAIN = again("answer a stage anew", stage=YOURS, response=YOURS)
+_SAVE = again("save the brief", exportFormat="markdown", response=None)
 
 
-async def by_rules(brief: Brief, correction: str, work: Planning) -> Brief:
-    corrected = await asyncio.to_thread(apply_correction, brief, correction)
-    if unread := [f'"{shorten(note.text, 120)}"' for note in corrected.notes[len(brief.notes) :]]:
-        message = (
-            f"With no model key, this was not understood: {listing(unread, 5)}. It is kept as a note, and will change "
-            'no task. Reword it like "Add X", "Remove X", "Rename X to Y", "X depends on Y", "Move X to phase 2" or '
-            '"X is low priority", with the features\' own titles.'
-        )
-        work.usage.warn(CORRECTION_NOT_UNDERSTOOD, message, ANSWER_AGAIN)
-    return corrected
+async def for_later(brief: Brief, correction: str, work: Planning) -> Brief:
+    """With no model, keep the correction for whoever refines the plan, and say how to make it now."""
+    message = (
+        "It takes a model to read a correction, so this one changes no feature. It is kept for the agent that refines "
+        "the plan. To make it now, answer its stage anew, or save the brief, edit it and give it as input."
+    )
+    work.usage.warn(CORRECTION_NOT_UNDERSTOOD, message, ANSWER_AGAIN, _SAVE)
+    return apply_answer(brief, Stage.REVIEW, correction)
 
 
 async def by_model(brief: Brief, correction: str, work: Planning) -> Brief:

@@ -150,7 +150,7 @@ async def _answered(work: Planning, interview: Interview, response: str) -> Inte
         work.usage.warn("BRIEF_UNCHANGED", 'Say what to change in the brief, or answer "yes".')
         return interview
     else:
-        amend = amending.by_model if work.advisers.model else amending.by_rules
+        amend = amending.by_model if work.advisers.model else amending.for_later
         brief = await amend(brief, response, work)
         if brief == interview.brief:
             message = "That changed nothing in the brief. Reword it."

@@ -16,7 +16,7 @@ from apm_brief.domain.briefs.drift import Drift, compare
 from apm_brief.domain.briefs.guidance import news_for
 from apm_brief.domain.briefs.interview import Interview
 from apm_brief.domain.briefs.records import brief_name, records_of
-from apm_brief.domain.outline import NOTHING_TO_PLAN, draft_outline
+from apm_brief.domain.outline import draft_outline, nothing_to_plan, shortcomings
 from apm_brief.domain.outline.drafting import Drafting
 from apm_brief.domain.plans.lint import Kind, lint
 from apm_brief.domain.plans.plan import Plan, Task
@@ -129,12 +129,14 @@ def _generation(work: Planning, interview: Interview, drift: Drift, difference: 
 
 def plannable(work: Planning, brief: Brief) -> Brief:
     """Give the brief with a feature, or with text for a model or an agent to read. A model needs only a description."""
+    if brief.form == "task list":  # which is a plan already, and is taken as written
+        work.advisers, work.usage.planner = replace(work.advisers, model=None), "outline"
     if brief.features or brief.unplaced:
+        work.usage.heed([] if work.advisers.model else shortcomings(brief))
         return brief
     if work.advisers.model and brief.description:
         return replace(brief, features=(Feature(brief.title or "The project", brief.description),))
-    message = "The brief names nothing to build. List its features in the document, or answer the features stage."
-    raise ApmError(NOTHING_TO_PLAN, message)
+    raise nothing_to_plan(brief)
 
 
 def _serving(drift: Drift, plan: Plan) -> list[Task]:

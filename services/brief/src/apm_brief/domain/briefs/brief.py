@@ -11,7 +11,7 @@ from typing import Literal
 from apm_brief.domain.plans.plan import Requirement
 
 Priority = Literal["high", "medium", "low"]
-Form = Literal["", "outline", "task list", "prose"]
+Form = Literal["", "outline", "sections", "task list", "prose"]
 
 _WORD = re.compile(r"\w[\w+#]*")
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -67,7 +67,7 @@ class Feature:
     started: bool = False
     # It is a requirement that stories cite, and no task of its own.
     cited_only: bool = False
-    # The labels of such requirements.
+    # The labels of such requirements, or their titles.
     cites: tuple[str, ...] = ()
 
 
@@ -138,7 +138,7 @@ def requirements_of(brief: Brief) -> tuple[Requirement, ...]:
         seen[unique] += 1
         origin = f"{key}/{unique}" if seen[unique] == 1 else f"{key}/{unique}~{seen[unique]}"
         title = f"{feature.label}: {feature.title}" if feature.label else feature.title
-        requirements.append(Requirement("", origin, title, _statement(feature)))
+        requirements.append(Requirement("", origin, title, statement_of(feature) or feature.title))
     return tuple(requirements)
 
 
@@ -166,8 +166,8 @@ def slug(text: str) -> str:
     return f"{words[: _LONGEST_SLUG - 9]}-{digest}".lstrip("-")
 
 
-def _statement(feature: Feature) -> str:
+def statement_of(feature: Feature) -> str:
     items = "\n".join(f"- {item.title}" + f"\n{item.text}".rstrip().replace("\n", "\n  ") for item in feature.items)
     criteria = "\n".join(f"- {criterion}" for criterion in feature.acceptance)
     parts = (feature.description, items, feature.details, criteria and f"Acceptance criteria:\n{criteria}")
-    return "\n\n".join(filter(None, parts)) or feature.title
+    return "\n\n".join(filter(None, parts))

@@ -1,14 +1,16 @@
 """How a brief's requirements differ from those that a plan holds."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from apm_brief.domain.briefs.brief import Brief, Feature, requirements_of
+from apm_brief.domain.briefs.brief import Brief, Feature, Note, fold, requirements_of
 from apm_brief.domain.briefs.identity import key_in
 from apm_brief.domain.briefs.likeness import PLACEMENT as PLACEMENT
 from apm_brief.domain.briefs.likeness import renamed
 from apm_brief.domain.briefs.records import Record, mark_of, passages_of, records_of
+from apm_brief.domain.documents.wording import read_line
 from apm_brief.domain.plans.plan import Plan, Requirement
 
 
@@ -71,18 +73,26 @@ def compare(brief: Brief, plan: Plan, *, revising: bool) -> Drift:
         return tuple(new for new in requirements if new.origin not in earlier and mark_of(new) not in set_aside)
 
     seen = {known.wording for known in record.passages}
+    unplaced = _names_in(brief.unplaced) if missing else set()
     return Drift(
         brief,
         is_known,
         current=tuple(current),
         fresh=wanted(current),
         changed=tuple((old, new) for old, new in pairs if old.wording != new.wording),
-        gone=tuple(known for known in missing if known.id not in kept),
+        gone=tuple(known for known in missing if known.id not in kept and fold(known.title) not in unplaced),
         passages=tuple(passages),
         open_passages=wanted(passages),
         new_passages=tuple(new for new in wanted(passages) if new.wording not in seen),
         restated=tuple((old, new) for old, new in cited if old.wording != new.wording),
     )
+
+
+def _names_in(passages: Sequence[Note]) -> set[str]:
+    """What the document still lists, though where it gets no task, has not been dropped."""
+    lines = (line for note in passages for line in (note.heading, *note.text.split("\n")))
+    read = (read_line(re.sub(r"^\s*- (?:\[x\] )?", "", line)) for line in lines)
+    return {fold(f"{line.label} {line.title}") for line in read}
 
 
 def _stated(brief: Brief) -> list[Requirement]:
@@ -95,6 +105,7 @@ def _stated(brief: Brief) -> list[Requirement]:
 def _placement(feature: Feature) -> str:
     """Put a feature's phase, priority and prerequisites into its text, so that a change to them is a change to it."""
     facts = {"Id": feature.label, "Area": feature.area, "Phase": feature.phase, "Priority": feature.priority}
+    facts["Kind"] = "requirement" if feature.cited_only else ""
     facts["Depends on"] = ", ".join(feature.depends_on)
     told = "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
     return PLACEMENT + told if told else ""

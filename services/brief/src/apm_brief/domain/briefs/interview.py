@@ -55,6 +55,7 @@ class Interview:
         if self.answers and document_hash == self.document_hash:  # sent again, it must not undo what was said since
             return self
         kept = {part.name: getattr(self.brief, part.name) for part in fields(Brief) if not getattr(document, part.name)}
+        kept.pop("unplaced", None)  # an edited brief takes the place of the corrections that it makes
         filled = replace(self, brief=replace(document, **kept), document_hash=document_hash)
         return filled if filled.brief == self.brief else filled.at(replace(filled, stage=Stage.REVIEW).open_stages[0])
 

@@ -9,7 +9,7 @@ import msgspec
 from apm_brief.domain.briefs.brief import Brief, Feature, Item, Note, Phase, fold
 from apm_brief.domain.documents.features import read_feature
 from apm_brief.domain.documents.layout import tidy
-from apm_brief.domain.documents.matching import Index
+from apm_brief.domain.documents.names import Names
 from apm_brief.domain.documents.tree import Kind, Node
 from apm_brief.domain.documents.vocabulary import priority_of
 from apm_errors import ApmError, Code
@@ -86,6 +86,7 @@ def read_json(text: str, name: str) -> Brief:
         features=_scheduled_once([*features, *(one for one in scheduled if not one.phase)], scheduled),
         out_of_scope=fields.texts("outofscope"),
         key=fields.line("key"),
+        form="outline",
         unplaced=tuple(map(_note, _list(fields.take("unplaced")))),
         notes=(*map(_note, _list(fields.take("notes"))), *fields.others()),
     )
@@ -142,9 +143,9 @@ def _phases(values: list[object]) -> tuple[list[Phase], list[Feature]]:
 
 
 def _scheduled_once(features: list[Feature], scheduled: list[Feature]) -> tuple[Feature, ...]:
-    titles = Index(feature.title for feature in features)
+    titles = Names((feature.title,) for feature in features)
     for entry in (entry for entry in scheduled if entry.phase):
-        place = titles.same(entry.title) if entry == Feature(entry.title, phase=entry.phase) else None
+        place = titles.one(entry.title) if entry == Feature(entry.title, phase=entry.phase) else None
         if place is None or features[place].phase not in ("", entry.phase):
             features.append(entry)
         else:
@@ -154,9 +155,7 @@ def _scheduled_once(features: list[Feature], scheduled: list[Feature]) -> tuple[
 
 def _feature(value: object, phase: str) -> Feature:
     if not isinstance(value, dict):
-        candidate = read_feature(Node(Kind.ITEM, " ".join(_text(value).split())))
-        candidate.phase = phase
-        return candidate.finish()
+        return replace(read_feature(Node(Kind.ITEM, " ".join(_text(value).split()))), phase=phase)
     fields = _Fields(value)
     title, description = fields.line("title", "name"), fields.text("description", "text")
     return Feature(

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
+from textwrap import dedent
 
-from apm_brief.domain.documents.vocabulary import likely_role_of, phase_mark, role_of
+from apm_brief.domain.documents.vocabulary import phase_mark, role_of
 from apm_brief.domain.documents.wording import heading_name, plain, split_label
 
 # Ends an item's number. No document holds one: `tidy` removes control characters.
@@ -17,14 +18,15 @@ _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
 _WIDE_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
-_FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n|[ -] .*\n|\n){1,60})---\n")
+_FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n|[ -] .*\n|\n){1,200})---\n")
 _WRAPPER = re.compile(r"</?[A-Za-z][\w-]*>|</?(?:div|p|img|a|details)\b[^<>]*>")
 _KNOWN_WRAPPER = re.compile(r"</?(?:context|prd)>", re.IGNORECASE)
 _FENCE = re.compile(r"(`{3,}|~{3,})([^`]*)")
 _HEADING = re.compile(r"(#{1,6})(?: +|(?=[^\W\d]))(.+)")
 _RULE = re.compile(r"[-=_*─═━ ]{3,}")
 _ITEM = re.compile(
-    r"(?:[-*+–—] |[•◦▪▫●○■‣·] ?|(\d{1,3}(?:\.\d{1,3})+(?=\.? [^a-z])|\d{1,4}(?=[.)])|[a-z](?=\)))[.)]? )(.*)"
+    r"(?:[-*+–—] |[•◦▪▫●○■‣·\uf0a7\uf0b7] ?|(\d{1,3}(?:\.\d{1,3})+(?=\.? [^a-z])|\d{1,4}(?=[.)])"
+    r"|[a-z](?=\)))[.)]? )(.*)"
 )
 
 
@@ -36,6 +38,7 @@ def tidy(text: str) -> str:
 
 def regular_markdown(text: str) -> str:
     """Give tidy text plain headings as `#` ones and lists at even depths, without comments and wrapping tags."""
+    text = dedent(text)
     if front := _FRONT_MATTER.match(text):
         title = re.search(r"^title: *(.+)", front[1], re.MULTILINE | re.IGNORECASE)
         text = text[front.end() :].lstrip("\n")
@@ -94,11 +97,7 @@ class _Writer:
     def __init__(self, pieces: list[tuple[int, str | list[str]]]) -> None:
         self._pieces = pieces
         self._texts = [piece if isinstance(piece, str) else "```" for _, piece in pieces]
-        marked = [place for place, text in enumerate(self._texts) if _HEADING.fullmatch(text)]
-        unmarked = len(marked) < 2
-        # Text pasted from a chat often loses its marks part of the way down.
-        self._plain_from = 0 if unmarked else marked[-1] if marked[-1] < len(pieces) - 100 else len(pieces)
-        self._feature_level = 4
+        self._is_plain = unmarked = sum(bool(_HEADING.fullmatch(text)) for text in self._texts) < 2
         self._margin = min((indent for indent, piece in pieces if piece), default=0)
         self._open_items: list[tuple[int, int]] = []
         self._section = self._list_number = 0
@@ -152,8 +151,6 @@ class _Writer:
 
     def _heading(self, place: int, indent: int, text: str) -> str:
         if found := _HEADING.fullmatch(text):
-            if split_label(heading_name(found[2]))[0]:
-                self._feature_level = len(found[1])
             return f"{found[1]} {found[2]}"
         following = self._texts[place + 1 : place + 4]
         if len(text) > 90 or "|" in text or text[-1] in ".,;!":
@@ -182,33 +179,22 @@ class _Writer:
         return 2
 
     def _plain_level(self, place: int, text: str, following: str) -> int:
-        if place < self._plain_from or not following or (following[0].islower() and not _ITEM.fullmatch(following)):
+        """In text with no marks, a heading is a short line that is a known name, or stands alone above its text."""
+        if not self._is_plain or not following or (following[0].islower() and not _ITEM.fullmatch(following)):
             return 0
-        name = heading_name(text)
-        if ": " in name and not (phase_mark(name) or split_label(name)[0]):
-            return (
-                0
-                if any(self._texts[max(place - 3, 0) : place]) or role_of(name.partition(":")[0])
-                else self._title(place)
-            )
+        name, is_first = heading_name(text), place < 4 and all(map(_is_gap, self._texts[:place]))
         if phase_mark(name):
             return 0 if ", " in name else 3
         if split_label(name)[0]:
-            return self._feature_level if len(name.split()) <= 8 and not split_label(plain(following))[0] else 0
-        if text.rstrip("*").endswith(":"):
+            return 4 if len(name.split()) <= 10 and not split_label(plain(following))[0] else 0
+        if text.rstrip("*").endswith(":") or (": " in name and (not is_first or role_of(name.partition(":")[0]))):
             return 0
         if role_of(name):
             return 2
-        alone = not place or _is_gap(self._texts[place - 1])
         introduces = _ITEM.fullmatch(following) or len(following) > 60 or following[-1] in ".:"
-        if not alone or len(name.split()) > 8:
-            return 0
-        if self._title(place) and (introduces or likely_role_of(heading_name(following))):
+        if is_first and (introduces or role_of(heading_name(following))):
             return 1
-        return 4 if introduces and not self._plain_from else 0
-
-    def _title(self, place: int) -> int:
-        return int(place < 4 and all(map(_is_gap, self._texts[:place])))
+        return 4 if introduces and len(name.split()) <= 8 and _is_gap(self._texts[place - 1]) else 0
 
 
 def _is_gap(text: str) -> bool:
@@ -219,7 +205,12 @@ def _continues(before: str, text: str) -> bool:
     """Whether a line is the rest of the one before, wrapped."""
     if not before or "|" in before or text.startswith("|") or before.endswith(":"):
         return False
+    if re.match(r"(?i)\W*(?:I (?:want|need)|so that)\b", text) and not before.endswith("."):
+        return True
     if text[0].islower():
         return len(before) > 30
-    labelled = re.match(r"\*\*|__|As an? |[^ :]+(?: [^ :]+){0,2}:(?: |$)", text) or split_label(text)[0]
-    return len(before) >= 60 and not labelled
+    labelled = (
+        re.match(r"\*\*|__|(?:As an?|Given|When|Then|And) |[^ :]+(?: [^ :]+){0,2}:(?: |$)", text)
+        or split_label(text)[0]
+    )
+    return len(before) >= 60 and not before.endswith(".") and not labelled

@@ -2,23 +2,29 @@
 
 import re
 from dataclasses import replace
+from itertools import product
 from pathlib import PurePosixPath
 
-from apm_brief.domain.briefs.brief import Brief, fold, slug
+from apm_brief.domain.briefs.brief import Brief, Note, Phase, fold, slug
 from apm_brief.domain.documents.brief_json import is_json, read_json
 from apm_brief.domain.documents.layout import tidy
 from apm_brief.domain.documents.saved import read_saved
-from apm_brief.domain.documents.sections import Sorter
+from apm_brief.domain.documents.sections import Sections
+from apm_brief.domain.documents.task_lists import features_of
+from apm_brief.domain.documents.templates import take_stories
 from apm_brief.domain.documents.tree import Kind, Node, parse
 from apm_brief.domain.documents.vocabulary import phase_mark, role_of
 from apm_brief.domain.documents.wording import plain, split_label, split_name
+from apm_brief.domain.documents.work import Work
+from apm_checklists import TaskList, read_task_list
 from apm_errors import ApmError, Code
 
 LARGEST_DOCUMENT = 2 * 1024 * 1024
 
 _KIND_OF_DOCUMENT = re.compile(
     r"\(?\b(?:(?:product |software |project )?requirements?(?: document| doc| specification)|(?:product |project )?"
-    r"requirements$|product requirements|prd|srs|feature specification|project brief"
+    r"requirements$|product requirements|prd|srs|feature specification|project brief|epic breakdown|implementation plan"
+    r"|^tasks(?=:|$)|(?<= )specification$"
     r"|^(?:project|product) (?:title|name)(?=:)"
     r"|documento de requisitos(?: d[eo] produto)?)\b\)?(?: for\b)?|\(?\bv(?:ersion )?\d+(?:\.\d+)*\)?$",
     re.IGNORECASE,
@@ -36,11 +42,14 @@ def read_brief(text: str, name: str = "") -> Brief:
     if len(text) > LARGEST_DOCUMENT:
         raise ApmError(Code.LIMIT_EXCEEDED, "A requirements document may be 2 MB at most. Split it and plan each part.")
     if text.count("\0") > 8:
-        raise ApmError(Code.INVALID_ARGUMENT, f"{name or 'The input'} is not text. Save it as Markdown or plain text.")
+        raise ApmError(
+            Code.INVALID_ARGUMENT,
+            f"{name or 'The input'} is not text. Give the path of a Markdown, text, .docx or PDF file.",
+        )
     text = tidy(text)
     if (fenced := _FENCED.fullmatch(text.strip())) and (fenced[1] or is_json(fenced[2])):  # as copied from a chat
         text = fenced[2]
-    brief = read_json(text, name) if is_json(text) else read_saved(text) or _read_document(text)
+    brief = read_json(text, name) if is_json(text) else read_saved(text, read_list) or _read_document(text)
     if brief.title or brief.key:
         return brief
     # With no title, the path tells this document from others, or failing that its first words do.
@@ -57,12 +66,45 @@ def name_in(description: str) -> str:
     return found[1] if found and found[1] not in ("This", "It", "There") else ""
 
 
+def read_list(text: str, phases: tuple[Phase, ...] = ()) -> Brief:
+    """Read text that is known to list features. One may name its phase, as in "Search (Growth)"."""
+    work, root = Work(), parse(text)
+    for phase in phases:
+        work.phase_named(phase.name, phase.description)
+    for node, phase in product(root.of_kind(Kind.ITEM), phases[:50]):
+        name = rf"(?:in |phase )?{re.escape(phase.name.partition(':')[0])}"
+        node.text, found = re.subn(rf"(?i) \({name}\)|(?:[,:]| [-–—]) {name}(?=,|\.?$)", "", node.text, count=1)
+        node.children += [Node(Kind.TEXT, f"Phase: {phase.name}")] * found
+    work.add_list(root)
+    work.features = work.once_each()
+    return Sections(Node(Kind.HEADING)).brief(work)
+
+
 def _read_document(text: str) -> Brief:
+    listed = read_task_list(text)
+    # Other documents may number things T1, T2 and so on.
+    if listed and (not listed.is_spec_kit or re.search(r"\] \W*T\d\d|\A.*\btasks\b", text, re.IGNORECASE)):
+        return _read_task_list(listed)
     root = parse(text)
+    title = _take_title(root) or _labelled_title(root)
+    stated = take_stories(root)
+    return replace(Sections(root).brief(stated), title=title)
+
+
+def _read_task_list(listed: TaskList) -> Brief:
+    root = parse(listed.rest.strip("\n"))
     title = _take_title(root)
-    sorter = Sorter()
-    sorter.add_document(root)
-    return sorter.brief(title or _labelled_title(root))
+    if listed.is_spec_kit:  # these have been read, or only advise on the steps
+        root.children = [
+            node for node in root.children if not re.match(r"Dependencies|Implementation Strat", node.text)
+        ]
+    brief = Sections(root).brief(Work())
+    told = {fold(note.heading) for note in brief.unplaced}
+    skipped = (plain(name) for name in listed.skipped if fold(name) not in told and fold(plain(name)))
+    unplaced = [*brief.unplaced, *(Note(name, "Some of its entries did not become tasks.") for name in skipped)]
+    if listed.backwards:
+        unplaced.append(Note("Dependencies on nothing earlier", "\n".join(f"- {text}" for text in listed.backwards)))
+    return replace(brief, title=title, features=features_of(listed.tasks), unplaced=(*unplaced,), form="task list")
 
 
 def _take_title(root: Node) -> str:
@@ -73,7 +115,7 @@ def _take_title(root: Node) -> str:
         if not headings:
             break
         first = headings[0]
-        name = " ".join(_KIND_OF_DOCUMENT.sub("", first.text).split()).strip(" :：-–—|")
+        name = " ".join(" ".join(part.strip(" :：-–—|") for part in _KIND_OF_DOCUMENT.split(first.text)).split())
         says_document = name != first.text and (first.level == 1 or not role_of(first.text))
         if not says_document and not _is_title(first, headings):
             break

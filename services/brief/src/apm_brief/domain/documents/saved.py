@@ -9,9 +9,7 @@ from urllib.parse import unquote
 
 from apm_brief.domain.briefs.brief import Brief, Feature, Item, Note, Phase, fold
 from apm_brief.domain.documents.brief_json import refuse_newer
-from apm_brief.domain.documents.sections import Sorter
-from apm_brief.domain.documents.tree import parse
-from apm_brief.domain.documents.vocabulary import Role, priority_of
+from apm_brief.domain.documents.vocabulary import priority_of
 from apm_brief.domain.documents.wording import plain, title_of
 
 LISTS = {
@@ -42,15 +40,15 @@ class _Section:
         return "\n".join(self.lines).strip()
 
 
-def read_saved(text: str) -> Brief | None:
-    """Give None for any text but a saved brief."""
+def read_saved(text: str, read_list: Callable[[str], Brief]) -> Brief | None:
+    """Give None for any text but a saved brief. `read_list` reads the features that someone added as bullets."""
     mark = _MARK.search(text)
     if not mark or text[: mark.start()].strip().count("\n"):
         return None
     refuse_newer(int(mark[2]))
     lines = (text[: mark.start()] + text[mark.end() :]).split("\n")
-    reader = _Reader(_unescape_inline, _unescape_block) if mark[1] else _Reader(_one_line, str)
-    return replace(reader.brief(_outline(lines, markdown=bool(mark[1]))), key=unquote(mark[3] or ""))
+    reader = _Reader(read_list, _unescape_inline, _unescape_block) if mark[1] else _Reader(read_list, _one_line, str)
+    return replace(reader.brief(_outline(lines, markdown=bool(mark[1]))), key=unquote(mark[3] or ""), form="outline")
 
 
 def _outline(lines: list[str], *, markdown: bool) -> _Section:
@@ -107,6 +105,7 @@ def _bullets(section: _Section) -> list[str]:
 
 @dataclass(frozen=True, slots=True)
 class _Reader:
+    read_list: Callable[[str], Brief]
     inline: Callable[[str], str]
     block: Callable[[str], str]
 
@@ -124,7 +123,7 @@ class _Reader:
                     phase = self.inline(part.name) or f"Phase {len(lists['phases']) + 1}"
                     lists["phases"].append(Phase(phase, self._whole(part)))
             elif name == "features":
-                lists["features"] += [*_added_features(section.body), *map(self._feature, section.children)]
+                lists["features"] += [*self.read_list(section.body).features, *map(self._feature, section.children)]
             elif name in ("notes", "unplaced") and not section.body:
                 lists[name] += (Note(self.inline(part.name), self._whole(part)) for part in section.children)
             elif name != "tasks":
@@ -183,11 +182,3 @@ class _Reader:
 def _title_from(*texts: str) -> str:
     """Name a feature whose heading was left blank."""
     return next(filter(None, (title_of(plain(text)) for text in texts)), "Untitled feature")
-
-
-def _added_features(text: str) -> tuple[Feature, ...]:
-    if not text:
-        return ()
-    sorter = Sorter()
-    sorter.add_section(parse(text), Role.FEATURES)
-    return sorter.brief("").features

@@ -1,368 +1,190 @@
-"""Sorting a document's sections into work and everything else."""
+"""Sorting a document's sections into work, background, and what can't be placed."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from textwrap import indent
 
-from apm_brief.domain.briefs.brief import Brief, Note, Phase, Priority, fold
-from apm_brief.domain.documents.cues import (
-    LIST_ROLES,
-    WORK_ROLES,
-    describes_phase,
-    is_area,
-    is_feature_line,
-    mentions_time,
-    phase_in,
-    phase_line,
-    reads_as_work,
-    role_in_roadmap,
-    scheduled_in,
-    top_role,
-)
-from apm_brief.domain.documents.deduplication import merge_repeats, merge_restatements, merge_roadmap
-from apm_brief.domain.documents.features import Candidate, entries, is_excluded, labelled, read_feature
-from apm_brief.domain.documents.links import link
-from apm_brief.domain.documents.prose import read_prose
-from apm_brief.domain.documents.tables import as_items, as_phases, lists_work
-from apm_brief.domain.documents.tree import LEAD_IN, NAMED_LABEL, Kind, Node, render
-from apm_brief.domain.documents.vocabulary import (
-    Facet,
-    Role,
-    is_priority,
-    likely_role_of,
-    phase_mark,
-    priority_of,
-    role_of,
-    rules_out,
-)
-from apm_brief.domain.documents.wording import (
-    enumeration,
-    plain,
-    read_line,
-    split_label,
-    split_name,
-    states_work,
-    title_of,
-)
+from apm_brief.domain.briefs.brief import Brief, Feature, Form, Note, Phase, fold, statement_of
+from apm_brief.domain.documents.features import NOTHING, read_feature
+from apm_brief.domain.documents.schedule import linked, scheduled
+from apm_brief.domain.documents.tables import as_items
+from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node, entries, is_excluded, labelled, render
+from apm_brief.domain.documents.vocabulary import WORK_ROLES, Role, is_never_a_feature, phase_mark, role_of
+from apm_brief.domain.documents.wording import asks, enumeration, plain, sentences, split_label, split_name
+from apm_brief.domain.documents.work import Work
 
-# Among features, "Goals" or "Metrics" may well be one. These never are.
-_NEVER_A_FEATURE = re.compile(
-    r"overview|introduction|summary|assumptions|open questions|risks(?: and mitigations?)?|glossary|appendix.*"
-    r"|success (?:metrics|criteria)|(?:user )?personas|key entities|visao geral|riscos"
-)
+_LISTS = (Role.GOALS, Role.PEOPLE, Role.CONSTRAINTS, Role.TECHNOLOGIES, Role.OUT_OF_SCOPE)
+_LEAST_PROSE = 500
 
 
-@dataclass(frozen=True, slots=True)
-class _Place:
-    """What the headings above a node say about the work under them."""
-
-    found: list[Candidate]
-    phase: str = ""
-    area: str = ""
-    priority: Priority | None = None
-
-
-class Sorter:
-    def __init__(self) -> None:
-        self._description: list[Node] = []
+class Sections:
+    def __init__(self, root: Node) -> None:
+        self._by_role: defaultdict[Role | None, list[Node]] = defaultdict(list)
+        self._unplaced: list[Note] = []
         self._timeline: list[Node] = []
-        self._lists: dict[Role, list[str]] = {role: [] for role in LIST_ROLES}
-        self._notes: list[Note] = []
-        self._phases: dict[str, Phase] = {}
-        self._order: list[Node] = []
-        self._features: list[Candidate] = []
-        self._scheduled: list[Candidate] = []
-        self._in_scope: list[Candidate] = []
-        self._restated: list[Candidate] = []
-        self._headings: dict[Role, str] = {}
-        self._qualities: list[Node] = []
-        self._flows: list[Node] = []
-        self._unknown: list[Node] = []
+        self._form: Form = "outline"
+        self._add_document(root)
 
-    def add_document(self, root: Node) -> None:
-        loose = Node(Kind.HEADING)
-        for node in root.children:
-            if node.kind is Kind.HEADING:
-                self.add_section(node)
-            elif not self._add_labelled_line(node):
-                (self._description if node.kind in (Kind.TEXT, Kind.CODE) else loose.children).append(node)
-        if loose.children:
-            self._unknown.insert(0, loose)
-
-    def add_section(self, section: Node, role: Role | None = None) -> None:
-        role = role or top_role(section)
-        if role is Role.OUT_OF_SCOPE or is_excluded(section):
-            self._lists[Role.OUT_OF_SCOPE] += entries(section.children) if role else _ruled_out(section)
-        elif phase_mark(section.text):
-            self._add_phase(section)
-        elif role in WORK_ROLES:
-            found = {Role.FEATURES: self._features, Role.SCOPE: self._in_scope, Role.STORIES: self._restated}[role]
-            self._headings.setdefault(role, title_of(section.text))
-            self._add_work(section, _Place(found))
-        elif role is Role.ROADMAP:
-            self._add_roadmap(section)
-        elif role is Role.QUALITIES:
-            self._qualities.append(section)
-        elif role:
-            self._add_context(section, role)
-        elif split_label(section.text)[0]:
-            self._add_feature(section, _Place(self._features))
-        elif (
-            sum(
-                bool(role_of(child.text) or phase_mark(child.text)) and not labelled(child)[0]
-                for child in section.of_kind(Kind.HEADING)
-            )
-            > 1
-        ):
-            self.add_document(section)
-        else:
-            self._unknown.append(section)
-
-    def brief(self, title: str) -> Brief:
-        self._settle_unknown()
-        for feature in self._features + self._scheduled + self._in_scope + self._restated:
-            feature.phase = feature.phase and self._phase_named(feature.phase)
-        features = merge_roadmap(merge_repeats(self._features), merge_repeats(self._scheduled))
-        for role, retold in ((Role.SCOPE, self._in_scope), (Role.STORIES, self._restated)):
-            features = merge_restatements(features, merge_repeats(retold), self._headings.get(role, "User stories"))
-        features += self._quality_features()
-        for feature in features:
-            self._lists[Role.OUT_OF_SCOPE] += feature.excluded
-        phases = _in_order(list(self._phases.values()))
-        link(features, phases, self._order)
-        lists = {role: tuple(dict.fromkeys(listed)) for role, listed in self._lists.items()}
+    def brief(self, stated: Work | None = None) -> Brief:
+        """Make the brief. If a template or a task list has `stated` the work, no other section holds any."""
+        work = stated or self._work()
+        features = work.features if stated else work.once_each()
+        if stated:
+            self._by_role[Role.CONSTRAINTS] += self._by_role.pop(Role.QUALITIES, [])
+        features += filter(None, map(self._quality, self._by_role.pop(Role.QUALITIES, [])))
+        features = linked(features, work.numbers, [] if stated else self._by_role[Role.ORDER])
+        lists = {role: entries([node for each in self._by_role[role] for node in each.children]) for role in _LISTS}
+        unread = (*WORK_ROLES, Role.ROADMAP, Role.ORDER, Role.DESIGN, None)
+        unplaced = (
+            *self._unplaced,
+            *_passages(work.remarks),
+            *_passages(section for role in unread for section in self._by_role[role]),
+        )
+        description = render(node for section in self._by_role[Role.OVERVIEW] for node in section.children)
+        left = sum(len(note.text) for note in unplaced)
+        is_prose = left > max(2 * sum(len(each.title + statement_of(each)) for each in features), _LEAST_PROSE)
         return Brief(
-            title=title,
-            description=render(self._description),
-            goals=lists[Role.GOALS],
-            stakeholders=lists[Role.PEOPLE],
-            constraints=lists[Role.CONSTRAINTS],
-            technologies=lists[Role.TECHNOLOGIES],
+            description=description,
+            goals=_once(lists[Role.GOALS]),
+            stakeholders=_once(lists[Role.PEOPLE]),
+            constraints=_once(lists[Role.CONSTRAINTS]),
+            technologies=_once(lists[Role.TECHNOLOGIES]),
+            out_of_scope=_once([*lists[Role.OUT_OF_SCOPE], *work.excluded]),
             timeline=render(self._timeline),
-            phases=tuple(phases),
-            features=tuple(feature.finish() for feature in features),
-            out_of_scope=lists[Role.OUT_OF_SCOPE],
-            notes=tuple(self._notes),
+            phases=_in_order(list(work.phases.values())),
+            features=tuple(features),
+            notes=tuple(_passages(self._by_role[Role.CONTEXT], whole=True)),
+            unplaced=unplaced,
+            form="prose" if not stated and (is_prose or 2 * work.from_prose >= len(features)) else self._form,
         )
 
-    def _add_labelled_line(self, node: Node) -> bool:
-        """Read a line such as "Tech stack: Go, SQLite" as the section that it stands for."""
-        name, value = split_name(node.text) if node.kind in (Kind.TEXT, Kind.ITEM) else ("", "")
-        role = role_of(name) if name else None
-        if name and phase_mark(name) and node.kind is Kind.TEXT:
-            self._add_phase(node)
-        elif role in (*LIST_ROLES, Role.FEATURES, Role.ROADMAP):
-            members = enumeration(value) if role in (Role.FEATURES, Role.TECHNOLOGIES) else filter(None, [value])
-            kind = Kind.TEXT if role is Role.ROADMAP else Kind.ITEM
-            self.add_section(Node(Kind.HEADING, name, [*(Node(kind, text) for text in members), *node.children]), role)
-        else:
-            return False
-        return True
-
-    def _add_context(self, section: Node, role: Role) -> None:
-        own = []
-        for node in section.children:
-            inner = role_of(node.text) if node.kind is Kind.HEADING else None
-            # A persona's "Goals" are not the project's, and an appendix's "Requirements" are not its work.
-            stands_alone = role in (Role.OVERVIEW, Role.GOALS) or (
-                node.level < NAMED_LABEL and role is not Role.CONTEXT
-            )
-            # "Tasks" or "Users" in a data model is a table.
-            entity = role is Role.DESIGN and inner is not Role.TECHNOLOGIES and len(node.text.split()) == 1
-            if inner and inner is not role and stands_alone and not (entity and fold(node.text) != "features"):
-                self.add_section(node, inner)
-            elif role is not Role.OVERVIEW or not self._add_labelled_line(node):
-                own += node.children if inner is role is Role.OVERVIEW else [node]
-        if role is Role.OVERVIEW:
-            self._description += own
-        elif role in LIST_ROLES:
-            self._lists[role] += entries(own)
-        else:
-            self._note(replace(section, children=own))
-            self._order += [section] if role is Role.ORDER else []
-            self._flows += [replace(section, children=own)] if role is Role.FLOWS else []
-
-    def _note(self, section: Node) -> None:
-        # A question that is ticked off is open no longer.
-        if text := render(replace(each, text=f"[x] {each.text}") if each.done else each for each in section.children):
-            self._notes.append(Note(section.text or "Notes", text))
-
-    def _add_work(self, section: Node, place: _Place) -> None:
-        """Read a section whose headings, bullets or rows are features."""
-        stated = (
-            priority_of(section.text) if is_priority(section.text) else read_line(section.text, heading=True).priority
-        )
-        place = replace(place, priority=stated or place.priority, phase=place.phase or phase_in(section.text))
-        nodes = [item for node in section.children for item in (as_items(node) if node.kind is Kind.TABLE else [node])]
-        structured = any(node.kind in (Kind.HEADING, Kind.ITEM) for node in nodes)
-        prefixes = Counter(split_name(node.text)[0] for node in nodes if node.kind is Kind.ITEM)
-        rest = []
-        for node in nodes:
-            prefix, value = split_name(node.text) if node.kind is Kind.ITEM else ("", "")
-            if is_excluded(node):
-                self._lists[Role.OUT_OF_SCOPE] += _ruled_out(node)
-            elif node.kind is Kind.HEADING:
-                self._add_heading(node, place)
-            elif prefix and value and prefixes[prefix] > 1 and not (phase_mark(prefix) or is_priority(prefix)):
-                # A name that several bullets share, as in "API: ...", is their area.
-                self._add_bullet(replace(node, text=value), replace(place, area=prefix))
-            elif node.kind is Kind.ITEM:
-                self._add_bullet(node, place)
-            elif node.kind is Kind.TEXT and is_feature_line(node.text, structured=structured):
-                self._add_feature(node, place)
+    def _add_document(self, root: Node) -> None:
+        loose, opening = Node(Kind.HEADING), Node(Kind.HEADING)
+        for node in root.children:
+            if section := node if node.level else _as_section(node):
+                self._add(section, _role_at_the_top(section))
             else:
-                rest.append(node)
-        if not structured:
-            self._add_prose(rest, place)
-        self._note(replace(section, children=rest))
+                (opening if node.kind in (Kind.TEXT, Kind.CODE) else loose).children.append(node)
+        self._by_role[Role.OVERVIEW].insert(0, opening)
+        self._by_role[None] += [loose] if loose.children else []
 
-    def _add_prose(self, nodes: list[Node], place: _Place) -> None:
-        prose = read_prose([node.text for node in nodes if node.kind is Kind.TEXT])
-        self._lists[Role.OUT_OF_SCOPE] += prose.excluded
-        for feature in prose.features:
-            _put(feature, place)
-
-    def _add_heading(self, node: Node, place: _Place) -> None:
-        role = role_of(node.text)
-        if phase_mark(node.text):
-            self._add_phase(node, place.found)
-        elif role is Role.QUALITIES and re.search(r"func|nfr|requi", fold(node.text)) and not place.phase:
-            self._qualities.append(node)
-        elif _NEVER_A_FEATURE.fullmatch(fold(node.text)) or labelled(node)[0] is Facet.ACCEPTANCE:
-            self._note(node)
-        elif role in (Role.ORDER, Role.CONSTRAINTS) or (role is Role.TECHNOLOGIES and not place.phase):
-            self._add_context(node, role)
-        elif role is Role.STORIES and place.found is self._features and place.found:
-            self._add_work(node, replace(place, found=self._restated))
-        elif role in WORK_ROLES or is_priority(node.text) or re.match(r"persona\b", fold(node.text)):
-            self._add_work(node, place)
-        elif is_area(node):
-            self._add_work(node, replace(place, area=read_line(node.text, heading=True).title))
+    def _add(self, section: Node, role: Role | None) -> None:
+        inner = [node for node in section.of_kind(Kind.HEADING) if role_of(node.text) or phase_mark(node.text)]
+        if role is None and sum(not labelled(node)[0] or is_never_a_feature(node.text) for node in inner) > 1:
+            self._add_document(section)  # it only wraps other sections
+        elif role is Role.OUT_OF_SCOPE or (role in (Role.FEATURES, Role.ROADMAP) and _names_work(section)):
+            self._by_role[role].append(Node(Kind.HEADING, section.text, [section]))  # the heading says something too
         else:
-            self._add_feature(node, place)
-
-    def _add_bullet(self, node: Node, place: _Place) -> None:
-        name = plain(node.text).rstrip(":")
-        if phase_mark(name) and (node.children or split_name(node.text)[0]) and not place.phase:
-            self._add_phase(node)
-        elif node.children and (not fold(name) or is_priority(name) or role_of(name) in WORK_ROLES):
-            self._add_work(node, place)
-        elif name.lower().startswith("no ") and not node.children:
-            self._lists[Role.OUT_OF_SCOPE].append(name)
-        elif fold(name):
-            self._add_feature(node, place)
-
-    def _add_feature(self, node: Node, place: _Place) -> None:
-        feature = read_feature(node)
-        if feature.title:
-            _put(feature, place)
-        else:
-            self._add_work(node, place)
-
-    def _add_roadmap(self, section: Node) -> None:
-        nodes = [
-            part for node in section.children for part in ((node.kind is Kind.TABLE and as_phases(node)) or [node])
-        ]
-        marked = any(phase_mark(plain(node.text)) for node in nodes)
-        holders = [node for node in nodes if sum(bool(phase_mark(c.text)) for c in node.of_kind(Kind.HEADING)) > 1]
-        if len(holders) == 1 and not marked:
-            # One part lists the phases. Its neighbours talk about them.
-            self._timeline += [node for node in nodes if node is not holders[0] and not is_excluded(node)]
-            nodes = [*holders, *filter(is_excluded, nodes)]
-        unphased = Node(Kind.HEADING)
-        for node in nodes:
-            role = role_in_roadmap(node)
-            if is_excluded(node):
-                self._lists[Role.OUT_OF_SCOPE] += _ruled_out(node)
-            elif lists_work(node) if node.kind is Kind.TABLE else split_label(plain(node.text))[0]:
-                unphased.children.append(node)
-            elif phase_mark(plain(node.text)) or (node.kind is Kind.HEADING and not role):
-                self._add_phase(node)
-            elif role:
-                self.add_section(node, role)
-            elif node.kind is Kind.ITEM and not marked and node.of_kind(Kind.ITEM):
-                self._add_phase(node)
-            elif node.kind is Kind.ITEM and not mentions_time(node.text) and not labelled(node)[0]:
-                unphased.children.append(node)
-            else:
-                self._timeline.append(node)
-        self._add_work(unphased, _Place(self._scheduled))
-
-    def _add_phase(self, section: Node, found: list[Candidate] | None = None) -> None:
-        if sum(bool(phase_mark(node.text)) for node in section.of_kind(Kind.HEADING)) > 1:
-            self._add_roadmap(section)
-            return
-        name, listed = phase_line(section)
-        about = [node for node in section.children if describes_phase(node)]
-        work = [*listed, *(node for node in section.children if not describes_phase(node))]
-        if not work:
-            work = [
-                Node(Kind.ITEM, text) for node in about if not labelled(node)[0] for text in scheduled_in(node.text)
-            ]
-        name = self._phase_named(name, render(about))
-        self._add_work(Node(Kind.HEADING, name, work), _Place(self._scheduled if found is None else found, name))
-
-    def _phase_named(self, name: str, description: str = "") -> str:
-        key = phase_mark(name) or fold(name)
-        known = self._phases.get(key, Phase(name[:1].upper() + name[1:] or "Phase"))
-        self._phases[key] = Phase(known.name, "\n\n".join(filter(None, [known.description, description])))
-        return known.name
-
-    def _settle_unknown(self) -> None:
-        """Decide what the sections with no telling heading are, now that the rest is known."""
-        has_features = bool(self._features) or len(self._scheduled + self._in_scope + self._restated) > 5
-        for section in self._unknown:
-            if has_features and not reads_as_work(section):
-                self._note(section)
-            elif not section.text:
-                self._add_work(section, _Place(self._features))
-            elif section.children or not has_features:
-                self._add_heading(section, _Place(self._features))
-        found = (self._features, self._scheduled, self._in_scope, self._restated)
-        if not any(found):
-            for section in self._flows:
-                self._add_work(section, _Place(self._features))
-        if not any(found):
-            self._add_prose(self._description, _Place(self._features))
-
-    def _quality_features(self) -> list[Candidate]:
-        features = []
-        for section in self._qualities:
-            parts = []
+            self._by_role[role].append(own := replace(section, children=[]))
             for node in section.children:
-                role = likely_role_of(node.text) if node.kind is Kind.HEADING else None
-                if role and role in (Role.TECHNOLOGIES, Role.CONSTRAINTS, Role.DESIGN, Role.CONTEXT, Role.ORDER):
-                    self._add_context(node, role)
+                part = node if node.level else _as_section(node) if role is Role.OVERVIEW else None
+                if part and role and _stands_alone(part, role):
+                    self._add(part, role_of(part.text))
                 else:
-                    parts += as_items(node) if node.kind is Kind.TABLE else [node]
-            feature = read_feature(replace(section, children=parts))
-            feature.phase = ""
-            if feature.items or any(map(states_work, feature.description)):
-                features.append(feature)
-            else:
-                self._note(replace(section, children=parts))
-        return merge_repeats(features)
+                    own.children.append(node)
+
+    def _work(self) -> Work:
+        work = Work()
+        # Documents tell their work again as stories or as scope, so only the first kind of list that has any is read.
+        for role in WORK_ROLES:
+            for section in [] if work.features else self._by_role.pop(role, []):
+                work.add_list(section)
+        roadmap = Work(phases=work.phases, excluded=work.excluded, remarks=work.remarks)
+        for section in self._by_role.pop(Role.ROADMAP, []):
+            self._timeline += roadmap.add_roadmap(section)
+        leads = not work.features or any(entry.done or entry.started for entry in roadmap.features)
+        if not work.features:
+            self._add_other_sections(work)
+        if not work.features and not roadmap.features:
+            self._add_prose(work)
+        self._form = "outline" if roadmap.features else self._form
+        work.features, left = scheduled(work.once_each(), roadmap.once_each(), leads=leads)
+        by_heading: defaultdict[str, list[str]] = defaultdict(list)
+        for each in left:
+            text = f"- {each.title}\n{indent(statement_of(each), '  ')}".strip()
+            by_heading[each.phase or each.area or ("Features" if leads else "Roadmap")].append(text)
+        self._unplaced += [Note(heading, "\n".join(lines)) for heading, lines in by_heading.items()]
+        return work
+
+    def _add_other_sections(self, work: Work) -> None:
+        """With no list of features, each section that is nothing else is one."""
+        for section in self._by_role.pop(None, []):
+            work.from_prose += bool(section.children) and not any(node.kind is Kind.ITEM for node in section.walk())
+            (work.add if section.text else work.add_list)(section)
+            self._form = "sections" if section.text else self._form
+        if work.features:  # then "Metrics" or "Notes" may be one too
+            context = self._by_role.pop(Role.CONTEXT, [])
+            for section in context:
+                self._by_role[Role.CONTEXT if is_never_a_feature(section.text) else None].append(section)
+
+    def _add_prose(self, work: Work) -> None:
+        """With no structure at all, a first draft has a task for each paragraph that asks for something."""
+        for section in self._by_role[Role.OVERVIEW]:
+            work.remarks.append(rest := replace(section, children=[]))
+            for node in section.children:
+                said = sentences(plain(node.text)) if node.kind is Kind.TEXT else []
+                first = next((at for at, text in enumerate(said) if asks(text)), None)
+                if first is None:
+                    rest.children.append(node)
+                else:
+                    work.from_prose += 1
+                    work.add(Node(Kind.ITEM, " ".join(said[first:])))
+
+    def _quality(self, section: Node) -> Feature | None:
+        parts = [item for node in section.children for item in (as_items(node) if node.kind is Kind.TABLE else [node])]
+        return replace(read_feature(replace(section, children=parts)), phase="") if parts else None
 
 
-def _ruled_out(node: Node) -> list[str]:
-    """Give what an excluded node names. A heading such as "Dark mode (future)" is itself what is ruled out."""
-    if node.kind is Kind.HEADING and node.children and rules_out(node.text.partition("(")[0]):
-        only_introduces = node.level == LEAD_IN or role_of(node.text)
-        return [*([] if only_introduces else [node.text]), *entries(node.children)]
-    return entries([node])
+def _as_section(line: Node) -> Node | None:
+    """Read a line such as "Tech stack: Go, SQLite" as the section that it stands for."""
+    name, value = split_name(line.text) if line.kind in (Kind.TEXT, Kind.ITEM) else ("", "")
+    if name and phase_mark(name) and line.kind is Kind.TEXT:
+        return Node(Kind.HEADING, "Roadmap", [line])
+    if (role := role_of(name)) not in (*_LISTS, Role.FEATURES):
+        return None
+    members = enumeration(value) if role in (Role.FEATURES, Role.TECHNOLOGIES) else filter(None, [value])
+    return Node(Kind.HEADING, name, [*(Node(Kind.ITEM, text) for text in members), *line.children])
 
 
-def _put(feature: Candidate, place: _Place) -> None:
-    feature.phase = feature.phase or place.phase
-    feature.area = place.area
-    feature.priority = feature.priority or place.priority
-    place.found.append(feature)
+def _role_at_the_top(section: Node) -> Role | None:
+    if is_excluded(section):
+        return Role.OUT_OF_SCOPE
+    if phase_mark(section.text) and role_of(section.text) is not Role.FEATURES:
+        return Role.ROADMAP
+    return role_of(section.text) or (Role.FEATURES if split_label(section.text)[0] else None)
 
 
-def _in_order(phases: list[Phase]) -> list[Phase]:
+def _names_work(section: Node) -> bool:
+    return bool(phase_mark(section.text) or split_label(section.text)[0])
+
+
+def _stands_alone(section: Node, outer: Role) -> bool:
+    """Whether a section inside another is what its heading says. A persona's "Goals" are not the project's."""
+    role = role_of(section.text)
+    if role is None or outer is Role.CONTEXT or phase_mark(section.text):
+        return False
+    if outer in (*WORK_ROLES, Role.ROADMAP, Role.QUALITIES):  # where "Goals" or "Data model" may well be work
+        return is_never_a_feature(section.text) and (role is not outer or outer is not Role.QUALITIES)
+    is_table = outer is Role.DESIGN and " " not in section.text and fold(section.text) != "features"  # as "Tasks" is
+    return outer in (Role.OVERVIEW, Role.GOALS) or (section.level < NAMED_LABEL and role is not outer and not is_table)
+
+
+def _passages(sections: Iterable[Node], *, whole: bool = False) -> Iterator[Note]:
+    for section in sections:
+        if not whole and section.children and all(node.level for node in section.children):
+            yield from _passages(section.children, whole=True)
+        elif not NOTHING.fullmatch(fold(text := render(section.children))):
+            yield Note(section.text or "Opening", text)
+
+
+def _once(texts: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(texts))
+
+
+def _in_order(phases: list[Phase]) -> tuple[Phase, ...]:
     """Sort phases by number, if they all have one of the same kind: a table may mention them in any order."""
-    marks = [re.fullmatch(r"(\D+)(\d{1,6})", phase_mark(phase.name)) for phase in phases]
-    if not all(marks) or len({mark[1] for mark in marks if mark}) > 1:
-        return phases
-    numbers = {phase.name: int(mark[2]) for phase, mark in zip(phases, marks, strict=True) if mark}
-    return sorted(phases, key=lambda phase: numbers[phase.name])
+    marks = {phase: mark for phase in phases if (mark := re.fullmatch(r"(\D+)(\d{1,6})", phase_mark(phase.name)))}
+    is_numbered = len(marks) == len(phases) and len({mark[1] for mark in marks.values()}) == 1
+    return tuple(sorted(phases, key=lambda phase: int(marks[phase][2])) if is_numbered else phases)

@@ -7,8 +7,9 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from apm_brief.domain.documents.layout import NUMBER_END, regular_markdown
-from apm_brief.domain.documents.vocabulary import facet_of, phase_mark, role_of, rules_out
-from apm_brief.domain.documents.wording import heading_name, plain, split_label, split_number, states_work
+from apm_brief.domain.documents.vocabulary import Facet, Role, facet_of, phase_mark, role_of
+from apm_brief.domain.documents.wording import heading_name, plain, split_label, split_name, split_number
+from apm_checklists.marks import status_of, without_tick
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 # Lines that act as headings rank below the six real levels.
 NAMED_LABEL, BOLD_LABEL, LEAD_IN = 7, 8, 9
 
-_CHECKBOX = re.compile(r"\[([ xX]?)\] ")
+_CHECKBOX = re.compile(r"\[(.?)\]\*? ")
+_GOES_ON = re.compile(r"\W*(?:given|when|then|and|but)\b|\d+: ", re.IGNORECASE)
+_RULED_OUT = re.compile(r"^❌|^~~.*~~$|[(\[](?:future|deferred|out of scope|won.t have)[)\]]", re.IGNORECASE)
 _BOLD = re.compile(r"[^\w*]{0,4}(?:\*\*|__)([^*]{1,100})(?:\*\*|__)( ?\([^()]*\))?:?")
 
 
@@ -35,8 +38,9 @@ class Node:
     children: list["Node"] = field(default_factory=list)
     level: int = 0
     number: str = ""
-    # None unless it has a checkbox.
+    # None unless it has a checkbox, or is marked as finished.
     done: bool | None = None
+    started: bool = False
     rows: list[list[str]] = field(default_factory=list)
 
     def of_kind(self, *kinds: Kind) -> list["Node"]:
@@ -87,16 +91,26 @@ def _add_text(parent: Node, opened: str, text: str) -> None:
     if opened == "paragraph_open" and text.startswith(NUMBER_END) and not parent.text:
         _, parent.number, text = text.split(NUMBER_END, 2)
         if box := _CHECKBOX.match(text):
-            parent.done, text = box[1] in ("x", "X"), text[box.end() :]
-        parent.text = text.replace(NUMBER_END, "")
+            status, text = status_of(box[1]), text[box.end() :]
+            parent.done, parent.started = status == "done", status == "in-progress"
+        text, is_ticked = (text, False) if box or labelled(Node(Kind.ITEM, text))[0] else without_tick(text)
+        parent.text, parent.done = text.replace(NUMBER_END, ""), is_ticked or parent.done
         return
     text = text.replace(NUMBER_END, "")
     if opened == "heading_open":
-        parent.children[-1].number, parent.children[-1].text = split_number(plain(text))
+        _name(parent.children[-1], text)
     elif opened == "paragraph_open":
         parent.children.append(Node(Kind.TEXT, text))
     else:
         parent.children[-1].rows[-1].append(text)
+
+
+def _name(heading: Node, text: str) -> None:
+    text, is_ticked = without_tick(text.replace("**", ""))
+    heading.number, heading.text = split_number(plain(text))
+    # Before other names a tick is often a mere ornament, as in "✅ In scope".
+    is_step = phase_mark(heading.text) or split_label(heading.text)[0]
+    heading.done = is_ticked or bool(is_step and "✅" in text) or None
 
 
 def _nest(blocks: list[Node]) -> Node:
@@ -105,12 +119,12 @@ def _nest(blocks: list[Node]) -> Node:
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if block.kind is Kind.TEXT and following and (level := _label_level(block.text, following)):
             block.kind, block.level = Kind.HEADING, level
-            block.number, block.text = split_number(plain(block.text))
+            _name(block, block.text)
         if block.kind is Kind.HEADING:
             block.text = block.text.rstrip(": ")
             while path[-1].level >= block.level:
                 path.pop()
-        elif block.kind is Kind.TEXT and path[-1].level == LEAD_IN and _ends_with_list(path[-1]):
+        elif block.kind is Kind.TEXT and path[-1].level == LEAD_IN and _ends_lead_in(block, path[-1]):
             path.pop()
         path[-1].children.append(block)
         if block.kind is Kind.HEADING:
@@ -118,8 +132,9 @@ def _nest(blocks: list[Node]) -> Node:
     return root
 
 
-def _ends_with_list(node: Node) -> bool:
-    return bool(node.children) and node.children[-1].kind is not Kind.TEXT
+def _ends_lead_in(paragraph: Node, lead_in: Node) -> bool:
+    follows_list = bool(lead_in.children) and lead_in.children[-1].kind is not Kind.TEXT
+    return bool(labelled(paragraph)[0] or (follows_list and not _GOES_ON.match(paragraph.text)))
 
 
 def _label_level(text: str, following: Node) -> int:
@@ -130,10 +145,43 @@ def _label_level(text: str, following: Node) -> int:
     listed = following.kind is Kind.ITEM
     if (bold or listed) and (phase_mark(name) or split_label(name)[0]) and not name.endswith("."):
         return NAMED_LABEL
+    if _GOES_ON.match(name):
+        return 0
     if bold:
         return LEAD_IN if introduces or facet_of(name) else BOLD_LABEL
-    short = len(name.split()) <= 4 and not states_work(name)
-    return LEAD_IN if introduces and (role_of(name) or facet_of(name) or (listed and (short or rules_out(name)))) else 0
+    return LEAD_IN if introduces and (role_of(name) or facet_of(name) or (listed and len(name.split()) <= 3)) else 0
+
+
+def labelled(node: Node) -> tuple[Facet | None, str]:
+    """Give the facet that a node is labelled with, and the value on its own line."""
+    if node.kind in (Kind.TABLE, Kind.CODE):
+        return None, ""
+    name, value = split_name(node.text)
+    if not name and (node.children or node.level):
+        name, value = plain(node.text), ""
+    return facet_of(name), value
+
+
+def is_excluded(node: Node) -> bool:
+    """Whether a node is struck out, or is labelled as not to be built."""
+    name = node.text if node.level else split_name(node.text)[0] or (plain(node.text) if node.children else "")
+    return node.kind is not Kind.CODE and (role_of(name) is Role.OUT_OF_SCOPE or bool(_RULED_OUT.search(node.text)))
+
+
+def entries(nodes: list[Node]) -> list[str]:
+    """Give each bullet, row and paragraph as one entry of a list."""
+    found = []
+    for node in nodes:
+        inner = entries(node.children)
+        if node.kind is Kind.TABLE:
+            found += [" — ".join(filter(None, map(plain, row))) for row in node.rows[1:]]
+        elif node.level and (role_of(node.text) or facet_of(node.text)):
+            found += inner
+        elif inner:
+            found.append(f"{plain(node.text).rstrip(':')}: {'; '.join(inner)}")
+        else:
+            found.append(node.text if node.kind is Kind.CODE else plain(node.text))
+    return [entry.strip() for entry in found if entry.strip()]
 
 
 def render(nodes: Iterable[Node]) -> str:
@@ -153,7 +201,7 @@ def _render(node: Node) -> str:
             return f"{node.text}:\n{render(node.children)}".strip()
         case Kind.ITEM:
             nested = (f"  {line}".rstrip() for line in render(node.children).splitlines())
-            return "\n".join([f"- {node.text}".rstrip(), *nested])
+            return "\n".join([f"- {'[x] ' * bool(node.done)}{node.text}".rstrip(), *nested])
         case Kind.TABLE:
             head, *rows = node.rows
             return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])

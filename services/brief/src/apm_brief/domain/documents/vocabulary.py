@@ -19,12 +19,12 @@ class Role(Enum):
     CONTEXT = auto()
     GOALS = auto()
     STORIES = auto()
-    FLOWS = auto()
     PEOPLE = auto()
     CONSTRAINTS = auto()
     TECHNOLOGIES = auto()
     ROADMAP = auto()
     DESIGN = auto()
+    CHANGES = auto()
     FEATURES = auto()
     SCOPE = auto()
     OVERVIEW = auto()
@@ -43,34 +43,42 @@ class Facet(Enum):
     DETAILS = auto()
 
 
+# The kinds of section that list work, the most telling first.
+WORK_ROLES = (Role.CHANGES, Role.FEATURES, Role.STORIES, Role.SCOPE)
+
 # Where several match, the first wins.
 _ROLES = {
     Role.OUT_OF_SCOPE: r"out of (?:\w+ )?scope|non ?goals?|not (?:in scope|included|planned|doing|building)|exclusions"
-    r"|excluded|(?:won t|will not|wont) (?:have|do|build)|what (?:\w+ ){1,3}not(?: \w+)?|future(?: \w+){0,2}|later"
+    r"|excluded|(?:won t|will not|wont) (?:have|do|build)|what (?:\w+ ){1,3}not(?: \w+)?|later"
+    r"|future(?: (?:enh|con|work|feat|imp|idea|sco|pla|road|ver|ext|pha|req)\w*(?: \w+)?)?|\w+ (?:out of scope"
+    r"|non goals)"
     r"|deferred|parking lot|icebox|fora d[eo] escopo|nao (?:objetivos|escopo|inclui\w*)|(?:\w+ )?futur[oa]s?"
     r"|fuera del? alcance",
     Role.QUALITIES: r"non ?functional(?: \w+)?|nfrs?|quality (?:attributes|requirements)|technical requirements"
-    r"|(?:requisitos )?n(?:ao|o) funciona(?:is|les)|requisitos tecnicos|(?:(?:security|performance|accessibility"
-    r"|privacy|reliability|scalability|compliance)(?: requirements| considerations)?|seguranca|desempenho)$",
+    r"|(?:requisitos )?n(?:ao|o) funciona(?:is|les)|requisitos tecnicos|(?:security|performance|accessibility"
+    r"|privacy|reliability|scalability|compliance) (?:requirements|considerations)",
     Role.ORDER: r"(?:logical )?dependency (?:chain|graph|order)|dependencies|(?:build|implementation) order"
     r"|(?:implementation )?priority order"
     r"|sequencing|(?:cadeia (?:logica )?de )?dependencias",
     Role.CONTEXT: r"risks?(?: assessments?| analysis| management| register| matrix| mitigations?)?"
     r"|mitigations?(?: strateg\w+| plan)?|(?:success )?metrics|kpis?|(?:success|launch|release|exit) criteria"
-    r"|acceptance criteria|definition of (?:done|success)|success definition"
+    r"|definition of (?:done|success)|success definition"
     r"|glossary|terminology|definitions|appendi(?:x|ces)(?: \w)?|references"
     r"|(?:open )?questions|open issues|assumptions|(?:table of )?contents|competit\w+(?: \w+)?"
     r"|market(?: analysis| research| opportunity| size)?"
-    r"|(?:revision|version|document) (?:history|control|info\w*)|change ?log|approvals?|sign off|faq|notes"
+    r"|(?:revision|version|document) (?:history|info\w*)|change ?log|approvals?|sign off|faq|notes"
     r"|conclusions?|decisions?(?: log)?|principles|research(?: findings)?|licen[sc]e|status|business model"
     r"|monetization|go to market|alternatives(?: considered)?|drawbacks|trade ?offs|prior art"
-    r"|unresolved questions|related work|current state|challenges|riscos|riesgos|mitigac\w+"
+    r"|clarifications|entities|\w+ coverage map|epic list|execution (?:flow|status)|quick guidelines"
+    r"|review (?:and )?acceptance checklist|checklist results(?: report)?|impact|path conventions"
+    r"|parallel (?:execution )?examples?.*"
+    r"|format id .*|unresolved questions|related work|current state|challenges|riscos|riesgos|mitigac\w+"
     r"|metricas(?: de \w+)?|criterios de \w+|glos+ario|apendices?|anexos?|referencias|premissas|supuestos"
     r"|(?:questoes|perguntas|preguntas)(?: \w+){0,2}|observacoes|notas|conclusao",
     Role.GOALS: r"goals?|objectives?|aims|objetivos?|metas",
-    Role.STORIES: r"(?:user )?stories|use cases|user scenarios|historias(?: d[eo] usuarios?)?|casos de uso",
-    Role.FLOWS: r"(?:user )?(?:flows?|journeys?)|user experience|(?:fluxos?|jornadas?|experiencia) d[eo] usuario",
-    Role.PEOPLE: r"(?:user )?personas?|stakeholders?|audience|users$|target users?|user (?:types|roles|profiles)"
+    Role.STORIES: r"(?:user )?stories|use cases|user scenarios(?: and)?(?: testing)?|historias(?: d[eo] usuarios?)?"
+    r"|casos de uso",
+    Role.PEOPLE: r"(?:user )?personas?|stakeholders?|audience|users$|target users?|user (?:types|roles)"
     r"|who (?:it is|is it|it s|is this) for|team$|publico(?: alvo)?|partes interes+adas|usuarios$|equipe",
     Role.CONSTRAINTS: r"constraints?|limitations|restrictions|budget|restricoes|restricciones|limitacoes|orcamento",
     Role.TECHNOLOGIES: r"(?:tech\w* )?stack(?: \w+)?|technolog(?:y|ies)(?: choices| used)?|tecnologias?",
@@ -80,9 +88,14 @@ _ROLES = {
     Role.DESIGN: r"architecture|(?:data|database|domain) (?:models?|schemas?|design|flow|structures?)|schemas?"
     r"|(?:technical|system|api|ui|ux|visual) (?:design|spec\w*|details|considerations|approach|overview|notes)"
     r"|(?:file|folder|project|directory) structure|design(?: system| guidelines)?$|apis and integrations"
-    r"|system components|infrastructure requirements|arquite\w+(?: tecnica)?|modelos? de da[dt]os",
-    Role.FEATURES: r"features?(?: list| set| spec\w*| requirements| breakdown| details)?|functionalit(?:y|ies)"
-    r"|(?:functional )?requirements|functional spec\w*|capabilities|epics|modules|tasks|to ?dos?|backlog"
+    r"|system components|infrastructure requirements|arquite\w+(?: tecnica)?|modelos? de da[dt]os"
+    r"|(?:user )?(?:flows?|journeys?)|user experience|(?:fluxos?|jornadas?|experiencia) d[eo] usuario|edge cases"
+    r"|testing(?: strategy)?|renamed requirements|next steps|acceptance criteria",
+    Role.CHANGES: r"what changes|proposal|proposed changes",
+    Role.FEATURES: r"(?!existing|current|completed|implemented)(?:\w+ )?features|feature(?: list| set| spec\w*"
+    r"| requirements| breakdown| details)?|functionalit(?:y|ies)"
+    r"|(?:functional |added |modified |removed )?requirements|functional spec\w*|capabilities|epics|modules"
+    r"|(?:sub)?tasks|to ?dos?|backlog"
     r"|work items|what (?:it does|to build|we re building|we are building)|(?:must|should|could|nice to) haves?"
     r"|funcionalidades?|requisitos(?: funciona\w+)?|recursos|caracteristicas|tarefas|tareas|modulos",
     Role.SCOPE: r"(?:in )?scope|included|deliverables|entregas|(?:dentro do |no )?escopo|alcance",
@@ -117,7 +130,8 @@ _FACETS = {
     Facet.STEPS: r"(?:functional )?requirements|(?:sub ?)?tasks|steps|features|functionality|capabilities|scope"
     r"|deliverables|behaviou?rs?|includes|how it works|(?:user )?stories|requisitos|tarefas|funcionalidades"
     r"|entregas|entregaveis|como funciona",
-    Facet.ACCEPTANCE: r"acceptance(?: criteria| tests?| scenarios)?|ac|(?:success|exit|completion) criteria"
+    Facet.ACCEPTANCE: r"acceptance(?: criteria| tests?| scenarios)?|(?:ac|scenario) ?[\d ]*|(?:success|exit"
+    r"|completion) criteria"
     r"|done when|definition of done|test(?: strategy| cases| plan)|independent test|verification"
     r"|criterios? de (?:aceit\w+|acept\w+|sucesso)",
     Facet.PRIORITY: r"priority|prio|moscow|importance|prioridade?",
@@ -126,7 +140,7 @@ _FACETS = {
     Facet.PHASE: r"phase|milestone|release|sprint|fase|etapa|marco",
     Facet.STATUS: r"status|state|estado|situacao",
     Facet.DETAILS: r"why(?: it s important| it is important| it matters| important| this priority)?|rationale|details"
-    r"|high level|inputs?|outputs?"
+    r"|entry criteria|high level|inputs?|outputs?"
     r"|(?:technical |implementation |design |ui )?(?:notes?|details|considerations)|examples?|edge cases"
     r"|owner|effort|estimate|duration|timeline|dates?|risks?|benefits?|value|constraints|open questions|so that"
     r"|por que(?: e importante)?|detalhes|notas|observacoes|exemplos?|prazo|duracao|responsavel",
@@ -139,17 +153,23 @@ _PRIORITIES: dict[Priority, str] = {
 }
 _QUALIFIERS = re.compile(
     r"\b(?:the|our|key|core|main|primary|secondary|major|product|project|business|high level|detailed|executive"
+    r"|current(?= tech)"
     r"|proposed|advanced|additional|other|basic|general|explicit(?:ly)?|target(?= audience)|development(?= [rmpt])"
     r"|(?:for |in )?(?:the )?(?:mvp|v\d+(?: \d+)?)|for now|principa(?:is|l|les)|(?:do|del) pro[jd]\w+)\b"
 )
 _PARTS = re.compile(r" (?:and|e|y) |[&/,]")
 _ASIDE = re.compile(r"\([^()]*\)")
 _PHASE = re.compile(
-    r"(?:(?:phase|milestone|sprint|stage|release|iteration|weeks?|months?|version|fase|etapa|marco|semanas?|versao|hito)"
+    r"(?:(?:phase|milestone|sprint|stage|release|iteration|weeks?|months?|version|fase|etapa|marco|semanas?|versao"
+    r"|hito)"
     r" (?:\d+[a-z]?|[ivx]{1,4}|[a-e]|one|two|three|four|five|um|dois|tres)|v\d+|q[1-4])\b"
 )
 _NAMED_PHASE = re.compile(r"(?:post |pos )?mvp(?: requirements| features| phase)?|alpha|beta")
-_TELLING_ANYWHERE = (Role.OUT_OF_SCOPE, Role.FEATURES, Role.STORIES, Role.DESIGN)
+_NEVER_A_FEATURE = re.compile(
+    r"overview|introduction|summary|assumptions|(?:\w+ )?questions|risks.*|glossary|appendix.*|success \w+|riscos"
+    r"|(?:user )?personas|entities|visao geral|\w*\W?constraints|.*dependenc.*|.*stack|non ?functional.*|references"
+    r"|(?:user )?stories|(?:functional )?requirements|edge cases|acceptance criteria|.* coverage map"
+)
 _LONGEST_HEADING = 120
 
 
@@ -183,23 +203,9 @@ def role_of(heading: str) -> Role | None:
     return roles[0] if all(roles) else None
 
 
-def likely_role_of(heading: str) -> Role | None:
-    """Give the role that a top-level heading suggests. "Operational risks" has one, and "Risk scoring" none."""
-    if role := role_of(heading):
-        return role
-    parts = [fold(part) for part in _PARTS.split(_ASIDE.sub("", heading[:_LONGEST_HEADING].lower()))]
-    for part in parts:
-        role = next((role for role, pattern in _ROLE_PATTERNS.items() if pattern.search(part)), None)
-        words = re.split(r" (?:for|of|in|to|d[eoa]s?|para) ", part)[0].split()
-        endings = (" ".join(words[start:]) for start in range(len(words)))
-        if role and (role in _TELLING_ANYWHERE or any(_whole(_ROLE_PATTERNS, ending) for ending in endings)):
-            return role
-    return None
-
-
-def rules_out(text: str) -> bool:
-    """Whether a heading or a lead-in says that what follows is not to be built."""
-    return bool(re.search(r"\b(?:out of scope|not in scope|non goals|won t have|fora d[eo] escopo)\b", fold(text)))
+def is_never_a_feature(heading: str) -> bool:
+    """Tell "Risks" and "Tech stack" from "Goals" or "Metrics", which in a list of features may well be one."""
+    return role_of(heading) is not None and bool(_NEVER_A_FEATURE.fullmatch(_bare(heading)))
 
 
 @lru_cache(maxsize=1024)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from apm_brief.domain.briefs.brief import Priority, fold
 from apm_brief.domain.documents.vocabulary import is_priority, phase_mark, priority_of
 
-LONGEST_TITLE = 72
+LONGEST_TITLE = 96
 # Titles and labels come from the start of a text, which bounds the work of each pattern.
 _HEAD = 600
 
@@ -19,24 +19,25 @@ _PICTURES = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\u2300-\
 _NUMBER = re.compile(r"(\d{1,3}(?:\.\d{1,3})+|\d{1,3}(?=[.)])|[IVX]{1,4}(?=\.))[.)]? +(?:[-–—] )?")
 _LABEL = re.compile(
     r"\[?((?i:feature|epic|task|user story|story|requirement|module|use case|funcionalidade|requisito|tarefa|[eé]pico)"
-    r" #?\d{1,4}(?:\.\d{1,3})*|(?i:n?fr|rn?f|req|us|uc)[-_ ]?\d{1,6}(?:\.\d{1,3})*|T\d{3}"
-    r"|(?!(?:UTF|SHA|ISO|GPT|AES|RFC|TLS)-)[A-Z]{1,5}(?:-[A-Z]{1,6})?-\d{1,6}(?:\.\d{1,3})*"
+    r" #?\d{1,4}(?:\.\d{1,3})*|(?i:n?fr|rn?f|req|us|uc)[-_ ]?\d{1,6}(?:\.\d{1,3})*[a-z]?|T\d{3}"
+    r"|(?!(?:UTF|SHA|ISO|GPT|AES|RFC|TLS)-)[A-Z]{1,5}(?:-[A-Z]{1,6})?-\d{1,6}(?:\.\d{1,3})*|N?FR-[A-Z]{1,6}\d{1,4}"
     r"|(?i:[fretu])\d{1,4}(?:\.\d{1,3})*(?=[\]:.]| [-–—]))\]?(?: ?[:.)–—-] ?| |$)"
 )
-_KIND = re.compile(r"(?:feature|epic|story|task|capability|module|funcionalidade): ", re.IGNORECASE)
+_KIND = re.compile(r"(?:feature|epic|story|task|requirement|capability|module|funcionalidade): ", re.IGNORECASE)
 _BOLD_LEAD = re.compile(r"[^\w*]{0,4}(?:\*\*|__)(.{1,160}?)(?:\*\*|__)( ?\([^()]{1,60}\))?(.*)", re.DOTALL)
 _SEPARATOR = re.compile(r":(?: |$)| [-–—]{1,2} |：")
 _ASIDE = re.compile(r"(?: |^)[(\[]([^()\[\]]{1,200})[)\]]")
 _SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bex\.) +(?![a-z])")
 _STORY = re.compile(
-    r"(?:as an? |as the |como )[^,]{1,80}?,? (?:I (?:want|need|would like|'d like|can|should be able)(?: to)?"
+    r"(?:as an? |as the |como ).{1,120}?,? (?:I (?:want|need|would like|'d like|can|should be able)(?: to)?"
     r"(?: be able to)?|I|(?:eu )?(?:quero|preciso|gostaria de|desejo|quiero)(?: poder)?) (.+?)"
     r"(?:,? (?:so that|so I|so we|in order to|because|para que|para poder|de modo que) .*)?$",
     re.IGNORECASE,
 )
 _PREAMBLE = re.compile(
     r"(?:(?:also|finally|then|first|next|later|in addition|additionally|além disso|por fim),? )?"
-    r"(?:(?:(?:the|a|an|each|every|our|this) )?(?:system|app|application|tool|service|product|platform|site|website"
+    r"(?:(?:(?:the|a|an|each|every|our|this) )?(?:system|app|application|tool|service|product|platform|site|server"
+    r"|website"
     r"|software|users?|people|it|we|they|you|I) (?:also )?(?:must|shall|should|will|can|needs?(?: to)?|has to|have to"
     r"|wants?(?: to)?)(?: also)?(?: be able to)?(?: (?:allow|let|enable) (?:the |a )?users?(?: to)?)?"
     r"|there (?:must|should|will|needs to) (?:also )?be"
@@ -45,25 +46,10 @@ _PREAMBLE = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE = re.compile(
-    r"[;:] | [-–—] |,? (?:so that|so|because|which|in order to|such as|including|e\.g\.|para que|porque) ",
+    r"; |,? (?:so that|because|which|in order to|such as|including|para que|porque) ",
     re.IGNORECASE,
 )
-_WEAK_CLAUSE = re.compile(
-    r", | (?:and|or|with|when|that|if|by|via|using|for|from|without|before|after|while|e|com|quando|para|por) "
-)
-_DANGLING = re.compile(r"(?: (?:a|an|the|of|to|in|on|at|and|or|for|with|is|are|be|de|do|da|e|o|em))+$")
-_MODAL = re.compile(
-    r"\b(?:must|shall|should|needs?|ha(?:s|ve) to|can|will|wants?|lets|allows?|supports?|able to"
-    r"|deve(?:m|ra|rao)?|pode(?:m|ra)?|precisa(?:m|mos)?|permite|quer(?:o|emos)|deben?|pueden?)\b"
-)
-_VERB = re.compile(
-    r"(?:add|allow|build|configure|create|deploy|design|develop|display|enable|export|fix|generate|implement|import"
-    r"|integrate|let|make|migrate|provide|refactor|remove|replace|send|set up|setup|show|store|support|update|validate"
-    r"|write|adicionar|configurar|criar|desenvolver|implementar|integrar|permitir|crear) "
-)
-_FINISHED = re.compile(
-    r"(?i: [-–—] (?:done|completed?)| [(\[](?:done|completed?)[)\]])$|(?<=[a-z]) (?:DONE|COMPLETED)$"
-)
+_ASKS = re.compile(r"^(?:build|create|add|implement|criar) |\b(?:must|shall|should|can|needs?|want|deve\w*|pode\w*)\b")
 _ACRONYM = re.compile(r"[B-DF-HJ-NP-TV-XZ\d]+|API|UI|UX|AI|ID|URL|CLI|SSO|JSON|REST|OCR|SEO|CI|MVP|IO")
 
 
@@ -74,9 +60,6 @@ class Line(NamedTuple):
     label: str = ""
     priority: Priority | None = None
     phase: str = ""
-    # The author gave it a name, and the title is not cut from a sentence.
-    named: bool = False
-    done: bool = False
 
 
 def plain(text: str) -> str:
@@ -122,27 +105,21 @@ def split_name(text: str) -> tuple[str, str]:
 def read_line(text: str, *, heading: bool = False) -> Line:
     """Take a bullet or a heading apart."""
     label, body = split_label(heading_name(text) if heading else plain(text))
-    name, rest = ("", body) if heading else split_name(text)
-    if label and not heading:
-        name = split_label(name)[1]
-        name, rest = (name, rest) if name else split_name(body)
-    name = split_label(name)[1]
-    priority = priority_of(name) if is_priority(name) else None
-    # Such a name is usually a mere count, as in "Step 2", but "OAuth 2" must not be lost.
-    is_numbered = bool(re.search(r"\d$", name) and len(name.split()) == 2 and rest)
-    whole = f"{name}: {rest}" if is_numbered and not priority else ""
-    if priority or _STORY.match(body[:_HEAD]) or is_numbered:
-        name, rest = "", plain(rest) if priority or (name and not _STORY.match(body[:_HEAD])) else body
+    name, rest = (body, "") if heading else split_name(text)
+    if not heading and body != plain(text) and not split_label(f"{name}: ")[1].strip(": "):
+        name, rest = split_name(body)  # what looked like a name was the id, or a word such as "Task"
+    name, priority = split_label(name)[1], priority_of(name) if is_priority(name) else None
+    if priority or _STORY.match(body[:_HEAD]):
+        name, rest = "", plain(rest) if priority and rest else body
     source, stated, phase = _take_marks(name or plain(rest))
-    finished = _FINISHED.search(source) if name or heading else None
-    source = source[: finished.start()] if finished else source
-    title = title_of(source) or label or body[:LONGEST_TITLE].strip()
+    is_as_written = heading and name and len(source) <= LONGEST_TITLE
+    title = (_capitalise(source.strip(" .:")) if is_as_written else title_of(source)) or label or body[:LONGEST_TITLE]
     if fold(title) == fold(source):
         rest = rest if name else ""
     elif name:
         rest = f"{name}: {rest}" if rest else name
     stated = stated or (_take_marks(plain(rest))[1] if name else None)
-    return Line(title, (whole or rest).strip(), label, priority or stated, phase, bool(name) or heading, bool(finished))
+    return Line(title.strip(), rest.strip(), label, priority or stated, phase)
 
 
 def _take_marks(text: str) -> tuple[str, Priority | None, str]:
@@ -156,9 +133,9 @@ def _take_marks(text: str) -> tuple[str, Priority | None, str]:
                 priority = priority_of(part)
             elif phase_mark(part) == fold(part) != "":
                 phase = part
-            elif not re.fullmatch(r"P|US\d+", part):
+            elif not re.fullmatch(r"P|US\d+", part, re.IGNORECASE):
                 kept.append(part)
-        return found[0] if kept else ""
+        return found[0].replace(found[1], ", ".join(kept)) if kept else ""
 
     text = _ASIDE.sub(take, text).strip()
     parts = _SEPARATOR.split(text)
@@ -171,17 +148,14 @@ def title_of(text: str) -> str:
     """Make a short title of a plain name or sentence."""
     title = next(iter(sentences(text[:_HEAD])), "")
     if story := _STORY.match(title):
-        title = re.sub(r"\b(?:my|our) (?!own)|^(?:an?|the) ", "", story[1])
+        title = re.sub(r"\b(?:my|our) (?!own)|^(?:the (?:system|app|application) to|an?|the) ", "", story[1])
     elif preamble := _PREAMBLE.match(title):
         title = re.sub(r"\b(?:their|your) (?!own)|^(?:an?|the) ", "", title[preamble.end() :])
     title = re.sub(r"(?i),? \(?(?:depends on|depende de|blocked by) .*| \((?:after|requires|needs) .*", "", title)
-    if len(title) > LONGEST_TITLE * 2 // 3:
-        title = _ASIDE.sub("", title) or title
+    if len(title) > LONGEST_TITLE // 2:
         title = next((title[: cut.start()] for cut in _CLAUSE.finditer(title) if cut.start() >= 16), title)
     if len(title) > LONGEST_TITLE:
-        cuts = [cut.start() for cut in _WEAK_CLAUSE.finditer(title) if 24 <= cut.start() <= LONGEST_TITLE]
-        head = title[: cuts[-1]] if cuts else title[: LONGEST_TITLE - 1].rsplit(" ", 1)[0]
-        title = _DANGLING.sub("", head) + ("" if cuts else "…")
+        title = title[: LONGEST_TITLE - 1].rsplit(" ", 1)[0] + "…"
     return _capitalise(title.strip(" .,:;。："))
 
 
@@ -196,10 +170,8 @@ def sentences(text: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
 
 
-def states_work(sentence: str) -> bool:
-    """Whether a sentence asks for something, as opposed to describing or explaining."""
-    words = fold(sentence[:_HEAD])
-    return not sentence.endswith("?") and bool(_MODAL.search(words) or _VERB.match(words))
+def asks(sentence: str) -> bool:
+    return bool(_ASKS.search(fold(sentence[:_HEAD])))
 
 
 def enumeration(text: str) -> list[str]:

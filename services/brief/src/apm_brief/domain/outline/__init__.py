@@ -1,5 +1,5 @@
 """The planner that needs no model: it drafts tasks from a brief's own phases, features and lists."""
 
-from apm_brief.domain.outline.planner import NOTHING_TO_PLAN, Draft, draft_outline
+from apm_brief.domain.outline.planner import NOTHING_TO_PLAN, Draft, draft_outline, nothing_to_plan, shortcomings
 
-__all__ = ["NOTHING_TO_PLAN", "Draft", "draft_outline"]
+__all__ = ["NOTHING_TO_PLAN", "Draft", "draft_outline", "nothing_to_plan", "shortcomings"]

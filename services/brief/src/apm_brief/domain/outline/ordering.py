@@ -1,7 +1,6 @@
 """Putting features in an order in which each comes after all that it waits for."""
 
 import heapq
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,20 +8,15 @@ from itertools import groupby, pairwise
 
 from apm_brief.domain.briefs.brief import Brief, Item, fold
 from apm_brief.domain.documents.features import stated_dependencies
-from apm_brief.domain.documents.matching import Index
+from apm_brief.domain.documents.names import Names
+from apm_brief.domain.documents.task_lists import split_facts
 from apm_brief.domain.documents.vocabulary import Role, phase_mark, role_of
 from apm_brief.domain.documents.wording import split_label
+from apm_checklists.marks import is_setup
 from apm_errors import Notice, listing
 
 # Beyond this many edges between two phases, the later one waits through its first task.
 _MOST_PHASE_EDGES = 2_500
-# Work that concerns the whole product comes last.
-_CLOSING_ROLES = (Role.QUALITIES, Role.SCOPE, Role.STORIES)
-_SETUP = re.compile(
-    r"(?:set ?up|initiali[sz]e|scaffold|bootstrap|configurar) (?:\w+ ){0,3}(?:project|repo|repository|projeto)\b"
-    r"|(?:\w+ )?(?:project|repo|repository) (?:set ?up|scaffold\w*|initiali[sz]ation|infrastructure|foundation)\b"
-    r"|set ?up$"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +33,8 @@ class Order:
 def order_features(brief: Brief) -> Order:
     ranks = _ranks(brief)
     stated, unknown = _stated(brief)
-    _wait_for_setup(brief, ranks, stated)
+    if brief.form != "task list":
+        _wait_for_setup(brief, ranks, stated)
     finished, dropped = _break_cycles(stated)
     moved = _reconcile(ranks, stated, finished)
     sequence = _sequence(stated, ranks)
@@ -62,18 +57,18 @@ def order_features(brief: Brief) -> Order:
     return Order(sequence, ranks, stated, notices)
 
 
-def order_steps(items: Sequence[Item]) -> list[list[int]]:
+def order_steps(items: Sequence[Item], *, as_listed: bool) -> list[list[int]]:
     """Give, for each of a feature's steps, the others that it says it depends on."""
-    stated = [stated_dependencies(item.text) for item in items]
+    facts = [split_facts(item.text)[1] for item in items]
+    stated = [
+        told.get("Depends on") or ([] if as_listed else stated_dependencies(item.text))
+        for item, told in zip(items, facts, strict=True)
+    ]
     if not any(stated):
         return [[] for _ in items]
-    labels = {fold(split_label(item.title)[0]): place for place, item in enumerate(items)}
-    titles = Index(item.title for item in items)
-    waits_for = []
-    for place, phrases in enumerate(stated):
-        names = (name for phrase in phrases for name in phrase.split(" and ") if fold(name))
-        found = (labels.get(fold(name), titles.same(name)) for name in names)
-        waits_for.append(list(dict.fromkeys(other for other in found if other is not None and other != place)))
+    names = Names((item.title, split_label(item.title)[0], *facts[at].get("Id", ())) for at, item in enumerate(items))
+    found = ((place for phrase in phrases for place in names.all(phrase)) for phrases in stated)
+    waits_for = [[other for other in dict.fromkeys(needs) if other != place] for place, needs in enumerate(found)]
     _break_cycles(waits_for)
     return waits_for
 
@@ -85,9 +80,10 @@ def _ranks(brief: Brief) -> list[int]:
     # A roadmap that lists nothing for a first phase, or starts at a second, puts the other features before it.
     later_only = bool(rank_of) and phase_mark(next(iter(rank_of))).endswith(("2", "post mvp"))
     usual = -2 if later_only else 0 if 0 not in ranks else 1
-    last = 2 * len(rank_of) + 1
+    # Work that concerns the whole product comes last.
+    last = usual if brief.form == "task list" else 2 * len(rank_of) + 1
     return [
-        rank if rank is not None else last if role_of(feature.title) in _CLOSING_ROLES else usual
+        rank if rank is not None else last if role_of(feature.title) is Role.QUALITIES else usual
         for rank, feature in zip(ranks, brief.features, strict=True)
     ]
 
@@ -132,7 +128,7 @@ def _stated(brief: Brief) -> tuple[list[list[int]], list[str]]:
 def _wait_for_setup(brief: Brief, ranks: list[int], waits_for: list[list[int]]) -> None:
     """Nothing can be built before the project exists, so a first task that creates it comes before the rest."""
     first = min(range(len(ranks)), key=ranks.__getitem__)
-    if _SETUP.match(fold(brief.features[first].title)) and not waits_for[first]:
+    if is_setup(fold(brief.features[first].title)) and not waits_for[first]:
         for place, needs in enumerate(waits_for):
             if place != first and not needs and (ranks[place] == ranks[first] or ranks[place] % 2):
                 needs.append(first)

@@ -1,13 +1,14 @@
 """From a brief's features to a draft's tasks."""
 
 from collections import Counter
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
 from apm_brief.domain.briefs.brief import Brief, Feature, Item, key_of, requirements_of, slug
 from apm_brief.domain.documents.stated_fields import stated_fields
-from apm_brief.domain.documents.vocabulary import likely_role_of, phase_mark
+from apm_brief.domain.documents.task_lists import split_facts
+from apm_brief.domain.documents.vocabulary import phase_mark
 from apm_brief.domain.documents.wording import LONGEST_TITLE
 from apm_brief.domain.outline.grouping import Piece, group
 from apm_brief.domain.outline.ordering import order_features, order_steps
@@ -19,6 +20,9 @@ from apm_text import counted, shorten
 NOTHING_TO_PLAN = "NOTHING_TO_PLAN"
 
 _LONGEST_DESCRIPTION = 400
+_GET_A_MODEL = (
+    "Choose one with `git config agentpm.planner NAME`: docs/models.md has the names. Your coding client needs no key."
+)
 
 
 class Draft(NamedTuple):
@@ -30,40 +34,43 @@ def draft_outline(brief: Brief, max_tasks: int | None = None, planned: Set[str] 
     """Draft at most `max_tasks` top-level tasks for the requirements whose origins are not in `planned`."""
     if max_tasks is not None and max_tasks < 1:
         raise invalid("maxTasks", "must be at least 1.")
+    stated = list(zip(brief.features, (known.origin for known in requirements_of(brief)), strict=True))
+    cited = {feature.label or feature.title: origin for feature, origin in stated if feature.cited_only}
+    origins = [origin for feature, origin in stated if not feature.cited_only]
+    brief = replace(brief, features=tuple(feature for feature in brief.features if not feature.cited_only))
     if not brief.features:
-        raise ApmError(
-            NOTHING_TO_PLAN,
-            "The requirements name nothing to build. List the work under a heading such as “Features”, "
-            "one bullet or subheading for each, and try again.",
-        )
-    origins = [requirement.origin for requirement in requirements_of(brief)]
+        raise nothing_to_plan(brief)
     order = order_features(brief)
     places = [place for place in order.sequence if origins[place] not in planned]
     pieces = [Piece(order.ranks[p], brief.features[p].area, 2 + len(brief.features[p].items)) for p in places]
     runs = [places[run.start : run.stop] for run in group(pieces, max_tasks or len(places))]
     task_of = {place: number for number, run in enumerate(runs, 1) for place in run}
-    names = _Names(brief.features[place] for place in places)
+    names, as_listed = _Names(brief.features[place] for place in places), brief.form == "task list"
+
+    def entry(ref: str, place: int, *, with_steps: bool) -> Entry:
+        feature = brief.features[place]
+        whole = replace(feature, items=()) if with_steps else feature
+        task = _task(ref, feature.title if as_listed else names.of(feature), whole, origins[place], as_listed=as_listed)
+        steps = tuple(_steps(task, feature.items, known_steps, as_listed=as_listed)) if with_steps else ()
+        cites = (cited[label] for label in feature.cites if label in cited)
+        return replace(task, subtasks=steps, requirements=(origins[place], *cites))
+
     tasks = []
+    known_steps: dict[str, str] = {}
     for number, run in enumerate(runs, 1):
         ref = f"t{number}"
         if len(run) == 1:
-            feature = brief.features[run[0]]
-            task = _task(ref, names.of(feature), feature, origins[run[0]])
+            task = entry(ref, run[0], with_steps=True)
         else:
             refs = {place: f"{ref}.{step}" for step, place in enumerate(run, 1)}
-            subtasks = [
-                replace(
-                    _subtask(refs[place], names.of(brief.features[place]), brief.features[place], origins[place]),
-                    dependencies=tuple(refs[needed] for needed in order.waits_for[place] if needed in refs),
-                )
-                for place in run
-            ]
+            edges = {place: tuple(refs[other] for other in order.waits_for[place] if other in refs) for place in run}
+            subtasks = [replace(entry(refs[at], at, with_steps=False), dependencies=edges[at]) for at in run]
             task = _gathering(ref, names.of_group([brief.features[place] for place in run]), subtasks, key_of(brief))
         needs = sorted({needed for place in run for needed in order.waits_for[place]})
         earlier = sorted({task_of[needed] for needed in needs if needed in task_of} - {number})
         existing = tuple(origins[needed] for needed in needs if needed not in task_of)
         tasks.append(replace(task, dependencies=tuple(f"t{other}" for other in earlier), after_requirements=existing))
-    return Draft(tuple(tasks), (*order.notices, *_passed_over(brief)) if tasks else ())
+    return Draft(tuple(tasks), tuple(order.notices) if tasks else ())
 
 
 class _Names:
@@ -99,46 +106,54 @@ class _Names:
         return f"{shorten(', '.join(titles[:shown]), LONGEST_TITLE - 14)} and {len(titles) - shown:,} more"
 
 
-def _task(ref: str, title: str, feature: Feature, origin: str) -> Entry:
-    task = _subtask(ref, title, replace(feature, items=()), origin)
-    seen: Counter[str] = Counter()
-    subtasks = []
-    waits_for = order_steps(feature.items)
-    for number, item in enumerate(feature.items, 1):
-        name = slug(item.title)
-        seen[name] += 1
-        description, details = _opening(item.text)
-        step = Entry(
-            ref=f"{ref}.{number}",
-            fields={"title": item.title, "description": description, "details": details, "priority": task.priority},
-            dependencies=tuple(f"{ref}.{needed + 1}" for needed in waits_for[number - 1]),
-            requirements=(origin,),
-            origin=f"{origin}#{name}" + (f"~{seen[name]}" if seen[name] > 1 else ""),
-            status="done" if item.done else task.status,
-        )
-        subtasks.append(step)
-    return replace(task, subtasks=tuple(subtasks))
-
-
-def _subtask(ref: str, title: str, feature: Feature, origin: str) -> Entry:
-    """Make a task with no subtasks: the feature's steps are a checklist in its details."""
-    description, more = _opening(feature.description)
-    stated = {
-        "Id": feature.label,
-        "Area": feature.area,
-        "Phase": feature.phase,
-        "Depends on": ", ".join(feature.depends_on),
-    }
+def _task(ref: str, title: str, feature: Feature, origin: str, *, as_listed: bool) -> Entry:
+    """Make a task with no subtasks: any steps are a checklist in its details."""
+    description, more = (feature.description, "") if as_listed else _opening(feature.description)
+    details, facts = split_facts(feature.details) if as_listed else (feature.details, {})
+    stated = {"Id": feature.label, "Area": feature.area, "Phase": feature.phase}
+    stated["Depends on"] = "" if as_listed else ", ".join(feature.depends_on)
     source = "\n".join(f"{name}: {value}" for name, value in stated.items() if value)
     fields = {
         "title": title,
         "description": description,
-        "details": "\n\n".join(filter(None, [more, "\n".join(map(_checkbox, feature.items)), feature.details, source])),
-        "test_strategy": "\n".join(f"- {criterion}" for criterion in feature.acceptance),
+        "details": "\n\n".join(filter(None, [more, "\n".join(map(_checkbox, feature.items)), details, source])),
+        "test_strategy": "\n".join(criterion if as_listed else f"- {criterion}" for criterion in feature.acceptance),
         "priority": feature.priority or "medium",
-        **stated_fields(f"{feature.description}\n{feature.details}"),
+        **(_fields_in(facts) if as_listed else stated_fields(f"{feature.description}\n{feature.details}")),
     }
-    return Entry(ref=ref, fields=fields, requirements=(origin,), origin=origin, status="done" if feature.done else None)
+    return Entry(ref=ref, fields=fields, requirements=(origin,), origin=origin, status=_status(feature))
+
+
+def _steps(task: Entry, items: Sequence[Item], known: dict[str, str], *, as_listed: bool) -> Iterator[Entry]:
+    """`known` has the refs of earlier tasks' steps, by their ids in a task list. These steps are added to it."""
+    seen: Counter[str] = Counter()
+    earlier: dict[str, str] = {}
+    for number, (item, needs) in enumerate(zip(items, order_steps(items, as_listed=as_listed), strict=True), 1):
+        seen[name := slug(item.title)] += 1
+        text, facts = split_facts(item.text) if as_listed else (item.text, {})
+        description, details = ("", text) if as_listed else _opening(text)
+        details = "\n\n".join([details, *(f"Id: {label}" for label in facts.get("Id", ()))]).strip()
+        fields = {"title": item.title, "description": description, "details": details}
+        elsewhere = (known[label] for label in facts.get("Depends on", ()) if label in known and label not in earlier)
+        yield Entry(
+            ref=f"{task.ref}.{number}",
+            fields={**fields, "priority": "medium" if as_listed else task.priority, **_fields_in(facts)},
+            dependencies=(*(f"{task.ref}.{needed + 1}" for needed in needs), *elsewhere),
+            requirements=(task.origin,),
+            origin=f"{task.origin}#{name}" + (f"~{seen[name]}" if seen[name] > 1 else ""),
+            status=_status(item) or ("done" if task.status == "done" and not as_listed else None),
+        )
+        earlier |= dict.fromkeys(facts.get("Id", ()), f"{task.ref}.{number}")
+    known.update({label: ref for label, ref in earlier.items() if label not in known})
+
+
+def _fields_in(facts: dict[str, list[str]]) -> dict[str, str | tuple[str, ...]]:
+    named = {name.lower(): values for name, values in facts.items() if name.lower() in FIELDS}
+    return {name: tuple(values) if FIELDS[name].is_list else values[0] for name, values in named.items()}
+
+
+def _status(work: Feature | Item) -> str | None:
+    return "done" if work.done else "in-progress" if work.started else None
 
 
 def _gathering(ref: str, title: str, subtasks: list[Entry], key: str) -> Entry:
@@ -148,10 +163,10 @@ def _gathering(ref: str, title: str, subtasks: list[Entry], key: str) -> Entry:
     return Entry(
         ref=ref,
         fields={"title": title, "description": description, "priority": priority},
-        requirements=origins,
+        requirements=tuple(dict.fromkeys(name for subtask in subtasks for name in subtask.requirements or ())),
         subtasks=tuple(subtasks),
         origin=f"{key}/+{slug(' '.join(sorted(origin.removeprefix(key) for origin in origins)))}",
-        status="done" if all(subtask.status for subtask in subtasks) else None,
+        status="done" if all(subtask.status == "done" for subtask in subtasks) else None,
     )
 
 
@@ -166,12 +181,25 @@ def _opening(text: str) -> tuple[str, str]:
 
 
 def _checkbox(item: Item) -> str:
-    return f"- [{'x' if item.done else ' '}] {item.title}" + f"\n{item.text}".rstrip().replace("\n", "\n  ")
+    return f"- {item.checkbox} {item.title}" + f"\n{item.text}".rstrip().replace("\n", "\n  ")
 
 
-def _passed_over(brief: Brief) -> list[Notice]:
-    """Name the sections that may hold work, but whose headings and wording did not say so."""
-    doubtful = [note.heading for note in brief.notes if not likely_role_of(note.heading) and "\n- " in note.text]
-    advice = "If one holds work, move it under a heading such as “Features”."
-    message = f"These sections were kept as background and have no tasks: {listing(doubtful, 8)}. {advice}"
-    return [Notice("SECTIONS_NOT_PLANNED", message)] if doubtful else []
+def nothing_to_plan(brief: Brief) -> ApmError:
+    advice = "List the work under a heading such as “Features”, one bullet or subheading for each."
+    if brief.description or brief.unplaced:
+        advice = f"{advice} To plan it as it is, you need a model. {_GET_A_MODEL}"
+    return ApmError(NOTHING_TO_PLAN, f"The brief's headings and lists name nothing to build. {advice}")
+
+
+def shortcomings(brief: Brief) -> Iterator[Notice]:
+    """Say what a plan made with no model lacks."""
+    if brief.needs_model:
+        rough = "This document is mostly prose, and the draft follows only its headings and lists, so it needs a model."
+        yield Notice("NEEDS_MODEL", f"{rough} {_GET_A_MODEL}")
+    if brief.form == "sections":
+        advice = "Delete any that is not work, or list the work under a heading such as “Features”."
+        yield Notice("SECTIONS_AS_TASKS", f"No heading says where the work is, so each section is a task. {advice}")
+    if brief.unplaced:
+        parts = listing(dict.fromkeys(f"“{shorten(note.heading, 60)}”" for note in brief.unplaced), 40)
+        advice = "The brief has their text under “Unplaced”. If one holds work, add tasks for it."
+        yield Notice("SECTIONS_NOT_PLANNED", f"No task was made from these parts: {parts}. {advice}")

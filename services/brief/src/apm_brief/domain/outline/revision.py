@@ -39,8 +39,15 @@ def _is_obsolete(task: Task, gone: Set[str], plan: Plan) -> bool:
     if gone.isdisjoint(task.requirements):
         return False
     parts = (part for part in (task, *task.subtasks) if part.status != "cancelled")
-    cited = {name for part in parts for name in part.requirements if name in plan.requirements}
+    cited = {name for part in parts for name in _own(part, plan) if name in plan.requirements}
     return all(name in gone or plan.requirements[name].retired for name in cited)
+
+
+def _own(task: Task, plan: Plan) -> Sequence[str]:
+    """Give the requirements that a task is about. A story only cites the functional ones beside its own."""
+    known = plan.requirements
+    own = [name for name in task.requirements if name not in known or not _stated(known[name], "Kind")]
+    return own or task.requirements
 
 
 class OutlineRevision:
@@ -52,9 +59,8 @@ class OutlineRevision:
         self._drafting = Drafting(drift, plan)
         self._serving = plan.serving()
         self._edits = retirements(drift, plan)
-        uncapped = len(drift.current) + 1
-        self._whole = draft_outline(drift.brief, uncapped)
-        self.additions = draft_outline(drift.brief, uncapped, drift.planned) if drift.fresh else Draft()
+        self._whole = draft_outline(drift.brief)
+        self.additions = draft_outline(drift.brief, None, drift.planned) if drift.fresh else Draft()
 
     def entries(self) -> tuple[Entry, ...]:
         for old, new in self._drift.changed:
@@ -67,7 +73,7 @@ class OutlineRevision:
     def _owners(self, origin: str) -> list[Task]:
         """Give the tasks that are about this requirement, without the groups above them or the steps below."""
         tasks = [task for task in self._serving.get(origin, []) if not (self._plan.parent(task) or task).is_follow_up]
-        sole = [task for task in tasks if len(task.requirements) == 1]
+        sole = [task for task in tasks if len(_own(task, self._plan)) == 1]
         return [task for task in sole or tasks if self._plan.parent(task) not in (sole or tasks)]
 
     def _edit(self, task: Task, fields: Fields | None = None, **links: Any) -> None:
@@ -79,20 +85,20 @@ class OutlineRevision:
         return same_edges and not entry.edits(task) and not entry.subtasks
 
     @cached_property
-    def _as_tasks(self) -> dict[tuple[str, ...] | None, Entry]:
-        return {task.requirements: task for task in self._whole.tasks}
+    def _as_tasks(self) -> dict[str, Entry]:
+        return {task.origin: task for task in self._whole.tasks}
 
     @cached_property
-    def _as_subtasks(self) -> dict[tuple[str, ...] | None, Entry]:
+    def _as_subtasks(self) -> dict[str, Entry]:
         [group] = draft_outline(self._drift.brief, 1).tasks
-        return {part.requirements: part for part in reversed(group.subtasks)}
+        return {part.origin: part for part in group.subtasks}
 
     def _follow(self, task: Task, old: Requirement, new: Requirement) -> None:
         is_subtask = self._plan.parent(task) is not None
-        model = (self._as_subtasks if is_subtask else self._as_tasks).get((new.origin,))
+        model = (self._as_subtasks if is_subtask else self._as_tasks).get(new.origin)
         if model and _stated(old, "Priority") != _stated(new, "Priority"):
             self._edit(task, {"priority": model.priority})
-        if model is None or len(task.requirements) > 1 or not task.is_outline_of(self._drift.brief.key):
+        if model is None or len(_own(task, self._plan)) > 1 or not task.is_outline_of(self._drift.brief.key):
             if (old.title, old.text.partition(PLACEMENT)[0]) != (new.title, new.text.partition(PLACEMENT)[0]):
                 note = f"{old.id} was revised, and now reads: {new.title}\n{new.text}"
                 self._edit(task, {"details": _joined(self._edits.get(task.id, Entry()).details or task.details, note)})
@@ -123,30 +129,33 @@ class OutlineRevision:
 
     def _reorder(self) -> None:
         """Make tasks wait for new work that comes before them, and move those whose place in the plan changed."""
-        drafted = {task.ref: task.requirements or () for task in self._whole.tasks}
-        added = {origin: ref_of(task.ref) for task in self.additions.tasks for origin in task.requirements or ()}
+        drafted = {task.ref: task.origin for task in self._whole.tasks}
+        added = {task.origin: ref_of(task.ref) for task in self.additions.tasks}
+        fresh = {new.origin for new in self._drift.fresh}
         moved = {
             new.origin
             for old, new in self._drift.changed
             if any(_stated(old, fact) != _stated(new, fact) for fact in ("Phase", "Depends on"))
         }
         of_this_brief = set(self._drafting.tasks_serving(known.origin for known in self._drift.current))
-        for model, origin, task in self._counterparts():
-            before = [name for ref in model.dependencies or () for name in drafted.get(ref, ())]
+        for model, task in self._counterparts():
+            before = [drafted[ref] for ref in model.dependencies or ()]
             edited = self._edits.get(task.id, Entry()).dependencies
             edges = list(task.dependencies if edited is None else edited)
-            if origin in moved and not self._plan.parent(task):
+            if model.origin in moved and not self._plan.parent(task):
                 stated = [name for name in self._drafting.tasks_serving(before) if name != task.id]
                 edges = [name for name in edges if name not in of_this_brief] + stated
             if not self._plan.is_under_way(task):
                 edges += [added[name] for name in before if name in added]
+                if cites := [origin for origin in model.requirements or () if origin in fresh]:
+                    kept = self._edits.get(task.id, Entry()).requirements or task.requirements
+                    self._edit(task, requirements=(*kept, *cites))
             self._edit(task, dependencies=tuple(dict.fromkeys(edges)))
 
-    def _counterparts(self) -> Iterator[tuple[Entry, str, Task]]:
+    def _counterparts(self) -> Iterator[tuple[Entry, Task]]:
         planned = self._drift.planned
-        for model in self._whole.tasks:
-            for origin in filter(planned.__contains__, model.requirements or ()):
-                yield from ((model, origin, task) for task in self._owners(self._drift.earlier_origin(origin)))
+        for model in (model for model in self._whole.tasks if model.origin in planned):
+            yield from ((model, task) for task in self._owners(self._drift.earlier_origin(model.origin)))
 
 
 def _stated(requirement: Requirement, fact: str) -> Sequence[str]:

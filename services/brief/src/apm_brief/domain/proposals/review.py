@@ -121,7 +121,7 @@ class Review:
             if name in entry.fields or (known.required and not step.task):
                 fields |= self._sound(entry, name, known)
         entry = replace(entry, fields=fields)
-        allowed = (step.task.status, "cancelled") if step.task else ("pending", "done")
+        allowed = (step.task.status, "cancelled") if step.task else ("pending", "in-progress", "done")
         if entry.status is not None and entry.status not in allowed:
             problem = f"has the status {shorten(entry.status, 50)!r}"
             advice = f"Here it can be {' or '.join(dict.fromkeys(allowed))}."

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import yaml
 from msgspec.structs import replace
 
+from apm_checklists.markdown_lines import lines_of
 from apm_task.adapters.importers.foreign import File, in_our_words, status_remark
-from apm_task.adapters.importers.markdown_lines import lines_of
 from apm_task.adapters.importers.nesting import nested
 from apm_task.adapters.plan_format.json_text import json_text, unreadable
 from apm_task.adapters.plan_format.tasks import read_task

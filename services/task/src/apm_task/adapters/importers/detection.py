@@ -90,15 +90,15 @@ def _check_lists(value: msgspec.Raw | bytes, depth: int) -> None:
 def _read_markdown(texts: Sequence[tuple[File, str]], tag: str) -> list[Source]:
     # Their parsers are slow to import.
     from apm_task.adapters.importers.backlog import is_backlog_task, read_backlog
-    from apm_task.adapters.importers.spec_kit import check_steps, read_spec_kit
+    from apm_task.adapters.importers.task_list import check_steps, read_list
 
     if any(is_backlog_task(text) for file, text in texts if PurePosixPath(file.name).name != "tasks.md"):
         return [read_backlog(texts)]
     check_steps(text for _, text in texts)
-    features = [read_spec_kit(*each) for each in texts]
+    features = [read_list(*each) for each in texts]
     chosen = [each for each in features if each.tasks]
     if not chosen:
-        message = f"There are no tasks of Task Master, Beads, Backlog.md, spec-kit or AgentPM in {texts[0][0].label}."
+        message = f"There are no tasks of another tool, and no task list, in {texts[0][0].label}."
         raise ApmError(Code.PLAN_EMPTY, message, remedy("plan", "plan from it as a requirements document", input=YOURS))
     if tag:
         names = [each.tag for each in chosen]

@@ -21,6 +21,7 @@ from apm_text import shorten
 
 AGENTPM = "agentpm"
 SPEC_KIT = "speckit"
+CHECKLIST = "checklist"
 
 _GUESSED = "?"  # goes before such a tag in an origin
 _ORIGIN = re.compile(r"(?P<tag>[^:]*):(?P<id>.*)#(?P<project>\w+)-(?P<title>\w*)-(?P<description>\w*)", re.DOTALL)

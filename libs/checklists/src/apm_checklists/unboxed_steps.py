@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from apm_task.adapters.importers.markdown_lines import Line
-from apm_task.adapters.importers.spec_kit_order import STEP_ID
-from apm_task.adapters.plan_format.values import status_of
-from apm_task.domain.plan.task import Status
+from apm_checklists.markdown_lines import Line
+from apm_checklists.spec_kit_order import STEP_ID
+from apm_text import letters
 
 _STATUS = re.compile(r"[\s*-]*status\**:[*\s]*(.*)", re.IGNORECASE)
 _TICK = re.compile(r"✅|✓|✔|\[x\]", re.IGNORECASE)
+_DONE = ("done", "completed", "complete", "finished", "closed")
+_STARTED = ("inprogress", "doing", "started", "active", "wip")
 _TITLES = ("task", "title", "description")
 
 
@@ -56,5 +57,5 @@ def _cells(text: str) -> list[str]:
 
 def _mark(details: Sequence[Line]) -> str:
     said = next((found[1] for each in details if (found := _STATUS.fullmatch(each.text))), "")
-    status = Status.DONE if _TICK.search(said) else status_of(re.split(r"[(,;—]| - ", said)[0].strip("* "))
-    return "x" if status is Status.DONE else "~" if status is Status.IN_PROGRESS else " "
+    word = letters(re.split(r"[(,;—]| - ", said)[0].strip("* "))
+    return "x" if _TICK.search(said) or word in _DONE else "~" if word in _STARTED else " "

@@ -8,9 +8,9 @@ from functools import reduce
 from itertools import pairwise, product
 from operator import or_
 
+from apm_checklists.markdown_lines import Line
+from apm_checklists.model import Status
 from apm_errors import ApmError, Code
-from apm_task.adapters.importers.markdown_lines import Line
-from apm_task.domain.plan.task import Status
 
 STEP_ID = r"T\d{2,6}(?:[a-z]|\.\d+)?"
 _IDS = re.compile(rf"\b({STEP_ID})\b(?:\s*(?:[-–—]|\.\.\.?|to|through)\s*({STEP_ID})\b)?", re.I)

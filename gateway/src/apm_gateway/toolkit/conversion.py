@@ -1,0 +1,76 @@
+"""Word and PDF files as text. The services are sent only that."""
+
+import logging
+from io import BytesIO
+
+from apm_errors import ApmError, Code, Notice, listing
+
+MOST_FILE_BYTES = 64 << 20  # pictures are most of such a file
+MOST_PAGES = 1000
+_MOST_UNPACKED_BYTES = 32 << 20  # of a Word file's XML
+
+
+def is_word_or_pdf(content: bytes) -> bool:
+    return content.startswith((b"PK\3\4", b"%PDF-", b"\xd0\xcf\x11\xe0"))
+
+
+def as_text(content: bytes, name: str) -> tuple[str, list[Notice]]:
+    """Give a Word file as Markdown, or a PDF as plain text, and say what of it is not text."""
+    try:
+        text, unread = _pdf_text(content, name) if content.startswith(b"%PDF-") else _word_text(content, name)
+    except ApmError:
+        raise
+    except Exception:  # the libraries raise all kinds for a damaged file
+        problem = f"{name} can't be read. It may be damaged, have a password, or be of another kind."
+        raise ApmError(Code.INVALID_ARGUMENT, f"{problem} Save it as .docx, PDF or Markdown.") from None
+    if not text.strip():
+        raise ApmError(Code.INVALID_ARGUMENT, f"{name} holds no text. If it is a scan, run it through OCR first.")
+    return text, [Notice("PICTURES_NOT_READ", f"Only the text of {name} was read. {unread}")] if unread else []
+
+
+def _word_text(content: bytes, name: str) -> tuple[str, str]:
+    # Slow to import, and most documents are Markdown.
+    from zipfile import ZipFile
+
+    import mammoth
+    from bs4 import BeautifulSoup
+    from markdownify import MarkdownConverter
+
+    with ZipFile(BytesIO(content)) as archive:
+        unpacked = sum(part.file_size for part in archive.infolist() if "/media/" not in part.filename)
+    if unpacked > _MOST_UNPACKED_BYTES:
+        raise ApmError(Code.LIMIT_EXCEEDED, f"{name} unpacks to over {_MOST_UNPACKED_BYTES >> 20} MB. Split it.")
+    lists = [
+        f"p[style-name='List {style}{f' {depth + 1}' * bool(depth)}'] => {'ul|ol > li > ' * depth}{tag} > li:fresh"
+        for style, tag in (("Bullet", "ul"), ("Number", "ol"))
+        for depth in range(3)
+    ]
+    html = mammoth.convert_to_html(
+        BytesIO(content),
+        style_map="\n".join(["p[style-name='Title'] => h1.title:fresh", *lists]),
+        include_embedded_style_map=False,
+        convert_image=mammoth.images.img_element(lambda _: {}),
+    ).value
+    page = BeautifulSoup(html, "html.parser")
+    if page.find("h1", class_="title"):  # Word's headings start at 1 below the title
+        for heading in page.select("h1:not(.title), h2, h3, h4, h5"):
+            heading.name = f"h{int(heading.name[1]) + 1}"
+    for box in page.find_all("input"):
+        box.replace_with("[x]" if box.has_attr("checked") else "[ ]")
+    converter = MarkdownConverter(
+        heading_style="atx", bullets="-", strip=["img"], table_infer_header=True, escape_underscores=False
+    )
+    return converter.convert_soup(page), "Its pictures were left out." if page.find("img") else ""
+
+
+def _pdf_text(content: bytes, name: str) -> tuple[str, str]:
+    from pypdf import PdfReader
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it logs each flaw that it works round
+    pages = PdfReader(BytesIO(content)).pages
+    if len(pages) > MOST_PAGES:
+        raise ApmError(Code.LIMIT_EXCEEDED, f"{name} has over {MOST_PAGES:,} pages. Split it.")
+    # The layout keeps indentation and blank lines, which are all the structure that a PDF has.
+    texts = [page.extract_text(extraction_mode="layout") if "/Contents" in page else "" for page in pages]
+    empty = listing(str(number) for number, text in enumerate(texts, 1) if not text.strip())
+    return "\n\n".join(texts), f"These pages have none: {empty}." if empty else ""

@@ -1,0 +1,63 @@
+"""What waits for what in a list of checkboxes."""
+
+import re
+from itertools import pairwise
+
+from apm_checklists.marks import is_setup
+from apm_checklists.model import Listed
+
+OPTIONAL = "optional"
+
+_DEPENDS = re.compile(
+    r"(?:(?<!not )\b(?:depends on|blocked by)|\n[ *_-]*dependencies\**:)[*: ]+((?:[^.;()\n]|\.\d){1,200})", re.I
+)
+# Beyond this many edges between two phases, the later one waits through its first task.
+_MOST_PHASE_EDGES = 2_500
+
+
+def put_in_order(runs: list[list[Listed]], are_phases: list[bool], is_numbered: bool) -> list[str]:
+    """Fill in the needs of tasks that come in runs. Give the stated dependencies that name nothing earlier."""
+    tasks = [task for run in runs for task in run]
+    unused = [text for siblings in (tasks, *(task.subtasks for task in tasks)) for text in _add_stated(siblings)]
+    if is_numbered:
+        for siblings in (tasks, *(task.subtasks for task in tasks)):
+            _chain(siblings)
+        return unused
+    if is_setup(tasks[0].title):
+        for task in runs[0][1:]:
+            task.needs = task.needs or [tasks[0].id]
+    for earlier, later in pairwise(run for run, is_phase in zip(runs, are_phases, strict=True) if is_phase):
+        awaited = {name for task in earlier for name in task.needs}
+        last = [task.id for task in earlier if task.id not in awaited and OPTIONAL not in task.labels]
+        inside = {task.id for task in later}
+        for task in (task for task in later if inside.isdisjoint(task.needs)):
+            direct = task is later[0] or len(last) * len(later) <= _MOST_PHASE_EDGES
+            task.needs = list(dict.fromkeys([*task.needs, *(last if direct else [later[0].id])]))
+    return unused
+
+
+def _chain(siblings: list[Listed]) -> None:
+    """A numbered list runs in order, except that nothing waits for what is optional."""
+    before: list[str] = []
+    for task in siblings:
+        task.needs = list(dict.fromkeys([*task.needs, *before]))
+        before = before if OPTIONAL in task.labels else [task.id]
+
+
+def _add_stated(siblings: list[Listed]) -> list[str]:
+    earlier: dict[str, str] = {}
+    unused = []
+    for task in siblings:
+        for phrase in _DEPENDS.findall(f"{task.title}\n{task.details}"):
+            for name in [phrase] if _key(phrase) in earlier else re.split(r",? and |, ", phrase):
+                if found := earlier.get(_key(name)):
+                    task.needs += [found] * (found not in task.needs)
+                elif _key(name) not in ("", "none"):
+                    unused.append(f"{task.title} on {name.strip()}")
+        earlier |= {key: task.id for name in (task.title, task.number) if (key := _key(name))}
+    return unused
+
+
+def _key(name: str) -> str:
+    name = re.split(r",? depends on|[(:]", name.casefold())[0]
+    return re.sub(r"^(?:the|tasks?) ", "", " ".join(re.findall(r"\w+", name)))

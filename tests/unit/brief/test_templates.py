@@ -1,0 +1,136 @@
+"""The common templates are read exactly, and so are the small documents in cases/ that once went wrong."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from apm_brief.domain.documents import read_brief
+from apm_brief.domain.outline import draft_outline, shortcomings
+
+CASES = Path(__file__).parent / "cases"
+
+
+def plan(text):
+    return {task.title: task for task in draft_outline(read_brief(text, "prd.md")).tasks}
+
+
+def cites(task):
+    return [origin.partition("/")[2] for origin in task.requirements[1:]]
+
+
+def criteria(task):
+    return [line.removeprefix("- ") for line in task.text("test_strategy").splitlines()]
+
+
+def test_spec_kit(documents):
+    brief, tasks = read_brief(documents["spec_kit"]), plan(documents["spec_kit"])
+    assert (brief.title, list(shortcomings(brief))) == ("Seed swap", [])
+    assert [(title, task.priority, task.dependencies, task.subtasks) for title, task in tasks.items()] == [
+        ("Offer seeds", "high", (), ()),
+        ("Ask for a packet", "medium", (), ()),
+    ]
+    offer, ask = tasks.values()
+    shared = ["edge-cases", "key-entities", "success-criteria"]
+    assert cites(offer) == ["keep-each-packet-s-harvest-year", "work-without-scripts", *shared]
+    assert cites(ask) == ["work-without-scripts", "send-the-owner-one-message-for-each-request", *shared]
+    assert criteria(offer) == [
+        "List a packet and find it on the board.",
+        "Given an empty board, When she lists a packet, Then it is shown",
+        "Given a packet with no name, When she saves it, Then she is asked for one",
+    ]
+
+
+def test_kiro(documents):
+    tasks = plan(documents["kiro"])
+    assert {title: len(criteria(task)) for title, task in tasks.items()} == {"Book a sailing": 2, "Weather risks": 1}
+    assert tasks["Weather risks"].description.startswith("As a skipper, I want to cancel")
+    assert list(shortcomings(read_brief(documents["kiro"]))) == []
+
+
+def test_openspec(documents):
+    tasks = plan(documents["openspec"])
+    assert list(tasks) == ["Locker codes", "Change: Collection window", "Remove: Paper slips"]
+    assert criteria(tasks["Locker codes"]) == [
+        "Code is used: WHEN the code is typed; THEN the door opens; AND the code stops working"
+    ]
+    assert [note.heading for note in read_brief(documents["openspec"]).unplaced] == ["RENAMED Requirements"]
+
+
+def test_an_openspec_proposal_lists_its_work_once():
+    text = "## Why\nCodes get lost.\n## What Changes\n- Resend a code\n## Capabilities\n- `resend`: sends it again"
+    assert (list(plan(text)), read_brief(text).unplaced[0].heading) == (["Resend a code"], "Capabilities")
+
+
+def test_bmad(documents):
+    brief, tasks = read_brief(documents["bmad"]), plan(documents["bmad"])
+    assert [(title, task.status, task.dependencies, cites(task)) for title, task in tasks.items()] == [
+        ("Add a hive", "done", (), ["a-keeper-can-add-a-hive"]),
+        ("Record an inspection", None, ("t1",), ["a-keeper-can-add-a-hive", "a-keeper-can-record-an-inspection"]),
+        ("Weigh a harvest", None, ("t1", "t2"), ["a-keeper-can-weigh-a-harvest"]),
+    ]
+    assert tasks["Add a hive"].description == "As a keeper, I want to add a hive, So that I can log it."
+    assert criteria(tasks["Add a hive"]) == [
+        "Given no hives; When I add one; Then it is listed; And it has a number",
+        "Given a hive; When I add another of that name; Then I am refused",
+    ]
+    assert "Keep it on the device" in tasks["Record an inspection"].details
+    assert (brief.title, brief.constraints, brief.unplaced) == ("Apiary", ("NFR1: It works with no signal.",), ())
+    assert [feature.label for feature in brief.features if feature.cited_only] == ["FR1", "FR2", "FR3", "FR4"]
+
+
+def test_an_epic_with_no_stories_yet_is_a_task(documents):
+    assert list(plan(documents["bmad"] + "\n## Epic 3: Swarms\n\nTo be split later."))[-1] == "Swarms"
+
+
+@pytest.mark.parametrize(
+    ("name", "titles", "done"),
+    [
+        ("ticked-plan.md", ["Lay out the kiln tables", "Book a firing", "Remind the potter"], 2),
+        (
+            "finished-phase.md",
+            ["Import singers from a sheet", "Assign voice parts", "Publish rehearsal dates", "Record attendance"],
+            2,
+        ),
+        ("heading-word-drops-feature.md", ["Recipe Import", "Ingredient Dependency Graph"], 0),
+        (
+            "features-and-roadmap.md",
+            ["Database design", "Member sign-in", "Plot map", "Rent collection", "Waiting list"],
+            0,
+        ),
+        ("labels-as-tasks.md", ["Write the address parser", "Add an installer (Windows)"], 0),
+        ("stories-and-frs.md", ["Log a book", "Class league"], 0),
+        ("scenarios-as-tasks.md", ["Late fees"], 0),
+        ("checkbox-marks.md", ["Order the paint", "Sand the door", "Fill the cracks", "Polish the handle"], 1),
+    ],
+)
+def test_cases(name, titles, done):
+    tasks = plan((CASES / name).read_text("utf-8"))
+    assert list(tasks) == titles
+    assert [task.status == "done" for task in tasks.values()] == [at < done for at in range(len(titles))]
+
+
+def test_features_come_after_the_groundwork():
+    tasks = plan((CASES / "features-and-roadmap.md").read_text("utf-8"))
+    assert [task.dependencies for task in tasks.values()] == [(), (), *[("t1", "t2")] * 3]
+
+
+def test_unrelated_features_are_not_joined():
+    assert len(plan((CASES / "unrelated-joined.md").read_text("utf-8"))) == 12
+
+
+def test_features_in_prose_are_kept_as_written_and_a_templates_hint_is_no_task():
+    text = (CASES / "prose-features.txt").read_text("utf-8")
+    titles = " ".join(plan(text))
+    assert all(word in titles for word in ("sign-in", "reserving", "returning", "rating", "suggest"))
+    assert not re.search("Future|cargo|Leave dates", titles)
+    assert read_brief(text).needs_model
+
+
+def test_every_word_of_a_document_is_somewhere_in_its_brief(sample):
+    kept = set(re.findall(r"\w+", repr(read_brief(sample)).replace("\\n", " ").lower()))
+    body = re.sub(r"(?ms)\A---.*?---|^#[^\n]*|^\d\. [A-Z][\w -]+$|^\|[^\n]*\n\|-|</?\w+>", " ", sample)
+    # Labels that became fields, and the words that a title leaves out.
+    labels = "acceptance criteria priority prioridade alta critérios aceitação could should must usuário deve poder"
+    labels += " what does works shall system independent test scenarios prerequisites story user"
+    assert set(re.findall(r"[^\W\d]{4,}", body.lower())) - kept - set(labels.split()) == set()
