@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from apm_gateway.setup import launching
+from apm_gateway.setup import guide, launching
 from tests.support.commands import git
 from tests.support.mcp_client import mcp_server
 from tests.support.terminal import terminal
@@ -132,6 +132,24 @@ def test_the_guide_is_added_once_through_links_and_imports(run, project):
     assert guide.count(b"## Tasks") == 1
     assert (project / "CLAUDE.md").read_text() == "@AGENTS.md\n"
     assert (project / "GEMINI.md").is_symlink()
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_an_earlier_guide_is_replaced_and_an_edited_one_is_left(run, project, line_end):
+    def around(block):
+        return f"# Rules\n\n{block}\nBe kind.\n".replace("\n", line_end).encode()
+
+    first, file = (Path(__file__).parents[2] / "fixtures/first-guide.md").read_text(), project / "AGENTS.md"
+    file.write_bytes(around(first))
+    run("init", "--client", "none", "--no-guide")
+    assert file.read_bytes() == around(first)
+    for _ in range(2):
+        assert "edited" not in run("init", "--client", "none").stderr
+        assert file.read_bytes() == around(guide.GUIDE)
+    for edited in (first.replace("is tested", "is reviewed"), first.replace("<!-- agentpm:end -->", "")):
+        file.write_bytes(around(edited))
+        assert "AGENTS.md has been edited" in run("init", "--client", "none", "--guide").stderr
+        assert file.read_bytes() == around(edited)
 
 
 def test_a_link_out_of_the_project_is_not_followed(run, project, tmp_path):

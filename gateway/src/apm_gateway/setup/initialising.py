@@ -11,7 +11,7 @@ from apm_errors import ApmError, Code, Notice
 from apm_gateway.setup import check_command, guide, launching, merge_driver, variables
 from apm_gateway.setup.clients import Client
 from apm_gateway.setup.configuration import Configuration
-from apm_gateway.setup.text_files import Edit, TextFile, saving, with_paragraph
+from apm_gateway.setup.text_files import Edit, TextFile, saving
 from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.plan.import_files import sources_at
 from apm_workspace.git import find_checkout
@@ -115,10 +115,15 @@ class Initialisation:
         if lacking and not self._is_wanted(
             self._wishes.guide, f"Add a short guide for agents to {lacking}", "init --guide"
         ):
-            return
+            files = [file for file in files if guide.MARK in file.text]
         for file in files:
-            edit = None if guide.MARK in file.text else file.edited(with_paragraph(file.text, guide.GUIDE), guide.GUIDE)
-            self._record(file, "agent guide", edit)
+            self._record(file, "agent guide", guide.brought_up_to_date(file))
+            if guide.is_edited(file):
+                self._warn(
+                    "GUIDE_EDITED",
+                    f"The agent guide in {file.name} has been edited, so it was left as it is. For this version's "
+                    "guide, delete it with its two agentpm marks, and run `agentpm init --guide`.",
+                )
 
     def _offer_to_untrack(self, where: PlanLocation) -> bool:
         offer = "Move the plan to its own git branch, with one commit, so that agents stop changing your checkout"
