@@ -38,7 +38,8 @@ def test_one_agent_goes_on_in_its_worktree_and_a_squash_makes_it_all_done(agent,
     assert [each["id"] for each in finish(ana, "1")["data"]["unblocked"]] == ["2"]
     waiting = bo.data("apm_work", "claim", agent="bo")["waitingOn"]
     assert waiting == bo.data("apm_task", "get_next")["waitingOn"]
-    advice = f"Task 1 waits for ana (commit {git(ana.root, 'rev-parse', 'HEAD').stdout[:10]}) to be merged into main."
+    commit = git(ana.root, "rev-parse", "HEAD").stdout[:10]
+    advice = f"Task 1 waits for branch ana (commit {commit}) to be merged into main."
     assert advice in waiting["remedy"]
     assert advice in bo.call("apm_dependencies", "why", id="2")["message"]
     assert not ana.data("apm_dependencies", "why", id="2")["blocked"]
@@ -113,3 +114,27 @@ def test_setting_the_status_is_no_way_round_landing(agent, repository, worktree)
     git(repository, "merge", "ana")
     assert statuses(agent) == ["done", "review", "done"]
     assert agent.data("apm_task", "get_single", id="1.1")["task"]["status"] == "done"
+
+
+def test_a_completion_with_no_commit_of_its_own_says_so(agent, repository, worktree):
+    agent.write_plan(task("1"), task("2"), task("3"), task("4"))
+    ana, bo = worktree("ana"), worktree("bo")
+
+    def complete(worker, task_id, *meanwhile):
+        claim = worker.data("apm_work", "claim", agent=worker.root.name, id=task_id)["claim"]
+        for command in meanwhile:
+            git(*command)
+        reply = worker.call("apm_work", "complete", id=task_id, claimId=claim["claimId"], text="Done")
+        is_recorded = "no commit was made for this task" in agent.data("apm_work", "context", id=task_id)["context"]
+        return warning_codes(reply), is_recorded
+
+    assert warning_codes(finish(ana, "1")) == []
+    assert complete(ana, "2") == (["NOTHING_COMMITTED"], True)
+    assert complete(bo, "3", (repository, "merge", "ana"), (bo.root, "merge", "main")) == (["NOTHING_COMMITTED"], True)
+    landed_by_itself = (bo.root, "commit", "--allow-empty", "-m", "Task 4"), (repository, "merge", "bo")
+    assert complete(bo, "4", *landed_by_itself) == ([], False)
+
+
+def test_a_completion_names_all_that_it_waits_for(agent, worktree):
+    agent.write_plan(task("1"))
+    assert finish(worktree("ana"), "1", review=True)["message"].endswith("until it is approved and merged into main")

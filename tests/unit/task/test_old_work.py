@@ -140,6 +140,24 @@ def test_a_started_task_with_old_steps_is_its_own_follow_up(agent, revise):
     assert state(agent) == (100, [])
 
 
+def test_an_epic_with_old_steps_gets_a_follow_up_since_nobody_holds_it(agent, revise):
+    start(agent, serving("1", type="epic", subtasks=[serving(1, status="done"), serving(2)]))
+    [added] = revise(JSON)
+    assert (added.id, added.dependencies, state(agent)) == ("2", ("1",), (0, [(["1.1"], ["2"])]))
+    finish(agent, "1.2")
+    finish(agent, "2")
+    assert state(agent) == (100, [])
+
+
+def test_a_finished_plan_is_not_called_complete_while_a_change_is_unmet(agent, reword):
+    start(agent, serving("1", status="done"))
+    assert agent.data("apm_task", "get_next")["waitingOn"]["remedy"] == "There is nothing left to do."
+    reword(JSON)
+    waiting = agent.data("apm_work", "claim", agent="ana")["waitingOn"]
+    assert waiting["reason"] == "ALL_DONE"
+    assert "changed since their work was done: R1." in waiting["remedy"]
+
+
 def test_undo_takes_back_the_change_with_its_follow_up(agent, revise):
     start(agent, serving("1", status="done"))
     revise(JSON)

@@ -100,3 +100,11 @@ def test_discovered_from_names_a_task_and_follows_it(agent):
     agent.call(MODIFY, "create", title="Bug", type="bug", discoveredFrom="1.1")
     agent.call(MODIFY, "remove_subtask", id="1.1", convert=True)
     assert (agent.get("2")["discoveredFrom"], agent.get("2")["dependencies"]) == ("3", [])
+
+
+def test_discovered_work_is_told_where_it_came_from(agent):
+    agent.write_plan(task("1", title="Export"), task("2", discoveredFrom="1"))
+    agent.call("apm_work", "complete", id="1", force=True, text="Commas are not quoted")
+    source = agent.data("apm_work", "context", id="2")["context"].partition("## Found during this work")[2]
+    assert "`Export` (done)" in source
+    assert "Commas are not quoted" in source

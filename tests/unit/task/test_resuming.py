@@ -110,3 +110,9 @@ def test_a_next_claim_that_fails_leaves_the_completion_a_success(agent, monkeypa
     reply = agent.call("apm_work", "complete", text="Did it", next=True, **held)
     assert (reply["data"]["task"]["status"], reply["data"]["next"]) == ("done", None)
     assert warning_codes(reply) == ["NEXT_NOT_CLAIMED"]
+
+
+def test_a_holder_without_its_claim_id_is_told_to_resume_before_forcing(agent):
+    claim(agent)
+    message = agent.error("apm_work", "complete", id="1", text="Done")["message"]
+    assert 0 < message.find("resume") < message.find("force")

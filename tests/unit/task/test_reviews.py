@@ -69,6 +69,13 @@ def test_reopening_names_the_work_that_was_built_on_it(agent, author):
     assert warning_codes(agent.call("apm_work", "reopen", id="1", text="No")) == ["DEPENDENTS_STARTED"]
 
 
+def test_reopening_names_only_the_subtasks_that_needed_the_work(agent):
+    steps = [task("1.1", status="done"), task("1.2", status="done"), task("1.3", "1.2", status="done")]
+    agent.write_plan(task("1", type="epic", status="done", subtasks=steps))
+    [warning] = agent.call("apm_work", "reopen", id="1.2", text="No")["warnings"]
+    assert warning["message"].endswith("stay as they are: 1.3.")
+
+
 def test_reopening_a_subtask_reopens_its_task(agent):
     agent.write_plan(task("1", status="done", subtasks=[task("1.1", status="done"), task("1.2", status="done")]))
     agent.call("apm_work", "reopen", id="1.2", text="Wrong port")

@@ -126,7 +126,9 @@ class Project:
         if (found := self.work_tree()) is None:
             return None
         commit, branch = await asyncio.to_thread(found.head)
-        return Checkout(id=checkout_id(found), commit=commit, branch=branch, linked=found.is_linked)
+        return Checkout(
+            id=checkout_id(found), commit=commit, branch=branch, linked=found.is_linked, last_made=found.last_made()
+        )
 
     async def commit_hash(self, commit: str) -> str:
         """A name such as HEAD means another commit in another checkout."""

@@ -18,6 +18,7 @@ from apm_errors import ApmError
 CHECKOUT_NOT_FOUND = "CHECKOUT_NOT_FOUND"
 GIT_FAILED = "GIT_FAILED"
 _PASSWORD = re.compile(r"://[^/\s]*@")
+_MADE_HERE = re.compile(rb"\t(?:commit|cherry-pick|revert|am)\b")  # as opposed to catching up with others' work
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,14 @@ class Checkout:
         found = run_git(self.top, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--") or "\n"
         commit, name, *_ = os.fsencode(found).decode(errors="replace").split("\n")
         return commit, name.removeprefix("refs/heads/") if name != "HEAD" else ""
+
+    def last_made(self) -> str:
+        """Differs once a commit is made in this linked worktree. Empty if there is no reflog to tell."""
+        try:
+            log = Path(self.git_dir, "logs", "HEAD").read_bytes() if self.is_linked else b""
+        except OSError:
+            return ""
+        return str(len(_MADE_HERE.findall(log))) if log else ""
 
     def main_top(self) -> Path:
         if not self.is_linked:

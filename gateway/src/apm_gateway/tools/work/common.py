@@ -19,8 +19,9 @@ TEXT = params.text("text", "What you did or found, for the agents after you")
 
 
 def this_checkout(call: Call) -> Checkout | None:
-    """Say only which checkout it is, which takes no git command."""
-    return Checkout(id=checkout_id(found)) if (found := call.project.work_tree()) else None
+    """Say only what takes no git command."""
+    found = call.project.work_tree()
+    return Checkout(id=checkout_id(found), last_made=found.last_made()) if found else None
 
 
 def about(_call: Call, task: Task, message: str, **more: object) -> Reply:

@@ -57,8 +57,10 @@ async def _report(call: Call, fields: dict[str, Any]) -> Reply | None:
     await refresh.send(done.task)
     freed = f", which unblocks {listing((task.id for task in done.unblocked), 3)}" if done.unblocked else ""
     message = f"Set task {done.task.id} to {STATUS_NAMES[done.task.status]}{freed}"
-    if fields.get("unlanded") and done.task.status == STATUS_REVIEW:
-        message += f". It is not done until it is merged into {shorten(fields['target'], 40)}"
+    steps = ["approved"] if call.get(REVIEW) else []
+    steps += [f"merged into {shorten(fields['target'], 40)}"] if fields.get("unlanded") else []
+    if steps and done.task.status == STATUS_REVIEW:
+        message += f". It is not done until it is {' and '.join(steps)}"
     check = next((check_outcome(note.check) for note in reversed(done.task.notes) if note.check.outcome), None)
     reply = about(call, done.task, message, unblocked=unblocked_json(done.unblocked), check=check)
     if call.get(NEXT):

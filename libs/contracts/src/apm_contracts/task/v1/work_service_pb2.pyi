@@ -108,6 +108,7 @@ class Checkout(_message.Message):
     COMMIT_FIELD_NUMBER: _builtins.int
     BRANCH_FIELD_NUMBER: _builtins.int
     LINKED_FIELD_NUMBER: _builtins.int
+    LAST_MADE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Opaque. It tells this checkout on this machine from every other."""
     commit: _builtins.str
@@ -116,6 +117,8 @@ class Checkout(_message.Message):
     """Such as "main". Empty if HEAD is detached."""
     linked: _builtins.bool
     """Whether it is a linked worktree, and not the repository's main checkout."""
+    last_made: _builtins.str
+    """Opaque. In a linked worktree it differs once a commit has been made there. Empty if that is not known."""
     def __init__(
         self,
         *,
@@ -123,10 +126,11 @@ class Checkout(_message.Message):
         commit: _builtins.str = ...,
         branch: _builtins.str = ...,
         linked: _builtins.bool = ...,
+        last_made: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["branch", b"branch", "commit", b"commit", "id", b"id", "linked", b"linked"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["branch", b"branch", "commit", b"commit", "id", b"id", "last_made", b"last_made", "linked", b"linked"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,4 +27,5 @@ def proof_of(request: CompleteTaskRequest) -> Proof:
         unlanded=request.unlanded,
         target=request.target,
         commit_assumed=request.commit_assumed,
+        last_made=request.checkout.last_made,
     )

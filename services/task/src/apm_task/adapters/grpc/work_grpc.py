@@ -101,7 +101,7 @@ class WorkServicer(Servicer):
 
 def _origin(request: pb.ClaimTaskRequest | pb.FindClaimRequest) -> Origin:
     place = derived_uid(current_caller.get().signer, request.checkout.id or request.plan.root)[:16]
-    return Origin(place, request.terminal.user, request.terminal.session)
+    return Origin(place, request.terminal.user, request.terminal.session, last_made=request.checkout.last_made)
 
 
 def _task_of(outcome: Outcome) -> task_pb2.Task | None:

@@ -10,7 +10,7 @@ from apm_errors import ApmError, Code, listing
 from apm_task.domain.plan.limits import check_text
 from apm_task.domain.plan.old_work import FOLLOW_UP_ORIGIN, follows_up, is_current, is_finished, old_work
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Requirement, Status, Task
+from apm_task.domain.plan.task import Requirement, Status, Task, TaskType
 
 
 class RequirementEditor:
@@ -115,8 +115,9 @@ def _served(plan: Plan, requirement: Requirement, tasks: list[Task]) -> Served:
         if top.status is not Status.DONE and follows_up(top, requirement)
         if is_current(top, requirement) or (top.origin.startswith(FOLLOW_UP_ORIGIN) and not is_finished(plan, top))
     ]
-    # Whoever goes on with a task that has old steps is told of the change, and answers for them.
-    going_on = {top.uid: top for top in (plan.top(node) for node in tasks if not is_finished(plan, node))}
+    # Whoever goes on with a task that has old steps is told of the change, and answers for them. Nobody holds an epic.
+    unfinished = (plan.top(node) for node in tasks if not is_finished(plan, node))
+    going_on = {top.uid for top in unfinished if top.type is not TaskType.EPIC}
     if all(plan.top(node).uid in going_on and len(plan.top(node).requirements) == 1 for node in old.values()):
         follow_ups += {top.uid: top for top in map(plan.top, old.values()) if top not in follow_ups}.values()
     done_count = sum(plan.is_done(node.id) for node in tasks if node.uid not in old)

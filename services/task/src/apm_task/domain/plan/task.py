@@ -275,6 +275,7 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     session: str = ""
     terms: str = ""  # the caller's own record of what it asked for
     after: str = ""  # the id of the claim that it followed
+    last_made: str = ""  # differs once a commit is made in its worktree
 
 
 class Claim(Struct, frozen=True, omit_defaults=True):

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from apm_errors import YOURS, ApmError, Code, listing, remedy
+from apm_errors import YOURS, ApmError, Code, Notice, listing, remedy
 from apm_task.domain.plan.limits import check_text
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CheckOutcome, Note, Status, Task, TaskType
-from apm_task.domain.work.landing import Awaited
+from apm_task.domain.work.landing import Awaited, Unlanded, last_report
 from apm_text import shorten
 
 _FINISHED = (Status.DONE, Status.REVIEW)
@@ -26,6 +26,7 @@ class Proof:
     unlanded: bool = False
     target: str = ""  # the branch that it has yet to land on
     commit_assumed: bool = False  # it is only where a shared checkout stood
+    last_made: str = ""  # as in a claim's origin
 
 
 def refuse_uncommitted(task: Task, proof: Proof) -> None:
@@ -36,6 +37,27 @@ def refuse_uncommitted(task: Task, proof: Proof) -> None:
             "Commit, remove or ignore them, then complete it again."
         )
         raise ApmError(Code.UNCOMMITTED_WORK, message, id=task.id, files=files[:50])
+
+
+def has_no_work(plan: Plan, task: Task, commit: str, proof: Proof) -> bool:
+    """Tell whether the worktree holds nothing that is this task's: a check passes there with the work left undone."""
+    origin = claim.origin if (claim := plan.claim_on(task)) else None
+    if not (origin and proof.last_made and origin.last_made == proof.last_made):
+        return False
+    if proof.outcome is CheckOutcome.OVERRIDDEN or any(last_report(node)[0] for node in task.with_subtasks()):
+        return False  # a person has decided, or the work was reported before
+    reports = (last_report(other)[0] for other in plan.index(Unlanded).tasks())
+    return not proof.unlanded or any(report and report.commit == commit for report in reports)
+
+
+def saying_no_work(completion: Note) -> Note:
+    detail = filter(None, ("no commit was made for this task", completion.check_detail))
+    return replace(completion, check_detail="; ".join(detail))
+
+
+def no_work_notice(task: Task) -> Notice:
+    message = f"No commit was made in this worktree since task {task.id} was claimed, and its report says so."
+    return Notice("NOTHING_COMMITTED", message, (remedy("reopen", "add work that is missing", id=task.id, text=YOURS),))
 
 
 def hold_for_check(plan: Plan, task: Task, claim_id: str, proof: Proof, now: float) -> None:

@@ -170,5 +170,6 @@ def _key(claim_id: str) -> str:
 def claimed_error(task: Task, claim: Claim, *remedies: Remedy) -> ApmError:
     until = timestamp(datetime.fromtimestamp(claim.expires_at, UTC))
     message = f"Task {task.id} is claimed by {claim.agent}, with a lease until {until}."
-    remedies = remedies or (again("act as its holder", claimId=YOURS), again("override it", force=True))
+    resume = remedy("claim", "get your own claim back", agent=YOURS, id=task.id, resume=True)
+    remedies = remedies or (again("act as its holder", claimId=YOURS), resume, again("override it", force=True))
     return ApmError(Code.TASK_CLAIMED, message, *remedies, id=task.id, agent=claim.agent, expiresAt=until)

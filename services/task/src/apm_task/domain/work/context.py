@@ -66,6 +66,7 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
     family = [task, parent] if parent else list(task.with_subtasks())
     needed = dict.fromkeys(dependency for node in family for dependency in node.dependencies)
     prerequisites = [each for each in map(plan.by_id, needed) if each and plan.top(each).uid != task.uid]
+    source = plan.by_id(task.discovered_from)
     cited = {name for node in family for name in node.requirements}
     notes = sorted(((node, note) for node in family for note in node.notes), key=lambda each: each[1].at)
     lead = read_first(plan, task, family)
@@ -79,6 +80,7 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
         "Requirements": [_requirement_entry(each) for each in plan.header.requirements if each.id in cited],
         **_guidance_sections(guidance_for(plan, task)),
         "What the prerequisites reported": [_prerequisite_entry(plan, each) for each in prerequisites],
+        "Found during this work": [_prerequisite_entry(plan, source)] if source and source not in prerequisites else [],
         **{
             name: [_note_entry(node, note) for node, note in reversed(notes) if _section_of(note) == name]
             for name in (_FROM_PEOPLE, _NOTES, _PROGRESS)

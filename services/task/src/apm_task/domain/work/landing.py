@@ -54,7 +54,7 @@ def what_it_waits_for(task: Task) -> str:
     steps = ["approval"] if Awaited.APPROVAL in awaited(task) else []
     if report := unlanded_report(task):
         commit = f"commit {report.commit[:10]}"
-        work = f"{shorten(report.branch, 100)} ({commit})" if report.branch else commit
+        work = f"branch {shorten(report.branch, 100)} ({commit})" if report.branch else commit
         steps.append(f"{work} to be merged into {shorten(report.target, 100) or 'the target branch'}")
     return " and for ".join(steps)
 

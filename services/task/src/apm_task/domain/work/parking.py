@@ -36,7 +36,7 @@ def parked_by(task: Task) -> list[Note]:
 
 
 def how_to_answer(task: Task) -> Remedy:
-    return remedy("answer", "set it going", id=task.id, text=YOURS)
+    return remedy("answer", "give a person's answer", id=task.id, text=YOURS)
 
 
 def park(plan: Plan, task: Task, claim_id: str, ending: Ending, question: Note) -> None:

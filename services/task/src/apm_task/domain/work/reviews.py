@@ -132,10 +132,18 @@ def reopen(plan: Plan, task: Task, claim_id: str, reason: Note) -> list[Notice]:
     if (top := plan.get(top.uid)).status in _FINISHED:  # or nobody would be handed the subtask
         status = epic_status(top) or Status.PENDING
         plan.put(with_fields(claims.end(plan, top, claim_id, Ending.REVIEWED), {"status": status}))
-    begun = (Status.IN_PROGRESS, *_FINISHED)
-    built_on = [each.id for each in waiting_for(plan, task) if each.status in begun and each.uid != top.uid]
+    built_on = [each.id for each in _started_on(plan, task)]
     message = f"These were started on the work that was reopened, and stay as they are: {listing(built_on)}."
     return [Notice("DEPENDENTS_STARTED", message)] if built_on else []
+
+
+def _started_on(plan: Plan, task: Task) -> Iterator[Task]:
+    top = plan.top(task)
+    reopened = {node.id for node in (top, *task.with_subtasks())}
+    for each in waiting_for(plan, task):
+        needs = {need for node in (plan.top(each), *each.with_subtasks()) for need in node.dependencies}
+        if each.status in (Status.IN_PROGRESS, *_FINISHED) and each.uid != top.uid and needs & reopened:
+            yield each
 
 
 def _judge(plan: Plan, task: Task, claim_id: str, verdict: Note, status: Status) -> None:

@@ -24,6 +24,7 @@ from apm_task.domain.work.readiness import (
     subtasks_in_review,
     unmet,
 )
+from apm_task.domain.work.requirement_items import requirement_items
 from apm_text import shorten
 
 _FEW_ITEMS = 5
@@ -81,7 +82,7 @@ def _cause(plan: Plan, wanted: TaskFilter, now: float) -> WaitingOn:
     if not plan.tasks:
         return WaitingOn("PLAN_EMPTY", "The plan has no tasks.", "It needs some.", (), (remedy("plan", "make them"),))
     if not unfinished:
-        return WaitingOn("ALL_DONE", "Every task is done or cancelled.", "There is nothing left to do.")
+        return _all_done(plan)
     matching = [
         task
         for top in unfinished
@@ -102,6 +103,14 @@ def _cause(plan: Plan, wanted: TaskFilter, now: float) -> WaitingOn:
         tuple(task_id for ids in reasons.values() for task_id in ids[:10]),
         (*settling, *(_REMEDIES[reason] for reason in reasons if reason in _REMEDIES)),
     )
+
+
+def _all_done(plan: Plan) -> WaitingOn:
+    cause = "Every task is done or cancelled."
+    if not (changed := [item.id for item in requirement_items(plan) if item.kind == "changed"]):
+        return WaitingOn("ALL_DONE", cause, "There is nothing left to do.")
+    advice = f"But these requirements have changed since their work was done: {listing(changed, 10)}."
+    return WaitingOn("ALL_DONE", cause, advice, (), (remedy("inbox", "see what waits for a person"),))
 
 
 def _obstacles(plan: Plan, tasks: list[Task], now: float) -> dict[str, list[str]]:
