@@ -102,7 +102,9 @@ class Repository:
     def fork_point(self, work: Work, source: str, target_tip: str) -> str:
         """Give where a branch's own work starts. What a person has since taken off the target is not part of it."""
         shared = self.git.maybe("merge-base", source, target_tip) or work.base
-        was_rewritten = work.base and self.contains(work.base, shared) and self.contains(source, work.base)
+        was_rewritten = (
+            work.base not in ("", shared) and self.contains(work.base, shared) and self.contains(source, work.base)
+        )
         return work.base if was_rewritten else shared
 
     def commit(self, tree: str, parents: list[str], work: Work, body: str) -> str:

@@ -72,9 +72,9 @@ class Saving:
         if unresolved:
             if self._has_edits or head != handover.start:
                 self._keep(commit)
-            self._move_branch(handover.start)
+            self._move_branch(handover.start, handover.start)
             return Saved(handover.start, has_work=True, is_touched=False, unresolved=unresolved)
-        self._move_branch(commit)
+        self._move_branch(commit, head)
         self._index.replace(self._git_dir / "index")
         # Whatever a check or a reviewer commits then stays off the branch.
         (self._git_dir / "HEAD.lock").unlink(missing_ok=True)
@@ -129,11 +129,11 @@ class Saving:
         versions = git("merge-base", handover.start, handover.base), handover.start, handover.base, ":0"
         return {path: Conflict(*(content(each, path) for each in versions)) for path in handover.conflicts}
 
-    def _move_branch(self, commit: str) -> None:
+    def _move_branch(self, commit: str, ancestor: str) -> None:
         """Only the task's own branch moves, whichever the agent went to. What that would drop is kept."""
         repository, branch = self._repository, self._work.branch
         [tip] = repository.tips(branch)
-        for earlier in {tip, self._handover.start} - {""}:
+        for earlier in {tip, self._handover.start} - {"", ancestor}:
             if not repository.contains(commit, earlier):
                 self._keep(earlier)
         if tip != commit:
