@@ -46,3 +46,12 @@ def test_no_run_is_started_through_a_socket(site, channel):
     with pytest.raises(grpc.RpcError) as refusal:
         next(RunnerServiceStub(channel).Run(request))
     assert refusal.value.code() == grpc.StatusCode.UNIMPLEMENTED
+
+
+def test_a_flood_of_output_is_cut_in_the_log_and_its_end_is_the_report(site):
+    site.plan(task("1"))
+    site.run(f"yes $(printf %0200d 0) | head -n 110000; {OWN_FILE}")
+    [log] = site.root.glob(".git/agentpm/*/runner/runs/*/1.log")
+    assert 20 << 20 < log.stat().st_size < 21 << 20
+    assert log.read_text().splitlines()[-1].startswith("== Landed on main")
+    assert site.git("log", "-1", "--format=%b").endswith("\nWrote t1")

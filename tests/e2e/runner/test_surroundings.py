@@ -5,7 +5,6 @@ import os
 from tests.support.mcp_client import task
 from tests.support.postgres import shared_postgres
 from tests.support.runs import OWN_FILE
-from tests.support.services import eventually
 
 
 def test_a_plan_in_postgresql_through_a_kill(site):
@@ -63,7 +62,7 @@ def test_nothing_lands_under_a_rebase(site):
     site.commit({"other": "x"})
     site.plan(task("1"))
     site.git("rebase", "--exec", "false", "HEAD~", check=False)
-    assert site.run(expect=4).inbox() == {"1": "landing"}
+    assert site.run(OWN_FILE, "--into", "main", expect=4).inbox() == {"1": "landing"}
     site.git("rebase", "--continue")
     site.run()
     assert site.files() == {"other", "t1"}
@@ -91,8 +90,6 @@ def test_work_that_a_person_merges_is_tidied_and_not_landed_again(site):
     site.assert_tidy()
 
 
-def test_watching_can_start_before_there_is_a_plan(site):
-    running = site.start(OWN_FILE, "--watch")
-    eventually(lambda: running.has_said("waiting") or running.process.poll() is not None)
-    site.apm("add", "First")
-    eventually(lambda: site.files() == {"t1"}, 20)
+def test_with_no_plan_nothing_starts(site):
+    assert [each["error"]["code"] for each in site.run(expect=3).events] == ["PLAN_NOT_FOUND"]
+    assert not site.state.exists()

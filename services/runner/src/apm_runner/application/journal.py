@@ -15,9 +15,12 @@ class Journal:
     def __init__(self, run: Run, store: RunStore, listener: Callable[[Event, Run], None]) -> None:
         self.run, self.store, self._listener = run, store, listener
         self._is_saved = False
+        self._output: dict[int, list[str]] = {}  # agents' lines that are not yet in their logs, by attempt
 
     def flush(self) -> None:
         """The record is only for people to read, so failing to write it stops no work."""
+        for index in list(self._output):
+            self._write(index, self._output.pop(index))
         with suppress(ApmError):
             if not self._is_saved:
                 self.store.save(self.run)
@@ -51,9 +54,17 @@ class Journal:
     def spend(self, attempt: Attempt, more: float) -> None:
         attempt.cost, self.run.cost = plus(attempt.cost, more), plus(self.run.cost, more)
 
+    def output(self, attempt: Attempt, line: str) -> None:
+        self._output.setdefault(attempt.index, []).append(line)
+
     def log(self, attempt: Attempt, text: str) -> None:
+        self._write(attempt.index, self._output.pop(attempt.index, []))
+        self._write(attempt.index, [text] if text else [])
+
+    def _write(self, index: int, lines: list[str]) -> None:
         with suppress(ApmError):
-            self.store.append_log(self.run.id, attempt.index, text.removesuffix("\n") + "\n")
+            if lines:
+                self.store.append_log(self.run.id, index, "".join(line.removesuffix("\n") + "\n" for line in lines))
 
     def end(self, attempt: Attempt, kind: str, text: str, commit: str = "") -> None:
         if attempt.end_time is None:

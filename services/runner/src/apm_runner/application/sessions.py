@@ -86,7 +86,7 @@ class Session:
     def _hear(self, reader: Reader, line: str) -> None:
         journal, progress = self._context.journal, reader.feed(line)
         if progress.log != "":
-            journal.log(self._attempt, line if progress.log is None else progress.log)
+            journal.output(self._attempt, line if progress.log is None else progress.log)
         self._spend(progress.cost)
         if progress.step or progress.cost is not None:
             journal.step(self._attempt, progress.step or self._attempt.step)

@@ -17,7 +17,8 @@ from apm_text import storable
 def options_of(message: pb.RunOptions) -> Options:
     """What is unset keeps its default."""
     given = {field.name: value for field, value in message.ListFields()}
-    return Options(**given | {"clients": tuple(dict.fromkeys(message.clients)), "labels": tuple(message.labels)})
+    given.update(clients=tuple(dict.fromkeys(message.clients)), labels=tuple(message.labels))
+    return Options(**given)
 
 
 def fields_of(record: Struct) -> dict[str, Any]:
