@@ -58,14 +58,15 @@ def work(task, prompt):
     if task not in ANSWERS:
         return "QUESTION: I am a script, and know only tasks 1 to 4. Can a real agent take this one?"
     name, code, example = ANSWERS[task]
-    readme = Path("README.md").read_text()
+    module, readme = Path(f"words/{name}.py"), Path("README.md").read_text()
+    if not module.exists():
+        write(module, code.replace("max(", "min("))  # the mistake, in task 3
+        write(f"test_{name}.py", TEST.format(name=name, example=example))
+    elif "AssertionError" in prompt:  # the check's output has come back
+        write(module, code)
     if "<<<<<<<" in readme:
         write("README.md", re.sub(r"(?m)^[<|=>]{7}.*\n", "", readme))
         return f"Added {name}(), and kept both sides of the conflict in README.md."
-    if task == "3" and "AssertionError" not in prompt:
-        code = code.replace("max(", "min(")  # the mistake, until the check's output comes back in the prompt
-    write(f"words/{name}.py", code)
-    write(f"test_{name}.py", TEST.format(name=name, example=example))
     if name not in readme:
         write("README.md", f"{readme}- `words.{name}`\n")
     return f"Added {name}(), with a test."

@@ -65,8 +65,8 @@ def test_a_pipe_gets_plain_lines_and_then_the_ending(shop):
     assert "no check" in done.stderr
     events, ending = done.stdout.split("\n\n", 1)
     assert [line.split()[1] for line in events.splitlines()] == ["started", "attempt", "landed", "attempt", "parked"]
-    commit = git(shop, "rev-parse", "main").stdout[:9]
-    assert re.search(rf"Landed on main\n  1  {commit}  Take orders", ending)
+    commit = git(shop, "rev-parse", "main").stdout[:10]
+    assert re.search(rf"Landed\n  1  {commit}  Take orders", ending)
     assert re.search(r"Needs you\n  question  2  Send bills\n.*In euros\?\n.*`agentpm answer 2", ending)
     assert "1 task landed" in ending
 

@@ -32,6 +32,16 @@ def one_line(text: str, most: int = 200) -> str:
     return shorten(" ".join(text.split()), most)
 
 
+def gist(text: str) -> str:
+    """Of many lines, such as a check's, the first says what happened and the last how it ended."""
+    lines = [line for line in without_colours(text).splitlines() if line.strip()]
+    return f"{one_line(lines[0])} … {one_line(lines[-1])}" if len(lines) > 2 else one_line(" ".join(lines), 400)
+
+
+def without_colours(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
+
+
 def duration(seconds: float) -> str:
     minutes, seconds = divmod(max(round(seconds), 0), 60)
     hours, minutes = divmod(minutes, 60)
@@ -77,13 +87,13 @@ def show_ending(run: pb.Run) -> None:
     """Say what landed, what needs a person, and what it cost."""
     lines: list[Line] = [[]]
     if run.landed:
-        lines += [[(f"Landed on {run.options.into}", "bold")], *_landed(run.landed), []]
+        lines += [[("Landed", "bold")], *_landed(run.landed), []]
     if run.summary.inbox:
         lines += [[("Needs you", "bold")], *_inbox(run), []]
     if kept := run.summary.kept_branches:
         lines += [[("Unlanded work is kept on ", "bold"), (", ".join(kept), "")], []]
     print_lines(lines)
-    text = plain(run.summary.text, "red" if run.summary.outcome == "failed" else "")
+    text = plain(without_colours(run.summary.text), "red" if run.summary.outcome == "failed" else "")
     console.print(Text("\n  ").join(text.split("\n")), soft_wrap=True)
     took = duration((run.end_time.ToDatetime() - run.start_time.ToDatetime()).total_seconds())
     console.print(plain(f"{counted(len(run.landed), 'task')} landed in {took}.{_spent(run)}", "bold"), soft_wrap=True)
@@ -94,7 +104,7 @@ def _landed(tasks: Sequence[pb.LandedTask]) -> list[Line]:
     return [
         [
             (f"  {task.id:<{width}}  ", "cyan"),
-            (f"{task.commit[:9] or 'no change':<9}  ", "dim"),
+            (f"{task.commit[:10] or 'no change':<10}  ", "dim"),
             (one_line(task.title), ""),
             (f"  {', '.join(filter(None, [duration(task.seconds), cost_of(task)]))}", "dim"),
         ]
@@ -108,7 +118,8 @@ def _inbox(run: pb.Run) -> list[Line]:
     for item in map(item_json, run.summary.inbox[:_MOST_LISTED]):
         title = one_line(item.get("title", ""))
         lines.append([(f"  {item['kind']}  ", "bold yellow"), (f"{item['id']}  ", "cyan"), (title, "")])
-        lines.append([(f"    {one_line(item['text'], 500)}", "")])
+        said = gist(item["text"]) if item["kind"] == "parked" else one_line(item["text"], 2_000)
+        lines.append([(f"    {said}", "")])
         if "remedy" in item:
             lines.append([(f"    {item['remedy']}", "dim")])
         if item["kind"] == "parked" and item["id"] in tried:
@@ -134,6 +145,5 @@ def show_attempt(attempt: pb.Attempt) -> None:
 
 
 def print_log(text: str) -> None:
-    """A check's colours are dropped, and its progress bars become lines."""
-    text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
-    print(strip_controls(re.sub(r"\r+\n?", "\n", text)), end="", flush=True)
+    """A progress bar becomes lines."""
+    print(strip_controls(re.sub(r"\r+\n?", "\n", without_colours(text))), end="", flush=True)

@@ -15,14 +15,13 @@ from apm_runner.adapters.clients.reading import LIMIT, Event, EventReader
 from apm_runner.adapters.clients.starting import (
     READING_GIT,
     SERVER,
-    own_settings,
     program,
     require_sandbox,
     server_command,
     server_files,
+    settings_in,
 )
 from apm_runner.application.agents import Job, Launch, Outcome
-from apm_text import decode_text
 
 STAND_INS = (".geminiignore", ".gitignore")
 _NOT_SHARED = ("settings.json", "trustedFolders.json", "projects.json", "history", "tmp")
@@ -80,8 +79,7 @@ class GeminiCli:
 
 
 def _settings(job: Job, theirs: Path, policy: Path) -> dict[str, Any]:
-    file = theirs / "settings.json"
-    settings = own_settings(decode_text(file.read_bytes()), file) if file.is_file() else {}
+    settings = settings_in(theirs / "settings.json")
     command, *arguments = server_command(job)
     security = settings.get("security", {}) | {"toolSandboxing": True, "folderTrust": {"enabled": True}}
     security.setdefault("environmentVariableRedaction", {})["enabled"] = True  # commands get no key, secret or token

@@ -4,7 +4,8 @@ import json
 import os
 import re
 import time
-from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 from apm_errors import ApmError, Code
 from apm_runner.adapters.clients.reading import LIMIT, Event, EventReader
@@ -18,6 +19,7 @@ from apm_runner.adapters.clients.starting import (
     program,
     server_command,
     server_files,
+    settings_in,
 )
 from apm_runner.application.agents import Job, Launch
 
@@ -30,41 +32,62 @@ class Opencode:
     name = "opencode"
     reports_cost = True
 
-    @cached_property
-    def _program(self) -> str:
-        found = program("opencode", "opencode-ai")
-        if os.environ.get(MODEL_KEY) and not _is_signed_in(found):  # it would quietly use a free hosted model instead
-            raise ApmError(
-                Code.NOT_CONFIGURED,
-                f"opencode is not given {MODEL_KEY}, as it has no sandbox to keep that from the agent, "
-                "and it has no other sign-in. Run `opencode auth login` first.",
-            )
-        return found
+    def __init__(self) -> None:
+        self._is_signed_in = False
 
     def launch(self, job: Job) -> Launch:
-        argv = [self._program, "run", "--pure", "--format", "json", "--agent", "build", "--title", "agentpm run"]
+        found, config = program("opencode", "opencode-ai"), _own_config(job)
+        if os.environ.get(MODEL_KEY) and not self._is_signed_in:
+            _require_sign_in(found, config)
+            self._is_signed_in = True
+        argv = [found, "run", "--pure", "--format", "json", "--agent", "build", "--title", "agentpm run"]
         argv += ["--print-logs", "--log-level", "ERROR"]  # only its log tells of a limit
-        is_work = job.role == "work"
-        commands = [*READING_GIT, *((*_FOR_FILES, *re.split(r"&&|[|;\n]", job.check)) if is_work else ())]
-        permission = {  # the last rule that matches counts
-            **dict.fromkeys(("*_*", "external_directory", "webfetch", "websearch", "task", "question"), "deny"),
-            **({f"{SERVER}_*": "allow"} if is_work else {"edit": "deny"}),
-            "bash": {"*": "deny"} | {f"{each.strip()} *": "allow" for each in commands if each.strip()},
-        }
         server = {"type": "local", "command": server_command(job), "timeout": SECONDS_TO_START * 1000}
-        ours = {"mcp": {SERVER: server | {"enabled": is_work}}, "agent": {"build": {"permission": permission}}}
-        config = own_settings(os.environ.get(_CONFIG, ""), _CONFIG) | ours
-        # It takes its folder from PWD.
-        return Launch(argv, {_CONFIG: json.dumps(config), "PWD": str(job.worktree)}, server_files(job))
+        config["mcp"] = {SERVER: server | {"enabled": job.role == "work"}}
+        config.setdefault("agent", {}).setdefault("build", {})["permission"] = _permission(job)
+        guides = [name for name in ("AGENTS.md", "CLAUDE.md") if (job.worktree / name).exists()][:1]
+        named = [*guides, *config.get("instructions", ())]
+        config["instructions"] = [name if re.match("https?:|~", name) else str(job.worktree / name) for name in named]
+        return Launch(argv, _given(config) | {"PWD": str(job.worktree)}, server_files(job))  # PWD sets its folder
 
     def reader(self) -> EventReader:
         return _Reader()
 
 
-def _is_signed_in(opencode: str) -> bool:
-    if any(not model.startswith("opencode/") for model in ask([opencode, "models", "--pure"]).stdout.split()):
-        return True
-    return not re.search(r"\b0 credentials", ask([opencode, "auth", "list", "--pure"]).stdout)
+def _own_config(job: Job) -> dict[str, Any]:
+    config: dict[str, Any] = {}
+    for name in ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"):
+        config |= settings_in(Path(job.server.env["PROJECT_ROOT"], name))
+    return config | own_settings(os.environ.get(_CONFIG, ""), _CONFIG)
+
+
+def _given(config: dict[str, Any]) -> dict[str, str]:
+    """If it read the project's settings itself it would add a `$schema` line to them, which would be committed."""
+    return {_CONFIG: json.dumps(config), "OPENCODE_DISABLE_PROJECT_CONFIG": "1"}
+
+
+def _permission(job: Job) -> dict[str, object]:
+    """The last rule that matches counts."""
+    is_work = job.role == "work"
+    commands = [*READING_GIT, *((*_FOR_FILES, *re.split(r"&&|[|;\n]", job.check)) if is_work else ())]
+    return {
+        **dict.fromkeys(("*_*", "external_directory", "webfetch", "websearch", "task", "question"), "deny"),
+        **({f"{SERVER}_*": "allow"} if is_work else {"edit": "deny"}),
+        "bash": {"*": "deny"} | {f"{each.strip()} *": "allow" for each in commands if each.strip()},
+    }
+
+
+def _require_sign_in(opencode: str, config: dict[str, Any]) -> None:
+    """Without the key that it was meant to use, it would quietly send the code to a free hosted model."""
+    models = ask([opencode, "models", "--pure"], _given(config)).stdout.split()
+    if any(not model.startswith("opencode/") for model in models):
+        return
+    if re.search(r"\b0 credentials", ask([opencode, "auth", "list", "--pure"], _given(config)).stdout):
+        message = (
+            f"opencode is not given {MODEL_KEY}, as it has no sandbox to keep that from the agent, "
+            "and it has no other sign-in. Run `opencode auth login` first."
+        )
+        raise ApmError(Code.NOT_CONFIGURED, message)
 
 
 class _Reader(EventReader):

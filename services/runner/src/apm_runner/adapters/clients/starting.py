@@ -4,14 +4,14 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from apm_errors import ApmError, Code
 from apm_runner.application.agents import Job
-from apm_text import jsonc
+from apm_text import decode_text, jsonc
 from apm_workspace.checks import environment_without_keys
 
 SERVER = "agentpm"
@@ -27,12 +27,12 @@ def program(name: str, package: str) -> str:
     return str(Path(found).absolute())
 
 
-def ask(argv: Sequence[str]) -> "subprocess.CompletedProcess[str]":
+def ask(argv: Sequence[str], env: Mapping[str, str] | None = None) -> "subprocess.CompletedProcess[str]":
     """Put a question to a program, which gets none of our keys."""
     try:
         return subprocess.run(
             argv,
-            env=environment_without_keys(),
+            env={**environment_without_keys(), **(env or {})},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -68,6 +68,10 @@ def server_files(job: Job) -> dict[Path, str]:
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in job.server.env.items())
     script = f"unset {MODEL_KEY}\n{exports}exec {shlex.join(job.server.argv)}\n"
     return {Path(server_command(job)[1]): script} if job.role == "work" else {}
+
+
+def settings_in(file: Path) -> dict[str, Any]:
+    return own_settings(decode_text(file.read_bytes()), file) if file.is_file() else {}
 
 
 def own_settings(text: str, source: object) -> dict[str, Any]:
