@@ -45,7 +45,7 @@ def test_an_agent_makes_a_clean_plan_of_a_draft_and_it_lasts(agent):
     assert "lint" in agent.error("apm_plan", "submit", token=order["token"], tasks=answer)["message"]
     assert len(agent.data("apm_task", "get_all", document="larder")["tasks"]) == 3
     before = agent.stored()["tasks"]
-    assert "workOrder" not in generate(agent, DOCUMENT)
+    assert not {"workOrder", "warnings"} & generate(agent, DOCUMENT).keys()
     agent.call("apm_plan", "revise", content=DOCUMENT)
     assert (agent.stored()["tasks"], findings(agent)) == (before, [])
 
@@ -57,7 +57,10 @@ def test_a_cited_passage_is_a_requirement_and_a_rewritten_one_comes_back(agent):
     reply = agent.call("apm_plan", "revise", content=DOCUMENT.replace("dishes", "menus").replace("Waste", "Send mail"))
     assert "suggest menus" in reply["data"]["added"][0]["details"]
     assert "'Why'" in warned(reply, "NEEDS_MODEL")
-    assert [each["kind"] for each in findings(agent) if "Send mail" in each["text"]] == ["unplaced"]
+    changed, new = (each for each in findings(agent) if each["kind"] == "unplaced")
+    assert ("has changed" in changed["text"], "went nowhere: Send mail" in new["text"]) == (True, True)
+    agent.call("apm_plan", "submit", tasks=[{"id": each["ids"][0], "status": "cancelled"} for each in (changed, new)])
+    assert (findings(agent), agent.data("apm_plan", "coverage")["changed"][0]["title"]) == ([], "Cooking")
 
 
 def test_what_is_left_comes_with_the_next_token_and_undo_restores_the_draft(agent):

@@ -11,7 +11,7 @@ from apm_brief.application.planning import Job, Planning
 from apm_brief.application.ports import Usage
 from apm_brief.application.proposals.work_orders import WorkOrder, order_to_refine
 from apm_brief.application.proposals.writing import write_mended
-from apm_brief.domain.briefs.brief import Brief, Feature
+from apm_brief.domain.briefs.brief import Brief, Feature, Note
 from apm_brief.domain.briefs.drift import Drift, compare
 from apm_brief.domain.briefs.guidance import news_for
 from apm_brief.domain.briefs.interview import Interview
@@ -45,6 +45,7 @@ async def generate(work: Planning, interview: Interview, move: Move) -> Job[Gene
         concluded = await conclude(work, interview, move)
         brief = plannable(work, concluded.brief)
         drift = await asyncio.to_thread(compare, brief, plan, revising=False)
+        warn_of_shortcomings(work, drift)
         if drift.fresh or (work.advisers.model and drift.open_passages and not drift.is_known):
             drift, difference = await _add(work, brief, drift, plan, concluded.max_tasks)
         else:
@@ -114,7 +115,7 @@ def _generation(work: Planning, interview: Interview, drift: Drift, difference: 
     _warn_of_gaps(drift, plan, work.usage)
     brief, tasks, order = drift.brief, _serving(drift, plan), None
     record = records_of(plan).get(brief.key)
-    if record and (difference.added or drift.open_passages):
+    if record and (difference.added or record.open_passages):
         found = lint(plan, has_code=work.surroundings.has_code, document=record)
         if not work.advisers.model:
             is_prose = brief.needs_model and bool(difference.added)
@@ -132,11 +133,17 @@ def plannable(work: Planning, brief: Brief) -> Brief:
     if brief.form == "task list":  # which is a plan already, and is taken as written
         work.advisers, work.usage.planner = replace(work.advisers, model=None), "outline"
     if brief.features or brief.unplaced:
-        work.usage.heed([] if work.advisers.model else shortcomings(brief))
         return brief
     if work.advisers.model and brief.description:
         return replace(brief, features=(Feature(brief.title or "The project", brief.description),))
     raise nothing_to_plan(brief)
+
+
+def warn_of_shortcomings(work: Planning, drift: Drift) -> None:
+    """Say what the outline can't read, but not what an agent or a model has placed since."""
+    if not work.advisers.model and (drift.fresh or drift.open_passages):
+        unplaced = tuple(Note(each.title, each.text) for each in drift.open_passages)
+        work.usage.heed(shortcomings(replace(drift.brief, unplaced=unplaced)))
 
 
 def _serving(drift: Drift, plan: Plan) -> list[Task]:

@@ -74,7 +74,7 @@ class DraftRepair:
             if not entry.id
         ]
         cited = {name for task in new for name in task.requirements}
-        dismissed = {entry.id.casefold() for entry in entries}
+        dismissed = {name.casefold() for name in (*cited, *(entry.id for entry in entries))}
         built = drift.already_built
         record = Record(
             key,

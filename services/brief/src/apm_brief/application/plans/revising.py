@@ -6,7 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from apm_brief.application.planning import Job, Planning, prompt
-from apm_brief.application.plans.generation import adding_requirements, plannable, planned_meanwhile, warn_uncovered
+from apm_brief.application.plans.generation import (
+    adding_requirements,
+    plannable,
+    planned_meanwhile,
+    warn_of_shortcomings,
+    warn_uncovered,
+)
 from apm_brief.application.proposals.work_orders import WorkOrder, order_to_revise
 from apm_brief.application.proposals.writing import PLAN_REPAIRED, write_mended
 from apm_brief.domain.briefs.brief import Brief
@@ -21,7 +27,7 @@ from apm_brief.domain.plans.fields import BODY, stored_name
 from apm_brief.domain.plans.plan import Plan, Task, digest
 from apm_brief.domain.proposals.batch import Difference
 from apm_brief.domain.proposals.parting import as_if_parted, may_be_several, parted
-from apm_brief.domain.proposals.placing import with_passages
+from apm_brief.domain.proposals.placing import setting_aside, with_passages
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 from apm_brief.domain.proposals.rewording import with_rewordings
 from apm_errors import YOURS, ApmError, Code, again, listing, remedy
@@ -45,20 +51,11 @@ async def revise_by_document(work: Planning, brief: Brief, document_name: str = 
     async def job() -> Revised:
         drift = await asyncio.to_thread(compare, brief, plan, revising=True)
         drift = replace(drift, brief=replace(drift.brief, source=source))
-        if work.writing.dry_run and drift.gone and not plan.guidance and work.surroundings.brief:
-            drift = await asyncio.to_thread(lambda: as_if_parted(drift, read_brief(work.surroundings.brief), plan))
-        if not brief.features and not all(map(is_passage, drift.gone)):
-            message = "No feature can be read from this document, so following it would cancel all of its tasks."
-            raise ApmError(NOTHING_TO_PLAN, f"{message} List its features as before.")
-        apart = Proposal()
-        if drift.gone and may_be_several(drift, plan):
-            left = listing(f"{known.id} ({known.title})" for known in drift.gone)
-            message = f"These may be another document's, so they were kept: {left}."
-            work.usage.warn("REQUIREMENTS_KEPT", message, remedy("submit", "cancel any that this one dropped"))
-            apart, drift = parted(drift, plan), replace(drift, gone=())
+        drift, apart = await asyncio.to_thread(_sparing_others, work, drift, plan)
         if not drift.is_known and plan.tasks:
             message = "No task in the plan came from this document, so all of it counts as new work."
             work.usage.warn("NEW_DOCUMENT", message, again("revise a planned document with it", document=YOURS))
+        warn_of_shortcomings(work, drift)
         has_prose = work.advisers.model and (drift.restated or drift.new_passages)
         if not (drift.fresh or drift.changed or has_prose):
             entries = tuple((await asyncio.to_thread(retirements, drift, plan)).values())
@@ -80,6 +77,8 @@ async def revise_by_document(work: Planning, brief: Brief, document_name: str = 
                 guidance=news_for(plan, drift),
                 follows_up=True,
             )
+            if work.advisers.model:  # which has read them as they are now
+                proposal = setting_aside(proposal, (new for _, new in drift.restated))
             difference = await _write(work, with_passages(proposal, drift.passages, plan), plan)
         if not work.advisers.model:
             _warn_of_prose(drift, work)
@@ -89,6 +88,22 @@ async def revise_by_document(work: Planning, brief: Brief, document_name: str = 
         return Revised(difference, drift.brief, brief_name(plan, drift.brief.key))
 
     return job
+
+
+def _sparing_others(work: Planning, drift: Drift, plan: Plan) -> tuple[Drift, Proposal]:
+    """Keep from retiring what this document may not have dropped. The proposal moves that to another key."""
+    if work.writing.dry_run and drift.gone and not plan.guidance and work.surroundings.brief:
+        drift = as_if_parted(drift, read_brief(work.surroundings.brief), plan)
+    if not drift.brief.features and not all(map(is_passage, drift.gone)):
+        message = "No feature can be read from this document, so following it would cancel all of its tasks."
+        raise ApmError(NOTHING_TO_PLAN, f"{message} List its features as before.")
+    apart = Proposal()
+    if drift.gone and may_be_several(drift, plan):
+        left = listing(f"{known.id} ({known.title})" for known in drift.gone)
+        message = f"These may be another document's, so they were kept: {left}."
+        work.usage.warn("REQUIREMENTS_KEPT", message, remedy("submit", "cancel any that this one dropped"))
+        apart, drift = parted(drift, plan), replace(drift, gone=())
+    return drift, apart
 
 
 def _warn_of_prose(drift: Drift, work: Planning) -> None:

@@ -40,7 +40,8 @@ def order_to_refine(
     )
     opening += f" Look at the repository first. Where text here is cut, read the document{paths and f' ({paths})'}."
     instructions = "\n\n".join((opening, prompt("refine"), prompt("order_refine")))
-    return WorkOrder(instructions, context, Token.for_draft(plan, document.key if document else ""), needed=is_needed)
+    token = Token.for_draft(plan, records[0].key if len(records) == 1 else "")
+    return WorkOrder(instructions, context, token, needed=is_needed)
 
 
 def order_to_revise(plan: Plan, request: str) -> WorkOrder:

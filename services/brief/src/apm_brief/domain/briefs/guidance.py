@@ -47,6 +47,7 @@ def news_for(plan: Plan, drift: Drift, *, only_adds: bool = False) -> tuple[Guid
 
 def _background(brief: Brief) -> str:
     rest = replace(brief, features=(), unplaced=(), constraints=(), technologies=(), out_of_scope=())
+    rest = replace(rest, phases=tuple(phase for phase in brief.phases if phase.description))
     rest = rest if brief.features else replace(rest, description="")  # which is then a passage
     body = write_brief(replace(rest, title="", key=""), "markdown").partition("-->")[2]  # which ends the format's mark
     return shorten(body.strip(), _LONGEST_BACKGROUND)

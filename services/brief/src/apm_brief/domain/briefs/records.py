@@ -21,7 +21,7 @@ class Record:
     background: str = ""  # all that its brief says besides the work
     requirements: list[Requirement] = field(default_factory=list)
     passages: list[Requirement] = field(default_factory=list)
-    set_aside: set[str] = field(default_factory=set)  # the marks of what was judged to need no task
+    set_aside: set[str] = field(default_factory=set)  # the marks of what needs no task, or no further one
 
     @property
     def name(self) -> str:
@@ -29,8 +29,8 @@ class Record:
 
     @property
     def open_passages(self) -> list[Requirement]:
-        placed = {known.origin for known in self.requirements if not known.retired}
-        return [each for each in self.passages if each.origin not in placed and mark_of(each) not in self.set_aside]
+        """Give those that nobody has cited or dismissed as they are worded now."""
+        return [each for each in self.passages if mark_of(each) not in self.set_aside]
 
     def tasks_in(self, plan: Plan) -> list[Task]:
         cited = {known.id for known in self.requirements}

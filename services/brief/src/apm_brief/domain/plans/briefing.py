@@ -61,8 +61,9 @@ def brief_for(plan: Plan, tasks: Iterable[Task], saved: str, room: int = 12_000)
 def _recorded(plan: Plan, record: Record) -> str:
     stated = plan.guidance.get(record.key, ())
     lists = {heading: [f"- {text}" for kind, text in stated if kind == wanted] for wanted, heading in _STATED.items()}
+    unplaced = (f"## {each.title}\n{each.text}" for each in record.passages)
     parts = ("\n".join([f"## {name}", *items]) for name, items in lists.items() if items)
-    return "\n\n".join([f"# {record.title}", *parts, record.background]) if stated else ""
+    return "\n\n".join([f"# {record.title}", *parts, record.background, *unplaced]) if stated else ""
 
 
 def overview(plan: Plan, room: int = 20_000) -> str:

@@ -9,7 +9,7 @@ from enum import StrEnum
 from itertools import combinations, islice, takewhile
 
 from apm_brief.domain.briefs.brief import fold
-from apm_brief.domain.briefs.records import Record, mark_of, records_of
+from apm_brief.domain.briefs.records import Record, is_passage, mark_of, records_of
 from apm_brief.domain.plans.plan import Plan, Task
 from apm_brief.domain.plans.precedence import Precedence
 from apm_errors import listing
@@ -82,9 +82,11 @@ def _named(task: Task) -> str:
 
 def _unplaced(records: Iterable[Record]) -> Iterator[Finding]:
     for record in records:
+        planned = {known.origin for known in record.requirements if not known.retired}
         for passage in record.open_passages:
+            state = "has changed since its tasks were made" if passage.origin in planned else "went nowhere"
             opening = shorten(" ".join(passage.text[:400].split()), 120)
-            text = f'"{shorten(passage.title, 80)}" in {record.name} went nowhere: {opening}'
+            text = f'"{shorten(passage.title, 80)}" in {record.name} {state}: {opening}'
             yield Finding(Kind.UNPLACED, (passage.id,), text)
 
 
@@ -92,7 +94,7 @@ def _uncovered(plan: Plan, records: Sequence[Record], *, whole: bool) -> Iterato
     served = {name for task in plan.everything() if not plan.is_cancelled(task) for name in task.requirements}
     set_aside = {mark for record in records for mark in record.set_aside}
     for known in plan.requirements.values() if whole else records[0].requirements:
-        if not (known.retired or known.id in served or mark_of(known) in set_aside):
+        if not (known.retired or known.id in served or (mark_of(known) in set_aside and not is_passage(known))):
             yield Finding(Kind.UNCOVERED, (known.id,), f"No task serves {known.id} ({shorten(known.title, 80)}).")
 
 

@@ -24,6 +24,7 @@ def describe_draft(
     shown = {task.id for task in live}
     others = Plan(task for task in plan.tasks if task.id not in shown)
     origins = {node.origin.partition(" #")[0] for task in live for node in (task, *task.subtasks)}
+    origins |= {each.origin for record in records for each in record.open_passages}
     stated = [each for record in records for each in plan.guidance.get(record.key, ())]
     parts: dict[str, list[_Block]] = {
         "findings": [(f"- {each.kind}: {each.text}", "") for each in found if each.kind is not Kind.UNPLACED][:60],
@@ -34,7 +35,7 @@ def describe_draft(
         "background": [(record.title and f"# {record.title}", record.background) for record in records],
         "unplaced": [(f"{each.id} {each.title}", each.text) for record in records for each in record.open_passages],
         "requirements": [
-            # The task that was drafted from one has its text.
+            # The task that was drafted from one has its text, as has an open passage.
             (f"{known.id} {shorten(known.title, 120)}", "" if known.origin in origins else known.text)
             for record in records
             for known in record.requirements

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from apm_brief.domain.briefs.records import SET_ASIDE, is_passage, mark_of
+from apm_brief.domain.briefs.records import SET_ASIDE, mark_of
 from apm_brief.domain.plans.plan import Guidance, Plan, Requirement
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 
@@ -28,11 +28,11 @@ def with_passages(proposal: Proposal, passages: Iterable[Requirement], plan: Pla
     entries = tuple(placed(entry) for entry in proposal.entries if not dismisses(entry))
     dismissed = [by_name[entry.id.casefold()] for entry in proposal.entries if dismisses(entry)]
     proposal = replace(proposal, entries=entries, requirements=(*proposal.requirements, *cited.values()))
-    return setting_aside(proposal, [each for each in dismissed if is_passage(each) and each.origin not in cited])
+    return setting_aside(proposal, (*dismissed, *cited.values()))
 
 
 def setting_aside(proposal: Proposal, dismissed: Iterable[Requirement]) -> Proposal:
-    """Remember that these need no task, so that planning their document again does not bring them back."""
+    """Remember that these need no further task, so that planning their document again does not bring them back."""
     marks: dict[str, list[tuple[str, str]]] = {}
     for each in dismissed:
         key, slash, _ = each.origin.partition("/")
