@@ -114,6 +114,8 @@ services:
       APM_DEPENDENCY_ADDR: dependency:50051
       APM_BRIEF_ADDR: brief:50051
       APM_PLANE_ADDR: plane-bridge:50051
+      PLANE_WEBHOOK_SECRET:
+      APM_TOKEN: ${APM_WEBHOOK_TOKEN:-} # only Plane's webhook uses it
     ports: ["${APM_PUBLISH:-127.0.0.1:8080}:8080"]
     healthcheck:
       <<: *healthcheck

@@ -1,12 +1,19 @@
 """Plane, for callers who share a bridge."""
 
+import hmac
 import json
 from base64 import b64decode
 
+import httpx
 import pytest
 
+from apm_contracts.common.v1.common_pb2 import PlanRef
+from apm_contracts.plane.v1.sync_service_pb2 import WatchSyncRequest
+from apm_contracts.plane.v1.sync_service_pb2_grpc import SyncServiceStub
+from tests.e2e.teams.deployment import with_token
 from tests.integration.plane.contract.test_images import PNG, with_images
 from tests.support.mcp_client import mcp_server
+from tests.support.services import running
 
 
 @pytest.fixture
@@ -55,3 +62,26 @@ def test_images_come_with_the_reply(remote, board):
     assert found == {"n": 2, "file": f"{key}/image-2.png", "content_type": "image/png", "bytes": len(PNG)}
     [image] = remote.server.attached
     assert (image.type, image.mime_type, b64decode(image.data)) == ("image", "image/png", PNG)
+
+
+def test_a_signed_webhook_wakes_a_watch(deployment, remote, board, name):
+    def deliver(secret):
+        body = b'{"event": "issue"}'
+        signed = {"X-Plane-Signature": hmac.new(secret.encode(), body, "sha256").hexdigest()}
+        return httpx.post(f"{gateway.address}/webhooks/plane", content=body, headers=signed, trust_env=False)
+
+    item = board.add_item("Before")
+    remote.call("plane_sync", "import", key=item["key"])
+    own = {"APM_TOKEN": deployment.tokens.add("webhook", "webhook", plane=True), "PLANE_WEBHOOK_SECRET": "dummy"}
+    settings = deployment.addresses | own | {"APM_TOKENS_FILE": deployment.tokens.path}
+    with running("gateway", settings) as gateway, deployment.channel("plane-bridge") as channel:
+        request = WatchSyncRequest(plan=PlanRef(project=name), pause_seconds=3600)
+        rounds = SyncServiceStub(channel).WatchSync(request, **with_token(deployment.tokens.admin))
+        next(rounds)
+        board.edit(item, name="After")
+        assert (deliver("another").status_code, deliver("dummy").status_code) == (401, 204)
+        assert [change.after for change in next(rounds).result.from_plane] == ["After"]
+        rounds.cancel()
+        # The gateway's own token is not lent to other callers.
+        assert httpx.post(f"{gateway.address}/mcp/webhook", json={}, trust_env=False).status_code == 401
+    assert httpx.post(f"{deployment.url}/webhooks/plane", trust_env=False).status_code == 404

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from apm_errors import ApmError, Code
 from apm_gateway.mcp.http_app import HttpApp
+from apm_gateway.mcp.plane_webhook import PlaneWebhook
 from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.remote import RemoteGateway
 from apm_gateway.toolkit.tool_sets import ToolSet
@@ -43,8 +44,9 @@ async def serve_http(
                 stateless=True,
                 max_request_body_size=_MOST_BODY_BYTES,
             )
+            answer = _freeing_large_requests(mcp.handle_request)
             config = uvicorn.Config(
-                HttpApp(_freeing_large_requests(mcp.handle_request), listener.tokens, [listener.host, *hosts]),
+                HttpApp(answer, listener.tokens, [listener.host, *hosts], PlaneWebhook(connections)),
                 lifespan="off",
                 ws="none",
                 log_config=None,

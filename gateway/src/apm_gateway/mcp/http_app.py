@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from apm_errors import ApmError, Code
+from apm_gateway.mcp.plane_webhook import WEBHOOK_PATH, PlaneWebhook
 from apm_gateway.toolkit.remote import RemoteProject, remote_project
 from apm_gateway.toolkit.replies import failure
 from apm_rpc.addresses import refuse_if_forwarded
@@ -34,7 +35,8 @@ _STATUSES = {
 
 
 class HttpApp:
-    def __init__(self, mcp: ASGIApp, tokens: Tokens | None, hosts: Sequence[str]) -> None:
+    def __init__(self, mcp: ASGIApp, tokens: Tokens | None, hosts: Sequence[str], webhook: PlaneWebhook) -> None:
+        self._webhook = webhook
         self._mcp = mcp
         self._tokens = tokens
         names = [f"{host}{port}" for host in ("localhost", "127.0.0.1", "[::1]", *hosts) for port in ("", ":*")]
@@ -53,7 +55,7 @@ class HttpApp:
             await send(message)
 
         try:
-            app = await self._admit(Request(scope), caller)
+            app = await self._admit(Request(scope, receive), caller)
         except ApmError as error:
             log.warning("refused", extra={"code": error.code, "reason": error.message})
             app = _refusal(error)
@@ -68,6 +70,8 @@ class HttpApp:
         path = request.scope["path"].rstrip("/")
         if path == "/healthz":
             return JSONResponse({"status": "serving"})
+        if path == WEBHOOK_PATH and self._webhook.is_on:
+            return await self._webhook.receive(request)
         if not path.startswith("/mcp/"):
             raise ApmError(PATH_NOT_FOUND, "MCP is served at /mcp/PROJECT. Put your project's name in the URL.")
         if self._tokens is None:

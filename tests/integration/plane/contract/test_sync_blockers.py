@@ -3,7 +3,7 @@ import pytest
 from tests.support.mcp_client import task
 from tests.support.plane.fake_plane import FakePlane
 from tests.support.plane.syncing import codes, done, is_quiet
-from tests.support.plane.wire import answer
+from tests.support.plane.wire import Response, answer
 
 
 @pytest.fixture
@@ -68,6 +68,23 @@ def test_a_dependency_removed_locally_is_reported_and_does_not_come_back(synced)
     assert f"Remove it from {synced.item(2)['key']} in Plane's web app" in data["warnings"][0]["message"]
     synced.depend(2, 1)
     assert is_quiet(synced.sync())
+
+
+@pytest.mark.usefixtures("_web_app")
+def test_a_dependency_removed_locally_is_removed_where_plane_has_a_route_for_it(synced, team, wire):
+    def as_another_edition(request, _serve):
+        del team.backend.relations[request.path.split("/")[-4], request.body["related_issue"]]
+        return Response(204)
+
+    synced.start(task(1), task(2), task(3, 1, 2))
+    synced.depend(3, 1, "remove")
+    wire.inject(as_another_edition, lambda request: request.path.endswith("/relations/remove/"))
+    synced.sync("import", key=synced.item(3)["key"])  # which sends nothing, and must not forget to
+    data = synced.sync()
+    assert (done(data["toPlane"]), codes(data), synced.blockers(3)) == ([("3", "unrelate")], [], ["2"])
+    assert is_quiet(synced.sync(full=True))
+    synced.depend(3, 1)
+    assert done(synced.sync()["toPlane"]) == [("3", "relate")]
 
 
 @pytest.mark.usefixtures("_web_app")
@@ -163,7 +180,8 @@ def test_links_that_a_merge_has_mixed_lose_no_edge(synced, wire):
     assert (done(data["fromPlane"]), data["conflicts"]) == ([("7", "undepend"), ("5", "depend")], [])
     assert codes(data) == codes(synced.sync(full=True)) == ["RELATION_REMAINS"] * 2 + ["RELATION_REFUSED"]
     assert [synced.get(each)["dependencies"] for each in range(2, 8)] == [[], [], ["1"], ["1"], ["1"], []]
-    assert wire.writes == []
+    [write] = wire.writes
+    assert write.path.endswith(f"{synced.item(3)['id']}/relations/remove/")
 
 
 def test_an_unlinked_blocker_is_reported_until_it_is_imported(synced):

@@ -14,6 +14,7 @@ import typer
 
 from apm_contracts.runner.v1 import runner_pb2 as pb
 from apm_errors import ApmError, Code
+from apm_gateway.cli.commands.run_sync import sync_beside
 from apm_gateway.cli.runtime.running import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_REFUSED, exit_code_of
 from apm_gateway.cli.runtime.verbs import AS_JSON, command
 from apm_gateway.cli.views import output
@@ -26,6 +27,7 @@ from apm_gateway.toolkit.rpcs import fields_from
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.common.arguments import DRY_RUN
+from apm_gateway.tools.plane.bridge import is_configured
 
 _CLIENTS = ("claude", "codex", "gemini", "opencode")
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
@@ -44,6 +46,8 @@ def _seconds(value: object) -> float:
 
 CLIENTS = params.text_list("clients", f"{', '.join(_CLIENTS)}, or several with commas").cli("--client NAME")
 COMMAND = params.text("command", "Another agent, for the shell. It gets the prompt on standard input").cli("CMD")
+WATCH = params.flag("watch", "Wait for new work until Ctrl-C, and keep the plan in step with Plane")
+EVERY = params.integer("every", "With --watch: seconds between syncs with Plane. By default, 30", most=86_400).cli("N")
 _OPTIONS = (
     params.integer("agents", "How many work at once. By default, 1").cli("N"),
     CLIENTS,
@@ -52,7 +56,8 @@ _OPTIONS = (
     params.text("setup", "Run this in each new worktree, such as `npm ci`").cli("CMD"),
     params.text("into", "Where work lands. By default `git config agentpm.target`, or this branch").cli("BRANCH"),
     params.text_list("labels", "Take only tasks that have all of these, with commas"),
-    params.flag("watch", "Wait for new work until Ctrl-C"),
+    WATCH,
+    EVERY,
     params.flag("review", "Hold each task until you approve it"),
     params.choice("reviewer", _CLIENTS, "Have a second agent review each task first").cli("CLIENT"),
     params.text("reviewerCommand", "Another reviewer, for the shell").cli("CMD"),
@@ -92,6 +97,8 @@ async def run(call: Call) -> Reply:
 
 
 def _options(call: Call) -> pb.RunOptions:
+    if EVERY in call and WATCH not in call:
+        raise ApmError(Code.INVALID_ARGUMENT, "--every goes with --watch. See agentpm run --help.")
     options = pb.RunOptions(**fields_from(call.values, pb.RunOptions))
     if CLIENTS not in call and COMMAND not in call:
         options.clients.extend(_chosen_clients(call))
@@ -123,18 +130,28 @@ async def _follow(call: Call, options: pb.RunOptions, printer: Printer) -> str:
         await call.ask(pb.StopRunResponse, run_id=await run_id)
 
     stopping = asyncio.create_task(stop_when_wanted())
-    outcome = ""
+    syncing: asyncio.Task[None] | None = None
+    latest = pb.Run()
+
+    def show_sync(event: pb.Event) -> None:
+        if not latest.HasField("summary"):
+            printer.show(pb.RunResponse(event=event, run=latest))
+
     with _interruptible(printer, is_wanted.set):
         try:
             request = call.request(pb.RunResponse, options=options)
             async for response in call.rpc(pb.RunResponse)(request, timeout=_STREAM_SECONDS):
                 if not run_id.done():
                     run_id.set_result(response.run.id)
+                    if options.watch and is_configured(call.gateway):
+                        syncing = asyncio.create_task(sync_beside(call, call.get(EVERY, 0), show_sync))
+                latest = response.run
                 printer.show(response)
-                outcome = response.run.summary.outcome
         finally:
             stopping.cancel()
-    return outcome
+            if syncing:
+                syncing.cancel()
+    return latest.summary.outcome
 
 
 @contextmanager

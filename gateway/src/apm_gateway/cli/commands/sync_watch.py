@@ -3,9 +3,10 @@
 import asyncio
 import json
 import time
+from collections.abc import AsyncIterator
 from dataclasses import replace
-from typing import NoReturn
 
+from google.protobuf.message import Message
 from rich.text import Text
 
 from apm_contracts.plane.v1 import sync_service_pb2 as pb
@@ -24,23 +25,31 @@ _STREAM_SECONDS = 7 * 24 * 3600
 _RECONNECT_SECONDS = 5
 
 
-async def keep_syncing(call: Call, pause: int, *, as_json: bool) -> NoReturn:
-    current_caller.set(replace(current_caller.get(), actor="agentpm sync --watch"))
-    request = call.request(pb.WatchSyncResponse, scope=scope(call), pause_seconds=pause)
+async def keep_syncing(call: Call, pause: int, *, as_json: bool) -> None:
     printer = _Printer(as_json)
+    async for outcome in rounds(call, call.request(pb.WatchSyncResponse, scope=scope(call), pause_seconds=pause)):
+        if isinstance(outcome, ApmError):
+            printer.failed(outcome)
+        else:
+            printer.synced(outcome)
+
+
+async def rounds(call: Call, request: Message) -> AsyncIterator[Reply | ApmError]:
+    """Give how each sync ended, without end. A failure that waiting can't mend is raised."""
+    current_caller.set(replace(current_caller.get(), actor="agentpm sync --watch"))
     while True:
         try:
             async for response in call.rpc(pb.WatchSyncResponse)(request, timeout=_STREAM_SECONDS):
                 call.warnings.clear()
                 if response.HasField("failure"):
-                    printer.failed(from_failure(response.failure))
+                    yield from_failure(response.failure)
                 else:
                     reply = result_json(call, response.result)
-                    printer.synced(reply | {"warnings": warnings_json(call.warnings)})
+                    yield reply | {"warnings": warnings_json(call.warnings)}
         except ApmError as error:
             if error.code not in (Code.UNAVAILABLE, Code.DEADLINE_EXCEEDED):
                 raise
-            printer.failed(error)
+            yield error
         await asyncio.sleep(_RECONNECT_SECONDS)
 
 

@@ -7,6 +7,7 @@ from apm_gateway.cli.views.output import console, plain, print_warnings
 
 _VERBS = {
     "relate": "blocked by",
+    "unrelate": "no longer blocked by",
     "comment": "comment:",
     "link": "linked to",
     "depend": "depends on",
@@ -22,7 +23,7 @@ def show_sync(reply: Reply) -> None:
         if changes:
             console.print(Text(heading, "bold"))
         for change in changes:
-            console.print(Text.assemble("  ", _subject(change), "  ", plain(_described(change))), soft_wrap=True)
+            console.print(Text.assemble("  ", _subject(change), "  ", plain(described(change))), soft_wrap=True)
     if data.get("conflicts"):
         console.print(Text("Conflicts", "bold red"))
     for conflict in data.get("conflicts", ()):
@@ -38,7 +39,7 @@ def _subject(row: Reply) -> Text:
     return Text(" ").join(plain(row[name], style) for name, style in (("id", "cyan"), ("key", "dim")) if row[name])
 
 
-def _described(change: Reply) -> str:
+def described(change: Reply) -> str:
     if change["action"] == "create":
         text = f"new: {change['title']}"
     elif change["action"] == "update":

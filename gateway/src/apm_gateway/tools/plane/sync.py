@@ -18,7 +18,7 @@ from apm_text import counted
 
 PLANE_SYNC = Tool(
     "plane_sync",
-    "Sync the plan and Plane both ways. Deletes nothing.",
+    "Sync the plan and Plane both ways. Deletes no item.",
     (*IN_A_PLAN, SLUG),
     destructive=True,
     open_world=True,

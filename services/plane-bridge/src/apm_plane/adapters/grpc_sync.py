@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
@@ -25,7 +25,7 @@ from apm_plane.application.sync.context import Ports, Scope
 from apm_plane.application.sync.importing import import_item
 from apm_plane.application.sync.ports import Progress
 from apm_plane.application.sync.syncing import Outcome, refresh
-from apm_plane.application.sync.watching import Watch
+from apm_plane.application.sync.watching import Watch, workspaces_of
 from apm_plane.domain.keys import parse_address
 from apm_plane.domain.sync import edges, states
 from apm_plane.domain.sync.fields import FIELDS, Side
@@ -49,6 +49,7 @@ class SyncServicer:
     _operations: Operations
     _leases: SyncLeases
     _sending: set[asyncio.Task[pb.SyncResult]] = field(default_factory=set)
+    _woken: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def PreviewSync(self, request: pb.PreviewSyncRequest, _context: object) -> pb.PreviewSyncResponse:
         work = partial(following.sync_and_follow, scope=_scope(request.scope))
@@ -60,8 +61,10 @@ class SyncServicer:
 
     async def WatchSync(self, request: pb.WatchSyncRequest, _context: object) -> AsyncIterator[pb.WatchSyncResponse]:
         watch = Watch(_scope(request.scope), request.pause_seconds)
+        slug = await self._workspace_once_used(request, watch) if request.only_if_used else request.slug
         while True:
-            directory = self._workspaces.open(request.slug, reserve=_WATCH_RESERVE)
+            woken = self._woken
+            directory = self._workspaces.open(slug, reserve=_WATCH_RESERVE)
             try:
                 result = await self._execute(request.plan, directory, watch.sync, lambda _percent, _message: None)
                 response = pb.WatchSyncResponse(result=result)
@@ -70,6 +73,20 @@ class SyncServicer:
                     raise
                 response = pb.WatchSyncResponse(failure=to_failure(error))
             yield response
+            await asyncio.sleep(watch.least_pause_seconds)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(woken.wait(), watch.pause_seconds - watch.least_pause_seconds)
+
+    async def WakeWatches(self, _request: pb.WakeWatchesRequest, _context: object) -> pb.WakeWatchesResponse:
+        self._woken.set()
+        self._woken = asyncio.Event()
+        return pb.WakeWatchesResponse()
+
+    async def _workspace_once_used(self, request: pb.WatchSyncRequest, watch: Watch) -> str:
+        plan = GrpcPlan(self._connections, request.plan)
+        while True:
+            if used := await workspaces_of(plan):
+                return request.slug or ("" if self._workspaces.settings.workspace in used else min(used))
             await asyncio.sleep(watch.pause_seconds)
 
     async def LinkTask(self, request: pb.LinkTaskRequest, _context: object) -> pb.LinkTaskResponse:

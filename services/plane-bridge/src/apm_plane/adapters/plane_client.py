@@ -32,6 +32,12 @@ T = TypeVar("T")
 
 _ITEMS = "{items}"  # in a path, for whichever of its two names the server knows
 _DOCUMENTED_PAGE = 100
+_REFUSALS = (
+    PlaneCode.PLANE_ROUTE_NOT_FOUND,
+    PlaneCode.ISSUE_NOT_FOUND,
+    PlaneCode.PLANE_REJECTED,
+    Code.PERMISSION_DENIED,
+)
 
 
 class PlaneClient:
@@ -146,7 +152,7 @@ class PlaneClient:
         try:
             return (await self._session.send("POST", path, body=body, reserve=self._reserve)).is_success
         except ApmError as error:
-            if error.code not in (PlaneCode.PLANE_ROUTE_NOT_FOUND, PlaneCode.PLANE_REJECTED, Code.PERMISSION_DENIED):
+            if error.code not in _REFUSALS:
                 raise
             return False
 

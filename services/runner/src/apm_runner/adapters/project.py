@@ -16,6 +16,7 @@ from apm_runner.adapters.git.commands import Repository
 from apm_runner.adapters.git.trials import GitTrials
 from apm_runner.adapters.git.worktrees import GitWorktrees
 from apm_runner.adapters.grpc.plan import RemotePlan
+from apm_runner.adapters.grpc.plane import PlaneItems
 from apm_runner.adapters.programs import LocalPrograms
 from apm_runner.adapters.work_store import FileWorkStore
 from apm_runner.application.agents import Client, ToolServer
@@ -52,7 +53,12 @@ def open_project(
         options,
         check_seconds(checkout),
         ref.plan,
-        RemotePlan(connections.channel("task"), ref, digest(f"runner {platform.node()} {records}")),
+        RemotePlan(
+            connections.channel("task"),
+            ref,
+            digest(f"runner {platform.node()} {records}"),
+            PlaneItems(connections, ref),
+        ),
         worktrees,
         GitTrials(repository, folder / "landing"),
         LocalPrograms(worktrees.scratch_of),

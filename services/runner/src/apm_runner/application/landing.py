@@ -164,6 +164,8 @@ class LandingQueue:
         for entry, applied in stack.items():
             entry.work.landing_from, entry.work.landing_as = applied.source, applied.commit
         await asyncio.gather(*(self._project.store.save(entry.work) for entry in stack))
+        for entry in stack:
+            await self._project.plan.catch_up(entry.work.uid)
         return all([await self._still_waits(entry) for entry in stack])
 
     async def _record(self, entry: _Entry) -> None:

@@ -33,6 +33,12 @@ class Plan(Protocol):
 
     async def claim(self, agent: str, labels: Sequence[str] = (), uid: str = "") -> Claim | Nothing: ...
 
+    async def catch_up(self, uid: str) -> None:
+        """Bring in what people have done to the task elsewhere, in Plane. A claim and a completion do it too."""
+
+    def take_warnings(self) -> list[str]:
+        """Give what has gone wrong with that since the last call."""
+
     async def claim_left_by(self, agent: str) -> Claim | None:
         """Give the claim that a runner here made under this name, if it still stands."""
 

@@ -106,6 +106,8 @@ class Runner:
             await self._release_abandoned()
             is_shared = await self._settle_all(revision)
             nothing = await self._fill_seats()
+            for warning in self._project.plan.take_warnings():
+                self._journal.tell("warning", warning)
             if was_idle and not self._jobs and nothing:
                 may_end = not self._options.watch or self._limit()
                 if not (may_end and (nothing.is_all_done or not (nothing.will_pass or is_shared))):

@@ -50,6 +50,11 @@ class SyncServiceStub:
                 request_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.WatchSyncRequest.SerializeToString,
                 response_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.WatchSyncResponse.FromString,
                 _registered_method=True)
+        self.WakeWatches = channel.unary_unary(
+                '/apm_contracts.plane.v1.SyncService/WakeWatches',
+                request_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.WakeWatchesRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.WakeWatchesResponse.FromString,
+                _registered_method=True)
         self.LinkTask = channel.unary_unary(
                 '/apm_contracts.plane.v1.SyncService/LinkTask',
                 request_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.LinkTaskRequest.SerializeToString,
@@ -118,6 +123,13 @@ class SyncServiceServicer:
 
     def WatchSync(self, request, context):
         """Applies again and again until the caller's deadline, leaving part of the rate allowance to the key's other users.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WakeWatches(self, request, context):
+        """Has every watch of this process begin its next sync within 5 s. It is for a webhook, and syncs nothing itself.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -203,6 +215,11 @@ def add_SyncServiceServicer_to_server(servicer, server):
                     servicer.WatchSync,
                     request_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.WatchSyncRequest.FromString,
                     response_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.WatchSyncResponse.SerializeToString,
+            ),
+            'WakeWatches': grpc.unary_unary_rpc_method_handler(
+                    servicer.WakeWatches,
+                    request_deserializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.WakeWatchesRequest.FromString,
+                    response_serializer=apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.WakeWatchesResponse.SerializeToString,
             ),
             'LinkTask': grpc.unary_unary_rpc_method_handler(
                     servicer.LinkTask,
@@ -332,6 +349,33 @@ class SyncService:
             '/apm_contracts.plane.v1.SyncService/WatchSync',
             apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.WatchSyncRequest.SerializeToString,
             apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.WatchSyncResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WakeWatches(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/apm_contracts.plane.v1.SyncService/WakeWatches',
+            apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.WakeWatchesRequest.SerializeToString,
+            apm__contracts_dot_plane_dot_v1_dot_sync__service__pb2.WakeWatchesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -28,6 +28,7 @@ async def take_blockers(sync: SyncContext, stale: Sequence[Item]) -> None:
     wanted = [item_id for item_id, uid in sync.linked.items() if uid in sync.wanted]
     for item_id in wanted:  # all removals come first, since an edge may have been turned round
         _remove(sync, item_id)
+        await _unrelate(sync, item_id)
     graph = Graph(sync.uow.tasks)
     for item_id in wanted:
         _add(sync, item_id, graph)
@@ -150,6 +151,21 @@ def _remove(sync: SyncContext, item_id: str) -> None:
     sync.uow.put(replace(task, dependencies=tuple(uid for uid in task.dependencies if uid not in uids)), *changes)
 
 
+def _to_unrelate(sync: SyncContext, task: Task) -> frozenset[str]:
+    return task.edges.to_unrelate(sync.prerequisites(task), sync.linked) if task.edges.agreed else frozenset()
+
+
+async def _unrelate(sync: SyncContext, item_id: str) -> None:
+    """Each is tried once. Where Plane has no route for it, the edge counts as dropped from then on."""
+    if sync.is_preview or not sync.scope.sends(FIELD):
+        return
+    for blocker_id in sorted(_to_unrelate(sync, sync.task_of(item_id)), key=sync.key_of):
+        if await sync.ports.directory.plane.remove_relation(sync.items[item_id].ref, blocker_id):
+            task = sync.task_of(item_id)
+            sync.uow.put(task.with_edges(replace(task.edges, blockers=task.edges.blockers - {blocker_id})))
+            sync.report.to_plane.append(Change(task.uid, "unrelate", before=sync.key_of(blocker_id)))
+
+
 def _add(sync: SyncContext, item_id: str, graph: Graph) -> None:
     task = sync.task_of(item_id)
     edges, changes = _with_disputes_decided(sync, task.edges), []
@@ -162,7 +178,8 @@ def _add(sync: SyncContext, item_id: str, graph: Graph) -> None:
             else:
                 task = replace(task, dependencies=(*task.dependencies, blocker.uid))
                 changes.append(Change(task.uid, "depend", after=blocker.id))
-    edges = edges.settled(sync.prerequisites(task))
+    unsent = () if sync.scope.sends(FIELD) else _to_unrelate(sync, task)  # they wait for a sync that may write
+    edges = edges.settled(sync.prerequisites(task).union(unsent))
     sync.uow.put(task.with_edges(edges), *changes)
     if disputed := [sync.task_of(each) for each in sorted(edges.disputed - unlinked_disputes, key=sync.key_of)]:
         local = [sync.uow.tasks[uid] for uid in task.dependencies]

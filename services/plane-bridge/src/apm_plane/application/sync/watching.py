@@ -6,13 +6,21 @@ from dataclasses import replace
 from apm_errors import ApmError, Code
 from apm_plane.application.sync.context import Ports, Scope
 from apm_plane.application.sync.following import sync_and_follow
+from apm_plane.application.sync.ports import Plan
 from apm_plane.application.sync.syncing import Outcome
 from apm_plane.domain.errors import PlaneCode
 
 _DEFAULT_PAUSE_SECONDS = 30
+_WOKEN_PAUSE_SECONDS = 5
 _MAX_BACKOFF_SECONDS = 300
 _TRANSIENT = (Code.UNAVAILABLE, Code.RATE_LIMITED, Code.BUSY, Code.DEADLINE_EXCEEDED, PlaneCode.OUTCOME_UNKNOWN)
 _FATAL = (Code.UNAUTHENTICATED, Code.NOT_CONFIGURED, Code.FORMAT_TOO_NEW)
+
+
+async def workspaces_of(plan: Plan) -> set[str]:
+    """Give those that it has a link or a rule for."""
+    links = (task.link for task in await plan.read(missing_ok=True) if task.link)
+    return ({link.workspace for link in links} | {rule.workspace for rule in await plan.rules()}) - {""}
 
 
 class Watch:
@@ -26,6 +34,11 @@ class Watch:
     @property
     def pause_seconds(self) -> int:
         return max(self._pause_seconds, min(self._pause_seconds << min(self._failures, 10), _MAX_BACKOFF_SECONDS))
+
+    @property
+    def least_pause_seconds(self) -> int:
+        """Even when it is woken: our own writes send webhooks too, and anyone who saw one can send it again."""
+        return self.pause_seconds if self._failures else min(self.pause_seconds, _WOKEN_PAUSE_SECONDS)
 
     async def sync(self, ports: Ports) -> Outcome:
         """An idle round also reads one item's blockers, in turn, to find a change that hid behind a write of ours."""

@@ -27,7 +27,7 @@ class Edges:
     """The baseline of a task's dependencies."""
 
     agreed: Ids = frozenset()
-    dropped: Ids = frozenset()  # removed from the plan, but still in Plane, whose API removes no relation
+    dropped: Ids = frozenset()  # removed from the plan, but still in Plane, which did not remove the relation
     refused: Ids = frozenset()  # in the plan, but Plane has another kind of relation between the two
     disputed: Ids = frozenset()  # only in Plane, and nothing says whether it was added there or removed from the plan
     blockers: Ids = frozenset()  # as Plane has them
@@ -65,6 +65,9 @@ class Edges:
     def to_remove(self, local: Set[str], present: Container[str]) -> Ids:
         """Deleting an item deletes its relations, which is not a decision about the plan's dependencies."""
         return frozenset(each for each in (self.agreed & local) - self.blockers if each in present)
+
+    def to_unrelate(self, local: Set[str], present: Container[str]) -> Ids:
+        return frozenset(each for each in (self.agreed & self.blockers) - local if each in present)
 
     def sent(self, asked: Set[str], stored: Set[str]) -> "Edges":
         edges = replace(self, blockers=self.blockers | (asked & stored), refused=self.refused | (asked - stored))

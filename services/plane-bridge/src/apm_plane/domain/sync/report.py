@@ -123,8 +123,8 @@ def shared_item(tasks: Sequence[Task]) -> Notice:
 def relation_remains(task: Task, blocker_key: str) -> Notice:
     return Notice(
         "RELATION_REMAINS",
-        f"Task {task.id} no longer depends on {blocker_key}, but Plane's API can't remove a relation. Remove it from "
-        f"{key_of(task)} in Plane's web app. It will not come back to the plan.",
+        f"Task {task.id} no longer depends on {blocker_key}, but Community Edition's API can't remove a relation. "
+        f"Remove it from {key_of(task)} in Plane's web app. It will not come back to the plan.",
     )
 
 

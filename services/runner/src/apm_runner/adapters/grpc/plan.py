@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 import grpc
+from msgspec.structs import replace
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_exponential
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
@@ -19,8 +20,9 @@ from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceStub
 from apm_errors import ApmError, Code
 from apm_rpc.remedies import from_remedies
+from apm_runner.adapters.grpc.plane import PlaneItems
 from apm_runner.adapters.grpc.tasks import candidates_in, is_all_done, task_of
-from apm_runner.application.holding import LEASE_SECONDS
+from apm_runner.application.holding import GONE, LEASE_SECONDS
 from apm_runner.application.ports import Completion
 from apm_runner.domain.order import Candidate
 from apm_runner.domain.tasks import Claim, InboxItem, Nothing, Task, is_signed_by
@@ -33,7 +35,8 @@ _PATIENCE_SECONDS = 60
 
 
 class RemotePlan:
-    def __init__(self, channel: grpc.aio.Channel, ref: PlanRef, place: str) -> None:
+    def __init__(self, channel: grpc.aio.Channel, ref: PlanRef, place: str, plane: PlaneItems) -> None:
+        self._plane = plane
         self._ref, self._place = ref, work_pb.Checkout(id=place, linked=True)
         self._tasks, self._work = TaskServiceStub(channel), WorkServiceStub(channel)
         self._inbox, self._landing = InboxServiceStub(channel), LandingServiceStub(channel)
@@ -67,6 +70,7 @@ class RemotePlan:
         fields |= {"agent": agent, "lease_seconds": LEASE_SECONDS, "checkout": self._place}
         got = await self._ask(self._work.ClaimTask, work_pb.ClaimTaskRequest, **fields)
         if got.HasField("task"):
+            self._plane.saw(got.task)
             updates = tuple(_news(got.info.updates, agent))
             return Claim(got.claim.claim_id, agent, task_of(got.task), got.context.text, updates)
         why = got.waiting_on
@@ -75,11 +79,34 @@ class RemotePlan:
 
     async def claim(self, agent: str, labels: Sequence[str] = (), uid: str = "") -> Claim | Nothing:
         try:
-            return await self._claim(agent, labels=labels, id=uid)
+            while isinstance(got := await self._claim(agent, labels=labels, id=uid), Claim):
+                if claim := await self._as_plane_has_it(got):
+                    return claim
+            return got
         except ApmError as error:
             if uid and error.code in _NOT_TO_BE_HAD:
                 return Nothing(error.message)
             raise
+
+    async def _as_plane_has_it(self, claim: Claim) -> Claim | None:
+        """Give None if people have taken the task away since the last sync."""
+        if not await self._plane.read(claim.task.uid, just_claimed=True):
+            return claim
+        try:
+            renewed = await self.renew(claim)
+        except ApmError as error:
+            if error.code not in GONE:
+                raise
+            return None
+        await self._plane.send(claim.task.uid)
+        return replace(renewed, updates=claim.updates)  # its context has the others
+
+    async def catch_up(self, uid: str) -> None:
+        await self._plane.read(uid)
+
+    def take_warnings(self) -> list[str]:
+        taken, self._plane.warnings = self._plane.warnings, []
+        return taken
 
     async def claim_left_by(self, agent: str) -> Claim | None:
         got = await self._claim(agent, resume=True, contains_text=uuid.uuid4().hex)  # which no new task matches
@@ -91,13 +118,16 @@ class RemotePlan:
     async def release(self, claim: Claim, text: str = "") -> None:
         fields = {"id": claim.task.uid, "claim_id": claim.id, "text": text, "status": task_pb2.STATUS_PENDING}
         await self._ask(self._work.ReleaseTask, work_pb.ReleaseTaskRequest, **fields)
+        await self._plane.send(claim.task.uid)
 
     async def park(self, claim: Claim, text: str, *, is_question: bool = False) -> None:
         fields = {"id": claim.task.uid, "claim_id": claim.id, "text": text, "give_up": not is_question}
         await self._ask(self._inbox.AskQuestion, inbox_pb.AskQuestionRequest, **fields)
+        await self._plane.send(claim.task.uid)
 
     async def complete(self, claim: Claim, completion: Completion) -> None:
         outcome = task_pb2.CHECK_OUTCOME_PASSED if completion.check else task_pb2.CHECK_OUTCOME_NOT_RUN
+        await self._plane.read(claim.task.uid)
         await self._ask(
             self._work.CompleteTask,
             work_pb.CompleteTaskRequest,
@@ -114,6 +144,8 @@ class RemotePlan:
             unlanded=bool(completion.target),
             target=completion.target,
         )
+        if completion.needs_approval or not completion.target:  # otherwise it lands in a moment
+            await self._plane.send(claim.task.uid)
 
     async def part_with(self, uid: str, claim_id: str, text: str) -> bool:
         try:
@@ -133,14 +165,17 @@ class RemotePlan:
     async def record_landing(self, task: Task, target: str, commit: str) -> None:
         landing = landing_pb.Landing(id=task.uid, commit=task.commit, target=target, landed_commit=commit)
         await self._ask(self._landing.RecordLandings, landing_pb.RecordLandingsRequest, landings=[landing])
+        await self._plane.send(task.uid)
 
     async def task(self, uid: str) -> Task | None:
         try:
-            return task_of((await self._ask(self._tasks.GetTask, tasks_pb.GetTaskRequest, id=uid)).task)
+            task = (await self._ask(self._tasks.GetTask, tasks_pb.GetTaskRequest, id=uid)).task
         except ApmError as error:
             if error.code == Code.TASK_NOT_FOUND:
                 return None
             raise
+        self._plane.saw(task)
+        return task_of(task)
 
     async def revision(self) -> str:
         return str((await self._ask(self._landing.ListUnlanded, landing_pb.ListUnlandedRequest)).info.revision)
