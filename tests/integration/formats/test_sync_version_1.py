@@ -63,3 +63,10 @@ def test_a_newer_format_is_refused_before_either_side_changes(released, newer):
     for action, arguments in [("apply", {}), ("import", {"key": key}), ("unlink", {"id": 1})]:
         assert released.error("plane_sync", action, **arguments)["code"] == "FORMAT_TOO_NEW"
     assert (released.plan_file.read_bytes(), released.journal.read_bytes(), released.wire.writes) == (*before, [])
+
+
+def test_naming_the_project_once_has_later_tasks_published_and_old_reports_are_not_posted_again(released):
+    released.sync()
+    released.create("Later")
+    assert [action for _, action in done(released.data("plane_sync", "apply")["toPlane"])] == ["create"]
+    assert not [request for request in released.wire.writes if "/comments/" in request.path]

@@ -257,3 +257,18 @@ def test_clones_that_import_and_pull_different_versions_merge_into_one_task(sync
         assert [(each["title"], each["description"]) for each in synced.stored()["tasks"][3:]] == [(version, version)]
         assert is_quiet(synced.sync())
     synced.assert_one_item_each()
+
+
+def test_rules_and_comments_work_on_postgresql(project, board, team, wire, database_url):  # noqa: F811
+    with mcp_server(settings_for(team, wire, APM_DATABASE_URL=database_url, APM_PROJECT="steered")) as server:
+        synced = Synced(server, project, board)
+        synced.sync("follow", project=board.identifier, confirm=True)
+        item = board.add_item("Prices", assignees=[team.me["id"]], target_date="2027-03-31")
+        synced.data("plane_sync", "apply")
+        synced.call("apm_work", "ask", id=1, claimId=synced.claim(1), text="Which currency?")
+        before = board.read(item)
+        board.comment(item, "<p>Euros</p>")
+        board.after_echo(before)
+        synced.data("plane_sync", "apply")
+        context = synced.data("apm_work", "claim", agent="bo")["context"]
+    assert ("Euros" in context, "Due: `2027-03-31`" in context) == (True, True)

@@ -191,4 +191,5 @@ def contract_team():
 
 
 def settings_for(team, wire, **others):
-    return {"PLANE_BASE_URL": wire.url, "PLANE_API_KEY": team.key, "PLANE_WORKSPACE": team.slug, **others}
+    patient = {"APM_REFRESH_SECONDS": "60"}  # so that a busy machine changes no result
+    return {"PLANE_BASE_URL": wire.url, "PLANE_API_KEY": team.key, "PLANE_WORKSPACE": team.slug, **patient, **others}

@@ -49,6 +49,13 @@ def test_finishing_a_task_leaves_a_persons_subtask_open(agent):
     assert [each["status"] for each in agent.get(1)["subtasks"]] == ["pending", "done"]
 
 
+def test_an_agent_cannot_finish_a_subtask_that_waits_for_a_person_by_finishing_its_task(agent):
+    agent.write_plan(task(1, subtasks=[task("1.1", 2), task("1.2")]), linked(2, link=HOLDS[0]))
+    claim = agent.data("apm_work", "claim", agent="bo")["claim"]["claimId"]
+    refusal = agent.error("apm_work", "complete", id=1, claimId=claim, text="Done")
+    assert (refusal["code"], "`ACME-2` is assigned to `Alex`" in refusal["message"]) == ("TASK_NOT_READY", True)
+
+
 def test_the_packet_has_the_due_date_and_the_attachments(agent):
     agent.write_plan(linked(1, link={"due": "2027-01-31", "attachments": "a.pdf, b.csv"}))
     context = agent.data("apm_work", "context", id=1)["context"]

@@ -125,3 +125,11 @@ def test_the_packet_has_labels_the_due_date_attachments_and_the_way_to_the_image
     assert done(synced.sync()["fromPlane"]) == [("1", "update", "labels"), ("1", "update", "due")]
     assert (synced.get(1)["labels"], "Due" in synced.context(1)) == (["mine", "now, please"], False)
     assert is_quiet(synced.sync())
+
+
+def test_archiving_a_project_finishes_and_parks_nothing(synced, team):
+    synced.start(task(1))
+    synced.sync("follow", project=synced.board.identifier, confirm=True)
+    synced.board.ok("POST", "archive/")
+    assert set(codes(synced.data("plane_sync", "apply"))) == {"LINK_OUT_OF_REACH"}
+    assert synced.get(1)["status"] == "pending"

@@ -5,7 +5,9 @@ import threading
 import pytest
 
 from tests.support.mcp_client import task, warning_codes
-from tests.support.plane.syncing import done, is_quiet
+from tests.support.plane.in_process import tools_with
+from tests.support.plane.syncing import Synced, done, is_quiet
+from tests.support.plane.team import settings_for
 from tests.support.plane.wire import answer, lose_response
 
 
@@ -63,14 +65,16 @@ def test_complete_does_not_finish_a_cancelled_item(synced):
 
 
 @pytest.mark.parametrize("away", ["down", "silent"])
-def test_they_go_on_with_a_warning_if_plane_is_away(synced, wire, away):
+def test_they_go_on_with_a_warning_if_plane_is_away(synced, team, wire, away):
     synced.start(task(1))
     back = threading.Event()
     wire.inject(
         answer(503, {}) if away == "down" else lambda request, serve: back.wait(60) and serve(request), times=99
     )
-    claimed = synced.call("apm_work", "claim", agent="bo")
-    finished = synced.call("apm_work", "complete", id=1, claimId=claimed["data"]["claim"]["claimId"], text="Added it")
+    with tools_with(settings_for(team, wire, APM_REFRESH_SECONDS="")) as tools:
+        hasty = Synced(tools, synced.root, synced.board)
+        claimed = hasty.call("apm_work", "claim", agent="bo")
+        finished = hasty.call("apm_work", "complete", id=1, claimId=claimed["data"]["claim"]["claimId"], text="Did it")
     back.set()
     assert warning_codes(claimed) == warning_codes(finished) == ["PLANE_NOT_READ"]
     wire.reset()

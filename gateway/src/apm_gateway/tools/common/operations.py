@@ -103,15 +103,17 @@ def how_to_check(operation: Operation) -> Reply:
 
 
 def wait_limit(call: Call) -> float:
-    if call.gateway.waits_to_the_end:
-        return math.inf
-    given = os.environ.get("APM_WAIT_SECONDS", "").strip()
+    return math.inf if call.gateway.waits_to_the_end else seconds_from("APM_WAIT_SECONDS", DEFAULT_WAIT_SECONDS)
+
+
+def seconds_from(variable: str, default: float) -> float:
+    given = os.environ.get(variable, "").strip()
     try:
-        seconds = float(given or DEFAULT_WAIT_SECONDS)
+        seconds = float(given or default)
     except ValueError:
         seconds = math.nan
     if not seconds >= 0:
-        raise ApmError(Code.NOT_CONFIGURED, f"APM_WAIT_SECONDS is {given!r}. Set it to a number of seconds.")
+        raise ApmError(Code.NOT_CONFIGURED, f"{variable} is {given!r}. Set it to a number of seconds.")
     return seconds
 
 

@@ -42,7 +42,9 @@ def task_json(task: Task) -> Reply:
     if task.notes:
         shown["notes"] = [_note_json(note) for note in task.notes]
     if task.plane.key:
-        shown["plane"] = {"key": task.plane.key, "url": task.plane.url}
+        link = task.plane
+        facts = {"assignedTo": link.assigned_to, "blockedBy": list(link.blocked_by), "due": link.due}
+        shown["plane"] = {"key": link.key, "url": link.url} | {name: each for name, each in facts.items() if each}
     foreign = {_FOREIGN_KEYS.get(field.key, field.key): msgspec.Raw(field.json) for field in task.extra}
     return shown | {key: value for key, value in foreign.items() if key not in shown}
 

@@ -28,8 +28,9 @@ async def ask(call: Call) -> Reply:
 
     Example: agentpm ask 4 "Are prices in euros or in cents?"
     """
+    refresh = Refresh(call)
     task = (await call.ask(pb.AskQuestionResponse)).task
-    await Refresh(call).send(task)
+    await refresh.send(task)
     message = f"Task {task.id} is parked until a person answers." if task.parked_by else f"Asked about task {task.id}."
     ways = [remedy("claim", "get other work", agent=YOURS)] if task.status == STATUS_DEFERRED else []
     return call.answer({"task": task_row(task)}, worded(message, ways), taskId=task.id)

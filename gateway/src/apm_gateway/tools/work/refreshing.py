@@ -7,19 +7,22 @@ from apm_contracts.plane.v1 import sync_service_pb2 as pb
 from apm_contracts.task.v1.task_pb2 import Task
 from apm_errors import ApmError
 from apm_gateway.toolkit.call import Call
+from apm_gateway.tools.common.operations import seconds_from
 from apm_gateway.tools.plane.bridge import is_configured
 from apm_text import shorten
 
-_SECONDS = 1.8  # which keeps the whole call within 2
+_DEFAULT_SECONDS = 2
+_FOR_PLANE = 0.9  # of them: the rest is for the call's own work
 
 
 class Refresh:
     """The time that one call may spend on Plane. Whatever goes wrong, the call goes on."""
 
     def __init__(self, call: Call) -> None:
-        self.is_on = is_configured(call.gateway)
+        self._seconds = seconds_from("APM_REFRESH_SECONDS", _DEFAULT_SECONDS) if is_configured(call.gateway) else 0
+        self.is_on = self._seconds > 0
         self._call = call
-        self._left = _SECONDS
+        self._left = self._seconds * _FOR_PLANE
 
     def applies_to(self, task: Task) -> bool:
         return self.is_on and bool(task.plane.item_id)
@@ -47,7 +50,7 @@ class Refresh:
             async with asyncio.timeout(self._left):
                 await self._call.rpc(pb.RefreshTaskResponse)(request)
         except TimeoutError:
-            return "Plane, its rate limit or another sync took over 2 s."
+            return f"Plane, its rate limit or another sync took over {self._seconds:g} s."
         except ApmError as error:
             return shorten(error.message, 200)
         finally:

@@ -30,8 +30,9 @@ async def release(call: Call) -> Reply:
     text = call.get(TEXT, "")
     if call.get(STATUS) in ("done", "review") and await check_of(call):
         text = f"Set to {call[STATUS]} by hand on the board, so no check ran. {text}".strip()
+    refresh = Refresh(call)
     released = await call.ask(pb.ReleaseTaskResponse, expected_holder=call.get(HOLDER), text=text)
-    await Refresh(call).send(released.task)
+    await refresh.send(released.task)
     message = f"Released task {released.task.id}; it is {STATUS_NAMES[released.task.status]} now"
     if released.task.parked_by:
         message += ", and parked until a person answers"

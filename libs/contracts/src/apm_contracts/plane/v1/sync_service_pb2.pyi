@@ -713,7 +713,7 @@ class RefreshTaskRequest(_message.Message):
     JUST_CLAIMED_FIELD_NUMBER: _builtins.int
     slug: _builtins.str
     id: _builtins.str
-    """The task's uid."""
+    """A display id or a uid."""
     send: _builtins.bool
     """Send its status, its status comment and its questions. That goes on for up to 15 s if the caller stops waiting."""
     just_claimed: _builtins.bool

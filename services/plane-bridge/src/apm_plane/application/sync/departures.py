@@ -1,10 +1,12 @@
 """Items that Plane no longer shows. An archived one is finished, and a deleted one is for a person to decide on."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from apm_errors import ApmError
 from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.matching import is_gone
+from apm_plane.domain.errors import NO_ACCESS
 from apm_plane.domain.model import SOURCE, Item
 from apm_plane.domain.sync import report
 from apm_plane.domain.sync.report import Change
@@ -13,8 +15,20 @@ from apm_text import timestamp
 
 
 async def settle_departures(sync: SyncContext) -> None:
-    tasks = [sync.uow.tasks[uid] for uid in sync.uow.tasks if uid in sync.wanted]
-    await settle(sync, [task for task in tasks if is_gone(sync, task)])
+    tasks = [task for task in sync.uow.tasks.values() if task.uid in sync.wanted]
+    by_project = defaultdict[str, list[Task]](list)
+    for task in tasks:
+        if task.link and task.link.is_valid and is_gone(sync, task) and GONE not in task.baselines:
+            by_project[task.link.project_id].append(task)
+    for project_id, gone in by_project.items():
+        try:
+            await sync.ports.directory.project(project_id, fresh=True)  # archiving it hides all its items
+        except ApmError as error:
+            if error.code not in NO_ACCESS:
+                raise
+            sync.report.warn(report.out_of_reach(gone, error.message, *error.remedies))
+        else:
+            await settle(sync, gone)
 
 
 async def settle(sync: SyncContext, tasks: list[Task]) -> None:

@@ -12,7 +12,9 @@ from apm_plane.application.sync.ports import Plan
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.application.sync.unit_of_work import UnitOfWork
 from apm_plane.domain import names
-from apm_plane.domain.model import GroupKind, Project
+from apm_plane.domain.errors import NO_ACCESS
+from apm_plane.domain.model import GroupKind, Item, Project
+from apm_plane.domain.sync import report
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.rules import FOLLOW, Rule, Rules
 from apm_text import shorten
@@ -85,25 +87,36 @@ async def _group(ports: Ports, project: Project, kind: GroupKind, name: str) -> 
 
 async def _take_in(ports: Ports, rules: Rules, following: Sequence[Rule]) -> Outcome:
     family = Family(ports, await ports.plan.read(missing_ok=True), rules, is_named=False)
-    too_large = []
+    notices = []
     for rule in following:
-        items = list(filter(rule.admits, await family.items_of(await ports.directory.project(rule.project_id))))
-        for kind, group_id in rule.groups.items():
-            grouped = await ports.directory.plane.group_item_ids(rule.project_id, kind, group_id)
-            items = [item for item in items if item.id in grouped]
-        for item in [each for each in items if not await family.is_finished(each)]:
+        try:
+            items = await _matching(ports, family, rule)
+        except ApmError as error:
+            if error.code not in NO_ACCESS:
+                raise
+            notices.append(report.rule_out_of_reach(rule, error.message))
+            continue
+        for item in items:
             try:
                 await family.gather(item, is_asked_for=rule.asks_for_each)
             except ApmError as error:
                 if error.code != Code.LIMIT_EXCEEDED:
                     raise
-                too_large.append(Notice("ITEMS_LEFT_OUT", error.message))
+                notices.append(Notice("ITEMS_LEFT_OUT", error.message))
     outcome = Outcome(Report(), {}, is_preview=ports.journal is None)
     if family.new_items():
         outcome = await bring_in(ports, family)
-    for notice in (*family.warnings(), *too_large):
+    for notice in (*family.warnings(), *notices):
         outcome.report.warn(notice)
     return outcome
+
+
+async def _matching(ports: Ports, family: Family, rule: Rule) -> list[Item]:
+    items = list(filter(rule.admits, await family.items_of(await ports.directory.project(rule.project_id))))
+    for kind, group_id in rule.groups.items():
+        grouped = await ports.directory.plane.group_item_ids(rule.project_id, kind, group_id)
+        items = [item for item in items if item.id in grouped]
+    return [item for item in items if not await family.is_finished(item)]
 
 
 def _joined(synced: Outcome, taken: Outcome) -> Outcome:

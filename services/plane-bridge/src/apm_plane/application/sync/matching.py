@@ -32,6 +32,7 @@ async def match_items(sync: SyncContext) -> None:
         await _list(sync, project)
     _tie_by_link(sync)
     _tie_by_external_id(sync)
+    _remember_target(sync)
     recover_writes(sync)
     _report_unsynced(sync)
     linked = [sync.items[item_id] for item_id in sync.linked]
@@ -48,6 +49,13 @@ def published(sync: SyncContext, task: Task) -> Task:
     """Note that the plan's tasks go to this task's project, if someone has said so."""
     is_named = sync.scope.is_whole and task.link and sync.target and sync.target.id == task.link.project_id
     return task.with_baselines({PUBLISHED: Baseline("plan", "")}) if is_named else task
+
+
+def _remember_target(sync: SyncContext) -> None:
+    """Naming a project counts for later tasks too, though there may be no item to make now."""
+    there = [sync.task_of(it) for it in sync.linked if sync.target and sync.items[it].project_id == sync.target.id]
+    if there and not any(PUBLISHED in task.baselines for task in there):
+        sync.uow.put(published(sync, there[0]))
 
 
 def adopt(sync: SyncContext, task: Task, project: Project, item: Item) -> None:
@@ -118,6 +126,8 @@ async def _list(sync: SyncContext, project: Project) -> None:
         if error.code not in NO_ACCESS or project is sync.target:
             raise
         del sync.projects[project.id]
+        for rule in (each for each in sync.rules.follows if is_followed and each.project_id == project.id):
+            sync.report.warn(report.rule_out_of_reach(rule, error.message))
         if tasks := [task for task in tasks if task.uid in sync.wanted]:
             sync.report.warn(report.out_of_reach(tasks, error.message, *error.remedies))
 

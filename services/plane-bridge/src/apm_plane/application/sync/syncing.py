@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from apm_errors import ApmError, Code, Notice
 from apm_plane.application.sync import departures
 from apm_plane.application.sync.blockers import stale_items, take_blockers
-from apm_plane.application.sync.context import Ports, Scope, SyncContext
+from apm_plane.application.sync.context import Ports, Scope, SyncContext, find_task
 from apm_plane.application.sync.echoes import Echoes
 from apm_plane.application.sync.facts import take_facts
 from apm_plane.application.sync.fetching import fetch_items
@@ -49,6 +49,8 @@ async def synchronise(ports: Ports, scope: Scope) -> Outcome:
     result = Report()
     for rounds_left in reversed(range(_MAX_ROUNDS)):
         uow = UnitOfWork(ports.plan, await ports.plan.read(), ports.journal, result)
+        if scope.refresh:
+            scope = replace(scope, ids=[find_task(uow.tasks, scope.ids[0]).uid])
         sync = SyncContext(ports, scope, uow, result, scope.uids(uow.tasks), await ports.rules())
         try:
             found = await _run(sync)

@@ -4,7 +4,7 @@ import uuid
 from html import escape
 
 from apm_plane.domain.html_writing import markdown_to_html, storable, text_to_html
-from apm_plane.domain.sync.tasks import COMMENT, PLANE, Note, Task, digest
+from apm_plane.domain.sync.tasks import COMMENT, Note, Task, digest
 
 _MAX_REPORTS = 3
 
@@ -18,7 +18,7 @@ def question_comment_id(item_id: str, question: Note) -> str:
 
 
 def questions_to_post(task: Task) -> list[Note]:
-    return task.unposted(each for each in task.questions if each.author != PLANE)
+    return task.unposted(each for each in task.questions if each.kind == "question" or not each.is_from_plane)
 
 
 def question_html(question: Note, creator_id: str) -> str:

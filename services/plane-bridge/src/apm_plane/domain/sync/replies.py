@@ -13,7 +13,7 @@ from apm_text import shorten, storable, timestamp
 
 MAX_COMMENTS = 50
 _MAX_CHARACTERS = 20_000
-_SIGNATURE = " in Plane"
+_SIGNATURE = f" in {PLANE}"
 _WITH_THE_MOVE = timedelta(minutes=10)
 
 
@@ -46,7 +46,7 @@ def reopened(was: Task, moved: Task, item: Item, state: str, is_saved: Callable[
     """Give the reason, if a person has moved finished work back. In a started state, they may have taken it on."""
     if was.status not in FINISHED or moved.status not in ("pending", "in-progress"):
         return moved
-    last = next((it for it in reversed(was.notes) if it.kind == "completion" or it.author.endswith(_SIGNATURE)), None)
+    last = next((it for it in reversed(was.notes) if it.kind == "completion" or it.is_from_plane), None)
     if last and last.kind == "note" and not is_saved(last):
         notes = (*(each for each in moved.notes if each is not last), replace(last, kind="reopening"))
         return replace(moved, status="pending", notes=notes)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from apm_errors import YOURS, Notice, Remedy, listing, remedy
+from apm_plane.domain.sync.rules import Rule
 from apm_plane.domain.sync.tasks import Task
 from apm_text import counted, shorten
 
@@ -102,6 +103,11 @@ def left_out(keys: Sequence[str], cause: str, code: str = "ITEMS_LEFT_OUT") -> N
 
 def out_of_reach(tasks: Sequence[Task], cause: str, *remedies: Remedy) -> Notice:
     return Notice("LINK_OUT_OF_REACH", f"Not synced: {_linked(tasks)}. {cause}", remedies)
+
+
+def rule_out_of_reach(rule: Rule, cause: str) -> Notice:
+    removing = remedy("sync unfollow", "remove the rule", id=rule.id)
+    return Notice("LINK_OUT_OF_REACH", f"Not followed: {rule.in_words}. {cause}", (removing,))
 
 
 def duplicates(task: Task, extra_keys: Sequence[str]) -> Notice:

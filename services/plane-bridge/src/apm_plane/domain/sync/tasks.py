@@ -89,6 +89,11 @@ class Note:
     def id(self) -> str:
         return digest(self.at, self.author, self.text)
 
+    @property
+    def is_from_plane(self) -> bool:
+        """With tokens, the author is in brackets after the token's name."""
+        return bool(re.search(rf"(^|\(| in ){PLANE}\)?$", self.author))
+
 
 @dataclass(frozen=True, slots=True)
 class Task:

@@ -1,5 +1,7 @@
 """Keeping a task and its subtasks in step: a done task has no open subtask, and an epic's status is its subtasks'."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, again, remedy
@@ -9,7 +11,7 @@ from apm_task.domain.plan.task import CLOSED, OPEN, Ending, Status, Task, TaskTy
 from apm_task.domain.work import claims, parking
 from apm_task.domain.work.holds import held_subtasks, hold_on, is_a_persons
 from apm_task.domain.work.landing import last_report
-from apm_task.domain.work.readiness import subtasks_in_review
+from apm_task.domain.work.readiness import open_subtasks, subtasks_in_review, unmet
 
 _BEGUN = (Status.IN_PROGRESS, Status.REVIEW, Status.DONE)
 
@@ -24,13 +26,21 @@ def check_can_end(plan: Plan, task: Task, agent: str, now: float, *, finishing: 
         message = f"Subtask {subtask.id} waits for a person's answer, so task {task.id} is not finished."
         ways = parking.how_to_answer(subtask), again("go ahead all the same", force=True)
         raise ApmError(Code.TASK_NOT_READY, message, *ways, id=subtask.id)
-    for subtask in held_subtasks(task) if finishing else ():
-        message = f"Task {task.id} is not finished while subtask {subtask.id} is open. {hold_on(subtask, subtask)}"
+    for subtask, hold in _holds_below(plan, task) if finishing else ():
+        message = f"Subtask {subtask.id} waits, so task {task.id} is not finished. {hold}"
         raise ApmError(Code.TASK_NOT_READY, message, remedy("release", "leave it for later", id=task.id), id=subtask.id)
     for subtask in subtasks_in_review(task) if finishing else ():
         message = f"Subtask {subtask.id} is still in review, so task {task.id} is not finished."
         ways = remedy("why", "see what it waits for", id=subtask.id), again("go ahead all the same", force=True)
         raise ApmError(Code.TASK_NOT_READY, message, *ways, id=subtask.id)
+
+
+def _holds_below(plan: Plan, task: Task) -> Iterator[tuple[Task, str]]:
+    """Give the subtasks that something in Plane holds up, or that wait for a person's work there."""
+    yield from ((each, hold_on(each, each)) for each in held_subtasks(task))
+    for subtask in open_subtasks(task):
+        needed = filter(None, map(plan.by_id, unmet(plan, subtask)))
+        yield from ((subtask, hold) for each in needed if is_a_persons(each) and (hold := hold_on(each, each)))
 
 
 def keep_in_step(plan: Plan, *, closing: bool = True) -> None:
