@@ -121,7 +121,8 @@ def test_backlog(home, items):
         (f"backlog/{area}/{number}.md", f"---\n{yaml.safe_dump(fields)}---\n{body}".encode())
         for number, (area, fields, body) in enumerate(items)
     ]
-    assert check_import(home, *files) in (None, len(files))
+    readable = [file for file in files if check_import(b"", file)]  # one that is refused alone is left out of many
+    assert check_import(home, *files) == (len(readable) or None)
 
 
 STEP_IDS = st.sampled_from(["T001", "T002", "T003", "t003", "T003a", "T004.1"])

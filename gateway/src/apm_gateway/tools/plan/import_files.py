@@ -1,6 +1,7 @@
 """Finds the files that other tools keep in a project."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from apm_contracts.common.v1.common_pb2 import Document
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit.project import Attachment
+from apm_text import decode_text
 
 MOST_BYTES = 256 << 20
 _MOST_FILES = 100_000  # each is a task
@@ -18,6 +20,9 @@ _PIECE_BYTES = 1 << 20
 # The folder may be a project, or the tool's own folder in it.
 _TASK_MASTER = (".taskmaster/tasks/tasks.json", "tasks/tasks.json", ".taskmaster/tasks.json", "tasks.json")
 _BEADS = (".beads/issues.jsonl", ".beads/beads.jsonl", "issues.jsonl", "beads.jsonl")
+_BEADS_BACKUP = (".beads/backup/issues.jsonl", "backup/issues.jsonl")
+_BEADS_TABLES = ("dependencies.jsonl", "labels.jsonl", "comments.jsonl")
+_BACKLOG_CONFIG = "backlog.config.yml"
 _BACKLOG = ("backlog", ".backlog")
 _BACKLOG_AREAS = ("tasks", "completed", "drafts", "archive/tasks", "archive/drafts")
 _AGENTPM = ("apm-artifacts/artifacts.json", "artifacts.json")
@@ -33,11 +38,11 @@ class Found(NamedTuple):
 def sources_at(path: Path, *, is_own_project: bool) -> list[Found]:
     """Give what can be imported from a file or a folder, the likeliest first."""
     if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a long name
-        return [_with_state(path)]
+        return [_with_companions(path)]
     found = [
-        *map(_with_state, _first(path, _TASK_MASTER)),
-        *(Found(file, [file]) for file in _first(path, _BEADS)),
-        *(_backlog(path / name) for name in _BACKLOG),
+        *map(_with_companions, _first(path, _TASK_MASTER)),
+        *map(_with_companions, _beads(path)),
+        *(_backlog(home, path) for home in dict.fromkeys((*_named_backlog(path), *(path / name for name in _BACKLOG)))),
         Found(path / "specs", sorted(path.glob("specs/*/tasks.md"))),
         *(Found(file, [file]) for file in _first(path, () if is_own_project else _AGENTPM)),
     ]
@@ -60,12 +65,36 @@ def _own_folder(path: Path, *, is_own_project: bool) -> list[Found]:
     """Read a folder as the one that Backlog.md or spec-kit keeps."""
     choices = [_first(path, ["tasks.md"]), sorted(path.glob("*/tasks.md")) if path.name == "specs" else []]
     if not is_own_project:
-        choices += [_backlog(path).files, _task_files(path, [""]) if path.name in _BACKLOG_AREAS else []]
+        area = _task_files(path, [""]) if path.name in _BACKLOG_AREAS else []
+        choices += [_backlog(path, path.parent).files, area and area + _about_backlog(path.parent, path.parent.parent)]
     return [Found(path, files) for files in choices if files][:1]
 
 
-def _backlog(home: Path) -> Found:
-    return Found(home, _task_files(home, _BACKLOG_AREAS))
+def _beads(folder: Path) -> list[Path]:
+    """A project that moved to Dolt may have an empty export left beside its backup."""
+    files = [*_first(folder, _BEADS), *_first(folder, _BEADS_BACKUP)]
+    return [file for file in files if file.stat().st_size] or files[:1]
+
+
+def _backlog(home: Path, project: Path) -> Found:
+    tasks = _task_files(home, _BACKLOG_AREAS)
+    return Found(home, tasks and tasks + _about_backlog(home, project))
+
+
+def _about_backlog(home: Path, project: Path) -> list[Path]:
+    """Give the files that name its statuses and milestones."""
+    config = _first(project, [_BACKLOG_CONFIG]) or _first(home, ["config.yml", "config.yaml"])
+    return [*config, *_task_files(home, ["milestones", "archive/milestones"])]
+
+
+def _named_backlog(project: Path) -> list[Path]:
+    """Give the folder in the project that Backlog.md's settings name, if they do."""
+    for config in _first(project, [_BACKLOG_CONFIG]):
+        with suppress(OSError, ValueError):
+            named = re.search(r"^backlog_directory:(.*)", decode_text(config.read_bytes()), re.MULTILINE)
+            if named and (home := project / named[1].strip().strip("'\"")).resolve().is_relative_to(project.resolve()):
+                return [home]
+    return []
 
 
 def _task_files(home: Path, areas: Iterable[str]) -> list[Path]:
@@ -82,6 +111,16 @@ def _task_files(home: Path, areas: Iterable[str]) -> list[Path]:
 
 def _first(folder: Path, names: Iterable[str]) -> list[Path]:
     return [folder / name for name in names if os.path.isfile(folder / name)][:1]  # noqa: PTH113 - it never raises
+
+
+def _with_companions(file: Path) -> Found:
+    """Add the files that say what this one means."""
+    if file.name == "issues.jsonl":
+        return Found(file, [file, *(table for name in _BEADS_TABLES for table in _first(file.parent, [name]))])
+    if file.suffix == ".md" and file.name != "tasks.md" and file.parent.name in _BACKLOG_AREAS:
+        home = file.parent.parent
+        return Found(file, [file, *(_about_backlog(home, home.parent) if home.name in _BACKLOG else ())])
+    return _with_state(file)
 
 
 def _with_state(file: Path) -> Found:

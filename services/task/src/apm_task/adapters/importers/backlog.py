@@ -10,21 +10,22 @@ import yaml
 from msgspec.structs import replace
 
 from apm_checklists.markdown_lines import lines_of
-from apm_task.adapters.importers.foreign import File, in_our_words, status_remark
+from apm_errors import ApmError, Code, Notice, listing
+from apm_task.adapters.importers.backlog_statuses import statuses_in
+from apm_task.adapters.importers.foreign import File, in_our_words, status_remark, with_labels, with_status
 from apm_task.adapters.importers.nesting import nested
-from apm_task.adapters.plan_format.json_text import json_text, unreadable
+from apm_task.adapters.plan_format.json_text import unreadable
 from apm_task.adapters.plan_format.tasks import read_task
 from apm_task.adapters.plan_format.values import (
     MisshapenError,
-    free_key,
     ids_of,
     status_of,
     text_of,
     with_known_spellings,
 )
 from apm_task.domain.imports.source import Remark, Source, notice_of
-from apm_task.domain.plan.task import Status, Task, number_in, without_key
-from apm_text import letters
+from apm_task.domain.plan.task import Status, Task, number_in
+from apm_text import letters, shorten
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)[ \t]*---[ \t]*(?:\n|$)", re.DOTALL)
 _ID = re.compile(r"(?:([a-z][a-z_-]*)-)?(\d+(?:\.\d+)*)", re.IGNORECASE)
@@ -42,16 +43,50 @@ class _Item(NamedTuple):
     parent: str
 
 
+class _Project(NamedTuple):
+    statuses: dict[str, Status]
+    milestones: dict[str, str]  # titles by id
+
+    def learn(self, file: File, text: str) -> None:
+        if not file.name.endswith(".md"):
+            self.statuses.update(statuses_in(_front_matter(text, file, "it") if text.strip() else {}))
+        elif found := _FRONT_MATTER.match(text):
+            fields = _front_matter(found[1], file)
+            self.milestones.setdefault(text_of(fields.get("id")).lower(), text_of(fields.get("title")))
+
+
+def _is_about_project(file: File) -> bool:
+    path = PurePosixPath(file.name)
+    return path.suffix in (".yml", ".yaml") or path.parent.name == "milestones"
+
+
 def is_backlog_task(text: str) -> bool:
     found = _FRONT_MATTER.match(re.sub("\r\n?", "\n", text))
     return bool(found and re.search(r"^[^\S\n]*id\s*:", found[1], re.MULTILINE | re.IGNORECASE))
 
 
 def read_backlog(texts: Sequence[tuple[File, str]]) -> Source:
-    files = [(file, text) for file, text in texts if is_backlog_task(text)]
-    others = [file.name for file, text in texts if not is_backlog_task(text)]
+    project, read, files = _Project({}, {}), [], []
+    others: list[str] = []
+    faults: list[ApmError] = []
+    for file, text in sorted(texts, key=lambda each: not _is_about_project(each[0])):
+        text = re.sub("\r\n?", "\n", text)
+        try:
+            if _is_about_project(file):
+                project.learn(file, text)
+            elif is_backlog_task(text):
+                files.append(file)
+                read.append(_item(file, text, project))
+            else:
+                others.append(file.name)
+        except ApmError as error:
+            if error.code != Code.PLAN_UNREADABLE:
+                raise
+            faults.append(error)
+    if faults and not read:
+        raise faults[-1]
     # Live tasks come first, so that they keep the ids that archived ones had before them.
-    items = sorted((_item(*each) for each in files), key=lambda item: (item.is_archived, _id_order(item.task.id)))
+    items = sorted(read, key=lambda item: (item.is_archived, _id_order(item.task.id)))
     positions = {(item.is_archived, item.task.id): n for n, item in reversed(list(enumerate(items)))}
     parents = {
         n: parent
@@ -69,7 +104,12 @@ def read_backlog(texts: Sequence[tuple[File, str]]) -> Source:
         "These have no front matter with an id, and were left out: {}.",
         (each.name for each in map(PurePosixPath, others) if each.stem.lower() != "readme"),
     )
-    home = re.sub(r"(archive/)?[^/]*/[^/]*$", "tasks", files[0][0].name)
+    if broken := listing(
+        (f"{each.details['path']} ({shorten(str(each.details['cause']), 120)})" for each in faults), 10
+    ):
+        message = f"These can't be read, and were left out: {broken}. Mend them and import again."
+        notices.append(Notice("RECORDS_SKIPPED", message))
+    home = re.sub(r"(archive/)?[^/]*/[^/]*$", "tasks", files[0].name if files else "")
     return Source("backlog", home, tasks, notices=notices, remarks=remarks, id_key=_ID_KEY)
 
 
@@ -86,8 +126,7 @@ def _id(value: object) -> str:
     return f"draft-{number}" if (found[1] or "").lower() == "draft" else number
 
 
-def _item(file: File, text: str) -> _Item:
-    text = re.sub("\r\n?", "\n", text)
+def _item(file: File, text: str, project: _Project) -> _Item:
     found = _FRONT_MATTER.match(text)
     assert found
     fields = with_known_spellings(_front_matter(found[1], file), _KEYS)
@@ -108,20 +147,21 @@ def _item(file: File, text: str) -> _Item:
         raise unreadable(file.label, str(error)) from None
     task = replace(task, uid=file.name or task.uid)  # an archived task may have a live one's id and title
     is_archived = "archive" in folders
-    status = task.status
+    word = text_of(fields.get("status"))
+    status = project.statuses.get(letters(word), task.status)
     if folders[-1:] == ("completed",) and status_of(fields.get("status")) is None:
         status = Status.DONE  # a project may have its own word for it
     elif is_archived and status is not Status.DONE:
         status = Status.CANCELLED
     elif folders[-1:] == ("drafts",):
         status = Status.DEFERRED
-    if status is not task.status:
-        original = free_key(task.extra, "originalStatus"), json_text(text_of(fields.get("status")))
-        task = replace(task, status=status, extra=(*without_key(task.extra, "status"), original))
+    milestone = text_of(fields.get("milestone")).strip()
+    milestones = [] if milestone in ("", "null", "~") else [project.milestones.get(milestone.lower()) or milestone]
+    task = with_labels(with_status(task, status, word), text_of(fields.get("type")), milestones)
     return _Item(is_archived, task, _id(fields.get("parent_task_id")) or name.rpartition(".")[0])
 
 
-def _front_matter(text: str, file: File) -> dict[str, Any]:
+def _front_matter(text: str, file: File, what: str = "its front matter") -> dict[str, Any]:
     """Read it as YAML or else, as Backlog.md does, with quotes around values such as @ana and `Fix: this`."""
     text = re.sub(r"(?<=[:-])\xa0|^\xa0+", lambda found: " " * len(found[0]), text, flags=re.MULTILINE)
     quoted = _PLAIN_VALUE.sub(lambda found: found[1] + json.dumps(found[2].rstrip(), ensure_ascii=False), text)
@@ -136,7 +176,7 @@ def _front_matter(text: str, file: File) -> dict[str, Any]:
                 return fields
         except yaml.YAMLError as error:
             fault = str(getattr(error, "problem", error))
-    cause = "it has git conflict markers" if "\n<<<<<<<" in f"\n{text}" else f"its front matter is not YAML ({fault})"
+    cause = "it has git conflict markers" if "\n<<<<<<<" in f"\n{text}" else f"{what} is not YAML ({fault})"
     raise unreadable(file.label, cause)
 
 

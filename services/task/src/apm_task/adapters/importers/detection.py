@@ -9,7 +9,8 @@ from typing import Any
 import msgspec
 
 from apm_errors import YOURS, ApmError, Code, listing, remedy
-from apm_task.adapters.importers.beads import read_beads, records_in
+from apm_task.adapters.importers.beads import read_beads, records_in, rows_in
+from apm_task.adapters.importers.beads_backup import TABLES, joined, missing_tables
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.importers.task_master import read_task_master
 from apm_task.adapters.plan_format.counting import check_count, check_first_list, check_subtasks, entries_of, members_of
@@ -55,10 +56,18 @@ def _read(files: Sequence[File], tag: str, state: File | None) -> list[Source]:
     if suffix == ".jsonl" and text.startswith("["):
         return [read_beads(read_json(first.content, first.label, _parse_within_limit), first)]
     if suffix == ".jsonl" or _is_beads_line(text.partition("\n")[0]):
-        return [read_beads(list(records_in(texts[0][1], first)), first)]
+        return [_read_beads_lines(texts)]
     if suffix != ".md" and text[:1] in ("{", "[", "") and len(files) == 1:
         return [_read_json(first, tag, state)]
     return _read_markdown(texts, tag)
+
+
+def _read_beads_lines(texts: Sequence[tuple[File, str]]) -> Source:
+    (file, text), *beside = texts
+    issues = list(records_in(text, file))
+    tables = {key: rows_in(rows, each) for each, rows in beside if (key := TABLES.get(PurePosixPath(each.name).name))}
+    source = read_beads(joined(issues, tables) if tables else issues, file)
+    return replace(source, notices=[*missing_tables(issues, file, tables), *source.notices])
 
 
 def _is_beads_line(line: str) -> bool:

@@ -46,8 +46,9 @@ class TaskFilter:
 
 
 def labels_of(plan: Plan, task: Task) -> set[str]:
-    """A subtask has its parent's too."""
-    return {label.casefold() for label in (*task.labels, *plan.top(task).labels)}
+    """A subtask has its parent's too, and a type counts as a label such as type:bug."""
+    kind = [f"type:{task.type}"] if task.type else []
+    return {label.casefold() for label in (*task.labels, *plan.top(task).labels, *kind)}
 
 
 def _agent_of(plan: Plan, task: Task) -> str:
