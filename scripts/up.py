@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 AGENTPM = [sys.executable, "-m", "apm_launcher"]
 SERVERS = yaml.safe_load((ROOT / "docker-compose.yml").read_text(encoding="utf-8"))["services"]
 SERVICES = ("task", "dependency", "brief", "plane-bridge")
-SETTING_PREFIXES = ("ANTHROPIC_", "PERPLEXITY_", "PLANE_", "PGPASSWORD", "APM_DATABASE_")
+SETTING_PREFIXES = ("ANTHROPIC_", "APM_MODEL", "PERPLEXITY_", "PLANE_", "PGPASSWORD", "APM_DATABASE_")
 
 
 class Processes(ExitStack):

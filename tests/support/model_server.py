@@ -1,4 +1,4 @@
-"""A loopback server that speaks the wire formats of Claude's Messages API and Perplexity's Agent API."""
+"""A loopback server that speaks the wire formats of Claude's Messages, OpenAI's Chat Completions and Perplexity."""
 
 import json
 import re
@@ -17,18 +17,29 @@ class Asked:
     path: str
     body: dict
     at: float = field(default_factory=time.monotonic)
+    headers: dict = field(default_factory=dict)
+
+    @property
+    def is_chat(self):
+        return self.path.endswith("/chat/completions")
+
+    @property
+    def instructions(self):
+        return self.body["messages"][0]["content"] if self.is_chat else self.body["system"]
 
     @property
     def shape(self):
-        return self.schema["title"] if self.path == "/v1/messages" else "Research"
+        return self.schema["title"] if "messages" in self.body else "Research"
 
     @property
     def schema(self):
+        if self.is_chat:
+            return json.loads(self.instructions.splitlines()[-1])
         return self.body["output_config"]["format"]["schema"]
 
     @property
     def text(self):
-        return self.body["messages"][0]["content"] if self.path == "/v1/messages" else self.body["input"]
+        return self.body["messages"][-1]["content"] if "messages" in self.body else self.body["input"]
 
     def section(self, name):
         found = re.search(rf"<{name}>\n(.*?)\n</{name}>", self.text, re.DOTALL)
@@ -50,6 +61,7 @@ class Status:
     kind: str = "api_error"
     message: str = "Something went wrong"
     headers: dict = field(default_factory=dict)
+    more: dict = field(default_factory=dict)  # beside the message
 
 
 def new_task(ref, *dependencies, requirements=(), **fields):
@@ -74,10 +86,11 @@ def sensible(asked):
         case "NewTasks" | "TaskOutline":
             labels = re.findall(r"^([NR]\d+) ", asked.section("requirements"), re.MULTILINE)
             labels = labels or re.findall(r"^(U-\w+) ", asked.section("unplaced"), re.MULTILINE)
-            cap = re.search(r"at most (\d+) tasks", asked.body["system"])
+            cap = re.search(r"at most (\d+) tasks", asked.instructions)
             count = min(len(labels), int(cap[1])) if cap else len(labels)
             tasks = [new_task(f"t{n + 1}", *[f"t{n}"][:n], requirements=labels[n::count]) for n in range(count)]
-            wanted = next(iter(asked.schema["$defs"].values()))["properties"]
+            item = asked.schema["properties"]["tasks"]["items"]
+            wanted = (asked.schema["$defs"][item["$ref"].split("/")[-1]] if "$ref" in item else item)["properties"]
             return {"tasks": [{name: task[name] for name in wanted if name in task} for task in tasks]}
         case "TaskDetails":
             named = re.findall(r"^(d\d+): (.*)", asked.section("tasks_to_detail"), re.MULTILINE)
@@ -93,7 +106,7 @@ def sensible(asked):
                 "obsolete": re.findall(r"^(U-\w+) ", asked.section("unplaced"), re.MULTILINE),
             }
         case "Subtasks":
-            count = int(re.search(r"exactly (\d+)", asked.body["system"])[1])
+            count = int(re.search(r"exactly (\d+)", asked.instructions)[1])
             return {"subtasks": [subtask(f"s{n + 1}", *[f"s{n}"][:n]) for n in range(count)]}
         case "Rewrite":
             return {
@@ -141,6 +154,10 @@ class ModelServer(ThreadingHTTPServer):
         pairs = (("API_KEY", KEY), ("BASE_URL", url))
         return {f"{service}_{name}": value for service in ("ANTHROPIC", "PERPLEXITY") for name, value in pairs}
 
+    @property
+    def shared_names(self):
+        return {"APM_MODEL": "tiny-1", "APM_MODEL_API_KEY": KEY, "APM_MODEL_BASE_URL": self.env["ANTHROPIC_BASE_URL"]}
+
     def shapes(self):
         return [asked.shape for asked in self.asked]
 
@@ -162,6 +179,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         asked = Asked(self.path, json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        asked.headers = {name.lower(): value for name, value in self.headers.items()}
         with server.lock:
             server.asked.append(asked)
             answer = server.script.pop(0) if server.script else server.usual
@@ -174,10 +192,14 @@ class _Handler(BaseHTTPRequestHandler):
                 server.busy = max(server.busy - 1, 0)
         with suppress(ConnectionError):  # the client may have been killed
             if isinstance(answer, Status):
-                error = {"type": "error", "error": {"type": answer.kind, "message": answer.message}}
+                error = {"type": "error", "error": {"type": answer.kind, "message": answer.message, **answer.more}}
                 self._send(answer.code, "application/json", json.dumps(error), answer.headers)
             elif asked.shape == "Research":
                 self._send(200, "application/json", json.dumps(answer))
+            elif asked.is_chat:
+                answer = answer if isinstance(answer, Stream) else Stream(answer)
+                events = "".join(f": waiting\r\n\r\ndata: {chunk}\r\n\r\n" for chunk in _chunks(answer))
+                self._send(200, "text/event-stream", events, missing=100 * (answer.ending == "reset"))
             else:
                 answer = answer if isinstance(answer, Stream) else Stream(answer)
                 events = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(asked, answer))
@@ -186,7 +208,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _refusal(self, asked):
         if self.headers["authorization"] != f"Bearer {KEY}":
             return Status(401, "authentication_error", "invalid key")
-        if asked.path not in ("/v1/messages", "/v1/responses"):
+        if asked.path not in ("/v1/messages", "/v1/responses", "/v1/chat/completions"):
             return Status(404, "not_found_error", asked.path)
         if asked.path == "/v1/messages" and (not asked.body.get("stream") or "temperature" in asked.body):
             return Status(400, "invalid_request_error", "expected a stream, without sampling settings")
@@ -194,10 +216,28 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, status, kind, text, headers=None, missing=0):
         self.send_response(status)
-        for name, value in {"content-type": kind, "content-length": len(text) + missing, **(headers or {})}.items():
+        for name, value in {
+            "content-type": kind,
+            "content-length": len(text.encode()) + missing,
+            **(headers or {}),
+        }.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(text.encode())
+
+
+def _chunks(answer):
+    text = answer.content if isinstance(answer.content, str) else json.dumps(answer.content, ensure_ascii=False)
+    yield json.dumps({"choices": [{"delta": {"role": "assistant", "content": None, "reasoning": "{}"}}]})
+    for start in range(0, len(text), 120):
+        yield json.dumps({"choices": [{"delta": {"content": text[start : start + 120]}}]}, ensure_ascii=False)
+    if answer.ending == "overloaded":
+        yield json.dumps({"error": {"code": 502, "message": "Overloaded"}})
+    elif answer.ending not in ("cut", "reset"):
+        reason = {"end_turn": "stop", "max_tokens": "length", "refusal": "content_filter"}[answer.ending]
+        yield json.dumps({"choices": [{"delta": {}, "finish_reason": reason}]})
+        yield json.dumps({"choices": [], "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}})
+        yield "[DONE]"
 
 
 def _events(asked, answer):

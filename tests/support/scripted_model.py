@@ -108,6 +108,8 @@ class Responses:
             if isinstance(step, Shell):
                 arguments = json.dumps({"cmd": step.command, "yield_time_ms": 30_000})
                 result = f"(await tools.exec_command({arguments})).output"
+            elif isinstance(step, Builtin):  # one that takes a text
+                result = f"await tools.{step.name}({json.dumps(step.arguments['input'])})"
             else:
                 result = f"(await tools.mcp__agentpm__{step.name}({json.dumps(step.arguments)})).content[0].text"
             code = f'// @exec: {{"yield_time_ms": 120000}}\ntext({result})'

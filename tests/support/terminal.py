@@ -52,6 +52,12 @@ class Screen:
 def terminal(*arguments, cwd, env=None):
     device, other_end = pty.openpty()
     inherited = {name: value for name, value in os.environ.items() if "COLOR" not in name}
+    if "PATH" not in (env or {}):  # which may have this machine's coding clients, and they would be offered
+        inherited |= {
+            "GIT_CONFIG_COUNT": "1",
+            "GIT_CONFIG_KEY_0": "agentpm.plannerOffered",
+            "GIT_CONFIG_VALUE_0": "true",
+        }
     process = subprocess.Popen(
         [*AGENTPM, *arguments],
         cwd=cwd,

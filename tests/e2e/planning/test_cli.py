@@ -52,7 +52,7 @@ def test_a_model_that_fails_gives_its_own_error(project, model):
 
 def test_without_a_key_expand_says_what_to_do_and_complexity_works(agent):
     agent.write_plan(task("1"))
-    assert "ANTHROPIC_API_KEY" in agentpm("expand", "1", cwd=agent.root, expect=1).stderr
+    assert "--planner claude-code" in agentpm("expand", "1", cwd=agent.root, expect=1).stderr
     assert "agentpm expand 1 --num 2" in agentpm("complexity", "--threshold", "2", cwd=agent.root).stdout
 
 

@@ -55,7 +55,7 @@ def test_a_passing_fault_is_retried(claude, model, fault):
         (Stream("", "refusal"), "MODEL_FAILED", "declined", 1),
         (Stream('{"tasks": [', "max_tokens"), "MODEL_FAILED", "APM_MODEL_MAX_TOKENS", 1),
         (Status(401, "authentication_error", f"invalid key {KEY}"), "MODEL_FAILED", "ANTHROPIC_API_KEY", 1),
-        (Status(404, "not_found_error", "model: gone"), "MODEL_FAILED", "ANTHROPIC_MODEL", 1),
+        (Status(404, "not_found_error", "model: gone"), "MODEL_FAILED", "APM_MODEL", 1),
         (Status(429, "rate_limit_error", headers=AT_ONCE), "RATE_LIMITED", "4 attempts", 4),
         (Status(429, "rate_limit_error", headers={"retry-after": "3600"}), "RATE_LIMITED", "in 3,600 s", 1),
         (Stream(GOOD, "cut"), "MODEL_FAILED", "broke off", 4),

@@ -21,7 +21,7 @@ def test_a_second_provider_does_what_the_first_does(project, tmp_path, agent):
     for number, answer in enumerate(answers):
         (folder / str(number)).write_text(json.dumps(answer))
     env = {"PYTHONPATH": str(Path(__file__).with_name("second_provider")), "CANNED_FOLDER": str(folder)}
-    with mcp_server(env) as server:
+    with mcp_server(env | {"APM_PLANNER": "canned"}) as server:
         canned = Agent(server, project)
         made = generate(canned)
         assert made["usage"] == {"model": "tin-1", "inputTokens": 0, "outputTokens": 10}

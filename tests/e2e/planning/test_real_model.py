@@ -8,13 +8,13 @@ import os
 import socket
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 import pytest
 
 from apm_brief.application.answers import NewTasks
-from tests.e2e.planning.steps import RESULT, STATUS, is_valid, start
+from tests.e2e.planning.steps import CREATE, MODIFY, RESULT, STATUS, is_valid, start
 from tests.support.mcp_client import Agent, mcp_server
 from tests.support.services import eventually
 
@@ -33,25 +33,49 @@ def bounded_schema():
     return schema
 
 
-@pytest.fixture
-def llama(tmp_path):
-    (tmp_path / "schema.json").write_text(json.dumps(bounded_schema()))
+@contextmanager
+def llama_server(*options):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
-    command = [os.environ.get("LLAMA_SERVER", "llama-server"), "--model", os.environ["LLAMA_MODEL"], "--no-jinja"]
-    command += ["--json-schema-file", tmp_path / "schema.json", "--port", str(port), "--threads", "1", "--seed", "1"]
+    command = [os.environ.get("LLAMA_SERVER", "llama-server"), "--model", os.environ["LLAMA_MODEL"], *options]
+    command += ["--port", str(port), "--threads", "1", "--seed", "1", "--ctx-size", "4096"]
 
     def is_up():
         with suppress(httpx.TransportError):
             return httpx.get(f"{url}/health").is_success
 
-    with subprocess.Popen([*command, "--ctx-size", "4096"], stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
         try:
             eventually(is_up)
-            yield {"ANTHROPIC_API_KEY": "unused", "ANTHROPIC_BASE_URL": url, "APM_MODEL_MAX_TOKENS": "1500"}
+            yield url
         finally:
             server.kill()
+
+
+@pytest.fixture
+def llama(tmp_path):
+    (tmp_path / "schema.json").write_text(json.dumps(bounded_schema()))
+    with llama_server("--no-jinja", "--json-schema-file", tmp_path / "schema.json") as url:
+        yield {"ANTHROPIC_API_KEY": "unused", "ANTHROPIC_BASE_URL": url, "APM_MODEL_MAX_TOKENS": "1500"}
+
+
+@pytest.mark.timeout(1000)
+def test_the_planner_openai_holds_a_real_model_to_each_requests_schema(project):
+    (project / "prd.md").write_text("# Larder\n\n## Features\n\n### Accounts\n\nPeople sign in with an emailed link.\n")
+    with llama_server("--repeat-penalty", "1.2") as url:  # or so small a model goes round in circles
+        env = {"APM_MODEL": "local", "APM_MODEL_BASE_URL": url, "APM_MODEL_MAX_TOKENS": "900"}
+        with mcp_server(env | {"APM_WAIT_SECONDS": "600"}, options=["--planner", "openai"]) as server:
+            agent = Agent(server, project)
+            operation = agent.call(CREATE, input="prd.md", generate=True, maxTasks=1)["operationId"]
+            while agent.call(STATUS, operationId=operation)["status"] == "running":
+                time.sleep(1)
+            made = agent.call(RESULT, operationId=operation)
+            assert is_valid(agent)
+            rewritten = agent.data(MODIFY, "update", id="1", prompt="Links last an hour")
+    print(json.dumps([made["tasks"], made["usage"], made.get("warnings"), rewritten["usage"]], indent=1))
+    assert (made["generatedBy"], rewritten["generatedBy"], len(agent.stored()["tasks"])) == ("openai", "openai", 1)
+    assert min(made["usage"]["outputTokens"], rewritten["usage"]["inputTokens"]) > 0
 
 
 @pytest.mark.timeout(1000)

@@ -24,6 +24,7 @@ SERVERS = {name: service for name, service in COMPOSE.items() if "build" in serv
 SECRETS = {
     "APM_DATABASE_PASSWORD": {"postgres", "task", "brief", "plane-bridge"},
     "ANTHROPIC_API_KEY": {"brief"},
+    "APM_MODEL_API_KEY": {"brief"},
     "PERPLEXITY_API_KEY": {"brief"},
     "PLANE_API_KEY": {"plane-bridge"},
 }

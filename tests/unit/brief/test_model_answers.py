@@ -1,50 +1,75 @@
-"""Reading what a model wrote."""
+"""The answers' schemas, and what is made of research."""
 
 import json
 
+import msgspec
 import pytest
 
-from apm_brief.adapters.models.provider import read_answer
-from apm_brief.adapters.models.retrying import BadAnswerError
-from apm_brief.application.answers import Amendment, NewTasks, Rewrite, TaskDetails
+from apm_brief.adapters.models import perplexity
+from apm_brief.adapters.models.claude import Claude
+from apm_brief.adapters.models.registry import chosen
+from apm_brief.adapters.models.schema import strict_schema
+from apm_brief.adapters.models.settings import Limits
+from apm_brief.application import answers
 from apm_brief.application.ports import Usage
+from apm_errors import ApmError
+
+SHAPES = [each for each in vars(answers).values() if isinstance(each, type) and issubclass(each, answers.Answer)]
+SHORT_TEXTS = {"priority", "ref", "id"}
 
 
-def read(text, shape=NewTasks):
-    return read_answer(text, shape, Usage("any"))
+def parts_of(schema):
+    yield schema
+    for part in (
+        *schema.get("properties", {}).values(),
+        *schema.get("anyOf", ()),
+        *filter(None, [schema.get("items")]),
+    ):
+        yield from parts_of(part)
 
 
-def test_numbers_for_ids_are_read():
-    tasks = [{"id": 1, "title": "One"}, {"id": 2, "title": "Two", "dependencies": [1]}]
-    entries = [task.entry() for task in read(json.dumps({"tasks": tasks})).tasks]
-    assert [(entry.ref, entry.dependencies) for entry in entries] == [("1", ()), ("2", ("1",))]
+@pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.__name__)
+def test_a_schema_is_one_that_strict_modes_take_and_that_ends_no_list_early(shape):
+    schema = strict_schema(shape)
+    assert "$ref" not in json.dumps(schema)
+    assert sum("anyOf" in part for part in parts_of(schema)) <= 16  # Anthropic's limit
+    for part in parts_of(schema):
+        if "properties" in part:
+            assert (part["required"], part["additionalProperties"]) == (list(part["properties"]), False)
+        if item := part.get("items", {}).get("properties"):
+            name, last = list(item.items())[-1]
+            kinds = {each.get("type") for each in (last, *last.get("anyOf", ()))}
+            assert "string" not in kinds or "enum" in last or name in SHORT_TEXTS, name
 
 
-@pytest.mark.parametrize("wrapping", ["```json\n%s\n```", 'For {"a": 1}: %s, as {asked}.'])
-@pytest.mark.parametrize("extra", [{}, {"reasoning": "Because."}])
-def test_words_around_the_json_are_left_out_with_a_warning(wrapping, extra):
-    usage = Usage("any")
-    answer = read_answer(wrapping % json.dumps(extra | {"putFeatures": [{"title": "Cart"}]}), Amendment, usage)
-    assert (answer.title, [feature.title for feature in answer.put_features]) == (None, ["Cart"])
-    assert [notice.code for notice in usage.notices] == ["ANSWER_UNWRAPPED"]
+def researched(findings, results):
+    output = [{"type": "search_results", "results": results}, {"type": "message", "content": [{"text": findings}]}]
+    response = msgspec.convert({"status": "completed", "output": output}, perplexity._Response)
+    return perplexity._research(response, Usage("claude"))
 
 
-@pytest.mark.parametrize(
-    ("text", "shape"),
-    [
-        ('Here: {"putFeatures": [{"title": "Cart"}', Amendment),
-        ('Here: {"meta": {}, "title": "Shop"}', Amendment),
-        ('"title": "Shop"', Amendment),
-        ('{"changes": [{"title": "Other"}]}', Rewrite),
-        ('{"tasks": [{"ref": "d1"}]}', TaskDetails),
-    ],
-)
-def test_a_part_is_never_taken_for_the_answer(text, shape):
-    with pytest.raises(BadAnswerError):
-        read(text, shape)
+def test_a_citation_leads_to_the_page_that_was_cited():
+    pages = [
+        {"id": number, "url": f"https://example.org/{number}/", "title": f"Page {number}"} for number in range(2, 40)
+    ]
+    found = researched("New [3], fast [web:39] and small [2, 40].", [*pages, pages[0] | {"id": 40}])
+    lines = found.as_text().splitlines()
+    for number, page in ((2, 2), (3, 3), (39, 39), (40, 2)):
+        assert f"- [{number}] Page {page}: https://example.org/{page}/" in lines
+    assert len(found.sources) == perplexity.MOST_SOURCES
 
 
-@pytest.mark.parametrize("text", ["[" * 100_000, '{"tasks":' * 100_000, '{"tasks": ' + "9" * 100_000 + "}"], ids=len)
-def test_deep_or_long_json_is_refused(text):
-    with pytest.raises(BadAnswerError):
-        read(text)
+def test_a_number_is_explained_even_if_its_address_is_in_the_text_and_only_once():
+    found = researched("New [3].", [{"id": 3, "url": "https://example.org", "title": "Home"}])
+    text = found.cited_in("Use it [3]. See https://example.org")
+    assert text.endswith("Sources:\n- [3] Home: https://example.org")
+    assert found.cited_in(text) == text
+
+
+def test_an_anthropic_key_under_our_name_is_enough_and_any_other_needs_its_address(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "https://gateway.example.org")
+    monkeypatch.setenv("APM_MODEL_API_KEY", "sk-ant-dummy")
+    assert (chosen("").name, Claude("claude", Limits())._url) == ("claude", "https://api.anthropic.com")
+    monkeypatch.setenv("APM_MODEL_API_KEY", "sk-or-dummy")
+    with pytest.raises(ApmError, match="set APM_MODEL_BASE_URL"):
+        Claude("claude", Limits())

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Iterator
 from apm_errors import ApmError
 from apm_gateway.setup.checks import Finding
 from apm_gateway.setup.checks.mcp import check_clients
-from apm_gateway.setup.checks.outside import check_keys, check_plane, check_services
+from apm_gateway.setup.checks.outside import check_keys, check_plane, check_planner, check_services
 from apm_gateway.setup.checks.plan import check_git, check_plan
 from apm_gateway.setup.variables import without_secrets
 from apm_gateway.toolkit.call import Call
@@ -22,6 +22,7 @@ async def diagnose(call: Call) -> Reply:
         "plan": check_plan(call),
         "git": _in_a_thread(check_git(root, call.get(FILE))),
         "mcp": _in_a_thread(check_clients(root)),
+        "planner": check_planner(call),
         "keys": _in_a_thread(check_keys()),
         "plane": check_plane(call),
         "services": check_services(),

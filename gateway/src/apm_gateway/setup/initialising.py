@@ -11,12 +11,14 @@ from apm_errors import ApmError, Code, Notice
 from apm_gateway.setup import check_command, guide, launching, merge_driver, variables
 from apm_gateway.setup.clients import Client
 from apm_gateway.setup.configuration import Configuration
+from apm_gateway.setup.planner import KEY, Setting
 from apm_gateway.setup.text_files import Edit, TextFile, saving
 from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.plan.import_files import sources_at
 from apm_workspace.git import find_checkout
 from apm_workspace.layout import PlanLocation, locate
 from apm_workspace.locking import locked
+from apm_workspace.settings import is_in_a_repository, own_settings
 from apm_workspace.untracking import untrack
 
 SERVER_FAILED = "SERVER_FAILED"
@@ -30,6 +32,8 @@ class Wishes:
     untrack: bool | None
     merge_driver: bool | None
     dry_run: bool
+    planner: Setting | None = None  # the choice, or that the offer was turned down
+    planners_to_suggest: Sequence[str] = ()
 
 
 class Initialisation:
@@ -57,9 +61,12 @@ class Initialisation:
         installs_driver = self._offer_merge_driver(is_needed=is_tracked and not untracks)
         if step := check_command.suggestion(self._root):
             self._next_steps.append(step)
+        saves_planner = self._record_planner()
         importable = self._suggest_a_plan()
         if not self._wishes.dry_run:
             with saving(self._edits.values()):
+                if saves_planner and self._wishes.planner:
+                    self._wishes.planner.save(self._root)
                 if installs_driver:
                     merge_driver.install(self._root)
                 if untracks:
@@ -74,7 +81,7 @@ class Initialisation:
             "nextSteps": self._next_steps,
         }
         message = "Nothing was written." if self._wishes.dry_run else "The project is set up."
-        if not self._edits and not installs_driver and not untracks:
+        if not self._edits and not installs_driver and not untracks and not saves_planner:
             message = "There was nothing to change."
         warnings = warnings_json(self._warnings)
         return {"success": True, "data": data, "message": message, "warnings": warnings}
@@ -149,6 +156,18 @@ class Initialisation:
         change = "unchanged" if is_installed else "updated" if (self._root / ".gitattributes").exists() else "created"
         self._files.append({"path": ".gitattributes", "purpose": "merge driver, with git config", "change": change})
         return not is_installed
+
+    def _record_planner(self) -> bool:
+        for name in self._wishes.planners_to_suggest[:1]:
+            self._next_steps.append(f"Plan with your own subscription, and no key: agentpm init --planner {name}")
+        if not (setting := self._wishes.planner):
+            return False
+        is_new = own_settings(self._root).get(setting.key.lower()) != setting.value
+        if setting.key == KEY:
+            path = "git config" if is_in_a_repository(self._root) else "git config --global"
+            change = "updated" if is_new else "unchanged"
+            self._files.append({"path": path, "purpose": f"the planner, {setting.value}", "change": change})
+        return is_new
 
     def _suggest_a_plan(self) -> list[str]:
         sources = sources_at(self._root, is_own_project=True)

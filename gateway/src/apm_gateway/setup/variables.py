@@ -3,10 +3,21 @@
 import os
 import re
 
-SECRETS = ("ANTHROPIC_API_KEY", "PERPLEXITY_API_KEY", "PLANE_API_KEY", "APM_TOKEN", "APM_DATABASE_URL")
+SECRETS = (
+    "APM_MODEL_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "PERPLEXITY_API_KEY",
+    "PLANE_API_KEY",
+    "APM_TOKEN",
+    "APM_DATABASE_URL",
+)
 
 # A key always goes with its address, or one meant for a private server would be sent to the public one.
 _USUAL = (
+    "APM_PLANNER",
+    "APM_MODEL",
+    "APM_MODEL_API_KEY",
+    "APM_MODEL_BASE_URL",
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_BASE_URL",
     "PERPLEXITY_API_KEY",

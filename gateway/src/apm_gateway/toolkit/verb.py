@@ -31,6 +31,7 @@ class Verb:
     # Other actions that it carries out, each with the verb's arguments for that action's, so that remedies can name it.
     covers: Mapping[str, Callable[[Arguments], Arguments]] = field(default_factory=dict)
     reread: Callable[[Arguments], Arguments] = lambda typed: typed  # where an option changes what a position means
+    asks_a_model: bool = False  # so it has --planner, which is no argument of the action: only a person may choose
     names_commands: bool = False  # in JSON too, where remedies are otherwise tool calls
     owns_stdout: Callable[[Arguments], bool] = lambda _arguments: False  # it writes there what JSON would spoil
 

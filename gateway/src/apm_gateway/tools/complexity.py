@@ -40,7 +40,7 @@ _REPORT = "apm-artifacts/resources/reports/task-complexity-report"
 
 @APM_COMPLEXITY.action(
     optional=(THRESHOLD, RESEARCH, MODEL, OUTPUT, MARKDOWN_OUTPUT),
-    verb=Verb("complexity", Section.CHANGE, "planning.show_complexity"),
+    verb=Verb("complexity", Section.CHANGE, "planning.show_complexity", asks_a_model=True),
 )
 async def analyze(call: Call) -> Reply:
     """Score the open tasks from 1 to 10, and save a report.

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -14,7 +13,8 @@ from pathlib import Path
 from typing import IO
 
 from apm_errors import ApmError, Code
-from apm_workspace.git import Checkout, git
+from apm_workspace.git import Checkout
+from apm_workspace.settings import settings_of
 
 USUAL_SECONDS = 600
 _MOST_SECONDS = 86_400
@@ -44,20 +44,13 @@ class CheckResult:
 
 def configured_check(checkout: Checkout) -> Check | None:
     """Read the person's git config, which no clone brings with it. A config that can't be read is an error."""
-    if not shutil.which("git"):
-        return None
-    settings = _settings(checkout)
+    settings = settings_of(checkout)
     return Check(command, _seconds(settings)) if (command := settings.get("agentpm.check", "").strip()) else None
 
 
 def check_seconds(checkout: Checkout) -> int:
     """Give the time limit alone, for a check that the person gives in another way."""
-    return _seconds(_settings(checkout))
-
-
-def _settings(checkout: Checkout) -> dict[str, str]:
-    listed = git(checkout.top, f"--git-dir={checkout.git_dir}", "config", "--null", "--list")
-    return dict(entry.partition("\n")[::2] for entry in os.fsdecode(listed).split("\0"))
+    return _seconds(settings_of(checkout))
 
 
 def _seconds(settings: dict[str, str]) -> int:

@@ -2,4 +2,4 @@
 
 from apm_brief.adapters.models.registry import MODELS, Registration
 
-MODELS.append(Registration("canned", "CANNED_FOLDER", "canned:Canned"))
+MODELS.append(Registration("canned", "canned:Canned"))

@@ -3,20 +3,25 @@
 import os
 import shlex
 import sys
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from apm_errors import ApmError, Code
-from apm_gateway.cli.runtime.options import JsonOption, ProjectOption, one_of
-from apm_gateway.cli.runtime.running import fail, print_reply, project_root
+from apm_gateway.cli.runtime.options import JsonOption, PlannerOption, ProjectOption, one_of
+from apm_gateway.cli.runtime.running import Connect, confirm, fail, print_reply, project_root, run_async
 from apm_gateway.toolkit.verb import Section
+
+if TYPE_CHECKING:
+    from apm_gateway.setup.planner import Setting
 
 commands = typer.Typer()
 
 
 @commands.command(rich_help_panel=Section.START)
 def init(
+    context: typer.Context,
     client: Annotated[
         list[str] | None,
         typer.Option(
@@ -29,7 +34,10 @@ def init(
     untrack: Annotated[bool | None, typer.Option(help="Move a plan that git tracks to its own branch.")] = None,
     merge_driver: Annotated[bool | None, typer.Option(help="Have git merge a tracked plan task by task.")] = None,
     command: Annotated[str | None, typer.Option(help='How clients run agentpm, such as "uv run agentpm".')] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept every offer, and ask nothing.")] = False,
+    planner: PlannerOption = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Accept every offer but a planner, and ask nothing.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and write nothing.")] = False,
     project: ProjectOption = None,
     as_json: JsonOption = False,
@@ -43,6 +51,7 @@ def init(
     from apm_gateway.cli.views.setup import show_init
     from apm_gateway.setup import clients
     from apm_gateway.setup.initialising import Initialisation, Wishes
+    from apm_gateway.setup.planner import offer
 
     is_asking = sys.stdin.isatty() and sys.stderr.isatty() and not (yes or as_json)
 
@@ -55,10 +64,24 @@ def init(
         if is_asking and not client:
             question = f"Which clients ({', '.join(each.name for each in clients.CLIENTS)}, all or none)?"
             chosen = clients.named([typer.prompt(question, ", ".join(each.name for each in chosen), err=True)])
-        reply = Initialisation(root, Wishes(chosen, _words(command), guide, untrack, merge_driver, dry_run), ask).run()
+        setting, offered = run_async(_planners(context.obj, root, planner), as_json=as_json)
+        if offered and is_asking and not dry_run:  # --yes is not enough to spend a subscription
+            setting, offered = offer(offered, root, confirm), []
+        wishes = Wishes(chosen, _words(command), guide, untrack, merge_driver, dry_run, setting, offered)
+        reply = Initialisation(root, wishes, ask).run()
     except ApmError as error:
         fail(error, as_json=as_json)
     print_reply(reply, show_init, as_json=as_json)
+
+
+async def _planners(connect: Connect, root: Path, name: str | None) -> tuple["Setting | None", list[str]]:
+    """Give the planner that was named, or else those to offer."""
+    from apm_gateway.setup.planner import clients_to_offer, named
+    from apm_gateway.toolkit.call import Call, Gateway
+
+    async with connect() as connections:
+        call = Call(Gateway(connections), "init", {"projectRoot": str(root)}, [])
+        return (await named(call, name), []) if name else (None, await clients_to_offer(call))
 
 
 def _words(command: str | None) -> list[str]:

@@ -1,7 +1,13 @@
 """Verbs that plan in several calls, or choose among them."""
 
+import sys
+
+import typer
+
 from apm_errors import ApmError, Code, again
-from apm_gateway.cli.runtime.verbs import command
+from apm_gateway.cli.runtime.running import confirm
+from apm_gateway.cli.runtime.verbs import AS_JSON, command
+from apm_gateway.setup import planner
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
@@ -13,7 +19,7 @@ from apm_gateway.tools.task_modify.expand import EXPANDING
 
 
 @command(
-    Verb("plan input", Section.START, "planning.show_plan"),
+    Verb("plan input", Section.START, "planning.show_plan", asks_a_model=True),
     required=[INPUT.cli(help="Requirements in Markdown, text, Word or PDF, or a JSON brief.")],
     optional=[CONTENT, MAX_TASKS, EXPORT_FORMAT],
 )
@@ -22,11 +28,20 @@ async def plan(call: Call) -> Reply:
 
     Example: agentpm plan docs/prd.md --max-tasks 15
     """
+    if sys.stdin.isatty() and sys.stderr.isatty() and not call.get(AS_JSON, False) and INPUT in call:
+        await _offer_a_planner(call)
     return await _planned(call, await call.run("plan", generate=True, **call.values))
 
 
+async def _offer_a_planner(call: Call) -> None:
+    if clients := await planner.clients_to_offer(call):
+        answer = planner.offer(clients, call.project.root, confirm)
+        answer.save(call.project.root)
+        typer.echo(f"To change that: git config {planner.KEY} NAME", err=True)
+
+
 @command(
-    Verb("interview input", Section.START, "planning.show_interview"),
+    Verb("interview input", Section.START, "planning.show_interview", asks_a_model=True),
     optional=[INPUT.cli(help="A document to start from."), CONTENT, SESSION_ID, STAGE, MAX_TASKS, EXPORT_FORMAT],
 )
 async def interview(call: Call) -> Reply:
@@ -61,6 +76,7 @@ async def _planned(call: Call, result: Reply) -> Reply:
         "planning.show_expansion",
         lambda reply: int(bool(reply["data"].get("failedTasks"))),
         covers={"expand_all": lambda arguments: {**arguments, "all": True}},
+        asks_a_model=True,
     ),
     optional=[ID.cli(help="The task to split."), ALL.cli(help="Split every pending task."), *EXPANDING],
 )

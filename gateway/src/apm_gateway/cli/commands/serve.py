@@ -5,9 +5,11 @@ from typing import Annotated
 
 import typer
 
+from apm_errors import ApmError
 from apm_gateway.cli.runtime.event_loop import new_event_loop
 from apm_gateway.cli.runtime.listening import TlsCertOption, TlsKeyOption, TokensOption, listener
-from apm_gateway.cli.runtime.running import run_async
+from apm_gateway.cli.runtime.options import PlannerOption
+from apm_gateway.cli.runtime.running import fail, run_async
 from apm_gateway.toolkit.tool_sets import ToolSet
 from apm_gateway.toolkit.verb import Section
 
@@ -19,6 +21,7 @@ def serve(
     context: typer.Context,
     http: Annotated[str | None, typer.Option(help="Serve /mcp/PROJECT on this HOST:PORT instead.")] = None,
     tools: Annotated[ToolSet, typer.Option(help="With worker, list only what working on tasks needs.")] = ToolSet.ALL,
+    planner: PlannerOption = None,
     tokens: TokensOption = None,
     allowed_hosts: Annotated[
         str, typer.Option(envvar="APM_ALLOWED_HOSTS", help="The names that callers reach it by, with commas.")
@@ -30,6 +33,13 @@ def serve(
 
     Example: claude mcp add agentpm -- agentpm serve
     """
+    if planner:
+        from apm_gateway.setup.planner import use_planner
+
+        try:
+            use_planner(planner)
+        except ApmError as error:
+            fail(error)
     if http is None:
         from apm_gateway.mcp.stdio import serve_stdio
 

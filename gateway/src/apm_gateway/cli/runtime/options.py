@@ -21,4 +21,10 @@ ProjectOption = Annotated[
 FileOption = Annotated[
     str | None, typer.Option("--file", metavar="PATH", help="A plan other than apm-artifacts/artifacts.json.")
 ]
+PlannerOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="The model to plan with: claude-code, codex, claude, openai, or outline for none."
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the reply as JSON.")]

@@ -42,6 +42,19 @@ def print_reply(reply: Reply, show: Callable[[Reply], None], *, as_json: bool) -
         output.print_warnings(reply.get("warnings", ()))
 
 
+def confirm(question: str) -> bool:
+    """Ask for a yes, which Enter alone is not."""
+    import signal
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # an event loop's would wait for the answer
+    try:
+        return typer.confirm(question, default=False, err=True)
+    except typer.Abort:
+        raise typer.Exit(EXIT_INTERRUPTED) from None
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 def run_async(work: Coroutine[Any, Any, T], *, as_json: bool = False, new_loop: Callable[[], Any] | None = None) -> T:
     import asyncio
 

@@ -15,7 +15,7 @@ import typer
 from apm_errors import ApmError, Code, invalid
 from apm_gateway.cli.runtime.encoding import check_decoded
 from apm_gateway.cli.runtime.event_loop import new_event_loop
-from apm_gateway.cli.runtime.options import FileOption, JsonOption, ProjectOption, one_of
+from apm_gateway.cli.runtime.options import FileOption, JsonOption, PlannerOption, ProjectOption, one_of
 from apm_gateway.cli.runtime.own_claim import adopt_own_claim, this_terminal
 from apm_gateway.cli.runtime.running import Connect, fail, print_reply, project_root, run_async
 from apm_gateway.cli.runtime.wording import Commands, offered, option_names, placeholder
@@ -48,14 +48,19 @@ def add_verb(app: typer.Typer, action: Action, verb: Verb) -> None:
     own = {f"{param.name.lower()}_": param for param in offered(action)}  # a name may be a keyword
 
     def run(context: typer.Context, project: Path | None, file: str | None, as_json: bool, **typed: Any) -> None:
+        planner = typed.pop("planner", None)
         given = {own[name].name: value for name, value in typed.items() if value not in (None, False, [])}
         given = {name: ",".join(value) if isinstance(value, list) else value for name, value in given.items()}
         given = dict(verb.reread(given))
         as_json = as_json and not verb.owns_stdout(given)
         if verb.names_commands or not as_json:
-            wording.set(Commands(project, file, action, given))
+            wording.set(Commands(project, file, action, given, planner))
         gc.set_threshold(200_000)  # a verb makes many objects and little garbage
         try:
+            if planner:
+                from apm_gateway.setup.planner import use_planner
+
+                use_planner(planner)
             where = {PROJECT_ROOT.name: str(project_root(project)), FILE.name: file, AS_JSON.name: as_json}
             values = _bound(action, {name: default() for name, default in verb.defaults.items()} | given | where)
         except ApmError as error:
@@ -65,7 +70,8 @@ def add_verb(app: typer.Typer, action: Action, verb: Verb) -> None:
         gc.freeze()  # so that none is searched for at exit
         raise typer.Exit(0 if "exitcode_" in own and "exitCode" not in given else verb.exit_code(reply))
 
-    shared = inspect.signature(_shared_options).parameters.values()
+    every = inspect.signature(_shared_options).parameters.values()
+    shared = [each for each in every if verb.asks_a_model or each.name != "planner"]
     parameters = [*(_parameter(name, param, action, verb) for name, param in own.items()), *shared]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -73,7 +79,12 @@ def add_verb(app: typer.Typer, action: Action, verb: Verb) -> None:
 
 
 def _shared_options(
-    *, context: typer.Context, project: ProjectOption = None, file: FileOption = None, as_json: JsonOption = False
+    *,
+    context: typer.Context,
+    planner: PlannerOption = None,
+    project: ProjectOption = None,
+    file: FileOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     pass
 
@@ -135,7 +146,10 @@ async def _perform(connect: Connect, action: Action, values: Arguments) -> Reply
             await adopt_own_claim(action, call)
             reply = await action.run(call)
     if "workOrder" in reply.get("data", ()) and not reply["success"]:
-        message = "This needs a model. Set ANTHROPIC_API_KEY, or ask your coding agent: over MCP it needs no key."
+        message = (
+            "This needs a model. Add --planner claude-code or --planner codex to use your own subscription, "
+            "set APM_MODEL_API_KEY, or ask your coding agent: over MCP it needs no key."
+        )
         raise ApmError(reply["code"], message, workOrder=reply["data"]["workOrder"])
     return reply
 

@@ -36,10 +36,16 @@ class Commands(Wording):
     """A command keeps the project and the plan that the running verb was given."""
 
     def __init__(
-        self, project: Path | None, file: str | None, running: Action | None = None, given: Arguments | None = None
+        self,
+        project: Path | None,
+        file: str | None,
+        running: Action | None = None,
+        given: Arguments | None = None,
+        planner: str | None = None,
     ) -> None:
         where = (("--project", project), ("--file", file))
         self._where = [word for option, value in where if value for word in (option, shlex.quote(str(value)))]
+        self._planner = ["--planner", shlex.quote(planner)] if planner else []
         self._running = running
         self._given = given or {}
 
@@ -81,7 +87,7 @@ class Commands(Wording):
                 positional.append(word)
             else:
                 options += [option_names(param)[0], word][: 1 if value is True else 2]
-        options += self._where
+        options += [*(self._planner if action.verb.asks_a_model else ()), *self._where]
         is_dashed = any(re.match("'?-.", word) for word in positional)
         words = [*options, "--", *positional] if is_dashed else [*positional, *options]
         return " ".join(["agentpm", action.verb.name, *words])

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
+from apm_contracts.brief.v1.brief_service_pb2 import GetPlannerResponse
 from apm_errors import ApmError, Code
 from apm_gateway.setup.checks import Finding
 from apm_gateway.setup.variables import is_reference, value_of
@@ -15,11 +16,23 @@ from apm_rpc.health import is_serving
 from apm_text import counted
 
 _PROVIDERS = {
-    "ANTHROPIC": ("sk-ant-", "Plans are drafted from a document's outline, and refined by your agent."),
+    "APM_MODEL": ("", ""),
+    "ANTHROPIC": ("sk-ant-", ""),
     "PERPLEXITY": ("pplx-", "Only --research needs it."),
 }
 _SHORTEST_KEY = 30
 _SECONDS_FOR_PLANE = 30
+
+
+async def check_planner(call: Call) -> list[Finding]:
+    if value_of("APM_BRIEF_ADDR"):
+        return [Finding("ok", "The remote brief service chooses the planner.")]
+    planner = await call.ask(GetPlannerResponse, check=True)
+    if planner.chosen_by:
+        return [Finding("ok", f"The planner is {planner.name}, by {planner.chosen_by}. It was not tried.")]
+    message = "No model is chosen. Plans are drafted from a document's outline, and refined by your agent."
+    remedy = f"agentpm init --planner {next(iter(planner.installed_clients), 'NAME')}"
+    return [Finding("note", message, remedy)]
 
 
 def check_keys() -> Iterator[Finding]:
@@ -31,7 +44,7 @@ def check_keys() -> Iterator[Finding]:
         name, url_name = f"{provider}_API_KEY", f"{provider}_BASE_URL"
         key, url = value_of(name), value_of(url_name)
         if not key:
-            yield Finding("note", f"{name} is not set. {without}")
+            yield from [Finding("note", f"{name} is not set. {without}")] if without else []
         elif url and not url.startswith(("http://", "https://")):
             yield Finding("error", f"{url_name} is not an address.", "Start it with https://, or unset it.")
         elif not re.fullmatch("[!-~]+", key) or key[0] in "'\"<" or is_reference(key):

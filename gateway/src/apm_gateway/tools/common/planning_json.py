@@ -44,7 +44,10 @@ def tasks_json(call: Call, name: str, tasks: Sequence[Task], space: int) -> list
 
 
 def research_json(research: Research) -> Reply:
-    sources = [{"title": source.title, "url": source.url} for source in research.sources]
+    sources = [
+        ({"number": source.number} if source.number else {}) | {"title": source.title, "url": source.url}
+        for source in research.sources
+    ]
     return {"findings": research.findings, "sources": sources}
 
 
@@ -62,6 +65,6 @@ def work_order_json(order: WorkOrder) -> Reply:
 def _work_order(call: Call, order: WorkOrder) -> Reply:
     data = {"workOrder": work_order_json(order), **account_json(call, order.account)}
     data["modelVariables"] = list(order.model_variables)
-    message = "No model key is set, so this is for the calling agent to write. Nothing has been changed yet."
+    message = "No model is chosen, so this is for the calling agent to write. Nothing has been changed yet."
     instructions = "Do what data.workOrder.instructions says, and send the result with apm_plan submit."
     return guidance(data, message, instructions) | {"success": False, "code": AGENT_INPUT_REQUIRED}

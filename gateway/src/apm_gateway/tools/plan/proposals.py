@@ -52,7 +52,7 @@ def _submission(call: Call, result: SubmissionResult) -> Reply:
         PROMPT.cli(help="What to change, in words. Needs a model."),
         DRY_RUN,
     ),
-    verb=Verb("revise input", Section.CHANGE, "planning.show_revision"),
+    verb=Verb("revise input", Section.CHANGE, "planning.show_revision", asks_a_model=True),
 )
 async def revise(call: Call) -> Reply:
     """Bring the plan in line with changed requirements. Work that is under way is left alone.

@@ -34,7 +34,7 @@ FIELDS = params_of("edit")
         SKIP_GENERATE,
     ],
     for_board=[SEEN],
-    verb=Verb("edit id", Section.CHANGE),
+    verb=Verb("edit id", Section.CHANGE, asks_a_model=True),
 )
 async def update(call: Call) -> Reply:
     """Change a task's text or priority.

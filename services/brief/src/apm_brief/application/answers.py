@@ -1,4 +1,7 @@
-"""The shapes that a model answers in. Its schema asks for every field; reading forgives what can be done without."""
+"""The shapes that a model answers in. Its schema asks for every field; reading forgives what can be done without.
+
+A model may end a list after its first item if each item ends in long free text, so every item ends in something short.
+"""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Self, TypeVar
@@ -40,8 +43,8 @@ class FeatureEdit(Answer):
     phase: str = ""
     items: list[str] = []
     new_title: str = ""
-    priority: str = ""
     depends_on: list[str] | None = None
+    priority: str = ""
 
 
 class Amendment(Answer):
@@ -118,7 +121,10 @@ class NewTask(_Named):
 
 @_with_fields(Ask.DETAIL)
 class TaskDetail(_Named, _Telling):
-    pass
+    is_last: bool = Field(default=False, description="Whether every task that was asked for has now been written")
+
+    def frozen(self) -> dict[str, Any]:
+        return {name: value for name, value in super().frozen().items() if name != "is_last"}
 
 
 @_with_fields(Ask.SPLIT)
@@ -173,8 +179,8 @@ class Repair(Answer):
 class Score(Answer):
     task_id: str
     reasoning: str = ""
-    complexity: int
     expansion_prompt: str = ""
+    complexity: int
 
 
 class Scores(Answer):

@@ -642,6 +642,70 @@ class LintPlanResponse(_message.Message):
 Global___LintPlanResponse: _TypeAlias = LintPlanResponse  # noqa: Y015
 
 @_typing.final
+class GetPlannerRequest(_message.Message):
+    """The request of GetPlanner."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    CHECK_FIELD_NUMBER: _builtins.int
+    check: _builtins.bool
+    """Fail with NOT_CONFIGURED if its settings can't be used. No model is asked, and no program is started."""
+    @_builtins.property
+    def plan(self) -> _common_pb2.PlanRef: ...
+    def __init__(
+        self,
+        *,
+        plan: _common_pb2.PlanRef | None = ...,
+        check: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "plan", b"plan"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPlannerRequest: _TypeAlias = GetPlannerRequest  # noqa: Y015
+
+@_typing.final
+class GetPlannerResponse(_message.Message):
+    """The response of GetPlanner."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    CHOSEN_BY_FIELD_NUMBER: _builtins.int
+    CHOICES_FIELD_NUMBER: _builtins.int
+    INSTALLED_CLIENTS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """"outline" if there is no model."""
+    chosen_by: _builtins.str
+    """The setting that chose it, in words. Empty if none did."""
+    @_builtins.property
+    def choices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of all planners."""
+
+    @_builtins.property
+    def installed_clients(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those that run a coding client which is installed beside the service."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        chosen_by: _builtins.str = ...,
+        choices: _abc.Iterable[_builtins.str] | None = ...,
+        installed_clients: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "chosen_by", b"chosen_by", "installed_clients", b"installed_clients", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPlannerResponse: _TypeAlias = GetPlannerResponse  # noqa: Y015
+
+@_typing.final
 class GetOperationRequest(_message.Message):
     """The request of GetOperation."""
 

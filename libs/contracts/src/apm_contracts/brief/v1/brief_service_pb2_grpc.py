@@ -79,6 +79,11 @@ class BriefServiceStub:
                 request_serializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.LintPlanRequest.SerializeToString,
                 response_deserializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.LintPlanResponse.FromString,
                 _registered_method=True)
+        self.GetPlanner = channel.unary_unary(
+                '/apm_contracts.brief.v1.BriefService/GetPlanner',
+                request_serializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.GetPlannerRequest.SerializeToString,
+                response_deserializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.GetPlannerResponse.FromString,
+                _registered_method=True)
         self.GetOperation = channel.unary_unary(
                 '/apm_contracts.brief.v1.BriefService/GetOperation',
                 request_serializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.GetOperationRequest.SerializeToString,
@@ -151,6 +156,13 @@ class BriefServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetPlanner(self, request, context):
+        """Tells which planner a project has. That is set where the service runs: no request can choose one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetOperation(self, request, context):
         """Tells how an operation of this service stands.
         """
@@ -200,6 +212,11 @@ def add_BriefServiceServicer_to_server(servicer, server):
                     servicer.LintPlan,
                     request_deserializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.LintPlanRequest.FromString,
                     response_serializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.LintPlanResponse.SerializeToString,
+            ),
+            'GetPlanner': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPlanner,
+                    request_deserializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.GetPlannerRequest.FromString,
+                    response_serializer=apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.GetPlannerResponse.SerializeToString,
             ),
             'GetOperation': grpc.unary_unary_rpc_method_handler(
                     servicer.GetOperation,
@@ -428,6 +445,33 @@ class BriefService:
             '/apm_contracts.brief.v1.BriefService/LintPlan',
             apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.LintPlanRequest.SerializeToString,
             apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.LintPlanResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPlanner(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/apm_contracts.brief.v1.BriefService/GetPlanner',
+            apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.GetPlannerRequest.SerializeToString,
+            apm__contracts_dot_brief_dot_v1_dot_brief__service__pb2.GetPlannerResponse.FromString,
             options,
             channel_credentials,
             insecure,

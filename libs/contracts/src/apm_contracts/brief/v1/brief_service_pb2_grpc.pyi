@@ -56,6 +56,8 @@ class BriefServiceStub:
     """
     LintPlan: _grpc.UnaryUnaryMultiCallable[_brief_service_pb2.LintPlanRequest, _brief_service_pb2.LintPlanResponse]
     """Finds what is missing, doubled or unfit for parallel work in a plan. It asks no model."""
+    GetPlanner: _grpc.UnaryUnaryMultiCallable[_brief_service_pb2.GetPlannerRequest, _brief_service_pb2.GetPlannerResponse]
+    """Tells which planner a project has. That is set where the service runs: no request can choose one."""
     GetOperation: _grpc.UnaryUnaryMultiCallable[_brief_service_pb2.GetOperationRequest, _brief_service_pb2.GetOperationResponse]
     """Tells how an operation of this service stands."""
 
@@ -87,6 +89,8 @@ class BriefServiceAsyncStub(BriefServiceStub):
     """
     LintPlan: _aio.UnaryUnaryMultiCallable[_brief_service_pb2.LintPlanRequest, _brief_service_pb2.LintPlanResponse]  # type: ignore[assignment]
     """Finds what is missing, doubled or unfit for parallel work in a plan. It asks no model."""
+    GetPlanner: _aio.UnaryUnaryMultiCallable[_brief_service_pb2.GetPlannerRequest, _brief_service_pb2.GetPlannerResponse]  # type: ignore[assignment]
+    """Tells which planner a project has. That is set where the service runs: no request can choose one."""
     GetOperation: _aio.UnaryUnaryMultiCallable[_brief_service_pb2.GetOperationRequest, _brief_service_pb2.GetOperationResponse]  # type: ignore[assignment]
     """Tells how an operation of this service stands."""
 
@@ -163,6 +167,14 @@ class BriefServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_brief_service_pb2.LintPlanResponse, _abc.Awaitable[_brief_service_pb2.LintPlanResponse]]:
         """Finds what is missing, doubled or unfit for parallel work in a plan. It asks no model."""
+
+    @_abc_1.abstractmethod
+    def GetPlanner(
+        self,
+        request: _brief_service_pb2.GetPlannerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_brief_service_pb2.GetPlannerResponse, _abc.Awaitable[_brief_service_pb2.GetPlannerResponse]]:
+        """Tells which planner a project has. That is set where the service runs: no request can choose one."""
 
     @_abc_1.abstractmethod
     def GetOperation(

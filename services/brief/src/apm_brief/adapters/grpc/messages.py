@@ -98,7 +98,7 @@ def turn(interview: Interview) -> pb.Turn:
 def research(found: Research | None) -> pb.Research | None:
     if found is None:
         return None
-    sources = [pb.Source(title=source.title, url=source.url) for source in found.sources]
+    sources = [pb.Source(title=source.title, url=source.url, number=source.number) for source in found.sources]
     return pb.Research(findings=found.findings, sources=sources)
 
 

@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from apm_brief.adapters.grpc import messages
 from apm_brief.adapters.grpc.values import given_values
-from apm_brief.adapters.models.registry import ConfiguredAdvisers
+from apm_brief.adapters.models.registry import VARIABLE, Choice, ConfiguredAdvisers, installed_clients, planner_names
 from apm_brief.application.briefs import interviewing
 from apm_brief.application.briefs.interviewing import Move
 from apm_brief.application.planning import Job, Planning
@@ -83,11 +83,12 @@ class BriefServicer:
             return await generate(work, interview, move) if move.generate else interviewing.turn(work, interview, move)
 
         same = rpc.AdvanceInterviewRequest(response=move.identity(found))
+        choice = await self.advisers.choice(request.plan.root)
         if move.generate:
-            operation = await self._start(request, _GENERATION, prepare, messages.generation, same)
+            operation = await self._start(request, _GENERATION, prepare, messages.generation, same, choice)
         else:
-            operation = await self._start(request, _INTERVIEW, prepare, messages.interview_turn, same)
-        planner = messages.planner(self.advisers.model.name if self.advisers.model else "outline")
+            operation = await self._start(request, _INTERVIEW, prepare, messages.interview_turn, same, choice)
+        planner = messages.planner(choice.name)
         return rpc.AdvanceInterviewResponse(
             operation=operation, session_id=found.id, generating=move.generate, planner=planner
         )
@@ -177,24 +178,40 @@ class BriefServicer:
         )
         return cast(rpc.LintPlanResponse, messages.with_usage(response, usage))
 
+    async def GetPlanner(self, request: rpc.GetPlannerRequest, _: object) -> rpc.GetPlannerResponse:
+        choice = await self.advisers.choice(request.plan.root)
+        if request.check:
+            await self.advisers.get(choice)
+        return rpc.GetPlannerResponse(
+            name=choice.name, chosen_by=choice.source, choices=planner_names(), installed_clients=installed_clients()
+        )
+
     async def GetOperation(self, request: rpc.GetOperationRequest, _: object) -> rpc.GetOperationResponse:
         return rpc.GetOperationResponse(operation=await self.operations.get(request.query))
 
     async def _start(
-        self, request: Any, kind: _Kind, prepare: Prepare[R], result: Callable[[R], Any], same: Message | None = None
+        self,
+        request: Any,
+        kind: _Kind,
+        prepare: Prepare[R],
+        result: Callable[[R], Any],
+        same: Message | None = None,
+        choice: Choice | None = None,
     ) -> Operation:
         """Start an operation, or join that of a running request with the same essence."""
         writing = Writing(kind.action, getattr(request, "dry_run", False), getattr(request, "skip_task_files", False))
 
         async def checks() -> Work | Message:
-            advisers = Advisers() if kind is _SUBMISSION else await self.advisers.get()
+            advisers = Advisers()
+            if kind is not _SUBMISSION:
+                advisers = await self.advisers.get(choice or await self.advisers.choice(request.plan.root))
             known, usage = _surroundings(request), Usage(advisers.model.name if advisers.model else kind.planner)
             work = Planning(self.plans, self.interviews, advisers, _key(request.plan), known, writing, usage)
             job = await prepare(work)
 
             async def finish() -> Message:
                 if isinstance(made := await job(), WorkOrder):
-                    return messages.with_usage(messages.work_order(made, self.advisers.model_variables), usage)
+                    return messages.with_usage(messages.work_order(made, [VARIABLE, "APM_MODEL_API_KEY"]), usage)
                 return messages.with_usage(await asyncio.to_thread(result, made), usage)
 
             def begin(run: Run) -> Awaitable[Message]:

@@ -8,11 +8,11 @@ import msgspec
 from apm_brief.adapters.models.retrying import BadAnswerError, TransientError, http_failure, retried
 from apm_brief.adapters.models.settings import Address, Key, Limits, Settings
 from apm_brief.application.ports import Usage
-from apm_brief.domain.research import Research, Source
+from apm_brief.domain.research import Research, Source, numbers_cited
 from apm_errors import Code
 from apm_text import shorten
 
-MOST_SOURCES = 20
+MOST_SOURCES = 20  # unless the findings cite more
 
 
 class _Settings(Settings, env_prefix="PERPLEXITY_"):
@@ -21,6 +21,7 @@ class _Settings(Settings, env_prefix="PERPLEXITY_"):
 
 
 class _Page(msgspec.Struct):
+    id: int | str | None = None
     url: str | None = None
     title: str | None = None
 
@@ -96,13 +97,26 @@ def _research(response: _Response, usage: Usage) -> Research:
     findings = "\n\n".join(part.text for part in parts).strip()
     if response.status != "completed" or not findings:
         raise _unusable(response.error.message if response.error else f"{response.status}, with no findings")
-    # The findings cite search results by number, so those keep their order.
-    pages += (page for part in parts for page in part.annotations or ())
-    titles: dict[str, str] = {}
-    for page in pages:
-        if page.url and not titles.get(page.url):
-            titles[page.url] = shorten(" ".join((page.title or "").split()), 200)
-    return Research(findings, tuple(Source(title or url, url) for url, title in titles.items())[:MOST_SOURCES])
+    # The findings cite a search result by its id, and two searches may find one page under two ids.
+    sources = [_source(page, _number(page.id)) for page in pages if page.url]
+    sources += (_source(page, 0) for part in parts for page in part.annotations or () if page.url)
+    cited, kept, urls = numbers_cited(findings) - {0}, [], set()
+    room = MOST_SOURCES - len(cited)
+    for source in dict.fromkeys(sources):
+        if source.number in cited or (source.url not in urls and (room := room - 1) >= 0):
+            kept.append(source)
+            urls.add(source.url)
+    return Research(findings, tuple(kept))
+
+
+def _number(name: int | str | None) -> int:
+    digits = str(name).rpartition(":")[2]
+    return int(digits) if digits.isdecimal() and len(digits) < 10 else 0
+
+
+def _source(page: _Page, number: int) -> Source:
+    assert page.url
+    return Source(shorten(" ".join((page.title or "").split()), 200) or page.url, page.url, number)
 
 
 def _unusable(why: str) -> BadAnswerError:

@@ -4,6 +4,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -13,9 +14,28 @@ from apm_brief.application.ports import A, Query, Usage
 from apm_errors import Code
 from apm_text import shorten
 
+_CHARACTERS_BETWEEN_REPORTS = 200
+
+
+class Transcript:
+    """Gathers an answer as it is written, and tells the caller how far it is."""
+
+    def __init__(self, query: Query[Any]) -> None:
+        self.text = ""
+        self._on_text, self._reported = query.on_text, 0
+
+    async def add(self, more: str) -> None:
+        self.text += more
+        if self._on_text and len(self.text) - self._reported >= _CHARACTERS_BETWEEN_REPORTS:
+            self._reported = len(self.text)
+            await self._on_text(self.text)
+
 
 class Provider(ABC):
     """A subclass reads its settings in `__init__`, which runs off the event loop, and writes `complete`."""
+
+    title = "The model"  # at the start of a message
+    usual_concurrency = 10
 
     def __init__(self, name: str, limits: Limits) -> None:
         self.name = name
@@ -36,7 +56,7 @@ class Provider(ABC):
             return read_answer(await self.complete(query, usage), query.shape, usage)
 
         await self.open()
-        return await retried(self.name.capitalize(), attempt, self.limits.timeout_seconds)
+        return await retried(self.title, attempt, self.limits.timeout_seconds)
 
 
 def read_answer(text: str, shape: type[A], usage: Usage) -> A:

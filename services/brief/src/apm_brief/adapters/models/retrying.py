@@ -1,13 +1,16 @@
 """The only layer that retries calls to a model or to research. It is bounded in count and in time."""
 
 import asyncio
+import json
 import math
+import re
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential, wait_random
 
-from apm_errors import ApmError, Code
+from apm_errors import ApmError, Code, remedy
 from apm_rpc.retry_after import retry_after
 from apm_text import counted, shorten
 
@@ -15,6 +18,8 @@ T = TypeVar("T")
 
 MOST_ATTEMPTS = 4
 MOST_WAITING_SECONDS = 90
+# These come as 429 or 400, though no attempt will pass before someone pays.
+_SPEND_CAP = re.compile("enforced_spend_limit_reached|API usage limits|credit balance is too low|insufficient_quota")
 _backoff = wait_exponential(multiplier=0.5) + wait_random(0, 0.25)
 
 
@@ -29,9 +34,43 @@ class BadAnswerError(TransientError):
     most_attempts = 2  # each costs a whole answer
 
 
-def http_failure(service: str, variable: str, status: int, said: str, headers: Mapping[str, str]) -> ApmError:
-    """Give the error for an HTTP status. `variable` names the key."""
-    said = shorten(" ".join(said.split()), 300).rstrip(".")
+def _message_in(body: str) -> str:
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        body = str(json.loads(body)["error"]["message"])
+    return shorten(" ".join(body.split()), 300).rstrip(".")
+
+
+def spend_cap(service: str, body: str) -> ApmError:
+    message = (
+        f"{service} has reached a spending limit ({_message_in(body)}). "
+        "Raise the limit or add credit in the account's billing settings, or choose another planner."
+    )
+    return ApmError(Code.MODEL_FAILED, message, reason="SPEND_LIMIT", affectsEveryCall=True)
+
+
+def unknown_model(service: str, model: str, body: str, variable: str, address_variable: str) -> ApmError:
+    message = (
+        f"{service} has no model {shorten(model, 100)!r} ({_message_in(body)}); it may have been retired. "
+        f"Set {variable} to a current one{address_variable and f', and check {address_variable}'}."
+    )
+    return ApmError(Code.MODEL_FAILED, message, reason="UNKNOWN_MODEL", affectsEveryCall=True)
+
+
+def refusal(service: str) -> ApmError:
+    message = f"{service} declined to answer. Reword the task or the prompt."
+    return ApmError(Code.MODEL_FAILED, message, remedy("submit", "write it yourself"), reason="REFUSED")
+
+
+def cut_off(service: str, why: str) -> ApmError:
+    message = f"{service}'s answer was cut off ({why}). Ask for less, or raise APM_MODEL_MAX_TOKENS."
+    return ApmError(Code.MODEL_FAILED, message, reason="TOO_LONG")
+
+
+def http_failure(service: str, variable: str, status: int, body: str, headers: Mapping[str, str]) -> ApmError:
+    """Give the error for an HTTP status. `variable` names the key, which must have been taken out of the body."""
+    if status < 500 and _SPEND_CAP.search(body):
+        return spend_cap(service, body)
+    said = _message_in(body)
     if status in (401, 403):
         message = f"{service} refused the key ({status}: {said}). Check {variable}, and restart the server."
         return ApmError(Code.MODEL_FAILED, message, reason="BAD_KEY", status=status, affectsEveryCall=True)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from apm_errors import ApmError, Code
@@ -15,8 +15,17 @@ def _fitting_a_header(key: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
+def _being_an_address(text: str) -> str:
+    HttpUrl(text)
+    return text
+
+
+def misconfigured(told: str) -> ApmError:
+    return ApmError(Code.NOT_CONFIGURED, f"Correct the server's environment and restart it. {told}.")
+
+
 Key = Annotated[SecretStr, AfterValidator(_fitting_a_header)]
-Address = Annotated[str, Field(pattern="^https?://")]
+Address = Annotated[str, Field(pattern="^https?://"), AfterValidator(_being_an_address)]
 
 
 class Settings(BaseSettings):
@@ -29,7 +38,19 @@ class Settings(BaseSettings):
         except ValidationError as error:
             prefix = cls.model_config["env_prefix"]
             told = "; ".join(f"{prefix}{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
-            raise ApmError(Code.NOT_CONFIGURED, f"Correct the server's environment and restart it. {told}.") from None
+            raise misconfigured(told) from None
+
+
+class Endpoint(Settings, env_prefix="APM_"):
+    """The names that every provider shares. The key goes with this address, and no other."""
+
+    model: str = ""
+    model_base_url: Address | None = None
+    model_api_key: Key | None = None
+
+    @property
+    def key(self) -> str:
+        return self.model_api_key.get_secret_value() if self.model_api_key else ""
 
 
 class Limits(Settings, env_prefix="APM_MODEL_"):

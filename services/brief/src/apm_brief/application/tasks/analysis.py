@@ -38,7 +38,7 @@ async def analyse(work: Planning, threshold: float, model: str, researching: boo
             work.usage.model = model
             rows = await _scored(work, plan, rows, research)
         elif model:
-            work.usage.warn("MODEL_IGNORED", "With no model key, scores come from the five factors alone.")
+            work.usage.warn("MODEL_IGNORED", "With no model, scores come from the five factors alone.")
         news = [row for row in rows if row.score != row.task.complexity]
         if news and (updates := await asyncio.to_thread(_updates, news, await work.read())):
             await work.plans.apply(work.key, Batch(updates), work.writing)
