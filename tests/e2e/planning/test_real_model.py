@@ -19,6 +19,7 @@ from tests.support.mcp_client import Agent, mcp_server
 from tests.support.services import eventually
 
 pytestmark = pytest.mark.skipif(not os.environ.get("LLAMA_MODEL"), reason="set LLAMA_MODEL to a GGUF file")
+ENDINGS = ('",', '"', '."', '.",', "]", "],", '"]', '"],', "}]")  # so small a model must be pushed to stop
 
 
 def bounded_schema():
@@ -63,8 +64,11 @@ def llama(tmp_path):
 @pytest.mark.timeout(1000)
 def test_the_planner_openai_holds_a_real_model_to_each_requests_schema(project):
     (project / "prd.md").write_text("# Larder\n\n## Features\n\n### Accounts\n\nPeople sign in with an emailed link.\n")
-    with llama_server("--repeat-penalty", "1.2") as url:  # or so small a model goes round in circles
-        env = {"APM_MODEL": "local", "APM_MODEL_BASE_URL": url, "APM_MODEL_MAX_TOKENS": "900"}
+    with llama_server() as url:
+        endings = [httpx.post(f"{url}/tokenize", json={"content": each}).json()["tokens"] for each in ENDINGS]
+    biases = [word for token, *more in endings if not more for word in ("--logit-bias", f"{token}+7")]
+    with llama_server(*biases) as url:
+        env = {"APM_MODEL": "local", "APM_MODEL_BASE_URL": url, "APM_MODEL_MAX_TOKENS": "400"}
         with mcp_server(env | {"APM_WAIT_SECONDS": "600"}, options=["--planner", "openai"]) as server:
             agent = Agent(server, project)
             operation = agent.call(CREATE, input="prd.md", generate=True, maxTasks=1)["operationId"]

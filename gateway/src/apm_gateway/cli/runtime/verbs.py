@@ -148,7 +148,8 @@ async def _perform(connect: Connect, action: Action, values: Arguments) -> Reply
     if "workOrder" in reply.get("data", ()) and not reply["success"]:
         message = (
             "This needs a model. Add --planner claude-code or --planner codex to use your own subscription, "
-            "set APM_MODEL_API_KEY, or ask your coding agent: over MCP it needs no key."
+            "set APM_MODEL_API_KEY, or ask your coding agent: over MCP it needs no key. "
+            "With --json, an agent in a terminal gets a work order for `agentpm submit`."
         )
         raise ApmError(reply["code"], message, workOrder=reply["data"]["workOrder"])
     return reply

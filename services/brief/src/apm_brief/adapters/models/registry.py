@@ -116,5 +116,6 @@ class ConfiguredAdvisers:
         )
         researcher = resolve_name(f"{_HERE}.perplexity:Perplexity")(limits) if _value(_RESEARCH_KEY) else None
         self._opened += [model, researcher]
-        is_told = model is None or "concurrency" in limits.model_fields_set
-        return Advisers(_RESEARCH_KEY, model, researcher, limits.concurrency if is_told else model.usual_concurrency)
+        if model and "concurrency" not in limits.model_fields_set:
+            return Advisers(_RESEARCH_KEY, model, researcher, model.usual_concurrency)
+        return Advisers(_RESEARCH_KEY, model, researcher, limits.concurrency)
