@@ -89,8 +89,7 @@ def sensible(asked):
             cap = re.search(r"at most (\d+) tasks", asked.instructions)
             count = min(len(labels), int(cap[1])) if cap else len(labels)
             tasks = [new_task(f"t{n + 1}", *[f"t{n}"][:n], requirements=labels[n::count]) for n in range(count)]
-            item = asked.schema["properties"]["tasks"]["items"]
-            wanted = (asked.schema["$defs"][item["$ref"].split("/")[-1]] if "$ref" in item else item)["properties"]
+            wanted = asked.schema["properties"]["tasks"]["items"]["properties"]
             return {"tasks": [{name: task[name] for name in wanted if name in task} for task in tasks]}
         case "TaskDetails":
             named = re.findall(r"^(d\d+): (.*)", asked.section("tasks_to_detail"), re.MULTILINE)

@@ -83,6 +83,18 @@ def test_complexity(agent):
         assert_shape(agent.call(name), example)
 
 
+def in_full(answer, schema):
+    """Add what the scripted model leaves unsaid, and a real one must say."""
+    unsaid = {"type": "task", "labels": [], "files": [], "discoveredFrom": "", "isLast": False}
+    if isinstance(answer, list):
+        return [in_full(each, schema["items"]) for each in answer]
+    if isinstance(answer, dict):
+        known = schema["properties"]
+        given = {name: unsaid[name] for name in known.keys() & unsaid.keys()} | answer
+        return {name: in_full(value, known[name]) if "items" in known[name] else value for name, value in given.items()}
+    return answer
+
+
 def test_the_schemas_sent_to_the_model_are_strict_and_fit_its_answers(claude, model):
     generate(claude, maxTasks=11)
     claude.call(MODIFY, "expand", id="1")
@@ -90,8 +102,9 @@ def test_the_schemas_sent_to_the_model_are_strict_and_fit_its_answers(claude, mo
     claude.call("apm_complexity_node")
     assert set(model.shapes()) == {"TaskOutline", "TaskDetails", "Subtasks", "Rewrite", "Scores"}
     for asked in model.asked:
-        jsonschema.validate(sensible(asked), asked.schema)
-        for shape in (asked.schema, *asked.schema.get("$defs", {}).values()):
+        jsonschema.validate(in_full(sensible(asked), asked.schema), asked.schema)
+        items = [each["items"] for each in asked.schema["properties"].values() if "properties" in each.get("items", ())]
+        for shape in (asked.schema, *items):
             assert shape["additionalProperties"] is False
             assert shape["required"] == list(shape["properties"])
 

@@ -12,6 +12,7 @@ def test_a_second_provider_does_what_the_first_does(project, tmp_path, agent):
     answers = [
         "Not JSON, so it is asked again",
         {"tasks": [new_task("t1", requirements=["N1"])]},
+        {"add": [], "change": [], "obsolete": []},  # the round of repair
         {"subtasks": [new_task("s1")]},
         {"details": "With queues"},
         {"add": [new_task("t2", "1")], "change": [], "obsolete": []},
@@ -24,7 +25,7 @@ def test_a_second_provider_does_what_the_first_does(project, tmp_path, agent):
     with mcp_server(env | {"APM_PLANNER": "canned"}) as server:
         canned = Agent(server, project)
         made = generate(canned)
-        assert made["usage"] == {"model": "tin-1", "inputTokens": 0, "outputTokens": 10}
+        assert made["usage"] == {"model": "tin-1", "inputTokens": 0, "outputTokens": 15}
         later = [
             canned.data(MODIFY, "expand", id="1", num=1),
             canned.data(MODIFY, "update", id="1", prompt="Use queues"),

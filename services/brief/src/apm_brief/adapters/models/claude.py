@@ -3,10 +3,7 @@
 import asyncio
 import json
 import os
-from functools import cache
 from typing import TYPE_CHECKING, Any
-
-from pydantic import BaseModel
 
 from apm_brief.adapters.models.provider import Provider, Transcript
 from apm_brief.adapters.models.retrying import (
@@ -17,6 +14,7 @@ from apm_brief.adapters.models.retrying import (
     refusal,
     unknown_model,
 )
+from apm_brief.adapters.models.schema import strict_schema
 from apm_brief.adapters.models.settings import Address, Endpoint, Key, Limits, Settings, misconfigured
 from apm_brief.application.ports import A, Query, Usage
 from apm_errors import ApmError, Code
@@ -95,7 +93,7 @@ class Claude(Provider):
             max_tokens=self.limits.max_tokens,
             system=query.instructions,
             messages=[{"role": "user", "content": query.material}],
-            output_config={"format": {"type": "json_schema", "schema": _schema(query.shape)}},
+            output_config={"format": {"type": "json_schema", "schema": strict_schema(query.shape)}},
             stream=True,
         )
         transcript, written, stop_reason = Transcript(query), 0, None
@@ -121,13 +119,6 @@ class Claude(Provider):
         if status in (404, 410):
             return unknown_model("Claude", model, body, self._model_variable, f"{self._prefix}BASE_URL")
         return http_failure("Claude", f"{self._prefix}API_KEY", status, body, error.response.headers)
-
-
-@cache
-def _schema(shape: type[BaseModel]) -> dict[str, Any]:
-    from anthropic import transform_schema
-
-    return transform_schema(shape.model_json_schema(mode="serialization"))
 
 
 def _check_ending(stop_reason: str | None) -> None:
