@@ -246,7 +246,9 @@ class ItemRoutes:
 
     def begin_upload(self, call, item):
         asset = new_id()
-        self.attachments.append({"id": asset, "issue": item, "attributes": dict(call.body)})
+        self.attachments.append(
+            {"id": asset, "issue": item, "attributes": dict(call.body), "created_by": call.user["id"]}
+        )
         self.assets[asset] = None
         return {"asset_id": asset, "upload_data": {"url": f"{self.store_url}/uploads/{asset}", "fields": {}}}
 

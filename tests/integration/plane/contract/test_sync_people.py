@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.mcp_client import task
+from tests.support.plane.fake_plane import FakePlane
 from tests.support.plane.syncing import claim_without_plane, codes, done, is_quiet
 
 
@@ -133,3 +134,12 @@ def test_archiving_a_project_finishes_and_parks_nothing(synced, team):
     synced.board.ok("POST", "archive/")
     assert set(codes(synced.data("plane_sync", "apply"))) == {"LINK_OUT_OF_REACH"}
     assert synced.get(1)["status"] == "pending"
+
+
+def test_a_guests_attachment_is_not_named_to_agents(synced, team, guest):
+    if not isinstance(team.backend, FakePlane):
+        pytest.skip("a guest uploads only in Plane's web app")
+    synced.start(task(1))
+    synced.board.upload(synced.item(1), b"bytes")
+    team.backend.attachments[-1]["created_by"] = guest["id"]
+    assert "shot.png" not in synced.data("apm_work", "claim", agent="bo")["context"]

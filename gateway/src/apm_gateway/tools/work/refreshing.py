@@ -3,7 +3,6 @@
 import asyncio
 import time
 
-from apm_contracts.plane.v1 import sync_service_pb2 as pb
 from apm_contracts.task.v1.task_pb2 import Task
 from apm_errors import ApmError
 from apm_gateway.toolkit.call import Call
@@ -44,6 +43,8 @@ class Refresh:
 
     async def _run(self, task: Task, **how: bool) -> str:
         """Give the cause of a failure."""
+        from apm_contracts.plane.v1 import sync_service_pb2 as pb  # most plans never need it
+
         request = pb.RefreshTaskRequest(plan=self._call.plan, slug=task.plane.workspace, id=task.uid, **how)
         began = time.monotonic()
         try:

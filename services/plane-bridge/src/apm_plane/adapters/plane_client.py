@@ -14,6 +14,7 @@ from apm_plane.domain.keys import Key
 from apm_plane.domain.model import (
     SOURCE,
     STATE_GROUPS,
+    Attachment,
     Comment,
     Group,
     GroupKind,
@@ -135,8 +136,8 @@ class PlaneClient:
         path = f"{self._item(ref)}/comments/{quote(comment_id, safe='')}/"
         await self._json("PATCH", path, body={"comment_html": html})
 
-    async def attachment_names(self, ref: ItemRef) -> list[str]:
-        return await self._all(f"{self._item(ref)}/attachments/", lambda row: str(row["attributes"].get("name", "")))
+    async def attachments(self, ref: ItemRef) -> list[Attachment]:
+        return await self._all(f"{self._item(ref)}/attachments/", plane_json.attachment)
 
     async def relations(self, ref: ItemRef) -> Relations:
         with _expecting():

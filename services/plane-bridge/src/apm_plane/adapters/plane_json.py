@@ -6,6 +6,7 @@ from typing import Any
 
 from apm_plane.domain.model import (
     NEVER,
+    Attachment,
     Comment,
     Group,
     Item,
@@ -87,6 +88,10 @@ def comment(row: Json) -> Comment:
     author = user(row["actor"]) if _id(row.get("actor")) else None
     texts = (row.get(name) or "" for name in ("comment_html", "external_source", "external_id"))
     return Comment(row["id"], author, _moment(row["created_at"]), *texts)
+
+
+def attachment(row: Json) -> Attachment:
+    return Attachment(str(row["attributes"].get("name", "")), _id(row.get("created_by")))
 
 
 def relations(row: Json, project_id: str) -> Relations:

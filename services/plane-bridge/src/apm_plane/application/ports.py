@@ -6,6 +6,7 @@ from typing import Protocol
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import (
     SOURCE,
+    Attachment,
     Comment,
     Group,
     GroupKind,
@@ -83,7 +84,7 @@ class Plane(Protocol):
     async def update_comment(self, ref: ItemRef, comment_id: str, html: str) -> None:
         """One that was deleted is ISSUE_NOT_FOUND."""
 
-    async def attachment_names(self, ref: ItemRef) -> list[str]:
+    async def attachments(self, ref: ItemRef) -> list[Attachment]:
         """The images of the description are not among them."""
 
     async def relations(self, ref: ItemRef) -> Relations:

@@ -143,6 +143,12 @@ class Comment:
 
 
 @dataclass(frozen=True, slots=True)
+class Attachment:
+    name: str
+    created_by: str
+
+
+@dataclass(frozen=True, slots=True)
 class Relations:
     blocked_by: Sequence[ItemRef]
     blocking: Sequence[ItemRef]

@@ -1,10 +1,10 @@
 """Reads the comments and attachments of the items that have moved."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from apm_plane.application.sync.context import SyncContext
-from apm_plane.domain.model import SOURCE, Comment, Item
+from apm_plane.domain.model import SOURCE, Comment, Item, User
 from apm_plane.domain.names import names_by_id
 from apm_plane.domain.sync import report
 from apm_plane.domain.sync.comments import status_comment_id, status_html, status_to_post
@@ -47,7 +47,9 @@ async def _hear(sync: SyncContext, item: Item, *, is_stale: bool) -> None:
     task = await _with_comments(sync, was, was.link, await plane.comments(item.ref))
     if is_stale and was.link.seen_at != item.updated_at and task.status not in CLOSED:
         sync.report.requests += 1
-        names = ", ".join(sorted(await plane.attachment_names(item.ref)))
+        files = await plane.attachments(item.ref)
+        members = _member_ids(await sync.ports.directory.workspace_people({each.created_by for each in files}))
+        names = ", ".join(sorted(each.name for each in files if each.created_by in members))
         task = task.with_link(attachments=shorten(storable(names), _MAX_ATTACHMENT_CHARACTERS))
     changes = [Change(task.uid, "comment", after=f"{it.author}: {it.text}") for it in task.notes[len(was.notes) :]]
     changes += [Change(task.uid, "update", "status", was.status, task.status)] * (task.status != was.status)
@@ -62,9 +64,13 @@ async def _with_comments(sync: SyncContext, task: Task, link: Link, comments: Se
     if not theirs:
         return task
     people = await sync.ports.directory.workspace_people({author.id for _, author in theirs})
-    members = {user.id for user in people.values() if not user.is_guest}
+    members = _member_ids(people)
     ignored = {who.display_name for each, who in theirs if who.id not in members and each.created_at > link.seen_at}
     if ignored:
         sync.uow.warn_once_saved(report.guest_ignored(task, sorted(ignored)))
     said = [each for each, author in theirs if author.id in members]
     return await asyncio.to_thread(with_comments, task, said, comments, names_by_id(people.values()))
+
+
+def _member_ids(people: Mapping[str, User]) -> set[str]:
+    return {user.id for user in people.values() if not user.is_guest}
