@@ -23,7 +23,7 @@ from tests.support.services import running
 UNAUTHENTICATED = ("UNAUTHENTICATED", "UNAUTHENTICATED")
 DENIED = ("PERMISSION_DENIED", "PERMISSION_DENIED")
 # An RPC is taken to change something unless its name says otherwise, whatever its contract claims.
-READING = ("Get", "List", "Stream", "Render", "Export", "Validate", "Explain", "Draw", "Search", "WhoAmI")
+READING = ("Get", "List", "Stream", "Render", "Export", "Validate", "Explain", "Draw", "Search", "WhoAmI", "Read")
 
 
 def every_rpc():
@@ -31,7 +31,8 @@ def every_rpc():
         name = proto.relative_to(ROOT / "proto").as_posix()
         __import__(name.removesuffix(".proto").replace("/", ".") + "_pb2")
         for service in descriptor_pool.Default().FindFileByName(name).services_by_name.values():
-            yield from service.methods
+            if service.name != "RunnerService":  # it is on no socket: see runner/test_records.py
+                yield from service.methods
 
 
 def is_reading(method):
@@ -68,6 +69,15 @@ def tokens(deployment):
     }
 
 
+@pytest.fixture(scope="module")
+def with_run_records(deployment):
+    settings = {"APM_TOKENS_FILE": deployment.tokens.path, "APM_DATA_DIR": deployment.folder / "data"}
+    with running("runner", settings) as deployment.servers["runner"]:
+        yield
+    del deployment.servers["runner"]
+
+
+@pytest.mark.usefixtures("with_run_records")
 @pytest.mark.parametrize("method", list(every_rpc()), ids=lambda method: method.name)
 def test_every_rpc_refuses_a_missing_wrong_read_only_or_other_projects_token(deployment, tokens, name, method):
     for token in ("", "apm_wrong", tokens["expired"]):
