@@ -2,12 +2,14 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
 from tests.e2e.planning.steps import CREATE, MODIFY, PRD, generate
 from tests.support.commands import agentpm, git
 from tests.support.model_server import KEY, Status
+from tests.support.services import eventually
 from tests.support.terminal import terminal
 
 # Stands in for a client. Its wire is tested with the real ones, in test_client_planners.py.
@@ -117,6 +119,18 @@ def test_neither_a_tool_argument_nor_a_downloaded_config_chooses(agent, project,
     git(project, "config", "agentpm.planner", "codex")
     checks = json.loads(agentpm("doctor", "--json", cwd=project, env=env).stdout)["data"]["checks"]
     assert [each["message"][:18] for each in checks if each["area"] == "planner"] == ["No model is chosen"]
+
+
+def test_a_client_that_hangs_is_ended_with_its_children_and_gets_no_key(project, env, tmp_path):
+    script = f'#!/bin/sh\nexport -p >"$STARTED.env"\n{shutil.which("sleep")} 100 &\necho $! >"$STARTED"\nwait\n'
+    (tmp_path / "programs/claude").write_text(script)
+    keys = dict.fromkeys(("ANTHROPIC_API_KEY", "APM_MODEL_API_KEY", "PLANE_API_KEY", "APM_TOKEN"), "kept-secret")
+    settings = env | keys | {"APM_MODEL_TIMEOUT_SECONDS": "3"}
+    failed = agentpm("plan", "prd.md", "--planner", "claude-code", "--json", cwd=project, env=settings, expect=1)
+    assert json.loads(failed.stdout)["error"]["details"]["reason"] == "TIMEOUT"
+    assert "kept-secret" not in (tmp_path / "started.env").read_text()
+    state = ["ps", "-o", "stat=", "-p", (tmp_path / "started").read_text().strip()]
+    eventually(lambda: subprocess.run(state, capture_output=True, text=True).stdout.strip()[:1] in ("", "Z"))
 
 
 def test_a_remote_service_keeps_its_own_planner(project, env):

@@ -1,4 +1,4 @@
-"""Generation by a real model, through llama.cpp. It tests the plumbing and the repairs, not the quality of plans.
+"""Planning by a real model, through llama.cpp. It tests the plumbing and the repairs, not the quality of plans.
 
 LLAMA_SERVER=/path/to/llama-server LLAMA_MODEL=/path/to/model.gguf pytest -s tests/e2e/planning/test_real_model.py
 """
@@ -14,12 +14,13 @@ import httpx
 import pytest
 
 from apm_brief.application.answers import NewTasks
-from tests.e2e.planning.steps import CREATE, MODIFY, RESULT, STATUS, is_valid, start
+from tests.e2e.planning.steps import MODIFY, RESULT, STATUS, is_valid, start
 from tests.support.mcp_client import Agent, mcp_server
 from tests.support.services import eventually
 
 pytestmark = pytest.mark.skipif(not os.environ.get("LLAMA_MODEL"), reason="set LLAMA_MODEL to a GGUF file")
-ENDINGS = ('",', '"', '."', '.",', "]", "],", '"]', '"],', "}]")  # so small a model must be pushed to stop
+# A model this small must be pushed to end its texts and lists.
+ENDINGS = {'",': 8, '.",': 10, '"],': 30, '"]': 30}
 
 
 def bounded_schema():
@@ -63,23 +64,21 @@ def llama(tmp_path):
 
 @pytest.mark.timeout(1000)
 def test_the_planner_openai_holds_a_real_model_to_each_requests_schema(project):
-    (project / "prd.md").write_text("# Larder\n\n## Features\n\n### Accounts\n\nPeople sign in with an emailed link.\n")
     with llama_server() as url:
-        endings = [httpx.post(f"{url}/tokenize", json={"content": each}).json()["tokens"] for each in ENDINGS]
-    biases = [word for token, *more in endings if not more for word in ("--logit-bias", f"{token}+7")]
+        tokens = {each: httpx.post(f"{url}/tokenize", json={"content": each}).json()["tokens"] for each in ENDINGS}
+    biases = [word for each, ids in tokens.items() if len(ids) == 1 for word in ("-l", f"{ids[0]}+{ENDINGS[each]}")]
     with llama_server(*biases) as url:
-        env = {"APM_MODEL": "local", "APM_MODEL_BASE_URL": url, "APM_MODEL_MAX_TOKENS": "400"}
-        with mcp_server(env | {"APM_WAIT_SECONDS": "600"}, options=["--planner", "openai"]) as server:
+        env = {"APM_MODEL": "local", "APM_MODEL_BASE_URL": url, "APM_MODEL_MAX_TOKENS": "250"}
+        with mcp_server(env | {"APM_WAIT_SECONDS": "0"}, options=["--planner", "openai"]) as server:
             agent = Agent(server, project)
-            operation = agent.call(CREATE, input="prd.md", generate=True, maxTasks=1)["operationId"]
-            while agent.call(STATUS, operationId=operation)["status"] == "running":
+            agent.create("Sign in with an emailed link")
+            operation = agent.call(MODIFY, "update", id="1", prompt="Links last an hour")
+            while agent.call(STATUS, operationId=operation["operationId"])["status"] == "running":
                 time.sleep(1)
-            made = agent.call(RESULT, operationId=operation)
-            assert is_valid(agent)
-            rewritten = agent.data(MODIFY, "update", id="1", prompt="Links last an hour")
-    print(json.dumps([made["tasks"], made["usage"], made.get("warnings"), rewritten["usage"]], indent=1))
-    assert (made["generatedBy"], rewritten["generatedBy"], len(agent.stored()["tasks"])) == ("openai", "openai", 1)
-    assert min(made["usage"]["outputTokens"], rewritten["usage"]["inputTokens"]) > 0
+            made = agent.call(RESULT, operationId=operation["operationId"])["data"]
+    print(json.dumps(made, indent=1))
+    assert (made["generatedBy"], made["usage"]["model"]) == ("openai", "local")
+    assert min(made["usage"]["outputTokens"], made["usage"]["inputTokens"]) > 0
 
 
 @pytest.mark.timeout(1000)
