@@ -26,26 +26,22 @@ def save_word(path, *paragraphs):
 
 
 def save_pdf(path, *pages):
-    from pypdf import PdfWriter
-    from pypdf.generic import DictionaryObject, NameObject, StreamObject
+    """A line that begins with "#" is in larger type, and one that begins with "*" has a dot drawn before it."""
 
-    def named(**members):
-        return DictionaryObject({NameObject(f"/{key}"): value for key, value in members.items()})
+    def drawn(at, line):
+        size, left, top = 14 if line[:1] == "#" else 10, 50 + 6 * (len(line) - len(line.lstrip())), 750 - 18 * at
+        dot = f"{left - 10} {top + 2} 4 4 re f " * line.lstrip().startswith("*")
+        return f"{dot}BT /F {size} Tf {left} {top} Td ({line.lstrip('#* ')}) Tj ET"
 
-    writer = PdfWriter()
-    font = named(
-        **{
-            k: NameObject(v)
-            for k, v in {"Subtype": "/Type1", "BaseFont": "/Courier", "Encoding": "/WinAnsiEncoding"}.items()
-        }
-    )
+    font = "<</Font <</F <</Subtype/Type1 /BaseFont/Courier /Encoding/WinAnsiEncoding>> >> >>"
+    kids = " ".join(f"{3 + 2 * at} 0 R" for at in range(len(pages)))
+    objects = ["<</Type/Catalog /Pages 2 0 R>>", f"<</Type/Pages /Kids [{kids}] /Resources {font}>>"]
     for text in pages:
-        page, content = writer.add_blank_page(600, 800), StreamObject()
-        lines = (f"BT /F 10 Tf 50 {750 - 12 * at} Td ({line}) Tj ET" for at, line in enumerate(text.split("\n")))
-        content.set_data("\n".join(lines).encode("cp1252"))
-        page[NameObject("/Resources")] = named(Font=named(F=font))
-        page.replace_contents(content)
-    writer.write(path)
+        content = "\n".join(drawn(at, line) for at, line in enumerate(text.split("\n")))
+        objects.append(f"<</Type/Page /MediaBox [0 0 600 800] /Contents {len(objects) + 2} 0 R>>")
+        objects.append(f"<</Length {len(content)}>>\nstream\n{content}\nendstream")
+    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
+    path.write_bytes(f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF\n".encode("cp1252"))
 
 
 def planned(agent, name):
@@ -66,8 +62,23 @@ def test_a_word_file(agent):
     assert agent.data("apm_plan", "revise", input="prd.docx")["added"] == []
 
 
-def test_a_pdf_and_its_page_with_no_text(agent):
-    save_pdf(agent.root / "prd.pdf", "Café\n\nFeatures\n• Order ahead\n    • Pay\n• Loyalty card", "", "Risks\n• Rain")
+def test_a_word_file_is_planned_with_no_stray_message(project):
+    done = agentpm("plan", ROOT / "tests/unit/brief/cases/word-document.docx", cwd=project)
+    assert ("Members book a court" in done.stdout, done.stderr) == (True, "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Café\n\nFeatures\n• Order ahead\n    • Pay\n• Loyalty card",
+        "#Café\n#Features\n    *Order ahead\n        *Pay\n    *Loyalty card",
+    ],
+    ids=["typed", "typeset"],
+)
+def test_a_pdf(agent, text):
+    save_pdf(
+        agent.root / "prd.pdf", text, "#Risks\n• Rain keeps the customers at home" if "#" in text else "Risks\n• Rain"
+    )
     result = planned(agent, "prd.pdf")
     assert (titles(result["tasks"]), titles(agent.get("1")["subtasks"])) == (["Order ahead", "Loyalty card"], ["Pay"])
 

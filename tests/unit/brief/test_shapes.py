@@ -199,6 +199,11 @@ def test_a_finished_phase_stays_done(mark):
     assert {title: task.status for title, task in tasks.items()} == {"Cart": "done", "Mark an order done": None}
 
 
+def test_criteria_under_a_bare_label():
+    task = plan("## Features\n### Cart\n- Add\n\nAcceptance criteria\n\n- It totals")["Cart"]
+    assert (len(task.subtasks), task.text("test_strategy")) == (1, "- It totals")
+
+
 def test_ticked_work_is_done():
     tasks = plan("## Tasks\n- [x] Login\n- [ ] Export\n  - [X] CSV\n  - [ ] PDF")
     assert [task.status == "done" for task in (*tasks.values(), *tasks["Export"].subtasks)] == [

@@ -41,11 +41,38 @@ def test_spec_kit(documents):
     ]
 
 
+def test_spec_kits_earlier_template_has_a_task_for_each_requirement():
+    text = (
+        "# Feature Specification: Seeds\n## User Scenarios & Testing\n### Primary User Story\nShe swaps seeds.\n"
+        "### Acceptance Scenarios\n1. **Given** a packet, **Then** it is listed\n## Requirements\n"
+        "### Functional Requirements\n- **FR-001**: System MUST list packets\n## Execution Status\n- [x] Parsed"
+    )
+    assert {title: cites(task) for title, task in plan(text).items()} == {
+        "List packets": ["primary-user-story", "acceptance-scenarios"]
+    }
+    assert read_brief(text).unplaced == ()
+
+
 def test_kiro(documents):
     tasks = plan(documents["kiro"])
     assert {title: len(criteria(task)) for title, task in tasks.items()} == {"Book a sailing": 2, "Weather risks": 1}
     assert tasks["Weather risks"].description.startswith("As a skipper, I want to cancel")
     assert list(shortcomings(read_brief(documents["kiro"]))) == []
+
+
+def test_kiro_in_another_language():
+    story = "\n**ユーザーストーリー:** 予約したい。\n#### 受け入れ基準\n1. WHEN 満席 THEN 次の便を示す\n"
+    tasks = plan(f"# 要件定義書\n## 要件\n### 要件1{story}### 要件 2：取消{story}")
+    assert {title: len(criteria(task)) for title, task in tasks.items()} == {"予約したい": 1, "取消": 1}
+
+
+def test_a_label_among_checkboxes_is_no_task_and_namesakes_are_told_apart():
+    steps = "**Files:**\n- a.py\n\n- [ ] Test it\n- [ ] Write it\n"
+    text = f"## Phase 1\n### API\n{steps}## Phase 2\n### API\n{steps}"
+    assert [(title, task.dependencies, len(task.subtasks)) for title, task in plan(text).items()] == [
+        ("API (Phase 1)", (), 2),
+        ("API (Phase 2)", ("t1",), 2),
+    ]
 
 
 def test_openspec(documents):

@@ -1,12 +1,11 @@
 """Word and PDF files as text. The services are sent only that."""
 
-import logging
 from io import BytesIO
 
 from apm_errors import ApmError, Code, Notice, listing
 
 MOST_FILE_BYTES = 64 << 20  # pictures are most of such a file
-MOST_PAGES = 1000
+MOST_PAGES = 300
 _MOST_UNPACKED_BYTES = 32 << 20  # of a Word file's XML
 
 
@@ -15,7 +14,7 @@ def is_word_or_pdf(content: bytes) -> bool:
 
 
 def as_text(content: bytes, name: str) -> tuple[str, list[Notice]]:
-    """Give a Word file as Markdown, or a PDF as plain text, and say what of it is not text."""
+    """Give the file as Markdown, and say what of it is not text."""
     try:
         text, unread = _pdf_text(content, name) if content.startswith(b"%PDF-") else _word_text(content, name)
     except ApmError:
@@ -64,13 +63,10 @@ def _word_text(content: bytes, name: str) -> tuple[str, str]:
 
 
 def _pdf_text(content: bytes, name: str) -> tuple[str, str]:
-    from pypdf import PdfReader
+    from apm_gateway.toolkit.pdf_text import pdf_pages
 
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it logs each flaw that it works round
-    pages = PdfReader(BytesIO(content)).pages
-    if len(pages) > MOST_PAGES:
+    texts = pdf_pages(content, MOST_PAGES + 1)
+    if len(texts) > MOST_PAGES:
         raise ApmError(Code.LIMIT_EXCEEDED, f"{name} has over {MOST_PAGES:,} pages. Split it.")
-    # The layout keeps indentation and blank lines, which are all the structure that a PDF has.
-    texts = [page.extract_text(extraction_mode="layout") if "/Contents" in page else "" for page in pages]
     empty = listing(str(number) for number, text in enumerate(texts, 1) if not text.strip())
     return "\n\n".join(texts), f"These pages have none: {empty}." if empty else ""

@@ -68,6 +68,9 @@ def read_checklist(lines: list[Line]) -> TaskList | None:
         rest += [f"{'#' * min(section.depth, 6)} {section.task.title}" if section.depth else "", *section.lines]
         loose = r"\s*[-*+] " if section.boxes else r"\s*[-*+] \[ \]"
         skipped += [section.task.title or "the top"] * any(re.match(loose, line) for line in section.lines)
+    titles = Counter(task.title for task, _ in tasks)
+    for task in (task for task, _ in tasks if titles[task.title] > 1 and task.section and not task.number):
+        task.title += f" ({task.section.partition(':')[0]})"
     seen: Counter[str] = Counter()
     for task in (part for whole, _ in tasks for part in (whole, *whole.subtasks)):
         seen[name := task.number or "item"] += 1
@@ -85,9 +88,11 @@ def _size(lines: list[str]) -> int:
 def _sections(lines: list[Line]) -> list[_Entry]:
     sections = [_Entry(Listed("", ""), 0)]
     inside: list[_Entry] = []
-    for line in lines:
+    for at, line in enumerate(lines):
         text, section = line.text.replace("\xa0", " ").expandtabs(4).rstrip(), sections[-1]
         lead_in = None if line.is_literal else _LEAD_IN.fullmatch(text)
+        if lead_in and not _leads_on(text, lines[at + 1 : at + 3]):
+            lead_in = None
         if (lead_in or line.level > section.depth) and section.depth > 1 and _CRITERIA.fullmatch(text):
             section.is_work = False  # they stay with their section
         elif line.level or lead_in:
@@ -105,6 +110,12 @@ def _sections(lines: list[Line]) -> list[_Entry]:
         elif not re.fullmatch(r"[-*_]{3,}", text):
             (inside[-1] if inside else section).lines.append(text)
     return sections
+
+
+def _leads_on(text: str, following: list[Line]) -> bool:
+    """Whether a line in bold, or with a colon, acts as a heading. "Files:" over a list of files does not."""
+    first = next((line.text for line in following if line.text.strip()), "")
+    return bool(_BOX.fullmatch(first) or _PHASE.match(text) or _NOT_WORK.fullmatch(text) or _CRITERIA.fullmatch(text))
 
 
 def _section(heading: str, level: int, before: _Entry) -> _Entry:

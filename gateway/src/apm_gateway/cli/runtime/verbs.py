@@ -128,10 +128,13 @@ def _document(path: str) -> dict[str, str]:
     """Its path is relative to where the command runs, and "-" is standard input."""
     if path != "-":
         return {"input": str(Path(path).absolute())}
+    from apm_gateway.toolkit.conversion import is_word_or_pdf
     from apm_gateway.tools.common.brief_service import MOST_DOCUMENT_BYTES
 
     if len(content := sys.stdin.buffer.read(MOST_DOCUMENT_BYTES + 1)) > MOST_DOCUMENT_BYTES:
         raise ApmError(Code.LIMIT_EXCEEDED, "Standard input is over the limit of 2 MB. Split it.")
+    if is_word_or_pdf(content):
+        raise ApmError(Code.INVALID_ARGUMENT, "Standard input must be text. Give the path of a Word or PDF file.")
     return {"content": storable(decode_text(content)) or "-"}
 
 

@@ -41,20 +41,21 @@ def read_feature(node: Node, *, is_story: bool = False) -> Feature:
     )
 
 
-def joined(feature: Feature, other: Feature) -> Feature:
-    """Take in another mention of the same work, keeping all that it says."""
-    alias = "" if fold(other.title) == fold(feature.title) else f"Also listed as: {other.title}"
+def joined(*mentions: Feature) -> Feature:
+    """Make one feature of several mentions of the same work, keeping all that they say."""
+    first, done = mentions[0], any(each.done for each in mentions)
+    aliases = (f"Also listed as: {each.title}" for each in mentions if fold(each.title) != fold(first.title))
     return replace(
-        feature,
-        description="\n\n".join(dict.fromkeys(filter(None, [feature.description, other.description]))),
-        details="\n\n".join(dict.fromkeys(filter(None, [feature.details, alias, other.details]))),
-        items=tuple(dict.fromkeys(feature.items + other.items)),
-        acceptance=tuple(dict.fromkeys(feature.acceptance + other.acceptance)),
-        depends_on=tuple(dict.fromkeys(feature.depends_on + other.depends_on)),
-        priority=feature.priority or other.priority,
-        phase=feature.phase or other.phase,
-        done=feature.done or other.done,
-        started=(feature.started or other.started) and not (feature.done or other.done),
+        first,
+        description="\n\n".join(dict.fromkeys(each.description for each in mentions if each.description)),
+        details="\n\n".join(dict.fromkeys([*(each.details for each in mentions if each.details), *aliases])),
+        items=tuple(dict.fromkeys(item for each in mentions for item in each.items)),
+        acceptance=tuple(dict.fromkeys(criterion for each in mentions for criterion in each.acceptance)),
+        depends_on=tuple(dict.fromkeys(name for each in mentions for name in each.depends_on)),
+        priority=next((each.priority for each in mentions if each.priority), None),
+        phase=next((each.phase for each in mentions if each.phase), ""),
+        done=done,
+        started=any(each.started for each in mentions) and not done,
     )
 
 

@@ -11,7 +11,7 @@ from apm_brief.domain.documents.layout import tidy
 from apm_brief.domain.documents.saved import read_saved
 from apm_brief.domain.documents.sections import Sections
 from apm_brief.domain.documents.task_lists import features_of
-from apm_brief.domain.documents.templates import take_stories
+from apm_brief.domain.documents.templates import take_shared, take_stories
 from apm_brief.domain.documents.tree import Kind, Node, parse
 from apm_brief.domain.documents.vocabulary import phase_mark, role_of
 from apm_brief.domain.documents.wording import plain, split_label, split_name
@@ -88,7 +88,12 @@ def _read_document(text: str) -> Brief:
     root = parse(text)
     title = _take_title(root) or _labelled_title(root)
     stated = take_stories(root)
-    return replace(Sections(root).brief(stated), title=title)
+    # spec-kit's earlier template has one story, and so its functional requirements are the tasks.
+    shared = take_shared(root) if re.search(r"(?is)# primary user story.*\bFR-\d", text[:100_000]) else []
+    brief = Sections(root).brief(stated)
+    cites = tuple(dict.fromkeys(each.title for each in shared))
+    features = (*(replace(each, cites=cites) for each in brief.features), *shared) if shared else brief.features
+    return replace(brief, title=title, features=features)
 
 
 def _read_task_list(listed: TaskList) -> Brief:

@@ -22,22 +22,22 @@ def scheduled(features: list[Feature], roadmap: list[Feature], *, leads: bool) -
     An entry that names no feature may be, in other words, a feature that no entry names. So that no work is there
     twice, only one kind is kept: the entries if the roadmap `leads`, and otherwise the features and any groundwork.
     """
-    features, names = list(features), Names((feature.title, feature.label) for feature in features)
+    names = Names((feature.title, feature.label) for feature in features if roadmap)
     order: list[int | Feature] = []
-    named: set[int] = set()
+    named: dict[int, list[Feature]] = {}
     for entry in roadmap:
         places = names.all(f"{entry.label} {entry.title}".strip()) or names.all(entry.title)
+        phases = {features[place].phase or named.get(place, [entry])[0].phase for place in places}
         # A feature that comes again in a later phase, as "Fuzzy search" after "Search", is further work.
-        if places and all(features[place].phase in ("", entry.phase) for place in places):
-            for place in places:
-                told = entry if place == places[0] else Feature(entry.title, phase=entry.phase, done=entry.done)
-                features[place] = joined(features[place], told)
-            order += [place for place in dict.fromkeys(places) if place not in named]
-            named.update(places)
-        else:
+        if not places or not phases <= {"", entry.phase}:
             order.append(entry)
+            continue
+        for place in places:
+            order += [] if place in named else [place]
+            told = entry if place == places[0] else Feature(entry.title, phase=entry.phase, done=entry.done)
+            named.setdefault(place, []).append(told)
     unnamed = [feature for place, feature in enumerate(features) if place not in named]
-    ordered = [features[each] if isinstance(each, int) else each for each in order]
+    ordered = [joined(features[each], *named[each]) if isinstance(each, int) else each for each in order]
     others = [each for each in order if isinstance(each, Feature)]
     if not unnamed or not others:
         return ordered + unnamed, []

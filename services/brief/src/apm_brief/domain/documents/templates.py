@@ -6,21 +6,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from apm_brief.domain.briefs.brief import Feature, Priority, fold
-from apm_brief.domain.documents.features import read_feature
+from apm_brief.domain.documents.features import joined, read_feature
 from apm_brief.domain.documents.tables import as_items
 from apm_brief.domain.documents.tree import Kind, Node, is_excluded, labelled, render
 from apm_brief.domain.documents.vocabulary import Facet, Role, phase_mark, role_of
-from apm_brief.domain.documents.wording import plain, split_label
+from apm_brief.domain.documents.wording import STORY_WORDS, plain, split_label
 from apm_brief.domain.documents.work import Place, Work
 
 Path = tuple[Node, ...]
 
-_STORY = re.compile(r"(?:user story #?\d|story \d+\.\d|requi(?:rement|sito)(?: \d|: ))", re.I)
+_STORY = re.compile(rf"(?:{STORY_WORDS}) ?#?\d|story \d+\.\d|requi(?:rement|sito): ", re.I)
 _EPIC = re.compile(r"epic (\d{1,4})\b", re.I)
 _FR = r"\b(?i:FR)(?:-[A-Z]{1,6})?[-_ ]?\d{1,6}(?:\.\d{1,3})*[a-z]?\b"
 _FRS = re.compile(rf"({_FR})(?: ?(?:[-–—]|\.\.|to|through) ?({_FR}))?")
 _OWNER = re.compile(r"\b(epic|(?:user )?story|us) ?(\d{1,4}(?:\.\d{1,3})*)", re.I)
-_SHARED = re.compile(r"(?:edge cases|key entities|success criteria)(?: \(.*)?", re.I)
+_SHARED = re.compile(
+    r"(?:primary user story|acceptance scenarios|edge cases|key entities|success criteria)(?: \(.*)?", re.I
+)
+_MOST_CITATIONS = 100_000
 # spec-kit counts from P1, where others count from P0.
 _RANKS: dict[str, Priority] = {"1": "high", "2": "medium"}
 
@@ -53,6 +56,14 @@ def take_stories(root: Node) -> Work | None:
         texts.append(render(mentions))
     _cite(work, root, texts, epics)
     return work
+
+
+def take_shared(root: Node) -> list[Feature]:
+    """Take spec-kit's sections that hold for the whole feature, as requirements for each task to cite."""
+    sections = _take(root, lambda node: bool(node.level and node.children and _SHARED.fullmatch(node.text)))
+    return [
+        Feature(node.text.partition(" (")[0], details=render(node.children), cited_only=True) for node, _ in sections
+    ]
 
 
 def _take(parent: Node, wanted: Callable[[Node], bool], path: Path = ()) -> Iterator[tuple[Node, Path]]:
@@ -109,9 +120,8 @@ def _cite(work: Work, root: Node, texts: list[str], epics: dict[str, list[Node]]
                 f"{stated.label} {' '.join(_owners(' '.join([*(each.text for each in path), render([row])])))}"
             )
     lines += render(root.children).split("\n")
-    for node, _ in list(_take(root, lambda node: bool(node.level and not epics and _SHARED.fullmatch(node.text)))):
-        title = node.text.partition(" (")[0]
-        requirements[title] = Feature(title, details=render(node.children), cited_only=True)
+    for shared in [] if epics else take_shared(root):
+        requirements[shared.title] = joined(*filter(None, [requirements.get(shared.title), shared]))
     keys = {key: place for place, key in enumerate(requirements)}
     labels = [each.label or each.title for each in requirements.values()]
 
@@ -125,6 +135,7 @@ def _cite(work: Work, root: Node, texts: list[str], epics: dict[str, list[Node]]
             tied[owner] |= named(line)
     own = [named(text) | tied[_owner(story.label)] for story, text in zip(work.features, texts, strict=True)]
     loose = set(range(len(labels))).difference(*own)
+    loose = loose if len(loose) * len(own) <= _MOST_CITATIONS else set()
     for place, story in enumerate(work.features):
         # What no story is tied to holds for all of its epic or, where there are no epics, for the whole feature.
         cited = own[place] | (loose & tied[_owner(story.phase)] if epics else loose)

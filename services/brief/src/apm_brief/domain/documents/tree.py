@@ -121,7 +121,7 @@ def _nest(blocks: list[Node]) -> Node:
             block.kind, block.level = Kind.HEADING, level
             _name(block, block.text)
         if block.kind is Kind.HEADING:
-            block.text = block.text.rstrip(": ")
+            block.text = block.text.rstrip(":： ")
             while path[-1].level >= block.level:
                 path.pop()
         elif block.kind is Kind.TEXT and path[-1].level == LEAD_IN and _ends_lead_in(block, path[-1]):
@@ -147,6 +147,8 @@ def _label_level(text: str, following: Node) -> int:
         return NAMED_LABEL
     if _GOES_ON.match(name):
         return 0
+    if listed and facet_of(name) is Facet.ACCEPTANCE:
+        return LEAD_IN
     if bold:
         return LEAD_IN if introduces or facet_of(name) else BOLD_LABEL
     return LEAD_IN if introduces and (role_of(name) or facet_of(name) or (listed and len(name.split()) <= 3)) else 0

@@ -81,7 +81,8 @@ _ROLES = {
     Role.PEOPLE: r"(?:user )?personas?|stakeholders?|audience|users$|target users?|user (?:types|roles)"
     r"|who (?:it is|is it|it s|is this) for|team$|publico(?: alvo)?|partes interes+adas|usuarios$|equipe",
     Role.CONSTRAINTS: r"constraints?|limitations|restrictions|budget|restricoes|restricciones|limitacoes|orcamento",
-    Role.TECHNOLOGIES: r"(?:tech\w* )?stack(?: \w+)?|technolog(?:y|ies)(?: choices| used)?|tecnologias?",
+    Role.TECHNOLOGIES: r"(?:tech\w* )?stack(?: \w+)?|technolog(?:y|ies)(?: choices| used)?|tecnologias?"
+    r"|technical assumptions",
     Role.ROADMAP: r"road ?map|phases|phasing|milestones|timeline|schedule|releases|sprints|fases|etapas|marcos"
     r"|(?:implementation|release|delivery|rollout|development|project) (?:plan|strategy)|cronograma|roteiro|hitos"
     r"|plano de \w+|prazos?",
@@ -99,7 +100,8 @@ _ROLES = {
     r"|work items|what (?:it does|to build|we re building|we are building)|(?:must|should|could|nice to) haves?"
     r"|funcionalidades?|requisitos(?: funciona\w+)?|recursos|caracteristicas|tarefas|tareas|modulos",
     Role.SCOPE: r"(?:in )?scope|included|deliverables|entregas|(?:dentro do |no )?escopo|alcance",
-    Role.OVERVIEW: r"overview|introduction|summary|background|context|purpose|vision|problem(?: statement)?|about"
+    Role.OVERVIEW: r"overview|introduction|summary|background(?: context)?|context|purpose|vision"
+    r"|problem(?: statement)?|about"
     r"|solution|description|motivation|why|value proposition|tl dr|visao(?: geral)?|introduc\w+|resum\w+|contexto"
     r"|problema|descri[cp]\w+|proposito",
 }
@@ -122,18 +124,20 @@ _OTHER_LANGUAGES = {
     r"|(?:핵심 |주요 )?기능(?: 요구 ?사항| 명세)?"
     r"|(?:основные )?(?:функции|функционал)|(?:функциональные )?требования|fonctionnalites"
     r"|exigences(?: fonctionnelles)?|funktionen|(?:funktionale )?anforderungen",
-    Role.OVERVIEW: r"\w{0,2}(?:概述|概要|背景|简介)|개요|배경|обзор|введение|apercu|contexte|uberblick|einleitung",
+    Role.OVERVIEW: r"\w{0,2}(?:概述|概要|背景|简介)|はじめに|개요|배경|обзор|введение|apercu|contexte|uberblick"
+    r"|einleitung",
 }
 _FACETS = {
     Facet.DESCRIPTION: r"description|what it does|what|summary|overview|purpose|goal|objective|(?:user )?story"
-    r"|descri[cp]\w+|o que faz|objetivo",
+    r"|descri[cp]\w+|o que faz|objetivo|historia d[eo] usuario|ユーザーストーリー|用户故事|사용자 스토리",
     Facet.STEPS: r"(?:functional )?requirements|(?:sub ?)?tasks|steps|features|functionality|capabilities|scope"
     r"|deliverables|behaviou?rs?|includes|how it works|(?:user )?stories|requisitos|tarefas|funcionalidades"
     r"|entregas|entregaveis|como funciona",
     Facet.ACCEPTANCE: r"acceptance(?: criteria| tests?| scenarios)?|(?:ac|scenario) ?[\d ]*|(?:success|exit"
     r"|completion) criteria"
     r"|done when|definition of done|test(?: strategy| cases| plan)|independent test|verification"
-    r"|criterios? de (?:aceit\w+|acept\w+|sucesso)",
+    r"|criterios? de (?:aceit\w+|acept\w+|sucesso)|criteres d acceptation|akzeptanzkriterien|критерии приемки"
+    r"|受け?入れ?(?:基準|条件)|[验驗]收(?:标准|標準|场景|情境)|(?:승인|수락|수용|인수) ?(?:기준|조건)",
     Facet.PRIORITY: r"priority|prio|moscow|importance|prioridade?",
     Facet.DEPENDENCIES: r"dependenc(?:y|ies)|depends(?: on)?|deps|blocked by|prerequisites?|requires|after"
     r"|dependencias?|depende de|pre requisitos",

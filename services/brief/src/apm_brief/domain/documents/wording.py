@@ -17,11 +17,16 @@ _MARKUP = re.compile(
 )
 _PICTURES = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\u2300-\u23ff\ufe0f\u200d\u20e3]")
 _NUMBER = re.compile(r"(\d{1,3}(?:\.\d{1,3})+|\d{1,3}(?=[.)])|[IVX]{1,4}(?=\.))[.)]? +(?:[-–—] )?")
+# What the templates call a story or a requirement, in the languages that they are often filled in.
+STORY_WORDS = (
+    "user story|requirement|requisito|requerimiento|hist[oó]ria d[eo] usu[aá]rio|exigence|anforderung|требование"
+    "|要件|需求|用户故事|使用者故事|ユーザーストーリー|요구 ?사항"
+)
 _LABEL = re.compile(
-    r"\[?((?i:feature|epic|task|user story|story|requirement|module|use case|funcionalidade|requisito|tarefa|[eé]pico)"
-    r" #?\d{1,4}(?:\.\d{1,3})*|(?i:n?fr|rn?f|req|us|uc)[-_ ]?\d{1,6}(?:\.\d{1,3})*[a-z]?|T\d{3}"
+    rf"\[?((?i:{STORY_WORDS}|feature|epic|task|story|module|use case|funcionalidade|tarefa|[eé]pico)"
+    r" ?#?\d{1,4}(?:\.\d{1,3})*|(?i:n?fr|rn?f|req|us|uc)[-_ ]?\d{1,6}(?:\.\d{1,3})*[a-z]?|T\d{3}"
     r"|(?!(?:UTF|SHA|ISO|GPT|AES|RFC|TLS)-)[A-Z]{1,5}(?:-[A-Z]{1,6})?-\d{1,6}(?:\.\d{1,3})*|N?FR-[A-Z]{1,6}\d{1,4}"
-    r"|(?i:[fretu])\d{1,4}(?:\.\d{1,3})*(?=[\]:.]| [-–—]))\]?(?: ?[:.)–—-] ?| |$)"
+    r"|(?i:[fretu])\d{1,4}(?:\.\d{1,3})*(?=[\]:.]| [-–—]))\]?(?: ?[:：.)–—-] ?| |$)"
 )
 _KIND = re.compile(r"(?:feature|epic|story|task|requirement|capability|module|funcionalidade): ", re.IGNORECASE)
 _BOLD_LEAD = re.compile(r"[^\w*]{0,4}(?:\*\*|__)(.{1,160}?)(?:\*\*|__)( ?\([^()]{1,60}\))?(.*)", re.DOTALL)
@@ -89,7 +94,7 @@ def split_name(text: str) -> tuple[str, str]:
     if bold := _BOLD_LEAD.match(text):
         name, rest = bold[1] + (bold[2] or ""), bold[3].strip()
         if not rest or rest[0] in ":-–—(" or name.endswith((":", ".")) or not rest[0].islower():
-            return plain(name).rstrip(":. "), rest.lstrip(":-–— ")
+            return plain(name).rstrip(":：. "), rest.lstrip(":：-–— ")
     found = _SEPARATOR.search(text, 0, 120)
     if found and found.end() < 120:
         name = plain(text[: found.start()])

@@ -111,11 +111,10 @@ class Work:
 
     def once_each(self) -> list[Feature]:
         """Join features of one name, unless their areas, phases or ids tell them apart."""
-        kept: dict[tuple[str, ...], Feature] = {}
-        for feature in self.features:
-            key = (fold(feature.title) or feature.title, feature.area, feature.phase, feature.label)
-            kept[key] = joined(kept[key], feature) if key in kept else feature
-        return list(kept.values())
+        mentions: dict[tuple[str, ...], list[Feature]] = {}
+        for each in self.features:
+            mentions.setdefault((fold(each.title) or each.title, each.area, each.phase, each.label), []).append(each)
+        return [joined(*same) if same[1:] else same[0] for same in mentions.values()]
 
 
 def _is_plain_name(prefix: str) -> bool:

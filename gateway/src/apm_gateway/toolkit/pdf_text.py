@@ -1,0 +1,64 @@
+"""A PDF's text as Markdown. The format has no headings or lists, only larger type, indentation and dots."""
+
+import logging
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from io import BytesIO
+from typing import NamedTuple
+
+from pdfminer.high_level import extract_pages
+from pdfminer.layout import LAParams, LTChar, LTComponent, LTContainer, LTCurve, LTPage, LTTextLine
+
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+
+
+class _Line(NamedTuple):
+    text: str
+    size: int
+    left: float
+    is_apart: bool  # from the line above
+
+
+def pdf_pages(content: bytes, most: int) -> list[str]:
+    logging.getLogger("pdfminer").setLevel(logging.CRITICAL)  # it logs each flaw that it works round
+    layout = LAParams(char_margin=100, boxes_flow=None, all_texts=True)  # whole lines, as in one column
+    pages = [list(_lines(page)) for page in extract_pages(BytesIO(content), maxpages=most, laparams=layout)]
+    sizes: Counter[int] = Counter()
+    for line in (line for page in pages for line in page):
+        sizes[line.size] += len(line.text)
+    body = max(sizes, key=sizes.__getitem__, default=0)
+    larger = sorted((size for size in sizes if size > body), reverse=True)
+    margin = min((line.left for page in pages for line in page), default=0)
+
+    def written(line: _Line) -> str:
+        if line.size in larger:
+            return f"{'#' * min(larger.index(line.size) + 1, 6)} {line.text}"
+        return "\n" * line.is_apart + " " * round(2 * (line.left - margin) / (body or 1)) + line.text
+
+    return ["\n".join(map(written, page)) for page in pages]
+
+
+def _parts(item: LTComponent) -> Iterator[LTComponent]:
+    if isinstance(item, LTContainer) and not isinstance(item, LTTextLine):
+        yield from (part for child in item for part in _parts(child))
+    else:
+        yield item
+
+
+def _lines(page: LTPage) -> Iterator[_Line]:
+    parts = list(_parts(page))
+    # Browsers draw their bullets.
+    dots = [part for part in parts if isinstance(part, LTCurve) and 2 < part.width < 7 and 2 < part.height < 7]
+    above = None
+    for line in sorted((part for part in parts if isinstance(part, LTTextLine)), key=lambda line: (-line.y0, line.x0)):
+        letters = [each for each in line if isinstance(each, LTChar) and each.get_text().strip()]
+        if not letters:
+            continue
+        text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), line.get_text().strip())
+        size, left = round(min(each.size for each in letters)), letters[0].x0
+        dot = next((dot for dot in dots if line.y0 < dot.y0 < line.y1 and 0 < left - dot.x0 < 2 * size), None)
+        is_apart = above is not None and above - line.y1 > size / 2
+        yield _Line(f"- {text}", size, dot.x0, is_apart) if dot else _Line(text, size, left, is_apart)
+        above = line.y0
