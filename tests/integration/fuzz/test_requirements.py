@@ -174,6 +174,7 @@ def test_answers_and_corrections(said):
 @fuzz_settings(40)
 @given(st.lists(st.tuples(st.sampled_from(["### ", "- ", "  - ", "1. ", "- [ ] ", "\n"]), phrases), max_size=8))
 @example([("\n", ":")])
+@example([("### ", "Features"), ("- ", "Features")])
 @example([("- ", "2: sign in")])
 def test_no_line_under_features_is_lost(listed):
     harmless = [(opening, re.sub(r"<!--|\n|\r", "", rest)) for opening, rest in listed]

@@ -6,28 +6,29 @@ from typing import TYPE_CHECKING
 
 from apm_brief.application.planning import Planning, prompt
 from apm_brief.domain.briefs.brief import Brief, Feature, Item, Phase, Stage, fold, key_of
+from apm_brief.domain.briefs.interview import Interview
 from apm_brief.domain.documents import apply_answer
 from apm_brief.domain.documents.vocabulary import priority_of
 from apm_brief.domain.plans.briefing import describe_brief, sections
 from apm_brief.domain.plans.plan import digest
-from apm_errors import YOURS, again
+from apm_errors import YOURS, again, remedy
 
 if TYPE_CHECKING:
     from apm_brief.application.answers import Amendment
 
 CORRECTION_NOT_UNDERSTOOD = "CORRECTION_NOT_UNDERSTOOD"
 ANSWER_AGAIN = again("answer a stage anew", stage=YOURS, response=YOURS)
-_SAVE = again("save the brief", exportFormat="markdown", response=None)
 
 
-async def for_later(brief: Brief, correction: str, work: Planning) -> Brief:
+def for_later(interview: Interview, correction: str, work: Planning) -> Brief:
     """With no model, keep the correction for whoever refines the plan, and say how to make it now."""
     message = (
         "It takes a model to read a correction, so this one changes no feature. It is kept for the agent that refines "
         "the plan. To make it now, answer its stage anew, or save the brief, edit it and give it as input."
     )
-    work.usage.warn(CORRECTION_NOT_UNDERSTOOD, message, ANSWER_AGAIN, _SAVE)
-    return apply_answer(brief, Stage.REVIEW, correction)
+    save = remedy("interview", "save the brief", sessionId=interview.id, exportFormat="markdown")
+    work.usage.warn(CORRECTION_NOT_UNDERSTOOD, message, ANSWER_AGAIN, save)
+    return apply_answer(interview.brief, Stage.REVIEW, correction)
 
 
 async def by_model(brief: Brief, correction: str, work: Planning) -> Brief:

@@ -149,9 +149,10 @@ async def _answered(work: Planning, interview: Interview, response: str) -> Inte
     elif rules.is_bare_refusal(response) or rules.is_skip(response):
         work.usage.warn("BRIEF_UNCHANGED", 'Say what to change in the brief, or answer "yes".')
         return interview
+    elif not work.advisers.model:
+        brief = amending.for_later(interview, response, work)
     else:
-        amend = amending.by_model if work.advisers.model else amending.for_later
-        brief = await amend(brief, response, work)
+        brief = await amending.by_model(brief, response, work)
         if brief == interview.brief:
             message = "That changed nothing in the brief. Reword it."
             work.usage.warn("BRIEF_UNCHANGED", message, amending.ANSWER_AGAIN)

@@ -55,7 +55,7 @@ class Work:
         if phase_mark(name) and (node.children or split_name(name)[0]) and (node.level or not place.phase):
             self._add_phase(node, place)
         elif node.children and (not fold(name) or is_priority(name) or role_of(name) in WORK_ROLES):
-            self.add_list(node, place)
+            self.add_list(node, replace(place, area=name) if " features" in name.lower() else place)
         elif node.kind is Kind.HEADING and _is_area(node):
             self.add_list(node, replace(place, area=read_line(name, heading=True).title))
         elif (feature := read_feature(node)).title:
