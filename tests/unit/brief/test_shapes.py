@@ -229,6 +229,11 @@ def test_a_section_that_may_hold_work_is_named_and_kept(heading):
     assert [note.text for note in read_brief(text).unplaced] == ["It is blue."]
 
 
+@pytest.mark.parametrize("work", ["## Features\n- Login", "## Core\n- [ ] Login", "## Requirement 1: Login"])
+def test_a_bare_heading_is_named(work):
+    assert [note.heading for note in read_brief(f"# A\n{work}\n## Dark mode").unplaced] == ["Dark mode"]
+
+
 def test_sections_that_are_taken_for_features_are_said_to_be():
     assert set(told("# A\n## Login\n- By email\n## Metrics\n- Chart")) == {"SECTIONS_AS_TASKS", "SECTIONS_NOT_PLANNED"}
 

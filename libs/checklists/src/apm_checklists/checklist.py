@@ -58,6 +58,7 @@ def read_checklist(lines: list[Line]) -> TaskList | None:
         return None
     is_divided = sum(bool(section.boxes) for section in sections) > 1
     tasks: list[tuple[Listed, object]] = []
+    over_boxes = {each for section in sections if section.boxes for each in section.path()}
     rest, skipped = [], []
     for section in sections:
         phase = next((each for each in section.path() if _PHASE.match(each.task.title)), None)
@@ -65,7 +66,8 @@ def read_checklist(lines: list[Line]) -> TaskList | None:
             tasks.append((_finished(section, section.parent), phase))
             continue
         tasks += [(_finished(box, section), phase) for box in section.boxes]
-        rest += [f"{'#' * min(section.depth, 6)} {section.task.title}" if section.depth else "", *section.lines]
+        if section not in over_boxes or section.depth == 1 or _size(section.lines):
+            rest += [f"{'#' * min(section.depth, 6)} {section.task.title}" if section.depth else "", *section.lines]
         loose = r"\s*[-*+] " if section.boxes else r"\s*[-*+] \[ \]"
         skipped += [section.task.title or "the top"] * any(re.match(loose, line) for line in section.lines)
     titles = Counter(task.title for task, _ in tasks)
@@ -150,7 +152,7 @@ def _add_box(box: re.Match[str], indent: int, parent: _Entry | None, section: _E
 
 def _is_task(section: _Entry, *, is_divided: bool) -> bool:
     """Whether a heading names one task, of which its checkboxes are the steps."""
-    if not section.depth or not section.boxes or any(box.boxes for box in section.boxes):
+    if not section.task.title or not section.boxes or any(box.boxes for box in section.boxes):
         return False
     if section.task.number and all(box.task.number.startswith(f"{section.task.number}.") for box in section.boxes):
         return True

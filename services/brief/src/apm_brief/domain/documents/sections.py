@@ -173,10 +173,12 @@ def _stands_alone(section: Node, outer: Role) -> bool:
 
 def _passages(sections: Iterable[Node], *, whole: bool = False) -> Iterator[Note]:
     for section in sections:
-        if not whole and section.children and all(node.level for node in section.children):
+        if not whole and role_of(section.text) and section.children and all(node.level for node in section.children):
             yield from _passages(section.children, whole=True)
         elif not NOTHING.fullmatch(fold(text := render(section.children))):
             yield Note(section.text or "Opening", text)
+        elif not text and fold(section.text) and not (role_of(section.text) or phase_mark(section.text)):
+            yield Note(section.text, section.text)  # a bare heading may name work
 
 
 def _once(texts: list[str]) -> tuple[str, ...]:

@@ -74,7 +74,7 @@ def _take(parent: Node, wanted: Callable[[Node], bool], path: Path = ()) -> Iter
         if wanted(node) and not is_excluded(node):
             yield node, path
             continue
-        is_background = role_of(node.text) is Role.CONTEXT and fold(node.text) != "epic list"
+        is_background = role_of(node.text) is Role.CONTEXT and not fold(node.text).startswith("epic ")
         if node.level and not is_excluded(node) and not is_background:
             yield from _take(node, wanted, (*path, node))
         if node.children or not had_children or _EPIC.match(node.text):

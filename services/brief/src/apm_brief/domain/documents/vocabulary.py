@@ -69,7 +69,7 @@ _ROLES = {
     r"|(?:revision|version|document) (?:history|info\w*)|change ?log|approvals?|sign off|faq|notes"
     r"|conclusions?|decisions?(?: log)?|principles|research(?: findings)?|licen[sc]e|status|business model"
     r"|monetization|go to market|alternatives(?: considered)?|drawbacks|trade ?offs|prior art"
-    r"|clarifications|entities|\w+ coverage map|epic list|execution (?:flow|status)|quick guidelines"
+    r"|clarifications|entities|\w+ coverage map|epic (?:list|details)|execution (?:flow|status)|quick guidelines"
     r"|review (?:and )?acceptance checklist|checklist results(?: report)?|impact|path conventions"
     r"|parallel (?:execution )?examples?.*"
     r"|format id .*|unresolved questions|related work|current state|challenges|riscos|riesgos|mitigac\w+"

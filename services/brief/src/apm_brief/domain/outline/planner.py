@@ -21,7 +21,7 @@ NOTHING_TO_PLAN = "NOTHING_TO_PLAN"
 
 _LONGEST_DESCRIPTION = 400
 _GET_A_MODEL = (
-    "Choose one with `git config agentpm.planner NAME`: docs/models.md has the names. Your coding client needs no key."
+    "Choose one with --planner or `git config agentpm.planner`, as docs/models.md says. Your coding client needs no key."
 )
 
 
