@@ -204,6 +204,11 @@ def test_criteria_under_a_bare_label():
     assert (len(task.subtasks), task.text("test_strategy")) == (1, "- It totals")
 
 
+def test_a_feature_named_like_a_section_is_one_and_its_fields_are_not_text():
+    task = plan("## Requirements\n### Budget\nType: epic\n\nIt tracks spending.\n### Search")["Budget"]
+    assert (task.text("type"), task.description, task.details) == ("epic", "It tracks spending.", "")
+
+
 def test_ticked_work_is_done():
     tasks = plan("## Tasks\n- [x] Login\n- [ ] Export\n  - [X] CSV\n  - [ ] PDF")
     assert [task.status == "done" for task in (*tasks.values(), *tasks["Export"].subtasks)] == [

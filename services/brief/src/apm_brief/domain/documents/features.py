@@ -83,7 +83,7 @@ class _Reader:
         is_divided = sum(node.kind is Kind.HEADING and not labelled(node)[0] for node in nodes) > 1
         for node in nodes:
             facet, value = labelled(node)
-            is_remark = node.kind is Kind.ITEM and (stated_fields(node.text) or _DEPENDS.match(plain(node.text)))
+            is_remark = stated_fields(node.text) or (node.kind is Kind.ITEM and _DEPENDS.match(plain(node.text)))
             if is_excluded(node) or node.kind is Kind.CODE or (is_remark and facet is not Facet.DEPENDENCIES):
                 self.needs += stated_dependencies(node.text) if is_remark else []
                 self.details.append(node)
@@ -93,7 +93,7 @@ class _Reader:
                 self.acceptance += entries([node])
             elif node.kind is Kind.TEXT:
                 self.needs += [] if self._is_story else stated_dependencies(node.text)
-                if self.items or self.details:
+                if self.items:
                     self.details.append(node)
                 else:
                     self.description.append(node.text)

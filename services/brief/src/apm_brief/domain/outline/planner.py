@@ -21,7 +21,8 @@ NOTHING_TO_PLAN = "NOTHING_TO_PLAN"
 
 _LONGEST_DESCRIPTION = 400
 _GET_A_MODEL = (
-    "Choose one with --planner or `git config agentpm.planner`, as docs/models.md says. Your coding client needs no key."
+    "Choose one with --planner or `git config agentpm.planner`, as docs/models.md says. "
+    "Your coding client needs no key."
 )
 
 
@@ -109,7 +110,8 @@ class _Names:
 def _task(ref: str, title: str, feature: Feature, origin: str, *, as_listed: bool) -> Entry:
     """Make a task with no subtasks: any steps are a checklist in its details."""
     description, more = (feature.description, "") if as_listed else _opening(feature.description)
-    details, facts = split_facts(feature.details) if as_listed else (feature.details, {})
+    unstated = "\n".join(line for line in feature.details.split("\n") if not stated_fields(line)).strip()
+    details, facts = split_facts(feature.details) if as_listed else (unstated, {})
     stated = {"Id": feature.label, "Area": feature.area, "Phase": feature.phase}
     stated["Depends on"] = "" if as_listed else ", ".join(feature.depends_on)
     source = "\n".join(f"{name}: {value}" for name, value in stated.items() if value)
