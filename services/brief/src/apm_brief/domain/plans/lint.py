@@ -1,12 +1,11 @@
 """The critic: what can be seen to be wrong with a plan without a model. Work that is under way is past mending."""
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import combinations, islice, takewhile
+from itertools import combinations, islice
 
 from apm_brief.domain.briefs.brief import fold
 from apm_brief.domain.briefs.records import Record, is_passage, mark_of, records_of
@@ -18,6 +17,7 @@ from apm_text import globs_overlap, shorten
 SETUP_LABEL = "setup"
 _MOST_PAIRS = 200  # of each kind: there may be millions
 _MOST_WITH_FILES = 5000
+_MOST_GLOBS_COMPARED = 50_000
 _SETS_UP = re.compile(
     r"(?:(?:phase|task|step|story|milestone) )?[\d ]*(?:"
     r"(?:set ?up|scaffold|bootstrap|initiali[sz]e|create)(?: \w+){0,3} (?:skeleton|scaffold(?:ing)?)\b.*"
@@ -167,14 +167,9 @@ def _sharing_files(pieces: Sequence[Task], order: Precedence) -> Iterator[Findin
     for piece in pieces:
         for glob in _globs(piece):
             touching[glob].append(piece)
-    # Two globs can meet only if the fixed start of one begins the other's.
-    starts = sorted((_fixed_start(glob), glob) for glob in touching)
     told: set[frozenset[str]] = set()
-    for start, glob in starts:
-        later = (starts[at] for at in range(bisect_left(starts, (start, glob)), len(starts)))
-        for _, other in takewhile(lambda each: each[0].startswith(start), later):  # noqa: B023 - used at once
-            if not globs_overlap(glob, other):
-                continue
+    for glob, other in islice(_pairs_that_may_meet(touching), _MOST_GLOBS_COMPARED):
+        if globs_overlap(glob, other):
             tasks = [one for one in touching[glob][:_MOST_PAIRS] if _unordered(one, touching[other], order)]
             tasks += [one for one in touching[other][:_MOST_PAIRS] if _unordered(one, touching[glob], order)]
             ids = tuple(dict.fromkeys(task.id for task in tasks))
@@ -182,6 +177,16 @@ def _sharing_files(pieces: Sequence[Task], order: Precedence) -> Iterator[Findin
                 told.add(frozenset(ids))
                 where = " and ".join(shorten(each, 100) for each in dict.fromkeys((glob, other)))
                 yield Finding(Kind.SHARED_FILES, ids, f"{listing(ids)} can run at once, and touch {where}.")
+
+
+def _pairs_that_may_meet(globs: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Two globs can meet only if the fixed start of one begins the other's."""
+    starts = sorted((_fixed_start(glob), glob) for glob in globs)
+    for first, (start, glob) in enumerate(starts):
+        for later in range(first, len(starts)):
+            if not starts[later][0].startswith(start):
+                break
+            yield glob, starts[later][1]
 
 
 def _fixed_start(glob: str) -> str:

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from apm_brief.domain.briefs.likeness import PLACEMENT
 from apm_brief.domain.briefs.records import Record
 from apm_brief.domain.plans import briefing
 from apm_brief.domain.plans.fields import FIELDS, stored_name
@@ -36,7 +37,10 @@ def describe_draft(
         "unplaced": [(f"{each.id} {each.title}", each.text) for record in records for each in record.open_passages],
         "requirements": [
             # The task that was drafted from one has its text, as has an open passage.
-            (f"{known.id} {shorten(known.title, 120)}", "" if known.origin in origins else known.text)
+            (
+                f"{known.id} {shorten(known.title, 120)}",
+                "" if known.origin in origins else known.text.partition(PLACEMENT)[0],
+            )
             for record in records
             for known in record.requirements
             if not known.retired
@@ -83,6 +87,8 @@ def _blocks(task: Task) -> Iterator[_Block]:
 
 
 def _body(task: Task) -> str:
+    if task.is_closed:
+        return ""
     texts = {name: task.text(name) for name in FIELDS if name not in ("title", "priority")}
     said = (f"{stored_name(name)}: {text}" for name, text in texts.items() if text not in ("", "task", task.title))
     return "\n".join("  " + line for text in said for line in text.splitlines() if line.strip())
