@@ -114,6 +114,7 @@ READING_ACTIONS = {
     "graph",
     "preview",
     "inbox",
+    "lint",
     "rules",
 }
 

@@ -4,7 +4,7 @@ import json
 
 from tests.support.commands import agentpm
 from tests.support.mcp_client import task
-from tests.support.paths import ROOT
+from tests.support.paths import FORMATS, ROOT
 from tests.support.services import eventually
 
 REQUIREMENTS = ROOT / "examples/prd.md"
@@ -66,3 +66,19 @@ def test_through_a_local_gateway_which_reads_and_saves_the_documents(deployment,
     assert "artifacts.json" not in saved
     assert remote.data("apm_task", "get_next")["nextTask"]["id"] == "1"
     assert not (deployment.folder / "data").exists()
+
+
+def test_two_documents_with_one_title_are_refined_and_revised_apart(remote):
+    auth, billing = ((FORMATS / "v1-documents" / name).read_text() for name in ("auth.md", "billing.md"))
+    for text in (auth, billing):
+        made = result_of(remote, remote.call("apm_project_brief_create", content=text, generate=True))
+    answer = [
+        {"id": "3", "testStrategy": "Totals add up"},
+        *({"id": name, "status": "cancelled"} for name in ("4", "R4")),
+    ]
+    assert len(remote.data("apm_plan", "submit", token=made["workOrder"]["token"], tasks=answer)["replaced"]) == 1
+    assert [each["ids"] for each in remote.data("apm_plan", "lint", document="shop")["findings"]][-1] == ["1", "2"]
+    revised = remote.data("apm_plan", "revise", content=billing.replace("one invoice", "a PDF"))
+    assert (revised["added"], revised["obsolete"], [each["id"] for each in revised["changed"]]) == ([], [], ["3"])
+    packet = remote.data("apm_work", "claim", agent="ana", document="shop-2")["context"]
+    assert ("whole cents" in packet, "Argon2" in packet) == (True, False)
