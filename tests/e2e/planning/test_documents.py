@@ -87,6 +87,17 @@ def test_a_rewritten_document_is_known_by_its_path_or_by_being_named(both):
     assert cancelled(both, "new.md", anew.format("Passkeys"), document="auth") == ["Sign in", "Reset a password"]
 
 
+def test_an_edit_on_disk_is_pointed_out_until_it_is_followed(both):
+    (both.root / "auth.md").write_bytes(AUTH.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert warned(both.call("apm_plan", "coverage"), "DOCUMENT_CHANGED") == ""
+    plan(both, "billing.md", NO_REFUNDS)  # which only adds
+    assert warned(both.call("apm_plan", "coverage"), "DOCUMENT_CHANGED").startswith("billing.md has changed")
+    assert "agentpm revise billing.md" in agentpm("status", cwd=both.root).stderr
+    both.call("apm_plan", "revise", input="billing.md")
+    (both.root / "auth.md").unlink()
+    assert warned(both.call("apm_plan", "lint"), "DOCUMENT_CHANGED") == ""
+
+
 @pytest.fixture
 def released(agent):
     agent.plan_file.parent.mkdir(exist_ok=True)

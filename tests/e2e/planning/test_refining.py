@@ -132,6 +132,14 @@ def test_a_model_that_comes_later_finishes_the_outlines_draft(agent, claude, mod
     assert "unplaced" not in [each["kind"] for each in findings(agent)]
 
 
+def test_it_also_takes_up_a_draft_that_only_lacks_criteria(agent, claude, model):
+    generate(agent)
+    model.script = [{"add": [], "change": [{"id": "1", "testStrategy": "A link signs in"}], "obsolete": []}]
+    made = generate(claude)
+    assert made["tasks"][0]["testStrategy"] == "A link signs in"
+    assert made["userCommunication"]["message"].startswith("Refined the draft")
+
+
 def test_many_findings_come_in_pages(agent):
     requirements = [{"id": f"R{n}", "title": "A long title " * 6} for n in range(1, 401)]
     agent.write_plan(metadata={"apm": {"requirements": requirements}})

@@ -36,7 +36,11 @@ def every_rpc():
 
 
 def is_reading(method):
-    return method.name.startswith(READING) or method.name in ("MergePlans", "WatchPlan") or "Preview" in method.name
+    return (
+        method.name.startswith(READING)
+        or method.name in ("LintPlan", "MergePlans", "WatchPlan")
+        or "Preview" in method.name
+    )
 
 
 def name_the_project(message, project):

@@ -108,3 +108,8 @@ def test_discovered_work_is_told_where_it_came_from(agent):
     source = agent.data("apm_work", "context", id="2")["context"].partition("## Found during this work")[2]
     assert "`Export` (done)" in source
     assert "Commas are not quoted" in source
+
+
+def test_a_subtask_is_shown_with_its_parent(agent):
+    agent.write_plan(task("1", labels=["web"], subtasks=[task("1.1")]))
+    assert agent.data("apm_task", "get_single", id="1.1")["parent"] == {"id": "1", "title": "Task 1", "labels": ["web"]}

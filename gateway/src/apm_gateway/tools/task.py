@@ -97,6 +97,12 @@ async def get_single(call: Call) -> Reply:
     """
     found = await call.ask(pb.GetTaskResponse)
     data: Reply = {"task": task_json(found.task)}
+    if found.HasField("parent"):
+        data["parent"] = {
+            "id": found.parent.id,
+            "title": shorten(found.parent.title, 200),
+            "labels": found.parent.labels[:50],
+        }
     message = f"Found task: {shorten(found.task.title, 200)}"
     if CURSOR in call or (size_of(data) > ROOM_FOR_DATA and not call.gateway.waits_to_the_end):
         data = _part_of(found.task, call.get(CURSOR))

@@ -1,3 +1,4 @@
+import hashlib
 import re
 import unicodedata
 from datetime import UTC, datetime
@@ -35,6 +36,11 @@ def shorten(text: str, most: int) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def text_digest(text: str) -> str:
+    """Tell versions of a text apart. Spacing and line endings make no difference."""
+    return hashlib.sha256("".join(text.split()).encode(errors="replace")).hexdigest()[:16]
 
 
 def timestamp(moment: datetime | None = None) -> str:

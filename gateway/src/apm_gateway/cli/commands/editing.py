@@ -11,6 +11,7 @@ from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CLAIM_ID, FORCE, ID, STATUS
 from apm_gateway.tools.common.checks import OVERRIDE
+from apm_gateway.tools.common.edited_documents import warn_of_edited_documents
 from apm_gateway.tools.common.task_json import STATUSES
 from apm_gateway.tools.task_modify.batch import TITLE
 from apm_gateway.tools.task_modify.edits import CONFIRM, IDS, WITH_A_TITLE
@@ -41,6 +42,9 @@ async def _overview(call: Call) -> Reply:
     kept = {key: value for key, value in reply["data"].items() if not key.startswith("allTasks")}
     branch = await branch_state(replace(call, warnings=[]))  # the reply has the plan's warnings already
     kept |= {"inbox": (await call.run("inbox"))["data"]["items"], "branch": branch}
+    looking = replace(call, warnings=[])
+    await warn_of_edited_documents(looking)
+    call.warnings += (each for each in looking.warnings if each.code == "DOCUMENT_CHANGED")
     return reply | {"data": {"stats": started["stats"], "inProgress": started["tasks"], **kept}}
 
 

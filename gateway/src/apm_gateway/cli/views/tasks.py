@@ -114,6 +114,9 @@ def show_list(reply: Shown) -> None:
 
 def show_single(reply: Shown) -> None:
     show_task(reply["data"]["task"])
+    if parent := reply["data"].get("parent"):
+        labels = f", whose labels it shares: {', '.join(parent['labels'])}" if parent["labels"] else ""
+        console.print("", one_line(f"Part of {parent['id']} {parent['title']}{labels}", "dim"), sep="\n")
 
 
 def progress_bar(done: int, total: int, width: int = 20) -> Text:

@@ -9,6 +9,7 @@ from apm_gateway.toolkit.paging import page_of
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import APM_PLAN, CURSOR, ID
+from apm_gateway.tools.common.edited_documents import warn_of_edited_documents
 from apm_text import counted, shorten
 
 
@@ -24,6 +25,7 @@ async def coverage(call: Call) -> Reply:
     Example: agentpm coverage R3
     """
     found = await call.ask(GetCoverageResponse)
+    await warn_of_edited_documents(call)
     lists: dict[str, list[Any]] = {
         "covered": [_row(each) for each in found.requirements if each.task_ids],
         "uncovered": [_row(each) for each in found.requirements if not each.task_ids],

@@ -10,6 +10,7 @@ from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.toolkit.wording import worded
 from apm_gateway.tools.common.arguments import APM_PLAN, CURSOR, DOCUMENT
 from apm_gateway.tools.common.brief_service import surroundings
+from apm_gateway.tools.common.edited_documents import warn_of_edited_documents
 from apm_gateway.tools.common.planning_json import finding_json, work_order_json
 from apm_gateway.tools.common.saved_brief import adopt_saved_brief
 from apm_text import counted
@@ -34,6 +35,7 @@ async def lint(call: Call) -> Reply:
     found = await call.ask(LintPlanResponse, surroundings=await surroundings(call), whole=call.gateway.waits_to_the_end)
     call.tasks_path = found.account.plan_location
     call.heed(found.account.warnings)
+    await warn_of_edited_documents(call)
     rows = list(map(finding_json, found.findings))
     data: Reply = {"findings": rows, "total": len(rows)}
     message = f"The plan has {counted(len(rows), 'finding')}." if rows else "No findings."

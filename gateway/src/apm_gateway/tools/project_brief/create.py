@@ -127,6 +127,8 @@ def _turn(call: Call, result: InterviewResult) -> Reply:
 def _generation(call: Call, result: GenerationResult) -> Reply:
     added = len(result.difference.added)
     summary = f"Added {counted(added, 'task')} to the plan." if added else "The plan has this brief's tasks already."
+    if refined := len(result.difference.changed) + len(result.difference.replaced):
+        summary = f"Refined the draft: {counted(added, 'task')} added, and {refined:,} changed or removed."
     response = f"{summary} Shall I show the tasks, or start on the first?"
     if result.work_order.needed:
         summary = f"{summary if result.task_count else 'No task could be read from the document.'} {_NEEDS_A_PASS}"

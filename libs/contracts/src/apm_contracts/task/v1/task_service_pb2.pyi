@@ -84,19 +84,25 @@ class GetTaskResponse(_message.Message):
 
     INFO_FIELD_NUMBER: _builtins.int
     TASK_FIELD_NUMBER: _builtins.int
+    PARENT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def info(self) -> _common_pb2.PlanInfo: ...
     @_builtins.property
     def task(self) -> _task_pb2.Task: ...
+    @_builtins.property
+    def parent(self) -> _task_pb2.Task:
+        """Of a subtask. It has only its id, title and labels."""
+
     def __init__(
         self,
         *,
         info: _common_pb2.PlanInfo | None = ...,
         task: _task_pb2.Task | None = ...,
+        parent: _task_pb2.Task | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "task", b"task"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "parent", b"parent", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "task", b"task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "parent", b"parent", "task", b"task"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -39,7 +39,7 @@ from apm_contracts.operations.v1.operation_pb2 import Operation
 from apm_errors import ApmError, Code, invalid
 from apm_operations import Run
 from apm_operations.runner import Operations, Work
-from apm_text import decode_text
+from apm_text import decode_text, text_digest
 
 R = TypeVar("R")
 Prepare = Callable[[Planning], Awaitable[Job[R | WorkOrder]]]
@@ -263,9 +263,12 @@ def _sized(document: Document) -> Document:
 
 
 async def _brief(document: Document) -> Brief:
-    brief = await asyncio.to_thread(lambda: read_brief(decode_text(document.content), document.name))
-    is_saved = PurePosixPath(document.name).name.startswith("project-brief.")
-    return brief if is_saved else replace(brief, source=document.name)
+    def read() -> Brief:
+        brief = read_brief(text := decode_text(document.content), document.name)
+        is_a_source = document.name and not PurePosixPath(document.name).name.startswith("project-brief.")
+        return replace(brief, source=document.name, digest=text_digest(text)) if is_a_source else brief
+
+    return await asyncio.to_thread(read)
 
 
 def _move(request: rpc.AdvanceInterviewRequest) -> Move:

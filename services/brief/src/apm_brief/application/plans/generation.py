@@ -50,7 +50,7 @@ async def generate(work: Planning, interview: Interview, move: Move) -> Job[Gene
             drift, difference = await _add(work, brief, drift, plan, concluded.max_tasks)
         else:
             difference = await write_mended(work, _recording(drift, plan), plan)
-            if work.advisers.model and _is_unfinished_draft(drift, plan):
+            if work.advisers.model is not None and await asyncio.to_thread(_is_unfinished_draft, work, drift, plan):
                 from apm_brief.application.plans.repairing import refine_by_model
 
                 difference = await refine_by_model(work, await work.read(), drift.brief.key)
@@ -60,11 +60,13 @@ async def generate(work: Planning, interview: Interview, move: Move) -> Job[Gene
     return job
 
 
-def _is_unfinished_draft(drift: Drift, plan: Plan) -> bool:
-    """Tell whether the outline left text unplaced, and nobody has added to its tasks or begun one since."""
-    tasks = _serving(drift, plan)
-    is_untouched = all(task.is_outline_of(drift.brief.key) and task.status in ("pending", "done") for task in tasks)
-    return bool(drift.open_passages) and is_untouched
+def _is_unfinished_draft(work: Planning, drift: Drift, plan: Plan) -> bool:
+    """Tell whether the outline's draft has findings, and nobody has added to its tasks or begun one since."""
+    record = records_of(plan).get(drift.brief.key)
+    tasks = record.tasks_in(plan) if record else []
+    if not all(task.is_outline_of(drift.brief.key) and task.status in ("pending", "done") for task in tasks):
+        return False
+    return bool(drift.open_passages or (record and lint(plan, has_code=work.surroundings.has_code, document=record)))
 
 
 async def _draft(work: Planning, drift: Drift, plan: Plan, max_tasks: int) -> Sequence[Entry]:
@@ -98,6 +100,8 @@ async def _add(work: Planning, brief: Brief, drift: Drift, plan: Plan, max_tasks
 
 def _recording(drift: Drift, plan: Plan) -> Proposal:
     """A document that lacks some of the brief's features may be a supplement, so its silence takes nothing away."""
+    if drift.changed or drift.restated or drift.gone:  # the plan is then still behind its document
+        drift = replace(drift, brief=replace(drift.brief, digest=""))
     return Proposal(project_name=drift.brief.title, guidance=news_for(plan, drift, only_adds=bool(drift.gone)))
 
 

@@ -106,6 +106,7 @@ class Brief:
     # How its document stated the work. A task list is taken as written, whichever planner is chosen.
     form: Form = field(default="", compare=False)
     source: str = field(default="", compare=False)  # its document's path
+    digest: str = field(default="", compare=False)  # of the text there
 
     @property
     def needs_model(self) -> bool:

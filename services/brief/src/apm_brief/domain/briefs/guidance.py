@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from apm_brief.domain.briefs.brief import Brief, fold
 from apm_brief.domain.briefs.drift import Drift
-from apm_brief.domain.briefs.records import BACKGROUND, SET_ASIDE, SOURCE, TITLE, UNPLACED, mark_of
+from apm_brief.domain.briefs.records import BACKGROUND, DIGEST, SET_ASIDE, SOURCE, TITLE, UNPLACED, mark_of
 from apm_brief.domain.documents import write_brief
 from apm_brief.domain.documents.tree import Kind, Node, parse, render
 from apm_brief.domain.plans.plan import Guidance, Plan
@@ -37,6 +37,7 @@ def news_for(plan: Plan, drift: Drift, *, only_adds: bool = False) -> tuple[Guid
     record = {
         TITLE: [dict(held).get(TITLE) or brief.title or brief.key],  # a new title is no change to the plan
         SOURCE: [brief.source or dict(held).get(SOURCE, "")],
+        DIGEST: [brief.digest or dict(held).get(DIGEST, "")],
         BACKGROUND: [_background(brief)],
         UNPLACED: [f"{each.title}\n{each.text}" for each in drift.passages],
         SET_ASIDE: [text for kind, text in held if kind == SET_ASIDE and (only_adds or text in marks)],

@@ -10,6 +10,7 @@ from apm_errors import ApmError, Code, listing
 from apm_text import document_named, shorten
 
 TITLE, SOURCE, BACKGROUND, UNPLACED, SET_ASIDE = "brief", "source", "background", "unplaced", "set-aside"
+DIGEST = "digest"
 _LONGEST_PASSAGE = 200_000
 
 

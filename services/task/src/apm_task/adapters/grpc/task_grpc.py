@@ -35,12 +35,15 @@ _WATCH_SECONDS = 0.2  # editors and other processes announce nothing, and a look
 class TaskServicer(Servicer):
     @in_thread
     def GetTask(self, request: pb.GetTaskRequest, _context: object) -> pb.GetTaskResponse:
-        def look(unit: UnitOfWork) -> task_pb2.Task:
+        def look(unit: UnitOfWork) -> pb.GetTaskResponse:
             task = unit.plan.get(request.id)
-            return task_message(task, unit.plan.claim_on(task))
+            top = unit.plan.parent(task)
+            parent = task_pb2.Task(id=top.id, title=top.title, labels=top.labels) if top else None
+            return pb.GetTaskResponse(task=task_message(task, unit.plan.claim_on(task)), parent=parent)
 
         answer = self._read(request, look)
-        return pb.GetTaskResponse(info=info_message(answer.info), task=answer.value)
+        answer.value.info.CopyFrom(info_message(answer.info))
+        return answer.value
 
     @in_thread
     def ListTasks(self, request: pb.ListTasksRequest, _context: object) -> pb.ListTasksResponse:

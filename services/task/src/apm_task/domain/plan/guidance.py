@@ -22,12 +22,13 @@ class GuidanceKind(StrEnum):
     # The rest are planning's record of a document, which no packet carries.
     BRIEF = "brief"  # a title, which shows that the plan has what that brief states, even if that is nothing
     SOURCE = "source"  # its path
+    DIGEST = "digest"  # of the text at that path
     BACKGROUND = "background"
     UNPLACED = "unplaced"
     SET_ASIDE = "set-aside"
 
 
-RECORDS = frozenset(GuidanceKind[name] for name in ("BRIEF", "SOURCE", "BACKGROUND", "UNPLACED", "SET_ASIDE"))
+RECORDS = frozenset(GuidanceKind[name] for name in ("BRIEF", "SOURCE", "DIGEST", "BACKGROUND", "UNPLACED", "SET_ASIDE"))
 
 
 class Guidance(Struct, frozen=True):
