@@ -109,7 +109,7 @@ services:
   gateway:
     <<: *server
     build: { context: ., args: { SERVER: gateway } }
-    command: [serve, --http, "0.0.0.0:8080"]
+    command: [serve, --grpc, "0.0.0.0:50051", --http, "0.0.0.0:8080"]
     environment:
       <<: *settings
       APM_ALLOWED_HOSTS:
@@ -120,7 +120,9 @@ services:
       APM_PLANE_ADDR: plane-bridge:50051
       PLANE_WEBHOOK_SECRET:
       APM_TOKEN: ${APM_WEBHOOK_TOKEN:-} # only Plane's webhook uses it
-    ports: ["${APM_PUBLISH:-127.0.0.1:8080}:8080"]
+    ports:
+      - "${APM_PUBLISH:-127.0.0.1:8080}:8080" # MCP and the board
+      - "${APM_PUBLISH_GRPC:-127.0.0.1:50051}:50051" # the CLI and `agentpm run`
     healthcheck:
       <<: *healthcheck
       test: [CMD, agentpm, health, "http://127.0.0.1:8080"]

@@ -1,4 +1,4 @@
-"""Run the servers of docker-compose.yml as plain processes on loopback, until Ctrl-C.
+"""Run the servers of docker-compose.yml as plain processes on loopback, until Ctrl-C. One that dies is started again.
 
 PostgreSQL is started from the machine's own programs, unless APM_DATABASE_URL names one.
 """
@@ -21,7 +21,41 @@ ROOT = Path(__file__).resolve().parent.parent
 AGENTPM = [sys.executable, "-m", "apm_launcher"]
 SERVERS = yaml.safe_load((ROOT / "docker-compose.yml").read_text(encoding="utf-8"))["services"]
 SERVICES = ("task", "dependency", "brief", "plane-bridge")
-SETTING_PREFIXES = ("ANTHROPIC_", "APM_MODEL", "PERPLEXITY_", "PLANE_", "PGPASSWORD", "APM_DATABASE_")
+SETTING_PREFIXES = ("ANTHROPIC_", "APM_MODEL", "PERPLEXITY_", "PLANE_", "PGPASSWORD", "APM_DATABASE_", "APM_SERVER_")
+LONGEST_PAUSE_SECONDS = 30
+
+
+class Server:
+    """A process that can be started again, as compose's `restart` would."""
+
+    def __init__(self, name, command, stop_with, options):
+        self.name, self._command, self._stop_with, self._options = name, command, stop_with, options
+        self._pause, self._due = 0, None
+        self._start()
+
+    def _start(self):
+        self.process = subprocess.Popen(
+            self._command, stdin=subprocess.DEVNULL, start_new_session=True, **self._options
+        )
+        self._started, self._due = time.monotonic(), None
+
+    def revive(self):
+        """One that keeps dying waits twice as long each time."""
+        now = time.monotonic()
+        if self._due is None and self.process.poll() is not None:
+            is_again = now - self._started < LONGEST_PAUSE_SECONDS
+            self._pause = min(self._pause * 2 or 1, LONGEST_PAUSE_SECONDS) if is_again else 1
+            self._due = now + self._pause
+            print(f"up: {self.ending()} Starting it again in {self._pause} s.", file=sys.stderr)
+        elif self._due is not None and now >= self._due:
+            self._start()
+
+    def ending(self):
+        return f"{self.name} stopped with exit code {self.process.returncode}."
+
+    def stop(self):
+        self.process.send_signal(self._stop_with)
+        self.process.wait()
 
 
 class Processes(ExitStack):
@@ -29,25 +63,33 @@ class Processes(ExitStack):
 
     def __init__(self):
         super().__init__()
-        self._running = {}
+        self._servers = []
 
     def start(self, name, command, stop_with=signal.SIGTERM, **options):
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
-        self._running[name] = process
-        self.callback(process.wait)
-        self.callback(process.send_signal, stop_with)
+        self._servers.append(Server(name, command, stop_with, options))
+        self.callback(self._servers[-1].stop)
 
     def wait_until(self, is_so):
+        """A server that can't even start has a wrong setting, which another try would not mend."""
         while not is_so():
-            for name, process in self._running.items():
-                if process.poll() is not None:
-                    sys.exit(f"up: {name} stopped with exit code {process.returncode}. Its log is above.")
+            for server in self._servers:
+                if server.process.poll() is not None:
+                    sys.exit(f"up: {server.ending()} Its log is above.")
+            time.sleep(0.2)
+
+    def keep_running(self):
+        while True:
+            for server in self._servers:
+                server.revive()
             time.sleep(0.2)
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+def free_port(wanted=0):
+    try:
+        with socket.create_server(("127.0.0.1", wanted)) as probe:
+            return probe.getsockname()[1]
+    except (OSError, OverflowError):
+        sys.exit(f"up: can't listen on port {wanted}. Stop what has it, or give another --port or --grpc-port.")
 
 
 def is_listening(port):
@@ -105,25 +147,28 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT / "deploy/local", help="for the database and the tokens")
     parser.add_argument("--port", type=int, default=8080, help="the gateway's; 0 picks a free one")
-    parser.add_argument("--grpc-port", type=int, default=50051, help="the first of four; 0 picks free ones")
+    parser.add_argument("--grpc-port", type=int, default=50051, help="the first of five; 0 picks free ones")
     given = parser.parse_args()
     folder = given.data.resolve()
     folder.mkdir(parents=True, exist_ok=True)
-    ports = {name: given.grpc_port + place if given.grpc_port else free_port() for place, name in enumerate(SERVICES)}
-    ports["gateway"] = given.port or free_port()
+    grpc_ports = (free_port(given.grpc_port and given.grpc_port + place) for place in range(5))
+    relay, *others, task = grpc_ports
+    ports = dict(zip(SERVICES, (task, *others), strict=True)) | {"gateway": free_port(given.port)}
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit(0))
     tokens, secret = first_token(folder)
     with Processes() as processes:
         database_url = os.environ.get("APM_DATABASE_URL") or start_postgres(processes, folder / "postgres")
         for name, port in ports.items():
-            command = [*AGENTPM, *SERVERS[name]["command"][:-1], f"127.0.0.1:{port}"]
+            words = [f"127.0.0.1:{relay}" if word.startswith("0.0.0.0:") else word for word in SERVERS[name]["command"]]
+            command = [*AGENTPM, *words[:-1], f"127.0.0.1:{port}"]
             processes.start(name, command, env=environment_of(name, ports, tokens, database_url))
-        processes.wait_until(lambda: all(map(is_listening, ports.values())))
+        processes.wait_until(lambda: all(map(is_listening, [relay, *ports.values()])))
         print(f"token: {secret}")
         print(*(f"{name}: 127.0.0.1:{ports[name]}" for name in SERVICES), sep="\n")
-        print(f"MCP: http://127.0.0.1:{ports['gateway']}/mcp/PROJECT", flush=True)
-        processes.wait_until(lambda: False)
+        print(f"MCP: http://127.0.0.1:{ports['gateway']}/mcp/PROJECT")
+        print(f"APM_SERVER_ADDR: 127.0.0.1:{relay}", flush=True)
+        processes.keep_running()
 
 
 if __name__ == "__main__":

@@ -23,8 +23,9 @@ def eventually(look, seconds=60):
 class Process:
     """A server. It starts at once, and `address` waits until it listens, so that several can start together."""
 
-    def __init__(self, name, env=None, listen="127.0.0.1:0", command=AGENTPM):
-        self._arguments = [*command, *(["serve", "--http"] if name == "gateway" else ["service", name, "--listen"])]
+    def __init__(self, name, env=None, listen="127.0.0.1:0", command=AGENTPM, relays=False):
+        serve = ["serve", *(["--grpc", "127.0.0.1:0"] if relays else []), "--http"]
+        self._arguments = [*command, *(serve if name == "gateway" else ["service", name, "--listen"])]
         self._env = os.environ | {key: str(value) for key, value in (env or {}).items()}
         self._start(listen)
 
@@ -33,6 +34,11 @@ class Process:
         eventually(lambda: self.logged(event="listening") or not self._reader.is_alive())
         assert self.logged(event="listening"), "".join(self.lines)
         return self.logged(event="listening")[0]["address"]
+
+    @property
+    def relay(self):
+        """A gateway's gRPC address."""
+        return self.logged(event="listening", address=self.address)[0]["grpc"]
 
     @property
     def pid(self):

@@ -46,14 +46,14 @@ class Deployment(ExitStack):
         for name, own in {"dependency": {}, "brief": database, "plane-bridge": database | plane_settings}.items():
             self.servers[name] = self.enter_context(running(name, common | own))
         self.addresses = {variable: self.servers[name].address for name, variable in ADDRESS_VARIABLES.items()}
-        self.servers["gateway"] = self.enter_context(running("gateway", common | self.addresses))
+        self.servers["gateway"] = self.enter_context(running("gateway", common | self.addresses, relays=True))
         self.url = self.servers["gateway"].address
 
     def agent(self, project, token=None, **options):
         return remote_agent(f"{self.url}/mcp/{project}", token or self.tokens.admin, **options)
 
     def channel(self, service):
-        return plain_channel(self.servers[service].address)
+        return plain_channel(self.servers["gateway"].relay if service == "gateway" else self.servers[service].address)
 
 
 def plain_channel(address):

@@ -13,7 +13,7 @@ from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_contracts.task.v1.work_service_pb2 import AddNoteRequest
 from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceStub
 from apm_gateway.toolkit.catalog import all_tools
-from apm_launcher.services import OWNERS
+from apm_rpc.client import OWNERS
 from tests.e2e.teams.deployment import TokenFile, plain_channel, reason_of, with_token
 from tests.support.http_client import bearer, remote_agent
 from tests.support.mcp_client import Agent, mcp_server
@@ -52,10 +52,10 @@ def name_the_project(message, project):
     return message
 
 
-def outcome(deployment, method, project, token):
+def outcome(deployment, method, project, token, server=None):
     request = name_the_project(message_factory.GetMessageClass(method.input_type)(), project).SerializeToString()
     path = f"/{method.containing_service.full_name}/{method.name}"
-    with deployment.channel(OWNERS[method.full_name.split(".")[1]]) as channel:
+    with deployment.channel(server or OWNERS[method.full_name.split(".")[1]]) as channel:
         try:  # on the wire, every kind of call is a stream both ways
             next(channel.stream_stream(path)(iter([request]), **with_token(token)), None)
         except grpc.RpcError as error:
@@ -89,6 +89,18 @@ def test_every_rpc_refuses_a_missing_wrong_read_only_or_other_projects_token(dep
     assert outcome(deployment, method, name, tokens["stranger"]) == DENIED
     assert (outcome(deployment, method, name, tokens["reader"]) == DENIED) != is_reading(method)
     assert outcome(deployment, method, name, deployment.tokens.admin) not in (DENIED, UNAUTHENTICATED)
+
+
+@pytest.mark.parametrize("method", list(every_rpc()), ids=lambda method: method.name)
+def test_the_gateway_relays_every_rpc_but_the_runners_with_the_same_rights(deployment, tokens, name, method):
+    if method.containing_service.name == "RunRecordService":
+        with deployment.channel("gateway") as channel, pytest.raises(grpc.RpcError) as refused:
+            channel.unary_unary(f"/{method.containing_service.full_name}/{method.name}")(b"", timeout=60)
+        assert refused.value.code() == grpc.StatusCode.UNIMPLEMENTED
+        return
+    assert outcome(deployment, method, name, "", "gateway") == UNAUTHENTICATED
+    for token in (tokens["expired"], tokens["stranger"], tokens["reader"]):
+        assert outcome(deployment, method, name, token, "gateway") == outcome(deployment, method, name, token)
 
 
 def every_action():

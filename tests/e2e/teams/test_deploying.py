@@ -4,20 +4,23 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.e2e.teams.deployment import TokenFile
+from tests.e2e.teams.deployment import TokenFile, held_port
 from tests.support.http_client import remote_agent
 from tests.support.paths import ROOT
 from tests.support.programs import PATH, program
-from tests.support.services import running
+from tests.support.runs import OWN_FILE, Site
+from tests.support.services import eventually, running
 
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text(encoding="utf-8"))["services"]
 SERVERS = {name: service for name, service in COMPOSE.items() if "build" in service}
@@ -50,7 +53,7 @@ def test_the_compose_file_gives_each_secret_only_to_those_that_need_it():
         assert {name for name, service in services.items() if f"the-{secret}" in json.dumps(service)} == holders
     assert all(service["healthcheck"]["test"] for service in services.values())
     published = [(name, port["host_ip"]) for name, service in services.items() for port in service.get("ports", ())]
-    assert published == [("gateway", "127.0.0.1")]
+    assert published == [("gateway", "127.0.0.1")] * 2
 
 
 def build_context(folder):
@@ -115,29 +118,77 @@ def test_an_image_has_all_that_its_server_imports_and_passes_its_health_check(im
     subprocess.run([programs / "python", "-c", IMPORT_EVERYTHING, PACKAGES.get(name, f"apm_{name}")], check=True)
     entry_point = json.loads(re.search("^ENTRYPOINT (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)[1])
     assert SERVERS[name]["command"][:-1] == (
-        ["serve", "--http"] if name == "gateway" else ["service", name, "--listen"]
+        ["serve", "--grpc", "0.0.0.0:50051", "--http"] if name == "gateway" else ["service", name, "--listen"]
     )
     settings = {"APM_TOKENS_FILE": TokenFile(tmp_path / "tokens.json").path}
-    with running(name, settings, command=[programs / entry_point[0]]) as server:
+    with running(name, settings, command=[programs / entry_point[0]], relays=True) as server:
         _, command, verb, address = SERVERS[name]["healthcheck"]["test"]
         assert address.rpartition(":")[2] == SERVERS[name]["command"][-1].rpartition(":")[2]
         assert subprocess.check_output([programs / command, verb, server.address], text=True) == "serving\n"
 
 
-def test_just_up_serves_a_plan_that_outlasts_a_restart():
+@pytest.fixture
+def up_folder():
     # Not under pytest's folder, which PostgreSQL's user may be unable to enter.
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
-        command = [sys.executable, ROOT / "scripts/up.py", "--data", folder, "--port=0", "--grpc-port=0"]
-        for expected_id in ("1", "2"):
-            with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as up:
-                try:
-                    told = dict(up.stdout.readline().strip().split(": ") for _ in range(6))
-                    token = Path(told["token"]).read_text().strip()
-                    with remote_agent(told["MCP"].replace("PROJECT", "shop"), token) as agent:
-                        assert agent.create() == expected_id
-                        assert agent.call("apm_dependencies", "validate")["success"]
-                finally:
-                    up.terminate()
-            assert up.returncode == 0
-            assert not Path(folder, "postgres/data/postmaster.pid").exists()
+        yield Path(folder)
+
+
+def up_command(folder, port=0):
+    return [sys.executable, ROOT / "scripts/up.py", "--data", folder, f"--port={port}", "--grpc-port=0"]
+
+
+@contextmanager
+def just_up(folder):
+    """Give the process, and what it printed."""
+    with subprocess.Popen(up_command(folder), stdout=subprocess.PIPE, text=True) as up:
+        try:
+            told = dict(up.stdout.readline().strip().split(": ") for _ in range(7))
+            yield up, told | {"token": Path(told["token"]).read_text().strip()}
+        finally:
+            up.terminate()
+    assert up.returncode == 0
+    assert not (folder / "postgres/data/postmaster.pid").exists()
+
+
+def test_just_up_serves_a_plan_that_outlasts_a_restart(up_folder):
+    for expected_id in ("1", "2"):
+        with (
+            just_up(up_folder) as (_, told),
+            remote_agent(told["MCP"].replace("PROJECT", "shop"), told["token"]) as agent,
+        ):
+            assert agent.create() == expected_id
+            assert agent.call("apm_dependencies", "validate")["success"]
+
+
+def child_of(parent, words):
+    listed = subprocess.check_output(["ps", "-ww", "-o", "pid=,args=", "--ppid", str(parent.pid)], text=True)
+    return next((int(line.split()[0]) for line in listed.splitlines() if words in line), None)
+
+
+def test_a_run_against_just_up_outlasts_the_death_of_its_servers(up_folder, project):
+    with just_up(up_folder) as (up, told), Site(project) as site:
+        site.env |= {"APM_SERVER_ADDR": told["APM_SERVER_ADDR"], "APM_TOKEN": told["token"]}
+        site.git("config", "agentpm.project", "shop")
+        site.apm("add", "Cart")
+        run = site.start(f"pause working; {OWN_FILE}", "--check", "true")
+        site.reached("working")
+        bystander = child_of(up, "service brief")
+        for words in ("service task", "serve --grpc", "postgres -D"):
+            os.kill(dead := child_of(up, words), signal.SIGKILL)
+            eventually(lambda: child_of(up, words) not in (None, dead))  # noqa: B023
+        site.go("working")
+        assert run.end().summary["outcome"] == "done"
+        assert site.files() == {"t1"}
+        assert "1 of 1" in site.apm("status")
+        assert child_of(up, "service brief") == bystander
+
+
+def test_just_up_starts_nothing_if_a_port_is_taken(up_folder):
+    with held_port() as taken:
+        port = taken.getsockname()[1]
+        done = subprocess.run(up_command(up_folder, port), capture_output=True, text=True)
+    assert done.returncode == 1
+    assert f"can't listen on port {port}" in done.stderr
+    assert not list(up_folder.iterdir())

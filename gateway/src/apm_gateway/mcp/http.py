@@ -1,11 +1,12 @@
 """MCP over HTTP, at /mcp/{project}. It keeps no sessions, so any replica can answer any request."""
 
+import asyncio
 import gc
 import logging
 import os
 import socket
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, nullcontext
 
 import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -18,10 +19,11 @@ from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.remote import RemoteGateway
 from apm_gateway.toolkit.tool_sets import ToolSet
 from apm_gateway.web_server import serve_until
-from apm_rpc.addresses import Listener, is_loopback, needs_tokens
+from apm_rpc.addresses import SERVER_VARIABLE, Listener, is_loopback, needs_tokens
 from apm_rpc.client import Connections
 from apm_rpc.memory import give_back_large_blocks
 from apm_rpc.observing import observing
+from apm_rpc.relay import relaying
 from apm_rpc.stopping import DRAIN_SECONDS, stop_requested
 
 log = logging.getLogger(__name__)
@@ -30,10 +32,17 @@ _LARGE_BODY_BYTES, _MOST_BODY_BYTES = 4 << 20, 32 << 20
 
 
 async def serve_http(
-    connecting: AbstractAsyncContextManager[Connections], listener: Listener, hosts: Sequence[str], tools: ToolSet
+    connecting: AbstractAsyncContextManager[Connections],
+    listener: Listener,
+    hosts: Sequence[str],
+    tools: ToolSet,
+    relay: Listener | None,
 ) -> None:
     if not listener.tokens:
         _refuse_exposure(hosts)
+    if relay and os.environ.get(SERVER_VARIABLE, "").strip():
+        message = f"{SERVER_VARIABLE} is for this server's callers, and it might relay to itself. Unset it here."
+        raise ApmError(Code.INVALID_ARGUMENT, message)
     give_back_large_blocks()
     stopping = stop_requested()
     certificate = listener.certificate
@@ -59,8 +68,11 @@ async def serve_http(
             )
             url = f"{'https' if certificate else 'http'}://{listener.address(listening.getsockname()[1])}"
             async with mcp.run():
-                log.info("listening", extra={"address": url})
-                await serve_until(stopping, config, listening)
+                async with relaying(connections, relay) if relay else nullcontext() as relayed:
+                    log.info("listening", extra={"address": url} | ({"grpc": relayed} if relayed else {}))
+                    serving = asyncio.create_task(serve_until(stopping, config, listening))
+                    await stopping.wait()  # the two then drain side by side
+                await serving
         log.info("stopped")
 
 

@@ -15,6 +15,7 @@ from apm_gateway.setup.planner import KEY, Setting
 from apm_gateway.setup.text_files import Edit, TextFile, saving
 from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.plan.import_files import sources_at
+from apm_rpc.addresses import SERVER_VARIABLE
 from apm_workspace.git import find_checkout
 from apm_workspace.layout import PlanLocation, locate
 from apm_workspace.locking import locked
@@ -52,7 +53,9 @@ class Initialisation:
         if self._writes_command:
             self._check_command()
         is_set = variables.value_of
-        if is_set("PLANE_API_KEY") and not (is_set("PLANE_BASE_URL") or is_set("APM_PLANE_ADDR")):
+        if is_set("PLANE_API_KEY") and not (
+            is_set("PLANE_BASE_URL") or is_set("APM_PLANE_ADDR") or is_set(SERVER_VARIABLE)
+        ):
             self._next_steps.append("Set PLANE_BASE_URL to your Plane's address. Until then, its key is sent nowhere.")
         self._offer_guide()
         where = locate(self._root)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from apm_contracts.brief.v1.brief_service_pb2 import GetPlannerResponse
 from apm_errors import ApmError, Code
-from apm_gateway.setup.variables import value_of
 from apm_gateway.toolkit.call import Call
+from apm_rpc.addresses import address_from
 from apm_text import shorten
 from apm_workspace.settings import is_in_a_repository, own_settings, save_setting
 
@@ -42,7 +42,11 @@ async def named(call: Call, name: str) -> Setting:
 
 async def clients_to_offer(call: Call) -> list[str]:
     """Give the coding clients that are installed, unless a planner is chosen or they were turned down. None is run."""
-    if value_of("APM_BRIEF_ADDR") or not shutil.which("git") or _DECLINED.lower() in own_settings(call.project.root):
+    if (
+        address_from("APM_BRIEF_ADDR")
+        or not shutil.which("git")
+        or _DECLINED.lower() in own_settings(call.project.root)
+    ):
         return []
     planner = await call.ask(GetPlannerResponse)
     return [] if planner.chosen_by else list(planner.installed_clients)
@@ -57,6 +61,6 @@ def offer(clients: list[str], root: Path, confirm: Callable[[str], bool]) -> Set
 
 
 def _check_is_ours() -> None:
-    if value_of("APM_BRIEF_ADDR"):
-        message = "The brief service at APM_BRIEF_ADDR has a planner of its own. Leave --planner out, or unset that."
+    if address := address_from("APM_BRIEF_ADDR"):
+        message = f"The brief service at {address} has a planner of its own. Leave --planner out, or set it there."
         raise ApmError(Code.INVALID_ARGUMENT, message)

@@ -63,4 +63,4 @@ def without_secrets(text: str) -> str:
 
 def is_on_a_server() -> bool:
     """Tell whether the plan is kept somewhere else than in the project."""
-    return bool(value_of("APM_DATABASE_URL") or value_of("APM_TASK_ADDR"))
+    return any(map(value_of, ("APM_DATABASE_URL", "APM_TASK_ADDR", "APM_SERVER_ADDR")))

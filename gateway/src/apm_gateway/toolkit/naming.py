@@ -8,11 +8,12 @@ from pathlib import Path
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_errors import ApmError, Code, listing
 from apm_gateway.toolkit.clones import Clone, clone_at
+from apm_rpc.addresses import SERVER_VARIABLE
 from apm_rpc.client import ADDRESS_VARIABLES, Connections
 from apm_rpc.projects import project_name
 
 PROJECT_AMBIGUOUS = "PROJECT_AMBIGUOUS"
-_SHARED_STORE_VARIABLES = ("APM_DATABASE_URL", *ADDRESS_VARIABLES.values())
+_SHARED_STORE_VARIABLES = ("APM_DATABASE_URL", SERVER_VARIABLE, *ADDRESS_VARIABLES.values())
 
 
 def has_shared_store() -> bool:

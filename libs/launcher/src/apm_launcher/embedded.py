@@ -11,9 +11,9 @@ import grpc
 
 from apm_errors import ApmError, Code
 from apm_launcher.placing import Placement
-from apm_launcher.services import OWNERS, build_service, remote_addresses
+from apm_launcher.services import build_service, remote_addresses
 from apm_rpc.caller import SECRET_HEADER, Caller
-from apm_rpc.client import Connections, Hosted, ServiceName
+from apm_rpc.client import OWNERS, Connections, Hosted, ServiceName
 from apm_rpc.handlers import Door, Handlers, method_handlers
 from apm_rpc.in_process import in_process
 from apm_rpc.options import PRIVATE_CLIENT_OPTIONS, PRIVATE_SERVER_OPTIONS

@@ -1,8 +1,8 @@
 """The services, each imported only when it is wanted."""
 
-import os
 from importlib import import_module
 
+from apm_rpc.addresses import address_from
 from apm_rpc.client import ADDRESS_VARIABLES, Connections, ServiceName
 from apm_rpc.service import Service
 
@@ -12,14 +12,6 @@ _WIRING_MODULES: dict[ServiceName, str] = {
     "brief": "apm_brief.wiring",
     "plane-bridge": "apm_plane.wiring",
     "runner": "apm_runner.wiring",
-}
-# By the second part of the proto package's name.
-OWNERS: dict[str, ServiceName] = {
-    "task": "task",
-    "dependency": "dependency",
-    "brief": "brief",
-    "plane": "plane-bridge",
-    "runner": "runner",
 }
 
 
@@ -37,4 +29,4 @@ def build_for_a_socket(name: ServiceName, connections: Connections) -> Service:
 
 
 def remote_addresses() -> dict[ServiceName, str]:
-    return {name: os.environ[variable] for name, variable in ADDRESS_VARIABLES.items() if os.environ.get(variable)}
+    return {name: address for name, variable in ADDRESS_VARIABLES.items() if (address := address_from(variable))}

@@ -5,9 +5,9 @@ import os
 
 from apm_errors import ApmError, Code
 from apm_launcher.placing import Placement
-from apm_launcher.services import OWNERS, build_for_a_socket, remote_addresses
+from apm_launcher.services import build_for_a_socket, remote_addresses
 from apm_rpc.addresses import Listener
-from apm_rpc.client import Connections
+from apm_rpc.client import OWNERS, Connections
 from apm_rpc.handlers import Door
 from apm_rpc.memory import give_back_large_blocks
 from apm_rpc.observing import observing

@@ -1,5 +1,6 @@
-"""Where a server listens, and the rule that only one with tokens may be reached from other machines."""
+"""Where a server listens and is found, and the rule that only one with tokens may be reached from other machines."""
 
+import os
 import ssl
 from collections.abc import Container
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from apm_errors import ApmError, Code
 
 if TYPE_CHECKING:
     from apm_rpc.tokens import Tokens
+
+SERVER_VARIABLE = "APM_SERVER_ADDR"  # a gateway that relays to all four services
 
 _FORWARDING_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 
@@ -40,6 +43,11 @@ class Listener:
 
     def address(self, bound_port: int | None = None) -> str:
         return self.host if self.port is None else f"{self.host}:{bound_port or self.port}"
+
+
+def address_from(variable: str) -> str:
+    """Give the address in a service's own variable, else the team's server's. It is empty if neither is set."""
+    return os.environ.get(variable, "").strip() or os.environ.get(SERVER_VARIABLE, "").strip()
 
 
 def needs_tokens(exposure: str, otherwise: str, code: Code = Code.INVALID_ARGUMENT) -> ApmError:

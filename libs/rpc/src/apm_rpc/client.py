@@ -18,6 +18,14 @@ T = TypeVar("T")
 ServiceName = Literal["task", "dependency", "brief", "plane-bridge", "runner"]
 Metadata = Iterable[tuple[str, str | bytes]]
 
+# By the second part of the proto package's name.
+OWNERS: dict[str, ServiceName] = {
+    "task": "task",
+    "dependency": "dependency",
+    "brief": "brief",
+    "plane": "plane-bridge",
+    "runner": "runner",
+}
 # The runner has none: it works on the disk of whoever calls it.
 ADDRESS_VARIABLES: dict[ServiceName, str] = {
     "task": "APM_TASK_ADDR",

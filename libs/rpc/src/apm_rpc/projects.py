@@ -13,7 +13,7 @@ def project_name(given: str) -> str:
     """Check a name, and give it in lower case."""
     name = given.strip().lower()
     if not name:
-        message = "The call names no project. Set APM_PROJECT or add a git remote; over gRPC, set plan.project."
+        message = "The call names no project. Set APM_PROJECT or git's agentpm.project; over gRPC, set plan.project."
         raise ApmError(Code.INVALID_ARGUMENT, message)
     if len(name) > _LONGEST or not _NAME.fullmatch(name):
         message = (

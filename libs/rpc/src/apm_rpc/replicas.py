@@ -27,6 +27,9 @@ _TLS = "tls://"
 
 def open_channel(address: str) -> grpc.aio.Channel:
     """TLS is used for a tls:// address and, if APM_TLS_CA is set, for every one but a Unix socket."""
+    if address.startswith(("http://", "https://")):
+        message = f"{address} is a web address. Give the server's gRPC address, as HOST:50051 or tls://HOST:PORT."
+        raise ApmError(Code.NOT_CONFIGURED, message)
     authority = os.environ.get("APM_TLS_CA", "")
     if address.startswith("unix:") or not (authority or address.startswith(_TLS)):
         return grpc.aio.insecure_channel(address, options=NETWORK_CLIENT_OPTIONS)

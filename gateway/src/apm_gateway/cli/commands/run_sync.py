@@ -2,12 +2,15 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import NoReturn
 
 from apm_contracts.plane.v1 import sync_service_pb2 as pb
 from apm_contracts.runner.v1.runner_pb2 import Event
-from apm_errors import YOURS, ApmError, remedy
+from apm_contracts.task.v1.task_service_pb2 import TASK_VIEW_ROW, GetPlanRequest, ListTasksRequest
+from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
+from apm_errors import YOURS, ApmError, Code, remedy
 from apm_gateway.cli.commands.sync_watch import rounds
 from apm_gateway.cli.views.sync import described
 from apm_gateway.toolkit.call import Call
@@ -36,8 +39,22 @@ async def sync_beside(call: Call, pause: int, show: Callable[[Event], None]) -> 
             async for outcome in rounds(replace(call, warnings=[]), request):
                 report(outcome)
         except ApmError as error:
-            report(error)
+            if error.code != Code.PERMISSION_DENIED or await _uses_plane(call):
+                report(error)
         await asyncio.sleep(_RETRY_SECONDS)
+
+
+async def _uses_plane(call: Call) -> bool:
+    """Most tokens may not use Plane, which is news only for a plan that does."""
+    tasks, token = call.gateway.stub("task", TaskServiceStub), ""
+    with suppress(ApmError):
+        while True:
+            page = await tasks.ListTasks(ListTasksRequest(plan=call.plan, view=TASK_VIEW_ROW, page_token=token))
+            if any(each.HasField("plane") for top in page.tasks for each in (top, *top.subtasks)):
+                return True
+            if not (token := page.next_page_token):
+                return bool((await tasks.GetPlan(GetPlanRequest(plan=call.plan))).sync_rules)
+    return False
 
 
 def _events(outcome: Reply | ApmError) -> Iterator[Event]:

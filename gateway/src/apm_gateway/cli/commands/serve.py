@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from apm_errors import ApmError
+from apm_errors import ApmError, Code
 from apm_gateway.cli.runtime.event_loop import new_event_loop
 from apm_gateway.cli.runtime.listening import TlsCertOption, TlsKeyOption, TokensOption, listener
 from apm_gateway.cli.runtime.options import PlannerOption
@@ -20,6 +20,9 @@ commands = typer.Typer()
 def serve(
     context: typer.Context,
     http: Annotated[str | None, typer.Option(help="Serve /mcp/PROJECT on this HOST:PORT instead.")] = None,
+    grpc: Annotated[
+        str | None, typer.Option(help="With --http: serve the CLI and `agentpm run` too, on this HOST:PORT.")
+    ] = None,
     tools: Annotated[ToolSet, typer.Option(help="With worker, list only what working on tasks needs.")] = ToolSet.ALL,
     planner: PlannerOption = None,
     tokens: TokensOption = None,
@@ -41,12 +44,16 @@ def serve(
         except ApmError as error:
             fail(error)
     if http is None:
+        if grpc:
+            fail(ApmError(Code.INVALID_ARGUMENT, "--grpc goes with --http. See agentpm serve --help."))
         from apm_gateway.mcp.stdio import serve_stdio
 
         gc.freeze()  # what the imports made is all kept, so no collection need search it
         run_async(serve_stdio(context.obj(over_grpc=True), tools), new_loop=new_event_loop)
         return
     checked = listener(http, tokens, tls_cert, tls_key)
+    relay = listener(grpc, tokens, tls_cert, tls_key) if grpc else None
     from apm_gateway.mcp.http import serve_http
 
-    run_async(serve_http(context.obj(over_grpc=True), checked, allowed_hosts.replace(",", " ").split(), tools))
+    hosts = allowed_hosts.replace(",", " ").split()
+    run_async(serve_http(context.obj(over_grpc=True), checked, hosts, tools, relay))

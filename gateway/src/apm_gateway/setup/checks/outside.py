@@ -11,6 +11,7 @@ from apm_errors import ApmError, Code
 from apm_gateway.setup.checks import Finding
 from apm_gateway.setup.variables import is_reference, value_of
 from apm_gateway.toolkit.call import Call
+from apm_rpc.addresses import SERVER_VARIABLE, address_from
 from apm_rpc.client import ADDRESS_VARIABLES
 from apm_rpc.health import is_serving
 from apm_text import counted
@@ -25,7 +26,7 @@ _SECONDS_FOR_PLANE = 30
 
 
 async def check_planner(call: Call) -> list[Finding]:
-    if value_of("APM_BRIEF_ADDR"):
+    if address_from("APM_BRIEF_ADDR"):
         return [Finding("ok", "The remote brief service chooses the planner.")]
     planner = await call.ask(GetPlannerResponse, check=True)
     if planner.chosen_by:
@@ -37,7 +38,7 @@ async def check_planner(call: Call) -> list[Finding]:
 
 def check_keys() -> Iterator[Finding]:
     """Only the brief service may use these keys, so they are judged by their form."""
-    if value_of("APM_BRIEF_ADDR"):
+    if address_from("APM_BRIEF_ADDR"):
         yield Finding("ok", "The remote brief service holds the model keys.")
         return
     for provider, (prefix, without) in _PROVIDERS.items():
@@ -57,7 +58,7 @@ def check_keys() -> Iterator[Finding]:
 
 
 async def check_plane(call: Call) -> list[Finding]:
-    if not value_of("PLANE_API_KEY") and not value_of("APM_PLANE_ADDR"):
+    if not value_of("PLANE_API_KEY") and not address_from("APM_PLANE_ADDR"):
         status: Any = "warning" if value_of("PLANE_WORKSPACE") or value_of("PLANE_BASE_URL") else "note"
         return [
             Finding(status, "PLANE_API_KEY is not set.", "To use Plane, set it, PLANE_BASE_URL and PLANE_WORKSPACE.")
@@ -72,17 +73,26 @@ async def check_plane(call: Call) -> list[Finding]:
             projects = (await call.run("plane list_projects"))["items"]
     except TimeoutError:
         return [Finding("error", f"Plane gave no answer in {_SECONDS_FOR_PLANE} s.", "Check PLANE_BASE_URL.")]
+    except ApmError as error:
+        is_wanted = value_of("PLANE_API_KEY") or value_of("APM_PLANE_ADDR")  # a team's server need not have Plane
+        if is_wanted or error.code not in (Code.NOT_CONFIGURED, Code.PERMISSION_DENIED):
+            raise
+        return [Finding("note", error.message)]
     return [signed_in, Finding("ok", f"The workspace {user['workspace']} shows {counted(len(projects), 'project')}.")]
 
 
 async def check_services() -> list[Finding]:
     checks = [
-        _health(service, variable, address)
-        for service, variable in ADDRESS_VARIABLES.items()
+        _health(name, variable, address)
+        for name, variable in [("team's", SERVER_VARIABLE), *ADDRESS_VARIABLES.items()]
         for address in value_of(variable).replace(",", " ").split()
     ]
     findings = await asyncio.gather(*checks) or [Finding("ok", "All four run inside agentpm.")]
-    if checks and not value_of("APM_TASK_ADDR") and (value_of("APM_DEPENDENCY_ADDR") or value_of("APM_BRIEF_ADDR")):
+    if (
+        checks
+        and not address_from("APM_TASK_ADDR")
+        and (address_from("APM_DEPENDENCY_ADDR") or address_from("APM_BRIEF_ADDR"))
+    ):
         message = "A remote service reads plans through a task service, and this process has its own."
         findings.append(Finding("warning", message, "Set APM_TASK_ADDR to the one that it uses."))
     return findings

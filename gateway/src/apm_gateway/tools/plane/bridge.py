@@ -11,6 +11,7 @@ from apm_gateway.toolkit.call import Call, Gateway
 from apm_gateway.toolkit.params import Param, identifier
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, those_that_fit
 from apm_gateway.toolkit.tool import Tool
+from apm_rpc.addresses import address_from
 
 R = TypeVar("R", bound=Message)
 
@@ -36,7 +37,7 @@ def plane_tool(name: str, summary: str, *, read_only: bool = True, destructive: 
 
 
 def is_configured(_gateway: Gateway) -> bool:
-    return any(os.environ.get(name, "").strip() for name in ("PLANE_API_KEY", "APM_PLANE_ADDR"))
+    return bool(os.environ.get("PLANE_API_KEY", "").strip() or address_from("APM_PLANE_ADDR"))
 
 
 async def results(call: Call, kind: type[R], /, **fields: object) -> AsyncIterator[R]:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_errors import ApmError, Code, invalid, listing
+from apm_rpc.addresses import SERVER_VARIABLE
 from apm_rpc.client import ADDRESS_VARIABLES, Connections
 from apm_runner.adapters.command import CommandClient
 from apm_runner.adapters.folders import records_folder, worktrees_folder
@@ -31,7 +32,14 @@ from apm_workspace.layout import locate, real_path
 KnownClients = Mapping[str, Callable[[], Client]]
 
 # All that it takes to find the plan, and no key of a model's or Plane's.
-_FOR_THE_TOOLS = (*ADDRESS_VARIABLES.values(), "APM_DATABASE_URL", "APM_PROJECT", "APM_TLS_CA", "APM_TOKEN")
+_FOR_THE_TOOLS = (
+    *ADDRESS_VARIABLES.values(),
+    SERVER_VARIABLE,
+    "APM_DATABASE_URL",
+    "APM_PROJECT",
+    "APM_TLS_CA",
+    "APM_TOKEN",
+)
 
 
 def open_project(
