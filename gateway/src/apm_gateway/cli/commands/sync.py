@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from contextlib import suppress
 from typing import Any
 
 import typer
@@ -91,6 +92,7 @@ async def sync(call: Call) -> Reply:
 
 async def _follow(call: Call) -> Reply:
     """In a terminal, show what the rule would take and ask. Elsewhere, only --yes stores it."""
+    from apm_gateway.cli.views.output import progress_bar
     from apm_gateway.cli.views.sync import show_sync
 
     is_dry = call.get(DRY_RUN, False)
@@ -103,7 +105,9 @@ async def _follow(call: Call) -> Reply:
     )
     if is_dry:
         return reply
+    progress_bar.close()  # which would draw over the question
     show_sync(reply)
-    if not typer.confirm("Store the rule, and let agents have these?", default=True, err=True):
-        raise typer.Exit
-    return await call.run("sync follow", **{**call.values, CONFIRM.name: True})
+    with suppress(typer.Abort):
+        if typer.confirm("Store the rule, and let agents have these?", default=True, err=True):
+            return await call.run("sync follow", **{**call.values, CONFIRM.name: True})
+    raise typer.Exit
