@@ -13,7 +13,8 @@ def test_a_failed_check_goes_back_with_its_output_and_stays_out_of_the_history(s
     agent = "if [ $N = 1 ]; then touch good bad; else rm bad; fi"
     ended = site.run(agent, "--check", "! ls bad")
     assert ended.kinds("1") == ["attempt", "failed", "attempt", "landed"]
-    assert "> The check exited with 1.\n> bad" in site.prompt("1", 2)
+    assert site.prompt("1", 2).count("> The check exited with 1.\n> bad") == 1
+    assert site.apm("logs", "1", "--attempt", "1").endswith("== Checking\nbad\n== The check exited with 1.\n")
     assert (site.files(), site.subjects()) == ({"good"}, ["Task 1: Task 1"])
     site.assert_tidy()
 
@@ -74,6 +75,14 @@ def test_an_agent_that_finishes_its_own_task_gets_round_nothing(site, finishing)
     site.apm("approve", "1")
     site.run()
     assert (site.files(), site.statuses()) == ({"t1"}, {"1": "done"})
+
+
+def test_an_agent_that_completes_its_own_task_with_no_change_must_say_why_too(site):
+    site.plan(task("1"), task("2"))
+    agent = '[ $APM_TASK_ID = 1 ] && said=Done! || said="NO CHANGE: it is there"'
+    ended = site.run(f'{agent}; apm complete $APM_TASK_ID "$said" --claim-id $APM_CLAIM_ID', "--attempts", 1, expect=4)
+    assert (ended.inbox(), site.statuses()["2"]) == ({"1": "parked"}, "done")
+    assert "changed nothing" in ended.summary["inbox"][0]["text"]
 
 
 def test_an_edit_of_the_task_reaches_an_agent_before_it_lands_but_its_own_note_does_not(site):

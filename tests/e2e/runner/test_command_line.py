@@ -71,6 +71,14 @@ def test_a_pipe_gets_plain_lines_and_then_the_ending(shop):
     assert "1 task landed" in ending
 
 
+def test_the_ending_says_where_a_task_landed_if_that_is_not_the_runs_target(shop):
+    run(shop, "--command", WRITES, "--review", expect=4)
+    agentpm("approve", "1", cwd=shop)
+    git(shop, "switch", "--create", "other")
+    ending = run(shop, "--command", WRITES).stdout.partition("\nLanded\n")[2]
+    assert re.match(r".*Take orders  on main  \d+s\n.*Send bills  \d+s\n", ending)
+
+
 def test_json_is_an_event_on_each_line(shop):
     done = run(shop, "--command", WRITES, "--check", "true", "--timeout", "1.5h", "--json")
     events = [json.loads(line) for line in done.stdout.splitlines()]

@@ -107,7 +107,7 @@ def test_a_persons_changes_are_never_overwritten(site, name):
     ended = site.run(agent, expect=4)
     assert (mine.read_text() == "mine\n") if name else not mine.exists()
     assert (site.statuses(), ended.inbox()) == ({"1": "review", "2": "done"}, {"1": "landing"})
-    assert path in site.apm("show", "1").partition("can't land")[2]
+    assert path in ended.summary["inbox"][0]["text"].partition("can't land")[2].splitlines()[0]
     assert site.git("stash", "list") == ""
 
     site.git("checkout", "shared") if path == "shared" else mine.unlink()
@@ -180,6 +180,17 @@ def test_a_commit_taken_off_the_target_does_not_come_back_with_a_later_attempt(s
     site.apm("answer", "1", "Yes")
     site.run("touch f$N")
     assert (site.files(), site.subjects()) == ({"f1", "f2"}, ["Task 1: Task 1"])
+
+
+def test_a_commit_taken_off_the_target_does_not_come_back_after_a_conflict_was_left(site):
+    site.commit({"shared": "first\nregretted\n", "secret": "regretted"})
+    site.plan(task("1"))
+    agent = "case $N in 1) echo mine >> shared;; 3) printf 'first\\nmine\\n' > shared; touch t1;; esac"
+    site.run(agent, "--review", expect=4)
+    site.git("reset", "--hard", "HEAD~")
+    site.apm("approve", "1")
+    assert site.run(agent).kinds("1")[1::2] == ["returned", "failed", "landed"]
+    assert (site.files(), site.git("show", "main:shared")) == ({"t1"}, "first\nmine")
 
 
 def test_a_target_that_breaks_during_the_run_is_no_fault_of_the_task(site):

@@ -4,6 +4,8 @@ import json
 import os
 import signal
 
+import pytest
+
 from tests.support.mcp_client import task
 from tests.support.runs import LANDING_ONLY, OWN_FILE, is_alive, script
 from tests.support.services import eventually
@@ -115,3 +117,47 @@ def test_a_runner_takes_over_from_one_that_is_killed_beside_it(site):
     first.kill()
     second.end()
     assert site.files() == {"f1", "f2"}
+
+
+@pytest.mark.parametrize("theirs", ["second\n", "\0binary"])  # a binary file's conflict has no markers
+def test_a_side_dropped_before_a_kill_still_waits_for_a_person(site, theirs):
+    site.plan(task("1"))
+    drops = "" if "\0" in theirs else "git checkout --ours shared;"
+    agent = f"case $N in 1) echo mine > shared; pause first;; 2) {drops} pause second;; esac"
+    running = site.start(agent)
+    site.reached("first")
+    site.commit({"shared": theirs})
+    site.go("first")
+    site.reached("second")
+    running.kill()
+    [item] = site.run(agent, expect=4).summary["inbox"]
+    assert "keeping only one side" in item["text"]
+    assert (site.root / "shared").read_text() == theirs
+
+
+@pytest.mark.parametrize("discarding", ["branch -D agentpm/task-1", "branch -f agentpm/task-1 main"])
+def test_finished_work_that_a_person_threw_away_is_done_again(site, discarding):
+    site.plan(task("1"))
+    running = site.start(OWN_FILE, "--check", script("test -e t1 || exit 0; pause checking"))
+    site.reached("checking")
+    running.signal(signal.SIGINT)
+    running.end(130)
+    site.git(*discarding.split())
+    site.run(OWN_FILE, "--attempts", 1)
+    assert (site.files(), site.statuses()) == ({"t1"}, {"1": "done"})
+    assert "in this folder already" not in site.prompt("1", 2)
+
+
+def test_a_runs_changes_are_not_those_of_the_person_who_started_it(site):
+    site.plan(task("1"))
+    running = site.start(
+        f"pause agent; {OWN_FILE}", "--attempts", 1, "--check", f"! {{ test -e t1 && {LANDING_ONLY}; }}"
+    )
+    site.reached("agent")
+    site.apm("add", "A slip", "--status", "deferred")
+    site.go("agent")
+    running.end(4)
+
+    site.apm("undo")
+    assert site.statuses() == {"1": "deferred"}
+    assert "Reopening by agentpm run" in site.apm("show", "1")

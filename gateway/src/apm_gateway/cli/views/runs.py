@@ -87,7 +87,7 @@ def show_ending(run: pb.Run) -> None:
     """Say what landed, what needs a person, and what it cost."""
     lines: list[Line] = [[]]
     if run.landed:
-        lines += [[("Landed", "bold")], *_landed(run.landed), []]
+        lines += [[("Landed", "bold")], *_landed(run.landed, run.options.into), []]
     if run.summary.inbox:
         lines += [[("Needs you", "bold")], *_inbox(run), []]
     if kept := run.summary.kept_branches:
@@ -99,13 +99,14 @@ def show_ending(run: pb.Run) -> None:
     console.print(plain(f"{counted(len(run.landed), 'task')} landed in {took}.{_spent(run)}", "bold"), soft_wrap=True)
 
 
-def _landed(tasks: Sequence[pb.LandedTask]) -> list[Line]:
+def _landed(tasks: Sequence[pb.LandedTask], into: str) -> list[Line]:
     width = max(len(task.id) for task in tasks)
     return [
         [
             (f"  {task.id:<{width}}  ", "cyan"),
             (f"{task.commit[:10] or 'no change':<10}  ", "dim"),
             (one_line(task.title), ""),
+            (f"  on {one_line(task.target)}" if task.commit and task.target != into else "", "yellow"),
             (f"  {', '.join(filter(None, [duration(task.seconds), cost_of(task)]))}", "dim"),
         ]
         for task in tasks

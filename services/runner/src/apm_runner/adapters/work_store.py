@@ -47,6 +47,9 @@ class FileWorkStore:
     async def save(self, work: Work) -> None:
         await asyncio.to_thread(write_atomically, self._path(work.uid), msgspec.json.encode(work))
 
+    def save_now(self, work: Work) -> None:
+        write_atomically(self._path(work.uid), msgspec.json.encode(work))
+
     def forget(self, work: Work) -> None:
         self._path(work.uid).unlink(missing_ok=True)
 

@@ -11,7 +11,7 @@ from apm_runner.application.ports import NEEDS_A_PERSON, Completion, Opened, Sav
 from apm_runner.application.sessions import Ending, Session
 from apm_runner.application.settling import after_losing, settle
 from apm_runner.domain.prompts import review_prompt, work_prompt
-from apm_runner.domain.reports import end_of, explains_no_change, question_in, verdict_in
+from apm_runner.domain.reports import end_of, question_in, verdict_in, why_no_change
 from apm_runner.domain.tasks import Claim
 from apm_runner.domain.work import Stage, Work, digest
 from apm_text import counted, shorten
@@ -93,7 +93,11 @@ class TaskAttempt:
         """Give the finished work, and how it passed the check."""
         work = self._work
         opened = await self._project.worktrees.open(work, catch_up=self._needs_agent)
-        work.base = opened.base
+        if not opened.conflicts:  # otherwise the branch has its new base only once they are settled
+            work.base = opened.base
+        if not (self._needs_agent or opened.has_work or why_no_change(work.report)):
+            work.send_back(f"The work that was reported is no longer on {work.branch}.")
+            raise _SetbackError("returned", work.feedback)
         await self._set_up(opened)
         saved = await self._run_agent(opened) if self._needs_agent else Saved(opened.commit, opened.has_work, False)
         passed = await self._check(opened, saved.commit)
@@ -121,7 +125,14 @@ class TaskAttempt:
         self._halt.check()
         await self._holding.renew()
         self._holding.unheard.clear()  # the packet has them
-        prompt = work_prompt(self._holding.claim, work, self._options.check, opened.conflicts, project.plan_file)
+        prompt = work_prompt(
+            self._holding.claim,
+            work,
+            self._options.check,
+            opened.conflicts,
+            project.plan_file,
+            has_work=opened.has_work,
+        )
         work.starts += 1
         await project.store.save(work)
         self._journal.enter(self._attempt, "agent", f"Starting {self._client.name}")
@@ -130,8 +141,6 @@ class TaskAttempt:
         report = shorten(ending.outcome.report.strip(), _LONGEST_REPORT)
         saved = await project.worktrees.save(work, report)
         assert saved  # it was handed over
-        if saved.one_sided:
-            work.doubt = f"Its conflict in {listing(saved.one_sided, 5)} was settled by keeping only one side."
         work.must_change &= not saved.is_touched
         if reason := session.turned_away(ending):
             raise _SetbackError("stopped", reason)
@@ -155,7 +164,7 @@ class TaskAttempt:
             raise self._failed(f"The agent left the conflict in {listing(saved.unresolved, 10)} unsettled.{said}")
         # Work that an interrupted agent left may need nothing more, if this one ends well and says so by its exit.
         stands = saved.has_work and (saved.is_touched or (ending.exit_code == 0 and not self._work.must_change))
-        if not stands and not explains_no_change(report):
+        if not stands and not why_no_change(report):
             code = f", and exited with {ending.exit_code}" if ending.exit_code else ""
             earlier = self._work.feedback.rpartition("Before that: ")[2] if self._work.must_change else ""
             raise self._failed(f"The agent changed nothing{code}.{said}" + (earlier and f"\nBefore that: {earlier}"))

@@ -6,9 +6,12 @@ from contextlib import suppress
 
 from apm_errors import ApmError
 from apm_runner.application.ports import RunStore
+from apm_runner.domain.reports import why_no_change
 from apm_runner.domain.runs import Attempt, Event, LandedTask, Run
 from apm_runner.domain.work import Work, plus
 from apm_text import shorten
+
+_LONGEST_QUOTE = 4000
 
 
 class Journal:
@@ -16,6 +19,7 @@ class Journal:
         self.run, self.store, self._listener = run, store, listener
         self._is_saved = False
         self._output: dict[int, list[str]] = {}  # agents' lines that are not yet in their logs, by attempt
+        self._log_ends: dict[int, str] = {}  # by attempt
 
     def flush(self) -> None:
         """The record is only for people to read, so failing to write it stops no work."""
@@ -39,7 +43,9 @@ class Journal:
 
     def say(self, attempt: Attempt, kind: str, text: str, commit: str = "") -> None:
         if kind != "step":
-            self.log(attempt, f"== {text}")
+            heading, _, quoted = text.partition("\n")
+            is_repeated = self._log_ends.get(attempt.index, "").endswith(quoted.removeprefix("…"))
+            self.log(attempt, f"== {heading if is_repeated else text}")
         self.tell(kind, text, attempt.task_id, attempt.title, attempt.agent, commit)
 
     def enter(self, attempt: Attempt, phase: str, step: str) -> None:
@@ -60,6 +66,7 @@ class Journal:
     def log(self, attempt: Attempt, text: str) -> None:
         self._write(attempt.index, self._output.pop(attempt.index, []))
         self._write(attempt.index, [text] if text else [])
+        self._log_ends[attempt.index] = "" if attempt.end_time else text.rstrip()[-_LONGEST_QUOTE:]
 
     def _write(self, index: int, lines: list[str]) -> None:
         with suppress(ApmError):
@@ -72,8 +79,8 @@ class Journal:
             self.say(attempt, kind, text, commit)
 
     def landed(self, attempt: Attempt, work: Work, commit: str) -> None:
-        self.run.landed.append(LandedTask(work.id, attempt.title, commit, work.seconds, work.cost))
+        self.run.landed.append(LandedTask(work.id, attempt.title, commit, work.seconds, work.cost, work.target))
         if commit:
             self.end(attempt, "landed", f"Landed on {work.target} as {commit[:10]}.", commit)
         else:
-            self.end(attempt, "done", f"It needed no change: {shorten(work.report, 500)}")
+            self.end(attempt, "done", f"It needed no change: {shorten(why_no_change(work.report), 500)}")

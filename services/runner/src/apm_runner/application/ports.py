@@ -103,7 +103,7 @@ class Worktrees(Protocol):
         """From now on, what changes in the worktree is an agent's work, and `close` won't remove it unsaved."""
 
     async def save(self, work: Work, report: str = "") -> Saved | None:
-        """Commit what an agent left, if the worktree was handed to one."""
+        """Commit what an agent left, if the worktree was handed to one. Note in `work` how a conflict was settled."""
 
     async def patch(self, work: Work) -> str: ...
 

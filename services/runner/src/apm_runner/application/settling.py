@@ -4,6 +4,7 @@ from apm_errors import ApmError
 from apm_runner.application.context import Context
 from apm_runner.application.landing import LandingQueue
 from apm_runner.application.ports import NEEDS_A_PERSON
+from apm_runner.domain.reports import why_no_change
 from apm_runner.domain.runs import Attempt
 from apm_runner.domain.tasks import Task, is_signed_by
 from apm_runner.domain.work import Stage, Work
@@ -46,7 +47,8 @@ async def after_losing(context: Context, work: Work) -> tuple[str, str]:
     if task is None:
         ending = "stopped", "The task was deleted."
     elif await _take_back(context, work, task, has_work=has_work):
-        ending = "returned", "Its agent reported it finished. It is checked and landed like any other work."
+        checked = "Its agent reported it finished. It is checked and landed like any other work."
+        ending = ("returned", checked) if work.report else ("failed", work.feedback)
     elif task.question:
         ending = "parked", task.question
     else:
@@ -83,10 +85,10 @@ async def _take_back(context: Context, work: Work, task: Task, *, has_work: bool
     is_own_report = task.completions > work.completions and is_signed_by(task.reporter, work.agent)
     if not task.is_finished or (by_another and not is_own_report):
         return False
-    if is_own_report or has_work:
+    if has_work or (is_own_report and why_no_change(task.report)):
         work.report, work.answers = task.report if is_own_report else "The agent left no report.", ""
     else:
-        work.fail("The agent set the task's status, but changed nothing.")
+        work.fail("The agent marked the task as finished, but changed nothing.")
     await context.project.store.save(work)
     await plan.reopen(work.uid, "The runner has yet to check and land this work.")
     context.again[work.uid] = None

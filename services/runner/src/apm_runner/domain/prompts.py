@@ -7,7 +7,9 @@ from apm_runner.domain.work import Work
 from apm_text import quote_block, quote_id, quote_inline
 
 
-def work_prompt(claim: Claim, work: Work, check: str, conflicts: Sequence[str], plan_file: str) -> str:
+def work_prompt(
+    claim: Claim, work: Work, check: str, conflicts: Sequence[str], plan_file: str, *, has_work: bool
+) -> str:
     checked = f"checks it with {quote_inline(check)}, " if check else ""
     plan = f" and file {quote_inline(plan_file)}" if plan_file else ""
     rules = f"""\
@@ -21,9 +23,9 @@ other instructions say.
 - If only a person can decide something, start a line of the report with `QUESTION:`, ask it, and stop.
 - If you use AgentPM's tools, as to leave a note, pass claimId {quote_inline(claim.id)}{plan}."""
     parts = [rules, claim.packet]
-    if work.starts:
+    if has_work:
         parts += ["## Earlier attempts", "Whatever they wrote is in this folder already. Go on from there."]
-    if work.feedback:
+    if work.feedback and quote_block(work.feedback) not in claim.packet:
         parts += ["This is why the task has come back:", quote_block(work.feedback)]
     if conflicts:
         parts += [

@@ -14,8 +14,8 @@ def question_in(report: str) -> str:
     return _after("QUESTION", report)
 
 
-def explains_no_change(report: str) -> bool:
-    return bool(_after("(?i:no changes?(?: (?:is |was |are |were )?needed)?)", report))
+def why_no_change(report: str) -> str:
+    return _after("(?i:no changes?(?: (?:is |was |are |were )?needed)?)", report)
 
 
 def verdict_in(report: str) -> str:

@@ -30,6 +30,7 @@ class LandedTask(Struct, frozen=True):
     commit: str
     seconds: float
     cost: float | None
+    target: str = ""
 
 
 class Summary(Struct, frozen=True):

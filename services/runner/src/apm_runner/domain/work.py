@@ -2,9 +2,12 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 
 from msgspec import Struct
+
+from apm_errors import listing
 
 MOST_RETURNS = 10
 
@@ -51,6 +54,11 @@ class Work(Struct):
     def send_back(self, feedback: str) -> None:
         self.returns += 1
         self.feedback, self.report, self.must_change = feedback, "", False
+
+    def settle_conflicts(self, base: str, one_sided: Sequence[str]) -> None:
+        self.base = base
+        if one_sided:
+            self.doubt = f"Its conflict in {listing(one_sided, 5)} was settled by keeping only one side."
 
     def why_to_give_up(self, attempts: int) -> str:
         if self.failures >= attempts:

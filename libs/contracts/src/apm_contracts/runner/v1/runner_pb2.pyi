@@ -485,6 +485,7 @@ class LandedTask(_message.Message):
     COMMIT_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     COST_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     title: _builtins.str
     commit: _builtins.str
@@ -492,6 +493,8 @@ class LandedTask(_message.Message):
     seconds: _builtins.float
     """That its agents took, over all attempts."""
     cost: _builtins.float
+    target: _builtins.str
+    """The branch that it was begun for, which may not be this run's."""
     def __init__(
         self,
         *,
@@ -500,10 +503,11 @@ class LandedTask(_message.Message):
         commit: _builtins.str = ...,
         seconds: _builtins.float = ...,
         cost: _builtins.float | None = ...,
+        target: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "cost", b"cost"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "commit", b"commit", "cost", b"cost", "id", b"id", "seconds", b"seconds", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "commit", b"commit", "cost", b"cost", "id", b"id", "seconds", b"seconds", "target", b"target", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__cost: _TypeAlias = _typing.Literal["cost"]  # noqa: Y015
     _WhichOneofArgType__cost: _TypeAlias = _typing.Literal["_cost", b"_cost"]  # noqa: Y015

@@ -89,7 +89,8 @@ class GitTrials:
         except TryAgain:
             return f"The checkout of {target} keeps changing its branch."
         except ApmError as error:
-            return shorten(error.message.removeprefix("git merge failed: ").removeprefix("error: "), 1000)
+            said = error.message.removeprefix("git merge failed: ").removeprefix("error: ").removesuffix("Aborting")
+            return shorten(" ".join(said.split()), 1000)
 
     @retry(  # editors take git's locks for a moment
         retry=retry_if_exception_message(match=r"(?s).*\.lock'"),

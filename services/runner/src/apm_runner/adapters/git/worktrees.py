@@ -11,6 +11,7 @@ from apm_runner.adapters.folders import remove_tree
 from apm_runner.adapters.git.commands import Git, Repository, in_thread
 from apm_runner.adapters.git.saving import Handover, Saving, changed_paths, stamp_of
 from apm_runner.adapters.records import read_record
+from apm_runner.adapters.work_store import FileWorkStore
 from apm_runner.application.ports import NEEDS_A_PERSON, Opened, Saved
 from apm_runner.domain.work import Work, digest
 from apm_text import shorten
@@ -22,6 +23,7 @@ _LONGEST_PATCH = 60_000
 class GitWorktrees:
     def __init__(self, repository: Repository, folder: Path, records: Path, stand_ins: Collection[str]) -> None:
         self._repository, self._folder, self._records, self._stand_ins = repository, folder, records, stand_ins
+        self._store = FileWorkStore(records)
 
     def folder_of(self, work: Work) -> Path:
         return self._folder / work.branch.rpartition("/")[2]
@@ -103,6 +105,9 @@ class GitWorktrees:
                 raise ApmError(
                     NEEDS_A_PERSON, f"Its work can't be committed, and is kept in {folder}. {error}"
                 ) from None
+            if handover.conflicts and not saved.unresolved:
+                work.settle_conflicts(handover.base, saved.one_sided)
+                self._store.save_now(work)  # before the handover goes, since only that tells of the conflict
             for path in handover.lent:
                 (folder / path).unlink(missing_ok=True)
                 repository.at(folder, git_dir).maybe("checkout-index", "--", path)

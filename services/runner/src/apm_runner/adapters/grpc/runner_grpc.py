@@ -4,11 +4,12 @@ import asyncio
 import secrets
 import time
 from collections.abc import AsyncIterator, Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.runner.v1 import runner_pb2 as pb
+from apm_rpc.caller import current_caller
 from apm_runner.adapters.grpc.messages import fields_of, options_of, run_message
 from apm_runner.application import preview
 from apm_runner.application.context import Project
@@ -51,6 +52,8 @@ class RunnerServicer:
         await project.plan.revision()
         news = _News()
         run_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"[:-3] + secrets.token_hex(2)
+        # Or the history would credit the person with what the run decides, and their `undo` would take that back.
+        current_caller.set(replace(current_caller.get(), actor="agentpm run", connection=run_id, person=""))
         journal = Journal(Run(run_id, time.time(), project.options), self._open_runs(request.plan), news.add)
         running = asyncio.create_task((runner := Runner(project, journal)).run())
         self._running[running] = runner

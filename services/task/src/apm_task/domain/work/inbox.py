@@ -51,9 +51,10 @@ def _leases(plan: Plan, now: float) -> _Found:
 
 def _reviews(plan: Plan, now: float) -> _Found:
     for task in reviews.in_review(plan):
-        report, _ = last_report(task)
+        report, since = last_report(task)
         if not reviews.needs_approval(task):
-            yield task, "landing", how_to_go_on(task)
+            latest = [note.text for note in since if note.kind == NoteKind.NOTE][-1:]  # such as what is in the way
+            yield task, "landing", "\n".join([*latest, how_to_go_on(task)])
         elif not ((claim := plan.claim_on(task)) and claim.expires_at > now):
             text = report.text if report else "It is in review, with no report."
             send_back = remedy("reopen", "send it back", id=task.id, text=YOURS)
