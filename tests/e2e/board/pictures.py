@@ -4,11 +4,16 @@ import tempfile
 from pathlib import Path
 
 from tests.e2e.board.running import chromium, running_board
+from tests.support.commands import git
 from tests.support.mcp_client import Agent, mcp_server
 from tests.support.paths import ROOT
 
 IMAGES = ROOT / "docs/images"
-PICTURES = [("board", "light", 1440, ""), ("board-graph", "dark", 1600, "&view=graph&task=6")]
+PICTURES = [
+    ("board", "light", 1440, ""),
+    ("board-graph", "dark", 1600, "&view=graph&task=6"),
+    ("board-review", "light", 1440, "&view=inbox&task=11"),
+]
 REQUIREMENTS = [
     ("Accounts", "Customers sign in by email link or passkey, and stay signed in across devices."),
     ("Catalogue", "Shoppers browse and search the products, with stock that is never a minute old."),
@@ -29,7 +34,7 @@ TASKS = [
     ("Reserve stock without overselling", "pending", "high", 4, 2, [4]),
     ("Add passkeys as a second way to sign in", "pending", "medium", 4, 1, [3]),
     ("Resize product images on upload", "review", "low", 2, 2, [4]),
-    ("Rate-limit the sign-in endpoints", "review", "high", 2, 1, [3]),
+    ("Rate-limit the sign-in endpoints", "pending", "high", 2, 1, [3]),
     ("Transactional email templates", "pending", "medium", 3, 4, [3]),
     ("Trace requests with OpenTelemetry", "pending", "low", 3, 5, [5]),
     ("Take card and wallet payments", "pending", "high", 8, 3, [6, 8]),
@@ -51,6 +56,13 @@ CART = {
         {"id": "6.3", "title": "Expire abandoned carts", "status": "pending"},
     ],
 }
+SIGN_IN = """def send_link(request, email):
+    token = tokens.issue(email, minutes=15)
+    mail.send(email, "sign-in", link=link_for(token))
+"""
+LIMIT = """    if wait := limits.hit(f"sign-in:{email}", most=5, seconds=3600):
+        raise TooManyRequests(retry_after=wait)
+"""
 
 
 def write_sample(agent):
@@ -66,6 +78,21 @@ def write_sample(agent):
     claims = [agent.data("apm_work", "claim", agent=name, id=n, leaseSeconds=lease) for name, n, lease in CLAIMS]
     note = "The tables are in. Merging needs a row lock, or two sign-ins at once double the quantities."
     agent.call("apm_work", "note", id=6, text=note, claimId=claims[0]["claim"]["claimId"])
+    agent.call("apm_work", "ask", id=12, text="Should receipts go out in the shopper's language, or always in English?")
+    complete_for_review(agent)
+
+
+def complete_for_review(agent):
+    git(agent.root, "init")
+    git(agent.root, "config", "agentpm.check", "python -m py_compile sign_in.py")
+    claim = agent.data("apm_work", "claim", agent="claude-3", id=11)["claim"]["claimId"]
+    for code in (SIGN_IN, SIGN_IN.replace("    token =", LIMIT + "    token =")):
+        (agent.root / "sign_in.py").write_text(code)
+        git(agent.root, "add", "sign_in.py")
+        git(agent.root, "commit", "--message=Sign in")
+    (agent.root / ".git/info/exclude").write_text("__pycache__")
+    report = "Sign-in links are limited to **five an hour** for each address. A sixth gets 429 with `Retry-After`."
+    agent.call("apm_work", "complete", id=11, claimId=claim, text=report, review=True)
 
 
 def main():
@@ -77,7 +104,7 @@ def main():
                     viewport={"width": width, "height": 820}, device_scale_factor=1.5, color_scheme=scheme
                 )
                 page.goto(board.url + place)
-                page.locator(".card.critical").first.wait_for()
+                page.locator(".card.critical, .diff").first.wait_for()
                 page.wait_for_timeout(1000)
                 page.screenshot(path=IMAGES / f"{name}.png")
 

@@ -130,6 +130,7 @@ def test_undo_takes_back_the_persons_change_and_activity_any_change(page, agent)
 
     button(page, "Activity").click()
     button(page, "Undo 2: pending → done").click()
+    button(page, "Undo it").click()
     expect(page.get_by_text("Undone", exact=True)).to_have_count(2)
     assert agent.get("2")["status"] == "pending"
 
@@ -154,6 +155,7 @@ def test_the_keyboard_is_enough(page, agent):
     page.keyboard.press("End")
     page.keyboard.type(", tuned\n")
     expect(titles(page, "In progress")).to_have_text(["Task 2, tuned"])
+    expect(page.get_by_role("dialog")).to_have_count(0)  # the feed can be ahead of the reply
     page.keyboard.press("Escape")
     expect(card(page, 2)).to_be_focused()
     page.keyboard.press("?")

@@ -144,3 +144,47 @@ def test_the_theme_follows_the_system_until_one_is_chosen(page):
     button(page, "Light or dark").click()
     page.reload()
     expect(page.locator("body")).to_have_css("background-color", light)
+
+
+def test_search_finds_all_words_in_any_text_and_shows_the_match(page, agent):
+    page.set_viewport_size({"width": 420, "height": 800})
+    wanted = task(90, status="done", details="Réserver le stock", subtasks=[task("90.1", testStrategy="Under LOAD")])
+    agent.write_plan(*(task(n, details="stock") for n in range(1, 60)), wanted)
+    expect(card(page, 1)).to_be_visible()
+    page.locator('.cards[data-status="pending"]').evaluate("list => list.scrollTop = 3000")
+    page.get_by_label("Search tasks").fill("load reserver")
+    expect(card(page, 90)).to_be_in_viewport()
+    page.get_by_label("Search tasks").fill("stock")
+    expect(card(page, 1)).to_be_in_viewport()
+
+
+def test_the_graph_pans_to_a_match_and_leaves_its_neighbours_readable(page, agent):
+    agent.write_plan(task(1), *(task(n, n - 1) for n in range(2, 31)))
+    button(page, "Graph").click()
+    expect(card(page, 1)).to_be_in_viewport()
+    page.get_by_label("Search tasks").fill("#29")
+    expect(card(page, 29)).to_be_in_viewport()
+    expect(page.locator(".node:not(.dimmed) .id")).to_have_text(["#28", "#29", "#30"])
+
+
+def test_what_was_just_added_or_finished_is_in_sight(page, agent):
+    agent.write_plan(*(task(n, status="done" if n > 40 else "pending") for n in range(1, 80)))
+    expect(card(page, 1)).to_be_visible()
+    agent.set_status("2", "done")
+    expect(titles(page, "Done").first).to_have_text("Task 2")
+    button(page, "New task").click()
+    page.get_by_label("Title").fill("The last")
+    button(page, "Add task").click()
+    expect(card(page, 80)).to_be_in_viewport()
+
+
+def test_back_closes_the_panel_and_then_returns_to_the_last_view(page, agent):
+    agent.write_plan(task(1))
+    button(page, "Graph").click()
+    page.locator(".node").click()
+    expect(page.locator(".panel")).to_be_visible()
+    page.go_back()
+    expect(page.locator(".panel")).to_have_count(0)
+    expect(page.locator(".node")).to_be_visible()
+    page.go_back()
+    expect(titles(page, "Pending")).to_have_text(["Task 1"])

@@ -24,7 +24,7 @@ def test_an_agents_work_shows_as_it_happens(page, agent):
     expect(titles(page, "Done")).to_have_text(["Write the parser"])
     expect(card(page, 2)).to_contain_text("Ready")
     expect(column(page, "Agents at work")).to_have_count(0)
-    expect(column(shown, "Notes")).to_contain_text("It parsesCommit abc123Reported evidence: 9 testsNo check ran")
+    expect(column(shown, "Result")).to_contain_text("It parsesCommit abc123Reported evidence: 9 testsNo check ran")
     expect(column(shown, "History")).to_contain_text("1: in-progress → done")
     expect(page.get_by_role("banner").first).to_contain_text("1 of 2 done")
 
@@ -38,6 +38,14 @@ def test_a_task_is_ready_again_when_its_lease_ends(page, agent):
     agent.call("apm_work", "claim", agent="slow", leaseSeconds=2)
     expect(card(page, 1)).to_contain_text("lease over")
     expect(button(page, "Ready 1")).to_be_visible()
+
+
+def test_the_holder_of_a_subtask_is_shown(page, agent):
+    agent.write_plan(task(1, type="epic", subtasks=[task("1.1"), task("1.2")]))
+    expect(card(page, 1)).to_be_visible()
+    agent.call("apm_work", "claim", agent="builder")
+    expect(column(page, "Agents at work")).to_contain_text("#1.1 Task 1.1")
+    assert agent.get("1")["subtasks"][0]["claim"]["agent"] == "builder"
 
 
 def test_a_parked_task_shows_its_question(page, agent):

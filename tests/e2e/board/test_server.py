@@ -70,6 +70,7 @@ def test_only_the_pages_files_are_served_and_all_under_a_strict_policy(board):
         ("add", {"title": "x" * 1_100_000}, "limit"),
         ("add", {"title": "Elsewhere", "file": "other.json"}, "takes no file"),
         ("delete", {"id": "1"}, "no action"),
+        ("generate", {"output": "elsewhere"}, "takes no output"),
         ("undo", {}, "changeId"),
         ("undo", {"changeId": 0}, "changeId"),
         ("undo", {"changeId": 10**30}, "changeId"),

@@ -25,7 +25,8 @@ _MOST_BODY_BYTES = 32 << 20  # every text of a task at its longest, before and a
 def build_app(plan: BoardPlan, keys: Keys, closing: asyncio.Event) -> ASGIApp:
     async def act(request: Request) -> Response:
         try:
-            return json_response(await plan.run(request.path_params["action"], await _arguments(request)))
+            name, once = request.path_params["action"], request.headers.get("idempotency-key", "")[:100]
+            return json_response(await plan.run(name, await _arguments(request), once))
         except ApmError as error:
             return error_response(error)
 

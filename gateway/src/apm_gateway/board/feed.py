@@ -8,7 +8,8 @@ from apm_contracts.task.v1.task_pb2 import Task
 from apm_contracts.task.v1.task_service_pb2 import WatchPlanRequest, WatchPlanResponse
 from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_errors import ApmError, Code
-from apm_gateway.board.plan import BoardPlan, warnings_for_page
+from apm_gateway.board.buttons import warnings_for_page
+from apm_gateway.board.plan import BoardPlan
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.landing import notice_landings
 from apm_gateway.toolkit.replies import Reply, failure
@@ -79,4 +80,5 @@ def _field_json(field: Field) -> Reply:
 
 
 def _row(task: Task) -> Reply:
-    return task_row(task) | {"uid": task.uid, "subtasks": list(map(_row, task.subtasks))}
+    more = {"uid": task.uid, "labels": list(task.labels), "isLinked": task.HasField("plane")}
+    return task_row(task) | more | {"subtasks": list(map(_row, task.subtasks))}

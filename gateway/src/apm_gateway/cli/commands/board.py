@@ -25,7 +25,7 @@ def board(
 
     Example: agentpm board --no-open --port 8000
     """
-    from apm_gateway.board.plan import BoardWording
+    from apm_gateway.board.buttons import BoardWording
     from apm_gateway.board.server import serve_board
     from apm_gateway.cli.runtime.wording import Commands
     from apm_gateway.toolkit.wording import wording

@@ -67,3 +67,16 @@ def _numbered(entries: Sequence[Entry], change_id: int) -> Entry:
         return entry
     message = f"The history has no change {change_id}. It holds the last {MOST_ENTRIES:,} made here."
     raise ApmError(CHANGE_NOT_FOUND, message, LIST_CHANGES)
+
+
+def last_revision(unit: UnitOfWork) -> dict[str, str]:
+    """Give "new" or "changed" for each requirement that the latest revision of a document made so."""
+    entries = unit.stored.entries()
+    undone = undone_by(entries)
+    revisions = (entry for entry in entries if entry.action in ("revise", "submit") and entry.id not in undone)
+    for before, after in filter(None, (unit.stored.delta_of(entry.id).header for entry in revisions)):
+        if before.requirements and before.requirements != after.requirements:
+            was = {each.id: each.wording for each in before.requirements if not each.retired}
+            revised = (each for each in after.requirements if not each.retired and was.get(each.id) != each.wording)
+            return {each.id: "changed" if each.id in was else "new" for each in revised}
+    return {}

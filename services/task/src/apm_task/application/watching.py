@@ -12,7 +12,8 @@ from apm_task.domain.work.readiness import Startable
 
 @dataclass(frozen=True)
 class News:
-    changed: list[tuple[Task, Claim | None]]
+    changed: list[Task]
+    claims: Mapping[str, Claim]
     removed_uids: list[str]
     status_counts: Mapping[Status, int]
     ready_uids: list[str]
@@ -32,17 +33,16 @@ class Watcher:
         if unit.stored.revision == self._revision and unit.now < self._next_expiry:
             return None
         tasks, claims = {task.uid: task for task in unit.plan.tasks}, dict(unit.plan.claims)
-        changed = [
-            (task, claims.get(uid))
-            for uid, task in tasks.items()
-            if task != self._tasks.get(uid) or claims.get(uid) != self._claims.get(uid)
-        ]
+        reclaimed = (unit.plan.by_uid(uid) for uid in claims | self._claims if claims.get(uid) != self._claims.get(uid))
+        with_new_claims = {unit.plan.top(node).uid for node in reclaimed if node}
+        changed = [task for uid, task in tasks.items() if task != self._tasks.get(uid) or uid in with_new_claims]
         removed_uids = [uid for uid in self._tasks if uid not in tasks]
         leases = {uid: claim.expires_at for uid, claim in claims.items() if claim.expires_at > unit.now}
         ready = {uid for tier in unit.plan.index(Startable).tiers().values() for uid in tier} - leases.keys()
         ready -= unit.plan.held.keys() | {task.uid for task in worn_out(unit.plan, unit.now)}
         news = News(
             changed,
+            claims,
             removed_uids,
             dict(unit.plan.status_counts),
             ready_uids=sorted(ready - self._ready),

@@ -1,13 +1,13 @@
 // What a person can do to the plan. Each write says what it saw, so it never overwrites what an agent did meanwhile.
 
-import { call } from "./api.js";
-import { plan, PRIORITIES, STATUSES, withUid } from "./plan.js";
+import { write } from "./api.js";
+import { listed, shortened } from "./format.js";
+import { plan, PRIORITIES, STATUSES, waitingFor, withUid } from "./plan.js";
 import { drawNow, state, update } from "./state.js";
 
 const TOAST_MS = 7000;
 const FEED_MS = 2000;
-const WORTH_RETRYING = ["UNREACHABLE", "UNAVAILABLE", "BUSY", "DEADLINE_EXCEEDED", "WRITE_FAILED"];
-const ownChanges = [];
+export const ownChanges = []; // those of this tab that it has not undone
 let turn = Promise.resolve();
 let opener = null;
 
@@ -37,18 +37,19 @@ export function tellChange(text, { changeId, warnings }) {
   tell([text, ...news.map(({ message }) => message)].join(". "), { changeId });
 }
 
-export function ask(title, text, verb) {
+/** Resolves to whether the person agrees or, if `box` names something to write, to what they wrote. */
+export function ask(title, text, verb, box) {
   return new Promise((resolve) => {
     const answer = (yes) => {
       update({ question: null });
       resolve(yes);
     };
-    update({ question: { title, text, verb, answer } });
+    update({ question: { title, text, verb, box, answer } });
   });
 }
 
 /** Give an action that shows its failure, and resolves to whether it was done. */
-function reporting(action) {
+export function reporting(action) {
   return (...inputs) =>
     action(...inputs).catch((error) => {
       tell(error.message, { failed: true });
@@ -56,9 +57,11 @@ function reporting(action) {
     });
 }
 
+export const afterTheOthers = (action) => (turn = turn.then(action));
+
 /** Keys come faster than the feed, so each waits until the page shows the one before, and acts on the task as it is then. */
 export function inTurn(task, action) {
-  turn = turn.then(async () => {
+  afterTheOthers(async () => {
     const before = withUid(task.uid);
     if (!before || !(await action(before))) return;
     const until = Date.now() + FEED_MS;
@@ -71,50 +74,58 @@ function mayEndClaim({ claim }, title, verb) {
   return ask(title, text, verb);
 }
 
+function mayStrand(task, status) {
+  const ids = waitingFor(task).map(({ id }) => `#${id}`);
+  if (!ids.length || !["cancelled", "deferred"].includes(status)) return true;
+  const text = `${listed(ids)} can't start while this is ${status}, unless you drop the dependency.`;
+  return ask(`Move #${task.id} to ${STATUSES[status]}?`, text, "Move it");
+}
+
 export const setStatus = reporting(async (task, status) => {
   if (status === task.status) return false;
+  // In progress with no agent, it would be offered to nobody.
+  if (task.status === "review" && ["pending", "in-progress"].includes(status)) return sendBack(task);
+  if (!(await mayStrand(task, status))) return false;
   if (task.claim && !(await mayEndClaim(task, `Move #${task.id} to ${STATUSES[status]}?`, "Move it"))) return false;
   const made = task.claim
-    ? await call("release", { id: task.uid, force: true, holder: task.claim.agent, status })
-    : await call("status", { id: task.uid, status, seen: { status: task.status } });
+    ? await write("release", { id: task.uid, force: true, holder: task.claim.agent, status })
+    : await write("status", { id: task.uid, status, seen: { status: task.status } });
   tellChange(`Moved #${task.id} to ${STATUSES[status]}`, made);
   return true;
 });
 
 export const setPriority = reporting(async (task, priority) => {
-  const made = await call("edit", { id: task.uid, priority, seen: { priority: task.priority ?? "" } });
+  const made = await write("edit", { id: task.uid, priority, seen: { priority: task.priority ?? "" } });
   tellChange(`Set the priority of #${task.id} to ${PRIORITIES[priority]}`, made);
   return true;
 });
 
 export const setChoice = reporting(async (task, { key, label }, value, seen) => {
-  const made = await call("edit", { id: task.uid, [key]: value, seen: { [key]: seen } });
+  const made = await write("edit", { id: task.uid, [key]: value, seen: { [key]: seen } });
   tellChange(`Set the ${label.toLowerCase()} of #${task.id} to ${value || "none"}`, made);
 });
 
 export const release = reporting(async (task) => {
   if (!(await mayEndClaim(task, `Release #${task.id}?`, "Release it"))) return;
-  const made = await call("release", { id: task.uid, force: true, holder: task.claim.agent });
+  const made = await write("release", { id: task.uid, force: true, holder: task.claim.agent });
   const now = { deferred: "parked until you answer", review: "still in review" }[made.task.status] ?? "pending again";
   tellChange(`Released #${task.id}. It is ${now}`, made);
 });
 
-export const undo = reporting(async (changeId) => {
-  const forget = () => ownChanges.includes(changeId) && ownChanges.splice(ownChanges.indexOf(changeId), 1);
-  const { undone } = await call("undo", { changeId }).catch((error) => {
-    if (!WORTH_RETRYING.includes(error.code)) forget();
-    throw error;
-  });
-  forget();
-  tell(`Undid “${undone.summary}”`);
+export const sendBack = reporting(async (task) => {
+  const text = await ask(`Send #${task.id} back?`, "Its next agent reads this first.", "Send back", "What is wrong");
+  if (text) tellChange(`Sent #${task.id} back`, await write("reopen", { id: task.uid, text }));
+  return Boolean(text);
 });
 
-/** Carry out the remedy of a warning. */
-export const press = reporting(({ action, arguments: given }) => call(action, given));
+/** Make a change that needs no question, and say that it is made. */
+export const change = reporting(async (said, action, given) => {
+  tellChange(said, await write(action, given));
+  return true;
+});
 
-/** Never the plan's latest change as such, which is most often an agent's. */
-export function undoOwnChange() {
-  turn = turn.then(() =>
-    ownChanges.length ? undo(ownChanges.at(-1)) : tell("This tab has no change left to undo. Activity can undo any"),
-  );
-}
+export const removeSubtask = reporting(async (task) => {
+  const text = `“${shortened(task.title, 200)}” goes with its notes, and nothing waits for it any more.`;
+  if (!(await ask(`Remove #${task.id}?`, text, "Remove it"))) return;
+  tellChange(`Removed #${task.id}`, await write("remove_subtask", { id: task.id, confirm: true }));
+});

@@ -1,7 +1,7 @@
 // The text being written in the editor. It is kept until it is saved or knowingly thrown away.
 
 import { ask, tell, tellChange } from "./actions.js";
-import { call } from "./api.js";
+import { call, write } from "./api.js";
 import { editableFields, fromText, toText } from "./fields.js";
 import { find, plan } from "./plan.js";
 import { state, update } from "./state.js";
@@ -29,10 +29,11 @@ function valuesOf(names, { values }) {
   return Object.fromEntries(fields.map((field) => [field.key, fromText(field, values[field.key])]));
 }
 
-export const hasUnsavedText = () => Boolean(state.draft && editedNames(state.draft).length);
+const isEdited = () => Boolean(state.draft && editedNames(state.draft).length);
+export const hasUnsavedText = () => isEdited() || Object.values(state.texts).some(Boolean);
 
 export async function discardDraft() {
-  if (!hasUnsavedText() || (await ask("Discard your changes?", "What you typed is not saved.", "Discard"))) {
+  if (!isEdited() || (await ask("Discard your changes?", "What you typed is not saved.", "Discard"))) {
     update({ draft: null });
   }
 }
@@ -54,15 +55,16 @@ export async function saveDraft() {
 
 async function create(draft) {
   const filled = Object.keys(draft.values).filter((name) => draft.values[name]);
-  const made = await call("add", valuesOf(filled, draft));
+  const made = await write("add", valuesOf(filled, draft));
   tellChange(`Added #${made.task.id}`, made);
+  update({ revealed: made.task.id });
 }
 
 async function saveEdits(draft) {
   const names = editedNames(draft);
   if (!names.length) return;
   const { uid, id } = find(draft.task) ?? draft.task;
-  const made = await call("edit", { id: uid, ...valuesOf(names, draft), seen: only(names, draft.seen) });
+  const made = await write("edit", { id: uid, ...valuesOf(names, draft), seen: only(names, draft.seen) });
   tellChange(`Saved #${id}`, made);
 }
 

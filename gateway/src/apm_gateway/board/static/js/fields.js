@@ -1,5 +1,6 @@
 // A field's value as the text of a form control, and back.
 
+import { capitalised } from "./format.js";
 import { plan } from "./plan.js";
 
 export const isList = ({ kind }) => kind === "list" || kind === "ids";
@@ -7,7 +8,7 @@ export const isMultiline = (field) => field.kind === "text" || isList(field);
 export const editableFields = () => plan.fields.filter((field) => field.editable);
 
 export function optionsOf({ choices }) {
-  return choices.map((name) => [name, name[0].toUpperCase() + name.slice(1).replaceAll("-", " ")]);
+  return choices.map((name) => [name, capitalised(name.replaceAll("-", " "))]);
 }
 
 /** A control has only one kind of line end, or none. That alone must not count as an edit. */

@@ -1,6 +1,6 @@
 // Which tasks the search and the filters let through.
 
-import { criticalPath, project, uidsContaining } from "./lookups.js";
+import { criticalPath, project, uidsContaining, uidsOfDocument } from "./lookups.js";
 import { claimsIn, isReady, plan, topsOf } from "./plan.js";
 import { remembering, state } from "./state.js";
 
@@ -16,12 +16,13 @@ export function matchingTasks() {
     text && !text.startsWith("#") && uidsContaining(text),
     filters.only === "critical" && criticalPath(),
     filters.requirement && project(),
+    filters.document && uidsOfDocument(filters.document),
     plan.version,
   );
 }
 
-const matching = remembering((filters, described, critical, coverage) => {
-  const text = folded(filters.text.trim());
+const matching = remembering((filters, described, critical, coverage, ofDocument) => {
+  const [text, label] = [folded(filters.text.trim()), folded(filters.label)];
   const serving = coverage && topsOf(idsServing(coverage, filters.requirement));
   const tests = [
     filters.only === "ready" && isReady,
@@ -29,6 +30,8 @@ const matching = remembering((filters, described, critical, coverage) => {
     critical && ((task) => critical.has(task)),
     filters.priority && ((task) => task.priority === filters.priority),
     filters.agent && ((task) => claimsIn(task).some(({ agent }) => agent === filters.agent)),
+    filters.label && ((task) => [task, ...task.subtasks].some(({ labels }) => labels.map(folded).includes(label))),
+    filters.document && ((task) => ofDocument?.has(task.uid)),
     serving && ((task) => serving.has(task)),
     text && anyOf(mentions(text), (task) => described && described.has(task.uid)),
   ].filter(Boolean);
@@ -38,7 +41,7 @@ const matching = remembering((filters, described, critical, coverage) => {
 const anyOf = (first, second) => (task) => first(task) || second(task);
 
 /** Without case or accents, which may also be encoded in two ways. */
-const folded = (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "").normalize();
+export const folded = (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "").normalize();
 
 function mentions(text) {
   const [id, words] = [text.replace(/^#/, ""), text.split(/\s+/)];
@@ -46,6 +49,7 @@ function mentions(text) {
   return (task) => has(task) || task.subtasks.some(has);
 }
 
-function idsServing({ requirements, untraced }, wanted) {
-  return wanted === NO_REQUIREMENT ? untraced : (requirements.find(({ id }) => id === wanted)?.tasks ?? []);
+function idsServing({ requirements, retired, untraced }, wanted) {
+  if (wanted === NO_REQUIREMENT) return untraced;
+  return [...requirements, ...retired].find(({ id }) => id === wanted)?.tasks ?? [];
 }

@@ -9,7 +9,12 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 export const percent = (part, whole) => (whole ? Math.floor((100 * part) / whole) : 0);
 export const shortened = (text, most) => (text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
 
-function duration(seconds) {
+export const listed = (names, most = 5) =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${number(names.length - most)} more` : "");
+export const dollars = (amount) => (amount === undefined ? "" : `$${amount.toFixed(2)}`);
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export function duration(seconds) {
   const [minutes, hours] = [Math.floor(seconds / 60), Math.floor(seconds / 3600)];
   if (hours >= 48) return `${Math.floor(hours / 24)}d`;
   if (hours) return minutes % 60 && hours < 10 ? `${hours}h ${minutes % 60}m` : `${hours}h`;

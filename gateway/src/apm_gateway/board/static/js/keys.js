@@ -1,16 +1,17 @@
 // The keys that work everywhere. The columns and the graph handle their own arrows.
 
-import { closePanel, inTurn, release, setPriority, undoOwnChange } from "./actions.js";
+import { closePanel, inTurn, release, setPriority } from "./actions.js";
 import { startEditing, startNewTask } from "./drafts.js";
 import { camera } from "./graph/camera.js";
 import { find, PRIORITIES, withUid } from "./plan.js";
 import { VIEWS } from "./route.js";
 import { NO_FILTERS, state, update } from "./state.js";
 import { switchTheme } from "./theme.js";
+import { undoOwnChange } from "./undoing.js";
 import { showInGraph } from "./views/graph.js";
 
 export const SHORTCUTS = [
-  [["1", "2", "3", "4"], "Board, graph, requirements, activity"],
+  [["1", "…", "6"], "Go to a view"],
   [["/"], "Search"],
   [["←", "↑", "↓", "→"], "Go from task to task"],
   [["Enter"], "Open the task"],
@@ -27,7 +28,7 @@ export const SHORTCUTS = [
 ];
 
 const onTask = (action) => () => {
-  const task = withUid(document.activeElement.dataset.uid) ?? find(state.selected);
+  const task = state.selected ? find(state.selected) : withUid(document.activeElement.dataset.uid);
   if (task) action(task);
 };
 

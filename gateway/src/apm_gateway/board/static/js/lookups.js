@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { plan, topsOf } from "./plan.js";
-import { remembering, update } from "./state.js";
+import { remembering, state, update } from "./state.js";
 
 const RETRY_MS = 3000;
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -31,7 +31,10 @@ function lookup(load, rest = 0) {
   };
 }
 
-const NO_PROJECT = { name: "", requirements: [], untraced: [] };
+/** A version that also grows with the clock, for what changes with no write to the plan. */
+const every = (seconds) => `${plan.version} ${Math.floor(Date.now() / 1000 / seconds)}`;
+
+const NO_PROJECT = { name: "", requirements: [], retired: [], untraced: [], rules: [], documents: [] };
 const projectLookup = lookup(() => call("project"), 3);
 export const project = () => (plan.tasks.length && projectLookup().value) || NO_PROJECT;
 
@@ -41,8 +44,43 @@ const pathTasks = remembering((path) => topsOf(path?.ids ?? []));
 export const criticalPath = () => pathTasks(plan.tasks.length ? pathLookup().value : null, plan.version);
 export const criticalPathError = () => pathLookup().error;
 
-const searchLookup = lookup(async (text) => new Set((await call("search", { containsText: text })).uids), 1);
-export const uidsContaining = (text) => searchLookup(text).value;
+const searching = (by) => lookup(async (text) => new Set((await call("search", { [by]: text })).uids), 1);
+const [wordsLookup, documentLookup] = ["words", "document"].map(searching);
+export const uidsContaining = (words) => wordsLookup(words).value;
+export const uidsOfDocument = (key) => documentLookup(key).value;
+
+const inboxLookup = lookup(() => call("waiting-for-you"), 3);
+export const inboxItems = () => (plan.version ? inboxLookup("", every(10)) : {});
+
+const conflictsLookup = lookup(async () => (await call("sync preview")).conflicts);
+let conflictsSettled = 0;
+/** Only Plane knows of these, so it is asked sparingly, and not at each change of the plan. */
+export const syncConflicts = () =>
+  project().syncs && plan.tasks.some(({ isLinked }) => isLinked)
+    ? conflictsLookup("", `${conflictsSettled} ${Math.floor(Date.now() / 60_000)}`)
+    : {};
+export const askPlaneAgain = () => (conflictsSettled += 1);
+
+// One each for the panel and the graph, which may be about different tasks.
+const [panelCauses, graphCauses] = [0, 1].map(() => lookup((uid) => call("root-causes", { id: uid }), 1));
+export const rootCauses = (task) => panelCauses(task.uid).value;
+export const rootCausesOfFocus = (task) => graphCauses(task.uid).value;
+
+const idleLookup = lookup(() => call("why-none-is-ready"), 3);
+export const whyNoneIsReady = () => idleLookup().value;
+
+const NO_CYCLES = [];
+const cyclesLookup = lookup(async () => (await call("validate")).validationResults.circularDependencies, 3);
+/** Each has the `path` of its ids, which ends where it starts. */
+export const cycles = () =>
+  (plan.warnings.some(({ code }) => code === "CIRCULAR_DEPENDENCIES") && cyclesLookup().value) || NO_CYCLES;
+
+const diffLookup = lookup((key) => call("diff", JSON.parse(key)));
+export const diffOf = ({ commit, target }) => diffLookup(JSON.stringify({ commit, target }), 0);
+
+const [runsLookup, outputLookup] = [lookup(() => call("runs")), lookup((key) => call("output", JSON.parse(key)))];
+export const runs = () => runsLookup("", every(1));
+export const outputOf = (attempt, hasEnded) => outputLookup(JSON.stringify(attempt), hasEnded || every(1));
 
 const taskLookup = lookup((uid) => call("task", { id: uid }));
 export const wholeTask = (task) => taskLookup(task.uid, task.version);
@@ -53,13 +91,13 @@ export const historyOf = (task) => taskHistoryLookup(task.top.id);
 let historyPages = 1;
 const historyLookup = lookup(async () => {
   const history = await call("history");
-  for (let page = 1; page < historyPages && history.nextCursor; page += 1) {
+  for (let page = 1; (page < historyPages || state.activityText) && history.nextCursor; page += 1) {
     const { changes, nextCursor } = await call("history", { cursor: history.nextCursor });
     Object.assign(history, { changes: [...history.changes, ...changes], nextCursor });
   }
   return history;
 }, 1);
-export const planHistory = () => historyLookup("", `${plan.version} ${historyPages}`);
+export const planHistory = () => historyLookup("", `${plan.version} ${historyPages} ${!state.activityText}`);
 
 export function showOlderHistory() {
   historyPages += 1;

@@ -30,7 +30,9 @@ export function absorb(news) {
   if (news.whole) [byUid, plan.ready].forEach((each) => each.clear());
   for (const uid of news.removed) byUid.delete(uid);
   for (const task of news.tasks) {
+    const before = byUid.get(task.uid);
     task.changedAt = news.whole ? 0 : Date.now();
+    task.movedAt = before?.status === task.status ? before.movedAt : task.changedAt;
     for (const each of [task, ...task.subtasks]) Object.assign(each, { top: task, version: plan.version });
     byUid.set(task.uid, task);
   }
@@ -72,6 +74,13 @@ export function subtasksDone({ subtasks }) {
 }
 
 export const isFinished = (task) => task.status === "done" || task.status === "cancelled";
+
+/** Give the unfinished tasks outside a task that wait for it, or for one of its subtasks. */
+export function waitingFor(task) {
+  const family = [task, ...task.subtasks].filter((each) => !isDone(each));
+  const waiting = family.flatMap(dependentsOf).filter((each) => !isFinished(each) && !isFinished(each.top));
+  return [...new Set(waiting)].filter((each) => each !== task && each.top !== task);
+}
 
 /** Give the top-level tasks that these ids name or lie within. */
 export function topsOf(ids) {

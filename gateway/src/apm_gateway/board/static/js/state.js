@@ -1,6 +1,6 @@
 // What the person is looking at. Every change goes through `update`, which draws the page again.
 
-export const NO_FILTERS = { text: "", only: "", priority: "", agent: "", requirement: "" };
+export const NO_FILTERS = { text: "", only: "", priority: "", agent: "", label: "", document: "", requirement: "" };
 
 export const state = {
   connection: "connecting", // or "live", "lost", "locked"
@@ -11,6 +11,10 @@ export const state = {
   graphFocus: null, // the uid of the task that the graph is drawn around
   hideFinished: false,
   draft: null, // the editor's
+  texts: {}, // what is typed and not yet sent, by the name of its box
+  activityText: "", // what Activity is searched for
+  openAttempt: null, // {runId, index} of the attempt whose output is shown
+  revealed: null, // the id of a task to scroll to, once it is there
   question: null,
   toast: null,
   helpShown: false,

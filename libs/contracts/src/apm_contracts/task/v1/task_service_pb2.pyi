@@ -128,6 +128,7 @@ class ListTasksRequest(_message.Message):
     AGENT_FIELD_NUMBER: _builtins.int
     READY_FIELD_NUMBER: _builtins.int
     DOCUMENT_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
     status: _task_pb2.Status.ValueType
     priority: _task_pb2.Priority.ValueType
     contains_text: _builtins.str
@@ -146,6 +147,8 @@ class ListTasksRequest(_message.Message):
     """Only what is ready, and that nobody holds. With this, `labels` or `agent`, a subtask may be listed by itself."""
     document: _builtins.str
     """Only tasks of the requirements document that has this path, file name or key."""
+    words: _builtins.str
+    """Only tasks that have all of these words, in any text, note or subtask, whatever their case and accents."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     @_builtins.property
@@ -173,10 +176,11 @@ class ListTasksRequest(_message.Message):
         agent: _builtins.str = ...,
         ready: _builtins.bool = ...,
         document: _builtins.str = ...,
+        words: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "contains_text", b"contains_text", "document", b"document", "labels", b"labels", "max_characters", b"max_characters", "page_size", b"page_size", "page_token", b"page_token", "plan", b"plan", "priority", b"priority", "ready", b"ready", "status", b"status", "statuses", b"statuses", "view", b"view", "with_subtasks", b"with_subtasks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "contains_text", b"contains_text", "document", b"document", "labels", b"labels", "max_characters", b"max_characters", "page_size", b"page_size", "page_token", b"page_token", "plan", b"plan", "priority", b"priority", "ready", b"ready", "status", b"status", "statuses", b"statuses", "view", b"view", "with_subtasks", b"with_subtasks", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -569,16 +573,20 @@ class GetCoverageRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     PLAN_FIELD_NUMBER: _builtins.int
+    WITH_LAST_REVISION_FIELD_NUMBER: _builtins.int
+    with_last_revision: _builtins.bool
+    """Also fill in `last_revision`, which reads the history."""
     @_builtins.property
     def plan(self) -> _common_pb2.PlanRef: ...
     def __init__(
         self,
         *,
         plan: _common_pb2.PlanRef | None = ...,
+        with_last_revision: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "with_last_revision", b"with_last_revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -590,10 +598,31 @@ class GetCoverageResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class LastRevisionEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     INFO_FIELD_NUMBER: _builtins.int
     REQUIREMENTS_FIELD_NUMBER: _builtins.int
     UNTRACED_TASK_IDS_FIELD_NUMBER: _builtins.int
     RETIRED_FIELD_NUMBER: _builtins.int
+    LAST_REVISION_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def info(self) -> _common_pb2.PlanInfo: ...
     @_builtins.property
@@ -606,6 +635,10 @@ class GetCoverageResponse(_message.Message):
     def retired(self) -> _containers.RepeatedCompositeFieldContainer[Global___RequirementCoverage]:
         """No longer wanted, with the tasks that still cite them."""
 
+    @_builtins.property
+    def last_revision(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """"new" or "changed", by the id of each requirement that the latest revision in the history made so."""
+
     def __init__(
         self,
         *,
@@ -613,10 +646,11 @@ class GetCoverageResponse(_message.Message):
         requirements: _abc.Iterable[Global___RequirementCoverage] | None = ...,
         untraced_task_ids: _abc.Iterable[_builtins.str] | None = ...,
         retired: _abc.Iterable[Global___RequirementCoverage] | None = ...,
+        last_revision: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["info", b"info"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "requirements", b"requirements", "retired", b"retired", "untraced_task_ids", b"untraced_task_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["info", b"info", "last_revision", b"last_revision", "requirements", b"requirements", "retired", b"retired", "untraced_task_ids", b"untraced_task_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -20,12 +20,14 @@ from apm_task.adapters.task_markdown import task_file_name, task_markdown
 from apm_task.application import guiding, queries
 from apm_task.application.checking import guarded
 from apm_task.application.editing import apply_changes
+from apm_task.application.history import last_revision
 from apm_task.application.plans import UnitOfWork
 from apm_task.application.watching import Watcher
 from apm_task.domain.edit.changes import ChangeResult
 from apm_task.domain.plan.guidance import Guidance, in_force
 from apm_task.domain.plan.requirements import Served, coverage
 from apm_task.domain.plan.task import Task
+from apm_task.domain.work.filters import folded
 
 _MOST_PAGE_CHARACTERS = 2_000_000
 _TASKS_PER_PART = 1_000
@@ -39,7 +41,9 @@ class TaskServicer(Servicer):
             task = unit.plan.get(request.id)
             top = unit.plan.parent(task)
             parent = task_pb2.Task(id=top.id, title=top.title, labels=top.labels) if top else None
-            return pb.GetTaskResponse(task=task_message(task, unit.plan.claim_on(task)), parent=parent)
+            return pb.GetTaskResponse(
+                task=task_message(task, unit.plan.claim_on(task), unit.plan.claims), parent=parent
+            )
 
         answer = self._read(request, look)
         answer.value.info.CopyFrom(info_message(answer.info))
@@ -49,9 +53,12 @@ class TaskServicer(Servicer):
     def ListTasks(self, request: pb.ListTasksRequest, _context: object) -> pb.ListTasksResponse:
         view = View(request.view, with_subtasks=request.with_subtasks)
         statuses = frozenset(filter(None, map(requests.status_of, (request.status, *request.statuses))))
+        words = tuple(dict.fromkeys(folded(request.words).split()))
         look = partial(
             queries.list_tasks,
-            wanted=replace(requests.task_filter(request), statuses=statuses, agent=request.agent, ready=request.ready),
+            wanted=replace(
+                requests.task_filter(request), statuses=statuses, agent=request.agent, ready=request.ready, words=words
+            ),
             token=request.page_token,
             most=max(request.page_size, 0),
             room=min(max(request.max_characters, 0) or _MOST_PAGE_CHARACTERS, _MOST_PAGE_CHARACTERS),
@@ -61,7 +68,7 @@ class TaskServicer(Servicer):
         page = answer.value
         return pb.ListTasksResponse(
             info=info_message(answer.info),
-            tasks=[view.message(task, page.overview.claims.get(task.uid)) for task in page.tasks],
+            tasks=[view.message(task, page.overview.claims) for task in page.tasks],
             next_page_token=page.next_token,
             total_size=page.total,
             stats=messages.stats_message(page.overview.status_counts),
@@ -130,11 +137,13 @@ class TaskServicer(Servicer):
     @in_thread
     def GetCoverage(self, request: pb.GetCoverageRequest, _context: object) -> pb.GetCoverageResponse:
         answer = self._read(request, lambda unit: coverage(unit.plan))
+        revised = self._read(request, last_revision).value if request.with_last_revision else {}
         return pb.GetCoverageResponse(
             info=info_message(answer.info),
             requirements=map(_served_message, answer.value.served),
             retired=map(_served_message, answer.value.retired),
             untraced_task_ids=answer.value.untraced,
+            last_revision=revised,
         )
 
     @in_thread
@@ -160,7 +169,7 @@ class TaskServicer(Servicer):
                 return None
             return pb.WatchPlanResponse(
                 info=info_message(answer.info),
-                tasks=[view.message(task, claim) for task, claim in news.changed],
+                tasks=[view.message(task, news.claims) for task in news.changed],
                 removed_uids=news.removed_uids,
                 stats=messages.stats_message(news.status_counts),
                 ready_uids=news.ready_uids,

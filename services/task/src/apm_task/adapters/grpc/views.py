@@ -33,12 +33,15 @@ class View:
             size += sum(len(note.text) + len(note.evidence) for note in task.notes)
         return size + sum(map(self.size, task.subtasks)) if self._has_subtasks else size
 
-    def message(self, task: Task, claim: Claim | None = None) -> task_pb2.Task:
+    def message(self, task: Task, claims: Mapping[str, Claim]) -> task_pb2.Task:
+        claim = claims.get(task.uid)
         if self._is_full:
-            return task_message(task, claim)
+            return task_message(task, claim, claims)
         message = row_message(task, claim, self._names)
+        if task.plane:
+            message.plane.key = task.plane.key
         if self._has_subtasks:
-            message.subtasks.extend(map(self.message, task.subtasks))
+            message.subtasks.extend(self.message(each, claims) for each in task.subtasks)
         return message
 
 

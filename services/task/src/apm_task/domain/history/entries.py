@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 
 from apm_errors import listing
-from apm_task.domain.plan.delta import Delta
+from apm_task.domain.plan.delta import Delta, Edit
 from apm_task.domain.plan.task import FIELDS, Header, Status, Task
 from apm_text import counted, shorten
 
@@ -44,11 +44,7 @@ def entry_for(
     delta: Delta, *, at: float, actor: str, action: str, undoes: int = 0, reclaimed: Sequence[str] = ()
 ) -> Entry:
     """Describe a write. `reclaimed` has the ids of tasks of which only the claim changed. The store gives the id."""
-    phrases = [phrase for edit in delta.edits[:5] for phrase in _phrases(edit.before, edit.after)]
-    if len(delta.edits) > 5:
-        added, removed = (sum(edit[side] is None for edit in delta.edits) for side in (0, 1))
-        counts = {"added": added, "changed": len(delta.edits) - added - removed, "removed": removed}
-        phrases = [f"{verb} {counted(count, 'task')}" for verb, count in counts.items() if count]
+    phrases = list(_task_phrases(delta.edits))
     if delta.header and delta.header[0].requirements != delta.header[1].requirements:
         phrases.append("changed the requirements")
     if delta.header and delta.header[0].sync_rules != delta.header[1].sync_rules:
@@ -57,6 +53,18 @@ def entry_for(
     phrases += [f"{task_id}: changed hands" for task_id in reclaimed[:5]]
     summary = shorten("; ".join(phrases), 400) or ("changed the plan's metadata" if delta.header else "changed nothing")
     return Entry(0, at, actor, action, summary, (*(edit.task.id for edit in delta.edits[:50]), *reclaimed)[:50], undoes)
+
+
+def _task_phrases(edits: Sequence[Edit]) -> Iterator[str]:
+    """Name what comes and goes first. Of many edits, only count those of a kind that there are many of."""
+    kinds: dict[str, list[Edit]] = {"removed": [], "added": [], "changed": []}
+    for edit in edits:
+        kinds["removed" if not edit.after else "added" if not edit.before else "changed"].append(edit)
+    for verb, alike in kinds.items():
+        if len(edits) > 5 and len(alike) > 2:
+            yield f"{verb} {counted(len(alike), 'task')}"
+        else:
+            yield from (phrase for edit in alike for phrase in _phrases(edit.before, edit.after))
 
 
 def _phrases(before: Task | None, after: Task | None) -> Iterator[str]:

@@ -1,10 +1,17 @@
 """Which tasks a list, or a claim, asks for."""
 
+import re
 from dataclasses import dataclass, field, replace
+from unicodedata import normalize
 
 from apm_task.domain.plan.documents import documents_of, key_named, keys_by_requirement
+from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Ending, Priority, Status, Task
+from apm_task.domain.plan.task import FIELDS, Ending, Priority, Status, Task
+
+_TEXTS = [name for name, each in FIELDS.items() if each.kind in (Kind.LINE, Kind.TEXT) and each.label]
+_LISTS = [name for name, each in FIELDS.items() if each.kind is Kind.LIST]
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 @dataclass(frozen=True)
@@ -12,6 +19,7 @@ class TaskFilter:
     statuses: frozenset[Status] = frozenset()  # any of them
     priority: Priority | None = None
     text: str = ""
+    words: tuple[str, ...] = ()  # all of them, folded, in any of its texts
     labels: frozenset[str] = frozenset()  # all of them, in folded case
     agent: str = ""
     ready: bool = False  # for lists, which apply it themselves
@@ -24,7 +32,7 @@ class TaskFilter:
         return replace(self, document=key_named(plan, self.document), _keys=keys_by_requirement(plan))
 
     def __bool__(self) -> bool:
-        return bool(self.statuses or self.priority or self.text or self.document or self.finds_subtasks)
+        return bool(self.statuses or self.priority or self.text or self.words or self.document or self.finds_subtasks)
 
     @property
     def finds_subtasks(self) -> bool:
@@ -39,10 +47,25 @@ class TaskFilter:
             and (not self.agent or self.agent.casefold() == _agent_of(plan, task).casefold())
             and (not self.document or self.document in documents_of(plan, task, self._keys))
             and (not self.text or self._mentions(task) or self._mentions(plan.top(task)))
+            and (not self.words or all(map(_all_text(task).__contains__, self.words)))
         )
 
     def _mentions(self, task: Task) -> bool:
         return any(self.text.casefold() in text.casefold() for text in (task.title, task.description))
+
+
+def folded(text: str) -> str:
+    """Take away case and accents."""
+    return text.lower() if text.isascii() else normalize("NFC", _ACCENTS.sub("", normalize("NFD", text.casefold())))
+
+
+def _all_text(task: Task) -> str:
+    texts: list[str] = []
+    for node in task.with_subtasks():
+        texts += (getattr(node, name) for name in _TEXTS)
+        texts += (each for name in _LISTS for each in getattr(node, name))
+        texts += (note.text for note in node.notes)
+    return folded("\n".join(texts))
 
 
 def labels_of(plan: Plan, task: Task) -> set[str]:

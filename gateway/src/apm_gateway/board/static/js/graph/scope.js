@@ -1,6 +1,6 @@
 // Which tasks to draw. A picture of thousands says nothing, so a large plan is drawn around what matters now.
 
-import { isFinished, isReady, outsideNeeds, plan, topsOf } from "../plan.js";
+import { isDone, isFinished, isReady, outsideNeeds, plan, topsOf } from "../plan.js";
 import { remembering } from "../state.js";
 
 const MOST_TASKS = 60;
@@ -16,17 +16,19 @@ const edges = remembering(() => {
   return { before, after };
 });
 
-export function scopeOf(focus, matching, critical, hideFinished) {
+export function scopeOf(focus, matching, critical, hideFinished, causes, cycles) {
   const { before, after } = edges(plan.version);
-  const isWanted = (task) => task === focus || !(hideFinished && isFinished(task));
+  const isDeadEnd = (task) => ["cancelled", "deferred"].includes(task.status) && !after.get(task).every(isFinished);
+  const isWanted = (task) => task === focus || !(hideFinished && isFinished(task)) || isDeadEnd(task);
   const around = (task) => [...before.get(task), ...after.get(task)].filter(isWanted);
   const wanted = plan.tasks.filter(isWanted);
   const isPartial = Boolean(focus) || wanted.length > MOST_TASKS;
   let shown = new Set(wanted);
-  if (focus) shown = spread([focus], isWanted, [before, after]);
+  if (focus) shown = spread([focus], isWanted, [before, after], Infinity, pathsTo(causes, focus, before));
   else if (isPartial && matching) shown = spread([...matching].filter(isWanted), isWanted, [before, after], 1);
   else if (isPartial) {
-    shown = spread(whatMattersNow(critical).filter(isWanted), isWanted, [after, before]);
+    const stuck = [[...topsOf(cycles.flatMap(({ path }) => path))], plan.tasks.filter(isDeadEnd)];
+    shown = spread(whatMattersNow(stuck, critical).filter(isWanted), isWanted, [after, before]);
     for (const task of wanted) if (shown.size < MOST_TASKS) shown.add(task);
   }
   const tasks = plan.tasks.filter((task) => shown.has(task));
@@ -44,18 +46,35 @@ export function scopeOf(focus, matching, critical, hideFinished) {
       tasks.map((task) => [task, around(task).filter((each) => !shown.has(each)).length || null]),
     ),
     critical,
+    isDeadEnd,
+    near: matching && new Set(tasks.filter((task) => matching.has(task)).flatMap(around)),
   };
 }
 
-function whatMattersNow(critical) {
-  const claimed = [...new Set(plan.claimed.map(({ top }) => top))];
-  return [[...critical], claimed, plan.tasks.filter(isReady)].flatMap((tasks) => tasks.slice(0, MOST_SEEDS));
+/** Give the tasks on the shortest way to each root cause. The causes come first, those that no agent can end foremost. */
+function pathsTo(causes, focus, before) {
+  const cameFrom = new Map([[focus, null]]);
+  for (const task of cameFrom.keys()) {
+    for (const each of before.get(task)) if (!isDone(each) && !cameFrom.has(each)) cameFrom.set(each, task);
+  }
+  const needsPerson = ({ reason }) => !["READY", "IN_PROGRESS"].includes(reason);
+  const sorted = (causes?.causes ?? []).toSorted((a, b) => needsPerson(b) - needsPerson(a));
+  const roots = [...topsOf(sorted.map(({ id }) => id))].slice(0, MOST_SEEDS);
+  const found = [...roots];
+  for (const root of roots) for (let task = root; task; task = cameFrom.get(task)) found.push(task);
+  return found;
 }
 
-/** Add tasks one step further from the seeds at a time, keeping to each direction, until the picture is full. */
-function spread(seeds, isWanted, directions, mostSteps = Infinity) {
-  const shown = new Set(seeds.slice(0, MOST_TASKS));
-  let fronts = directions.map(() => [...shown]);
+function whatMattersNow(stuck, critical) {
+  const claimed = [...new Set(plan.claimed.map(({ top }) => top))];
+  return [...stuck, [...critical], claimed, plan.tasks.filter(isReady)].flatMap((tasks) => tasks.slice(0, MOST_SEEDS));
+}
+
+/** Add tasks one step further from the seeds at a time, keeping to each direction, until the picture is full.
+ * `first` is drawn before any of that, and lies in the first direction. */
+function spread(seeds, isWanted, directions, mostSteps = Infinity, first = []) {
+  const shown = new Set([...new Set([...seeds, ...first])].slice(0, MOST_TASKS));
+  let fronts = directions.map((_, index) => (index ? seeds.slice(0, MOST_TASKS) : [...shown]));
   for (let step = 0; step < mostSteps && fronts.some((front) => front.length); step += 1) {
     // Each direction may take only its share of the room, so that a thousand prerequisites leave some for a dependent.
     const share = Math.ceil((MOST_TASKS - shown.size) / fronts.filter((front) => front.length).length);

@@ -1,12 +1,16 @@
 // Who changed what, with a way to take each change back.
 
-import { select, undo } from "../actions.js";
+import { select } from "../actions.js";
+import { folded } from "../filters.js";
 import { h } from "../h.js";
-import { ago, dateAndTime } from "../format.js";
 import { planHistory, showOlderHistory } from "../lookups.js";
 import { withId } from "../plan.js";
+import { state, update } from "../state.js";
+import { undoOrRedo } from "../undoing.js";
 import { icon } from "./icons.js";
-import { avatar, notice, titleOf } from "./parts.js";
+import { avatar, moment, notice, sheet, titleOf } from "./parts.js";
+
+let newestShown = 0;
 
 export function activity() {
   const { value, error } = planHistory();
@@ -15,45 +19,69 @@ export function activity() {
   if (!value?.changes.length) {
     return notice("activity", "No changes yet", h("p", null, "What you and the agents change is listed here."));
   }
-  const older = value.nextCursor && h("button", { onclick: showOlderHistory }, "Show older changes");
-  const title = h("h2", null, "Activity");
-  return h(
-    "div.sheet",
-    { key: "activity" },
-    h("div", null, title, changeList(value.changes, { withTasks: true }), older),
+  // Rows must not move under the pointer, so new ones wait until it has left the list.
+  if (!document.querySelector(".activity .changes:hover")) newestShown = value.changes[0].changeId;
+  const waiting = value.changes.filter(({ changeId }) => changeId > newestShown).length;
+  const found = value.changes.slice(waiting).filter(mentions(state.activityText));
+  const search = h("input", {
+    "aria-label": "Search activity",
+    placeholder: "Search activity",
+    value: state.activityText,
+    oninput: (event) => update({ activityText: event.target.value }),
+  });
+  const news = h("span.count", { role: "status" }, waiting > 0 && `${waiting} new`);
+  return sheet(
+    "activity",
+    h("header", null, h("h2", null, "Activity", news), h("label.search", null, icon("search"), search)),
+    found.length ? changeList(found, { withTasks: true }) : h("p.none", null, "No change matches"),
+    value.nextCursor && h("button", { onclick: showOlderHistory }, "Show older changes"),
   );
 }
 
-export const moment = (at) => h("time", { datetime: at, title: dateAndTime(at) }, ago(at));
+function mentions(text) {
+  const words = folded(text).split(/\s+/).filter(Boolean);
+  return ({ actor, action, summary, taskIds }) => {
+    const tasks = words.length ? taskIds.map((id) => `#${id} ${withId(id)?.title ?? ""}`) : [];
+    const all = folded([actor, action.replaceAll("_", " "), summary, ...tasks].join(" "));
+    return words.every((word) => all.includes(word));
+  };
+}
 
 export function changeList(changes, { withTasks = false } = {}) {
   return h(
     "ol.changes",
-    null,
+    { onpointerleave: () => update() },
     changes.map((each) => change(each, withTasks && each.taskIds.length === 1)),
   );
 }
 
-function change({ changeId, at, actor, action, summary, taskIds, undoneBy }, withTask) {
+function change(entry, withTask) {
+  const { changeId, at, actor, action, summary, taskIds, undoneBy } = entry;
   const task = withTask && withId(taskIds[0]);
+  const verb = undoneBy ? "Redo" : "Undo";
   return h(
     "li",
     { key: changeId, class: undoneBy && "undone" },
     avatar(actor),
-    h("div.who", null, h("bdi.name", null, actor), h("span.action", null, action.replaceAll("_", " ")), moment(at)),
+    h(
+      "div.who",
+      null,
+      h("bdi.name", null, actor),
+      h("span.action", null, action.replaceAll("_", " ")),
+      moment(at),
+      undoneBy && h("span.action", null, "Undone"),
+    ),
     h(
       "div.what",
       null,
       h("bdi.summary", null, summary),
       task && h("button.task-link", { onclick: () => select(task) }, h("bdi.name", null, titleOf(task))),
     ),
-    undoneBy
-      ? h("span.undo", null, "Undone")
-      : h(
-          "button.undo.quiet",
-          { "aria-label": `Undo ${summary}`, onclick: () => undo(changeId) },
-          icon("undo"),
-          "Undo",
-        ),
+    h(
+      "button.undo.quiet",
+      { "aria-label": `${verb} ${summary}`, onclick: () => undoOrRedo(entry) },
+      icon(verb.toLowerCase()),
+      verb,
+    ),
   );
 }

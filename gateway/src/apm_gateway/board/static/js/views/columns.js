@@ -4,8 +4,8 @@ import { inTurn, select, setStatus } from "../actions.js";
 import { h } from "../h.js";
 import { isFiltering, matchingTasks } from "../filters.js";
 import { number } from "../format.js";
-import { isReady, PRIORITIES, STATUSES, withUid } from "../plan.js";
-import { drawNow, remembering, update } from "../state.js";
+import { isReady, PRIORITIES, STATUSES, withId, withUid } from "../plan.js";
+import { drawNow, remembering, state, update } from "../state.js";
 import { cardClasses, cardContent } from "./card.js";
 import { icon } from "./icons.js";
 
@@ -20,6 +20,8 @@ let dragged = null;
 let dropTarget = null;
 let followed = null; // a card that was moved by keyboard, which takes the focus with it when it arrives
 
+let shownFor = null; // the filters, and the first column with a match, when it was last brought into sight
+
 const pitchOf = (status) => (["review", "done", "cancelled"].includes(status) ? PITCH.closed : PITCH.open);
 
 const grouped = remembering((tasks) => {
@@ -27,15 +29,32 @@ const grouped = remembering((tasks) => {
   for (const task of tasks) groups[task.status].push(task);
   const rank = (task) => RANKS.indexOf(task.priority);
   groups.pending.sort((a, b) => isReady(b) - isReady(a) || rank(a) - rank(b));
-  groups.done.reverse();
+  groups.done.reverse().sort((a, b) => b.movedAt - a.movedAt);
   return groups;
 });
 
 export function columns() {
   const groups = grouped(matchingTasks());
+  const sought = JSON.stringify([state.filters, isFiltering() && ORDER.find((status) => groups[status].length)]);
+  if (shownFor && sought !== shownFor) queueMicrotask(showMatches);
+  shownFor = sought;
+  if (withId(state.revealed)) queueMicrotask(revealNewTask);
   const all = ORDER.map((status) => column(status, groups[status]));
   if (followed) queueMicrotask(follow);
   return h("div.columns", { key: "columns", onkeydown: onArrow }, all.slice(0, 4), h("div.aside", null, all.slice(4)));
+}
+
+function showMatches() {
+  for (const list of document.querySelectorAll(".cards")) list.scrollTop = scrolled[list.dataset.status] = 0;
+  document.querySelector(".column:has(.card)")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  update();
+}
+
+function revealNewTask() {
+  const task = withId(state.revealed);
+  const index = task ? grouped(matchingTasks())[task.status].indexOf(task) : -1;
+  update({ revealed: null });
+  if (index >= 0) scrollTo(task.status, index).scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 function column(status, tasks) {
@@ -132,12 +151,19 @@ function onArrow(event) {
 function focusCard(status, wanted) {
   const tasks = grouped(matchingTasks())[status];
   const index = Math.max(0, Math.min(wanted, tasks.length - 1));
+  scrollTo(status, index)
+    .querySelector(`[data-uid="${CSS.escape(tasks[index].uid)}"]`)
+    .focus();
+}
+
+/** Give the column's list, drawn with that card in sight. */
+function scrollTo(status, index) {
   const list = document.querySelector(`.cards[data-status="${status}"]`);
   const [top, bottom] = [index * pitchOf(status), (index + 1) * pitchOf(status)];
   list.scrollTop = Math.min(top, Math.max(list.scrollTop, bottom - list.clientHeight));
   scrolled[status] = list.scrollTop;
   drawNow();
-  list.querySelector(`[data-uid="${CSS.escape(tasks[index].uid)}"]`).focus();
+  return list;
 }
 
 async function move(task, status) {

@@ -3,18 +3,23 @@
 import { select } from "../actions.js";
 import { h } from "../h.js";
 import { isFiltering, matchingTasks } from "../filters.js";
-import { counted, number, timeLeft } from "../format.js";
+import { counted, number, shortened, timeLeft } from "../format.js";
 import { camera } from "../graph/camera.js";
 import { layoutOf, NODE } from "../graph/layout.js";
 import { scopeOf } from "../graph/scope.js";
-import { criticalPath, criticalPathError } from "../lookups.js";
-import { find, isDone, isFinished, isReady, plan, STATUSES, withUid } from "../plan.js";
+import { criticalPath, criticalPathError, cycles, rootCausesOfFocus } from "../lookups.js";
+import { find, isDone, isFinished, isReady, plan, STATUSES, withId, withUid } from "../plan.js";
 import { remembering, state, update } from "../state.js";
-import { cardClasses, isCritical } from "./card.js";
+import { cardClasses, isCritical, isInCycle } from "./card.js";
 import { icon } from "./icons.js";
 import { avatar, iconButton, notice, tag, titleOf } from "./parts.js";
 
 const scoped = remembering(scopeOf);
+const cycleEdges = remembering((found) => {
+  const uids = found.map(({ path }) => path.map((id) => withId(id)?.top.uid));
+  return new Set(uids.flatMap((path) => path.slice(1).map((uid, index) => `${uid} ${path[index]}`)));
+});
+let lastMatch = null;
 const asSet = remembering((tasks) => new Set(tasks));
 
 export function showInGraph(task) {
@@ -24,7 +29,8 @@ export function showInGraph(task) {
 export function graph() {
   const focus = withUid(state.graphFocus)?.top;
   const matching = isFiltering() ? asSet(matchingTasks()) : null;
-  const scope = scoped(focus, matching, criticalPath(), state.hideFinished, plan.version);
+  const causes = focus && rootCausesOfFocus(focus);
+  const scope = scoped(focus, matching, criticalPath(), state.hideFinished, causes, cycles(), plan.version);
   const subject = JSON.stringify([
     focus?.uid,
     state.hideFinished,
@@ -66,16 +72,21 @@ function drawing(layout, scope, matching) {
     const [before, after] = [withUid(from), withUid(to)];
     const kinds = [
       isDone(before) && "met",
+      cycleEdges(cycles(), plan.version).has(`${from} ${to}`) && "cycle",
+      before && scope.isDeadEnd(before) && after && !isFinished(after) && "dead",
       after && next.get(before) === after && "critical",
       selected && (selected === before || selected === after) && "selected",
     ];
     return h("path.edge", { key: `${from} ${to}`, class: kinds, d: curve });
   });
-  const prominence = ({ props }) => ["critical", "selected"].filter((kind) => props.class.includes(kind)).length;
+  const prominence = ({ props }) => ["critical", "cycle", "selected"].filter((kind) => props.class.includes(kind)).length;
   arrows.sort((a, b) => prominence(a) - prominence(b));
   const start = nodes.find(({ uid }) => uid === scope.start?.uid) ?? nodes[0];
   const props = { key: layout.subject, style: camera.style(), ref: camera.frame };
   Object.assign(camera, { content: layout, start });
+  const match = matching?.has(scope.start) && start?.uid === scope.start.uid ? start.uid : null;
+  if (match && match !== lastMatch) queueMicrotask(() => camera.reveal(start));
+  lastMatch = match;
   return h(
     "div.drawing",
     props,
@@ -88,7 +99,7 @@ function node(task, place, scope, matching, isTabStop) {
   const hidden = scope.hiddenNeighbours.get(task);
   const props = {
     key: task.uid,
-    class: [...cardClasses(task), matching && !matching.has(task) && "dimmed"],
+    class: [...cardClasses(task), matching && !matching.has(task) && (scope.near.has(task) ? "near" : "dimmed")],
     style: `left: ${place.x}px; top: ${place.y}px; width: ${NODE.width}px; height: ${NODE.height}px`,
     "data-uid": task.uid,
     tabindex: isTabStop ? 0 : -1,
@@ -109,9 +120,21 @@ function node(task, place, scope, matching, isTabStop) {
     icon(task.status),
     h("span.title", null, h("span.id", null, `#${task.id} `), h("bdi", null, titleOf(task))),
     task.claim && avatar(task.claim.agent),
-    h("span.marks", null, isCritical(task) && tag("critical", "Critical"), isReady(task) && tag("ready", "Ready")),
+    h(
+      "span.marks",
+      null,
+      isInCycle(task) && tag("warning", "Cycle"),
+      scope.isDeadEnd(task) && tag("waiting", `${STATUSES[task.status]}, but needed`),
+      isCritical(task) && tag("critical", "Critical"),
+      isReady(task) && tag("ready", "Ready"),
+    ),
     hidden && h("span.more", { title }, `+${number(hidden)}`),
   );
+}
+
+function cyclePath({ path }) {
+  const ids = path.toReversed().map((id) => `#${id}`); // as the arrows run
+  return h("span.cycle-path", { key: path[0] }, icon("warning"), `Cycle: ${shortened(ids.join(" → "), 200)}`);
 }
 
 function legend(scope, focus, layout) {
@@ -120,6 +143,7 @@ function legend(scope, focus, layout) {
     "div.legend",
     null,
     criticalPathError() && tag("warning", `The critical path is not up to date. ${criticalPathError().message}`),
+    cycles().slice(0, 3).map(cyclePath),
     h(
       "span.extent",
       null,

@@ -8,6 +8,7 @@ import { plan } from "../plan.js";
 import { VIEWS } from "../route.js";
 import { state, update } from "../state.js";
 import { isDark, switchTheme } from "../theme.js";
+import { inboxCount } from "./inbox.js";
 import { icon } from "./icons.js";
 import { iconButton, progress } from "./parts.js";
 
@@ -38,7 +39,9 @@ export function header() {
 
 function tab([view, label]) {
   const props = { "aria-label": label, "aria-current": view === state.view && "page", onclick: () => update({ view }) };
-  return h("button.quiet", props, icon(view), h("span", null, label));
+  if (view === "runs" && project().runs === false) return null;
+  const count = view === "inbox" && state.connection === "live" && inboxCount();
+  return h("button.quiet", props, icon(view), h("span", null, label), count > 0 && h("b.badge", null, number(count)));
 }
 
 function totals() {

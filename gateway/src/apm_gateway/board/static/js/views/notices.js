@@ -1,12 +1,13 @@
 // What is shown when there is no plan to show, or something is wrong with it.
 
-import { press } from "../actions.js";
 import { h } from "../h.js";
 import { startNewTask } from "../drafts.js";
+import { whyNoneIsReady } from "../lookups.js";
 import { plan } from "../plan.js";
-import { state } from "../state.js";
+import { state, update } from "../state.js";
 import { icon } from "./icons.js";
-import { notice } from "./parts.js";
+import { inboxCount } from "./inbox.js";
+import { notice, remedyButton, taskLink } from "./parts.js";
 
 export function emptyPlan() {
   const way = (text, command) => h("li", null, h("span", null, text), h("code", null, command));
@@ -39,15 +40,26 @@ export function locked() {
   return notice("waiting", "This page needs the board's key", h("p", null, advice));
 }
 
+export function idle() {
+  const why = !plan.ready.size && whyNoneIsReady();
+  if (!why?.cause || why.reason === "ALL_DONE") return null;
+  return h(
+    "div.idle",
+    { role: "status" },
+    icon("waiting"),
+    h("p", null, h("b", null, "Nothing is ready. "), why.cause),
+    why.taskIds.slice(0, 3).map((id) => taskLink(id)),
+    inboxCount() > 0 && h("button", { onclick: () => update({ view: "inbox" }) }, "Open the inbox"),
+  );
+}
+
 export function banners() {
   const lost = "agentpm board does not answer, so what you see may be out of date. Check that it is running.";
   const live = state.connection === "live" && !state.problem ? plan.warnings : [];
   const warnings = state.connection === "lost" ? [{ message: lost, buttons: [] }] : live;
-  const button = (remedy) =>
-    h("button", { onclick: () => press(remedy) }, remedy.purpose[0].toUpperCase() + remedy.purpose.slice(1));
   return h(
     "div.banners",
     { role: "alert" },
-    warnings.map(({ message, buttons }) => h("p", null, icon("warning"), message, buttons.map(button))),
+    warnings.map(({ message, buttons }) => h("p", null, icon("warning"), message, buttons.map(remedyButton))),
   );
 }

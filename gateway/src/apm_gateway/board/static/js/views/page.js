@@ -9,10 +9,12 @@ import { columns } from "./columns.js";
 import { editor } from "./editor.js";
 import { graph } from "./graph.js";
 import { header } from "./header.js";
-import { banners, emptyPlan, locked, unreadable } from "./notices.js";
+import { inbox } from "./inbox.js";
+import { banners, emptyPlan, idle, locked, unreadable } from "./notices.js";
 import { help, question, toast } from "./overlays.js";
 import { panel } from "./panel.js";
 import { requirements } from "./requirements.js";
+import { runs } from "./runs.js";
 import { toolbar } from "./toolbar.js";
 
 export function page() {
@@ -28,7 +30,9 @@ function body() {
 
 function view() {
   if (state.view === "activity") return activity(); // even of an empty plan, whose tasks an undo may bring back
+  if (state.view === "inbox") return inbox();
+  if (state.view === "runs") return runs();
   if (!plan.tasks.length) return emptyPlan();
   if (state.view === "requirements") return requirements();
-  return [toolbar(), agents(), state.view === "graph" ? graph() : columns()];
+  return [toolbar(), agents(), idle(), state.view === "graph" ? graph() : columns()];
 }

@@ -1,30 +1,35 @@
 // Everything about one task.
 
-import { closePanel, release, select, setChoice, setPriority, setStatus } from "../actions.js";
+import { change, closePanel, release, removeSubtask, select, setChoice, setPriority, setStatus } from "../actions.js";
 import { h } from "../h.js";
 import { startEditing } from "../drafts.js";
 import { optionsOf, toText } from "../fields.js";
 import { number } from "../format.js";
-import { historyOf, project, wholeTask } from "../lookups.js";
-import { dependentsOf, find, plan, PRIORITIES, STATUSES, subtasksDone } from "../plan.js";
+import { historyOf, project, rootCauses, wholeTask } from "../lookups.js";
+import { dependentsOf, find, isFinished, plan, PRIORITIES, STATUSES, subtasksDone, withId } from "../plan.js";
 import { filter, remembering, state } from "../state.js";
-import { changeList, moment } from "./activity.js";
+import { changeList } from "./activity.js";
 import { isCritical, standing } from "./card.js";
+import { composer } from "./composer.js";
 import { showInGraph } from "./graph.js";
 import { icon } from "./icons.js";
-import { avatar, holder, iconButton, outsideLink, prose, tag, taskLink, titleOf, writingChoice } from "./parts.js";
+import { answerBox } from "./inbox.js";
+import { note } from "./notes.js";
+import {
+  holder,
+  iconButton,
+  outsideLink,
+  prose,
+  remedyButton,
+  section,
+  tag,
+  taskLink,
+  titleOf,
+  writingChoice,
+} from "./parts.js";
+import { latestReport, review } from "./review.js";
 
 const DRAWN_APART = ["title", "status", "priority", "dependencies", "requirements", "complexity"];
-const NOTE_VERBS = {
-  note: "noted",
-  release: "released it",
-  completion: "completed it",
-  question: "asked",
-  parked: "parked it",
-  answer: "answered",
-  approval: "approved it",
-  reopening: "reopened it",
-};
 const MOST_LISTED = 200;
 
 const dependentIds = remembering((task) => dependentsOf(task).map(({ id }) => id));
@@ -37,7 +42,8 @@ export function panel() {
     h("header", null, h("span.id", null, `#${state.selected.id}`), close),
     h("div.content", null, h("p.none", null, "This task is not in the plan. Activity shows what became of it.")),
   ];
-  return h("aside.panel", { tabindex: -1, "aria-label": "Task" }, task ? [top(task, close), content(task)] : gone);
+  const props = { class: task?.status === "review" && "wide", tabindex: -1, "aria-label": "Task" };
+  return h("aside.panel", props, task ? [top(task, close), content(task)] : gone);
 }
 
 function top(task, close) {
@@ -56,19 +62,21 @@ function top(task, close) {
 function content(task) {
   const { value: whole, error } = wholeTask(task);
   const changes = historyOf(task).value?.changes ?? [];
-  const subtasks = task.subtasks.map(({ id }) => id);
   return h(
     "div.content",
     { key: task.uid },
     h("h2", { dir: "auto" }, titleOf(task)),
     task.claim && h("div.claim", null, holder(task.claim), h("button", { onclick: () => release(task) }, "Release")),
+    question(task, whole),
+    review(task, whole),
     properties(task, whole),
+    stuck(task),
     error && h("p.error", { role: "alert" }, error.message),
     plan.fields.map(({ key, label }) => whole?.prose[key]?.length > 0 && section(label, null, prose(whole.prose[key]))),
-    links("Subtasks", subtasks, subtasksDone(task)),
-    links("Depends on", task.dependencies),
+    subtasks(task),
+    dependencies(task),
     links("Needed by", dependentIds(task, plan.version)),
-    whole?.notes.length > 0 && section("Notes", whole.notes.length, whole.notes.slice(-MOST_LISTED).map(note)),
+    notes(task, whole),
     changes.length > 0 && section("History", null, changeList(changes)),
   );
 }
@@ -103,35 +111,54 @@ function properties(task, whole) {
 }
 
 function requirement(id) {
-  const title = project().requirements.find((each) => each.id === id)?.title;
+  const [current, retired] = [project().requirements, project().retired].map((all) => all.find((each) => each.id === id));
   const props = { key: id, title: "Show only its tasks", onclick: () => filter({ requirement: id }) };
-  return h("button.task-link", props, h("span.id", null, id), h("bdi.name", null, title));
+  return h("button.task-link", props, h("span.id", null, id), h("bdi.name", null, (current ?? retired)?.title), retired && tag("waiting", "Retired"));
 }
 
-function section(title, count, body) {
-  return h(
-    "section",
-    { key: title, "aria-label": title },
-    h("h3", null, title, count && h("span.count", null, count)),
-    body,
-  );
-}
-
-function links(title, ids, count = number(ids.length)) {
+function links(title, ids, { count = ids.length > 0 && number(ids.length), remove, adder } = {}) {
   const more = ids.length > MOST_LISTED && h("p.none", null, `and ${number(ids.length - MOST_LISTED)} more`);
-  return ids.length > 0 && section(title, count, [ids.slice(0, MOST_LISTED).map(taskLink), more]);
+  const row = (id) => h("div.link", { key: id }, taskLink(id), remove && iconButton("close", `Remove #${id}`, () => remove(id)));
+  return (ids.length > 0 || adder) && section(title, count, [ids.slice(0, MOST_LISTED).map(row), more, adder]);
 }
 
-const CHECKS = { passed: "The check passed", "not-run": "No check ran", overridden: "The check was overridden" };
+function subtasks(task) {
+  const add = (title) => change(`Added a subtask to #${task.id}`, "add_subtask", { id: task.uid, title });
+  const ids = task.subtasks.map(({ id }) => id);
+  return links("Subtasks", ids, {
+    count: ids.length > 0 && subtasksDone(task),
+    remove: (id) => removeSubtask(withId(id)),
+    adder: task.top === task && composer(`subtask ${task.uid}`, "New subtask", "Add", add, { isOneLine: true }),
+  });
+}
 
-function note({ kind, at, author, text, commit, branch, evidence, check }) {
-  return h(
-    "article.note",
-    null,
-    h("header", null, avatar(author), h("bdi.name", null, author || "Someone"), NOTE_VERBS[kind], moment(at)),
-    prose(text),
-    commit && h("p.proof", null, "Commit ", h("code", null, commit), branch && [" on ", h("code", null, branch)]),
-    evidence && h("p.proof", null, "Reported evidence: ", evidence),
-    check && h("p.proof", null, h("strong", null, CHECKS[check.outcome]), check.detail && `: ${check.detail}`),
-  );
+function dependencies(task) {
+  const edge = (action, words) => (id) => {
+    const dependsOn = id.replace(/^#/, "");
+    return change(`#${task.id} ${words} for #${dependsOn}`, action, { id: task.uid, dependsOn });
+  };
+  const adder = composer(`needs ${task.uid}`, "Id of a task to wait for", "Add", edge("depend", "now waits"), {
+    isOneLine: true,
+  });
+  return links("Depends on", task.dependencies, { remove: edge("undepend", "no longer waits"), adder });
+}
+
+function stuck(task) {
+  const found = !isFinished(task) && task.status !== "review" && rootCauses(task);
+  const causes = found ? found.causes.filter(({ id }) => id !== task.id || task.waitsFor !== "answer") : [];
+  const cause = ({ id, message, buttons }) =>
+    h("div.cause", { key: id }, taskLink(id), h("p", null, message), h("div.verdicts", null, buttons.map(remedyButton)));
+  return causes.length > 0 && section("Why it waits", found.total > 1 && number(found.total), causes.map(cause));
+}
+
+function question(task, whole) {
+  const asked = task.waitsFor === "answer" && whole?.notes.findLast(({ kind }) => ["question", "parked"].includes(kind));
+  return asked && section("Waits for you", null, [note(asked), answerBox(task.id, asked.kind)]);
+}
+
+function notes(task, whole) {
+  const add = (text) => change(`Added a note to #${task.id}`, "note", { id: task.uid, text });
+  const shown = (whole?.notes ?? []).filter((each) => each !== latestReport(task, whole));
+  const box = composer(`note ${task.uid}`, "Write a note for its agent", "Add note", add);
+  return section("Notes", shown.length > 0 && number(shown.length), [shown.slice(-MOST_LISTED).map(note), box]);
 }

@@ -2,8 +2,9 @@
 
 import { select } from "../actions.js";
 import { h } from "../h.js";
-import { dateAndTime, secondsLeft, shortened, timeLeft } from "../format.js";
+import { ago, capitalised, dateAndTime, secondsLeft, shortened, timeLeft } from "../format.js";
 import { STATUSES, withId } from "../plan.js";
+import { press } from "../remedies.js";
 import { icon } from "./icons.js";
 
 const SOON_SECONDS = 300;
@@ -93,6 +94,17 @@ export function prose(elements) {
   };
   return h("div.prose", { dir: "auto" }, elements.map(draw));
 }
+
+export const moment = (at) => h("time", { datetime: at, title: dateAndTime(at) }, ago(at));
+
+export const remedyButton = (remedy) => h("button", { onclick: () => press(remedy) }, capitalised(remedy.purpose));
+
+export function section(title, count, body) {
+  const heading = h("h3", null, title, count && h("span.count", null, count));
+  return h("section", { key: title, "aria-label": title }, heading, body);
+}
+
+export const sheet = (key, ...body) => h("div.sheet", { key }, h("div", { class: key }, body));
 
 export function notice(symbol, title, ...body) {
   return h("div.notice", { key: title }, h("span.symbol", null, icon(symbol)), h("h2", null, title), body);

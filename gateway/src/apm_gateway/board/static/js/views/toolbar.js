@@ -5,12 +5,22 @@ import { isFiltering, matchingTasks, NO_REQUIREMENT } from "../filters.js";
 import { number, shortened } from "../format.js";
 import { criticalPath, project } from "../lookups.js";
 import { plan, PRIORITIES } from "../plan.js";
-import { drawNow, filter, NO_FILTERS, state, update } from "../state.js";
+import { drawNow, filter, NO_FILTERS, remembering, state, update } from "../state.js";
 import { icon } from "./icons.js";
 import { choice } from "./parts.js";
 
+const labelOptions = remembering((_version, chosen) => {
+  const all = plan.tasks.flatMap((task) => [task, ...task.subtasks].flatMap(({ labels }) => labels));
+  return [...new Set([...all, chosen])].flatMap((label) => (label ? [[label, shortened(label, 50)]] : [])).sort();
+});
+
 export function toolbar() {
-  const requirements = project().requirements.map(({ id, title }) => [id, `${id} ${shortened(title, 50)}`]);
+  const requirements = [...project().requirements, ...project().retired].map(({ id, title }) => [
+    id,
+    `${id} ${shortened(title, 50)}`,
+  ]);
+  const documents = project().documents.map(({ key, path }) => [key, shortened(path, 50)]);
+  const labels = labelOptions(plan.version, state.filters.label);
   const agents = new Set([...plan.claimed.map((task) => task.claim.agent), state.filters.agent].filter(Boolean));
   return h(
     "div.toolbar",
@@ -25,6 +35,8 @@ export function toolbar() {
         "agent",
         [...agents].sort().map((agent) => [agent, shortened(agent, 50)]),
       ),
+    labels.length > 0 && menu("label", labels),
+    documents.length > 1 && menu("document", documents),
     requirements.length > 0 && menu("requirement", [...requirements, [NO_REQUIREMENT, "No requirement"]]),
     h(
       "span.matches",
@@ -53,7 +65,7 @@ function leaveSearch(event) {
   event.preventDefault();
   if (event.key === "Escape") filter({ text: "" });
   drawNow();
-  document.querySelector("main [data-uid]:not(.dimmed)")?.focus();
+  document.querySelector("main [data-uid]:not(.dimmed, .near)")?.focus();
 }
 
 function toggle(only, symbol, label, count) {

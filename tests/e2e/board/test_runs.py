@@ -1,0 +1,35 @@
+"""Watching and stopping `agentpm run`."""
+
+from playwright.sync_api import expect
+
+from tests.e2e.board.looking import button, column
+from tests.e2e.board.running import running_board
+from tests.support.mcp_client import task
+from tests.support.runs import LANDING_ONLY, OWN_FILE, Site, is_alive, script
+
+
+def test_agents_are_watched_and_one_is_stopped(blank_page, project):
+    page = blank_page
+    with Site(project) as site, running_board(project, env=site.env) as board:
+        site.plan(task("1"), task("2"))
+        page.goto(f"{board.url}&view=runs")
+        expect(page.get_by_text("No runs yet")).to_be_visible()
+        check = script(f"if {LANDING_ONLY} && [ -e t2 ]; then pause landing; fi")
+        agent = f"{OWN_FILE}; pause $APM_TASK_ID; echo '<b>Later</b>'; [ $APM_TASK_ID = 2 ] || pause again"
+        run = site.start(agent, "--agents", 2, "--check", check)
+        first = page.get_by_label("Attempt at #1")
+        expect(first).to_contain_text("Wrote t1", timeout=60_000)
+        button(first, "Output").click()
+        site.go("1")
+        expect(first.get_by_role("log")).to_contain_text("Wrote t1\n<b>Later</b>")
+
+        site.commit({"moved": "so that the landing is checked again"})
+        site.go("2")
+        expect(column(page, "Landing queue")).to_contain_text("Task 2", timeout=60_000)
+        button(first, "Stop").click()
+        button(page, "Stop it").click()
+        expect(column(page, "Earlier attempts")).to_contain_text("Parked")
+        assert not is_alive(site.agents("1")[0])
+        site.go("landing")
+        run.end(expect=4)
+        expect(page.get_by_role("heading", level=2)).to_contain_text("1 task landed")
