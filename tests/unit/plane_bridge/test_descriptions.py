@@ -104,6 +104,24 @@ def test_an_edit_that_could_not_be_undone_says_what_it_would_lose(old, new, loss
     assert would_lose(HTML, TEXT.replace(old, new), PEOPLE) == losses
 
 
+@pytest.mark.parametrize(
+    ("html", "old", "new"),
+    [
+        (
+            "<strong>Note:</strong> pay now",
+            "now",
+            "now or later, when finance and legal have approved the whole invoice",
+        ),
+        ("<strong>日本語</strong>のテキストです", "テキスト", "文章"),
+        ("One <em>word</em><br>Last", "Last", "Next<br>Last"),
+    ],
+)
+def test_a_paragraph_keeps_its_emphasis(html, old, new):
+    before = p(html)
+    text = text_of(after := before.replace(old, new))
+    assert (rewritten(before, text, {}), would_lose(before, text, {})) == (after, [])
+
+
 def test_images_are_not_swapped_since_their_markers_would_be():
     assert would_lose(image() + image(), "[image 2]\n[image 1]", {}) == ["the order of the images"]
 

@@ -6,9 +6,11 @@ from difflib import SequenceMatcher
 from itertools import pairwise, product, takewhile
 from typing import NamedTuple
 
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"  # in Thai, Japanese and Chinese, each letter counts as a word
+WORD = re.compile(rf"[^\W{_UNSPACED}]+|\w")
+
 _MAX_COMPARISONS = 3000**2  # comparing is quadratic
 _MAX_CANDIDATES = 200**2
-_TOKENS = re.compile(r"\w+|[^\w\s]+")
 _LEADING_MARK = re.compile(r"\s*(#{1,6} |- |> |\| |(?=[0-9]+\. ))")
 
 
@@ -65,9 +67,9 @@ def origins(old: Sequence[str], new: Sequence[str], least_likeness: float = 0) -
 
 def likeness(one: str, other: str) -> float:
     """Give the share of words that two lines have in common, and a half more if both are headings, items or such."""
-    words = [set(_TOKENS.findall(line)) for line in (one, other)]
+    words = [set(WORD.findall(line)) for line in (one, other)]
     marks = [found and found[0] for found in map(_LEADING_MARK.match, (one, other))]
-    shared = 2 * len(words[0] & words[1]) / max(len(words[0]) + len(words[1]), 1)
+    shared = sum(len(words[0] & words[1]) / max(len(each), 1) for each in words) / 2  # a line may grow a lot
     return shared + 0.5 * (marks[0] is not None and marks[0] == marks[1])
 
 

@@ -8,12 +8,12 @@ from operator import itemgetter
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from apm_plane.domain.alignment import hunks, likeness
+from apm_plane.domain.alignment import WORD, hunks, likeness
 from apm_plane.domain.html_reading import Reader
 from apm_plane.domain.html_tree import contents, parse
 from apm_plane.domain.html_writing import inline_markdown_to_html
 
-_WORDS = re.compile(r"\w+|\W")
+_WORDS = re.compile(rf"{WORD.pattern}|\W")
 _HAS_MARKS = re.compile(r"`|\]\(|~~|https?://")
 _LEAST_LIKENESS = 0.4  # below it, emphasis would land on words that have nothing to do with it
 _MAX_MARKDOWN_LENGTH = 10_000
@@ -45,11 +45,7 @@ class Inlines:
         if markdown and len(text) <= _MAX_MARKDOWN_LENGTH and _HAS_MARKS.search(text):
             rich = parse(f"<{tag}>{inline_markdown_to_html(text)}</{tag}>")[0]
             made = rich if rich.find(".//img") is None and self._inner(rich) == text else made
-        children = list(made)
-        made.text, made[:] = self._with_mentions(made.text)
-        for child in children:
-            child.tail, following = self._with_mentions(child.tail)
-            made.extend([child, *following])
+        self._expand(made)
         return made
 
     def edit(self, block: Element, text: str, markdown: bool) -> None:
@@ -59,12 +55,21 @@ class Inlines:
         if len(block) and (is_uniform or likeness(old, text) >= _LEAST_LIKENESS):
             _patch(slots, text)
             _prune(block)
+            self._expand(block)
             if self._inner(block) == text:
                 return
         made = self.element(block.tag, text, markdown)
         block.text, block[:] = made.text, list(made)
 
-    def _with_mentions(self, text: str | None) -> tuple[str, list[Element]]:
+    def _expand(self, block: Element) -> None:
+        """Make elements of the line breaks and mentions in its own text."""
+        children = list(block)
+        block.text, block[:] = self._split(block.text)
+        for child in children:
+            child.tail, following = self._split(child.tail)
+            block.extend([child, *following])
+
+    def _split(self, text: str | None) -> tuple[str, list[Element]]:
         first, *rest = self._special.split(text or "")
         made = [copy(self._mentions[name]) if name != "\n" else Element("br") for name in rest[::2]]
         for element, tail in zip(made, rest[1::2], strict=True):
