@@ -33,7 +33,7 @@ TASKS = [
     ("Full-text product search with typo tolerance", "pending", "medium", 6, 2, [4]),
     ("Reserve stock without overselling", "pending", "high", 4, 2, [4]),
     ("Add passkeys as a second way to sign in", "pending", "medium", 4, 1, [3]),
-    ("Resize product images on upload", "review", "low", 2, 2, [4]),
+    ("Resize product images on upload", "done", "low", 2, 2, [4]),
     ("Rate-limit the sign-in endpoints", "pending", "high", 2, 1, [3]),
     ("Transactional email templates", "pending", "medium", 3, 4, [3]),
     ("Trace requests with OpenTelemetry", "pending", "low", 3, 5, [5]),

@@ -2,8 +2,10 @@
 
 from apm_contracts.dependency.v1 import dependency_service_pb2 as dependency
 from apm_contracts.task.v1.inbox_service_pb2 import GetInboxResponse
+from apm_contracts.task.v1.task_pb2 import InboxItem
 from apm_contracts.task.v1.task_service_pb2 import GetNextTaskResponse
 from apm_gateway.board.buttons import with_buttons
+from apm_gateway.board.prose import prose
 from apm_gateway.board.reads.tool import BOARD
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
@@ -11,16 +13,18 @@ from apm_gateway.tools.common.arguments import ID
 from apm_rpc.remedies import from_remedies
 
 _MOST_LISTED = 200
+_IN_MARKDOWN = ("question", "review")  # an agent wrote these
 
 
 @BOARD.action("waiting-for-you")
 async def inbox(call: Call) -> Reply:
     got = await call.ask(GetInboxResponse)
-    items = [
-        {"kind": item.kind, "id": item.id, "title": item.title} | with_buttons(item.text, from_remedies(item.remedies))
-        for item in got.items[:_MOST_LISTED]
-    ]
-    return {"data": {"items": items, "total": got.total_size}}
+    return {"data": {"items": list(map(_item_json, got.items[:_MOST_LISTED])), "total": got.total_size}}
+
+
+def _item_json(item: InboxItem) -> Reply:
+    shown = {"kind": item.kind, "id": item.id} | with_buttons(item.text, from_remedies(item.remedies))
+    return shown | {"prose": prose(item.text)} if item.kind in _IN_MARKDOWN else shown
 
 
 @BOARD.action("root-causes", required=[ID])

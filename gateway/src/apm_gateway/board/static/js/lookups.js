@@ -64,6 +64,7 @@ export const askPlaneAgain = () => (conflictsSettled += 1);
 // One each for the panel and the graph, which may be about different tasks.
 const [panelCauses, graphCauses] = [0, 1].map(() => lookup((uid) => call("root-causes", { id: uid }), 1));
 export const rootCauses = (task) => panelCauses(task.uid).value;
+export const needsPerson = ({ reason }) => !["READY", "IN_PROGRESS"].includes(reason);
 export const rootCausesOfFocus = (task) => graphCauses(task.uid).value;
 
 const idleLookup = lookup(() => call("why-none-is-ready"), 3);

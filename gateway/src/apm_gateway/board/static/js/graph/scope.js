@@ -1,5 +1,6 @@
 // Which tasks to draw. A picture of thousands says nothing, so a large plan is drawn around what matters now.
 
+import { needsPerson } from "../lookups.js";
 import { isDone, isFinished, isReady, outsideNeeds, plan, topsOf } from "../plan.js";
 import { remembering } from "../state.js";
 
@@ -57,7 +58,6 @@ function pathsTo(causes, focus, before) {
   for (const task of cameFrom.keys()) {
     for (const each of before.get(task)) if (!isDone(each) && !cameFrom.has(each)) cameFrom.set(each, task);
   }
-  const needsPerson = ({ reason }) => !["READY", "IN_PROGRESS"].includes(reason);
   const sorted = (causes?.causes ?? []).toSorted((a, b) => needsPerson(b) - needsPerson(a));
   const roots = [...topsOf(sorted.map(({ id }) => id))].slice(0, MOST_SEEDS);
   const found = [...roots];

@@ -6,7 +6,7 @@ import { h } from "../h.js";
 import { askPlaneAgain, inboxItems, syncConflicts } from "../lookups.js";
 import { withId } from "../plan.js";
 import { composer } from "./composer.js";
-import { notice, remedyButton, sheet, taskLink } from "./parts.js";
+import { notice, prose, remedyButton, sheet, taskLink } from "./parts.js";
 
 const KINDS = {
   question: "Question",
@@ -47,13 +47,13 @@ function entry(kind, label, id, ...body) {
   return h("article.item", props, h("header", null, h("span.kind", null, label), link), body);
 }
 
-function item({ kind, id, message, buttons }) {
+function item({ kind, id, message, prose: elements, buttons }) {
+  const isWork = kind === "review" || kind === "landing";
+  const look = isWork && h("button.primary", { onclick: () => select(withId(id)) }, "See the work");
   const ways = buttons.some(({ action }) => action === "answer")
     ? answerBox(id, kind)
-    : kind === "review" || kind === "landing"
-      ? h("footer", null, h("button.primary", { onclick: () => select(withId(id)) }, "See the work"), buttons.map(remedyButton))
-      : buttons.length > 0 && h("footer", null, buttons.map(remedyButton));
-  return entry(kind, KINDS[kind] ?? kind, id, h("p.said", { dir: "auto" }, message), ways);
+    : (look || buttons.length > 0) && h("footer", null, look, buttons.map(remedyButton));
+  return entry(kind, KINDS[kind] ?? kind, id, h("div.said", { dir: "auto" }, elements ? prose(elements) : message), ways);
 }
 
 export function answerBox(id, kind) {

@@ -5,7 +5,7 @@ import { h } from "../h.js";
 import { startEditing } from "../drafts.js";
 import { optionsOf, toText } from "../fields.js";
 import { number } from "../format.js";
-import { historyOf, project, rootCauses, wholeTask } from "../lookups.js";
+import { historyOf, needsPerson, project, rootCauses, wholeTask } from "../lookups.js";
 import { dependentsOf, find, isFinished, plan, PRIORITIES, STATUSES, subtasksDone, withId } from "../plan.js";
 import { filter, remembering, state } from "../state.js";
 import { changeList } from "./activity.js";
@@ -148,7 +148,9 @@ function stuck(task) {
   const causes = found ? found.causes.filter(({ id }) => id !== task.id || task.waitsFor !== "answer") : [];
   const cause = ({ id, message, buttons }) =>
     h("div.cause", { key: id }, taskLink(id), h("p", null, message), h("div.verdicts", null, buttons.map(remedyButton)));
-  return causes.length > 0 && section("Why it waits", found.total > 1 && number(found.total), causes.map(cause));
+  const underWay = causes.filter((each) => !needsPerson(each)).map(({ id }) => h("div.link", { key: id }, taskLink(id)));
+  const body = [causes.filter(needsPerson).map(cause), underWay];
+  return causes.length > 0 && section("Why it waits", found.total > 1 && number(found.total), body);
 }
 
 function question(task, whole) {

@@ -97,7 +97,10 @@ export function prose(elements) {
 
 export const moment = (at) => h("time", { datetime: at, title: dateAndTime(at) }, ago(at));
 
-export const remedyButton = (remedy) => h("button", { onclick: () => press(remedy) }, capitalised(remedy.purpose));
+const OWN_LABELS = { answer: "Answer", approve: "Approve", reopen: "Send back" };
+
+export const remedyButton = (remedy) =>
+  h("button", { onclick: () => press(remedy) }, OWN_LABELS[remedy.action] ?? capitalised(remedy.purpose));
 
 export function section(title, count, body) {
   const heading = h("h3", null, title, count && h("span.count", null, count));

@@ -55,7 +55,7 @@ function card({ id, title, text, tasks }, mark, standing, footer) {
     standing,
     text.length > 0 && h("div.text", { tabindex: 0 }, prose(text)),
     h("div.tasks", null, tasks.slice(0, MOST_TASKS_LISTED).map(taskLink)),
-    tasks.length > 0 && h("footer", null, footer, onBoard(id, "Show on the board")),
+    tasks.length > 0 && h("footer", null, footer, onBoard(id, "Show them")),
   );
 }
 
@@ -70,7 +70,7 @@ function requirement(each) {
     ? tag("warning", "Changed since its work was done")
     : revised && tag(revised === "new" ? "plus" : "edit", capitalised(revised));
   const tally = [
-    `${number(done)} of ${counted(tasks.length, "task")} done`,
+    `${number(done)} of ${number(tasks.length)} done`,
     counts["in-progress"] && `${number(counts["in-progress"])} in progress`,
     counts.review && `${number(counts.review)} in review`,
   ];
