@@ -167,6 +167,7 @@ def main():
         print(f"token: {secret}")
         print(*(f"{name}: 127.0.0.1:{ports[name]}" for name in SERVICES), sep="\n")
         print(f"MCP: http://127.0.0.1:{ports['gateway']}/mcp/PROJECT")
+        print(f"board: http://127.0.0.1:{ports['gateway']}/board/PROJECT")
         print(f"APM_SERVER_ADDR: 127.0.0.1:{relay}", flush=True)
         processes.keep_running()
 

@@ -29,6 +29,10 @@ class TokenFile:
         write_atomically(self.path, encode_tokens(self._tokens.values()))
         return secret
 
+    def expire(self, name, moment):
+        self._tokens[name].expires = moment
+        write_atomically(self.path, encode_tokens(self._tokens.values()))
+
     def revoke(self, name):
         del self._tokens[name]
         write_atomically(self.path, encode_tokens(self._tokens.values()))

@@ -144,7 +144,7 @@ def just_up(folder):
     """Give the process, and what it printed."""
     with subprocess.Popen(up_command(folder), stdout=subprocess.PIPE, text=True) as up:
         try:
-            told = dict(up.stdout.readline().strip().split(": ") for _ in range(7))
+            told = dict(up.stdout.readline().strip().split(": ") for _ in range(8))
             yield up, told | {"token": Path(told["token"]).read_text().strip()}
         finally:
             up.terminate()

@@ -2,6 +2,7 @@
 
 import asyncio
 import mimetypes
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -14,24 +15,28 @@ from starlette.types import ASGIApp
 
 from apm_errors import ApmError, Code
 from apm_gateway.board.feed import feed
-from apm_gateway.board.guard import Guard, Keys
 from apm_gateway.board.plan import BoardPlan
 from apm_gateway.board.responses import Lines, error_response, json_response
-from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.replies import Reply, failure
+
+STATIC = Path(__file__).with_name("static")
 
 _MOST_BODY_BYTES = 32 << 20  # every text of a task at its longest, before and after an edit
 
 
-def build_app(plan: BoardPlan, keys: Keys, closing: asyncio.Event) -> ASGIApp:
+def build_app(plan_of_request: Callable[[], BoardPlan], closing: asyncio.Event) -> ASGIApp:
+    """It lets anyone in, so it goes behind `Guard` or `TeamBoards`."""
+
     async def act(request: Request) -> Response:
+        plan = plan_of_request()
         try:
             name, once = request.path_params["action"], request.headers.get("idempotency-key", "")[:100]
-            return json_response(await plan.run(name, await _arguments(request), once))
+            return json_response(plan.shown(await plan.run(name, await _arguments(request), once)))
         except ApmError as error:
-            return error_response(error)
+            return error_response(plan.shown(failure(error)))
 
     async def watch(_request: Request) -> Response:
-        return Lines(feed(plan), closing)
+        return Lines(feed(plan_of_request()), closing)
 
     # Windows takes these from its registry, where they are often wrong, and browsers then refuse the files.
     for kind, suffix in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):
@@ -39,9 +44,9 @@ def build_app(plan: BoardPlan, keys: Keys, closing: asyncio.Event) -> ASGIApp:
     routes = [
         Route("/api/watch", watch, methods=["POST"]),
         Route("/api/{action}", act, methods=["POST"]),
-        Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
+        Mount("/", StaticFiles(directory=STATIC, html=True)),
     ]
-    return Guard(Starlette(routes=routes), keys)
+    return Starlette(routes=routes)
 
 
 async def _arguments(request: Request) -> Reply:

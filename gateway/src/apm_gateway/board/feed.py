@@ -28,7 +28,7 @@ async def feed(plan: BoardPlan) -> AsyncGenerator[Reply, None]:
     try:
         async with aclosing(_changes(plan)) as changes:
             async for news in changes:
-                yield news
+                yield plan.shown(news)
     finally:
         looking.cancel()
 

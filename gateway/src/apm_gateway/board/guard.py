@@ -8,6 +8,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from apm_errors import ApmError, Code
 from apm_gateway.board.responses import error_response, json_response
+from apm_gateway.toolkit.replies import failure
 
 # Any port, so that the board can be reached through `ssh -L`. Any other name may be an attacker's, rebound to us.
 _LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -32,6 +33,15 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
+
+
+def with_policy(send: Send) -> Send:
+    async def send_with_headers(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            MutableHeaders(scope=message).update(_HEADERS)
+        await send(message)
+
+    return send_with_headers
 
 
 class Keys:
@@ -61,26 +71,23 @@ class Guard:
         self._keys = keys
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
-            await send(message)
-
-        await self._answerer(scope["path"], Headers(scope=scope))(scope, receive, send_with_headers)
+        await self._answerer(scope["path"], Headers(scope=scope))(scope, receive, with_policy(send))
 
     def _answerer(self, path: str, headers: Headers) -> ASGIApp:
         host = headers.get("host", "")
         if not _LOOPBACK_HOST.fullmatch(host):
-            return error_response(ApmError(Code.PERMISSION_DENIED, "Open the board at 127.0.0.1 or localhost."))
+            return error_response(
+                failure(ApmError(Code.PERMISSION_DENIED, "Open the board at 127.0.0.1 or localhost."))
+            )
         if not path.startswith("/api/"):
             return self._app
         is_ours = headers.get("origin") in (None, f"http://{host}")
         if not is_ours or headers.get("sec-fetch-site") not in (None, "same-origin"):
-            return error_response(ApmError(Code.PERMISSION_DENIED, "Only the board's own page may call it."))
+            return error_response(failure(ApmError(Code.PERMISSION_DENIED, "Only the board's own page may call it.")))
         given = headers.get("authorization", "").removeprefix("Bearer ")
         if path == "/api/key" and (self._keys.opens(given) or self._keys.redeem(given)):
             return json_response({"key": self._keys.key})
         if not self._keys.opens(given):
             message = "Open the address that agentpm board printed. Its key is new on every run."
-            return error_response(ApmError(Code.UNAUTHENTICATED, message))
+            return error_response(failure(ApmError(Code.UNAUTHENTICATED, message)))
         return self._app

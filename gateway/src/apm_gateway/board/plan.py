@@ -20,12 +20,22 @@ _SHARED = {"edit": "seen", "status": "seen", "release": "holder", "undo": "chang
     "",
 )
 
+# All that works on no disk. An action that is not named here is kept from a team's board.
+_FOR_A_TEAM = (_SHARED.keys() - {"generate"}) | {
+    *("project", "task", "search", "critical-path", "waiting-for-you", "root-causes", "why-none-is-ready")
+}
+
 
 class BoardPlan:
     def __init__(self, gateway: Gateway, project: Project, file: str | None) -> None:
         self.gateway = gateway
         self.ref = project.plan_ref(file)
         self.where = {"projectRoot": str(project.root), "file": file}
+        self._is_remote = project.is_remote
+
+    def shown(self, reply: Reply) -> Reply:
+        """Give a reply as the page may see it: a team's has none of the server's paths."""
+        return self.gateway.outgoing(reply)[0]
 
     async def run(self, name: str, arguments: Mapping[str, object], request_id: str = "") -> Reply:
         """Give the `data` of an action's reply, with the change that it made and its warnings.
@@ -33,10 +43,13 @@ class BoardPlan:
         A write that is repeated with its `request_id` is made once.
         """
         action = _offered(name)
+        if self._is_remote and name not in _FOR_A_TEAM:
+            message = "This server can't see your checkout. Run `agentpm board` there for runs, diffs and task files."
+            raise ApmError(Code.INVALID_ARGUMENT, message)
         if unknown := [key for key in arguments if key not in action.params or key in self.where or key == "output"]:
             raise ApmError(Code.INVALID_ARGUMENT, f"{name} takes no {unknown[0]}.")
         self.gateway.identify("board")
-        call = action.call(self.gateway, {**arguments, **self.where})
+        call = action.call(self.gateway, {**self.gateway.admitted(arguments), **self.where})
         call.request_id = request_id or call.request_id
         if (needed := _SHARED.get(name)) and needed not in call.values:
             raise ApmError(Code.INVALID_ARGUMENT, f"{name} needs {needed}.")

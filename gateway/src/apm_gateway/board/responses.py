@@ -8,8 +8,8 @@ import msgspec
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from apm_errors import ApmError, Code
-from apm_gateway.toolkit.replies import failure
+from apm_errors import Code
+from apm_gateway.toolkit.replies import Reply
 
 _STATUSES: dict[str, int] = {
     Code.INVALID_ARGUMENT: 400,
@@ -25,8 +25,9 @@ def json_response(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status, media_type="application/json")
 
 
-def error_response(error: ApmError) -> Response:
-    return json_response(failure(error), _STATUSES.get(error.code, 404 if error.code.endswith("NOT_FOUND") else 409))
+def error_response(failure: Reply) -> Response:
+    code = failure["error"]["code"]
+    return json_response(failure, _STATUSES.get(code, 404 if code.endswith("NOT_FOUND") else 409))
 
 
 class Lines(Response):

@@ -12,7 +12,7 @@ import uvicorn
 
 from apm_errors import ApmError, Code
 from apm_gateway.board.app import build_app
-from apm_gateway.board.guard import Keys
+from apm_gateway.board.guard import Guard, Keys
 from apm_gateway.board.plan import BoardPlan
 from apm_gateway.toolkit.call import Gateway
 from apm_gateway.toolkit.naming import settle_name
@@ -37,12 +37,10 @@ async def serve_board(
     with _listen(port) as listener:
         async with connecting as connections:
             await settle_name(connections, project.root)
-            keys, closing = (
-                Keys(),
-                stop_requested(),
-            )  # it also ends the open pages' feeds, which have no end
+            keys = Keys()
+            closing = stop_requested()  # it also ends the open pages' feeds, which have no end
             plan = BoardPlan(Gateway(connections, waits_to_the_end=True), project, file)
-            app = build_app(plan, keys, closing)
+            app = Guard(build_app(lambda: plan, closing), keys)
             config = uvicorn.Config(
                 app, ws="none", lifespan="off", log_level="error", proxy_headers=False, timeout_graceful_shutdown=5
             )

@@ -1,4 +1,4 @@
-"""MCP over HTTP, at /mcp/{project}. It keeps no sessions, so any replica can answer any request."""
+"""MCP at /mcp/{project}, and the board at /board/{project}. There are no sessions, so any replica can answer."""
 
 import asyncio
 import gc
@@ -14,7 +14,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from apm_errors import ApmError, Code
 from apm_gateway.mcp.http_app import HttpApp
-from apm_gateway.mcp.plane_webhook import PlaneWebhook
 from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.remote import RemoteGateway
 from apm_gateway.toolkit.tool_sets import ToolSet
@@ -55,7 +54,7 @@ async def serve_http(
             )
             answer = _freeing_large_requests(mcp.handle_request)
             config = uvicorn.Config(
-                HttpApp(answer, listener.tokens, [listener.host, *hosts], PlaneWebhook(connections)),
+                HttpApp(answer, listener.tokens, [listener.host, *hosts], connections, stopping),
                 lifespan="off",
                 ws="none",
                 log_config=None,

@@ -1,5 +1,6 @@
-"""What an HTTP request must pass before it reaches MCP, and what it then knows about its caller."""
+"""What an HTTP request must pass before it reaches MCP or a board, and what it then knows about its caller."""
 
+import asyncio
 import logging
 import re
 import secrets
@@ -13,11 +14,13 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from apm_errors import ApmError, Code
+from apm_gateway.board.team import BOARD_PATH, TeamBoards
 from apm_gateway.mcp.plane_webhook import WEBHOOK_PATH, PlaneWebhook
 from apm_gateway.toolkit.remote import RemoteProject, remote_project
 from apm_gateway.toolkit.replies import failure
 from apm_rpc.addresses import refuse_if_forwarded
 from apm_rpc.caller import Caller, current_caller
+from apm_rpc.client import Connections
 from apm_rpc.projects import project_name
 from apm_rpc.tokens import Tokens
 
@@ -35,8 +38,16 @@ _STATUSES = {
 
 
 class HttpApp:
-    def __init__(self, mcp: ASGIApp, tokens: Tokens | None, hosts: Sequence[str], webhook: PlaneWebhook) -> None:
-        self._webhook = webhook
+    def __init__(
+        self,
+        mcp: ASGIApp,
+        tokens: Tokens | None,
+        hosts: Sequence[str],
+        connections: Connections,
+        closing: asyncio.Event,
+    ) -> None:
+        self._webhook = PlaneWebhook(connections)
+        self._boards = TeamBoards(connections, self._enter, closing)
         self._mcp = mcp
         self._tokens = tokens
         names = [f"{host}{port}" for host in ("localhost", "127.0.0.1", "[::1]", *hosts) for port in ("", ":*")]
@@ -55,13 +66,13 @@ class HttpApp:
             await send(message)
 
         try:
-            app = await self._admit(Request(scope, receive), caller)
+            app = await self._admit(Request(scope, receive))
         except ApmError as error:
             log.warning("refused", extra={"code": error.code, "reason": error.message})
             app = _refusal(error)
         await app(scope, receive, send_with_id)
 
-    async def _admit(self, request: Request, caller: Caller) -> ASGIApp:
+    async def _admit(self, request: Request) -> ASGIApp:
         if refused := await self._security.validate_request(request):
             code, header = (HOST_NOT_ALLOWED, "Host") if refused.status_code == 421 else (ORIGIN_NOT_ALLOWED, "Origin")
             raise ApmError(
@@ -72,18 +83,28 @@ class HttpApp:
             return JSONResponse({"status": "serving"})
         if path == WEBHOOK_PATH and self._webhook.is_on:
             return await self._webhook.receive(request)
+        if path.startswith(BOARD_PATH):
+            return self._boards
         if not path.startswith("/mcp/"):
-            raise ApmError(PATH_NOT_FOUND, "MCP is served at /mcp/PROJECT. Put your project's name in the URL.")
+            message = (
+                "MCP is served at /mcp/PROJECT, and the board at /board/PROJECT. Put your project's name in the URL."
+            )
+            raise ApmError(PATH_NOT_FOUND, message)
+        self._enter(request.headers, path.removeprefix("/mcp/"))
+        return self._mcp
+
+    def _enter(self, headers: Headers, named: str) -> None:
+        """Check the caller's token, and make this the request's project."""
+        caller = current_caller.get()
         if self._tokens is None:
-            refuse_if_forwarded(request.headers)
+            refuse_if_forwarded(headers)
         else:
             caller = self._tokens.authenticate(caller)
             current_caller.set(caller)
-        project = project_name(path.removeprefix("/mcp/"))
+        project = project_name(named)
         if caller.grant:
             caller.grant.require_project(project)
         remote_project.set(RemoteProject(name=project))
-        return self._mcp
 
 
 def _caller(headers: Headers) -> Caller:

@@ -15,6 +15,7 @@ from apm_gateway.tools.common.arguments import ID
 from apm_gateway.tools.common.fields import FIELDS, Kind
 from apm_gateway.tools.common.task_json import task_json
 from apm_gateway.tools.plane.bridge import is_configured
+from apm_rpc.caller import current_caller
 from apm_workspace.diffs import diff_of
 
 WORDS, DOCUMENT, COMMIT, TARGET = map(params.text, ("words", "document", "commit", "target"))
@@ -29,15 +30,15 @@ async def project(call: Call) -> Reply:
         _requirement_json(each) | {"revised": coverage.last_revision.get(each.requirement.id, "")}
         for each in coverage.requirements
     ]
+    grant = current_caller.get().grant
     data = {
-        "name": found.project_name or call.project.root.name,
+        "name": found.project_name or (call.plan.project if call.project.is_remote else call.project.root.name),
         "requirements": requirements,
         "retired": list(map(_requirement_json, coverage.retired)),
         "untraced": list(coverage.untraced_task_ids),
         "rules": [{"id": each.id, "kind": each.kind, "text": each.text} for each in found.guidance],
         "documents": [{"key": each.origin, "path": each.text} for each in found.stated if each.kind == "source"],
-        "syncs": is_configured(call.gateway),
-        "runs": not call.project.is_remote,
+        "syncs": is_configured(call.gateway) and (not grant or grant.may_use_plane),
     }
     return {"data": data}
 

@@ -19,7 +19,9 @@ commands = typer.Typer()
 @commands.command(rich_help_panel=Section.SERVE)
 def serve(
     context: typer.Context,
-    http: Annotated[str | None, typer.Option(help="Serve /mcp/PROJECT on this HOST:PORT instead.")] = None,
+    http: Annotated[
+        str | None, typer.Option(help="Serve /mcp/PROJECT and /board/PROJECT on this HOST:PORT instead.")
+    ] = None,
     grpc: Annotated[
         str | None, typer.Option(help="With --http: serve the CLI and `agentpm run` too, on this HOST:PORT.")
     ] = None,

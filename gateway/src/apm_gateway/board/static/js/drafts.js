@@ -1,5 +1,6 @@
 // The text being written in the editor. It is kept until it is saved or knowingly thrown away.
 
+import { account, readOnlyNotice } from "./account.js";
 import { ask, tell, tellChange } from "./actions.js";
 import { call, write } from "./api.js";
 import { editableFields, fromText, toText } from "./fields.js";
@@ -7,6 +8,7 @@ import { find, plan } from "./plan.js";
 import { state, update } from "./state.js";
 
 function open(task, seen) {
+  if (!account.mayWrite) return tell(readOnlyNotice(), { failed: true });
   const first = Object.fromEntries(editableFields().map((field) => [field.key, toText(field, seen[field.key])]));
   update({ draft: { task, seen, first, values: { ...first }, theirs: {}, error: "", saving: false } });
 }

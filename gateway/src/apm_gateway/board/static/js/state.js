@@ -4,6 +4,7 @@ export const NO_FILTERS = { text: "", only: "", priority: "", agent: "", label: 
 
 export const state = {
   connection: "connecting", // or "live", "lost", "locked"
+  refusal: "", // why a team's board is locked
   problem: null, // why the plan can't be read
   view: "board",
   filters: NO_FILTERS,

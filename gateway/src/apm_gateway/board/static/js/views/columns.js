@@ -1,5 +1,6 @@
 // A column for each status. Only the cards in sight exist, so a long column costs no more than a short one.
 
+import { account } from "../account.js";
 import { inTurn, select, setStatus } from "../actions.js";
 import { h } from "../h.js";
 import { isFiltering, matchingTasks } from "../filters.js";
@@ -95,7 +96,7 @@ function card(task, isTabStop) {
     role: "button",
     "data-uid": task.uid,
     tabindex: isTabStop ? 0 : -1,
-    draggable: true,
+    draggable: account.mayWrite,
     onclick: () => select(task),
     ondragstart: (event) => {
       dragged = task;

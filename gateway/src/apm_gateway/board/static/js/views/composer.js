@@ -1,5 +1,6 @@
 // A box to write in, with the button that sends it. What is typed stays until it is sent, wherever the person goes.
 
+import { account } from "../account.js";
 import { h } from "../h.js";
 import { state, update } from "../state.js";
 
@@ -7,6 +8,7 @@ const sending = new Set();
 
 /** `send` gets the text, and resolves to whether it was saved. */
 export function composer(name, label, verb, send, { isOneLine = false, others = null } = {}) {
+  if (!account.mayWrite) return null;
   const text = state.texts[name] ?? "";
   const type = (value) => update({ texts: { ...state.texts, [name]: value } });
   const onsubmit = async (event) => {

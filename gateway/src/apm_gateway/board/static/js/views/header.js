@@ -1,5 +1,6 @@
 // The project's name and progress, and the way to each view.
 
+import { account, isTeam, signOut } from "../account.js";
 import { h } from "../h.js";
 import { startNewTask } from "../drafts.js";
 import { number, percent } from "../format.js";
@@ -15,19 +16,22 @@ import { iconButton, progress } from "./parts.js";
 const CONNECTIONS = { connecting: "Connecting", live: "Live", lost: "Offline", locked: "Locked" };
 
 export function header() {
-  const hasTasks = plan.tasks.length > 0 && !state.problem && state.connection !== "locked";
+  const isLocked = state.connection === "locked";
+  const hasTasks = plan.tasks.length > 0 && !state.problem && !isLocked;
   const connection = state.connection === "live" && state.problem?.code === "UNAVAILABLE" ? "lost" : state.connection;
   return h(
     "header.top",
     null,
     h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }),
     h("h1", { title: plan.location }, h("bdi", null, project().name || "AgentPM")),
-    h("nav", { "aria-label": "Views" }, Object.entries(VIEWS).map(tab)),
+    h("nav", { "aria-label": "Views" }, !(isTeam && isLocked) && Object.entries(VIEWS).map(tab)),
     hasTasks && totals(),
     h("span.connection", { class: connection, role: "status" }, CONNECTIONS[connection]),
     iconButton("keys", "Keyboard shortcuts", () => update({ helpShown: true })),
     iconButton(isDark() ? "sun" : "moon", "Light or dark", switchTheme),
+    account.name && !isLocked && iconButton("leave", `Sign out ${account.name}`, signOut),
     hasTasks &&
+      account.mayWrite &&
       h(
         "button.primary",
         { "aria-label": "New task", onclick: startNewTask },
@@ -39,7 +43,7 @@ export function header() {
 
 function tab([view, label]) {
   const props = { "aria-label": label, "aria-current": view === state.view && "page", onclick: () => update({ view }) };
-  if (view === "runs" && project().runs === false) return null;
+  if (view === "runs" && isTeam) return null;
   const count = view === "inbox" && state.connection === "live" && inboxCount();
   return h("button.quiet", props, icon(view), h("span", null, label), count > 0 && h("b.badge", null, number(count)));
 }

@@ -1,5 +1,7 @@
 // What is shown when there is no plan to show, or something is wrong with it.
 
+import { account, isTeam, readOnlyNotice } from "../account.js";
+import { SERVER } from "../api.js";
 import { h } from "../h.js";
 import { startNewTask } from "../drafts.js";
 import { whyNoneIsReady } from "../lookups.js";
@@ -8,6 +10,7 @@ import { state, update } from "../state.js";
 import { icon } from "./icons.js";
 import { inboxCount } from "./inbox.js";
 import { notice, remedyButton, taskLink } from "./parts.js";
+import { signInForm } from "./sign-in.js";
 
 export function emptyPlan() {
   const way = (text, command) => h("li", null, h("span", null, text), h("code", null, command));
@@ -22,7 +25,7 @@ export function emptyPlan() {
       way("Bring a Task Master, Beads or Backlog.md project", "agentpm import PATH"),
       way("Or tell your coding agent", "Plan this project with AgentPM"),
     ),
-    h("button.primary", { onclick: startNewTask }, icon("plus"), "Add a task"),
+    account.mayWrite && h("button.primary", { onclick: startNewTask }, icon("plus"), "Add a task"),
   );
 }
 
@@ -36,6 +39,7 @@ export function unreadable({ code, message }) {
 }
 
 export function locked() {
+  if (isTeam) return signInForm();
   const advice = ["Open the address that ", h("code", null, "agentpm board"), " printed. Its key is new on every run."];
   return notice("waiting", "This page needs the board's key", h("p", null, advice));
 }
@@ -54,12 +58,14 @@ export function idle() {
 }
 
 export function banners() {
-  const lost = "agentpm board does not answer, so what you see may be out of date. Check that it is running.";
+  const lost = `${SERVER} does not answer, so what you see may be out of date. Check that it is running.`;
   const live = state.connection === "live" && !state.problem ? plan.warnings : [];
+  const isReadOnly = !account.mayWrite && state.connection !== "locked";
   const warnings = state.connection === "lost" ? [{ message: lost, buttons: [] }] : live;
   return h(
     "div.banners",
     { role: "alert" },
+    isReadOnly && h("p.read-only", null, h("b", null, "Read-only."), readOnlyNotice()),
     warnings.map(({ message, buttons }) => h("p", null, icon("warning"), message, buttons.map(remedyButton))),
   );
 }

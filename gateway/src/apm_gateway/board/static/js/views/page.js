@@ -1,5 +1,6 @@
 // The whole page.
 
+import { isTeam } from "../account.js";
 import { h } from "../h.js";
 import { plan } from "../plan.js";
 import { state } from "../state.js";
@@ -31,7 +32,7 @@ function body() {
 function view() {
   if (state.view === "activity") return activity(); // even of an empty plan, whose tasks an undo may bring back
   if (state.view === "inbox") return inbox();
-  if (state.view === "runs") return runs();
+  if (state.view === "runs" && !isTeam) return runs();
   if (!plan.tasks.length) return emptyPlan();
   if (state.view === "requirements") return requirements();
   return [toolbar(), agents(), idle(), state.view === "graph" ? graph() : columns()];

@@ -1,5 +1,6 @@
 // Small pieces that several views share.
 
+import { account } from "../account.js";
 import { select } from "../actions.js";
 import { h } from "../h.js";
 import { ago, capitalised, dateAndTime, secondsLeft, shortened, timeLeft } from "../format.js";
@@ -35,7 +36,7 @@ export function writingChoice(label, options, value, choose) {
     event.preventDefault();
     event.target.showPicker();
   }
-  return choice(label, options, value, choose, { onkeydown });
+  return choice(label, options, value, choose, { onkeydown, disabled: !account.mayWrite });
 }
 
 export const tag = (kind, text) => h("span.tag", { key: kind, class: kind }, icon(kind), text);

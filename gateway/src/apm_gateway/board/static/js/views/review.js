@@ -1,5 +1,6 @@
 // What a person needs to judge finished work: the report, the check and the diff.
 
+import { isTeam } from "../account.js";
 import { change, sendBack } from "../actions.js";
 import { counted } from "../format.js";
 import { h } from "../h.js";
@@ -34,6 +35,8 @@ export function review(task, whole) {
 }
 
 function diff(report, isOpen) {
+  const elsewhere = ["To see the changes, run ", h("code", null, "agentpm board"), " in a clone that has the commit."];
+  if (isTeam) return h("div.diff", null, h("p.none", null, elsewhere));
   const { value, error } = diffOf(report);
   if (!value) return error && h("p.error", { role: "alert" }, error.message);
   const { files } = value;
