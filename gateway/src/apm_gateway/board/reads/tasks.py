@@ -75,7 +75,7 @@ async def task(call: Call) -> Reply:
 @BOARD.action("diff", required=[COMMIT], optional=[TARGET])
 async def diff(call: Call) -> Reply:
     checkout = call.project.work_tree()
-    found = checkout and await asyncio.to_thread(diff_of, checkout, call[COMMIT], call.get(TARGET, ""))
+    found = await asyncio.to_thread(diff_of, checkout, call[COMMIT], call.get(TARGET, "")) if checkout else None
     return {"data": {"files": [each._asdict() for each in found] if found is not None else None}}
 
 
