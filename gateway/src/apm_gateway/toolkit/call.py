@@ -52,10 +52,10 @@ class Gateway:
     session_id: str = field(default_factory=lambda: f"session-{uuid.uuid4().hex[:12]}")
     _stubs: dict[object, Any] = field(default_factory=dict)
 
-    def stub(self, service: ServiceName, make: Callable[[grpc.aio.Channel], T]) -> T:
-        if make not in self._stubs:
-            self._stubs[make] = make(self.connections.channel(service))
-        return cast(T, self._stubs[make])
+    def stub(self, service: ServiceName, make: Callable[[grpc.aio.Channel], T], *, direct: bool = False) -> T:
+        if (key := (make, direct)) not in self._stubs:
+            self._stubs[key] = make((self.connections.direct_channel if direct else self.connections.channel)(service))
+        return cast(T, self._stubs[key])
 
     def project(self, root: str | None) -> Project:
         return Project.at(root)
@@ -138,10 +138,10 @@ class Call:
         where = {param.name: self.get(param) for param in (PROJECT_ROOT, FILE)}
         return await action.run(action.call(self.gateway, where | arguments, self.progress))
 
-    def rpc(self, response: Any) -> Any:
+    def rpc(self, response: Any, *, direct: bool = False) -> Any:
         """Give the method whose responses are of this type."""
         rpc = rpc_giving(response)
-        return getattr(self.gateway.stub(rpc.service, rpc.stub), rpc.name)
+        return getattr(self.gateway.stub(rpc.service, rpc.stub, direct=direct), rpc.name)
 
     def request(self, response: Any, /, **fields: object) -> Any:
         """Make its request: of the plan, each argument that has the name of one of its fields, and `fields`."""

@@ -21,7 +21,8 @@ async def notice_landings(call: Call, *, record: bool = True) -> None:
     with suppress(ApmError, OSError):
         if (checkout := call.project.work_tree()) is None:
             return
-        listed = await call.rpc(pb.ListUnlandedResponse)(pb.ListUnlandedRequest(plan=call.plan))
+        # Every call pays for this look, and the socket would be most of its cost.
+        listed = await call.rpc(pb.ListUnlandedResponse, direct=True)(pb.ListUnlandedRequest(plan=call.plan))
         if not listed.work:
             return
         landings, call.at_hand = await _ask_git(checkout, lambda repository: _look(repository, listed.work))

@@ -46,7 +46,7 @@ async def _served(services: "_LazyServices") -> AsyncIterator[Hosted]:
     await server.start()
     try:
         async with grpc.aio.insecure_channel(address, options=PRIVATE_CLIENT_OPTIONS) as channel:
-            yield Hosted(channel, secret)
+            yield Hosted(channel, secret, in_process(services.handler_at))
     finally:
         await server.stop(5)
 

@@ -42,6 +42,7 @@ class Hosted:
 
     channel: grpc.aio.Channel
     secret: str = ""
+    direct: "Hosted | None" = None  # to the same services, with no socket between
 
     async def send(self, attempt: Callable[[grpc.aio.Channel], Awaitable[T]], *, is_repeatable: bool) -> T:
         return await attempt(self.channel)
@@ -62,6 +63,13 @@ class Connections:
         if service not in self._channels:
             self._channels[service] = self._open(service)
         return cast(grpc.aio.Channel, self._channels[service])
+
+    def direct_channel(self, service: ServiceName) -> grpc.aio.Channel:
+        """Skip the socket if this process hosts the service."""
+        address = self._addresses.get(service)
+        if isinstance(address, Hosted) and address.direct:
+            return cast(grpc.aio.Channel, _Channel(service, address.direct, Caller(), []))
+        return self.channel(service)
 
     async def close(self) -> None:
         while self._channels:
