@@ -1,5 +1,7 @@
 """Work in a linked worktree is done once it lands."""
 
+import json
+
 import pytest
 
 from tests.support.commands import git
@@ -138,3 +140,27 @@ def test_a_completion_with_no_commit_of_its_own_says_so(agent, repository, workt
 def test_a_completion_names_all_that_it_waits_for(agent, worktree):
     agent.write_plan(task("1"))
     assert finish(worktree("ana"), "1", review=True)["message"].endswith("until it is approved and merged into main")
+
+
+FIRST_CALLS = {
+    "get_all": ("apm_task", {}),
+    "get_single": ("apm_task", {"id": "1"}),
+    "get_next": ("apm_task", {}),
+    "create": ("apm_task_modify", {"title": "New"}),
+    "update_status": ("apm_task_modify", {"id": "3", "status": "deferred"}),
+    "add": ("apm_dependencies", {"id": "3", "dependsOn": "2"}),
+    "claim": ("apm_work", {"agent": "bo", "id": "2"}),
+    "complete": ("apm_work", {"id": "3", "force": True, "text": "Done"}),
+}
+
+
+@pytest.mark.parametrize("action", FIRST_CALLS)
+def test_a_server_that_last_saw_nothing_unlanded_records_a_landing_before_it_acts(agent, repository, worktree, action):
+    agent.write_plan(task("1"), task("2", "1"), task("3"))
+    finish(worktree("ana"), "1")
+    squash(repository, "ana")
+    tool, arguments = FIRST_CALLS[action]
+    agent.call(tool, action, **arguments)
+    plan = json.loads((repository / "apm-artifacts/artifacts.json").read_text())
+    assert plan["tasks"][0]["status"] == "done"
+    assert len(plan["tasks"]) == (4 if action == "create" else 3)

@@ -17,7 +17,7 @@ from google.protobuf.message import Message
 
 from apm_contracts.common.v1 import common_pb2
 from apm_contracts.common.v1.common_pb2 import PlanInfo, PlanRef
-from apm_errors import Notice, Remedy
+from apm_errors import ApmError, Code, Notice, Remedy
 from apm_gateway.toolkit.catalog import action_named, all_tools
 from apm_gateway.toolkit.params import Param
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT, Attachment, Project
@@ -50,6 +50,7 @@ class Gateway:
     waits_to_the_end: bool = False  # as CLI verbs do, where MCP hands back an operation
     terminal: Mapping[str, str] | None = None  # who is typing, for the CLI
     session_id: str = field(default_factory=lambda: f"session-{uuid.uuid4().hex[:12]}")
+    saw_unlanded: bool = False  # at the last look. It only chooses the quicker way to make the next.
     _stubs: dict[object, Any] = field(default_factory=dict)
 
     def stub(self, service: ServiceName, make: Callable[[grpc.aio.Channel], T], *, direct: bool = False) -> T:
@@ -102,6 +103,7 @@ class Call:
     change_id: int = 0  # of the change that it made
     updates: list[dict[str, str]] = field(default_factory=list)  # for the holder of a claim
     at_hand: Sequence[str] = ()  # the commits of unlanded work that the caller's checkout has
+    due_look: Callable[["Call"], Awaitable[None]] | None = None  # for landed work, if the first request calls for it
 
     def __getitem__(self, param: Param[T]) -> T:
         return cast(T, self.values[param.name])
@@ -153,11 +155,24 @@ class Call:
 
     async def ask(self, response: type[M], /, *, seconds: float | None = None, **fields: object) -> M:
         """Send that request, and note what the response says of the plan."""
-        got = await self.rpc(response)(self.request(response, **fields), timeout=seconds)
+        got = await self._send(response, seconds, fields)
         self.change_id = getattr(got, "change_id", 0)
         if hasattr(got, "info"):
             self.saw(got.info)
         return cast(M, got)
+
+    async def _send(self, response: Any, seconds: float | None, fields: Mapping[str, object]) -> Any:
+        if look := self.due_look:
+            self.due_look = None
+            request = self.request(response, **fields)
+            request.plan.unless_unlanded = True
+            try:
+                return await self.rpc(response)(request, timeout=seconds)
+            except ApmError as error:
+                if error.code != Code.WORK_UNLANDED:
+                    raise
+            await look(self)
+        return await self.rpc(response)(self.request(response, **fields), timeout=seconds)
 
     def answer(self, data: Reply, message: str, **context: object) -> Reply:
         """The envelope of `apm_task`, which most tools share."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from apm_contracts.task.v1 import landing_service_pb2 as pb
@@ -16,13 +17,24 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+async def look_first(call: Call, *, can_wait: bool) -> None:
+    """With `can_wait`, the look is made only if the task service refuses the call's first request for want of it."""
+    look = partial(notice_landings, record=not call.values.get("dryRun"))
+    if can_wait and not call.gateway.saw_unlanded:
+        with suppress(ApmError, OSError):
+            call.due_look = None if call.project.is_remote else look
+    else:
+        await look(call)
+
+
 async def notice_landings(call: Call, *, record: bool = True) -> None:
     """Record what has landed, and set `call.at_hand`. It never fails: the call itself reports what is wrong."""
     with suppress(ApmError, OSError):
         if (checkout := call.project.work_tree()) is None:
             return
-        # Every call pays for this look, and the socket would be most of its cost.
+        # The socket would be half the cost of this look.
         listed = await call.rpc(pb.ListUnlandedResponse, direct=True)(pb.ListUnlandedRequest(plan=call.plan))
+        call.gateway.saw_unlanded = bool(listed.work)
         if not listed.work:
             return
         landings, call.at_hand = await _ask_git(checkout, lambda repository: _look(repository, listed.work))
@@ -58,6 +70,9 @@ async def landing_fields(call: Call, commit: str) -> dict[str, Any]:
     checkout = call.project.work_tree()
     if checkout is None or not checkout.is_linked or not commit:
         return {}
+    if due_look := call.due_look:  # for `call.at_hand`
+        call.due_look = None
+        await due_look(call)
 
     def look(repository: "Repository") -> dict[str, Any]:
         repository.check_target()

@@ -9,7 +9,7 @@ from typing import Any
 from apm_errors import ApmError, Code, Notice, invalid
 from apm_gateway.toolkit.call import Call, Gateway, Progress, no_progress
 from apm_gateway.toolkit.catalog import ACTIONS, VERBS
-from apm_gateway.toolkit.landing import notice_landings
+from apm_gateway.toolkit.landing import look_first
 from apm_gateway.toolkit.naming import has_shared_store, settle_name
 from apm_gateway.toolkit.params import Param, choice
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
@@ -35,6 +35,7 @@ class Action:
     handler: Handler
     verb: Verb | None = None
     for_people: Params = ()  # optional, and taken from the command line alone
+    asks_first: bool = False  # it begins with a `Call.ask` that is one read or write of the plan
 
     @cached_property
     def params(self) -> dict[str, Param[Any]]:
@@ -64,7 +65,7 @@ class Action:
         if has_shared_store() and PROJECT_ROOT in self.tool.common:
             await settle_name(call.gateway.connections, call.project.root)
         if FILE in self.tool.common and self.name != "undo":  # which must find the plan as its caller last saw it
-            await notice_landings(call, record=not call.values.get("dryRun"))
+            await look_first(call, can_wait=self.asks_first)
         reply = await self.handler(call)
         if (call.updates or "claimId" in call.values) and isinstance(reply.get("data"), dict):
             reply["data"].setdefault("updates", call.updates)
@@ -99,6 +100,7 @@ class Tool:
         for_people: Params = (),
         known_as: Sequence[str] = (),
         verb: Verb | None = None,
+        asks_first: bool = False,
     ) -> Callable[[Handler], Handler]:
         """Register the decorated function as an action or, with no name, as all that the tool does.
 
@@ -106,7 +108,7 @@ class Tool:
         """
 
         def register(handler: Handler) -> Handler:
-            action = Action(self, name, summary, required, optional, for_board, handler, verb, for_people)
+            action = Action(self, name, summary, required, optional, for_board, handler, verb, for_people, asks_first)
             self.actions[name] = action
             if verb:
                 VERBS[verb.name] = action

@@ -29,7 +29,11 @@ _MOST_IDS_IN_A_ROW = 100
 
 
 @APM_DEPENDENCIES.action(
-    "add", "id waits for dependsOn", required=[ID, DEPENDS_ON], verb=Verb("depend id dependsOn", Section.CHANGE)
+    "add",
+    "id waits for dependsOn",
+    required=[ID, DEPENDS_ON],
+    verb=Verb("depend id dependsOn", Section.CHANGE),
+    asks_first=True,
 )
 async def add(call: Call) -> Reply:
     """Make a task wait for another.

@@ -51,6 +51,7 @@ _SHORTEST_ROW = 70
     "get_all",
     optional=[STATUSES, *_FILTERS, READY, HELD_BY, *_LISTING],
     verb=Verb("list", Section.SEE, "tasks.show_list"),
+    asks_first=True,
 )
 async def list_tasks(call: Call) -> Reply:
     """List the tasks.
@@ -88,7 +89,12 @@ def _listed(task: Task, with_subtasks: bool) -> Reply:
 
 
 @APM_TASK.action(
-    "get_single", "in full", required=[ID], optional=[CURSOR], verb=Verb("show id", Section.SEE, "tasks.show_single")
+    "get_single",
+    "in full",
+    required=[ID],
+    optional=[CURSOR],
+    verb=Verb("show id", Section.SEE, "tasks.show_single"),
+    asks_first=True,
 )
 async def get_single(call: Call) -> Reply:
     """Show one task in full.
@@ -136,6 +142,7 @@ def _part_of(task: Task, cursor: str | None) -> Reply:
     "the best ready task; apm_work claim reserves it",
     optional=_FILTERS,
     verb=Verb("next", Section.SEE, "tasks.show_next"),
+    asks_first=True,
 )
 async def get_next(call: Call) -> Reply:
     """Show the task to work on next, or why there is none.

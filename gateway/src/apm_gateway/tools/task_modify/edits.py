@@ -33,7 +33,7 @@ ALL = params.flag("all")
 WITH_A_TITLE = [*(param for param in params_of("add") if param is not TITLE), SKIP_GENERATE]
 
 
-@APM_TASK_MODIFY.action("create", required=[TITLE], optional=WITH_A_TITLE, known_as=["add"])
+@APM_TASK_MODIFY.action("create", required=[TITLE], optional=WITH_A_TITLE, known_as=["add"], asks_first=True)
 async def create(call: Call) -> Reply:
     [result] = await apply(call, Change(create_task=pb.CreateTask(fields=given_fields(call))), create_plan=True)
     [task] = result.tasks
@@ -48,6 +48,7 @@ async def create(call: Call) -> Reply:
     for_board=[SEEN],
     for_people=[OVERRIDE],
     known_as=["status"],
+    asks_first=True,
 )
 async def update_status(call: Call) -> Reply:
     update = partial(

@@ -63,6 +63,7 @@ def _exit_code(reply: Reply) -> int:
     for_board=[AFTER],
     for_people=[WAIT, EXIT_CODE],
     verb=Verb("claim id", Section.WORK, "tasks.show_claim", _exit_code, defaults={AGENT.name: login}),
+    asks_first=True,
 )
 async def claim(call: Call) -> Reply:
     """Take a ready task, and print what you need to start on it.

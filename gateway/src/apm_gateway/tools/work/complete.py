@@ -32,6 +32,7 @@ NEXT = params.flag("next", "Also claim the next task")
     optional=[CLAIM_ID, FORCE, COMMIT, EVIDENCE, REVIEW, NEXT],
     for_people=[OVERRIDE],
     verb=Verb("complete id text", Section.WORK, "tasks.show_completion"),
+    asks_first=True,
 )
 async def complete(call: Call) -> Reply:
     """Report a claimed task as finished. It must pass `git config agentpm.check`, if that is set.

@@ -45,6 +45,17 @@ def unlanded(unit: UnitOfWork) -> list[Waiting]:
     ]
 
 
+def unless_unlanded(use_case: Callable[[UnitOfWork], T]) -> Callable[[UnitOfWork], T]:
+    """Refuse a use case whose caller has not looked in git, if there is anything to look for."""
+
+    def run(unit: UnitOfWork) -> T:
+        if unit.plan.index(Unlanded).tasks():
+            raise ApmError(Code.WORK_UNLANDED, "Work in review may have landed. Record what has, and call again.")
+        return use_case(unit)
+
+    return run
+
+
 def record(unit: UnitOfWork, landings: Sequence[Landing]) -> tuple[Task, ...]:
     """Git was read without the plan's lock, so pass over a task that has moved on since."""
     plan, recorded = unit.plan, []

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$apm_contracts/common/v1/common.proto\x12\x17\x61pm_contracts.common.v1\"6\n\x07PlanRef\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x0c\n\x04plan\x18\x02 \x01(\t\x12\x0c\n\x04root\x18\x03 \x01(\t\"[\n\x07Warning\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x31\n\x08remedies\x18\x03 \x03(\x0b\x32\x1f.apm_contracts.common.v1.Remedy\"A\n\x06Remedy\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\x0f\n\x07purpose\x18\x02 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x03 \x01(\t\"\x94\x01\n\x08PlanInfo\x12\x10\n\x08location\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\t\x12\x32\n\x08warnings\x18\x03 \x03(\x0b\x32 .apm_contracts.common.v1.Warning\x12\x30\n\x07updates\x18\x04 \x03(\x0b\x32\x1f.apm_contracts.common.v1.Update\"0\n\x06Update\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\")\n\x08\x44ocument\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$apm_contracts/common/v1/common.proto\x12\x17\x61pm_contracts.common.v1\"O\n\x07PlanRef\x12\x0f\n\x07project\x18\x01 \x01(\t\x12\x0c\n\x04plan\x18\x02 \x01(\t\x12\x0c\n\x04root\x18\x03 \x01(\t\x12\x17\n\x0funless_unlanded\x18\x04 \x01(\x08\"[\n\x07Warning\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x31\n\x08remedies\x18\x03 \x03(\x0b\x32\x1f.apm_contracts.common.v1.Remedy\"A\n\x06Remedy\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\x0f\n\x07purpose\x18\x02 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x03 \x01(\t\"\x94\x01\n\x08PlanInfo\x12\x10\n\x08location\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\t\x12\x32\n\x08warnings\x18\x03 \x03(\x0b\x32 .apm_contracts.common.v1.Warning\x12\x30\n\x07updates\x18\x04 \x03(\x0b\x32\x1f.apm_contracts.common.v1.Update\"0\n\x06Update\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\")\n\x08\x44ocument\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,15 +32,15 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'apm_contracts.common.v1.com
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PLANREF']._serialized_start=65
-  _globals['_PLANREF']._serialized_end=119
-  _globals['_WARNING']._serialized_start=121
-  _globals['_WARNING']._serialized_end=212
-  _globals['_REMEDY']._serialized_start=214
-  _globals['_REMEDY']._serialized_end=279
-  _globals['_PLANINFO']._serialized_start=282
-  _globals['_PLANINFO']._serialized_end=430
-  _globals['_UPDATE']._serialized_start=432
-  _globals['_UPDATE']._serialized_end=480
-  _globals['_DOCUMENT']._serialized_start=482
-  _globals['_DOCUMENT']._serialized_end=523
+  _globals['_PLANREF']._serialized_end=144
+  _globals['_WARNING']._serialized_start=146
+  _globals['_WARNING']._serialized_end=237
+  _globals['_REMEDY']._serialized_start=239
+  _globals['_REMEDY']._serialized_end=304
+  _globals['_PLANINFO']._serialized_start=307
+  _globals['_PLANINFO']._serialized_end=455
+  _globals['_UPDATE']._serialized_start=457
+  _globals['_UPDATE']._serialized_end=505
+  _globals['_DOCUMENT']._serialized_start=507
+  _globals['_DOCUMENT']._serialized_end=548
 # @@protoc_insertion_point(module_scope)

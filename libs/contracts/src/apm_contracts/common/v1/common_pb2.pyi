@@ -32,22 +32,28 @@ class PlanRef(_message.Message):
     PROJECT_FIELD_NUMBER: _builtins.int
     PLAN_FIELD_NUMBER: _builtins.int
     ROOT_FIELD_NUMBER: _builtins.int
+    UNLESS_UNLANDED_FIELD_NUMBER: _builtins.int
     project: _builtins.str
     """The project's name."""
     plan: _builtins.str
     """The plan's path inside the project, with forward slashes. Empty for the default plan."""
     root: _builtins.str
     """The absolute path of the project's folder."""
+    unless_unlanded: _builtins.bool
+    """While any work in review has yet to land, fail with WORK_UNLANDED and change nothing. This spares a caller that
+    has the code from asking ListUnlanded before every call.
+    """
     def __init__(
         self,
         *,
         project: _builtins.str = ...,
         plan: _builtins.str = ...,
         root: _builtins.str = ...,
+        unless_unlanded: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "project", b"project", "root", b"root"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "project", b"project", "root", b"root", "unless_unlanded", b"unless_unlanded"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

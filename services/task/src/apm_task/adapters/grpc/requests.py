@@ -8,7 +8,7 @@ from apm_contracts.task.v1 import change_pb2, task_pb2
 from apm_errors import ApmError, Code
 from apm_rpc.caller import current_caller
 from apm_task.adapters.grpc.messages import NOTE_KINDS, NUMBERS
-from apm_task.application.landing import seen_from
+from apm_task.application.landing import seen_from, unless_unlanded
 from apm_task.application.plans import Answer, Plans, UnitOfWork, Write
 from apm_task.application.ports import PlanRef
 from apm_task.domain.edit import changes
@@ -48,7 +48,8 @@ class Servicer:
 
 
 def _for_its_checkout(request: Any, use_case: Callable[[UnitOfWork], T]) -> Callable[[UnitOfWork], T]:
-    return seen_from(getattr(request, "at_hand", ()), use_case)
+    seen = seen_from(getattr(request, "at_hand", ()), use_case)
+    return unless_unlanded(seen) if request.plan.unless_unlanded else seen
 
 
 def status_of(number: int) -> Status | None:
