@@ -8,9 +8,9 @@ from rich.text import Text
 
 from apm_gateway.cli.runtime.wording import command_line
 from apm_gateway.cli.views.output import console, errors, plain, print_warnings, progress_bar, say, show_message
-from apm_gateway.cli.views.task_table import show_tasks
-from apm_gateway.cli.views.tasks import Shown, new_table, one_line, show_next
-from apm_text import counted
+from apm_gateway.cli.views.task_table import show_columns, show_tasks
+from apm_gateway.cli.views.tasks import Shown, one_line, show_next
+from apm_text import counted, shorten
 
 
 def ask(turn: Shown) -> str | None:
@@ -84,14 +84,16 @@ def show_expansion(reply: Shown) -> None:
 
 def show_complexity(reply: Shown) -> None:
     data = reply["data"]
-    table = new_table("ID", "Task", "Score", "Next step")
+    rows = []
     for row in data["report"]["tasks"]:
         urgent = row["complexity"] >= data["report"]["metadata"]["threshold"]
         command = command_line("expand", id=row["taskId"], num=row["recommendedSubtasks"]) if urgent else ""
-        score = Text(f"{row['complexity']:>2}/10", "bold red" if urgent else "green")
-        table.add_row(one_line(row["taskId"], "cyan"), one_line(row["title"]), score, one_line(command))
-    if table.rows:
-        console.print(table, "")
+        score = (f"{row['complexity']:>2}/10", "bold red" if urgent else "green")
+        title = shorten(" ".join(row["title"].split()), 200)
+        rows.append([(shorten(row["taskId"], 200), "cyan"), (title, ""), score, (command, "")])
+    if rows:
+        show_columns(("ID", "Task", "Score", "Next step"), rows)
+        console.print()
     show_message(reply)
     _show_cost(data)
     _show_path("Report", data["markdownOutputPath"])

@@ -1,6 +1,6 @@
 """Tasks in columns, one line each. On a terminal they are cut to its width, and in a pipe they are whole."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
@@ -28,10 +28,20 @@ Row = list[tuple[str, str]]
 
 def show_tasks(tasks: Iterable[Mapping[str, Any]]) -> None:
     """Print the tasks, with their subtasks beneath them if they have any."""
-    rows = [[(heading, "bold") for heading in _HEADINGS], *_rows(tasks)]
+    _show(_HEADINGS, _rows(tasks), _fitted)
+
+
+def show_columns(headings: Sequence[str], rows: Iterable[Row]) -> None:
+    """Print rows whose second cell is a title. Only that is ever cut, since another may be a command to copy."""
+    _show(headings, ([(strip_controls(text), style) for text, style in row] for row in rows), _with_title_fitted)
+
+
+def _show(headings: Sequence[str], body_rows: Iterable[Row], fit: Callable[[list[int]], list[int]]) -> None:
+    rows = [[(heading, "bold") for heading in headings], *body_rows]
     widths = [max(cell_len(text) for text, _ in column) for column in zip(*rows, strict=True)]
-    widths = _fitted(widths) if console.is_terminal else [min(width, _WIDEST_PADDING) for width in widths]
-    rule = [("─" * (sum(widths) + _GAP * (len(widths) - 1)), "dim")]
+    widths = fit(widths) if console.is_terminal else [min(width, _WIDEST_PADDING) for width in widths]
+    length = sum(widths) + _GAP * (len(widths) - 1)
+    rule = [("─" * (min(length, console.width) if console.is_terminal else length), "dim")]
     heading, *body = (_line(row, widths, may_cut=console.is_terminal) for row in rows)
     print_lines([heading, rule, *body])
 
@@ -59,8 +69,16 @@ def _row(task: Mapping[str, Any], branch: str, title_style: str) -> Row:
     return [(strip_controls(shorten(" ".join(text.split()), 300)), style) for text, style in cells]
 
 
+def _room_for_title(widths: list[int]) -> int:
+    return console.width - sum(widths) + widths[_TITLE] - _GAP * (len(widths) - 1)
+
+
+def _with_title_fitted(widths: list[int]) -> list[int]:
+    return [widths[0], min(widths[_TITLE], max(_room_for_title(widths), _LEAST_TITLE)), *widths[2:]]
+
+
 def _fitted(widths: list[int]) -> list[int]:
-    room = console.width - sum(widths) + widths[_TITLE] - _GAP * (len(widths) - 1)
+    room = _room_for_title(widths)
     if room < min(widths[_TITLE], _LEAST_TITLE):
         if len(widths) > 3:
             return _fitted(widths[:-1])
