@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from apm_gateway.board.reads import BOARD
 from tests.e2e.board.looking import button, card, open_task, titles
+from tests.e2e.board.running import running_board
 from tests.e2e.teams.deployment import Deployment, TokenFile
 from tests.support.http_client import bearer, remote_agent
 from tests.support.postgres import shared_postgres
@@ -232,3 +233,15 @@ def test_a_gateway_without_tokens_serves_its_own_machine_and_stops_with_a_page_o
         assert gateway.stop() == 0
         assert not gateway.logged(level="error")
         expect(blank_page.locator(".banners")).to_contain_text("The server does not answer")
+
+
+def test_a_clones_own_board_shows_the_teams_plan_and_its_runs(page, team, tmp_path):
+    env = {"APM_SERVER_ADDR": team.servers.servers["gateway"].relay, "APM_TOKEN": team.token()}
+    with running_board(tmp_path, env=env | {"APM_PROJECT": team.project}) as board:
+        page.goto(board.url)
+        expect(titles(page, "Pending")).to_have_text(["Cart"])
+        team.agent.create(title="Checkout")
+        expect(titles(page, "Pending")).to_have_count(2)
+        button(page, "Runs").click()
+        expect(page.locator(".notice")).to_contain_text("agentpm run")
+        page.close()
