@@ -108,7 +108,14 @@ def every_action():
 
 
 # Enough for each action to get as far as a service.
-VALUES = {"id": "1", "dependsOn": "2", "operationId": "project-brief-0", "key": "ACME-1", "content": "# Shop\n- Cart"}
+VALUES = {
+    "status": "pending",
+    "id": "1",
+    "dependsOn": "2",
+    "operationId": "project-brief-0",
+    "key": "ACME-1",
+    "content": "# Shop\n- Cart",
+}
 BESIDES = {
     "apm_plan import": ["content"],
     "apm_plan revise": ["prompt"],

@@ -19,7 +19,7 @@ CONTAINS_TEXT = params.text("containsText", "In the title or description").cli(
     "--search", "Only tasks with this in their title or description."
 )
 WITH_LABELS = params.text_list("labels").cli("--labels --label -l", "Only tasks that have all of these labels.")
-DOCUMENT = params.text("document", "Path of a planned document").cli(
+DOCUMENT = params.text("document", "A planned document, by name").cli(
     "--document NAME", "Only the tasks of this requirements document."
 )
 CURSOR = params.identifier("cursor", "nextCursor of the previous reply").not_in_cli()
