@@ -84,3 +84,31 @@ def test_cancelling_what_others_need_asks_first_and_keys_act_on_the_open_task(pa
     page.keyboard.press("p")
     expect(panel(page).get_by_label("Priority", exact=True)).to_have_value("high")
     assert (agent.get("1")["status"], agent.get("1")["priority"]) == ("pending", "medium")
+
+
+def test_a_new_item_in_the_inbox_does_not_move_the_button_under_the_pointer(page, agent):
+    agent.write_plan(task(1), task(2, status="review"))
+    button(page, "Inbox").click()
+    button(page, "Approve").hover()
+    agent.call("apm_work", "ask", id="1", text="Euros or cents?")
+    expect(page.locator(".item .kind")).to_have_text(["To review", "Question"])
+    page.mouse.move(0, 0)
+    expect(page.locator(".item .kind")).to_have_text(["Question", "To review"])
+
+
+def test_a_search_typed_in_a_view_that_has_none_is_not_taken_for_keys(page, agent):
+    agent.write_plan(task(1, title="Run it"), task(2))
+    expect(titles(page, "Pending")).to_have_count(2)
+    button(page, "Inbox").click()
+    page.keyboard.type("/run")
+    expect(titles(page, "Pending")).to_have_text(["Run it"])
+
+
+def test_ones_own_change_to_one_task_is_undone_and_redone_with_no_question(page, agent):
+    agent.write_plan(task(1))
+    card(page, 1).press("Shift+ArrowRight")
+    button(page, "Activity").click()
+    button(page, "Undo 1: pending → in-progress").click()
+    button(page, "Redo 1: pending → in-progress").click()
+    expect(page.locator(".toast")).to_contain_text("Redid it")
+    assert agent.get("1")["status"] == "in-progress"

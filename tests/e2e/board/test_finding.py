@@ -188,3 +188,11 @@ def test_back_closes_the_panel_and_then_returns_to_the_last_view(page, agent):
     expect(page.locator(".node")).to_be_visible()
     page.go_back()
     expect(titles(page, "Pending")).to_have_text(["Task 1"])
+
+
+def test_on_a_phone_the_filters_take_one_row_and_can_be_cleared(page, agent):
+    page.set_viewport_size({"width": 420, "height": 800})
+    agent.write_plan(task(1))
+    page.get_by_label("Search tasks").fill("task")
+    expect(button(page, "Clear")).to_be_in_viewport(ratio=0.9)
+    assert page.get_by_role("search").bounding_box()["height"] < 80

@@ -38,7 +38,7 @@ def test_hostile_text_is_shown_as_it_is_in_every_view(page, agent):
     for view, selector, texts in (
         ("Graph", ".node bdi", HOSTILE),
         ("Requirements", ".requirement h3", HOSTILE[:1]),
-        ("Activity", "main .task-link", HOSTILE[:1] * 2),
+        ("Activity", "main .task-link .name", HOSTILE[:1] * 2),
     ):
         button(page, view).click()
         expect(page.locator(selector)).to_have_text(texts)

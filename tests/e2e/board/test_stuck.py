@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.e2e.board.looking import button, card, column, open_task
+from tests.e2e.board.looking import button, card, column, open_task, panel
 from tests.support.mcp_client import task
 
 
@@ -12,7 +12,9 @@ def test_the_panel_and_the_graph_lead_to_a_cancelled_prerequisite_among_hundreds
     stuck = task(500, *range(21, 500), 20, priority="high", subtasks=[task("500.1")])
     agent.write_plan(*chain, *finished, stuck)
     expect(page.locator(".idle")).to_contain_text("Nothing is ready")
-    expect(page.locator(".idle")).to_contain_text("Cancelled but still needed: 1")
+    expect(page.locator(".idle")).to_contain_text("Cancelled but still needed: #1.")
+    button(page.locator(".idle"), "#1").click()
+    expect(panel(page).get_by_role("heading", level=2)).to_have_text("Task 1")
 
     shown = open_task(page, 500)
     expect(column(shown, "Why it waits")).to_contain_text("#1Task 1")

@@ -34,13 +34,27 @@ def test_each_thing_in_the_inbox_is_settled_in_place(page, agent):
     item(page, "Question 1").get_by_label("Your answer").fill("In cents")
     button(item(page, "Question 1"), "Answer").click()
     expect(page.locator(".badge")).to_have_text("2")
+    item(page, "Parked 2").get_by_label("Your answer").fill("You have access now")
     button(item(page, "Parked 2"), "Retry").click()
     expect(page.locator(".badge")).to_have_text("1")
-    button(item(page, "Cancelled, but needed 3"), "Drop the edge").click()
+    button(item(page, "Cancelled, but needed 3"), "Stop #4 waiting for #3").click()
     expect(page.get_by_text("Nothing waits for you")).to_be_visible()
     assert "In cents" in agent.data(WORK, "context", id="1")["context"]
+    assert "You have access now" in agent.data(WORK, "context", id="2")["context"]
     assert [agent.get(each)["status"] for each in "125"] == ["pending", "pending", "done"]
     assert agent.get("4")["dependencies"] == []
+
+
+def test_a_documents_question_is_answered_and_stays_with_its_answer(page, agent):
+    text = "# Shop\n\n## Features\n\n### Cart\nHolds items.\n\n## Open questions\n\n- Do we ship abroad?\n"
+    (agent.root / "shop.md").write_text(text)
+    agent.call("apm_project_brief_create", input="shop.md", generate=True)
+    button(page, "Inbox").click()
+    expect(page.locator(".item .kind")).to_have_text("Open in the document")
+    page.get_by_label("Your answer").fill("No")
+    button(page, "Answer").click()
+    button(page, "Requirements").click()
+    expect(page.locator(".rules li")).to_have_text(["AnswerDo we ship abroad? No"])
 
 
 def test_a_conflict_with_plane_is_settled_in_the_inbox(blank_page, project):
@@ -90,7 +104,9 @@ def test_a_review_starts_with_the_report_the_check_and_the_diff(blank_page, serv
         assert "It takes an empty password" in build("é check.py")
 
         expect(review.locator("summary .name")).to_have_text(["form.py", "é check.py"])
+        expect(card(page, 1)).to_contain_text("Needs approval")
         button(review, "Approve").click()
+        expect(card(page, 1)).to_contain_text("Needs a merge")
         expect(review).to_contain_text("to be merged into main")
         git(project, "merge", "login")
         expect(titles(page, "Done")).to_have_count(1)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from apm_errors import YOURS, Notice, Remedy, Value
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.wording import Wording, worded
+from apm_text import without_colours
 
 # static/js/remedies.js carries these out. It asks for a text that is left to the person.
 _BUTTONS = ("undo", "accept", "fix", "validate", "generate", "status", "undepend", "answer", "approve", "reopen")
@@ -20,7 +21,7 @@ class BoardWording(Wording):
 
 def with_buttons(message: str, remedies: Sequence[Remedy]) -> Reply:
     return {
-        "message": worded(message, (each for each in remedies if not _is_button(each))),
+        "message": worded(without_colours(message), (each for each in remedies if not _is_button(each))),
         "buttons": [each._asdict() | {"arguments": dict(each.arguments)} for each in filter(_is_button, remedies)],
     }
 

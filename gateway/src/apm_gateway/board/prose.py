@@ -6,6 +6,8 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from apm_text import without_colours
+
 Element = str | dict[str, Any]
 
 _MOST_CHARACTERS = 50_000  # more would take the parser too long
@@ -20,6 +22,7 @@ def web_address(address: object) -> str | None:
 
 
 def prose(text: str) -> list[Element]:
+    text = without_colours(text)  # a report or a failure may quote a terminal
     if len(text) <= _MOST_CHARACTERS:
         try:
             return _inside(SyntaxTreeNode(_PARSER.parse(text)), depth=0)

@@ -3,7 +3,17 @@
 from apm_text.decoding import decode_text, text_and_encoding
 from apm_text.markdown import escape_block, escape_inline, quote_block, quote_id, quote_inline
 from apm_text.paths import document_named, globs_overlap
-from apm_text.plain import counted, letters, shorten, split_list, storable, strip_controls, text_digest, timestamp
+from apm_text.plain import (
+    counted,
+    letters,
+    shorten,
+    split_list,
+    storable,
+    strip_controls,
+    text_digest,
+    timestamp,
+    without_colours,
+)
 
 __all__ = [
     "counted",
@@ -23,4 +33,5 @@ __all__ = [
     "text_and_encoding",
     "text_digest",
     "timestamp",
+    "without_colours",
 ]

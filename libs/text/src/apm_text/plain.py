@@ -13,6 +13,11 @@ def strip_controls(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
+def without_colours(text: str) -> str:
+    """Drop the codes with which a program colours its output and moves the cursor."""
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
+
+
 def storable(text: str) -> str:
     """Replace half a surrogate pair, as JavaScript leaves when it cuts a string."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -25,7 +25,7 @@ def diff_of(checkout: Checkout, commit: str, target: str) -> list[FileDiff] | No
 
     if not re.fullmatch(r"[0-9a-fA-F]{7,64}", commit):  # it comes from the plan, and must not become an option
         return None
-    sides = ["--root", "--diff-merges=first-parent", "--no-commit-id", commit]
+    sides = ["--root", "--diff-merges=first-parent", "--no-commit-id", f"{commit}^{{commit}}"]
     with suppress(ApmError):
         if not (base := ask("merge-base", "--end-of-options", target, commit).strip()).startswith(commit.lower()):
             sides = [base, commit]

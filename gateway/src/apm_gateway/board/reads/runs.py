@@ -7,6 +7,7 @@ from apm_gateway.board.reads.tool import BOARD
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
+from apm_text import without_colours
 
 _MOST_RUNS = 10
 _MOST_LOG_BYTES = 100_000
@@ -16,13 +17,31 @@ ATTEMPT = [params.identifier("runId"), params.integer("index")]
 @BOARD.action("runs")
 async def runs(call: Call) -> Reply:
     got = await call.ask(pb.ListRunsResponse, page_size=_MOST_RUNS)
-    return {"data": {"runs": [MessageToDict(run, always_print_fields_with_no_presence=True) for run in got.runs]}}
+    return {"data": {"runs": list(map(_run_json, got.runs))}}
+
+
+def _run_json(run: pb.Run) -> Reply:
+    for attempt in run.attempts:
+        attempt.step, attempt.detail = without_colours(attempt.step), without_colours(attempt.detail)
+    if run.HasField("summary"):
+        run.summary.text = without_colours(run.summary.text)
+    return MessageToDict(run, always_print_fields_with_no_presence=True)
+
+
+async def in_hand(call: Call) -> set[str]:
+    """Give the ids of the tasks that a live run will land with no more help, once they are approved."""
+    if call.project.is_remote or not call.project.work_tree():
+        return set()
+    got = await call.ask(pb.ListRunsResponse, page_size=_MOST_RUNS)
+    live = (run for run in reversed(got.runs) if run.state == "running")
+    latest = {attempt.task_id: attempt.outcome for run in live for attempt in run.attempts}
+    return {task_id for task_id, outcome in latest.items() if outcome in ("", "held")}
 
 
 @BOARD.action("output", required=ATTEMPT)
 async def output(call: Call) -> Reply:
     got = await call.ask(pb.ReadLogResponse, offset=-_MOST_LOG_BYTES)
-    return {"data": {"text": got.text, "isCut": got.next_offset > _MOST_LOG_BYTES}}
+    return {"data": {"text": without_colours(got.text), "isCut": got.next_offset > _MOST_LOG_BYTES}}
 
 
 @BOARD.action("stop-agent", required=ATTEMPT)

@@ -6,6 +6,7 @@ from apm_contracts.task.v1.task_pb2 import InboxItem
 from apm_contracts.task.v1.task_service_pb2 import GetNextTaskResponse
 from apm_gateway.board.buttons import with_buttons
 from apm_gateway.board.prose import prose
+from apm_gateway.board.reads.runs import in_hand
 from apm_gateway.board.reads.tool import BOARD
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
@@ -19,11 +20,16 @@ _IN_MARKDOWN = ("question", "review")  # an agent wrote these
 @BOARD.action("waiting-for-you")
 async def inbox(call: Call) -> Reply:
     got = await call.ask(GetInboxResponse)
-    return {"data": {"items": list(map(_item_json, got.items[:_MOST_LISTED])), "total": got.total_size}}
+    unlanded = {item.id for item in got.items if item.kind == "landing"}
+    queued = unlanded & await in_hand(call) if unlanded else unlanded
+    items = [item for item in got.items if item.kind != "landing" or item.id not in queued]
+    shown = list(map(_item_json, items[:_MOST_LISTED]))
+    return {"data": {"items": shown, "total": got.total_size - len(queued), "queued": sorted(queued)}}
 
 
 def _item_json(item: InboxItem) -> Reply:
-    shown = {"kind": item.kind, "id": item.id} | with_buttons(item.text, from_remedies(item.remedies))
+    shown = {"kind": item.kind, "id": item.id, "title": item.title}
+    shown |= with_buttons(item.text, from_remedies(item.remedies))
     return shown | {"prose": prose(item.text)} if item.kind in _IN_MARKDOWN else shown
 
 

@@ -36,7 +36,9 @@ async def project(call: Call) -> Reply:
         "requirements": requirements,
         "retired": list(map(_requirement_json, coverage.retired)),
         "untraced": list(coverage.untraced_task_ids),
-        "rules": [{"id": each.id, "kind": each.kind, "text": each.text} for each in found.guidance],
+        "rules": [
+            {"id": each.id, "kind": each.kind, "text": each.text, "question": each.question} for each in found.guidance
+        ],
         "documents": [{"key": each.origin, "path": each.text} for each in found.stated if each.kind == "source"],
         "syncs": is_configured(call.gateway) and (not grant or grant.may_use_plane),
     }

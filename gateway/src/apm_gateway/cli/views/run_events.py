@@ -10,8 +10,9 @@ from rich.text import Text
 
 from apm_contracts.runner.v1 import runner_pb2 as pb
 from apm_gateway.cli.views.output import console, errors, plain, print_json_line, print_lines
-from apm_gateway.cli.views.runs import as_json, cost_of, duration, gist, one_line, show_ending, without_colours
+from apm_gateway.cli.views.runs import as_json, cost_of, duration, gist, one_line, show_ending
 from apm_gateway.tools.common.task_json import item_json
+from apm_text import without_colours
 
 _STYLES = {
     **dict.fromkeys(["landed", "done"], "green"),

@@ -18,7 +18,7 @@ from apm_gateway.cli.runtime.wording import command_line
 from apm_gateway.cli.views.output import Line, console, errors, plain, print_lines, say, show_message
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.tools.common.task_json import item_json
-from apm_text import counted, shorten, strip_controls
+from apm_text import counted, shorten, strip_controls, without_colours
 
 _MOST_LISTED = 20
 
@@ -36,10 +36,6 @@ def gist(text: str) -> str:
     """Of many lines, such as a check's, the first says what happened and the last how it ended."""
     lines = [line for line in without_colours(text).splitlines() if line.strip()]
     return f"{one_line(lines[0])} … {one_line(lines[-1])}" if len(lines) > 2 else one_line(" ".join(lines), 400)
-
-
-def without_colours(text: str) -> str:
-    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
 
 
 def duration(seconds: float) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -29,7 +28,7 @@ from apm_gateway.tools.common.checks import (
 )
 from apm_gateway.tools.work.finding import Work, changes_in, find_work
 from apm_operations import Run
-from apm_text import shorten, storable, strip_controls
+from apm_text import shorten, storable, strip_controls, without_colours
 from apm_workspace.checks import Check, CheckResult, run_check
 
 if TYPE_CHECKING:
@@ -40,7 +39,6 @@ Report = Callable[[Call, dict[str, Any]], Awaitable[Reply | None]]
 
 _ID_PREFIX = "check-"
 _SHOWN_CHARACTERS = 4000
-_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 async def complete_checked(call: Call, commit: str, report: Report) -> Reply:
@@ -117,7 +115,7 @@ class _Checking:
         if result.exit_code is None:
             how = f"was stopped at its limit of {self.check.seconds:g} s (git config agentpm.checkTimeout)"
         message = f"The check `{command}` {how}. The task and its claim are as they were: mend it, and complete again."
-        lines = without_secrets(_COLOURS.sub("", result.output)).splitlines()
+        lines = without_secrets(without_colours(result.output)).splitlines()
         end = strip_controls("\n".join(lines)).strip()[-_SHOWN_CHARACTERS:]
         message = worded(message, ways_to_override(self.call)) + (f" Its output ends:\n{end}" if end else "")
         return ApmError(Code.CHECK_FAILED, message, exitCode=result.exit_code, timedOut=result.exit_code is None)

@@ -59,7 +59,7 @@ export function reporting(action) {
 
 export const afterTheOthers = (action) => (turn = turn.then(action));
 
-/** Keys come faster than the feed, so each waits until the page shows the one before, and acts on the task as it is then. */
+/** Keys come faster than the feed, so each waits for the one before to show, and acts on the task as it is then. */
 export function inTurn(task, action) {
   afterTheOthers(async () => {
     const before = withUid(task.uid);
@@ -70,8 +70,8 @@ export function inTurn(task, action) {
 }
 
 function mayEndClaim({ claim }, title, verb) {
-  const text = `${claim.agent} holds this task and may still be working on it. It loses the claim, and can't complete the task.`;
-  return ask(title, text, verb);
+  const effect = "It loses the claim, and can't complete the task.";
+  return ask(title, `${claim.agent} holds this task and may still be working on it. ${effect}`, verb);
 }
 
 function mayStrand(task, status) {

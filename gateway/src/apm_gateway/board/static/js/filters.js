@@ -41,11 +41,17 @@ const matching = remembering((filters, described, critical, coverage, ofDocument
 const anyOf = (first, second) => (task) => first(task) || second(task);
 
 /** Without case or accents, which may also be encoded in two ways. */
-export const folded = (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "").normalize();
+export const folded = (text) =>
+  text
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .normalize();
 
 function mentions(text) {
   const [id, words] = [text.replace(/^#/, ""), text.split(/\s+/)];
-  const has = (task) => task.id === id || words.every((word) => (task.foldedTitle ??= folded(task.title)).includes(word));
+  const has = (task) =>
+    task.id === id || words.every((word) => (task.foldedTitle ??= folded(task.title)).includes(word));
   return (task) => has(task) || task.subtasks.some(has);
 }
 

@@ -5,7 +5,7 @@ import { startEditing, startNewTask } from "./drafts.js";
 import { camera } from "./graph/camera.js";
 import { find, PRIORITIES, withUid } from "./plan.js";
 import { VIEWS } from "./route.js";
-import { NO_FILTERS, state, update } from "./state.js";
+import { drawNow, NO_FILTERS, state, update } from "./state.js";
 import { switchTheme } from "./theme.js";
 import { undoOwnChange } from "./undoing.js";
 import { showInGraph } from "./views/graph.js";
@@ -45,9 +45,19 @@ function nextPriority(task) {
   return setPriority(task, priorities.at(Math.max(priorities.indexOf(task.priority), 0) - 1));
 }
 
+/** From any view, since the letters that follow would otherwise act as keys. */
+function search() {
+  drawNow();
+  if (!document.querySelector(".search input")) {
+    update({ view: "board" });
+    drawNow();
+  }
+  document.querySelector(".search input")?.select();
+}
+
 const ACTIONS = {
   ...Object.fromEntries(Object.keys(VIEWS).map((view, index) => [index + 1, () => update({ view })])),
-  "/": () => document.querySelector(".search input")?.select(),
+  "/": search,
   "?": () => update({ helpShown: true }),
   "+": inGraph(() => camera.zoom(1.25)),
   "=": inGraph(() => camera.zoom(1.25)),

@@ -52,6 +52,14 @@ export const uidsOfDocument = (key) => documentLookup(key).value;
 const inboxLookup = lookup(() => call("waiting-for-you"), 3);
 export const inboxItems = () => (plan.version ? inboxLookup("", every(10)) : {});
 
+/** What a task in review waits for: a "review", a "landing" by a person, or its turn in a run's "queue". */
+export function awaitedBy({ id, status }) {
+  const found = status === "review" && inboxItems().value;
+  if (!found) return undefined;
+  if (found.queued.includes(id)) return { kind: "queue", message: "A run is landing it." };
+  return found.items.find((item) => item.id === id && ["review", "landing"].includes(item.kind));
+}
+
 const conflictsLookup = lookup(async () => (await call("sync preview")).conflicts);
 let conflictsSettled = 0;
 /** Only Plane knows of these, so it is asked sparingly, and not at each change of the plan. */

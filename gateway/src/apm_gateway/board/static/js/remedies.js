@@ -10,14 +10,20 @@ import { undo } from "./undoing.js";
 const onTask = (action) => (given) => withId(given.id) && action(withId(given.id), given);
 
 async function answer({ id }) {
-  const text = await ask(`Answer #${id}`, "The task is then handed out again, with your answer.", "Send", "Your answer");
+  const text = await ask(
+    `Answer #${id}`,
+    "The task is then handed out again, with your answer.",
+    "Send",
+    "Your answer",
+  );
   return text && change(`Answered #${id}`, "answer", { id, text });
 }
 
 async function fix() {
   const { totals } = await call("fix", { dryRun: true });
   const count = Object.values(totals).reduce((sum, each) => sum + each);
-  const text = `This makes ${counted(count, "repair")}: it drops as few dependencies as it can, and renumbers repeated ids.`;
+  const how = "it drops as few dependencies as it can, and renumbers repeated ids";
+  const text = `This makes ${counted(count, "repair")}: ${how}.`;
   return (await ask("Mend the plan?", text, "Mend it")) && change("Mended the plan", "fix", {});
 }
 

@@ -8,8 +8,10 @@ import { state } from "./state.js";
 
 const WORTH_RETRYING = ["UNREACHABLE", "UNAVAILABLE", "BUSY", "DEADLINE_EXCEEDED", "WRITE_FAILED"];
 const MOST_IDS = 50; // that the history keeps of a change
+const ownUndos = new Set();
 
 export const undo = reporting(async (changeId, { isRedo = false } = {}) => {
+  const wasOwn = ownChanges.includes(changeId);
   const forget = () => ownChanges.includes(changeId) && ownChanges.splice(ownChanges.indexOf(changeId), 1);
   const made = await write("undo", { changeId }).catch((error) => {
     if (!WORTH_RETRYING.includes(error.code)) forget();
@@ -18,6 +20,7 @@ export const undo = reporting(async (changeId, { isRedo = false } = {}) => {
   forget();
   const { summary, undoneBy } = made.undone;
   if (isRedo) ownChanges.push(undoneBy);
+  else if (wasOwn) ownUndos.add(undoneBy);
   tell(isRedo ? "Redid it" : `Undid “${summary}”`, { changeId: undoneBy, isUndo: !isRedo });
 });
 
@@ -31,7 +34,8 @@ export function undoOwnChange() {
 /** From a list of changes, where the one under the pointer may be anyone's, and about anything. */
 export async function undoOrRedo({ changeId, actor, summary, taskIds, undoneBy }) {
   const open = find(state.selected)?.top.id ?? taskIds[0];
-  const isHarmless = ownChanges.includes(changeId) && taskIds.length > 0 && taskIds.every((id) => id === open);
+  const isOwn = ownChanges.includes(changeId) || ownUndos.has(undoneBy);
+  const isHarmless = isOwn && taskIds.length > 0 && taskIds.every((id) => id === open);
   const verb = undoneBy ? "Redo" : "Undo";
   const reach = `${taskIds.length < MOST_IDS ? "" : "at least "}${counted(taskIds.length, "task")}`;
   const effect = `This ${undoneBy ? "brings back" : "takes back"} a change by ${actor}: ${summary}.`;

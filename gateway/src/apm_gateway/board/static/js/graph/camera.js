@@ -26,7 +26,7 @@ function fittingScale({ width, height }) {
   return clamp(Math.min((room().width - 2 * MARGIN) / width, (room().height - 2 * MARGIN) / height), LEAST, 1);
 }
 
-/** Along one axis: centre what fits, and otherwise bring `wanted` to `share` of the way across without leaving a void. */
+/** Along one axis: centre what fits, or else bring `wanted` to `share` of the way across, leaving no void. */
 function offset(space, extent, wanted, share) {
   return extent <= space ? (space - extent) / 2 : clamp(space * share - wanted, space - extent - MARGIN, MARGIN);
 }

@@ -52,7 +52,7 @@ export function scopeOf(focus, matching, critical, hideFinished, causes, cycles)
   };
 }
 
-/** Give the tasks on the shortest way to each root cause. The causes come first, those that no agent can end foremost. */
+/** Give the tasks on the shortest way to each root cause. Causes come first, led by those that no agent can end. */
 function pathsTo(causes, focus, before) {
   const cameFrom = new Map([[focus, null]]);
   for (const task of cameFrom.keys()) {

@@ -1,6 +1,5 @@
 // Who changed what, with a way to take each change back.
 
-import { select } from "../actions.js";
 import { folded } from "../filters.js";
 import { h } from "../h.js";
 import { planHistory, showOlderHistory } from "../lookups.js";
@@ -8,7 +7,7 @@ import { withId } from "../plan.js";
 import { state, update } from "../state.js";
 import { undoOrRedo } from "../undoing.js";
 import { icon } from "./icons.js";
-import { avatar, moment, notice, sheet, titleOf } from "./parts.js";
+import { avatar, moment, notice, sheet, taskLink } from "./parts.js";
 
 let newestShown = 0;
 
@@ -74,8 +73,8 @@ function change(entry, withTask) {
     h(
       "div.what",
       null,
+      task && taskLink(task.id),
       h("bdi.summary", null, summary),
-      task && h("button.task-link", { onclick: () => select(task) }, h("bdi.name", null, titleOf(task))),
     ),
     h(
       "button.undo.quiet",

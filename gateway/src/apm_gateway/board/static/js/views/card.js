@@ -1,14 +1,26 @@
 // What a task shows of itself in a column, and the marks that it has in every view.
 
 import { h } from "../h.js";
-import { criticalPath, cycles } from "../lookups.js";
-import { claimsIn, isDone, isFinished, isReady, outsideNeeds, plan, PRIORITIES, subtasksDone, topsOf, withId } from "../plan.js";
+import { awaitedBy, criticalPath, cycles } from "../lookups.js";
+import {
+  claimsIn,
+  isDone,
+  isFinished,
+  isReady,
+  outsideNeeds,
+  plan,
+  PRIORITIES,
+  subtasksDone,
+  topsOf,
+  withId,
+} from "../plan.js";
 import { remembering, state } from "../state.js";
 import { icon } from "./icons.js";
 import { holder, tag, titleOf } from "./parts.js";
 
 const FRESH_MS = 1500;
 const MOST_NEEDS_NAMED = 3;
+const AWAITED = { review: "Needs approval", landing: "Needs a merge", queue: "Landing" };
 
 export function cardClasses(task) {
   return [
@@ -35,8 +47,7 @@ export function cardContent(task) {
       h("span.id", null, `#${task.id}`),
       isCritical(task) && tag("critical", "Critical"),
       task.labels.length > 0 && h("bdi.name.labels", null, task.labels.join(", ")),
-      task.subtasks.length > 0 &&
-        h("span.subtasks", { title: "Subtasks done" }, icon("subtasks"), subtasksDone(task)),
+      task.subtasks.length > 0 && h("span.subtasks", { title: "Subtasks done" }, icon("subtasks"), subtasksDone(task)),
       h("span.priority", { role: "img", title: `${PRIORITIES[task.priority]} priority` }, icon(task.priority)),
     ),
     h("span.title", { dir: "auto" }, titleOf(task)),
@@ -49,6 +60,7 @@ export function standing(task) {
   const [claim] = claimsIn(task);
   if (claim) return holder(claim);
   if (task.waitsFor === "answer") return tag("warning", "Needs an answer");
+  if (awaitedBy(task)) return tag("review", AWAITED[awaitedBy(task).kind]);
   if (isInCycle(task)) return tag("warning", "In a cycle");
   if (task.status === "in-progress" && plan.ready.has(task.uid)) return tag("waiting", "No agent has it");
   if (isReady(task)) return tag("ready", "Ready");

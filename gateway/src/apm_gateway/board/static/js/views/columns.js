@@ -23,7 +23,7 @@ let followed = null; // a card that was moved by keyboard, which takes the focus
 
 let shownFor = null; // the filters, and the first column with a match, when it was last brought into sight
 
-const pitchOf = (status) => (["review", "done", "cancelled"].includes(status) ? PITCH.closed : PITCH.open);
+const pitchOf = (status) => (["done", "cancelled"].includes(status) ? PITCH.closed : PITCH.open);
 
 const grouped = remembering((tasks) => {
   const groups = Object.fromEntries(ORDER.map((status) => [status, []]));

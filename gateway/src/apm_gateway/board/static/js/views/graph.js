@@ -79,7 +79,8 @@ function drawing(layout, scope, matching) {
     ];
     return h("path.edge", { key: `${from} ${to}`, class: kinds, d: curve });
   });
-  const prominence = ({ props }) => ["critical", "cycle", "selected"].filter((kind) => props.class.includes(kind)).length;
+  const prominence = ({ props }) =>
+    ["critical", "cycle", "selected"].filter((kind) => props.class.includes(kind)).length;
   arrows.sort((a, b) => prominence(a) - prominence(b));
   const start = nodes.find(({ uid }) => uid === scope.start?.uid) ?? nodes[0];
   const props = { key: layout.subject, style: camera.style(), ref: camera.frame };

@@ -5,6 +5,7 @@ import { number } from "../format.js";
 import { h } from "../h.js";
 import { askPlaneAgain, inboxItems, syncConflicts } from "../lookups.js";
 import { withId } from "../plan.js";
+import { state, update } from "../state.js";
 import { composer } from "./composer.js";
 import { notice, prose, remedyButton, sheet, taskLink } from "./parts.js";
 
@@ -16,11 +17,25 @@ const KINDS = {
   expired: "Lease over",
   cancelled: "Cancelled, but needed",
   deferred: "Deferred, but needed",
+  "open-question": "Open in the document",
+  changed: "Requirement changed",
   rewind: "Rewind",
   damage: "Damage",
 };
 
 export const inboxCount = () => (inboxItems().value?.total ?? 0) + (syncConflicts().value?.length ?? 0);
+
+let order = new Map();
+
+/** Buttons must not move under the pointer, so while it is on the list new items go to the end. */
+function steady(items) {
+  const keyOf = ({ kind, id }) => `${kind} ${id}`;
+  const known = document.querySelector(".inbox:hover") ? order : new Map();
+  const place = (each) => known.get(keyOf(each)) ?? known.size;
+  const sorted = items.toSorted((a, b) => place(a) - place(b));
+  order = new Map(sorted.map((each, index) => [keyOf(each), index]));
+  return sorted;
+}
 
 export function inbox() {
   const [{ value, error }, conflicts] = [inboxItems(), syncConflicts()];
@@ -30,7 +45,7 @@ export function inbox() {
     const text = "Questions, work to review and anything else that only a person can settle will be here.";
     return notice("inbox", "Nothing waits for you", h("p", null, text));
   }
-  const items = value?.items ?? [];
+  const items = steady(value?.items ?? []);
   return sheet(
     "inbox",
     h("h2", null, "Inbox", h("span.count", null, `${number(inboxCount())} waiting`)),
@@ -41,25 +56,36 @@ export function inbox() {
   );
 }
 
-function entry(kind, label, id, ...body) {
+function entry({ kind, id, title }, label, ...body) {
   const props = { key: `${label} ${id}`, "aria-label": `${label} ${id}`.trim(), "data-kind": kind };
-  const link = kind !== "rewind" && withId(id) && taskLink(id);
+  const link = kind !== "rewind" && withId(id) ? taskLink(id) : title && h("bdi.name", null, `${id} ${title}`);
   return h("article.item", props, h("header", null, h("span.kind", null, label), link), body);
 }
 
-function item({ kind, id, message, prose: elements, buttons }) {
+function item({ kind, id, title, message, prose: elements, buttons }) {
   const isWork = kind === "review" || kind === "landing";
   const look = isWork && h("button.primary", { onclick: () => select(withId(id)) }, "See the work");
   const ways = buttons.some(({ action }) => action === "answer")
     ? answerBox(id, kind)
     : (look || buttons.length > 0) && h("footer", null, look, buttons.map(remedyButton));
-  return entry(kind, KINDS[kind] ?? kind, id, h("div.said", { dir: "auto" }, elements ? prose(elements) : message), ways);
+  return entry(
+    { kind, id, title },
+    KINDS[kind] ?? kind,
+    h("div.said", { dir: "auto" }, elements ? prose(elements) : message),
+    ways,
+  );
 }
 
 export function answerBox(id, kind) {
   const answer = (text) => change(`Answered ${withId(id) ? `#${id}` : "the question"}`, "answer", { id, text });
-  const retry = h("button", { type: "button", onclick: () => answer("Try again.") }, "Retry");
-  return composer(`answer ${id}`, "Your answer", "Answer", answer, { others: kind === "parked" && retry });
+  const name = `answer ${id}`;
+  const onclick = async () => {
+    const text = state.texts[name]?.trim() || "Try again.";
+    if (await change(`#${id} will be tried again`, "answer", { id, text }))
+      update({ texts: { ...state.texts, [name]: "" } });
+  };
+  const retry = kind === "parked" && h("button", { type: "button", onclick }, "Retry");
+  return composer(name, "Your answer", "Answer", answer, { others: retry });
 }
 
 function conflict({ id, key, field, local, plane }) {
@@ -68,5 +94,10 @@ function conflict({ id, key, field, local, plane }) {
     return h("div", null, h("p.said", { dir: "auto" }, value || "(empty)"), h("button", { onclick }, `Keep ${name}'s`));
   };
   const sides = h("div.sides", null, side("the plan", "local", local), side("Plane", "plane", plane));
-  return entry("conflict", `Conflict in the ${field}`, id, h("p.none", null, `It was changed here and in ${key}.`), sides);
+  return entry(
+    { kind: "conflict", id },
+    `Conflict in the ${field}`,
+    h("p.none", null, `It was changed here and in ${key}.`),
+    sides,
+  );
 }

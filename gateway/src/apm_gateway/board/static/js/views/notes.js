@@ -21,8 +21,21 @@ export function note({ kind, at, author, text, commit, branch, evidence, check }
     null,
     h("header", null, avatar(author), h("bdi.name", null, author || "Someone"), NOTE_VERBS[kind], moment(at)),
     prose(text),
-    commit && h("p.proof", null, "Commit ", h("code", { title: commit }, commit.slice(0, 10)), branch && [" on ", h("code", null, branch)]),
+    commit &&
+      h(
+        "p.proof",
+        null,
+        "Commit ",
+        h("code", { title: commit }, commit.slice(0, 10)),
+        branch && [" on ", h("code", null, branch)],
+      ),
     evidence && h("p.proof", null, "Reported evidence: ", evidence),
-    check && h("p.proof.check", { class: check.outcome }, h("strong", null, CHECKS[check.outcome]), check.detail && `: ${check.detail}`),
+    check &&
+      h(
+        "p.proof.check",
+        { class: check.outcome },
+        h("strong", null, CHECKS[check.outcome]),
+        check.detail && `: ${check.detail}`,
+      ),
   );
 }

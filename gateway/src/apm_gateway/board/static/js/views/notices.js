@@ -1,15 +1,16 @@
 // What is shown when there is no plan to show, or something is wrong with it.
 
 import { account, isTeam, readOnlyNotice } from "../account.js";
+import { select } from "../actions.js";
 import { SERVER } from "../api.js";
 import { h } from "../h.js";
 import { startNewTask } from "../drafts.js";
 import { whyNoneIsReady } from "../lookups.js";
-import { plan } from "../plan.js";
+import { plan, withId } from "../plan.js";
 import { state, update } from "../state.js";
 import { icon } from "./icons.js";
 import { inboxCount } from "./inbox.js";
-import { notice, remedyButton, taskLink } from "./parts.js";
+import { notice, remedyButton, titleOf } from "./parts.js";
 import { signInForm } from "./sign-in.js";
 
 export function emptyPlan() {
@@ -51,10 +52,18 @@ export function idle() {
     "div.idle",
     { role: "status" },
     icon("waiting"),
-    h("p", null, h("b", null, "Nothing is ready. "), why.cause),
-    why.taskIds.slice(0, 3).map((id) => taskLink(id)),
+    h("p", null, h("b", null, "Nothing is ready. "), withLinks(why)),
     inboxCount() > 0 && h("button", { onclick: () => update({ view: "inbox" }) }, "Open the inbox"),
   );
+}
+
+/** Bare, the ids in a cause such as "In review: 3." would read as counts. */
+function withLinks({ cause, taskIds }) {
+  const link = (id) => {
+    const task = withId(id);
+    return task ? h("button.inline", { title: titleOf(task), onclick: () => select(task) }, `#${id}`) : `#${id}`;
+  };
+  return cause.split(/(?<=[:,] )(\d+(?:\.\d+)*)/).map((part) => (taskIds.includes(part) ? link(part) : part));
 }
 
 export function banners() {

@@ -111,14 +111,23 @@ function properties(task, whole) {
 }
 
 function requirement(id) {
-  const [current, retired] = [project().requirements, project().retired].map((all) => all.find((each) => each.id === id));
+  const [current, retired] = [project().requirements, project().retired].map((all) =>
+    all.find((each) => each.id === id),
+  );
   const props = { key: id, title: "Show only its tasks", onclick: () => filter({ requirement: id }) };
-  return h("button.task-link", props, h("span.id", null, id), h("bdi.name", null, (current ?? retired)?.title), retired && tag("waiting", "Retired"));
+  return h(
+    "button.task-link",
+    props,
+    h("span.id", null, id),
+    h("bdi.name", null, (current ?? retired)?.title),
+    retired && tag("waiting", "Retired"),
+  );
 }
 
 function links(title, ids, { count = ids.length > 0 && number(ids.length), remove, adder } = {}) {
   const more = ids.length > MOST_LISTED && h("p.none", null, `and ${number(ids.length - MOST_LISTED)} more`);
-  const row = (id) => h("div.link", { key: id }, taskLink(id), remove && iconButton("close", `Remove #${id}`, () => remove(id)));
+  const row = (id) =>
+    h("div.link", { key: id }, taskLink(id), remove && iconButton("close", `Remove #${id}`, () => remove(id)));
   return (ids.length > 0 || adder) && section(title, count, [ids.slice(0, MOST_LISTED).map(row), more, adder]);
 }
 
@@ -147,14 +156,23 @@ function stuck(task) {
   const found = !isFinished(task) && task.status !== "review" && rootCauses(task);
   const causes = found ? found.causes.filter(({ id }) => id !== task.id || task.waitsFor !== "answer") : [];
   const cause = ({ id, message, buttons }) =>
-    h("div.cause", { key: id }, taskLink(id), h("p", null, message), h("div.verdicts", null, buttons.map(remedyButton)));
-  const underWay = causes.filter((each) => !needsPerson(each)).map(({ id }) => h("div.link", { key: id }, taskLink(id)));
+    h(
+      "div.cause",
+      { key: id },
+      taskLink(id),
+      h("p", null, message),
+      h("div.verdicts", null, buttons.map(remedyButton)),
+    );
+  const underWay = causes
+    .filter((each) => !needsPerson(each))
+    .map(({ id }) => h("div.link", { key: id }, taskLink(id)));
   const body = [causes.filter(needsPerson).map(cause), underWay];
   return causes.length > 0 && section("Why it waits", found.total > 1 && number(found.total), body);
 }
 
 function question(task, whole) {
-  const asked = task.waitsFor === "answer" && whole?.notes.findLast(({ kind }) => ["question", "parked"].includes(kind));
+  const asked =
+    task.waitsFor === "answer" && whole?.notes.findLast(({ kind }) => ["question", "parked"].includes(kind));
   return asked && section("Waits for you", null, [note(asked), answerBox(task.id, asked.kind)]);
 }
 

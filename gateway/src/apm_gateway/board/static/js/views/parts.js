@@ -100,8 +100,11 @@ export const moment = (at) => h("time", { datetime: at, title: dateAndTime(at) }
 
 const OWN_LABELS = { answer: "Answer", approve: "Approve", reopen: "Send back" };
 
-export const remedyButton = (remedy) =>
-  h("button", { onclick: () => press(remedy) }, OWN_LABELS[remedy.action] ?? capitalised(remedy.purpose));
+function labelOf({ action, purpose, arguments: { id, dependsOn } }) {
+  return action === "undepend" ? `Stop #${id} waiting for #${dependsOn}` : (OWN_LABELS[action] ?? capitalised(purpose));
+}
+
+export const remedyButton = (remedy) => h("button", { onclick: () => press(remedy) }, labelOf(remedy));
 
 export function section(title, count, body) {
   const heading = h("h3", null, title, count && h("span.count", null, count));

@@ -22,7 +22,11 @@ export function requirements() {
     shown += PAGE;
     update();
   };
-  const how = ["A plan made with ", h("code", null, "agentpm plan requirements.md"), " ties each task to what it serves."];
+  const how = [
+    "A plan made with ",
+    h("code", null, "agentpm plan requirements.md"),
+    " ties each task to what it serves.",
+  ];
   return sheet(
     "wide",
     all.length
@@ -79,12 +83,12 @@ function requirement(each) {
 }
 
 function ruleList(rules) {
-  const rule = ({ id, kind, text }) =>
+  const rule = ({ id, kind, text, question }) =>
     h(
       "li",
       { key: id },
       h("span.kind", null, capitalised(kind)),
-      h("p.said", { dir: "auto" }, text),
+      h("p.said", { dir: "auto" }, question && h("span.count", null, `${question}\n`), text),
       iconButton("close", `Remove ${id}`, () => change(`Removed the ${kind}`, "rules", { remove: id })),
     );
   const add = (text) => change("Added the rule", "note", { scope: "project", text });

@@ -4,7 +4,7 @@ import { isTeam } from "../account.js";
 import { change, sendBack } from "../actions.js";
 import { counted } from "../format.js";
 import { h } from "../h.js";
-import { diffOf, inboxItems } from "../lookups.js";
+import { awaitedBy, diffOf } from "../lookups.js";
 import { note } from "./notes.js";
 import { section } from "./parts.js";
 
@@ -19,7 +19,7 @@ export function latestReport(task, whole) {
 export function review(task, whole) {
   const report = latestReport(task, whole);
   if (!report && task.status !== "review") return null;
-  const landing = inboxItems().value?.items.find(({ kind, id }) => kind === "landing" && id === task.id);
+  const landing = awaitedBy(task)?.kind !== "review" && awaitedBy(task);
   const approve = () => change(`Approved #${task.id}`, "approve", { id: task.uid });
   return section(task.status === "review" ? "Review" : "Result", null, [
     report ? note(report) : whole && h("p.none", null, "It has no report."),
@@ -50,7 +50,13 @@ function file({ path, added, removed, hunks }, open) {
   return h(
     "details",
     { key: path, open },
-    h("summary", null, h("bdi.name", null, path), h("span.added", null, `+${added}`), h("span.removed", null, `−${removed}`)),
+    h(
+      "summary",
+      null,
+      h("bdi.name", null, path),
+      h("span.added", null, `+${added}`),
+      h("span.removed", null, `−${removed}`),
+    ),
     hunks
       ? h("pre", { tabindex: 0 }, h("code", null, hunks.replace(/\n$/, "").split("\n").map(line)))
       : h("p.none", null, added || removed ? "It is too long to show here." : "It has no lines to show."),

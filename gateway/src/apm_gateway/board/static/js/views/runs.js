@@ -8,6 +8,7 @@ import { outputOf, runs as runsHere } from "../lookups.js";
 import { withUid } from "../plan.js";
 import { state, update } from "../state.js";
 import { icon } from "./icons.js";
+import { inboxCount } from "./inbox.js";
 import { avatar, moment, notice, section, sheet, taskLink } from "./parts.js";
 
 const MOST_EARLIER = 100;
@@ -25,26 +26,51 @@ export function runs() {
   return sheet("runs", value.runs.map(run));
 }
 
+const lastSeen = ({ startTime, endTime }) => Date.parse(endTime ?? startTime);
+
 function run({ id, state: standing, startTime, options, attempts, landed, cost, pauses, summary }) {
   const open = attempts.filter(({ outcome }) => !outcome);
   const groups = {
     "At work": open.filter(({ phase }) => phase !== "landing"),
     "Landing queue": open.filter(({ phase }) => phase === "landing"),
-    "Earlier attempts": attempts.filter(({ outcome }) => outcome).reverse(),
+    "Earlier attempts": attempts.filter(({ outcome }) => outcome).sort((a, b) => lastSeen(b) - lastSeen(a)),
   };
   const facts = [`into ${options.into}`, `${counted(landed.length, "task")} landed`, dollars(cost)].filter(Boolean);
-  const list = (group) => h("ul", null, group.slice(0, MOST_EARLIER).map((each) => attempt(id, each)));
+  const list = (group) =>
+    h(
+      "ul",
+      null,
+      group.slice(0, MOST_EARLIER).map((each) => attempt(id, each)),
+    );
   return h(
     "article.run",
     { key: id, "aria-label": `Run ${id}`, class: standing },
-    h("h2", null, STATES[standing], h("span.count", null, facts.join(" · ")), moment(startTime)),
+    h(
+      "h2",
+      null,
+      STATES[standing],
+      h("span.count", null, facts.join(" · ")),
+      h("span.count", null, "Started ", moment(startTime)),
+    ),
     summary?.text && h("p.said", null, summary.text),
     standing === "running" &&
       pauses.map(({ client, endTime }) =>
-        h("p.error", null, `${client} has met its usage limit, and goes on at ${new Date(endTime).toLocaleTimeString()}.`),
+        h(
+          "p.error",
+          null,
+          `${client} has met a usage limit or an outage, and goes on at ${new Date(endTime).toLocaleTimeString()}.`,
+        ),
       ),
-    Object.entries(groups).map(([title, group]) => group.length > 0 && section(title, number(group.length), list(group))),
+    standing === "running" && !open.length && !pauses.length && resting(),
+    Object.entries(groups).map(
+      ([title, group]) => group.length > 0 && section(title, number(group.length), list(group)),
+    ),
   );
+}
+
+function resting() {
+  const toInbox = inboxCount() > 0 && h("button", { onclick: () => update({ view: "inbox" }) }, "Open the inbox");
+  return h("div.resting", null, "No agent is at work. One starts as soon as there is a task for it.", toInbox);
 }
 
 function attempt(runId, each) {
@@ -52,7 +78,11 @@ function attempt(runId, each) {
   const isOpen = state.openAttempt?.runId === runId && state.openAttempt.index === index;
   const toggle = () => update({ openAttempt: isOpen ? null : { runId, index } });
   const end = endTime ? Date.parse(endTime) : !outcome && Date.now();
-  const facts = [each.number > 1 && `attempt ${each.number}`, end && duration((end - Date.parse(startTime)) / 1000), dollars(cost)];
+  const facts = [
+    each.number > 1 && `attempt ${each.number}`,
+    end && duration((end - Date.parse(startTime)) / 1000),
+    dollars(cost),
+  ];
   return h(
     "li.attempt",
     { key: index, "aria-label": `Attempt at #${taskId}` },
@@ -62,9 +92,9 @@ function attempt(runId, each) {
       "p.step",
       null,
       h("b", { "data-outcome": outcome }, capitalised(outcome) || PHASES[phase]),
-      h("bdi.name", null, outcome ? detail : step),
+      outcome ? h("bdi.detail", { title: detail }, detail) : h("bdi.name", null, step),
     ),
-    h("span.count", null, [agent, ...facts].filter(Boolean).join(" · ")),
+    h("span.count", null, [agent, ...facts].filter(Boolean).join(" · "), endTime && [" · ", moment(endTime)]),
     h(
       "div.verdicts",
       null,
