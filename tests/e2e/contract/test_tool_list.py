@@ -21,10 +21,10 @@ def with_plane():
         return listed_by(server)
 
 
-def test_the_list_is_under_14_kb_without_plane_and_23_kb_with_it(server, with_plane):
+def test_the_list_is_under_14_kb_without_plane_and_21_kb_with_it(server, with_plane):
     assert len(compact(listed_by(server))) < 14_000
     assert "plane_sync" in [tool["name"] for tool in with_plane]
-    assert len(compact(with_plane)) < 23_000
+    assert len(compact(with_plane)) < 21_000
 
 
 def test_a_worker_is_listed_what_it_needs_in_under_6_kb():

@@ -25,7 +25,7 @@ from apm_workspace.files import reporting_write_failure
 from apm_workspace.git import find_checkout, run_git
 from apm_workspace.layout import ARTIFACTS, DEFAULT_PLAN, inside, locate, real_path
 
-PROJECT_ROOT = text("projectRoot", "Absolute path of the project")
+PROJECT_ROOT = text("projectRoot", "Absolute project path")
 FILE = text("file", "Another plan file")
 
 _NOT_PATHS = ("postgresql:", ON_A_SERVER)

@@ -22,7 +22,7 @@ WITH_LABELS = params.text_list("labels").cli("--labels --label -l", "Only tasks 
 DOCUMENT = params.text("document", "A planned document, by name").cli(
     "--document NAME", "Only the tasks of this requirements document."
 )
-CURSOR = params.identifier("cursor", "nextCursor of the previous reply").not_in_cli()
+CURSOR = params.identifier("cursor", "The last reply's nextCursor").not_in_cli()
 CLAIM_ID = params.identifier("claimId", "From apm_work claim").cli(help="The id that `agentpm claim` printed.")
 FORCE = params.flag("force").cli(help="Go ahead without the task's claim.")
 DRY_RUN = params.flag("dryRun", "Preview; write nothing").cli(help="Show what would change, and write nothing.")

@@ -30,7 +30,7 @@ _LONGEST_CHECK_SECONDS = 60
 
 M = TypeVar("M", bound=Message)
 
-CONTENT = params.text("content", "The document's text, in place of input").not_in_cli()
+CONTENT = params.text("content", "The text, in place of input").not_in_cli()
 PROMPT = params.text("prompt", "What is wanted, in words")
 RESEARCH = params.flag("research", "Search the web first").cli(help="Search the web first. Needs a key for research.")
 

@@ -15,8 +15,8 @@ from apm_rpc.addresses import address_from
 
 R = TypeVar("R", bound=Message)
 
-SLUG = identifier("slug", "Workspace, if not the default")
-KEY = identifier("key", "ACME-130, or the item's URL")
+SLUG = identifier("slug", "Another workspace")
+KEY = identifier("key", "ACME-130, or its URL")
 PROJECT = identifier("project", "Identifier or name")
 
 _DEADLINE_SECONDS = 1800  # a search of a large project can wait out the rate limit many times

@@ -24,7 +24,7 @@ _MOST_ATTACHED_BYTES = 20 << 20
 
 GET_ISSUE_IMAGES = plane_tool(
     "plane_get_issue_images",
-    "Save the images of a Plane item's description as image-<n>.<ext>, to open with a file reader.",
+    "Save a Plane description's images as image-<n>.<ext>, to open with a file reader.",
     read_only=False,
 )
 

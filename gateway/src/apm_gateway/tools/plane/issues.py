@@ -60,7 +60,7 @@ _DETAILS = (DESCRIPTION, STATE, PRIORITY, ASSIGNEES, LABELS, START_DATE, TARGET_
 
 LIST_MY_ISSUES = plane_tool(
     "plane_list_my_issues",
-    "Plane items assigned to me, latest update first. By default the open ones, in all projects.",
+    "Plane items assigned to me, latest update first. By default the open ones of all projects.",
 )
 SEARCH_ISSUES = plane_tool("plane_search_issues", "Find a Plane project's items by text, assignee and state group.")
 GET_ISSUE = plane_tool("plane_get_issue", "Read a Plane item, with children and blockers.")

@@ -5,8 +5,8 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.tools.plane.bridge import CURSOR, PROJECT, ask, page, plane_tool
 
-WHOAMI = plane_tool("plane_whoami", "The Plane user of the API key, the workspace, base URL and API version.")
-LIST_PROJECTS = plane_tool("plane_list_projects", "Plane projects, with the identifier that starts their keys.")
+WHOAMI = plane_tool("plane_whoami", "The key's Plane user, workspace, base URL and API version.")
+LIST_PROJECTS = plane_tool("plane_list_projects", "Plane projects, with their keys' identifiers.")
 LIST_STATES = plane_tool("plane_list_states", "A Plane project's states, with their groups.")
 LIST_LABELS = plane_tool("plane_list_labels", "A Plane project's labels.")
 LIST_MEMBERS = plane_tool("plane_list_members", "Who can be assigned in a Plane project.")

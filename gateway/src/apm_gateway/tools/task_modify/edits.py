@@ -28,7 +28,7 @@ from apm_text import counted, shorten
 IDS = params.id_list("id").cli("ID", 'One or several: "3,4.2".')
 CONFIRM = params.flag("confirm", "Remove it though it is needed, started or has subtasks").cli("--yes -y")
 TASK_ID = params.identifier("taskId", "An existing task to make the subtask")
-CONVERT = params.flag("convert", "Make it a top-level task instead of deleting it")
+CONVERT = params.flag("convert", "Keep it, as a top-level task")
 ALL = params.flag("all")
 WITH_A_TITLE = [*(param for param in params_of("add") if param is not TITLE), SKIP_GENERATE]
 
