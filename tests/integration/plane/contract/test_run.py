@@ -123,6 +123,20 @@ def test_work_that_is_cancelled_in_plane_during_a_check_does_not_land(shop, boar
     assert board.read(item)["state"] == board.states["Cancelled"]
 
 
+def test_a_cancel_is_seen_before_the_landing_though_plane_was_away_a_moment_ago(shop, board, wire, tmp_path):
+    item, go_on = assign(board, "Too late"), tmp_path / "go-on"
+    agentpm("sync", cwd=shop, fresh=True)
+    wire.inject(answer(503, b"Down"), times=1000)
+    with run(shop, f"until [ -e {go_on} ]; do sleep 0.1; done; {WRITES}") as events:
+        seen(events, "attempt")
+        wire.reset()
+        board.edit(item, state=board.states["Cancelled"])
+        go_on.touch()
+        seen(events, "finished")
+    assert "was not read in Plane" in seen(events, "warning")[0]["text"]
+    assert git(shop, "log", "--format=%s", "main").stdout == "Start\n"
+
+
 def test_the_agents_go_on_while_plane_is_away_and_it_catches_up(shop, board, wire):
     item = assign(board, "Meanwhile")
     agentpm("sync", cwd=shop, fresh=True)

@@ -35,7 +35,10 @@ def one_line(text: str, most: int = 200) -> str:
 def gist(text: str) -> str:
     """Of many lines, such as a check's, the first says what happened and the last how it ended."""
     lines = [line for line in without_colours(text).splitlines() if line.strip()]
-    return f"{one_line(lines[0])} … {one_line(lines[-1])}" if len(lines) > 2 else one_line(" ".join(lines), 400)
+    if len(lines) <= 2:
+        return one_line(" ".join(lines), 400)
+    worded = [line for line in lines[1:] if any(map(str.isalnum, line))] or lines  # not a fence or a rule
+    return f"{one_line(lines[0])} … {one_line(worded[-1])}"
 
 
 def duration(seconds: float) -> str:

@@ -102,7 +102,7 @@ class RemotePlan:
         return replace(renewed, updates=claim.updates)  # its context has the others
 
     async def catch_up(self, uid: str) -> None:
-        await self._plane.read(uid)
+        await self._plane.read_before_landing(uid)
 
     def take_warnings(self) -> list[str]:
         taken, self._plane.warnings = self._plane.warnings, []

@@ -1,5 +1,6 @@
 """The Plane items of the tasks in hand, through the bridge, which alone has the key."""
 
+import math
 import time
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
@@ -33,6 +34,12 @@ class PlaneItems:
         """Say whether the plan now has what Plane does."""
         return await self._refresh(uid, "read", just_claimed=just_claimed)
 
+    async def read_before_landing(self, uid: str) -> None:
+        """A landing can't be taken back, so an earlier failure does not spare this one."""
+        if self._resting_until < math.inf:
+            self._resting_until = 0.0
+        await self.read(uid)
+
     async def send(self, uid: str) -> None:
         await self._refresh(uid, "updated", send=True)
 
@@ -43,10 +50,10 @@ class PlaneItems:
         try:
             await SyncServiceStub(self._connections.channel("plane-bridge")).RefreshTask(request, timeout=_SECONDS)
         except ApmError as error:
-            self._resting_until = (
-                float("inf") if error.code == Code.NOT_CONFIGURED else time.monotonic() + _REST_SECONDS
-            )
+            self._resting_until = math.inf if error.code == Code.NOT_CONFIGURED else time.monotonic() + _REST_SECONDS
             key = shorten(link.key, 40)
-            self.warnings.append(f"{key} was not {what} in Plane, and the run goes on. {error.message}")
+            is_slow = error.code == Code.DEADLINE_EXCEEDED
+            cause = f"Plane, or a sync that was running, took over {_SECONDS} s." if is_slow else error.message
+            self.warnings.append(f"{key} was not {what} in Plane, and the run goes on. {cause}")
             return False
         return True

@@ -43,7 +43,7 @@ class WaitingOn(Struct, frozen=True):
 _OBSTACLES = {
     "CLAIMED": ("Claimed by other agents", "Try again when they finish or their leases end."),
     "QUESTION": ("Parked with a question", "A person must answer it."),
-    "PARKED": ("Parked after claims that came to nothing", "A person must say how to go on."),
+    "PARKED": ("Parked for a person to decide", "A person must say how to go on."),
     "REWOUND": ("Held back, since a rewind of the plan reopened them", "Someone must settle the rewind."),
     "IN_PLANE": ("Assigned to people, or blocked, in Plane", "Once that changes there, a sync frees them."),
     "IN_PROGRESS": ("In progress without a claim", "Wait for whoever has it, or claim it by id."),
