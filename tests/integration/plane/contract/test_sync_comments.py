@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.mcp_client import task
-from tests.support.plane.syncing import codes, done, is_quiet
+from tests.support.plane.syncing import claim_without_plane, codes, done, is_quiet
 
 
 def notes(synced, task_id=1):
@@ -112,6 +112,38 @@ def test_moving_a_finished_item_back_with_a_comment_reopens_it(synced, state, sy
     assert is_quiet(synced.sync())
     context = synced.data("apm_work", "claim", agent="bo")["context"]
     assert context.index("Sent back") < context.index("An empty password") < context.index("Added the form")
+
+
+def test_a_comment_that_comes_a_sync_after_the_move_to_a_started_state_reopens_it_too(synced):
+    synced.start(task(1))
+    synced.call("apm_work", "complete", id=1, claimId=synced.claim(1), text="Added the form")
+    synced.edit_item(1, state="In Progress")
+    synced.sync()
+    assert (synced.offered(), "No agent takes it while it is started" in synced.comments(1)[0]) == ([], True)
+    synced.say(1, "An empty password is accepted")
+    synced.say(1, "And a short one")
+    synced.sync()
+    assert notes(synced)[-2:] == [("reopening", "An empty password is accepted"), ("note", "And a short one")]
+    assert (is_quiet(synced.sync()), synced.state(1), synced.offered()) == (True, "In Progress", ["Task 1"])
+
+
+def test_a_comment_with_which_a_person_takes_on_finished_work_does_not_give_it_to_agents(synced, mate):
+    synced.start(task(1))
+    synced.call("apm_work", "complete", id=1, claimId=synced.claim(1), text="Added the form")
+    synced.edit_item(1, state="In Progress")
+    synced.sync()
+    synced.edit_item(1, assignees=[mate["id"]])
+    synced.say(1, "I will polish this")
+    assert (synced.sync()["conflicts"], synced.offered(), synced.state(1)) == ([], [], "In Progress")
+
+
+def test_what_is_said_just_after_a_change_and_its_comment_is_heard(synced, agent):
+    synced.start(task(1), task(2))
+    claim_without_plane(agent, 1)
+    assert done(synced.sync()["toPlane"]) == [("1", "update", "status"), ("1", "comment")]
+    synced.say(1, "Stop")
+    synced.relate(1, "blocked_by", 2)
+    assert done(synced.sync()["fromPlane"] + synced.sync()["fromPlane"]) == [("1", "comment"), ("1", "depend")]
 
 
 @pytest.mark.parametrize(("moved", "title"), [("1.1", "Form"), ("1", "Checkout")])

@@ -26,7 +26,7 @@ def test_what_500_linked_tasks_cost(plane, agent, project, board, team, wire):
 
     def assert_changes(side, *expected):
         assert done(cold()["data"][side]) == list(expected)
-        assert len(wire.requests) <= 4 + len(expected)
+        assert len(wire.requests) <= 5
 
     assert_idle()
     synced.edit(7, title="Renamed")

@@ -19,8 +19,9 @@ def test_a_persons_item_blocks_and_is_never_offered_nor_is_a_child_in_the_backlo
     contract = board.add_item("Sign the contract", assignees=[mate["id"]], **todo)
     board.add_item("Find a pen", parent=contract["id"], **todo)
     synced.relate(blocked, "blocked_by", contract)
-    synced.sync("import", key=epic["key"])
+    brought = synced.sync("import", key=epic["key"])["fromPlane"]
 
+    assert [(it["key"], it["to"]) for it in brought if "field" in it] == [(contract["key"], mate["display_name"])]
     assert synced.offered() == ["Write the page"]
     assert f"`{contract['key']}` is assigned to `{mate['display_name']}`" in why(synced, "1.1")
     synced.sync()

@@ -82,6 +82,8 @@ async def stale_items(sync: SyncContext) -> list[Item]:
             continue
         if sync.is_doubted(uid):
             stale.append(item)
+        elif edges.is_echo(item.updated_at) and item_id in sync.uow.unchecked:  # it has its turn to come
+            sync.mark(item_id, Freshness.READ, item.updated_at)
         elif edges.is_echo(item.updated_at):
             in_doubt.append(item)
         elif not edges.is_current(item.updated_at):

@@ -25,6 +25,7 @@ class Echoes:
         self._clock_lead = timedelta()  # of Plane's over ours
         self._awaited: dict[str, datetime] = {}
         self._new: set[str] = set()
+        self._writes = 0
 
     def heard(self, answer: Item) -> datetime:
         self._clock_lead = answer.updated_at - datetime.now(UTC)
@@ -36,6 +37,7 @@ class Echoes:
     def expect(self, before: Item, written_at: datetime, *, is_new: bool = False) -> None:
         """`before` is the item as it was read just before the write."""
         edges = self._sync.task_of(before.id).edges
+        self._writes += 1
         if is_new:
             self._new.add(before.id)
         if is_new or edges.is_current(before.updated_at) or before.id in self._awaited:
@@ -47,6 +49,9 @@ class Echoes:
     async def settle(self) -> None:
         """Record where the echoes end, so that any later move is known to be someone else's."""
         if not self._awaited or not self._sync.has_relations or self._sync.scope.refresh:
+            return
+        if len(self._awaited) == 1 and self._writes > 1:  # the second write took the request that a look would
+            await self._sync.uow.mark_unchecked(list(self._awaited))
             return
         at_once = min(len(self._awaited), _MAX_CHECKED_AT_ONCE) if len(self._awaited) > 1 else 0
         self._sync.report.requests += 1

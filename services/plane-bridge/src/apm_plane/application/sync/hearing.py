@@ -8,7 +8,7 @@ from apm_plane.domain.model import SOURCE, Comment, Item, User
 from apm_plane.domain.names import names_by_id
 from apm_plane.domain.sync import report
 from apm_plane.domain.sync.comments import status_comment_id, status_html, status_to_post
-from apm_plane.domain.sync.replies import with_comments
+from apm_plane.domain.sync.replies import moved_back_at, with_comments
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.tasks import CLOSED, COMMENT, Baseline, Link, Task, digest
 from apm_text import shorten, storable
@@ -34,7 +34,8 @@ def _is_due(sync: SyncContext, item: Item, *, is_stale: bool) -> bool:
     if task.link.seen_at == item.updated_at:  # Plane's worker may be late in moving it
         return bool(sync.scope.refresh) and sync.is_doubted(task.uid)
     # If we are about to write, the next sync looks behind that too.
-    is_live = (task.is_claimed or task.questions or task.status == "review") and not status_to_post(task)
+    is_at_stake = task.is_claimed or task.questions or task.status == "review" or moved_back_at(task)
+    is_live = is_at_stake and not status_to_post(task)
     return bool(is_stale or is_live or task.mark("status").remote != item.state_id)
 
 

@@ -45,10 +45,16 @@ async def bring_in(ports: Ports, family: Family, project_id: str = "") -> Outcom
             known_relations=family.relations,
         )
         outcome = await synchronise(ports, scope)  # which adds the dependencies, and keeps cycles out
-    outcome.report.from_plane[:0] = [Change(draft.uid, "create") for draft in drafts]
+    outcome.report.from_plane[:0] = [change for draft in drafts for change in _arrival(draft)]
     for notice in family.warnings():
         outcome.report.warn(notice)
     return outcome
+
+
+def _arrival(draft: Task) -> list[Change]:
+    """A person's item comes in only to block others, and must not look like work for agents."""
+    people = draft.link.assigned_to if draft.link else ""
+    return [Change(draft.uid, "create"), *[Change(draft.uid, "update", "assignedTo", "", people)] * bool(people)]
 
 
 async def _drafts(ports: Ports, family: Family) -> list[Task]:

@@ -2,6 +2,7 @@
 
 import uuid
 from html import escape
+from itertools import pairwise
 
 from apm_plane.domain.html_writing import markdown_to_html, storable, text_to_html
 from apm_plane.domain.sync.tasks import COMMENT, Note, Task, digest
@@ -47,7 +48,9 @@ def status_html(task: Task) -> str:
     html = f"<p>{_strong(line)}</p>" if line else ""
     if task.ended == "released" and task.status == "pending":
         html += "".join(markdown_to_html(each.text) for each in task.notes[-1:] if each.kind == "release")
-    return html + "".join(map(_report_html, reversed(_reports(task)[-_MAX_REPORTS:])))
+    landed = _landed_commits(task)
+    reports = reversed(_reports(task)[-_MAX_REPORTS:])
+    return html + "".join(_report_html(each, landed.get(each, each.commit)) for each in reports)
 
 
 def headline(task: Task) -> str:
@@ -63,6 +66,8 @@ def headline(task: Task) -> str:
     if task.link and task.link.assigned_to:
         return f"{agent} stopped, since this is assigned to {task.link.assigned_to}."
     had = f"{agent} gave this back." if task.ended == "released" else f"{agent} had this last."
+    if task.status == "in-progress" and not task.is_epic:
+        return f"{had} No agent takes it while it is started. To give it to one, move it to an unstarted state."
     return f"{had} It waits for the next agent." if task.status == "pending" else had
 
 
@@ -79,7 +84,7 @@ def _finished(task: Task, agent: str) -> str:
         return "This waits for review."
     merged = f"to be merged into {report.target or 'the target branch'}"
     needs_approval = "approval" in report.awaits and "approval" not in since
-    return f"This waits for review, and {merged}." if needs_approval else f"This is in review, and waits {merged}."
+    return f"This waits for review, and {merged}." if needs_approval else f"The work is finished, and waits {merged}."
 
 
 def _reports(task: Task) -> list[Note]:
@@ -87,11 +92,17 @@ def _reports(task: Task) -> list[Note]:
     return [] if task.status == "cancelled" else task.unposted(it for it in task.notes if it.kind == "completion")
 
 
-def _report_html(report: Note) -> str:
+def _landed_commits(task: Task) -> dict[Note, str]:
+    """By report. A rebase or a squash leaves the reported commit on no branch."""
+    steps = [each for each in task.notes if each.kind in ("completion", "landing")]
+    return {report: then.commit for report, then in pairwise(steps) if then.kind == "landing" and then.commit}
+
+
+def _report_html(report: Note, commit: str) -> str:
     heading = f"Completed by {report.author}" if report.author else "Completed"
     html = f"<p>{_strong(heading)}</p>{markdown_to_html(report.text)}"
-    if report.commit:
-        html += f"<p>Commit: <code>{escape(storable(report.commit))}</code></p>"
+    if commit:
+        html += f"<p>Commit: <code>{escape(storable(commit))}</code></p>"
     return html + (text_to_html(f"Evidence: {report.evidence}") if report.evidence else "")
 
 

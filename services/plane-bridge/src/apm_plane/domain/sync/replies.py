@@ -18,18 +18,40 @@ _WITH_THE_MOVE = timedelta(minutes=10)
 
 
 def with_comments(task: Task, said: Sequence[Comment], everything: Sequence[Comment], names: Mapping[str, str]) -> Task:
-    """Add those that members `said` and that the task lacks. The first after its question is the answer."""
+    """Add those that members `said` and that the task lacks. The first after a question or a move back settles it."""
     known = {(note.at, note.text) for note in task.notes}
     asked_at = _asked_at(task, everything)
     for comment in said[-MAX_COMMENTS:]:
         text = shorten(storable(read_html(comment.html, names).text), _MAX_CHARACTERS)
         if not comment.author or not text.strip() or ((at := timestamp(comment.created_at)), text) in known:
             continue
-        is_answer = bool(asked_at and comment.created_at > asked_at and task.questions)
-        task = task.with_note(Note("answer" if is_answer else "note", at, names[comment.author.id] + _SIGNATURE, text))
-        if is_answer and task.status == "deferred":
+        kind, moved_at = "note", moved_back_at(task)
+        if asked_at and comment.created_at > asked_at and task.questions:
+            kind = "answer"
+        elif moved_at and abs(comment.created_at - moved_at) < _WITH_THE_MOVE:
+            kind = "reopening"
+        task = task.with_note(Note(kind, at, names[comment.author.id] + _SIGNATURE, text))
+        if kind == "reopening":
+            task = _sent_back(task)
+        elif kind == "answer" and task.status == "deferred":
             task = replace(task, status="pending")
     return task
+
+
+def moved_back_at(task: Task) -> datetime | None:
+    """Give when a person moved finished work to a started state, if nothing has been said or done since."""
+    if task.status != "in-progress" or task.is_claimed or not task.notes or (task.link and task.link.assigned_to):
+        return None
+    return _moment(task.notes[-1]) if _is_move(task.notes[-1]) else None
+
+
+def _is_move(note: Note) -> bool:
+    return note.kind == "note" and note.is_from_plane and _SIGNATURE not in note.author
+
+
+def _sent_back(task: Task) -> Task:
+    """The baseline follows, so that the item stays where the person put it, or goes where they have put it since."""
+    return replace(task, status="pending").with_baselines({"status": task.mark("status")._replace(local="pending")})
 
 
 def _asked_at(task: Task, comments: Sequence[Comment]) -> datetime | None:
@@ -46,15 +68,16 @@ def reopened(was: Task, moved: Task, item: Item, state: str, is_saved: Callable[
     """Give the reason, if a person has moved finished work back. In a started state, they may have taken it on."""
     if was.status not in FINISHED or moved.status not in ("pending", "in-progress"):
         return moved
-    last = next((it for it in reversed(was.notes) if it.kind == "completion" or it.is_from_plane), None)
+    said = (it for it in reversed(was.notes) if it.kind == "completion" or (it.is_from_plane and not _is_move(it)))
+    last = next(said, None)
     if last and last.kind == "note" and not is_saved(last):
         notes = (*(each for each in moved.notes if each is not last), replace(last, kind="reopening"))
         return replace(moved, status="pending", notes=notes)
     at = timestamp(item.updated_at)
     if last and last.kind == "note" and item.updated_at - (_moment(last) or item.updated_at) < _WITH_THE_MOVE:
         return replace(moved, status="pending").with_note(replace(last, kind="reopening", at=at))
-    unexplained = Note("reopening", at, PLANE, f"Someone moved it back to {state}, with no comment so far.")
-    return moved.with_note(unexplained) if moved.status == "pending" else moved
+    kind = "reopening" if moved.status == "pending" else "note"  # the comment may still be being typed
+    return moved.with_note(Note(kind, at, PLANE, f"Someone moved it back to {state}, with no comment so far."))
 
 
 def _moment(note: Note) -> datetime | None:

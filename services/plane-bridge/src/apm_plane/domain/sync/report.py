@@ -185,8 +185,7 @@ def claim_ended(task: Task, change: str, *, is_preview: bool) -> Notice:
     ends = "will end" if is_preview else "ended"
     return Notice(
         "CLAIM_ENDED",
-        f"{key_of(task)} is now {change} in Plane, which {ends} the claim of {task.agent} on task "
-        f"{task.id}. The agent's next call with that claim fails with CLAIM_LOST.",
+        f"{key_of(task)} is now {change} in Plane, which {ends} the claim of {task.agent} on task {task.id}.",
     )
 
 
