@@ -196,3 +196,15 @@ def test_on_a_phone_the_filters_take_one_row_and_can_be_cleared(page, agent):
     page.get_by_label("Search tasks").fill("task")
     expect(button(page, "Clear")).to_be_in_viewport(ratio=0.9)
     assert page.get_by_role("search").bounding_box()["height"] < 80
+
+
+def test_a_search_that_is_not_answered_yet_does_not_say_that_nothing_matches(page, agent):
+    agent.write_plan(task(1, details="Use the staging key"))
+    held = []
+    page.route("**/api/search", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/search"):
+        page.get_by_label("Search tasks").fill("staging")
+    expect(column(page, "Pending")).to_contain_text("Searching…")
+    held[0].continue_()
+    expect(titles(page, "Pending")).to_have_count(1)
+    expect(column(page, "Done")).to_contain_text("No matches")

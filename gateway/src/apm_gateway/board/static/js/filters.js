@@ -8,6 +8,12 @@ export const NO_REQUIREMENT = "none";
 
 export const isFiltering = () => Object.values(state.filters).some((value) => value.trim());
 
+/** The page has only the titles, so until the server answers, more tasks may match. */
+export function isSearching() {
+  const text = state.filters.text.trim();
+  return Boolean(text) && !text.startsWith("#") && !uidsContaining(text);
+}
+
 export function matchingTasks() {
   const { filters } = state;
   const text = filters.text.trim();

@@ -3,7 +3,7 @@
 import { account } from "../account.js";
 import { inTurn, select, setStatus } from "../actions.js";
 import { h } from "../h.js";
-import { isFiltering, matchingTasks } from "../filters.js";
+import { isFiltering, isSearching, matchingTasks } from "../filters.js";
 import { number } from "../format.js";
 import { isReady, PRIORITIES, STATUSES, withId, withUid } from "../plan.js";
 import { drawNow, remembering, state, update } from "../state.js";
@@ -81,7 +81,7 @@ function column(status, tasks) {
       "div.cards",
       { onscroll, tabindex: -1, "data-status": status, ref: restoreScroll },
       h("ul", { style: `height: ${tasks.length * pitch}px` }, cards),
-      !tasks.length && h("p.none", null, isFiltering() ? "No matches" : "No tasks"),
+      !tasks.length && h("p.none", null, isSearching() ? "Searching…" : isFiltering() ? "No matches" : "No tasks"),
     ),
   );
 }
