@@ -146,3 +146,23 @@ def test_many_findings_come_in_pages(agent):
     first = agent.data("apm_plan", "lint")
     rest = agent.data("apm_plan", "lint", cursor=first["nextCursor"])
     assert len({each["ids"][0] for each in (*first["findings"], *rest["findings"])}) == first["total"] == 400
+
+
+def test_an_order_with_nothing_to_change(agent):
+    generate(agent, "- [x] Cart\n- [x] Search")
+    order = agent.data("apm_plan", "lint", workOrder=True)["workOrder"]
+    assert "needs no answer" in order["instructions"]
+    assert agent.data("apm_plan", "submit", token=order["token"], tasks=[])["findings"] == []
+    assert "is empty" in agent.error("apm_plan", "submit", tasks=[])["message"]
+
+
+def test_a_task_with_ticked_steps_is_refined_and_its_open_steps_are_folded_in(agent):
+    generate(agent, "- [ ] Cart\n  - [x] List\n  - [ ] Add\n  - [ ] Remove")
+    token = agent.data("apm_plan", "lint", workOrder=True)["workOrder"]["token"]
+    cancel = [{"id": "1", "status": "cancelled"}]
+    assert "partly done" in agent.error("apm_plan", "submit", token=token, tasks=cancel)["message"]
+    answer = [{"id": "1", "details": "Add and remove.", "files": ["cart.py"]}, {"id": "1.*", "status": "cancelled"}]
+    agent.call("apm_plan", "submit", token=token, tasks=answer)
+    [task] = agent.stored()["tasks"]
+    assert (task["status"], task["details"], titles(task["subtasks"])) == ("pending", "Add and remove.", ["List"])
+    assert "needs no answer" in agent.data("apm_plan", "lint", workOrder=True)["workOrder"]["instructions"]

@@ -7,7 +7,7 @@ import re
 from textwrap import dedent
 
 from apm_checklists.checklist import read_checklist
-from apm_checklists.markdown_lines import lines_of
+from apm_checklists.markdown_lines import lines_of, unwrapped
 from apm_checklists.model import Listed, TaskList
 from apm_checklists.spec_kit import read_spec_kit
 
@@ -22,5 +22,5 @@ def read_task_list(text: str) -> TaskList | None:
         text = wrapped[2]
     if not re.search(r"\[.?\]|T\d\d", text, re.IGNORECASE):  # parsing is slow
         return None
-    lines = list(lines_of(dedent(re.sub("\r+\n|\r", "\n", text))))
+    lines = list(unwrapped(lines_of(dedent(re.sub("\r+\n|\r", "\n", text)))))
     return read_spec_kit(lines) or read_checklist(lines)

@@ -27,6 +27,9 @@ _NOT_WORK = re.compile(
     r"|goals|risks|(?:success )?metrics|fora d[eo] escopo)(?: \(.*)?\W*",
     re.I,
 )
+_STILL_OPEN = re.compile(r"(?i:\bstill to.?do)\b|\bTODO:|[-*+] \[ \]")
+_FIRST_SENTENCE = re.compile(r"(.{20,}?(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]) +(?![a-z])(.+)")
+_LONGEST_TITLE = 120
 _PRIORITIES: dict[Priority, str] = {
     "high": "high|critical|p0|must.have",
     "low": "low|p[2-4]|could.have|nice.to.have|optional",
@@ -70,6 +73,10 @@ def read_checklist(lines: list[Line]) -> TaskList | None:
             rest += [f"{'#' * min(section.depth, 6)} {section.task.title}" if section.depth else "", *section.lines]
         loose = r"\s*[-*+] " if section.boxes else r"\s*[-*+] \[ \]"
         skipped += [section.task.title or "the top"] * any(re.match(loose, line) for line in section.lines)
+    for task in (part for whole, _ in tasks for part in (whole, *whole.subtasks)):
+        if task.status == "done" and _STILL_OPEN.search(task.details):  # nobody reads a finished task
+            skipped.append(f"Left open under the finished entry: {task.title}")
+            rest += [f"## {skipped[-1]}", task.details]
     titles = Counter(task.title for task, _ in tasks)
     for task in (task for task, _ in tasks if titles[task.title] > 1 and task.section and not task.number):
         task.title += f" ({task.section.partition(':')[0]})"
@@ -147,6 +154,8 @@ def _add_box(box: re.Match[str], indent: int, parent: _Entry | None, section: _E
     if not parent and section.boxes and task.number.startswith(f"{section.boxes[-1].task.number}."):
         parent = section.boxes[-1]
     (parent or section).boxes.append(entry := _Entry(task, indent, parent))
+    if len(task.title) > _LONGEST_TITLE and (parts := _FIRST_SENTENCE.match(task.title)):
+        task.title, task.details = parts.groups()
     return entry
 
 
@@ -163,7 +172,7 @@ def _is_task(section: _Entry, *, is_divided: bool) -> bool:
 def _finished(entry: _Entry, section: _Entry | None) -> Listed:
     task, headings = entry.task, [each.task for each in section.path()] if section else []
     at = next((n for n, line in enumerate(entry.lines) if _CRITERIA.fullmatch(line)), len(entry.lines))
-    task.details = dedent("\n".join(entry.lines[:at])).strip()
+    task.details = "\n".join([task.details, dedent("\n".join(entry.lines[:at]))]).strip()
     if criteria := entry.lines[at:]:
         task.criteria = (_CRITERIA.sub(r"\1", criteria[0]) + "\n" + dedent("\n".join(criteria[1:]))).strip()
     task.section = headings[0].title if headings and section and section.depth > 1 else ""

@@ -46,14 +46,16 @@ def _chain(siblings: list[Listed]) -> None:
 
 def _add_stated(siblings: list[Listed]) -> list[str]:
     earlier: dict[str, str] = {}
-    unused = []
+    unused, names = [], {_key(name) for task in siblings for name in (task.title, task.number)}
     for task in siblings:
-        for phrase in _DEPENDS.findall(f"{task.title}\n{task.details}"):
+        for stated in _DEPENDS.finditer(text := f"{task.title}\n{task.details}"):
+            # Within a sentence, as in "speed also depends on the cache", it need not be about tasks at all.
+            phrase, is_prose = stated[1], re.fullmatch(r"\w [a-z]", text[stated.start() - 2 : stated.start() + 1])
             for name in [phrase] if _key(phrase) in earlier else re.split(r",? and |, ", phrase):
                 if found := earlier.get(_key(name)):
                     task.needs += [found] * (found not in task.needs)
-                elif _key(name) not in ("", "none"):
-                    unused.append(f"{task.title} on {name.strip()}")
+                elif _key(name) not in ("", "none") and (not is_prose or _key(name) in names):
+                    unused.append(f"“{task.title}” on “{name.strip()}”")
         earlier |= {key: task.id for name in (task.title, task.number) if (key := _key(name))}
     return unused
 

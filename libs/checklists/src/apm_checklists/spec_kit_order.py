@@ -62,16 +62,22 @@ def put_in_order(phases: list[Phase], remarks: list[Line]) -> tuple[list[list[in
     stated = _stated_phase_needs(phases, prose, budget)
     needs = [sorted(stated[number]) or implied for number, implied in enumerate(_implied_phase_needs(phases, budget))]
     for phase in phases:
-        _chain(phase.steps, budget)
+        _chain(phase, budget)
     return needs, _add_stated_step_needs(phases, needs, prose, budget)
 
 
-def _chain(steps: list[Step], budget: _EdgeBudget) -> None:
-    """Make steps wait for each other in order, except that neighbours marked [P] run together."""
+def _chain(phase: Phase, budget: _EdgeBudget) -> None:
+    """Make steps wait for each other in order, except that neighbours marked [P] run together.
+
+    One with no such neighbour runs beside the step before it, unless that may be laying out the project.
+    """
     before: list[Step] = []
     group: list[Step] = []
-    for step in steps:
-        if not (group and "P" in step.labels and "P" in group[-1].labels and step.section == group[-1].section):
+    is_setup = "setup" in phase.title.lower()
+    for step, following in zip(phase.steps, [*phase.steps[1:], None], strict=False):
+        leads = following and "P" in following.labels and following.section == step.section
+        may_join = group and "P" in step.labels and step.section == group[-1].section
+        if not (may_join and ("P" in group[-1].labels or not (leads or is_setup))):
             before, group = group, []
         group.append(step)
         budget.spend(len(before))

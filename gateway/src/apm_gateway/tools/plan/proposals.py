@@ -1,6 +1,7 @@
 """`apm_plan` submit and revise."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from apm_contracts.brief.v1.brief_service_pb2 import RevisePlanResponse, SubmitTasksResponse
 from apm_contracts.brief.v1.planning_pb2 import Account, Difference, RevisionResult, SubmissionResult
@@ -21,13 +22,14 @@ from apm_text import counted
 
 PARENT_ID = params.identifier("parentId", "Add the tasks as subtasks of this one")
 TOKEN = params.identifier("token", "Of the workOrder answered")
+_ANSWER = replace(TASKS, keeps_empty=True)  # an order may find nothing to change
 _CHANGED_FIELDS_CHARACTERS = 70
 
 
-@APM_PLAN.action("submit", "add and edit tasks at once", required=(TASKS,), optional=(PARENT_ID, TOKEN, DRY_RUN))
+@APM_PLAN.action("submit", "add and edit tasks at once", required=(_ANSWER,), optional=(PARENT_ID, TOKEN, DRY_RUN))
 async def submit(call: Call) -> Reply:
     known = await surroundings(call) if call.get(TOKEN, "").startswith("refine") else None  # for the findings
-    tasks = list(map(proposed_task, call[TASKS]))
+    tasks = list(map(proposed_task, call[_ANSWER]))
     return await finish(call, start(call, SubmitTasksResponse, tasks=tasks, surroundings=known))
 
 

@@ -34,7 +34,7 @@ class Submission(NamedTuple):
 
 async def submit(work: Planning, entries: Sequence[Entry], parent_id: str, token: Token | None) -> Job[Submission]:
     """Give what writes a submission, or refuse it with every fault, since an agent can do better than a repair."""
-    if not entries:
+    if not entries and not (token and token.job in (Order.REFINE, Order.REVISE)):  # which may find nothing to change
         raise invalid("tasks", "is empty. Give at least one task or edit.")
     if sum(1 + len(entry.subtasks) for entry in entries) > MOST_ENTRIES:
         raise ApmError(Code.LIMIT_EXCEEDED, f"Submit at most {MOST_ENTRIES:,} tasks and subtasks at a time.")
@@ -81,7 +81,17 @@ async def _part_that_will_do(work: Planning, proposal: Proposal, token: Token | 
     return plan if not plan.unread or (task and (not token or task.fingerprint in token.fingerprints)) else None
 
 
+def _each_meant(entry: Entry, plan: Plan) -> list[Entry]:
+    """An id such as "3.*" stands for each subtask of that task which nobody has begun."""
+    task = plan.by_id.get(entry.id.removesuffix(".*")) if entry.id.endswith(".*") else None
+    if task is None:
+        return [entry]
+    return [replace(entry, id=each.id) for each in task.subtasks if not (each.is_started or each.is_closed)]
+
+
 def _reviewed(entries: Sequence[Entry], parent_id: str, token: Token | None, plan: Plan) -> Review:
+    if token and token.job == Order.REFINE:
+        entries = [each for entry in entries for each in _each_meant(entry, plan)]
     if token and not parent_id and not any(entry.id for entry in entries):
         parent_id = _implied_parent(token, plan)
     proposal = _under(parent_id and plan.task(parent_id).id, entries)

@@ -30,17 +30,22 @@ def order_to_refine(
 ) -> WorkOrder:
     """Ask for a good plan to be made of one document's tasks, or of all."""
     records = [document] if document else list(records_of(plan).values())
-    context = describe_draft(plan, records, document.tasks_in(plan) if document else plan.tasks, found, room)
+    tasks = document.tasks_in(plan) if document else plan.tasks
+    context = describe_draft(plan, records, tasks, found, room)
     is_needed = is_prose or any(each.is_of_substance for each in found)
     paths = ", ".join(quote_inline(shorten(record.source, 200)) for record in records[:10] if record.source)
-    opening = (
-        "This draft is not fit to be worked on until this order is answered."
-        if is_needed
-        else "This draft can be worked as it is, but answer this order before several agents share it."
-    )
+    token = Token.for_draft(plan, records[0].key if len(records) == 1 else "")
+    waiting = [task for task in tasks if not task.is_closed]
+    if is_needed:
+        opening = "This draft is not fit to be worked on until this order is answered."
+    elif tasks and not waiting:
+        return WorkOrder("Every task is done or cancelled, so this order needs no answer.", context, token)
+    elif found or not any(each.text("files") for task in waiting for each in (task, *task.subtasks)):
+        opening = "This draft can be worked as it is. Before several agents share it, mend what needs it, as below."
+    else:
+        opening = "This plan has no findings, so this order needs no answer. What follows is for changing it anyway."
     opening += f" Look at the repository first. Where text here is cut, read the document{paths and f' ({paths})'}."
     instructions = "\n\n".join((opening, prompt("refine"), prompt("order_refine")))
-    token = Token.for_draft(plan, records[0].key if len(records) == 1 else "")
     return WorkOrder(instructions, context, token, needed=is_needed)
 
 

@@ -8,6 +8,7 @@ from apm_brief.domain.briefs.brief import Brief, fold
 from apm_brief.domain.briefs.drift import Drift
 from apm_brief.domain.briefs.records import BACKGROUND, DIGEST, SET_ASIDE, SOURCE, TITLE, UNPLACED, mark_of
 from apm_brief.domain.documents import write_brief
+from apm_brief.domain.documents.saved import unescape_block
 from apm_brief.domain.documents.tree import Kind, Node, parse, render
 from apm_brief.domain.plans.plan import Guidance, Plan
 from apm_text import shorten
@@ -51,7 +52,7 @@ def _background(brief: Brief) -> str:
     rest = replace(rest, phases=tuple(phase for phase in brief.phases if phase.description))
     rest = rest if brief.features else replace(rest, description="")  # which is then a passage
     body = write_brief(replace(rest, title="", key=""), "markdown").partition("-->")[2]  # which ends the format's mark
-    return shorten(body.strip(), _LONGEST_BACKGROUND)
+    return shorten(unescape_block(body).strip(), _LONGEST_BACKGROUND)
 
 
 def _open_questions(brief: Brief) -> Iterator[str]:

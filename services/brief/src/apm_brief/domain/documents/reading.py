@@ -17,6 +17,7 @@ from apm_brief.domain.documents.vocabulary import phase_mark, role_of
 from apm_brief.domain.documents.wording import plain, split_label, split_name
 from apm_brief.domain.documents.work import Work
 from apm_checklists import TaskList, read_task_list
+from apm_checklists.fences import without_open_fences
 from apm_errors import ApmError, Code
 
 LARGEST_DOCUMENT = 2 * 1024 * 1024
@@ -29,6 +30,7 @@ _KIND_OF_DOCUMENT = re.compile(
     r"|documento de requisitos(?: d[eo] produto)?)\b\)?(?: for\b)?|\(?\bv(?:ersion )?\d+(?:\.\d+)*\)?$",
     re.IGNORECASE,
 )
+_ANY_DOCUMENT = re.compile(r"document|requirements|spec|tasks", re.IGNORECASE)  # file names that name nothing
 _FENCED = re.compile(r"`{3,}(?:(markdown|md)|json)?\n(.*)\n`{3,}", re.DOTALL | re.IGNORECASE)
 _SUBJECT = re.compile(r"(?:O |A )?([A-Z][\w.-]*(?: [A-Z][\w.-]*){0,3}) (?:is an?|é uma?|es una?) ")
 _CALLED = re.compile(r"\b(?:called|named|chamad[oa]) [\"“']?([A-Z][\w-]*(?: [A-Z][\w-]*){0,3})")
@@ -56,7 +58,9 @@ def read_brief(text: str, name: str = "") -> Brief:
     path = PurePosixPath(name.replace("\\", "/"))
     opening = brief.description or " ".join(feature.title for feature in brief.features)
     key = slug(str(path.parent / path.stem) if path.stem else " ".join(fold(opening).split()[:12]))
-    return replace(brief, title=name_in(brief.description) or " ".join(tidy(path.stem).split()), key=key)
+    only_phase = brief.phases[0].name if len(brief.phases) == 1 else ""
+    by_path = (path.parent.name or only_phase) if _ANY_DOCUMENT.fullmatch(path.stem) else path.stem
+    return replace(brief, title=name_in(brief.description) or " ".join(tidy(by_path).split()), key=key)
 
 
 def name_in(description: str) -> str:
@@ -81,6 +85,12 @@ def read_list(text: str, phases: tuple[Phase, ...] = ()) -> Brief:
 
 
 def _read_document(text: str) -> Brief:
+    text, unread = without_open_fences(text)
+    brief = _read_sound_document(text.strip("\n"))
+    return replace(brief, unplaced=(*(Note(*each) for each in unread), *brief.unplaced))
+
+
+def _read_sound_document(text: str) -> Brief:
     listed = read_task_list(text)
     # Other documents may number things T1, T2 and so on.
     if listed and (not listed.is_spec_kit or re.search(r"\] \W*T\d\d|\A.*\btasks\b", text, re.IGNORECASE)):
@@ -108,7 +118,9 @@ def _read_task_list(listed: TaskList) -> Brief:
     skipped = (plain(name) for name in listed.skipped if fold(name) not in told and fold(plain(name)))
     unplaced = [*brief.unplaced, *(Note(name, "Some of its entries did not become tasks.") for name in skipped)]
     if listed.backwards:
-        unplaced.append(Note("Dependencies on nothing earlier", "\n".join(f"- {text}" for text in listed.backwards)))
+        unplaced.append(
+            Note("Dependencies that name no earlier task", "\n".join(f"- {text}" for text in listed.backwards))
+        )
     return replace(brief, title=title, features=features_of(listed.tasks), unplaced=(*unplaced,), form="task list")
 
 

@@ -47,7 +47,7 @@ def read_saved(text: str, read_list: Callable[[str], Brief]) -> Brief | None:
         return None
     refuse_newer(int(mark[2]))
     lines = (text[: mark.start()] + text[mark.end() :]).split("\n")
-    reader = _Reader(read_list, _unescape_inline, _unescape_block) if mark[1] else _Reader(read_list, _one_line, str)
+    reader = _Reader(read_list, _unescape_inline, unescape_block) if mark[1] else _Reader(read_list, _one_line, str)
     return replace(reader.brief(_outline(lines, markdown=bool(mark[1]))), key=unquote(mark[3] or ""), form="outline")
 
 
@@ -84,7 +84,7 @@ def _unescape_inline(text: str) -> str:
     return _one_line(re.sub(r"\\([^\w\s]|_)", r"\1", text))
 
 
-def _unescape_block(text: str) -> str:
+def unescape_block(text: str) -> str:
     return "\n".join(
         line if in_code else re.sub(r"(`[^`]+`)|\\([^\w\s])", lambda found: found[1] or found[2], line)
         for line, in_code in _marking_code(text.split("\n"))

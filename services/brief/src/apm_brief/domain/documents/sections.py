@@ -17,6 +17,7 @@ from apm_brief.domain.documents.work import Work
 
 _LISTS = (Role.GOALS, Role.PEOPLE, Role.CONSTRAINTS, Role.TECHNOLOGIES, Role.OUT_OF_SCOPE)
 _LEAST_PROSE = 500
+_SENTENCE = re.compile(r"(?:an?|the|this|it|we|uma?) ")
 
 
 class Sections:
@@ -43,7 +44,7 @@ class Sections:
             *_passages(section for role in unread for section in self._by_role[role]),
         )
         description = render(node for section in self._by_role[Role.OVERVIEW] for node in section.children)
-        left = sum(len(note.text) for note in unplaced)
+        left = len(description) + sum(len(note.text) for note in unplaced)
         is_prose = left > max(2 * sum(len(each.title + statement_of(each)) for each in features), _LEAST_PROSE)
         return Brief(
             description=description,
@@ -144,7 +145,9 @@ def _as_section(line: Node) -> Node | None:
         return Node(Kind.HEADING, "Roadmap", [line])
     if (role := role_of(name)) not in (*_LISTS, Role.FEATURES):
         return None
-    members = enumeration(value) if role in (Role.FEATURES, Role.TECHNOLOGIES) else filter(None, [value])
+    members = enumeration(value) if role in (Role.FEATURES, Role.TECHNOLOGIES) else [value] * bool(value)
+    if role is Role.FEATURES and members[1:] and _SENTENCE.match(fold(value)):
+        return Node(Kind.HEADING, "", [line])  # its commas part no features
     return Node(Kind.HEADING, name, [*(Node(Kind.ITEM, text) for text in members), *line.children])
 
 

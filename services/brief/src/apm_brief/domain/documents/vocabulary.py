@@ -64,12 +64,12 @@ _ROLES = {
     r"|mitigations?(?: strateg\w+| plan)?|(?:success )?metrics|kpis?|(?:success|launch|release|exit) criteria"
     r"|definition of (?:done|success)|success definition"
     r"|glossary|terminology|definitions|appendi(?:x|ces)(?: \w)?|references"
-    r"|(?:open )?questions|open issues|assumptions|(?:table of )?contents|competit\w+(?: \w+)?"
+    r"|(?:open )?questions|open issues|(?:table of )?contents|competit\w+(?: \w+)?"
     r"|market(?: analysis| research| opportunity| size)?"
     r"|(?:revision|version|document) (?:history|info\w*)|change ?log|approvals?|sign off|faq|notes"
     r"|conclusions?|decisions?(?: log)?|principles|research(?: findings)?|licen[sc]e|status|business model"
     r"|monetization|go to market|alternatives(?: considered)?|drawbacks|trade ?offs|prior art"
-    r"|clarifications|entities|\w+ coverage map|epic (?:list|details)|execution (?:flow|status)|quick guidelines"
+    r"|entities|\w+ coverage map|epic (?:list|details)|execution (?:flow|status)|quick guidelines"
     r"|review (?:and )?acceptance checklist|checklist results(?: report)?|impact|path conventions"
     r"|parallel (?:execution )?examples?.*"
     r"|format id .*|unresolved questions|related work|current state|challenges|riscos|riesgos|mitigac\w+"
@@ -80,7 +80,8 @@ _ROLES = {
     r"|casos de uso",
     Role.PEOPLE: r"(?:user )?personas?|stakeholders?|audience|users$|target users?|user (?:types|roles)"
     r"|who (?:it is|is it|it s|is this) for|team$|publico(?: alvo)?|partes interes+adas|usuarios$|equipe",
-    Role.CONSTRAINTS: r"constraints?|limitations|restrictions|budget|restricoes|restricciones|limitacoes|orcamento",
+    Role.CONSTRAINTS: r"constraints?|limitations|restrictions|budget|restricoes|restricciones|limitacoes|orcamento"
+    r"|(?<!technical )assumptions|clarifications",
     Role.TECHNOLOGIES: r"(?:tech\w* )?stack(?: \w+)?|technolog(?:y|ies)(?: choices| used)?|tecnologias?"
     r"|technical assumptions",
     Role.ROADMAP: r"road ?map|phases|phasing|milestones|timeline|schedule|releases|sprints|fases|etapas|marcos"

@@ -28,6 +28,7 @@ class Order:
     ranks: list[int]
     waits_for: list[list[int]]
     notices: list[Notice]
+    unknown: list[tuple[int, str]]  # the dependencies that name no feature, and whose they are
 
 
 def order_features(brief: Brief) -> Order:
@@ -43,7 +44,10 @@ def order_features(brief: Brief) -> Order:
         _wait_for_phase(stated, earlier, later)
     titles = [feature.title for feature in brief.features]
     findings = {
-        "DEPENDENCY_NOT_FOUND": ("These dependencies name no feature, so they are only in the details", unknown),
+        "DEPENDENCY_NOT_FOUND": (
+            "These dependencies name no feature, so they are only in the details",
+            [f"{titles[place]} on “{name}”" for place, name in unknown],
+        ),
         "DEPENDENCY_DROPPED": (
             "These dependencies would close a cycle, so they were left out",
             [f"{titles[place]} on {titles[needed]}" for place, needed in dropped],
@@ -54,7 +58,7 @@ def order_features(brief: Brief) -> Order:
         ),
     }
     notices = [Notice(code, f"{text}: {listing(names, 8)}.") for code, (text, names) in findings.items() if names]
-    return Order(sequence, ranks, stated, notices)
+    return Order(sequence, ranks, stated, notices, unknown)
 
 
 def order_steps(items: Sequence[Item], *, as_listed: bool) -> list[list[int]]:
@@ -102,7 +106,7 @@ def _reconcile(ranks: list[int], waits_for: list[list[int]], finished: list[int]
     return moved
 
 
-def _stated(brief: Brief) -> tuple[list[list[int]], list[str]]:
+def _stated(brief: Brief) -> tuple[list[list[int]], list[tuple[int, str]]]:
     named: defaultdict[str, list[int]] = defaultdict(list)
     members: defaultdict[str, list[int]] = defaultdict(list)
     for place, feature in enumerate(brief.features):
@@ -118,7 +122,7 @@ def _stated(brief: Brief) -> tuple[list[list[int]], list[str]]:
                 namesakes = [other for other in named[key][:20] if other != place]
                 needs += sorted(namesakes, key=lambda other: brief.features[other].area != feature.area)[:1]
             elif not key or key not in members:
-                unknown.append(f"{feature.title} on “{name}”")
+                unknown.append((place, name))
             elif not feature.phase:
                 needs += members[key][-100:]
         stated.append(list(dict.fromkeys(needs)))

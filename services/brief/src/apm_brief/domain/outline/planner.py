@@ -48,8 +48,12 @@ def draft_outline(brief: Brief, max_tasks: int | None = None, planned: Set[str] 
     task_of = {place: number for number, run in enumerate(runs, 1) for place in run}
     names, as_listed = _Names(brief.features[place] for place in places), brief.form == "task list"
 
+    unknown = set(order.unknown)
+
     def entry(ref: str, place: int, *, with_steps: bool) -> Entry:
+        # An edge is told once, as an edge: a copy in the details would go stale.
         feature = brief.features[place]
+        feature = replace(feature, depends_on=tuple(name for name in feature.depends_on if (place, name) in unknown))
         whole = replace(feature, items=()) if with_steps else feature
         task = _task(ref, feature.title if as_listed else names.of(feature), whole, origins[place], as_listed=as_listed)
         steps = tuple(_steps(task, feature.items, known_steps, as_listed=as_listed)) if with_steps else ()
@@ -196,7 +200,9 @@ def nothing_to_plan(brief: Brief) -> ApmError:
 def shortcomings(brief: Brief) -> Iterator[Notice]:
     """Say what a plan made with no model lacks."""
     if brief.needs_model:
-        rough = "This document is mostly prose, and the draft follows only its headings and lists, so it needs a model."
+        rough = (
+            "The draft follows only lists of work, and most of this document is something else, so it needs a model."
+        )
         yield Notice("NEEDS_MODEL", f"{rough} {_GET_A_MODEL}")
     if brief.form == "sections":
         advice = "Delete any that is not work, or list the work under a heading such as “Features”."

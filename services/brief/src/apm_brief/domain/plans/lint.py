@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 
 from apm_brief.domain.briefs.brief import fold
 from apm_brief.domain.briefs.records import Record, is_passage, mark_of, records_of
@@ -26,6 +26,7 @@ _SETS_UP = re.compile(
     r"|set ?up(?: shared infrastructure)?|skeleton|scaffold(?:ing)?)"
 )
 _HAS_CRITERIA = re.compile(r"acceptance criteria|definition of done|done when", re.IGNORECASE)
+_HAS_A_SYSTEM = re.compile(r"\b(?:(?:the|our) existing|this feature)\b", re.IGNORECASE)
 _FILLER = re.compile("an?|the|to|of|for|and|with|in|on|implement|add|build|support|feature|functionality")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
 _BEFORE_A_WILDCARD = re.compile(r"(?:\./)?([^*?\[{]*)")
@@ -150,11 +151,17 @@ def _without_setup(
         if early:
             text = f"Can start before the set-up task {_named(setups[0])} is done: {listing(early)}."
             yield Finding(Kind.NO_SETUP, tuple(early), text)
-    elif not (setups or has_code or any(task.is_started for task in plan.everything())):
+    elif not (setups or has_code or any(task.is_started for task in plan.everything()) or _changes_a_system(plan)):
         first = [piece.id for piece in pieces if not (piece.dependencies or (plan.parent(piece) or piece).dependencies)]
         if len(first) > 1:
             text = f"There is no code yet and no set-up task, so each of these would lay out its own: {listing(first)}."
             yield Finding(Kind.NO_SETUP, tuple(first), text)
+
+
+def _changes_a_system(plan: Plan) -> bool:
+    """Its code may be elsewhere: a document can be planned outside its repository."""
+    stated = (text for each in plan.guidance.values() for _, text in each)
+    return any(map(_HAS_A_SYSTEM.search, chain(stated, (known.text for known in plan.requirements.values()))))
 
 
 def _globs(piece: Task) -> list[str]:

@@ -128,9 +128,13 @@ class Plan:
 
     def is_under_way(self, task: Task) -> bool:
         """Tell whether someone has begun or finished the task, a part of it, or the task that it is part of."""
+        return self.is_taken(task) or any(subtask.is_started for subtask in task.subtasks)
+
+    def is_taken(self, task: Task) -> bool:
+        """The same, except that a task which has only finished some of its steps is still to be handed out."""
         whole = self.parent(task) or task
         is_held_whole = whole.is_started and not (whole.is_epic and whole.status == "in-progress")
-        return is_held_whole or task.is_started or any(subtask.is_started for subtask in task.subtasks)
+        return is_held_whole or task.is_started or any(step.is_started and not step.is_closed for step in task.subtasks)
 
     def is_cancelled(self, task: Task) -> bool:
         return "cancelled" in (task.status, (self.parent(task) or task).status)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from apm_brief.domain.briefs.likeness import PLACEMENT
@@ -45,7 +46,7 @@ def describe_draft(
             for known in record.requirements
             if not known.retired
         ],
-        "draft": list(islice((block for task in live for block in _blocks(task)), _MOST_BLOCKS)),
+        "draft": list(islice((block for task in live for block in _blocks(plan, task)), _MOST_BLOCKS)),
         "other_tasks": [("", briefing.overview(others, 6000))],
     }
 
@@ -73,8 +74,9 @@ def describe_draft(
     )
 
 
-def _blocks(task: Task) -> Iterator[_Block]:
-    yield "\n" + briefing.line(task).replace("Task", "## Task", 1), _body(task)
+def _blocks(plan: Plan, task: Task) -> Iterator[_Block]:
+    shown = replace(task, status="under way") if task.status == "pending" and plan.is_taken(task) else task
+    yield "\n" + briefing.line(shown).replace("Task", "## Task", 1), _body(task)
     for subtask in task.subtasks:
         if subtask.status != "cancelled":
             facts = [subtask.status] * (subtask.status != "pending")

@@ -107,12 +107,19 @@ class Review:
             self._fault(entry, f"edits {task.id}, a repeated id", "", "left it out", RENUMBER)
         elif task.id in self.steps:
             self._fault(entry, f"edits {task.id} a second time", "Make one entry of the two.", "kept the first")
-        elif (self.proposal.spares_started or entry.status == "cancelled") and self.plan.is_under_way(task):
+        elif (self.proposal.spares_started or entry.status == "cancelled") and self.plan.is_taken(task):
             self.left_alone.append(task)
             self._fault(entry, f"changes {task.id}, which is under way or done", "Add a follow-up task instead.", "")
+        elif self._must_be_untouched(entry) and self.plan.is_under_way(task):
+            self.left_alone.append(task)
+            self._fault(entry, f"changes {task.id}, which is partly done", "Change its open subtasks instead.", "")
         else:
             return Step(task.id, entry, owner.id if owner else None, task, list(task.dependencies))
         return None
+
+    def _must_be_untouched(self, entry: Entry) -> bool:
+        """A draft's ticks came with its document, so they are no reason not to refine their task."""
+        return entry.status == "cancelled" or (self.proposal.spares_started and not self.proposal.discards_drafts)
 
     def _with_sound_values(self, step: Step) -> Entry:
         entry = step.entry

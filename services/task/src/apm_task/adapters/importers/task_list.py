@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from apm_checklists import Listed, read_task_list
+from apm_checklists.fences import without_open_fences
 from apm_task.adapters.importers.foreign import File, in_our_words
 from apm_task.adapters.plan_format.counting import check_count
 from apm_task.adapters.plan_format.json_text import json_text
@@ -22,6 +23,7 @@ def check_steps(texts: Iterable[str]) -> None:
 
 def read_list(file: File, text: str) -> Source:
     """The source has no tasks if the text is no task list."""
+    text, unread = without_open_fences(text)
     found, folder = read_task_list(text), PurePosixPath(file.name).parent.name
     if found is None:
         return Source(SPEC_KIT, file.name, [], folder or "tasks")
@@ -30,6 +32,7 @@ def read_list(file: File, text: str) -> Source:
     notices = [
         *notice_of("DEPENDENCIES_SKIPPED", unused, found.backwards),
         *notice_of("RECORDS_SKIPPED", f"These sections have {loose}, which did not become tasks: {{}}.", found.skipped),
+        *notice_of("RECORDS_SKIPPED", "The text of these was not read: {}.", [name for name, _ in unread]),
     ]
     tag = folder or found.title or "tasks"
     # Every feature has a "Phase 1: Setup", and whoever takes one needs to know whose it is.
