@@ -13,7 +13,8 @@ def without_open_fences(text: str) -> tuple[str, list[tuple[str, str]]]:
     if not any(_unclosed(lines, is_suspect=False)):
         return text, []
     kept: list[str] = []
-    taken, done = [], 0
+    taken: list[tuple[str, str]] = []
+    done = 0
     for start, end in _unclosed(lines, is_suspect=True):
         before = next((line for line in reversed(lines[done:start]) if line.strip()), "")
         kept += lines[done:start]
