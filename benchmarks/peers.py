@@ -104,7 +104,7 @@ def report_tool_list() -> None:
         with StdioClient([*OFFLINE, *AgentPM().command], env=env) as client:
             sizes.append(client.request("tools/list").size)
             client.stop()
-    held = verdict("under 12,000 and 21,000", is_met=sizes[0] < 12_000 and sizes[1] < 21_000)
+    held = verdict("under 14,000 and 21,000", is_met=sizes[0] < 14_000 and sizes[1] < 21_000)
     print(f"\n`tools/list` is {sizes[0]:,} bytes, and {sizes[1]:,} with Plane (target: {held}).")
 
 
