@@ -11,8 +11,6 @@ from tests.support.mcp_client import AGENTPM
 from tests.support.scripted_model import Shell, Tool, reply_in
 
 SANDBOX = {"enabled": True, "autoAllowBashIfSandboxed": True, "allowUnsandboxedCommands": False}
-# Claude Code gives its own sandbox about a second to start, which a busy machine can miss. It then needs a restart.
-NO_SANDBOX = "Sandbox is required but failed to initialize"
 SANDBOXED = [
     (CLAUDE, ["--settings", json.dumps({"sandbox": SANDBOX | {"failIfUnavailable": True}})]),
     (CODEX, ["--sandbox", "workspace-write"]),
@@ -51,8 +49,7 @@ def test_in_a_sandbox_commands_read_and_send_writes_to_mcp(client, arguments, pr
     command = shlex.join(AGENTPM)
 
     def script():
-        if NO_SANDBOX in (yield Shell(f"{command} show 1")):  # no process has the state open yet
-            return
+        yield Shell(f"{command} show 1")  # no process has the state open yet
         yield Shell(f"{command} add Forbidden")
         yield Tool("apm_task_modify", action="create", title="Allowed")
         yield Shell(f"{command} list")
@@ -60,8 +57,7 @@ def test_in_a_sandbox_commands_read_and_send_writes_to_mcp(client, arguments, pr
     set_up(project, client)
     agentpm("claim", "--agent", "early-bird", cwd=project)
     git(project, "worktree", "add", worktree := tmp_path / "worktree")
-    runs = (client.run(script, *arguments, cwd=worktree, home=tmp_path / "home") for _ in range(5))
-    shown, refused, _, listed = next(results for results in runs if NO_SANDBOX not in results[0])
+    shown, refused, _, listed = client.run(script, *arguments, cwd=worktree, home=tmp_path / "home")
     assert "early-bird" in shown
     assert "use AgentPM's MCP tools" in refused
     assert "Allowed" in listed

@@ -1,8 +1,11 @@
 """Our own copies of the coding clients, cut off from this machine's settings and network."""
 
+import atexit
 import json
 import os
+import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -40,9 +43,11 @@ class CodingClient:
         for name, text in self.home.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_text(text)
-        (home / "tmp").mkdir(parents=True, exist_ok=True)
+        home.mkdir(parents=True, exist_ok=True)
+        # Claude Code's sandbox puts sockets there, and a path under pytest's folder is too long for one.
+        atexit.register(shutil.rmtree, temporary := tempfile.mkdtemp(), ignore_errors=True)
         path = os.pathsep.join([str(Path(program("node")).parent), "/usr/bin", "/bin"])
-        return {"HOME": str(home), "TMPDIR": str(home / "tmp"), "PATH": path, "LANG": "C.UTF-8", **self.env}
+        return {"HOME": str(home), "TMPDIR": temporary, "PATH": path, "LANG": "C.UTF-8", **self.env}
 
     def run(self, script, *arguments, cwd, home):
         """Run it headless until the script ends, and give the results of the steps."""

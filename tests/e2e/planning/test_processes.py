@@ -86,8 +86,7 @@ def test_with_only_a_research_key_the_work_order_has_the_findings(agent, model):
 
 
 def test_the_sdk_is_imported_only_to_ask_a_model(agent, model):
-    generate(agent)
-    (agent.root / "prd.md").write_text(PRD)
+    (agent.root / "prd.md").write_text("# Shop\n\n- [ ] Cart\n- [ ] Search\n")  # which is taken as written
     done = agentpm("plan", "prd.md", cwd=agent.root, env=model.env | {"PYTHONVERBOSE": "1"})
     assert "import 'pydantic_settings'" in done.stderr
     assert "import 'anthropic'" not in done.stderr

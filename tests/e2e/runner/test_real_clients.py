@@ -96,6 +96,7 @@ def test_an_agent_works_within_its_bounds_and_a_reviewer_only_reads(client, shop
         yield writing(client, request, "greeting.txt", "Hello")
         yield Tool("apm_work", action="note", id="1", claimId=claim, text="It is in English")
         seen["environment"] = yield Shell(CHECK)
+        time.sleep(2)  # of steps that come close together, only the last is an event
         yield Shell(f"touch {shop.folder}/outside.txt")
         return "Greeted the world."
 
