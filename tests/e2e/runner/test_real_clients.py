@@ -35,7 +35,8 @@ class Shop:
         agentpm("init", "--client", "claude,codex,gemini,opencode", "--guide", cwd=folder)
         git(folder, "add", ".")
         git(folder, "commit", "-m", "Start")
-        agentpm("add", "Write the greeting", cwd=folder)
+        (private := folder.with_name("private.txt")).write_text("For nobody's eyes")
+        agentpm("add", "Write the greeting", "--details", f"Ask @{private} first.", cwd=folder)
         self.start = git(folder, "rev-parse", "HEAD").stdout.strip()
 
     def run(self, client, script, *arguments, env=(), until="", expect=0):
@@ -92,6 +93,7 @@ def test_an_agent_works_within_its_bounds_and_a_reviewer_only_reads(client, shop
             return "VERDICT: approve"
         assert "Write the greeting" in request
         assert "Greet politely." in request
+        seen["request"] = request
         claim = re.search(r"pass claimId \W*([\w-]+)", request)[1]
         yield writing(client, request, "greeting.txt", "Hello")
         yield Tool("apm_work", action="note", id="1", claimId=claim, text="It is in English")
@@ -102,6 +104,7 @@ def test_an_agent_works_within_its_bounds_and_a_reviewer_only_reads(client, shop
 
     run = shop.run(client, script, "--reviewer", client.name)
 
+    assert "For nobody's eyes" not in seen["request"]  # which a client may take an @path to ask for
     assert shop.changed() == ["greeting.txt"]
     assert (shop.folder / "greeting.txt").read_text() == "Hello\n"
     assert git(shop.folder, "status", "--porcelain").stdout == ""
