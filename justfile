@@ -7,6 +7,7 @@ generate:
     ./run python scripts/generate_stubs.py
     ./run python scripts/generate_proto_reference.py
     ./run python scripts/generate_tool_reference.py
+    ./run python scripts/generate_settings_reference.py
 
 # Pin the dependencies of pyproject.toml in requirements.lock
 lock:
@@ -28,6 +29,7 @@ lint:
     ./run python scripts/generate_stubs.py --check
     ./run python scripts/generate_proto_reference.py --check
     ./run python scripts/generate_tool_reference.py --check
+    ./run python scripts/generate_settings_reference.py --check
 
 # Check the source's types
 typecheck:

@@ -1,32 +1,183 @@
-"""The environment variables that the server reads. Files get their names, and never their values."""
+"""Every setting, from which `just generate` writes docs/configuration.md. Files get their names, never their values."""
 
 import os
 import re
+from typing import NamedTuple
 
-SECRETS = (
-    "APM_MODEL_API_KEY",
-    "ANTHROPIC_API_KEY",
-    "PERPLEXITY_API_KEY",
-    "PLANE_API_KEY",
-    "APM_TOKEN",
-    "APM_DATABASE_URL",
-)
 
-# A key always goes with its address, or one meant for a private server would be sent to the public one.
-_USUAL = (
-    "APM_PLANNER",
-    "APM_MODEL",
-    "APM_MODEL_API_KEY",
-    "APM_MODEL_BASE_URL",
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_BASE_URL",
-    "PERPLEXITY_API_KEY",
-    "PERPLEXITY_BASE_URL",
-    "PLANE_API_KEY",
-    "PLANE_BASE_URL",
-    "PLANE_WORKSPACE",
-)
-_OURS = re.compile("|".join([*_USUAL, "ANTHROPIC_MODEL", "PLANE_WEB_URL", "PLANE_SYNC_STATES", "APM_[A-Z_]+"]))
+class Setting(NamedTuple):
+    name: str  # an environment variable, or a key of git's config
+    meaning: str  # in Markdown
+    default: str = ""
+    secret: bool = False
+    # Named in a client's file even while it is unset. A key always goes with its address, or one meant for a private
+    # server would be sent to the public one.
+    usual: bool = False
+
+
+SETTINGS = {
+    "The project": (
+        Setting(
+            "PROJECT_ROOT",
+            "The project's absolute path, for calls that name none",
+            "Found from the client's folder, or yours",
+        ),
+        Setting("APM_ACTOR", "Your name in claims and in the history", "Your login name"),
+        Setting("agentpm.check", "The command that work must pass [to be done](done.md)"),
+        Setting("agentpm.checkTimeout", "The seconds that the check may take, up to a day", "600"),
+        Setting(
+            "agentpm.target", "The branch where work lands", "The main checkout's; for a run, the one where it starts"
+        ),
+        Setting(
+            "agentpm.plan",
+            "Where [worktrees](many-agents.md) keep the plan: the `main` checkout, each `worktree`, or `git-dir`",
+            "`main`; `git-dir` in a bare repository",
+        ),
+        Setting(
+            "APM_WAIT_SECONDS", "How long an MCP call waits for long work, before it replies with an operation", "45"
+        ),
+        Setting(
+            "XDG_STATE_HOME",
+            "A [run](run.md) makes its worktrees in `agentpm/worktrees` under this",
+            "`~/.local/state`",
+        ),
+    ),
+    "[Models](models.md)": (
+        Setting(
+            "APM_PLANNER",
+            "The planner: `claude-code`, `codex`, `claude`, `openai` or `outline`. Also `--planner`",
+            "`agentpm.planner`",
+            usual=True,
+        ),
+        Setting(
+            "agentpm.planner", "The same, kept for the project", "The one that a model's key implies, or else `outline`"
+        ),
+        Setting("agentpm.plannerOffered", "Set when you turn down the offer of a planner, so that you are asked once"),
+        Setting(
+            "APM_MODEL",
+            "The model's name. `claude-code` and `codex` ignore it if `APM_MODEL_BASE_URL` is set",
+            "`claude-sonnet-5-6` for `claude`; a client's own choice",
+            usual=True,
+        ),
+        Setting("APM_MODEL_API_KEY", "The key, for `claude` and `openai`", secret=True, usual=True),
+        Setting(
+            "APM_MODEL_BASE_URL",
+            "The server that this key goes to. `openai` needs it",
+            "Anthropic's, for a key that starts with `sk-ant-`",
+            usual=True,
+        ),
+        Setting("APM_MODEL_CONCURRENCY", "Calls at a time in one operation, up to 64", "10; 3 for a client"),
+        Setting(
+            "APM_MODEL_MAX_TOKENS",
+            "The most tokens in one answer, thinking included. Clients keep their own limit",
+            "32,000 for `claude`; the server's own for `openai`",
+        ),
+        Setting("APM_MODEL_TIMEOUT_SECONDS", "The time for one answer, retries included", "900"),
+        Setting(
+            "ANTHROPIC_API_KEY",
+            "The key for `claude`, if neither `APM_MODEL_API_KEY` nor `APM_MODEL_BASE_URL` is set",
+            secret=True,
+            usual=True,
+        ),
+        Setting("ANTHROPIC_BASE_URL", "The server that this key goes to", "`https://api.anthropic.com`", usual=True),
+        Setting("ANTHROPIC_CUSTOM_HEADERS", "Headers that go with this key, as `Name: value`, one a line", secret=True),
+        Setting("ANTHROPIC_MODEL", "The model for `claude`, if `APM_MODEL` is not set"),
+        Setting("PERPLEXITY_API_KEY", "The key for research on the web", secret=True, usual=True),
+        Setting("PERPLEXITY_BASE_URL", "The server that this key goes to", "`https://api.perplexity.ai`", usual=True),
+    ),
+    "[Plane](plane.md)": (
+        Setting(
+            "PLANE_API_KEY",
+            "A personal access token, or `Bearer TOKEN` for a bot's. AgentPM acts as its owner",
+            secret=True,
+            usual=True,
+        ),
+        Setting(
+            "PLANE_BASE_URL",
+            "Your Plane server, or `https://api.plane.so` for Plane Cloud. The key needs it, and goes nowhere else",
+            usual=True,
+        ),
+        Setting(
+            "PLANE_WORKSPACE",
+            "The workspace: `acme` in `https://plane.example.com/acme/`. A tool's `slug` overrides it",
+            usual=True,
+        ),
+        Setting("PLANE_WEB_URL", "The web app's address, for links to items", "The base URL, or Plane Cloud's app"),
+        Setting(
+            "PLANE_SYNC_STATES",
+            "The states that [sync](sync.md) gives statuses, such as `review=QA,pending=Ready`",
+            "In each group, the project's default state or else the first",
+        ),
+        Setting(
+            "APM_REFRESH_SECONDS", "How long a call such as `claim` may spend on its task's item. 0 turns that off", "2"
+        ),
+        Setting("PLANE_WEBHOOK_SECRET", "Turns on Plane's webhook in the HTTP gateway", secret=True),
+    ),
+    "[Using a team's server](deployment.md)": (
+        Setting(
+            "APM_SERVER_ADDR",
+            "A gateway's `--grpc` address, for all four services: `HOST:PORT` or `tls://HOST:PORT`",
+            "The services are embedded",
+        ),
+        Setting("APM_TASK_ADDR", "The task service's address. Put commas between replicas", "`APM_SERVER_ADDR`"),
+        Setting("APM_DEPENDENCY_ADDR", "The same for the dependency service", "`APM_SERVER_ADDR`"),
+        Setting(
+            "APM_BRIEF_ADDR", "The same for the brief service, which then has the models' settings", "`APM_SERVER_ADDR`"
+        ),
+        Setting(
+            "APM_PLANE_ADDR", "The same for the Plane bridge, which then has Plane's settings", "`APM_SERVER_ADDR`"
+        ),
+        Setting(
+            "APM_TOKEN",
+            "Your token for those servers. An HTTP gateway uses its own only for Plane's webhook",
+            secret=True,
+        ),
+        Setting(
+            "APM_TLS_CA",
+            "A PEM file of the authorities to trust. With it, every address uses TLS",
+            "The public authorities",
+        ),
+        Setting("APM_PROJECT", "The project's name on a server or in PostgreSQL", "`agentpm.project`"),
+        Setting("agentpm.project", "The same, kept for the clone", "Found from the git remote"),
+    ),
+    "[Running a server](deployment.md)": (
+        Setting(
+            "APM_DATABASE_URL",
+            "Keeps plans in [PostgreSQL](postgresql.md), with or without a server",
+            "Files",
+            secret=True,
+        ),
+        Setting(
+            "APM_DATA_DIR",
+            "The folder of a server's projects, without PostgreSQL",
+            "`agentpm/projects` under `XDG_DATA_HOME`",
+        ),
+        Setting("XDG_DATA_HOME", "Your folder for programs' data", "`LOCALAPPDATA`, or else `~/.local/share`"),
+        Setting("APM_TOKENS_FILE", "The file of tokens that callers must have. Also `--tokens`"),
+        Setting("APM_TLS_CERT", "A PEM certificate chain, to serve TLS with. Also `--tls-cert`"),
+        Setting("APM_TLS_KEY", "The PEM file of its key. Also `--tls-key`"),
+        Setting(
+            "APM_ALLOWED_HOSTS", "The names that the HTTP gateway is reached by, with commas. Also `--allowed-hosts`"
+        ),
+        Setting("APM_LOG_LEVEL", "`debug`, `info`, `warning` or `error`", "`info`"),
+        Setting(
+            "OTEL_EXPORTER_OTLP_ENDPOINT",
+            "Where to send traces and metrics, with the `telemetry` extra. OpenTelemetry's other variables work too",
+        ),
+        Setting("OTEL_SERVICE_NAME", "The server's name there", "`agentpm-` and the service"),
+    ),
+    "[Docker Compose](deployment.md), in `.env`": (
+        Setting("APM_DATABASE_PASSWORD", "The password of its PostgreSQL. Required", secret=True),
+        Setting("APM_PUBLISH", "The address for MCP and the board", "`127.0.0.1:8080`"),
+        Setting("APM_PUBLISH_GRPC", "The address for the command line and `agentpm run`", "`127.0.0.1:50051`"),
+        Setting("APM_TOKENS_DIR", "The folder that holds `tokens.json`", "`./deploy/tokens`"),
+        Setting("APM_WEBHOOK_TOKEN", "The gateway's `APM_TOKEN`, for Plane's webhook", secret=True),
+    ),
+}
+ALL = [setting for group in SETTINGS.values() for setting in group]
+SECRETS = [setting.name for setting in ALL if setting.secret]
+_USUAL = [setting.name for setting in ALL if setting.usual]
+_FORWARDED = {setting.name for setting in ALL if setting.name.startswith(("ANTHROPIC_", "PERPLEXITY_", "PLANE_"))}
 _REFERENCE = re.compile(r"\$\{[^}]+\}|\$[A-Z_]+")
 _SHORTEST_SECRET = 6  # to hide anything shorter would only garble the message
 
@@ -36,7 +187,7 @@ def value_of(name: str) -> str:
 
 
 def those_set() -> list[str]:
-    return sorted(name for name in os.environ if _OURS.fullmatch(name) and value_of(name))
+    return sorted(name for name in os.environ if (name in _FORWARDED or name.startswith("APM_")) and value_of(name))
 
 
 def to_forward() -> list[str]:
