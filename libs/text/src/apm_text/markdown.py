@@ -31,7 +31,7 @@ def escape_block(text: str) -> str:
 def quote_inline(text: str) -> str:
     """Show someone else's words within a line, as a code span."""
     line = strip_controls(" ".join(text.split())) or " "
-    ticks, gap = _backticks(line, 1), " " * ("`" in line)
+    ticks, gap = backticks_around(line, 1), " " * ("`" in line)
     return f"{ticks}{gap}{line}{gap}{ticks}"
 
 
@@ -46,11 +46,11 @@ def quote_block(text: str) -> str:
     The fence keeps a parser from finding structure in them, and the mark on every line does so for any other reader.
     """
     body = strip_controls("\n".join(text.splitlines())).rstrip().lstrip("\n")
-    fence = _backticks(body, 3)
+    fence = backticks_around(body, 3)
     return "\n".join(f"> {line}" for line in (fence, *body.split("\n"), fence)) if body else ""
 
 
-def _backticks(text: str, least: int) -> str:
+def backticks_around(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 

@@ -29,6 +29,13 @@ def letters(word: str) -> str:
     return re.sub(r"[\s_'-]|\.$", "", unicodedata.normalize("NFKC", word)).lower()
 
 
+def without_accents(text: str) -> str:
+    """Spell out ligatures and other compatibility forms too."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
+
+
 def split_list(text: str) -> list[str]:
     """Split at commas, except those in a glob's braces: "src/*.{js,ts}, docs" has two items."""
     items = re.findall(r"(?:\{[^{}]*\}|[^,])+", text)
@@ -37,6 +44,11 @@ def split_list(text: str) -> list[str]:
 
 def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[: max(most - 1, 0)] + "…"
+
+
+def shorten_line(text: str, most: int = 200) -> str:
+    """Put text on one line too, so that no part of it can pass for a line of ours."""
+    return shorten(" ".join(text.split()), most)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from apm_gateway.cli.runtime.wording import command_line
 from apm_gateway.cli.views.output import console, plain, show_message
-from apm_text import shorten
+from apm_text import shorten_line
 
 Shown = Mapping[str, Any]
 
@@ -36,5 +36,5 @@ def show_in_brief(items: Sequence[Shown]) -> None:
 
 
 def _heading(item: Shown, text: str) -> Text:
-    name, text = (shorten(" ".join(each.split()), 200) for each in (item["id"], text))
+    name, text = (shorten_line(each) for each in (item["id"], text))
     return Text("  ").join(filter(None, (plain(item["kind"], "bold yellow"), plain(name, "cyan"), plain(text))))

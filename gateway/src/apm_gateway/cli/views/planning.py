@@ -10,7 +10,7 @@ from apm_gateway.cli.runtime.wording import command_line
 from apm_gateway.cli.views.output import console, errors, plain, print_warnings, progress_bar, say, show_message
 from apm_gateway.cli.views.task_table import show_columns, show_tasks
 from apm_gateway.cli.views.tasks import Shown, one_line, show_next
-from apm_text import counted, shorten
+from apm_text import counted, shorten, shorten_line
 
 
 def ask(turn: Shown) -> str | None:
@@ -89,7 +89,7 @@ def show_complexity(reply: Shown) -> None:
         urgent = row["complexity"] >= data["report"]["metadata"]["threshold"]
         command = command_line("expand", id=row["taskId"], num=row["recommendedSubtasks"]) if urgent else ""
         score = (f"{row['complexity']:>2}/10", "bold red" if urgent else "green")
-        title = shorten(" ".join(row["title"].split()), 200)
+        title = shorten_line(row["title"])
         rows.append([(shorten(row["taskId"], 200), "cyan"), (title, ""), score, (command, "")])
     if rows:
         show_columns(("ID", "Task", "Score", "Next step"), rows)

@@ -10,9 +10,9 @@ from rich.text import Text
 
 from apm_contracts.runner.v1 import runner_pb2 as pb
 from apm_gateway.cli.views.output import console, errors, plain, print_json_line, print_lines
-from apm_gateway.cli.views.runs import as_json, cost_of, duration, gist, one_line, show_ending
+from apm_gateway.cli.views.runs import as_json, cost_of, duration, gist, show_ending
 from apm_gateway.tools.common.task_json import item_json
-from apm_text import without_colours
+from apm_text import shorten_line, without_colours
 
 _STYLES = {
     **dict.fromkeys(["landed", "done"], "green"),
@@ -31,7 +31,7 @@ class Printer:
             self.close()
             show_ending(response.run)
         elif event.kind != "step":
-            task = [(f"{event.task_id} ", "cyan"), (one_line(event.title, 60), "")] if event.task_id else []
+            task = [(f"{event.task_id} ", "cyan"), (shorten_line(event.title, 60), "")] if event.task_id else []
             text = f"{': ' if task and event.text else ''}{gist(event.text)}"
             kind = (f" {event.kind:<9} ", _STYLES.get(event.kind, ""))
             print_lines([[(_clock(event.time, "%H:%M:%S"), "dim"), kind, *task, (text, "dim" if task else "")]])
@@ -111,8 +111,8 @@ def _table(attempts: list[pb.Attempt], now: float) -> Table:
         again = plain(f"(attempt {each.number}) " if each.number > 1 else "", "yellow")
         table.add_row(
             plain(f"{each.agent} {each.client}"),
-            Text.assemble(plain(f"{one_line(each.task_id)} ", "cyan"), again, plain(one_line(each.title))),
-            plain(one_line(without_colours(each.step)) or each.phase, "" if each.phase == "agent" else "magenta"),
+            Text.assemble(plain(f"{shorten_line(each.task_id)} ", "cyan"), again, plain(shorten_line(each.title))),
+            plain(shorten_line(without_colours(each.step)) or each.phase, "" if each.phase == "agent" else "magenta"),
             duration(now - each.start_time.ToMilliseconds() / 1000),
             cost_of(each),
         )

@@ -18,7 +18,7 @@ from apm_gateway.cli.runtime.wording import command_line
 from apm_gateway.cli.views.output import Line, console, errors, plain, print_lines, say, show_message
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.tools.common.task_json import item_json
-from apm_text import counted, shorten, strip_controls, without_colours
+from apm_text import counted, shorten_line, strip_controls, without_colours
 
 _MOST_LISTED = 20
 
@@ -27,18 +27,13 @@ def as_json(message: Message) -> Reply:
     return MessageToDict(message, always_print_fields_with_no_presence=True)
 
 
-def one_line(text: str, most: int = 200) -> str:
-    """So that no text can pass for a line of ours."""
-    return shorten(" ".join(text.split()), most)
-
-
 def gist(text: str) -> str:
     """Of many lines, such as a check's, the first says what happened and the last how it ended."""
     lines = [line for line in without_colours(text).splitlines() if line.strip()]
     if len(lines) <= 2:
-        return one_line(" ".join(lines), 400)
+        return shorten_line(" ".join(lines), 400)
     worded = [line for line in lines[1:] if any(map(str.isalnum, line))] or lines  # not a fence or a rule
-    return f"{one_line(lines[0])} … {one_line(worded[-1])}"
+    return f"{shorten_line(lines[0])} … {shorten_line(worded[-1])}"
 
 
 def duration(seconds: float) -> str:
@@ -74,7 +69,9 @@ def show_preview(reply: Mapping[str, Any]) -> None:
     width = max((len(task["id"]) for task in tasks), default=0)
     for before, task in zip([None, *tasks], tasks, strict=False):
         heading = "" if before and before["round"] == task["round"] else f"round {task['round']}"
-        lines.append([(f"  {heading:<10}", "dim"), (f"{task['id']:<{width}}  ", "cyan"), (one_line(task["title"]), "")])
+        lines.append(
+            [(f"  {heading:<10}", "dim"), (f"{task['id']:<{width}}  ", "cyan"), (shorten_line(task["title"]), "")]
+        )
     if data["commands"]:
         lines += [[], [("Commands, in a worktree under ", "bold"), (data["worktrees"], "")]]
         lines += ([(f"  {each['purpose']:<10}", "dim"), (shlex.join(each["argv"]), "")] for each in data["commands"])
@@ -104,8 +101,8 @@ def _landed(tasks: Sequence[pb.LandedTask], into: str) -> list[Line]:
         [
             (f"  {task.id:<{width}}  ", "cyan"),
             (f"{task.commit[:10] or 'no change':<10}  ", "dim"),
-            (one_line(task.title), ""),
-            (f"  on {one_line(task.target)}" if task.commit and task.target != into else "", "yellow"),
+            (shorten_line(task.title), ""),
+            (f"  on {shorten_line(task.target)}" if task.commit and task.target != into else "", "yellow"),
             (f"  {', '.join(filter(None, [duration(task.seconds), cost_of(task)]))}", "dim"),
         ]
         for task in tasks
@@ -116,9 +113,9 @@ def _inbox(run: pb.Run) -> list[Line]:
     lines: list[Line] = []
     tried = {attempt.task_id for attempt in run.attempts}
     for item in map(item_json, run.summary.inbox[:_MOST_LISTED]):
-        title = one_line(item.get("title", ""))
+        title = shorten_line(item.get("title", ""))
         lines.append([(f"  {item['kind']}  ", "bold yellow"), (f"{item['id']}  ", "cyan"), (title, "")])
-        said = gist(item["text"]) if item["kind"] == "parked" else one_line(item["text"], 2_000)
+        said = gist(item["text"]) if item["kind"] == "parked" else shorten_line(item["text"], 2_000)
         lines.append([(f"    {said}", "")])
         if "remedy" in item:
             lines.append([(f"    {item['remedy']}", "dim")])
@@ -140,7 +137,7 @@ def _spent(run: pb.Run) -> str:
 def show_attempt(attempt: pb.Attempt) -> None:
     """On standard error, so that a pipe gets only the log."""
     facts = [f"attempt {attempt.number}", attempt.client, attempt.outcome or "running", cost_of(attempt)]
-    heading = f"Task {attempt.task_id}: {one_line(attempt.title)} ({', '.join(filter(None, facts))})"
+    heading = f"Task {attempt.task_id}: {shorten_line(attempt.title)} ({', '.join(filter(None, facts))})"
     errors.print(plain(heading, "bold"))
 
 

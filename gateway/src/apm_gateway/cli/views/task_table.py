@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 
 from apm_errors import listing
 from apm_gateway.cli.views.output import Line, console, print_lines
-from apm_text import shorten, strip_controls
+from apm_text import shorten, shorten_line, strip_controls
 
 STATUS_LOOKS = {
     "pending": ("○", ""),
@@ -66,7 +66,7 @@ def _row(task: Mapping[str, Any], branch: str, title_style: str) -> Row:
         (priority, _PRIORITY_STYLES.get(priority, "")),
         (listing(task["dependencies"], 4), "dim"),
     ]
-    return [(strip_controls(shorten(" ".join(text.split()), 300)), style) for text, style in cells]
+    return [(strip_controls(shorten_line(text, 300)), style) for text, style in cells]
 
 
 def _room_for_title(widths: list[int]) -> int:

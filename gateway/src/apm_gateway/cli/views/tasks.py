@@ -17,7 +17,7 @@ from apm_gateway.cli.views.output import console, plain, say, show_message
 from apm_gateway.cli.views.task_table import STATUS_LOOKS, show_tasks
 from apm_gateway.tools.common.fields import FIELDS, Kind
 from apm_gateway.tools.common.task_json import claim_would_take
-from apm_text import shorten
+from apm_text import shorten_line
 
 Shown = Mapping[str, Any]
 
@@ -32,7 +32,7 @@ def status_text(status: str) -> Text:
 
 
 def one_line(text: str, style: str = "") -> Text:
-    return plain(shorten(" ".join(text.split()), 200), style)
+    return plain(shorten_line(text), style)
 
 
 def _local_time(moment: str) -> str:

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 
 from apm_plane.domain.html_tree import contents, outermost, parse
 from apm_plane.domain.keys import UUID
+from apm_text import backticks_around
 
 IMAGE_MARKER = re.compile(r"\[image ([1-9][0-9]{0,8})\]")
 
@@ -147,7 +148,7 @@ class Reader:
         if node.tag == "a":
             return _link(inner, node.get("href", ""))
         if node.tag == "code" and inner:
-            ticks = _backticks(inner, 1)
+            ticks = backticks_around(inner, 1)
             return f"{ticks} {inner} {ticks}" if "`" in inner else f"`{inner}`"
         return f"~~{inner}~~" if node.tag in ("s", "del", "strike") and inner else inner
 
@@ -184,7 +185,7 @@ def _code_block(element: Element) -> list[str]:
     code = _verbatim(element).strip("\n")
     inner = next(element.iter("code"), element)
     named = re.search(r"language-([\w+#.-]+)", inner.get("class", ""))
-    fence = _backticks(code, 3)
+    fence = backticks_around(code, 3)
     return [fence + (named[1] if named else ""), *code.split("\n"), fence]
 
 
@@ -192,10 +193,6 @@ def _verbatim(node: Element | str) -> str:
     if isinstance(node, str):
         return node
     return "\n" if node.tag == "br" else "".join(map(_verbatim, contents(node)))
-
-
-def _backticks(code: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
 def _link(label: str, target: str) -> str:

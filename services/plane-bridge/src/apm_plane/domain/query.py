@@ -1,9 +1,8 @@
 """Matching text against a search."""
 
 import re
-import unicodedata
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
+from apm_text import without_accents
 
 
 class Query:
@@ -25,6 +24,4 @@ class Query:
 
 
 def _folded(text: str) -> str:
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    return " ".join(text.casefold().split())
+    return " ".join(without_accents(text).casefold().split())

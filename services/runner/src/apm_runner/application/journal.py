@@ -9,7 +9,7 @@ from apm_runner.application.ports import RunStore
 from apm_runner.domain.reports import why_no_change
 from apm_runner.domain.runs import Attempt, Event, LandedTask, Run
 from apm_runner.domain.work import Work, plus
-from apm_text import shorten
+from apm_text import shorten, shorten_line
 
 _LONGEST_QUOTE = 4000
 
@@ -54,7 +54,7 @@ class Journal:
         self.step(attempt, step)
 
     def step(self, attempt: Attempt, step: str) -> None:
-        attempt.step = shorten(" ".join(step[:1000].split()), 200)
+        attempt.step = shorten_line(step[:1000])
         self.say(attempt, "step", attempt.step)
 
     def spend(self, attempt: Attempt, more: float) -> None:

@@ -18,7 +18,7 @@ from apm_brief.adapters.models.registry import find_program
 from apm_brief.adapters.models.settings import Endpoint, Limits
 from apm_brief.application.ports import A, Query, Usage
 from apm_errors import ApmError, Code, invalid
-from apm_text import shorten
+from apm_text import shorten_line
 from apm_workspace.checks import environment_without_keys
 
 Event = dict[str, Any]
@@ -110,4 +110,4 @@ def event_in(line: bytes) -> Event:
 
 
 def _in_brief(said: str) -> str:
-    return shorten(" ".join(said.split()), 400).rstrip(".") or "it said nothing"
+    return shorten_line(said, 400).rstrip(".") or "it said nothing"

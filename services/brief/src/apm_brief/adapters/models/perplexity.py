@@ -10,7 +10,7 @@ from apm_brief.adapters.models.settings import Address, Key, Limits, Settings
 from apm_brief.application.ports import Usage
 from apm_brief.domain.research import Research, Source, numbers_cited
 from apm_errors import Code
-from apm_text import shorten
+from apm_text import shorten, shorten_line
 
 MOST_SOURCES = 20  # unless the findings cite more
 
@@ -116,7 +116,7 @@ def _number(name: int | str | None) -> int:
 
 def _source(page: _Page, number: int) -> Source:
     assert page.url
-    return Source(shorten(" ".join((page.title or "").split()), 200) or page.url, page.url, number)
+    return Source(shorten_line(page.title or "") or page.url, page.url, number)
 
 
 def _unusable(why: str) -> BadAnswerError:

@@ -12,7 +12,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wai
 
 from apm_errors import ApmError, Code, remedy
 from apm_rpc.retry_after import retry_after
-from apm_text import counted, shorten
+from apm_text import counted, shorten, shorten_line
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ class BadAnswerError(TransientError):
 def _message_in(body: str) -> str:
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         body = str(json.loads(body)["error"]["message"])
-    return shorten(" ".join(body.split()), 300).rstrip(".")
+    return shorten_line(body, 300).rstrip(".")
 
 
 def spend_cap(service: str, body: str) -> ApmError:

@@ -2,19 +2,18 @@
 
 import hashlib
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
 from apm_brief.domain.plans.plan import Requirement
+from apm_text import without_accents
 
 Priority = Literal["high", "medium", "low"]
 Form = Literal["", "outline", "sections", "task list", "prose"]
 
 _WORD = re.compile(r"\w[\w+#]*")
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _LONGEST_SLUG = 60
 
 
@@ -150,12 +149,6 @@ def key_of(brief: Brief) -> str:
 def fold(text: str) -> str:
     """Reduce text to its words, so that letter case, accents, punctuation and spacing make no difference."""
     return " ".join(_WORD.findall(without_accents(text).casefold()))
-
-
-def without_accents(text: str) -> str:
-    return (
-        text if text.isascii() else unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    )
 
 
 def slug(text: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from apm_brief.domain.briefs.brief import Brief, Stage, fold, open_stages
 from apm_brief.domain.documents import write_brief
 from apm_errors import listing
-from apm_text import counted, shorten
+from apm_text import counted, shorten, shorten_line
 
 CUT_SHORT = "…\n\n(It goes on. An export holds the whole brief.)"
 _LONGEST_SUMMARY = 12_000
@@ -131,7 +131,7 @@ def with_known_answer(question: str, interview: Interview) -> str:
 
 
 def _quoting(lead: str, texts: list[str] | tuple[str, ...]) -> str:
-    quotes = [f'"{shorten(" ".join(text.split()), 160)}"' for text in texts if text]
+    quotes = [f'"{shorten_line(text, 160)}"' for text in texts if text]
     return f"{lead}: {listing(quotes, 5)}. " if quotes else ""
 
 

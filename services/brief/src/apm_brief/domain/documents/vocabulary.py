@@ -5,7 +5,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import TypeVar
 
-from apm_brief.domain.briefs.brief import Priority, fold, without_accents
+from apm_brief.domain.briefs.brief import Priority, fold
+from apm_text import without_accents
 
 Meaning = TypeVar("Meaning")
 

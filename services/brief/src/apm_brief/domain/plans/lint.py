@@ -12,7 +12,7 @@ from apm_brief.domain.briefs.records import Record, is_passage, mark_of, records
 from apm_brief.domain.plans.plan import Plan, Task
 from apm_brief.domain.plans.precedence import Precedence
 from apm_errors import listing
-from apm_text import globs_overlap, shorten
+from apm_text import globs_overlap, shorten, shorten_line
 
 SETUP_LABEL = "setup"
 _MOST_PAIRS = 200  # of each kind: there may be millions
@@ -86,7 +86,7 @@ def _unplaced(records: Iterable[Record]) -> Iterator[Finding]:
         planned = {known.origin for known in record.requirements if not known.retired}
         for passage in record.open_passages:
             state = "has changed since its tasks were made" if passage.origin in planned else "went nowhere"
-            opening = shorten(" ".join(passage.text[:400].split()), 120)
+            opening = shorten_line(passage.text[:400], 120)
             text = f'"{shorten(passage.title, 80)}" in {record.name} {state}: {opening}'
             yield Finding(Kind.UNPLACED, (passage.id,), text)
 

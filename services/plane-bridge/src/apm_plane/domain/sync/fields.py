@@ -17,7 +17,7 @@ from apm_plane.domain.model import MAX_TITLE_LENGTH, Item, ItemFields
 from apm_plane.domain.sync import descriptions
 from apm_plane.domain.sync.states import StateMap
 from apm_plane.domain.sync.tasks import FINISHED, GUEST, Baseline, Task
-from apm_text import shorten
+from apm_text import shorten_line
 
 Side = Literal["local", "plane"]
 
@@ -148,7 +148,7 @@ class SyncedField(NamedTuple):
 
 
 def _plane_title(pair: Pair, _: Lookups) -> str:
-    return shorten(" ".join(storable(pair.task.title).split()), MAX_TITLE_LENGTH) or "Untitled"
+    return shorten_line(storable(pair.task.title), MAX_TITLE_LENGTH) or "Untitled"
 
 
 def _plan_priority(pair: Pair, _: Lookups) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from apm_runner.application.agents import Outcome, Progress
-from apm_text import shorten
+from apm_text import shorten, shorten_line
 
 Event = Mapping[str, Any]
 
@@ -79,14 +79,14 @@ class EventReader(ABC):
         self.answered()
         if text.strip():
             self.report = text.strip()
-            self._step = _one_line(text)
+            self._step = shorten_line(text[:1_000])
             self.logged(text)
 
     def called(self, tool: str, arguments: Event) -> None:
         self.answered()
         name, subject = next(((name, str(arguments[name])) for name in _SUBJECTS if arguments.get(name)), ("", ""))
         tool = re.sub(r"^(mcp_+)?agentpm_+", "", tool)
-        self._step = _one_line(f"{tool} {subject.rpartition('/')[2] if 'path' in name.lower() else subject}")
+        self._step = shorten_line(f"{tool} {subject.rpartition('/')[2] if 'path' in name.lower() else subject}"[:1_000])
         self.logged(f"> {tool} {subject}")
 
     def got(self, result: str) -> None:
@@ -95,7 +95,7 @@ class EventReader(ABC):
         self._log += (f"  {line}" for line in (cut + result[-_MOST_RESULT:]).splitlines())
 
     def failed(self, message: str) -> None:
-        self.error = shorten(" ".join(message.split()), 1_000) or f"{self.title} gave no reason."
+        self.error = shorten_line(message, 1_000) or f"{self.title} gave no reason."
         self.logged(f"error: {message}")
 
     def logged(self, text: str) -> None:
@@ -105,7 +105,3 @@ class EventReader(ABC):
 def text_of(content: Any) -> str:
     """A tool's result is a text, or a list of parts."""
     return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content or ())
-
-
-def _one_line(text: str) -> str:
-    return shorten(" ".join(text[:1_000].split()), 200)

@@ -15,7 +15,7 @@ from apm_runner.adapters import locks
 from apm_runner.adapters.folders import remove_tree
 from apm_runner.domain.options import MOST_AGENTS
 from apm_runner.domain.work import Work
-from apm_text import shorten, strip_controls
+from apm_text import shorten_line, strip_controls
 from apm_workspace.git import Checkout, git, run_git
 
 P = ParamSpec("P")
@@ -108,7 +108,7 @@ class Repository:
         return work.base if was_rewritten else shared
 
     def commit(self, tree: str, parents: list[str], work: Work, body: str) -> str:
-        title = shorten(" ".join(f"Task {work.id}: {work.title}".split()), 100)
+        title = shorten_line(f"Task {work.id}: {work.title}", 100)
         message = strip_controls("\n\n".join(filter(None, (title, body.strip())))).encode(errors="replace")
         options = [*self._signing, *(part for parent in parents for part in ("-p", parent))]
         return self.git("commit-tree", *options, tree, stdin=message + b"\n")

@@ -10,7 +10,7 @@ from apm_errors import ApmError, listing
 from apm_runner.adapters.git.commands import Git, Repository, in_thread
 from apm_runner.application.ports import Applied
 from apm_runner.domain.work import Work, digest
-from apm_text import shorten
+from apm_text import shorten_line
 
 _PICK = ("cherry-pick", "--ff", "--keep-redundant-commits", "--allow-empty-message", "--cleanup=whitespace")
 
@@ -90,7 +90,7 @@ class GitTrials:
             return f"The checkout of {target} keeps changing its branch."
         except ApmError as error:
             said = error.message.removeprefix("git merge failed: ").removeprefix("error: ").removesuffix("Aborting")
-            return shorten(" ".join(said.split()), 1000)
+            return shorten_line(said, 1000)
 
     @retry(  # editors take git's locks for a moment
         retry=retry_if_exception_message(match=r"(?s).*\.lock'"),

@@ -9,7 +9,7 @@ from apm_task.adapters.plan_format.json_text import json_text
 from apm_task.adapters.plan_format.values import free_key
 from apm_task.domain.imports.source import Remark
 from apm_task.domain.plan.task import Status, Task, nodes_of, without_key
-from apm_text import shorten
+from apm_text import shorten_line
 
 _ORIGINALS = {"status": "originalStatus", "priority": "originalPriority"}
 
@@ -30,7 +30,7 @@ def in_our_words(task: Task) -> Task:
     )
     title = task.title
     if not title.strip():
-        title = shorten(" ".join(task.description.split()), 80) or f"Task {task.id}"
+        title = shorten_line(task.description, 80) or f"Task {task.id}"
         extra = without_key(extra, "title")
     return replace(task, title=title, extra=extra, key_order=(), subtasks=tuple(map(in_our_words, task.subtasks)))
 

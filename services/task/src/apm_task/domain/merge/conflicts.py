@@ -8,7 +8,7 @@ from apm_task.domain.merge.outcome import Trouble
 from apm_task.domain.merge.sides import Side
 from apm_task.domain.merge.three_way import Clash
 from apm_task.domain.plan.task import PlaneLink
-from apm_text import shorten
+from apm_text import shorten, shorten_line
 
 
 class Conflict(NamedTuple):
@@ -28,7 +28,7 @@ def clash_in_words(clash: Clash) -> Conflict:
 def _shown(value: object) -> str:
     if value is None or isinstance(value, PlaneLink):
         return shorten(in_full(value), 70)
-    return '"' + shorten(" ".join(in_full(value).split()), 60).strip('"') + '"'
+    return '"' + shorten_line(in_full(value), 60).strip('"') + '"'
 
 
 def in_full(value: object) -> str:
@@ -48,7 +48,7 @@ class Words:
 
     def task(self, uid: str) -> str:
         title = (self.ours.nodes.get(uid) or self.theirs.nodes[uid]).title
-        return f"task {shorten(self.ids[uid], 60)} ({shorten(' '.join(title.split()), 40)})"
+        return f"task {shorten(self.ids[uid], 60)} ({shorten_line(title, 40)})"
 
     def _some(self, uids: Iterable[str]) -> str:
         return listing((shorten(self.ids[uid], 60) for uid in uids), 10)
