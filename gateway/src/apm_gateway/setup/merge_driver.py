@@ -9,7 +9,7 @@ from pathlib import Path
 
 from apm_errors import ApmError, Code
 from apm_workspace.files import reporting_write_failure, write_atomically
-from apm_workspace.git import find_checkout, run_git
+from apm_workspace.git import ask_git, find_checkout, run_git
 from apm_workspace.layout import DEFAULT_PLAN, inside, locate
 
 _ATTRIBUTE = "merge=agentpm"
@@ -17,7 +17,7 @@ _ATTRIBUTE = "merge=agentpm"
 
 def is_named(root: Path, file: str | None = None) -> bool:
     """Whether .gitattributes, which all clones share, asks for the driver."""
-    return (run_git(root, "check-attr", "merge", "--", file or DEFAULT_PLAN) or "").strip().endswith(": agentpm")
+    return ask_git(root, "check-attr", "merge", "--", file or DEFAULT_PLAN).endswith(": agentpm")
 
 
 def can_run(root: Path) -> bool:

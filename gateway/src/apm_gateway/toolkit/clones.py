@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from apm_errors import ApmError
-from apm_workspace.git import find_checkout, run_git
+from apm_workspace.git import ask_git, find_checkout, run_git
 
 _SSH_HOST = re.compile(r"(?:ssh://(?:[^/]*@)?|(?!\w+://)(?:[^/]*@)?(?=[^/]*:))(\w[\w.-]*)")
 
@@ -71,7 +71,7 @@ class Clone:
         return found[1] if found else host
 
     def _git(self, *arguments: str) -> str:
-        return (run_git(self.git_dir, f"--git-dir={self.git_dir}", *arguments) or "").strip()
+        return ask_git(self.git_dir, f"--git-dir={self.git_dir}", *arguments)
 
 
 def clone_at(folder: Path) -> Clone | None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from apm_errors import ApmError
-from apm_workspace.git import Checkout, run_git
+from apm_workspace.git import Checkout, ask_git, run_git
 from apm_workspace.layout import LAST_WRITTEN, PlanLocation
 from apm_workspace.plan_branch import PlanBranch
 
@@ -46,12 +46,12 @@ def _for_an_old_copy(where: PlanLocation, _stamp: object) -> str:
         return tip
     # Another branch here has followed the move, so this one was left behind.
     options = (f"--contains={end}" for end in ends)
-    later = (run_git(checkout.top, "for-each-ref", "--format=%(objectname)", *options, "refs/heads") or "").split()
+    later = ask_git(checkout.top, "for-each-ref", "--format=%(objectname)", *options, "refs/heads").split()
     return tip if any(not branch.has(commit, branch.plan_path) for commit in later) else ""
 
 
 def _last_change(checkout: Checkout, branch: PlanBranch) -> str:
-    return (run_git(checkout.top, "rev-list", "-1", "HEAD", "--", f":(literal){branch.plan_path}") or "").strip()
+    return ask_git(checkout.top, "rev-list", "-1", "HEAD", "--", f":(literal){branch.plan_path}")
 
 
 def _known_tip(where: PlanLocation, branch: PlanBranch) -> str:

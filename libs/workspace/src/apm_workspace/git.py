@@ -180,6 +180,11 @@ def run_git(folder: Path, *arguments: str) -> str | None:
         return None
 
 
+def ask_git(folder: Path, *arguments: str) -> str:
+    """For a short answer, where a failure means the same as none."""
+    return (run_git(folder, *arguments) or "").strip()
+
+
 def literal_pattern(path: str) -> str:
     """Spell a path so that git's patterns match it alone."""
     return re.sub(r"[\\*?\[]|^[!#]| $", r"\\\g<0>", path).replace("\n", "?")

@@ -13,7 +13,7 @@ from pathlib import Path, PurePath
 
 from apm_errors import ApmError, Code
 from apm_workspace.data_folder import data_dir
-from apm_workspace.git import Checkout, find_checkout, run_git
+from apm_workspace.git import Checkout, ask_git, find_checkout
 
 ARTIFACTS = "apm-artifacts"
 PLAN_NAME = "artifacts.json"
@@ -129,7 +129,7 @@ def _artifacts_dir(checkout: Checkout, folder: Path) -> Path:
             return candidate
     if len(candidates) > 1:  # a fresh clone has only the branches to tell where its plans belong
         patterns = ("refs/heads/agentpm/*", "refs/remotes/*/agentpm/*")
-        refs = (run_git(folder, "for-each-ref", "--format=%(refname)", *patterns) or "").split()
+        refs = ask_git(folder, "for-each-ref", "--format=%(refname)", *patterns).split()
         for candidate in candidates:
             if any(ref.endswith(branch_of((candidate.relative_to(top) / PLAN_NAME).as_posix())) for ref in refs):
                 return candidate

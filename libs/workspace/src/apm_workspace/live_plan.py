@@ -17,7 +17,7 @@ import msgspec
 from apm_errors import ApmError, Code, Notice, remedy
 from apm_workspace.adoption import tip_to_adopt
 from apm_workspace.files import write_atomically
-from apm_workspace.git import git, run_git
+from apm_workspace.git import ask_git, git, run_git
 from apm_workspace.ignoring import keep_ignored
 from apm_workspace.layout import LAST_WRITTEN, InRepository, PlanLocation
 from apm_workspace.locking import locked
@@ -241,7 +241,7 @@ def _was_checked_out(where: PlanLocation, repository: InRepository) -> bool:
     if marker.version > _Marker().version:
         raise ApmError(Code.FORMAT_TOO_NEW, f"A newer AgentPM wrote {where.state_dir / _MARKER}. Upgrade this one.")
     moves = max(_head_moves(where) - marker.head_moves, 0)
-    visited = (run_git(checkout.top, "rev-list", "--walk-reflogs", f"-{moves}", "HEAD") or "").split()
+    visited = ask_git(checkout.top, "rev-list", "--walk-reflogs", f"-{moves}", "HEAD").split()
     names = "".join(f"{commit}:{repository.path}\n" for commit in visited)
     kinds = git(checkout.top, "cat-file", "--batch-check=%(objecttype)", stdin=os.fsencode(names)) if names else b""
     return b"blob" in kinds.splitlines()

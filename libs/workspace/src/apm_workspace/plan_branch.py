@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from apm_errors import ApmError, Code, listing
-from apm_workspace.git import git, run_git
+from apm_workspace.git import ask_git, git
 from apm_workspace.layout import ARTIFACTS, BRIEF_NAME, PlanLocation
 
 _MOST_BYTES = 256 << 20
@@ -138,7 +138,7 @@ class PlanBranch:
         return f"refs/remotes/{remote}/{self.name}"
 
     def _ask(self, *arguments: str) -> str:
-        return (run_git(self._folder, *arguments) or "").strip()
+        return ask_git(self._folder, *arguments)
 
     def _make(self, *arguments: str, stdin: bytes) -> bytes:
         return git(self._folder, *arguments, stdin=stdin).strip()

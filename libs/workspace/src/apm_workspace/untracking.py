@@ -3,7 +3,7 @@
 import tempfile
 
 from apm_errors import ApmError, Code
-from apm_workspace.git import Checkout, git, literal_pattern, run_git
+from apm_workspace.git import Checkout, ask_git, git, literal_pattern, run_git
 from apm_workspace.ignoring import keep_ignored, own_files
 from apm_workspace.layout import PlanLocation
 from apm_workspace.live_plan import live_file, mark_on_branch, remember
@@ -50,4 +50,4 @@ def _commit_removal(checkout: Checkout, paths: bytes, branch: str) -> str:
         git(checkout.top, "update-index", "--force-remove", "-z", "--stdin", stdin=paths, env=env)
         message = f"Stop tracking the plan\n\n`agentpm push` and `agentpm pull` carry it, on the branch {branch}."
         git(checkout.top, "commit", "--quiet", "--message", message, env=env, seconds=_COMMIT_SECONDS)
-    return (run_git(checkout.top, "rev-parse", "--short", "HEAD") or "").strip()
+    return ask_git(checkout.top, "rev-parse", "--short", "HEAD")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from apm_workspace.git import Checkout, find_checkout, git, run_git
+from apm_workspace.git import Checkout, ask_git, find_checkout, git, run_git
 from apm_workspace.layout import ARTIFACTS
 
 
@@ -31,5 +31,5 @@ def linked_worktrees(checkout: Checkout) -> list[Checkout]:
 def commit_named(checkout: Checkout, name: str) -> str:
     """Give the full hash, or nothing if the repository has no such commit."""
     question = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
-    found = "" if "\0" in name else (run_git(checkout.top, *question) or "").strip()
+    found = "" if "\0" in name else ask_git(checkout.top, *question)
     return found if found.isalnum() else ""  # "^HEAD" gives "^" and a hash
