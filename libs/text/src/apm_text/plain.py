@@ -60,6 +60,8 @@ def text_digest(text: str) -> str:
     return hashlib.sha256("".join(text.split()).encode(errors="replace")).hexdigest()[:16]
 
 
-def timestamp(moment: datetime | None = None) -> str:
-    """Write a moment, by default this one, as RFC 3339 in UTC."""
+def timestamp(moment: datetime | float | None = None) -> str:
+    """Write a moment, by default this one, as RFC 3339 in UTC. A number is seconds since the epoch."""
+    if isinstance(moment, int | float):
+        moment = datetime.fromtimestamp(moment, UTC)
     return (moment or datetime.now(UTC)).astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,7 +1,5 @@
 """Adding and removing what every agent must know."""
 
-from datetime import UTC, datetime
-
 from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, Notice
@@ -34,6 +32,6 @@ def remove(unit: UnitOfWork, name: str) -> Guidance:
 
 def _add(unit: UnitOfWork, new: Guidance) -> Guidance:
     header = unit.plan.header
-    new = replace(new, author=unit.signed(unit.actor), at=timestamp(datetime.fromtimestamp(unit.now, UTC)))
+    new = replace(new, author=unit.signed(unit.actor), at=timestamp(unit.now))
     unit.plan.header = replace(header, guidance=guidance.with_added(header.guidance, new))
     return guidance.find(unit.plan.header.guidance, new.id)

@@ -10,7 +10,7 @@ from apm_errors import ApmError, Code, Notice
 from apm_task.application.hearing import keep_if_taken, refuse_if_changed
 from apm_task.application.plans import UnitOfWork
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Claim, Ending, Note, NoteKind, Status, Task
+from apm_task.domain.plan.task import FINISHED, Claim, Ending, Note, NoteKind, Status, Task
 from apm_task.domain.work import checks, lifecycle, parking, reviews
 from apm_task.domain.work.claims import ending_of, task_meant
 from apm_task.domain.work.context import ContextPacket, context_packet
@@ -161,7 +161,7 @@ def _is_completed_so(plan: Plan, task: Task, report: Report, said: Note, *, revi
     if ending_of(plan, task, report.claim_id) == Ending.COMPLETED:
         said = replace(said, commit="") if report.proof.commit_assumed else said
         return any(checks.adds_nothing(said, each, review=review) for each in task.notes)
-    is_forced_again = report.force and task.status in (Status.DONE, Status.REVIEW)
+    is_forced_again = report.force and task.status in FINISHED
     return is_forced_again and checks.adds_nothing(said, last_report(task)[0], review=review)
 
 

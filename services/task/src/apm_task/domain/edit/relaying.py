@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from apm_errors import ApmError, Code, Notice
 from apm_task.domain.plan.limits import check_text
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Ending, Note, NoteKind, Status, SyncRule, Task, TaskType, Writer
+from apm_task.domain.plan.task import FINISHED, Ending, Note, NoteKind, SyncRule, Task, TaskType, Writer
 from apm_task.domain.work import claims, reviews
 from apm_task.domain.work.holds import hold_on, is_a_persons
 from apm_task.domain.work.readiness import is_epic, open_subtasks
@@ -20,7 +20,7 @@ def relay(plan: Plan, task: Task, note: Note) -> list[Notice]:
     if any((each.at, each.text) == (note.at, note.text) for each in task.notes):
         return []
     note = replace(note, writer=str(Writer.PERSON))
-    if note.kind != NoteKind.REOPENING or task.status not in (Status.REVIEW, Status.DONE):
+    if note.kind != NoteKind.REOPENING or task.status not in FINISHED:
         plan.put(replace(task, notes=(*task.notes, note)))
         return []
     if is_epic(plan, task) and not open_subtasks(task):  # the person named no part, so an agent gets the whole

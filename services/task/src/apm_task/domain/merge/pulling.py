@@ -1,7 +1,5 @@
 """Takes the plan's branch into the live plan. Unlike git's merge, this leaves nothing for a person to settle first."""
 
-from datetime import UTC, datetime
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -122,5 +120,5 @@ def _citing(plan: Plan, clash: Clash) -> str:
 
 def _note(plan: Plan, uid: str, text: str, now: float) -> None:
     if (task := plan.by_uid(uid)) and not any(note.text == text for note in task.notes):
-        note = Note(str(NoteKind.NOTE), timestamp(datetime.fromtimestamp(now, UTC)), _AUTHOR, text)
+        note = Note(str(NoteKind.NOTE), timestamp(now), _AUTHOR, text)
         plan.put(replace(task, notes=(*task.notes, note)))

@@ -9,11 +9,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Ending, Requirement, Status, Task
+from apm_task.domain.plan.task import FINISHED, Ending, Requirement, Status, Task
 
 FOLLOW_UP_ORIGIN = "follow-up:"
 FOLLOWS_UP = "+"  # before a mark: the task was made after a change, so it brings earlier work up to date
-_FINISHED = (Status.REVIEW, Status.DONE)
 
 
 def mark_of(requirement: Requirement) -> str:
@@ -22,7 +21,7 @@ def mark_of(requirement: Requirement) -> str:
 
 
 def is_finished(plan: Plan, node: Task) -> bool:
-    return node.status in _FINISHED or plan.top(node).status in _FINISHED
+    return node.status in FINISHED or plan.top(node).status in FINISHED
 
 
 def is_current(node: Task, requirement: Requirement) -> bool:
@@ -71,7 +70,7 @@ def _taken_as_they_read(was: Task | None, node: Task, top_was: Task | None, top:
 
 
 def _begins(was: Task, node: Task) -> bool:
-    under_way = (Status.IN_PROGRESS, *_FINISHED)
+    under_way = (Status.IN_PROGRESS, *FINISHED)
     return was.status not in under_way and node.status in under_way
 
 
@@ -86,7 +85,7 @@ def _holder_completed(was: Task, task: Task) -> bool:
 
 
 def _is_over(node: Task) -> bool:
-    return node.status in _FINISHED
+    return node.status in FINISHED
 
 
 def _cites(task: Task) -> bool:

@@ -115,6 +115,10 @@ class Plan:
         )
         return claim if is_held else None
 
+    def live_claim_on(self, task: Task, now: float) -> Claim | None:
+        claim = self.claim_on(task)
+        return claim if claim and claim.expires_at > now else None
+
     def index(self, kind: Callable[["Plan"], AnIndex]) -> AnIndex:
         untold, self._untold = self._untold, {}
         for uid, before in untold.items():

@@ -41,6 +41,7 @@ class TaskType(StrEnum):
 
 OPEN = frozenset({Status.PENDING, Status.IN_PROGRESS})
 CLOSED = frozenset({Status.DONE, Status.CANCELLED})
+FINISHED = frozenset({Status.REVIEW, Status.DONE})
 
 
 class NoteKind(StrEnum):

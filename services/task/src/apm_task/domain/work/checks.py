@@ -7,11 +7,9 @@ from msgspec.structs import replace
 from apm_errors import YOURS, ApmError, Code, Notice, listing, remedy
 from apm_task.domain.plan.limits import check_text
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import CheckOutcome, Note, Status, Task, TaskType
+from apm_task.domain.plan.task import FINISHED, CheckOutcome, Note, Task, TaskType
 from apm_task.domain.work.landing import Awaited, Unlanded, last_report
 from apm_text import shorten
-
-_FINISHED = (Status.DONE, Status.REVIEW)
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,7 @@ def skips_completion(plan: Plan, before: Task, after: Task) -> bool:
     """
     parent = plan.parent(after)
     is_step = parent is not None and parent.type is not TaskType.EPIC and not before.attempts
-    return after.status in _FINISHED and before.status not in _FINISHED and not is_step
+    return after.status in FINISHED and before.status not in FINISHED and not is_step
 
 
 def check_required(task: Task) -> ApmError:

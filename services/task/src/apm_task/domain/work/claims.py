@@ -4,13 +4,11 @@ A claim has two parts. Its lease is kept by the store. Its `Attempt` is kept in 
 known after the claim has ended, or after the plan has moved without its leases.
 """
 
-from datetime import UTC, datetime
-
 from msgspec.structs import replace
 
 from apm_errors import YOURS, ApmError, Code, Notice, Remedy, again, remedy
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Attempt, Claim, Ending, Status, Task, derived_uid, nodes_of
+from apm_task.domain.plan.task import FINISHED, Attempt, Claim, Ending, Status, Task, derived_uid, nodes_of
 from apm_task.domain.work.holds import hold_on
 from apm_task.domain.work.updates import knowing_all
 from apm_text import shorten, timestamp
@@ -101,7 +99,7 @@ def held_claim(plan: Plan, task: Task, claim_id: str) -> tuple[Task, Claim]:
     news = [remedy("note", "pass on any news", id=top.id, text=YOURS)] if attempt_of(top, claim_id) else []
     if ending_of(plan, top, claim_id) in (Ending.COMPLETED, Ending.RELEASED):
         now = f"it has {ending_of(plan, top, claim_id)} it already, and this call is no repeat of that one"
-        if top.status in (Status.DONE, Status.REVIEW):
+        if top.status in FINISHED:
             news.append(remedy("reopen", "report other work, after a new claim", id=top.id, text=YOURS))
     message = f"That claim does not hold task {top.id}: {now}. {hold_on(plan.top(top), top)}".rstrip()
     raise ApmError(Code.CLAIM_LOST, message, *news, _CLAIM_ANOTHER, id=top.id, status=str(top.status))
@@ -168,7 +166,7 @@ def _key(claim_id: str) -> str:
 
 
 def claimed_error(task: Task, claim: Claim, *remedies: Remedy) -> ApmError:
-    until = timestamp(datetime.fromtimestamp(claim.expires_at, UTC))
+    until = timestamp(claim.expires_at)
     message = f"Task {task.id} is claimed by {claim.agent}, with a lease until {until}."
     resume = remedy("claim", "get your own claim back", agent=YOURS, id=task.id, resume=True)
     remedies = remedies or (again("act as its holder", claimId=YOURS), resume, again("override it", force=True))

@@ -7,7 +7,7 @@ from unicodedata import normalize
 from apm_task.domain.plan.documents import documents_of, key_named, keys_by_requirement
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import FIELDS, Ending, Priority, Status, Task
+from apm_task.domain.plan.task import FIELDS, FINISHED, Ending, Priority, Status, Task
 
 _TEXTS = [name for name, each in FIELDS.items() if each.kind in (Kind.LINE, Kind.TEXT) and each.label]
 _LISTS = [name for name, each in FIELDS.items() if each.kind is Kind.LIST]
@@ -78,5 +78,5 @@ def _agent_of(plan: Plan, task: Task) -> str:
     """Give whoever holds a task, or finished it."""
     if holder := plan.claim_on(task) or task.open_attempt:
         return holder.agent
-    last = task.attempts[-1] if task.attempts and task.status in (Status.REVIEW, Status.DONE) else None
+    last = task.attempts[-1] if task.attempts and task.status in FINISHED else None
     return last.agent if last and last.ended in (Ending.COMPLETED, Ending.STATUS_SET) else ""

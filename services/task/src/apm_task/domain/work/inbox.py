@@ -1,7 +1,6 @@
 """Everything that waits for a person. It is worked out from the plan, so an item goes when its cause does."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 from msgspec import Struct
 
@@ -44,7 +43,7 @@ def _leases(plan: Plan, now: float) -> _Found:
         yield task, str(NoteKind.PARKED), parking.giving_up(task, now, "expired").text, parking.how_to_answer(task)
     for uid, claim in sorted(plan.claims.items(), key=lambda each: (each[1].expires_at, each[0])):
         if claim.expires_at <= now and not claim.review and (held := plan.by_uid(uid)) and claim.holds(held):
-            when = timestamp(datetime.fromtimestamp(claim.expires_at, UTC))
+            when = timestamp(claim.expires_at)
             text = f"The lease of {shorten(claim.agent, 60)} expired at {when}, and nobody has taken the task over."
             yield held, "expired", text, remedy("claim", "take it over", id=held.id, agent=YOURS)
 
@@ -55,7 +54,7 @@ def _reviews(plan: Plan, now: float) -> _Found:
         if not reviews.needs_approval(task):
             latest = [note.text for note in since if note.kind == NoteKind.NOTE][-1:]  # such as what is in the way
             yield task, "landing", "\n".join([*latest, how_to_go_on(task)])
-        elif not ((claim := plan.claim_on(task)) and claim.expires_at > now):
+        elif not plan.live_claim_on(task, now):
             text = report.text if report else "It is in review, with no report."
             send_back = remedy("reopen", "send it back", id=task.id, text=YOURS)
             yield task, "review", text, remedy("approve", "accept it", id=task.id), send_back

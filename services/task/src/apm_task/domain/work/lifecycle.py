@@ -1,7 +1,5 @@
 """Taking a task, reporting on it, and giving it back."""
 
-from datetime import UTC, datetime
-
 from msgspec.structs import replace
 
 from apm_errors import YOURS, ApmError, Code, again, listing, remedy
@@ -22,7 +20,7 @@ USUAL_LEASE_SECONDS = 3600
 
 
 def take(plan: Plan, task: Task, agent: str, lease_seconds: int, now: float) -> Claim:
-    if (held := plan.claim_on(task)) and held.expires_at > now:
+    if held := plan.live_claim_on(task, now):
         raise claimed_error(task, held, again("get another", id=None), again("renew your own", claimId=YOURS))
     if not can_start(plan, task):
         raise _not_ready(plan, task)
@@ -87,7 +85,7 @@ def note(kind: NoteKind, author: str, text: str, now: float, commit: str = "", e
         check_text(name, value)
     if not text.strip():
         raise ApmError(Code.INVALID_ARGUMENT, "text is blank. Say what was done or found.")
-    return Note(str(kind), timestamp(datetime.fromtimestamp(now, UTC)), author, text, commit, evidence)
+    return Note(str(kind), timestamp(now), author, text, commit, evidence)
 
 
 def add_note(plan: Plan, task: Task, written: Note) -> None:

@@ -3,8 +3,6 @@
 A parked task is deferred, so nothing hands it out, and its notes say what it waits for. Work in review stays there.
 """
 
-from datetime import UTC, datetime
-
 from msgspec.structs import replace
 
 from apm_errors import YOURS, ApmError, Code, Remedy, remedy
@@ -108,4 +106,4 @@ def giving_up(task: Task, now: float, fate: str) -> Note:
         if note.kind == NoteKind.RELEASE:
             text += f" {shorten(note.author, 60)} said: {shorten(note.text, 500)}"
             break
-    return Note(str(NoteKind.PARKED), timestamp(datetime.fromtimestamp(now, UTC)), _AUTHOR, text)
+    return Note(str(NoteKind.PARKED), timestamp(now), _AUTHOR, text)

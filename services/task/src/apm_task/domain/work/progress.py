@@ -4,19 +4,17 @@ from collections.abc import Sequence
 
 from apm_errors import Notice, listing
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import OPEN, Status, Task, id_order
+from apm_task.domain.plan.task import FINISHED, OPEN, Status, Task, id_order
 from apm_task.domain.work.overlap import FilesInUse
 from apm_task.domain.work.readiness import handed_out_as, unmet
 from apm_text import shorten
-
-_FINISHED = (Status.DONE, Status.REVIEW)
 
 
 def status_notices(plan: Plan, tasks: Sequence[Task]) -> list[Notice]:
     early = [
         f"{task.id} (needs {listing(needs, 5)})"
         for task in tasks
-        if task.status in (*_FINISHED, Status.IN_PROGRESS) and (needs := _prerequisites_left(plan, task))
+        if task.status in (*FINISHED, Status.IN_PROGRESS) and (needs := _prerequisites_left(plan, task))
     ]
     message = shorten(f"Prerequisites are not done: {listing(early)}.", 1000)
     return [Notice("OPEN_PREREQUISITES", message)] if early else []
@@ -31,8 +29,8 @@ def claim_notices(plan: Plan, task: Task, now: float) -> list[Notice]:
     }
     notices = []
     for code, (words, tasks) in near.items():
-        claims = ((each, plan.claim_on(each)) for each in tasks)
-        if held := [f"{each.id} ({shorten(on.agent, 40)})" for each, on in claims if on and on.expires_at > now]:
+        claims = ((each, plan.live_claim_on(each, now)) for each in tasks)
+        if held := [f"{each.id} ({shorten(on.agent, 40)})" for each, on in claims if on]:
             notices.append(Notice(code, f"{words}: {listing(held, 5)}."))
     return notices
 

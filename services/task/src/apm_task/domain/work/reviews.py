@@ -7,15 +7,25 @@ from msgspec.structs import replace
 from apm_errors import YOURS, ApmError, Code, Notice, again, listing, remedy
 from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import CLOSED, OPEN, Claim, Ending, Note, NoteKind, Status, Task, id_order, nodes_of
+from apm_task.domain.plan.task import (
+    CLOSED,
+    FINISHED,
+    OPEN,
+    Claim,
+    Ending,
+    Note,
+    NoteKind,
+    Status,
+    Task,
+    id_order,
+    nodes_of,
+)
 from apm_task.domain.work import claims, parking
 from apm_task.domain.work.filters import TaskFilter
 from apm_task.domain.work.landing import Awaited, awaited, last_report, reviewed_with, status_after
 from apm_task.domain.work.progress import waiting_for
 from apm_task.domain.work.readiness import can_start, is_epic, open_subtasks, startable
 from apm_task.domain.work.subtasks import epic_status, keep_in_step
-
-_FINISHED = (Status.REVIEW, Status.DONE)
 
 
 def in_review(plan: Plan) -> Iterator[Task]:
@@ -35,7 +45,7 @@ def is_approved(task: Task) -> bool:
 def reason_reopened(task: Task) -> Note | None:
     """Give the reason for as long as the work has not been finished again."""
     verdict = _last_verdict(task)
-    return verdict if verdict.kind == NoteKind.REOPENING and task.status not in _FINISHED else None
+    return verdict if verdict.kind == NoteKind.REOPENING and task.status not in FINISHED else None
 
 
 def read_first(plan: Plan, task: Task, family: Sequence[Task]) -> list[tuple[Task, Note]]:
@@ -76,7 +86,7 @@ def refusal(plan: Plan, task: Task, agent: str, now: float) -> ApmError | None:
     another = again("get other work to review", id=None)
     if task.status is not Status.REVIEW:
         message = f"Task {task.id} is {task.status}, not in review."
-    elif (held := plan.claim_on(task)) and held.expires_at > now:
+    elif held := plan.live_claim_on(task, now):
         return claims.claimed_error(task, held, another)
     elif is_own_work(task, agent):
         message = f"Task {task.id} is this agent's own work, so someone else must review it."
@@ -118,7 +128,7 @@ def approve(plan: Plan, task: Task, claim_id: str, approval: Note) -> list[Task]
 
 def reopen(plan: Plan, task: Task, claim_id: str, reason: Note) -> list[Notice]:
     top = plan.top(task)
-    if task.status not in _FINISHED and (top.status not in _FINISHED or task.status not in OPEN):
+    if task.status not in FINISHED and (top.status not in FINISHED or task.status not in OPEN):
         message = f"Task {task.id} is {task.status}, and only work that is in review or done can be reopened."
         ways = [remedy("note", "tell its agents anyway", id=task.id, text=YOURS)]
         if task.status not in OPEN:
@@ -129,7 +139,7 @@ def reopen(plan: Plan, task: Task, claim_id: str, reason: Note) -> list[Notice]:
         message = f"Task {task.id} is an epic, which no agent takes. Name the subtask to do again, or add one."
         raise ApmError(Code.INVALID_ARGUMENT, message, remedy("show", "see its subtasks", id=task.id), id=task.id)
     _judge(plan, task, claim_id, reason, Status.PENDING)
-    if (top := plan.get(top.uid)).status in _FINISHED:  # or nobody would be handed the subtask
+    if (top := plan.get(top.uid)).status in FINISHED:  # or nobody would be handed the subtask
         status = epic_status(top) or Status.PENDING
         plan.put(with_fields(claims.end(plan, top, claim_id, Ending.REVIEWED), {"status": status}))
     built_on = [each.id for each in _started_on(plan, task)]
@@ -142,7 +152,7 @@ def _started_on(plan: Plan, task: Task) -> Iterator[Task]:
     reopened = {node.id for node in (top, *task.with_subtasks())}
     for each in waiting_for(plan, task):
         needs = {need for node in (plan.top(each), *each.with_subtasks()) for need in node.dependencies}
-        if each.status in (Status.IN_PROGRESS, *_FINISHED) and each.uid != top.uid and needs & reopened:
+        if each.status in (Status.IN_PROGRESS, *FINISHED) and each.uid != top.uid and needs & reopened:
             yield each
 
 

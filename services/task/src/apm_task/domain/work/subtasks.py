@@ -19,7 +19,7 @@ _BEGUN = (Status.IN_PROGRESS, Status.REVIEW, Status.DONE)
 def check_can_end(plan: Plan, task: Task, agent: str, now: float, *, finishing: bool) -> None:
     """Refuse to close a task over another agent's head, or to finish it while a subtask is parked or in review."""
     for subtask in task.subtasks:
-        if (claim := plan.claim_on(subtask)) and claim.expires_at > now and claim.agent != agent:
+        if (claim := plan.live_claim_on(subtask, now)) and claim.agent != agent:
             ways = remedy("show", "see how far that is", id=subtask.id), again("end that claim too", force=True)
             raise claims.claimed_error(subtask, claim, *ways)
     for subtask in filter(parking.parked_by, task.subtasks if finishing else ()):

@@ -17,7 +17,7 @@ from apm_task.domain.plan.documents import guidance_for
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.guidance import Guidance, GuidanceKind
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import SHOWN_FIELDS, Claim, Note, NoteKind, Requirement, Status, Task
+from apm_task.domain.plan.task import FINISHED, SHOWN_FIELDS, Claim, Note, NoteKind, Requirement, Task
 from apm_text import quote_block, quote_id, quote_inline, shorten
 
 # The bytes of JSON that a reply's updates may take. The first keeps the reply to a note under 800.
@@ -139,7 +139,7 @@ def _stated(plan: Plan, task: Task) -> Iterator[tuple[tuple[object, ...], Callab
     for needed in dict.fromkeys(name for node in family for name in node.dependencies):
         if (prerequisite := plan.by_id(needed)) and plan.top(prerequisite).uid != task.uid:
             top = plan.top(prerequisite)
-            is_finished = not {prerequisite.status, top.status}.isdisjoint((Status.REVIEW, Status.DONE))
+            is_finished = not {prerequisite.status, top.status}.isdisjoint(FINISHED)
             reports = (each for each in reversed(prerequisite.notes) if each.kind == NoteKind.COMPLETION)
             report = next(reports, None) if is_finished else None
             fact = (prerequisite.uid, is_finished, report and report.text)

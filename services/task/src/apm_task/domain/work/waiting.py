@@ -135,8 +135,8 @@ def _obstacles(plan: Plan, tasks: list[Task], now: float) -> dict[str, list[str]
 
 
 def _is_shared(plan: Plan, task: Task, now: float) -> bool:
-    claims = map(plan.claim_on, (plan.top(task), *task.subtasks))
-    return plan.top(task).uid in plan.held or any(claim and claim.expires_at > now for claim in claims)
+    top = plan.top(task)
+    return top.uid in plan.held or any(plan.live_claim_on(each, now) for each in (top, *task.subtasks))
 
 
 def _obstacle(plan: Plan, task: Task | None, now: float) -> str | None:
