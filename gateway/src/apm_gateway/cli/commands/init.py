@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -48,12 +47,13 @@ def init(
 
     Example: agentpm init --client claude,codex --yes
     """
+    from apm_gateway.cli.views.asking import can_ask
     from apm_gateway.cli.views.setup import show_init
     from apm_gateway.setup import clients
     from apm_gateway.setup.initialising import Initialisation, Wishes
     from apm_gateway.setup.planner import offer
 
-    is_asking = sys.stdin.isatty() and sys.stderr.isatty() and not (yes or as_json)
+    is_asking = can_ask(as_json=as_json) and not yes
 
     def ask(question: str) -> bool | None:
         return typer.confirm(question, default=True, err=True) if is_asking else yes or None

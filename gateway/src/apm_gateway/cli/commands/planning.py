@@ -1,7 +1,5 @@
 """Verbs that plan in several calls, or choose among them."""
 
-import sys
-
 import typer
 
 from apm_errors import ApmError, Code, again
@@ -28,7 +26,9 @@ async def plan(call: Call) -> Reply:
 
     Example: agentpm plan docs/prd.md --max-tasks 15
     """
-    if sys.stdin.isatty() and sys.stderr.isatty() and not call.get(AS_JSON, False) and INPUT in call:
+    from apm_gateway.cli.views.asking import can_ask
+
+    if can_ask(as_json=call.get(AS_JSON, False)) and INPUT in call:
         await _offer_a_planner(call)
     return await _planned(call, await call.run("plan", generate=True, **call.values))
 
@@ -49,11 +49,11 @@ async def interview(call: Call) -> Reply:
 
     Example: agentpm interview notes.md
     """
-    from apm_gateway.cli.views.planning import ask
+    from apm_gateway.cli.views.asking import ask_in_interview
 
     reply = await call.run("plan", **call.values)
     while not reply["isComplete"]:
-        if (response := ask(reply)) is None:
+        if (response := ask_in_interview(reply)) is None:
             return reply
         try:
             reply = await call.run("plan", sessionId=reply["sessionId"], response=response)

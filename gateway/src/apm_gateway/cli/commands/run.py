@@ -5,7 +5,6 @@ import math
 import os
 import re
 import signal
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -18,8 +17,9 @@ from apm_gateway.cli.commands.run_sync import sync_beside
 from apm_gateway.cli.runtime.running import EXIT_FAILED, EXIT_INTERRUPTED, EXIT_REFUSED, exit_code_of
 from apm_gateway.cli.runtime.verbs import AS_JSON, command
 from apm_gateway.cli.views import output
+from apm_gateway.cli.views.asking import ask_for_client, can_ask
 from apm_gateway.cli.views.run_events import Printer, printer_for
-from apm_gateway.cli.views.runs import as_json, ask_for_client
+from apm_gateway.cli.views.runs import as_json
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, failure
@@ -114,7 +114,7 @@ async def _preview(call: Call, options: pb.RunOptions) -> pb.PreviewRunResponse:
 
 def _chosen_clients(call: Call) -> list[str]:
     """No agent is started, and no subscription spent, that the person has not chosen."""
-    if call[AS_JSON] or not (sys.stdin.isatty() and sys.stderr.isatty()):
+    if not can_ask(as_json=call[AS_JSON]):
         message = f"Choose who does the work: --client with {', '.join(_CLIENTS)}, or --command with any other agent."
         raise ApmError(Code.INVALID_ARGUMENT, message, missing=[CLIENTS.name])
     return CLIENTS.parse(ask_for_client(_CLIENTS))

@@ -1,7 +1,6 @@
 """`agentpm sync`."""
 
 import asyncio
-import sys
 from contextlib import suppress
 from typing import Any
 
@@ -92,13 +91,14 @@ async def sync(call: Call) -> Reply:
 
 async def _follow(call: Call) -> Reply:
     """In a terminal, show what the rule would take and ask. Elsewhere, only --yes stores it."""
+    from apm_gateway.cli.views.asking import can_ask
     from apm_gateway.cli.views.output import progress_bar
     from apm_gateway.cli.views.sync import show_sync
 
     is_dry = call.get(DRY_RUN, False)
     reply = await call.run("sync follow", **{**call.values, CONFIRM.name: call.get(CONFIRM, False) and not is_dry})
-    data, can_ask = reply["data"], sys.stdin.isatty() and sys.stderr.isatty() and not call[AS_JSON]
-    if data["applied"] or not (is_dry or can_ask):
+    data = reply["data"]
+    if data["applied"] or not (is_dry or can_ask(as_json=call[AS_JSON])):
         return reply
     reply["message"] = (
         f"Following {data['rule']['text']} would bring {counted(data['totals']['fromPlane'], 'task')} now."

@@ -1,16 +1,13 @@
 """What waits for a person, as the terminal shows it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from rich.padding import Padding
 from rich.text import Text
 
 from apm_gateway.cli.runtime.wording import command_line
-from apm_gateway.cli.views.output import console, plain, show_message
+from apm_gateway.cli.views.output import Shown, console, plain, show_message
 from apm_text import shorten_line
-
-Shown = Mapping[str, Any]
 
 _MOST_IN_BRIEF = 10
 

@@ -28,6 +28,7 @@ class _Console(Console):
 console = _Console(highlight=False, markup=False, emoji=False)
 errors = _Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 
+Shown = Mapping[str, Any]  # a reply, or a part of one
 Line = Iterable[tuple[str, str]]  # pieces of text, each with its style
 
 _CONTROLS_THAT_JSON_ALLOWS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -1,38 +1,14 @@
 """Planning as the terminal shows it."""
 
-import signal
 from collections.abc import Sequence
-from contextlib import suppress
 
 from rich.text import Text
 
 from apm_gateway.cli.runtime.wording import command_line
-from apm_gateway.cli.views.output import console, errors, plain, print_warnings, progress_bar, say, show_message
+from apm_gateway.cli.views.output import Shown, console, errors, plain, say, show_message
 from apm_gateway.cli.views.task_table import show_columns, show_tasks
-from apm_gateway.cli.views.tasks import Shown, one_line, show_next
+from apm_gateway.cli.views.tasks import one_line, show_next
 from apm_text import counted, shorten, shorten_line
-
-
-def ask(turn: Shown) -> str | None:
-    """Put an interview's question, and give the answer, or None if the person leaves."""
-    progress_bar.close()
-    print_warnings(turn.get("warnings", ()))
-    stage = turn["stage"].replace("_", " ").capitalize()
-    errors.print(Text.assemble("\n", (stage, "bold cyan"), (f"  {len(turn['openStages'])} to go", "dim")))
-    errors.print(plain(turn["question"]))
-    errors.print(Text("An empty line ends your answer. Ctrl-D leaves, and keeps what you have said.", "dim"))
-    lines: list[str] = []
-    # The event loop's handler would not notice Ctrl-C until a line had been entered.
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with suppress(EOFError):
-            while (line := input()).strip() or not lines:
-                lines += [line] if line.strip() else []
-    except KeyboardInterrupt:
-        return None
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    return "\n".join(lines) or None
 
 
 def _show_cost(made: Shown) -> None:

@@ -1,7 +1,7 @@
 """What every agent is told."""
 
-from apm_gateway.cli.views.output import console, show_message
-from apm_gateway.cli.views.tasks import Shown, new_table, one_line
+from apm_gateway.cli.views.output import Shown, console, show_message
+from apm_gateway.cli.views.tasks import new_table, one_line
 
 
 def show_rules(reply: Shown) -> None:

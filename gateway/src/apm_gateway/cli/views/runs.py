@@ -2,20 +2,16 @@
 
 import re
 import shlex
-import shutil
-import signal
-import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import typer
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 from rich.text import Text
 
 from apm_contracts.runner.v1 import runner_pb2 as pb
 from apm_gateway.cli.runtime.wording import command_line
-from apm_gateway.cli.views.output import Line, console, errors, plain, print_lines, say, show_message
+from apm_gateway.cli.views.output import Line, console, errors, plain, print_lines, show_message
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.tools.common.task_json import item_json
 from apm_text import counted, shorten_line, strip_controls, without_colours
@@ -46,19 +42,6 @@ def cost_of(record: pb.Run | pb.Attempt | pb.LandedTask) -> str:
     if not record.HasField("cost"):
         return ""
     return "<$0.01" if 0 < record.cost < 0.005 else f"${record.cost:,.2f}"
-
-
-def ask_for_client(names: Sequence[str]) -> str:
-    found = [name for name in names if shutil.which(name)]
-    say(plain(f"The agents will spend your subscription or credit. Installed: {', '.join(found) or 'none'}."), errors)
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # the event loop's would not end the wait
-    try:
-        return str(typer.prompt(f"Which client ({', '.join(names)})?", prompt_suffix=" ", err=True))
-    except typer.Abort:
-        print(file=sys.stderr)
-        raise KeyboardInterrupt from None
-    finally:
-        signal.signal(signal.SIGINT, handler)
 
 
 def show_preview(reply: Mapping[str, Any]) -> None:

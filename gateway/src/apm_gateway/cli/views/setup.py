@@ -6,8 +6,7 @@ from textwrap import indent
 from rich.table import Table
 from rich.text import Text
 
-from apm_gateway.cli.views.output import console, plain, show_message
-from apm_gateway.cli.views.tasks import Shown
+from apm_gateway.cli.views.output import Shown, console, plain, show_message
 
 _CHANGES = {
     "created": ("create", "green"),

@@ -1,8 +1,6 @@
 """Tasks as the terminal shows them."""
 
-from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
 
 import msgspec
 from rich import box
@@ -13,13 +11,11 @@ from rich.text import Text
 from apm_errors import listing
 from apm_gateway.cli.runtime.wording import command_line
 from apm_gateway.cli.views.inbox import show_in_brief
-from apm_gateway.cli.views.output import console, plain, say, show_message
+from apm_gateway.cli.views.output import Shown, console, plain, say, show_message
 from apm_gateway.cli.views.task_table import STATUS_LOOKS, show_tasks
 from apm_gateway.tools.common.fields import FIELDS, Kind
 from apm_gateway.tools.common.task_json import claim_would_take
 from apm_text import shorten_line
-
-Shown = Mapping[str, Any]
 
 _SECTIONS = {key: field.label for key, field in FIELDS.items() if field.kind is Kind.TEXT}
 _VERDICTS = {"approve": "what you checked", "reopen": "what is wrong"}
