@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def listed_tools(gateway: Gateway) -> list[Tool]:
-    return [tool for tool in gateway.tools().values() if tool.is_listed(gateway)]
+    return [tool for tool in gateway.tools().values() if tool.is_listed()]
 
 
 async def call_tool(

@@ -36,7 +36,7 @@ def test_without_a_key_the_tools_are_unlisted_and_say_what_to_set(server, monkey
     error = server.error("plane_whoami")
     assert (error["code"], "PLANE_API_KEY" in error["message"]) == ("NOT_CONFIGURED", True)
     monkeypatch.setenv("APM_PLANE_ADDR", "127.0.0.1:1")
-    assert is_configured(None)
+    assert is_configured()
 
 
 def test_a_mangled_key_is_not_shown():

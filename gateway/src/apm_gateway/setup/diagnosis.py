@@ -11,7 +11,7 @@ from apm_gateway.setup.checks.plan import check_git, check_plan
 from apm_gateway.setup.variables import without_secrets
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import FILE
-from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.replies import Reply, success
 from apm_gateway.toolkit.wording import error_text
 from apm_text import counted
 
@@ -36,7 +36,7 @@ async def diagnose(call: Call) -> Reply:
     errors, warnings = (sum(check["status"] == status for check in checks) for status in ("error", "warning"))
     faults = [counted(count, noun) for count, noun in ((errors, "error"), (warnings, "warning")) if count]
     message = f"{' and '.join(faults) or 'All is well'}."
-    return {"success": True, "data": {"healthy": not errors, "checks": checks}, "message": message}
+    return success({"healthy": not errors, "checks": checks}, message)
 
 
 def _in_a_thread(findings: Iterator[Finding]) -> Awaitable[list[Finding]]:

@@ -158,10 +158,10 @@ def number(name: str, description: str = "", *, least: float, most: float) -> Pa
     return Param(name, _schema("number", description), parse)
 
 
-def integer(name: str, description: str = "", *, least: int = 1, most: int = 2**31 - 1) -> Param[int]:
+def integer(name: str, description: str = "", *, most: int = 2**31 - 1) -> Param[int]:
     def parse(value: object) -> int:
-        if not least <= (found := _number(value)) <= most or not found.is_integer():
-            raise ValueError(f"a whole number from {least:,} to {most:,}")
+        if not 1 <= (found := _number(value)) <= most or not found.is_integer():
+            raise ValueError(f"a whole number from 1 to {most:,}")
         return int(found)
 
     return Param(name, _schema("integer", description), parse)

@@ -33,15 +33,13 @@ def those_that_fit(rows: Iterable[Any], room: int) -> list[Any]:
     return fitting
 
 
+def success(data: Reply, message: str) -> Reply:
+    return {"success": True, "data": data, "message": message}
+
+
 def guidance(data: Reply, message: str, instructions: str) -> Reply:
     """The envelope of `apm_task_modify`."""
-    return {
-        "success": True,
-        "data": data,
-        "message": message,
-        "userCommunication": {"message": message},
-        "agentInstructions": instructions,
-    }
+    return success(data, message) | {"userCommunication": {"message": message}, "agentInstructions": instructions}
 
 
 def failure(error: ApmError) -> Reply:

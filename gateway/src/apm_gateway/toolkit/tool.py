@@ -85,7 +85,7 @@ class Tool:
     destructive: bool = False
     open_world: bool = False
     aliases: Sequence[str] = ()  # accepted, but not listed
-    is_listed: Callable[[Gateway], bool] = lambda _: True
+    is_listed: Callable[[], bool] = lambda: True
     actions: dict[str, Action] = field(default_factory=dict)
     remote: "Tool | None" = None
 

@@ -51,8 +51,8 @@ def shorten_line(text: str, most: int = 200) -> str:
     return shorten(" ".join(text.split()), most)
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else noun + 's'}"
 
 
 def text_digest(text: str) -> str:

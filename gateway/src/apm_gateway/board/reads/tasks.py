@@ -40,7 +40,7 @@ async def project(call: Call) -> Reply:
             {"id": each.id, "kind": each.kind, "text": each.text, "question": each.question} for each in found.guidance
         ],
         "documents": [{"key": each.origin, "path": each.text} for each in found.stated if each.kind == "source"],
-        "syncs": is_configured(call.gateway) and (not grant or grant.may_use_plane),
+        "syncs": is_configured() and (not grant or grant.may_use_plane),
     }
     return {"data": data}
 

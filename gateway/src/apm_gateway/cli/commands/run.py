@@ -143,7 +143,7 @@ async def _follow(call: Call, options: pb.RunOptions, printer: Printer) -> str:
             async for response in call.rpc(pb.RunResponse)(request, timeout=_STREAM_SECONDS):
                 if not run_id.done():
                     run_id.set_result(response.run.id)
-                    if options.watch and is_configured(call.gateway):
+                    if options.watch and is_configured():
                         syncing = asyncio.create_task(sync_beside(call, call.get(EVERY, 0), show_sync))
                 latest = response.run
                 printer.show(response)

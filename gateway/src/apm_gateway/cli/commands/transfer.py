@@ -13,7 +13,7 @@ from apm_gateway.setup import merge_driver
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
-from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.replies import Reply, success
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import DRY_RUN, FORCE, INPUT
 from apm_gateway.tools.common.brief_service import CONTENT
@@ -98,4 +98,4 @@ async def merge(call: Call) -> Reply:
         return await merged(replace(call, values=where), *sides)
     attributes = merge_driver.install(call.project.root, call.get(FILE))
     message = f"Git now merges the plan by task and field. Commit {attributes}, and run this once in every other clone."
-    return {"success": True, "data": {"attributesPath": str(attributes)}, "message": message}
+    return success({"attributesPath": str(attributes)}, message)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from google.protobuf.message import Message
 
 from apm_errors import ApmError, Code
-from apm_gateway.toolkit.call import Call, Gateway
+from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.params import Param, identifier
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, those_that_fit
 from apm_gateway.toolkit.tool import Tool
@@ -36,7 +36,7 @@ def plane_tool(name: str, summary: str, *, read_only: bool = True, destructive: 
     return Tool(name, summary, [SLUG], read_only, destructive, open_world=True, is_listed=is_configured)
 
 
-def is_configured(_gateway: Gateway) -> bool:
+def is_configured() -> bool:
     return bool(os.environ.get("PLANE_API_KEY", "").strip() or address_from("APM_PLANE_ADDR"))
 
 

@@ -12,12 +12,12 @@ from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call, login
 from apm_gateway.toolkit.landing import notice_landings
-from apm_gateway.toolkit.replies import Reply, to_json
+from apm_gateway.toolkit.replies import Reply, success, to_json
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CLAIM_ID, CONTAINS_TEXT, DOCUMENT, ID, IN_A_PLAN, PRIORITY, WITH_LABELS
 from apm_gateway.tools.common.saved_brief import adopt_saved_brief
 from apm_gateway.tools.common.task_json import STATUS_NAMES, claim_json, waiting_json
-from apm_gateway.tools.work.common import AGENT, APM_WORK, plainly, this_checkout
+from apm_gateway.tools.work.common import AGENT, APM_WORK, this_checkout
 from apm_gateway.tools.work.context import context_text
 from apm_gateway.tools.work.refreshing import Refresh
 from apm_text import shorten
@@ -128,7 +128,7 @@ async def _claim(call: Call) -> Reply:
     if not got.HasField("task"):
         waiting = waiting_json(got.waiting_on)
         data: Reply = {"task": None, "claim": None, "context": None, "waitingOn": waiting}
-        return plainly(data, f"No task is ready. {waiting['cause']} {waiting['remedy']}")
+        return success(data, f"No task is ready. {waiting['cause']} {waiting['remedy']}")
     # The context has the rest of the task.
     task = {"id": got.task.id, "title": shorten(got.task.title, 200), "status": STATUS_NAMES[got.task.status]}
     data = {"task": task, "claim": claim_json(got.claim), "context": await context_text(call, got.context)}
@@ -140,4 +140,4 @@ async def _claim(call: Call) -> Reply:
         if got.task.status == STATUS_REVIEW
         else "When it is finished, call complete"
     )
-    return plainly(data, f"{done} task {got.task.id}. {ending} with claimId")
+    return success(data, f"{done} task {got.task.id}. {ending} with claimId")

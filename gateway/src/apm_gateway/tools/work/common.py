@@ -7,7 +7,7 @@ from apm_contracts.task.v1.work_service_pb2 import Checkout
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.project import checkout_id
-from apm_gateway.toolkit.replies import Reply, those_that_fit
+from apm_gateway.toolkit.replies import Reply, success, those_that_fit
 from apm_gateway.toolkit.tool import Tool
 from apm_gateway.tools.common.arguments import IN_A_PLAN
 from apm_gateway.tools.common.task_json import STATUS_NAMES
@@ -24,13 +24,9 @@ def this_checkout(call: Call) -> Checkout | None:
     return Checkout(id=checkout_id(found), last_made=found.last_made()) if found else None
 
 
-def about(_call: Call, task: Task, message: str, **more: object) -> Reply:
+def about(task: Task, message: str, **more: object) -> Reply:
     """The caller knows the task, and pays for each byte, so this tells only where it now stands."""
-    return plainly({"task": {"id": task.id, "status": STATUS_NAMES[task.status]}, **more}, message)
-
-
-def plainly(data: Reply, message: str) -> Reply:
-    return {"success": True, "data": data, "message": message}
+    return success({"task": {"id": task.id, "status": STATUS_NAMES[task.status]}, **more}, message)
 
 
 def unblocked_json(tasks: Iterable[Task]) -> list[Reply]:

@@ -63,7 +63,7 @@ async def _report(call: Call, fields: dict[str, Any]) -> Reply | None:
     if steps and done.task.status == STATUS_REVIEW:
         message += f". It is not done until it is {' and '.join(steps)}"
     check = next((check_outcome(note.check) for note in reversed(done.task.notes) if note.check.outcome), None)
-    reply = about(call, done.task, message, unblocked=unblocked_json(done.unblocked), check=check)
+    reply = about(done.task, message, unblocked=unblocked_json(done.unblocked), check=check)
     if call.get(NEXT):
         await _add_next(call, done.task.id, reply)
     return reply

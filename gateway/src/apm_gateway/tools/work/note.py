@@ -44,4 +44,4 @@ async def note(call: Call) -> Reply:
             raise ApmError(Code.INVALID_ARGUMENT, "A project rule is for every task, so it takes no id.", *ways)
         return await add_guidance(call, call[TEXT])
     noted = await call.ask(pb.AddNoteResponse)
-    return about(call, noted.task, f"Added a note to task {noted.task.id}")
+    return about(noted.task, f"Added a note to task {noted.task.id}")

@@ -18,7 +18,7 @@ class Refresh:
     """The time that one call may spend on Plane. Whatever goes wrong, the call goes on."""
 
     def __init__(self, call: Call) -> None:
-        self._seconds = seconds_from("APM_REFRESH_SECONDS", _DEFAULT_SECONDS) if is_configured(call.gateway) else 0
+        self._seconds = seconds_from("APM_REFRESH_SECONDS", _DEFAULT_SECONDS) if is_configured() else 0
         self.is_on = self._seconds > 0
         self._call = call
         self._left = self._seconds * _FOR_PLANE

@@ -36,4 +36,4 @@ async def release(call: Call) -> Reply:
     message = f"Released task {released.task.id}; it is {STATUS_NAMES[released.task.status]} now"
     if released.task.parked_by:
         message += ", and parked until a person answers"
-    return about(call, released.task, message)
+    return about(released.task, message)
