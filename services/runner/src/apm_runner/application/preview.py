@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from apm_runner.application.agents import Client, Job, Role
 from apm_runner.application.context import Project
 from apm_runner.domain.order import Candidate, in_rounds
-from apm_runner.domain.work import Work, branch_name, digest
+from apm_runner.domain.work import Work, branch_name
 
 
 @dataclass(frozen=True)
@@ -13,19 +13,6 @@ class Command:
     purpose: str
     client: str
     argv: list[str]
-
-
-async def work_for(project: Project, uid: str, task_id: str, title: str) -> Work:
-    """Give the task's record, or a new one with a branch that nothing else has."""
-    if work := project.store.get(uid):
-        work.id, work.title = task_id, title
-        if not await project.worktrees.has_branch(work.target):  # it was renamed or deleted
-            work.target = project.options.into
-        return work
-    branch, tries = branch_name(task_id, digest(project.plan_file)[:6] if project.plan_file else ""), 1
-    while await project.worktrees.has_branch(branch) or any(each.branch == branch for each in project.store.all()):
-        branch = branch_name(task_id, digest(f"{uid} {(tries := tries + 1)}")[:6])
-    return Work(uid, task_id, title, branch, project.options.into)
 
 
 async def order(project: Project) -> list[tuple[int, Candidate, str]]:

@@ -14,12 +14,11 @@ from apm_runner.application.holding import GONE
 from apm_runner.application.journal import Journal
 from apm_runner.application.landing import LandingQueue
 from apm_runner.application.ports import Lock, Seat
-from apm_runner.application.preview import work_for
 from apm_runner.application.settling import needs_settling, settle
 from apm_runner.domain.allowance import Budget, Clients
 from apm_runner.domain.runs import Summary
 from apm_runner.domain.tasks import Claim, Nothing
-from apm_runner.domain.work import Stage, Work
+from apm_runner.domain.work import Stage, Work, branch_name, digest
 from apm_text import counted
 
 log = logging.getLogger(__name__)
@@ -236,7 +235,7 @@ class Runner:
         try:
             lock = await self._context.halt.wait_for(lambda: project.store.lock(task.uid))
             try:
-                work = await work_for(project, task.uid, task.id, task.title)
+                work = await _work_for(project, task.uid, task.id, task.title)
                 if work.target != self._options.into:
                     text = f"It was begun for {work.target}, so it lands there."
                     self._journal.tell("warning", text, task.id, task.title)
@@ -271,3 +270,16 @@ class Runner:
             if all(task is None or task.status in ("done", "cancelled") for task in tasks):
                 return "done", limit
         return "waiting", self._limit() or f"What is left waits for a person. {self._waiting_for}"
+
+
+async def _work_for(project: Project, uid: str, task_id: str, title: str) -> Work:
+    """Give the task's record, or a new one with a branch that nothing else has."""
+    if work := project.store.get(uid):
+        work.id, work.title = task_id, title
+        if not await project.worktrees.has_branch(work.target):  # it was renamed or deleted
+            work.target = project.options.into
+        return work
+    branch, tries = branch_name(task_id, digest(project.plan_file)[:6] if project.plan_file else ""), 1
+    while await project.worktrees.has_branch(branch) or any(each.branch == branch for each in project.store.all()):
+        branch = branch_name(task_id, digest(f"{uid} {(tries := tries + 1)}")[:6])
+    return Work(uid, task_id, title, branch, project.options.into)
