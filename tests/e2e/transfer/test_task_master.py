@@ -1,25 +1,10 @@
 import pytest
 
 from tests.support.commands import agentpm, git
+from tests.support.importing import edges, imported, named, tagged
 from tests.support.mcp_client import task, warning_codes
 
 TASKS = ".taskmaster/tasks/tasks.json"
-
-
-def tagged(**tags):
-    return {name: {"tasks": tasks, "metadata": {"description": f"About {name}"}} for name, tasks in tags.items()}
-
-
-def named(*titles):
-    return [task(number, title=title, description=f"All about {title}") for number, title in enumerate(titles, 1)]
-
-
-def imported(agent, **arguments):
-    return agent.data("apm_plan", "import", **arguments)
-
-
-def edges(nodes):
-    return {name: node["dependencies"] for name, node in nodes.items() if node["dependencies"]}
 
 
 def test_a_project_carries_on_after_an_import(agent, save, nodes):

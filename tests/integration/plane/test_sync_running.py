@@ -14,10 +14,11 @@ import pytest
 from tests.support.commands import agentpm, git, stage_with_the_plan
 from tests.support.mcp_client import AGENTPM, Agent, mcp_server, task, warning_codes
 from tests.support.plane.in_process import tools_with
-from tests.support.plane.syncing import Synced, codes, done, eventually, is_quiet
+from tests.support.plane.syncing import Synced, codes, done, is_quiet
 from tests.support.plane.team import fake_team, settings_for
 from tests.support.plane.wire import Wire, answer, lose_response
 from tests.support.postgres import database_url  # noqa: F401
+from tests.support.services import eventually
 
 
 def test_the_tool_is_small_and_listed_only_with_plane(plane, server, agent):

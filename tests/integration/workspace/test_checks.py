@@ -2,7 +2,6 @@ import asyncio
 import fcntl
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -10,6 +9,7 @@ from apm_errors import ApmError
 from apm_workspace.checks import Check, configured_check, run_check
 from apm_workspace.git import find_checkout
 from tests.support.commands import git
+from tests.support.services import eventually
 
 # The lock is free again only once every process that the check started has ended.
 STUBBORN = "trap '' TERM; exec 9>lock; flock 9; sleep 60 & echo begun | tee begun"
@@ -17,13 +17,6 @@ STUBBORN = "trap '' TERM; exec 9>lock; flock 9; sleep 60 & echo begun | tee begu
 
 def run(command, folder, seconds=30):
     return asyncio.run(run_check(Check(command, seconds), folder))
-
-
-def eventually(is_so):
-    deadline = time.monotonic() + 20
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def is_free(folder):

@@ -1,7 +1,5 @@
 """A plan and a Plane project that are synced, seen from both sides."""
 
-import time
-
 from tests.support.mcp_client import Agent
 
 
@@ -112,11 +110,3 @@ def codes(data):
 
 def is_quiet(data):
     return not (data["toPlane"] or data["fromPlane"] or data["conflicts"] or data["warnings"])
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return found

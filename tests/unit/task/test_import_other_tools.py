@@ -2,18 +2,11 @@ import json
 
 import pytest
 
+from tests.support.importing import edges, imported
 from tests.support.mcp_client import task, warning_codes
 
 ISSUES = ".beads/issues.jsonl"
 NOTHING = {"tasks": 0, "subtasks": 0}
-
-
-def imported(agent, **arguments):
-    return agent.data("apm_plan", "import", **arguments)
-
-
-def edges(nodes):
-    return {name: node["dependencies"] for name, node in nodes.items() if node["dependencies"]}
 
 
 def issue(name, *links, **fields):

@@ -12,9 +12,9 @@ import pytest
 from apm_plane.domain.html_reading import read_html
 from tests.support.commands import agentpm, git
 from tests.support.mcp_client import AGENTPM, task
-from tests.support.plane.syncing import eventually
 from tests.support.plane.team import settings_for
 from tests.support.plane.wire import answer
+from tests.support.services import eventually
 
 # It asks until its prompt has the answer, and tells whether it was given anything of Plane's.
 ASKS_ONCE = """
