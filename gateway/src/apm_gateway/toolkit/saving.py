@@ -39,7 +39,7 @@ def save_once(root: Path, target: Path, content: bytes, made: datetime) -> list[
 
 
 def _read_receipt(receipt: Path) -> tuple[str, str]:
-    """One in any other form counts as none, which costs at most a needless copy."""
+    """A receipt in any other form counts as none, which costs at most a needless copy."""
     found = _RECEIPT.fullmatch(receipt.read_text("ascii", "replace")) if receipt.exists() else None
     return (found[1], found[2]) if found else ("", "")
 

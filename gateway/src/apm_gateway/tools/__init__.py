@@ -1,1 +1,1 @@
-"""The tools, a module for each group of actions. `apm_gateway.dispatch` imports every module here."""
+"""The tools, a module for each group of actions. `toolkit.catalog` imports every module here."""

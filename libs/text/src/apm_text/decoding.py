@@ -1,3 +1,6 @@
+"""Turning a file's bytes into text."""
+
+
 def decode_text(data: bytes) -> str:
     """Read a file's bytes by their byte order mark, else as UTF-8, else as Windows-1252. Line ends are kept."""
     return text_and_encoding(data)[0]

@@ -1,3 +1,5 @@
+"""Escaping and quoting text in Markdown."""
+
 import re
 
 from apm_text.plain import strip_controls

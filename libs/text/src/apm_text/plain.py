@@ -1,3 +1,5 @@
+"""Small operations on plain text."""
+
 import hashlib
 import re
 import unicodedata

@@ -13,7 +13,7 @@ _seen: set[tuple[str, str]] = set()
 
 
 async def adopt_saved_brief(call: Call) -> None:
-    """Read them from the brief that was saved beside the plan. A failure here must not stop the work."""
+    """Fill in that record from the brief that was saved beside the plan. A failure here must not stop the work."""
     with suppress(ApmError):
         if not call.plan.root or (key := (call.plan.root, call.plan.plan)) in _seen or call.values.get("dryRun"):
             return

@@ -11,7 +11,7 @@ from apm_gateway.tools.plane.bridge import is_configured
 from apm_text import shorten
 
 _DEFAULT_SECONDS = 2
-_FOR_PLANE = 0.9  # of them: the rest is for the call's own work
+_FOR_PLANE = 0.9  # the share of those seconds: the rest is for the call's own work
 
 
 class Refresh:

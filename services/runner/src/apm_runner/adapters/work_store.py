@@ -15,7 +15,7 @@ from apm_workspace.files import write_atomically
 
 
 class FileSeat:
-    """Its file is not empty while a claim may stand under its name."""
+    """An agent's name, held by a lock. The lock's file is not empty while a claim may stand under that name."""
 
     def __init__(self, agent: str, lock: locks.FileLock) -> None:
         self.agent, self.release, self._descriptor = agent, lock.release, lock.descriptor

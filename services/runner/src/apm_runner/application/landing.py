@@ -48,7 +48,7 @@ class LandingQueue:
             self._waiting.remove(entry)
 
     async def check_first(self, target: str) -> None:
-        """Before any agent is paid for."""
+        """Check the target once, before any agent is paid for."""
         if not self._has_checked:
             await self.check_target(target, once=True)
 

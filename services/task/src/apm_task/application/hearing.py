@@ -1,4 +1,4 @@
-"""The two refusals that keep a holder and everyone else from missing each other's words."""
+"""Refusing to finish a task that has changed, and keeping as a note what the holder of a lost claim reports."""
 
 import msgspec
 

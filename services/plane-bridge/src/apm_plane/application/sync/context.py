@@ -63,7 +63,7 @@ class Scope:
     ids: Sequence[str] = ()  # by default, every task
     with_subtasks: bool = True
     full: bool = False  # read the blockers even of items that seem unchanged
-    audited: Sequence[str] = ()  # or of one of these items, if there is a request to spare
+    audited: Sequence[str] = ()  # read the blockers of one of these items too, if there is a request to spare
     keep: Mapping[str, Side] = field(default_factory=dict)  # by field, the side that wins a conflict
     is_import: bool = False  # send only the external ids
     imported: Collection[str] = ()  # the uids of the tasks that the import made

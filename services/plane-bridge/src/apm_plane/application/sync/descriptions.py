@@ -29,7 +29,7 @@ async def settle_description(sync: SyncContext, echoes: Echoes, pair: Pair, look
 
 
 async def _with_planes_edit(sync: SyncContext, pair: Pair, lookups: Lookups) -> Pair:
-    """What is left after it is an edit of the plan's alone."""
+    """Merge Plane's edit into the task's description, so that only the plan's own edit is left to send."""
     task, now = pair.task, pair.now[_FIELD]
     was = task.baselines.get(_FIELD)
     if was is None or was.remote == now.remote or was.local == now.local or pair.is_a_guests_edit(_FIELD, lookups):

@@ -1,4 +1,4 @@
-"""Stands in for the lists in a refresh, which has time for only one task's item and those of its family."""
+"""Fetches the items of one task and its family, for a refresh, which has no time to list whole projects."""
 
 import asyncio
 

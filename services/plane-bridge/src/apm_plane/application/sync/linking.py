@@ -121,7 +121,7 @@ async def _set_external_id(ports: Ports, task: Task, ref: ItemRef) -> None:
 
 
 async def _clear_external_id(ports: Ports, task: Task, link: Link) -> None:
-    """Or the next sync would find the item by it, and link the two again. The source stays, as a sign of its past."""
+    """With it, the next sync would link the two again. The source stays, to show that the item once had a task."""
     plane, item = ports.directory.plane, None
     with ignoring(PlaneCode.ISSUE_NOT_FOUND):
         item = (await plane.item(link.ref)).item

@@ -26,7 +26,7 @@ async def weigh_outsiders(sync: SyncContext) -> None:
 
 
 def _is_followed(sync: SyncContext, item: Item) -> bool:
-    """Then this very sync brings its blockers in."""
+    """Whether a rule takes the item or its parent. If so, this same sync brings its blockers in."""
     line = (item, sync.items.get(item.parent_id, item))
     return sync.scope.is_whole and any(rule.admits(each) for rule in sync.rules.follows for each in line)
 

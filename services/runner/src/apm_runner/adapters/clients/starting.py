@@ -46,7 +46,7 @@ def ask(argv: Sequence[str], env: Mapping[str, str] | None = None) -> "subproces
 
 @cache
 def require_sandbox(client: str, *programs: str) -> None:
-    """Without one, the agent would spend its attempts on commands that all fail."""
+    """Without a working sandbox, the agent would spend its attempts on commands that all fail."""
     if sys.platform != "linux":
         return
     instead = "Or give the agent as a command, with the permissions that you choose."

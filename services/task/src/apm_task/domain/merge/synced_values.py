@@ -1,4 +1,4 @@
-"""Two clones that synced at different times differ, though nobody in either has edited anything."""
+"""Settling a field that differs between two clones only because they synced with Plane at different times."""
 
 import hashlib
 

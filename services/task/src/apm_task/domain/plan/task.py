@@ -179,7 +179,7 @@ class Task(Struct, frozen=True, omit_defaults=True, gc=False):
     last_subtask: Annotated[int, Field("lastSubtaskId", Kind.OWN, Merge.NEVER, stored=Stored.IN_APM)] = 0
     notes: Annotated[tuple[Note, ...], Field("notes", Kind.OWN, Merge.MEMBERS, "Notes", Stored.IN_APM)] = ()
     attempts: Annotated[tuple[Attempt, ...], Field("attempts", Kind.OWN, Merge.MEMBERS, stored=Stored.IN_APM)] = ()
-    # Of the requirements, as the work was done to them. See old_work.py.
+    # Which wording of each requirement the work was done to. See old_work.py.
     wordings: Annotated[Texts, Field("wordings", Kind.OWN, Merge.MEMBERS, stored=Stored.IN_APM)] = ()
     plane: Annotated[PlaneLink | None, Field("plane", Kind.OWN, Merge.WHOLE, "Plane", Stored.IN_APM)] = None
 

@@ -24,7 +24,7 @@ def hold_on(top: Task, task: Task) -> str:
 
 
 def held_subtasks(task: Task) -> list[Task]:
-    """Finishing the task would finish these too."""
+    """Give the subtasks that Plane keeps from agents. Finishing the task would finish these too."""
     return [each for each in task.subtasks if each.plane and each.status is not Status.DEFERRED and hold_on(each, each)]
 
 

@@ -78,7 +78,7 @@ def worn_out(plan: Plan, now: float) -> list[Task]:
 
 
 def park_worn_out(plan: Plan, now: float) -> None:
-    """For the moment when another claim would have taken them over. Until then a slow holder may still finish."""
+    """Park them only when another claim would have taken them over. Until then a slow holder may still finish."""
     for task in worn_out(plan, now):
         _park_expired(plan, plan.get(task.uid), now)
 

@@ -25,7 +25,7 @@ BRIEF, FULL = 480, 16_000
 
 _TEXTS = [field for field in SHOWN_FIELDS if field.kind in (Kind.LINE, Kind.TEXT)]
 _DIGITS = 8
-# A lease is saved with each note, so it can't know them all. It knows some to spare, since an undo removes notes.
+# A lease is saved on every note, so it holds digests of only the latest. It has spares, since an undo removes notes.
 _NOTES_COMPARED, _NOTES_KNOWN = 30, 40
 _LEAST_SHOWN = 150
 _ROOM_FOR_MORE = 95
