@@ -46,7 +46,7 @@ class MemoryServer(Server):
 def memory_server(plans):
     handlers = {}
     connections = Connections(dict.fromkeys(["task", "dependency"], in_process(handlers.__getitem__)))
-    for service in (Service(task_wiring._servicers(plans, FileProjects())), dependency_wiring.build(connections)):
+    for service in (Service(task_wiring.Servicers(plans, FileProjects())), dependency_wiring.build(connections)):
         handlers |= method_handlers(service, Door(lambda plan: None))
     with asyncio.Runner() as runner:
         yield MemoryServer(runner, Gateway(connections))

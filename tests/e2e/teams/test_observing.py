@@ -100,4 +100,4 @@ def test_the_embedded_mode_loads_none_of_what_servers_need(agent):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "apm_rpc.client" in loaded
     unwanted = {"structlog", "opentelemetry", "tenacity", "uvicorn", "psycopg", "apm_rpc.tokens", "apm_rpc.replicas"}
-    assert not loaded & unwanted
+    assert not loaded & {*unwanted, "grpc", "pydantic"}

@@ -6,7 +6,6 @@ from contextlib import aclosing
 
 from apm_contracts.task.v1.task_pb2 import Task
 from apm_contracts.task.v1.task_service_pb2 import WatchPlanRequest, WatchPlanResponse
-from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_errors import ApmError, Code
 from apm_gateway.board.buttons import warnings_for_page
 from apm_gateway.board.plan import BoardPlan
@@ -41,11 +40,11 @@ async def _notice_landings(plan: BoardPlan) -> None:
 
 async def _changes(plan: BoardPlan) -> AsyncGenerator[Reply, None]:
     reported = None
-    tasks = plan.gateway.stub("task", TaskServiceStub)
+    watch = plan.gateway.rpc(WatchPlanResponse)
     while True:
         whole = True
         try:
-            async for news in tasks.WatchPlan(WatchPlanRequest(plan=plan.ref), timeout=_WATCH_SECONDS):
+            async for news in watch(WatchPlanRequest(plan=plan.ref), timeout=_WATCH_SECONDS):
                 yield await asyncio.to_thread(_news_json, news, whole=whole)
                 whole, reported = False, None
         except ApmError as error:

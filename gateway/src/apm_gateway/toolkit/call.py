@@ -12,8 +12,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
-import grpc
 from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 
 from apm_contracts.common.v1 import common_pb2
 from apm_contracts.common.v1.common_pb2 import PlanInfo, PlanRef
@@ -22,9 +22,9 @@ from apm_gateway.toolkit.catalog import action_named, all_tools
 from apm_gateway.toolkit.params import Param
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT, Attachment, Project
 from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply
-from apm_gateway.toolkit.rpcs import fields_from, rpc_giving
+from apm_gateway.toolkit.rpcs import fields_from, method_giving
 from apm_rpc.caller import Caller, current_caller
-from apm_rpc.client import Connections, ServiceName
+from apm_rpc.client import Connections
 from apm_rpc.remedies import from_warnings
 from apm_text import timestamp
 
@@ -51,12 +51,10 @@ class Gateway:
     terminal: Mapping[str, str] | None = None  # who is typing, for the CLI
     session_id: str = field(default_factory=lambda: f"session-{uuid.uuid4().hex[:12]}")
     saw_unlanded: bool = False  # at the last look. It only chooses the quicker way to make the next.
-    _stubs: dict[object, Any] = field(default_factory=dict)
 
-    def stub(self, service: ServiceName, make: Callable[[grpc.aio.Channel], T], *, direct: bool = False) -> T:
-        if (key := (make, direct)) not in self._stubs:
-            self._stubs[key] = make((self.connections.direct_channel if direct else self.connections.channel)(service))
-        return cast(T, self._stubs[key])
+    def rpc(self, response: Any, *, direct: bool = False) -> Any:
+        """Give the method whose responses are of this type."""
+        return self.connections.rpc(method_giving(response), direct=direct)
 
     def project(self, root: str | None) -> Project:
         return Project.at(root)
@@ -141,13 +139,11 @@ class Call:
         return await action.run(action.call(self.gateway, where | arguments, self.progress))
 
     def rpc(self, response: Any, *, direct: bool = False) -> Any:
-        """Give the method whose responses are of this type."""
-        rpc = rpc_giving(response)
-        return getattr(self.gateway.stub(rpc.service, rpc.stub, direct=direct), rpc.name)
+        return self.gateway.rpc(response, direct=direct)
 
     def request(self, response: Any, /, **fields: object) -> Any:
         """Make its request: of the plan, each argument that has the name of one of its fields, and `fields`."""
-        request = rpc_giving(response).request
+        request = GetMessageClass(method_giving(response).input_type)
         plan = {"plan": self.plan} if "plan" in request.DESCRIPTOR.fields_by_name else {}
         values = {**self.values, "requestId": self.request_id, "atHand": self.at_hand}
         values["terminal"] = self.gateway.terminal

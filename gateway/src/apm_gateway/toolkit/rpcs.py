@@ -2,29 +2,17 @@
 
 from collections.abc import Mapping
 from functools import cache
-from importlib import import_module
-from typing import Any, NamedTuple, cast
+from typing import Any
 
-from google.protobuf.message_factory import GetMessageClass
-
-from apm_rpc.client import ServiceName
-
-
-class Rpc(NamedTuple):
-    service: ServiceName
-    stub: Any
-    name: str
-    request: Any
+from google.protobuf.descriptor import MethodDescriptor
 
 
 @cache
-def rpc_giving(response: Any) -> Rpc:
-    file = response.DESCRIPTOR.file
-    methods = (method for service in file.services_by_name.values() for method in service.methods)
+def method_giving(response: Any) -> MethodDescriptor:
+    methods = (method for service in response.DESCRIPTOR.file.services_by_name.values() for method in service.methods)
+    method: MethodDescriptor
     [method] = (method for method in methods if method.output_type is response.DESCRIPTOR)
-    stub = getattr(import_module(f"{response.__module__}_grpc"), f"{method.containing_service.name}Stub")
-    service = cast(ServiceName, file.package.split(".")[1].replace("plane", "plane-bridge"))
-    return Rpc(service, stub, method.name, GetMessageClass(method.input_type))
+    return method
 
 
 def fields_from(arguments: Mapping[str, Any], request: Any) -> dict[str, Any]:

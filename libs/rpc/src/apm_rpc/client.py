@@ -1,18 +1,25 @@
 """Channels to the services. Every call gets a deadline and the caller's identity, and fails with an ApmError."""
 
+from __future__ import annotations
+
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast
 
-import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 
 from apm_errors import ApmError, Code
 from apm_rpc.caller import SECRET_HEADER, Caller, current_caller
 from apm_rpc.methods import is_repeatable, method_at
 from apm_rpc.observing import trace_headers
-from apm_rpc.status import from_rpc_error
+
+if TYPE_CHECKING:
+    import grpc
 
 T = TypeVar("T")
 ServiceName = Literal["task", "dependency", "brief", "plane-bridge", "runner"]
@@ -36,13 +43,18 @@ ADDRESS_VARIABLES: dict[ServiceName, str] = {
 DEFAULT_DEADLINE_SECONDS = 60.0
 
 
+def owner_of(name: str) -> ServiceName:
+    """Give the service behind the full name or the path of an RPC."""
+    return OWNERS[name.split(".")[1]]
+
+
 @dataclass(frozen=True)
 class Hosted:
     """The way to the services that this process hosts. Whoever opens the channel closes it."""
 
     channel: grpc.aio.Channel
     secret: str = ""
-    direct: "Hosted | None" = None  # to the same services, with no socket between
+    direct: Hosted | None = None  # to the same services, with no socket between
 
     async def send(self, attempt: Callable[[grpc.aio.Channel], Awaitable[T]], *, is_repeatable: bool) -> T:
         return await attempt(self.channel)
@@ -62,20 +74,31 @@ class Connections:
     def channel(self, service: ServiceName) -> grpc.aio.Channel:
         if service not in self._channels:
             self._channels[service] = self._open(service)
-        return cast(grpc.aio.Channel, self._channels[service])
+        return cast("grpc.aio.Channel", self._channels[service])
 
     def direct_channel(self, service: ServiceName) -> grpc.aio.Channel:
         """Skip the socket if this process hosts the service."""
         address = self._addresses.get(service)
         if isinstance(address, Hosted) and address.direct:
-            return cast(grpc.aio.Channel, _Channel(service, address.direct, Caller(), []))
+            return cast("grpc.aio.Channel", _Channel(service, address.direct, Caller(), []))
         return self.channel(service)
+
+    def rpc(self, method: MethodDescriptor, *, direct: bool = False) -> Any:
+        """Give what a generated stub has for a method. Importing the stub would import grpc."""
+        channel = (self.direct_channel if direct else self.channel)(owner_of(method.full_name))
+        kind = "_".join("stream" if each else "unary" for each in (method.client_streaming, method.server_streaming))
+        return getattr(channel, kind)(
+            f"/{method.containing_service.full_name}/{method.name}",
+            request_serializer=GetMessageClass(method.input_type).SerializeToString,
+            response_deserializer=GetMessageClass(method.output_type).FromString,
+            _registered_method=True,
+        )
 
     async def close(self) -> None:
         while self._channels:
             await self._channels.popitem()[1].route.close()
 
-    def _open(self, service: ServiceName) -> "_Channel":
+    def _open(self, service: ServiceName) -> _Channel:
         address = self._addresses.get(service)
         if address is None:
             message = f"The {service} service has no address. Set {ADDRESS_VARIABLES[service]}."
@@ -126,10 +149,8 @@ class _Channel:
         self, rpc_on: Callable[..., Any], path: str, request: Any, timeout: float | None = None, metadata: Metadata = ()
     ) -> Any:
         options = self._options(path, request, timeout, metadata)
-        try:
+        with self._failing_with_our_errors():
             return await self._send(lambda channel: rpc_on(channel)(request, **options), path, request)
-        except grpc.aio.AioRpcError as error:
-            raise from_rpc_error(error, self.service) from None
 
     async def _many_responses(
         self, rpc_on: Callable[..., Any], path: str, request: Any, timeout: float | None = None, metadata: Metadata = ()
@@ -144,15 +165,29 @@ class _Channel:
             return await call.read()
 
         try:
-            response = await self._send(first_response, path, request)
-            while response is not grpc.aio.EOF:
-                yield response
-                response = await _cancellable(call.read())
-        except grpc.aio.AioRpcError as error:
-            raise from_rpc_error(error, self.service) from None
+            with self._failing_with_our_errors():
+                response = await self._send(first_response, path, request)
+                while isinstance(response, Message):
+                    yield response
+                    response = await _cancellable(call.read())
         finally:
             if call is not None:
                 call.cancel()
+
+    @contextmanager
+    def _failing_with_our_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except ApmError:
+            raise
+        except Exception as error:
+            from grpc.aio import AioRpcError  # not before, since a call in this process needs no grpc
+
+            from apm_rpc.status import from_rpc_error
+
+            if isinstance(error, AioRpcError):
+                raise from_rpc_error(error, self.service) from None
+            raise
 
     async def _send(self, attempt: Callable[[grpc.aio.Channel], Awaitable[T]], path: str, request: Any) -> T:
         return await _cancellable(self.route.send(attempt, is_repeatable=is_repeatable(method_at(path), request)))

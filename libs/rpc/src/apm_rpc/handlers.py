@@ -1,35 +1,31 @@
-"""Turns a servicer's methods into gRPC handlers that identify the caller and report failures uniformly."""
+"""Turns a servicer's methods into handlers that identify the caller and fail uniformly, with or without a socket."""
 
 import asyncio
 import logging
 import secrets
 import traceback
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import grpc
-from google.protobuf import descriptor_pool, message_factory
+from google.protobuf import descriptor_pool
 from google.protobuf.descriptor import MethodDescriptor
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_errors import ApmError, Code
 from apm_rpc.addresses import refuse_if_forwarded
 from apm_rpc.caller import Caller, current_caller
-from apm_rpc.methods import plans_in
+from apm_rpc.methods import method_at, plans_in
 from apm_rpc.observing import observed
 from apm_rpc.paths import error_without_paths, hide_paths_in
 from apm_rpc.service import Service
-from apm_rpc.status import to_status
 
 if TYPE_CHECKING:
     from apm_rpc.tokens import Tokens
 
 log = logging.getLogger(__name__)
-
-Handlers = dict[str, "grpc.RpcMethodHandler[Any, Any]"]
 
 _shares_disk = ContextVar("shares_disk", default=False)  # the caller named a folder here, so it may see paths
 
@@ -78,8 +74,21 @@ class Door:
             self._watches.pop().reschedule(0)
 
 
-def method_handlers(service: Service, door: Door) -> Handlers:
-    """Give the handlers by path, such as /apm_contracts.task.v1.TaskService/GetTask."""
+class Handler(NamedTuple):
+    method: MethodDescriptor
+    # Of the request, or the stream of them, and the call's context. It fails only with an ApmError.
+    answer: Callable[[Any, Any], Awaitable[Any]]
+
+
+def handler_at(path: str, service: Service, door: Door) -> Handler:
+    """Give the handler of a path such as /apm_contracts.task.v1.TaskService/GetTask."""
+    servicer = service.servicers[path.split("/")[1]]  # first, since importing it makes its contract known
+    method = method_at(path)
+    return _handler(method, getattr(servicer, method.name), door)
+
+
+def method_handlers(service: Service, door: Door) -> dict[str, Handler]:
+    """Give every handler, by path."""
     return {
         f"/{name}/{method.name}": _handler(method, getattr(servicer, method.name), door)
         for name, servicer in service.servicers.items()
@@ -87,9 +96,7 @@ def method_handlers(service: Service, door: Door) -> Handlers:
     }
 
 
-def _handler(
-    method: MethodDescriptor, implementation: Callable[..., Any], door: Door
-) -> "grpc.RpcMethodHandler[Any, Any]":
+def _handler(method: MethodDescriptor, implementation: Callable[..., Any], door: Door) -> Handler:
     async def one_response(request: Any, context: Any) -> Any:
         async with _serving(method, context, door):
             check = _inspect_each if method.client_streaming else Door.inspect
@@ -105,16 +112,7 @@ def _handler(
                         door.admit(method, metadata)
                     await context.write(_shown(response))
 
-    kinds: dict[tuple[bool, bool], Callable[..., grpc.RpcMethodHandler[Any, Any]]] = {
-        (False, False): grpc.unary_unary_rpc_method_handler,
-        (False, True): grpc.unary_stream_rpc_method_handler,
-        (True, False): grpc.stream_unary_rpc_method_handler,
-    }
-    return kinds[method.client_streaming, method.server_streaming](
-        many_responses if method.server_streaming else one_response,
-        request_deserializer=message_factory.GetMessageClass(method.input_type).FromString,
-        response_serializer=message_factory.GetMessageClass(method.output_type).SerializeToString,
-    )
+    return Handler(method, many_responses if method.server_streaming else one_response)
 
 
 def _shown(response: Any) -> Any:
@@ -142,11 +140,11 @@ async def _serving(method: MethodDescriptor, context: Any, door: Door) -> AsyncI
             yield metadata
     except ApmError as error:
         traceback.clear_frames(error.__traceback__)  # or a cycle would keep what was refused until the next collection
-        await context.abort_with_status(to_status(error if _shares_disk.get() else error_without_paths(error)))
+        raise (error if _shares_disk.get() else error_without_paths(error)) from None
     except MemoryError:
         message = "The server ran out of memory. Send less, split the plan, or give the server more."
-        await context.abort_with_status(to_status(ApmError(Code.LIMIT_EXCEEDED, message)))
+        raise ApmError(Code.LIMIT_EXCEEDED, message) from None
     except Exception as error:
         log.exception("%s failed", method.full_name)
         message = f"{method.name} met an unexpected {type(error).__name__}. Please report it, with the server's log."
-        await context.abort_with_status(to_status(ApmError(Code.INTERNAL, message)))
+        raise ApmError(Code.INTERNAL, message) from None

@@ -1,20 +1,29 @@
-"""A channel with no socket. Calls reach the same handlers as the same bytes, and fail with the same statuses."""
+"""A channel with no socket. Calls reach the same handlers as the same bytes, and fail with the same errors.
+
+It does without grpc, whose import would be a tenth of a short command's time.
+"""
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Callable
 from contextvars import Context
-from typing import Any, NoReturn, cast
+from typing import TYPE_CHECKING, Any, cast
 
-import grpc
+from google.protobuf.message_factory import GetMessageClass
 
-from apm_rpc.client import Hosted, Metadata
+from apm_errors import ApmError
+from apm_rpc.client import Hosted, Metadata, owner_of
+from apm_rpc.failures import packed, too_large, too_late, unpacked
+from apm_rpc.handlers import Handler
 from apm_rpc.options import MOST_MESSAGE_BYTES
 
-HandlerAt = Callable[[str], Any]  # gives the grpc.RpcMethodHandler of a path
+if TYPE_CHECKING:
+    import grpc
+
+HandlerAt = Callable[[str], Handler]
 
 
 def in_process(handler_at: HandlerAt) -> Hosted:
-    return Hosted(cast(grpc.aio.Channel, _Channel(handler_at)))
+    return Hosted(cast("grpc.aio.Channel", _Channel(handler_at)))
 
 
 class _Channel:
@@ -34,7 +43,7 @@ class _Call:
     """To the caller it is the call, and to the handler its context."""
 
     def __init__(
-        self, handler: Any, request: Any, parse: Callable[[bytes], Any], timeout: float, metadata: Metadata
+        self, handler: Handler, request: Any, parse: Callable[[bytes], Any], timeout: float, metadata: Metadata
     ) -> None:
         self._handler, self._parse, self._metadata = handler, parse, metadata
         self._responses: asyncio.Queue[Any] = asyncio.Queue(1)
@@ -42,6 +51,7 @@ class _Call:
         self._answering = asyncio.create_task(self._answer(request, timeout), context=Context())
 
     async def read(self) -> Any:
+        """Give the next response, or None at the end of a stream."""
         try:
             response = await self._responses.get()
         except asyncio.CancelledError:
@@ -58,29 +68,29 @@ class _Call:
         return self._metadata
 
     async def write(self, response: Any) -> None:
-        await self._responses.put(self._parse(self._handler.response_serializer(response)))
-
-    async def abort_with_status(self, status: grpc.Status) -> NoReturn:
-        raise _failure(status.code, status.details, status.trailing_metadata)
+        await self._responses.put(self._parse(response.SerializeToString()))
 
     async def _answer(self, request: Any, timeout: float) -> None:
-        handler = self._handler
-        behaviour = handler.unary_unary or handler.unary_stream or handler.stream_unary or handler.stream_stream
+        method = self._handler.method
         try:
             async with asyncio.timeout(timeout):
-                received = self._each_received(request) if handler.request_streaming else self._received(request)
-                response = await behaviour(received, self)
-            await (self._responses.put(grpc.aio.EOF) if handler.response_streaming else self.write(response))
+                received = self._each_received(request) if method.client_streaming else self._received(request)
+                response = await self._handler.answer(received, self)
+            await (self._responses.put(None) if method.server_streaming else self.write(response))
+            return
         except TimeoutError:
-            await self._responses.put(_failure(grpc.StatusCode.DEADLINE_EXCEEDED))
+            failure: Exception = too_late(owner_of(method.full_name))
+        except ApmError as error:
+            failure = unpacked(error.code, *packed(error))
         except Exception as error:
-            await self._responses.put(error)
+            failure = error
+        await self._responses.put(failure)
 
     def _received(self, request: Any) -> Any:
         data = request.SerializeToString()
         if len(data) > MOST_MESSAGE_BYTES:
-            raise _failure(grpc.StatusCode.RESOURCE_EXHAUSTED, f"{len(data):,} bytes, over {MOST_MESSAGE_BYTES:,}")
-        return self._handler.request_deserializer(data)
+            raise too_large(f"{len(data):,} bytes, over {MOST_MESSAGE_BYTES:,}")
+        return GetMessageClass(self._handler.method.input_type).FromString(data)
 
     async def _each_received(self, requests: Any) -> AsyncIterator[Any]:
         if isinstance(requests, AsyncIterable):
@@ -89,7 +99,3 @@ class _Call:
         else:
             for request in requests:
                 yield self._received(request)
-
-
-def _failure(code: grpc.StatusCode, details: str = "", trailing: Any = ()) -> grpc.aio.AioRpcError:
-    return grpc.aio.AioRpcError(code, grpc.aio.Metadata(), grpc.aio.Metadata(*trailing), details)

@@ -13,7 +13,8 @@ from grpc_reflection.v1alpha import reflection
 
 from apm_errors import ApmError, Code
 from apm_rpc.addresses import Listener
-from apm_rpc.handlers import Door, Handlers, method_handlers
+from apm_rpc.grpc_handlers import grpc_handler
+from apm_rpc.handlers import Door, Handler, method_handlers
 from apm_rpc.options import NETWORK_SERVER_OPTIONS
 from apm_rpc.service import Service
 from apm_rpc.stopping import DRAIN_SECONDS
@@ -82,8 +83,8 @@ class _Health:
 
 
 class _Router(grpc.GenericRpcHandler):
-    def __init__(self, handlers: Handlers) -> None:
-        self._handlers = handlers
+    def __init__(self, handlers: dict[str, Handler]) -> None:
+        self._handlers = {path: grpc_handler(handler) for path, handler in handlers.items()}
 
     def service(self, handler_call_details: grpc.HandlerCallDetails) -> "grpc.RpcMethodHandler[Any, Any] | None":
         return self._handlers.get(handler_call_details.method)

@@ -1,14 +1,12 @@
 """An ApmError as a gRPC status, and back."""
 
-import json
-
 import grpc
 from google.rpc import error_details_pb2, status_pb2
 from grpc import StatusCode
 from grpc_status import rpc_status
 
-from apm_errors import ApmError, Code, remedy
-from apm_text import shorten
+from apm_errors import ApmError, Code
+from apm_rpc.failures import packed, too_large, too_late, unpacked
 
 DOMAIN = "agentpm"
 
@@ -25,18 +23,13 @@ _STATUS_CODES: dict[str, StatusCode] = {
     Code.UNAVAILABLE: StatusCode.UNAVAILABLE,
     Code.WRITE_FAILED: StatusCode.INTERNAL,
 }
-_MOST_DETAIL = 200_000  # a status travels as metadata, which has a limit of its own
 
 
 def to_status(error: ApmError) -> grpc.Status:
     usual = StatusCode.NOT_FOUND if error.code.endswith("NOT_FOUND") else StatusCode.FAILED_PRECONDITION
-    details = json.dumps(error.details, default=str)
-    if len(details) > _MOST_DETAIL:
-        details = json.dumps({"tooLargeToShow": sorted(error.details)})
-    status = status_pb2.Status(code=_STATUS_CODES.get(error.code, usual).value[0], message=shorten(error.message, 8000))
-    info = error_details_pb2.ErrorInfo(reason=error.code, domain=DOMAIN, metadata={"details": details})
-    if remedies := [each._asdict() | {"arguments": dict(each.arguments)} for each in error.remedies]:
-        info.metadata["remedies"] = json.dumps(remedies)
+    message, metadata = packed(error)
+    status = status_pb2.Status(code=_STATUS_CODES.get(error.code, usual).value[0], message=message)
+    info = error_details_pb2.ErrorInfo(reason=error.code, domain=DOMAIN, metadata=metadata)
     status.details.add().Pack(info)
     return rpc_status.to_status(status)
 
@@ -48,9 +41,7 @@ def reported_error(error: grpc.aio.AioRpcError) -> ApmError | None:
             status = status_pb2.Status.FromString(value)
             info = error_details_pb2.ErrorInfo()
             if any(detail.Unpack(info) and info.domain == DOMAIN for detail in status.details):
-                sent = json.loads(info.metadata["remedies"] or "[]")
-                remedies = (remedy(each["action"], each["purpose"], **each["arguments"]) for each in sent)
-                return ApmError(info.reason, status.message, *remedies, **json.loads(info.metadata["details"] or "{}"))
+                return unpacked(info.reason, status.message, info.metadata)
     return None
 
 
@@ -68,9 +59,8 @@ def from_rpc_error(error: grpc.aio.AioRpcError, service: str) -> ApmError:
         case StatusCode.UNAVAILABLE | StatusCode.CANCELLED | StatusCode.UNIMPLEMENTED:
             return unreachable(service, error.details(), was_sent=True)
         case StatusCode.DEADLINE_EXCEEDED:
-            message = f"The {service} service did not answer in time. Check whether the call took effect, then retry."
-            return ApmError(Code.DEADLINE_EXCEEDED, message, service=service)
+            return too_late(service)
         case StatusCode.RESOURCE_EXHAUSTED:
-            return ApmError(Code.LIMIT_EXCEEDED, f"Too much for one call ({error.details()}). Send or ask for less.")
+            return too_large(error.details())
         case _:
             return ApmError(Code.INTERNAL, f"The {service} service failed: {error.details()}", service=service)

@@ -1,26 +1,27 @@
 """Puts the task service together."""
 
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+
 from apm_postgres import configured_url
 from apm_rpc.client import Connections
 from apm_rpc.service import Service
 from apm_task.adapters.file_store.projects import FileProjects
 from apm_task.adapters.file_store.store import FileStore
-from apm_task.adapters.grpc.history_grpc import HistoryServicer
-from apm_task.adapters.grpc.inbox_grpc import InboxServicer
-from apm_task.adapters.grpc.landing_grpc import LandingServicer
-from apm_task.adapters.grpc.project_grpc import Projects, ProjectServicer
-from apm_task.adapters.grpc.task_grpc import TaskServicer
 from apm_task.adapters.grpc.threads import in_thread
-from apm_task.adapters.grpc.transfer_grpc import TransferServicer
-from apm_task.adapters.grpc.work_grpc import WorkServicer
 from apm_task.application.plans import Plans
+
+_SUBJECTS = {
+    f"apm_contracts.task.v1.{subject}Service": subject
+    for subject in ("Task", "Work", "Inbox", "Landing", "History", "Transfer", "Project")
+}
 
 
 def build(_connections: Connections) -> Service:
     if url := configured_url():
         return _on_postgres(url)
     store = FileStore()
-    return Service(_servicers(Plans(store), FileProjects()), close=in_thread(store.close))
+    return Service(Servicers(Plans(store), FileProjects()), close=in_thread(store.close))
 
 
 def _on_postgres(url: str) -> Service:
@@ -30,17 +31,23 @@ def _on_postgres(url: str) -> Service:
     from apm_task.adapters.postgres_store.store import PostgresStore
 
     database = Database(url, SCHEMA)
-    servicers = _servicers(Plans(PostgresStore(database)), PostgresProjects(database))
+    servicers = Servicers(Plans(PostgresStore(database)), PostgresProjects(database))
     return Service(servicers, close=in_thread(database.close), is_healthy=database.is_healthy)
 
 
-def _servicers(plans: Plans, projects: Projects) -> dict[str, object]:
-    return {
-        "apm_contracts.task.v1.TaskService": TaskServicer(plans),
-        "apm_contracts.task.v1.WorkService": WorkServicer(plans),
-        "apm_contracts.task.v1.InboxService": InboxServicer(plans),
-        "apm_contracts.task.v1.LandingService": LandingServicer(plans),
-        "apm_contracts.task.v1.HistoryService": HistoryServicer(plans),
-        "apm_contracts.task.v1.TransferService": TransferServicer(plans),
-        "apm_contracts.task.v1.ProjectService": ProjectServicer(projects),
-    }
+class Servicers(Mapping[str, object]):
+    """Each is imported when it is first asked for, since a command needs only one or two."""
+
+    def __init__(self, plans: Plans, projects: object) -> None:
+        self._plans, self._projects = plans, projects
+
+    def __getitem__(self, name: str) -> object:
+        subject = _SUBJECTS[name]
+        servicer = getattr(import_module(f"apm_task.adapters.grpc.{subject.lower()}_grpc"), f"{subject}Servicer")
+        return servicer(self._projects if subject == "Project" else self._plans)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_SUBJECTS)
+
+    def __len__(self) -> int:
+        return len(_SUBJECTS)

@@ -8,8 +8,13 @@ from typing import NoReturn
 
 from apm_contracts.plane.v1 import sync_service_pb2 as pb
 from apm_contracts.runner.v1.runner_pb2 import Event
-from apm_contracts.task.v1.task_service_pb2 import TASK_VIEW_ROW, GetPlanRequest, ListTasksRequest
-from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
+from apm_contracts.task.v1.task_service_pb2 import (
+    TASK_VIEW_ROW,
+    GetPlanRequest,
+    GetPlanResponse,
+    ListTasksRequest,
+    ListTasksResponse,
+)
 from apm_errors import YOURS, ApmError, Code, remedy
 from apm_gateway.cli.commands.sync_watch import rounds
 from apm_gateway.cli.views.sync import described
@@ -46,14 +51,15 @@ async def sync_beside(call: Call, pause: int, show: Callable[[Event], None]) -> 
 
 async def _uses_plane(call: Call) -> bool:
     """Most tokens may not use Plane, which is news only for a plan that does."""
-    tasks, token = call.gateway.stub("task", TaskServiceStub), ""
+    token = ""
     with suppress(ApmError):
         while True:
-            page = await tasks.ListTasks(ListTasksRequest(plan=call.plan, view=TASK_VIEW_ROW, page_token=token))
+            request = ListTasksRequest(plan=call.plan, view=TASK_VIEW_ROW, page_token=token)
+            page = await call.rpc(ListTasksResponse)(request)
             if any(each.HasField("plane") for top in page.tasks for each in (top, *top.subtasks)):
                 return True
             if not (token := page.next_page_token):
-                return bool((await tasks.GetPlan(GetPlanRequest(plan=call.plan))).sync_rules)
+                return bool((await call.rpc(GetPlanResponse)(GetPlanRequest(plan=call.plan))).sync_rules)
     return False
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import transfer_service_pb2 as pb
-from apm_contracts.task.v1.transfer_service_pb2_grpc import TransferServiceStub
 from apm_errors import ApmError, Code
 from apm_gateway.cli.commands.whole_plans import exported
 from apm_gateway.cli.runtime.verbs import command
@@ -73,7 +72,7 @@ class _Exchange:
             Document(name="theirs", content=theirs),
         ]
         requests = (pb.PullPlanRequest(plan=call.plan, request_id=call.request_id, piece=it) for it in in_pieces(files))
-        pulled = await call.gateway.stub("task", TransferServiceStub).PullPlan(requests, timeout=600)
+        pulled = await call.rpc(pb.PullPlanResponse)(requests, timeout=600)
         if is_first and not pulled.added:  # the service found this very version on the branch, as any first call does
             pulled.added = (await exported(self.call))[1]["data"]["exported"]["tasks"]
         self.counts = {name: count + getattr(pulled, name) for name, count in self.counts.items()}

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import transfer_service_pb2 as pb
-from apm_contracts.task.v1.transfer_service_pb2_grpc import TransferServiceStub
 from apm_errors import ApmError, Code
 from apm_gateway.cli.commands.line_merge import merge_by_lines
 from apm_gateway.cli.runtime.running import Reply
@@ -16,9 +15,7 @@ from apm_workspace.files import write_atomically
 
 
 async def exported(call: Call) -> tuple[bytes, Reply]:
-    stream = call.gateway.stub("task", TransferServiceStub).ExportPlan(
-        pb.ExportPlanRequest(plan=call.plan), timeout=600
-    )
+    stream = call.rpc(pb.ExportPlanResponse)(pb.ExportPlanRequest(plan=call.plan), timeout=600)
     responses = [response async for response in stream]
     call.saw(responses[0].info)
     counts = responses[0].exported
@@ -46,7 +43,7 @@ async def merged(call: Call, base: Path, ours: Path, theirs: Path) -> Reply:
         ]
         plan = call.plan
         requests = (pb.MergePlansRequest(plan=plan, piece=piece) for piece in in_pieces(documents))
-        response = await call.gateway.stub("task", TransferServiceStub).MergePlans(requests, timeout=600)
+        response = await call.rpc(pb.MergePlansResponse)(requests, timeout=600)
     except ApmError as error:
         if error.code == Code.FILE_NOT_FOUND:
             raise

@@ -3,7 +3,6 @@
 import asyncio
 
 from apm_contracts.task.v1 import transfer_service_pb2 as pb
-from apm_contracts.task.v1.transfer_service_pb2_grpc import TransferServiceStub
 from apm_errors import ApmError, Code, listing
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
@@ -45,7 +44,7 @@ async def import_plan(call: Call) -> Reply:
         )
         for piece in in_pieces(await asyncio.to_thread(_documents, call))
     )
-    response = await call.gateway.stub("task", TransferServiceStub).ImportPlan(requests, timeout=600)
+    response = await call.rpc(pb.ImportPlanResponse)(requests, timeout=600)
     call.saw(response.info)
     data: Reply = {
         "imported": _counts_json(response.imported),
