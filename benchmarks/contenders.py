@@ -88,7 +88,8 @@ class Backlog:
     name = "Backlog.md"
 
     def __init__(self, modules: Path) -> None:
-        self.command = [str(next(modules.glob("backlog.md-*/backlog"))), "mcp", "start"]  # without its Node launcher
+        self.program = str(next(modules.glob("backlog.md-*/backlog")))  # without its Node launcher
+        self.command = [self.program, "mcp", "start"]
         self.env = dict[str, str]()
 
     def write(self, root: Path, tasks: Tasks) -> None:

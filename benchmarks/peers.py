@@ -11,23 +11,22 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.contenders import PEER_PACKAGES, AgentPM, Backlog, Contender, TaskMaster
+from benchmarks.starting import report_commands, report_start
 from benchmarks.stdio_client import StdioClient
-from benchmarks.trials import OFFLINE, READS, WRITES, Figures, Trial, bare_write
+from benchmarks.trials import OFFLINE, READS, WRITES, Figures, Trial, bare_write, verdict
 
-BARE_SERVER = (sys.executable, str(Path(__file__).with_name("bare_server.py")))
-SPAWNS = 5
+SPAWNS = 9
 MOST_MB = 200
 
 # The least that the best peer's time over ours may be, by the number of tasks.
 TARGETS = {
     100: dict.fromkeys((*READS, *WRITES), 1 / 1.5),
     1_000: dict.fromkeys((*READS, *WRITES), 2),
-    10_000: dict.fromkeys(READS, 10) | dict.fromkeys(WRITES, 5) | {"validate": 25},
+    10_000: dict.fromkeys(READS, 15) | dict.fromkeys(WRITES, 8) | {"validate": 60},
 }
 
 
@@ -45,10 +44,6 @@ def warm(trials: list[Trial], rounds: int, seconds: float) -> tuple[list[Figures
         for session in sessions:
             session.check_writes()
         return [each.medians() for each in sessions], memory, [each.rounds for each in sessions]
-
-
-def verdict(target: str, *, is_met: bool) -> str:
-    return target if is_met else f"{target}, missed"
 
 
 def report_calls(contenders: list[Contender], size: int, rounds: int, seconds: float) -> None:
@@ -75,29 +70,6 @@ def report_calls(contenders: list[Contender], size: int, rounds: int, seconds: f
     )
 
 
-def report_start(contenders: list[Contender], sizes: list[int]) -> None:
-    names = [each.name for each in contenders]
-    heads = ["Spawn to first result, ms", *names, "Bare SDK server", "Task Master ÷ ours (3)", "Ours less bare (400)"]
-    print(f"\n| {' | '.join(heads)} |\n|---{'|--:' * (len(heads) - 1)}|")
-    for size in sizes:
-        with ExitStack() as stack:
-            starts = [stack.enter_context(Trial.of(contender, size)).start for contender in contenders]
-            samples = [[start() for start in (*starts, _bare_start)] for _ in range(SPAWNS)]
-        ours, task_master, *_, bare = medians = list(map(statistics.median, zip(*samples, strict=True)))
-        cells = [
-            *(f"{each:,.0f}" for each in medians),
-            verdict(f"{task_master / ours:.1f}", is_met=task_master / ours >= 3),
-            verdict(f"{ours - bare:,.0f}", is_met=ours - bare <= 400),
-        ]
-        print(f"| {size:,} tasks | {' | '.join(cells)} |", flush=True)
-
-
-def _bare_start() -> float:
-    with StdioClient([*OFFLINE, *BARE_SERVER]) as client:
-        client.call("anything")
-        return (time.perf_counter() - client.spawned_at) * 1000
-
-
 def report_tool_list() -> None:
     sizes = []
     for env in ({}, {"PLANE_API_KEY": "dummy", "PLANE_BASE_URL": "http://127.0.0.1:9"}):
@@ -119,10 +91,12 @@ def main() -> None:
     if not (modules / ".bin/backlog").exists():
         install = ["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", str(options.peers)]
         subprocess.run([*install, *PEER_PACKAGES], check=True, stdout=sys.stderr)
-    contenders: list[Contender] = [AgentPM(), TaskMaster(modules), Backlog(modules)]
+    backlog = Backlog(modules)
+    contenders: list[Contender] = [AgentPM(), TaskMaster(modules), backlog]
+    report_commands(backlog, SPAWNS)
+    report_start(contenders, options.sizes, SPAWNS)
     for size in options.sizes:
         report_calls(contenders, size, options.rounds, options.seconds)
-    report_start(contenders, options.sizes)
     report_tool_list()
     disk = subprocess.check_output(["df", "--output=fstype", tempfile.gettempdir()], text=True).split()[-1]
     print(f"\nFile system: {disk}. Load average: {os.getloadavg()[0]:.1f}")

@@ -152,3 +152,7 @@ def bare_write(plan: Path) -> float:
         os.fsync(file.fileno())
     copy.replace(plan.with_name("copy"))
     return (time.perf_counter() - start) * 1000
+
+
+def verdict(target: str, *, is_met: bool) -> str:
+    return target if is_met else f"{target}, missed"

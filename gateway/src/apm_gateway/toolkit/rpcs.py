@@ -10,8 +10,8 @@ from google.protobuf.descriptor import MethodDescriptor
 @cache
 def method_giving(response: Any) -> MethodDescriptor:
     methods = (method for service in response.DESCRIPTOR.file.services_by_name.values() for method in service.methods)
-    method: MethodDescriptor
-    [method] = (method for method in methods if method.output_type is response.DESCRIPTOR)
+    found: list[MethodDescriptor] = [each for each in methods if each.output_type is response.DESCRIPTOR]
+    [method] = found
     return method
 
 

@@ -48,9 +48,11 @@ def serve(
     if http is None:
         if grpc:
             fail(ApmError(Code.INVALID_ARGUMENT, "--grpc goes with --http. See agentpm serve --help."))
+        gc.disable()  # what the imports make is all kept, so no collection need search it, now or later
         from apm_gateway.mcp.stdio import serve_stdio
 
-        gc.freeze()  # what the imports made is all kept, so no collection need search it
+        gc.freeze()
+        gc.enable()
         run_async(serve_stdio(context.obj(over_grpc=True), tools), new_loop=new_event_loop)
         return
     checked = listener(http, tokens, tls_cert, tls_key)
