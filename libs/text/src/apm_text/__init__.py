@@ -2,7 +2,7 @@
 
 from apm_text.decoding import decode_text, text_and_encoding
 from apm_text.markdown import backticks_around, escape_block, escape_inline, quote_block, quote_id, quote_inline
-from apm_text.paths import document_named, globs_overlap
+from apm_text.paths import document_named, glob_stems, globs_overlap
 from apm_text.plain import (
     counted,
     letters,
@@ -24,6 +24,7 @@ __all__ = [
     "document_named",
     "escape_block",
     "escape_inline",
+    "glob_stems",
     "globs_overlap",
     "letters",
     "quote_block",

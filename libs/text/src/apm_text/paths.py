@@ -32,6 +32,12 @@ def globs_overlap(one: str, other: str) -> bool:
     return any(_paths_meet(*pair) for pair in product(_paths(one), _paths(other)))
 
 
+def glob_stems(glob: str) -> set[str]:
+    """Give how a glob's paths begin. Two globs can overlap only if a stem of one begins with a stem of the other."""
+    return {re.split(r"[*?\[]", "/".join(path), maxsplit=1)[0].rstrip("/") for path in _paths(glob)}
+
+
+@lru_cache(maxsize=1 << 14)
 def _paths(glob: str) -> list[_Path]:
     pieces = _BRACES.split(glob[:_LONGEST_GLOB].replace("\\", "/"), maxsplit=2)
     choices = (piece.split(",")[:8] if position % 2 else [piece] for position, piece in enumerate(pieces))

@@ -23,9 +23,10 @@ def status_notices(plan: Plan, tasks: Sequence[Task]) -> list[Notice]:
 def claim_notices(plan: Plan, task: Task, now: float) -> list[Notice]:
     """Tell an agent that has just claimed a task who else works close by."""
     family = (plan.top(task),) if plan.parent(task) else task.subtasks
+    clashing = sorted(FilesInUse(plan, now).clashes(task), key=lambda each: id_order(each.id))
     near = {
         "TASK_SHARED": ("Others hold the task that this is part of, or parts of this one", family),
-        "FILES_OVERLAP": ("Its files overlap those of work in progress", FilesInUse(plan, now).clashes(task)),
+        "FILES_OVERLAP": ("Its files overlap those of work in progress", clashing),
     }
     notices = []
     for code, (words, tasks) in near.items():

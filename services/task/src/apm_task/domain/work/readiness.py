@@ -2,8 +2,8 @@
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import filterfalse, islice
 
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
@@ -76,12 +76,21 @@ def startable(plan: Plan, tasks: Iterable[Task]) -> list[Task]:
     return [each for each in tasks if can_start(plan, each) and plan.top(each).uid not in plan.held]
 
 
-def unavailable(plan: Plan, now: float) -> set[str]:
-    """Give the uids of what is held, in whole or in part, by a live claim, a rewind or too many failures."""
-    live = (plan.by_uid(uid) for uid, claim in plan.claims.items() if claim.expires_at > now)
-    claimed = [task for task in live if task and plan.claim_on(task)]
-    wholly = nodes_of([*claimed, *map(plan.by_uid, plan.held), *worn_out(plan, now)])
-    return {node.uid for node in wholly} | {plan.top(task).uid for task in claimed}
+def _availability(plan: Plan, now: float) -> Callable[[str], bool]:
+    """Tell by its uid whether a task is free, in whole and in part, of live claims, rewinds and too many failures."""
+    withheld = {node.uid for node in nodes_of([*map(plan.by_uid, plan.held), *worn_out(plan, now)])}
+
+    def is_free(uid: str) -> bool:
+        task = plan.get(uid)
+        family = (task, plan.top(task), *task.subtasks)
+        return uid not in withheld and not any(plan.live_claim_on(each, now) for each in family)
+
+    return is_free
+
+
+def _unavailable(plan: Plan, now: float) -> set[str]:
+    tops = {plan.top(task).uid for task in map(plan.by_uid, (*plan.claims, *plan.held)) if task}
+    return set(filterfalse(_availability(plan, now), (node.uid for node in nodes_of(map(plan.by_uid, tops)))))
 
 
 class Startable:
@@ -154,7 +163,7 @@ class Startable:
 
 
 def ready_tiers(plan: Plan, wanted: TaskFilter, now: float) -> list[dict[str, _Order]]:
-    taken, tiers = unavailable(plan, now), []
+    taken, tiers = _unavailable(plan, now), []
     for (_, priority), tier in plan.index(Startable).tiers().items():
         if wanted.priority in (None, priority):
             if wanted.text or wanted.labels or wanted.document:
@@ -174,30 +183,37 @@ def next_task(plan: Plan, wanted: TaskFilter, now: float) -> tuple[Task | None, 
 
 def task_to_claim(plan: Plan, wanted: TaskFilter, now: float, epic: Task | None = None) -> Task | None:
     """Pick for an agent, from one epic if that is given. Starting the longest chain first finishes soonest."""
-    taken, files = unavailable(plan, now), FilesInUse(plan, now)
+    is_free, files = _availability(plan, now), FilesInUse(plan, now)
     within = {subtask.uid for subtask in epic.subtasks} if epic else None
 
     def offered(uids: Iterable[str]) -> Iterator[Task]:
-        free = (plan.get(uid) for uid in uids if uid not in taken)
+        free = map(plan.get, filter(is_free, uids))
         return islice((task for task in free if wanted.matches(plan, task)), _LOOKAHEAD)
 
     first = None
-    for uids in _candidates(plan, wanted, within):
+    for uids in _candidates(plan, wanted, within, now):
         for task in offered(uids):
             if not any(files.clashes(task)):
                 return task
             first = first or task
     # Work whose lease is not here comes last, since it may be going on in another clone. The rest is a person's.
-    started = (uid for priority in Priority for uid in _in_order(plan, (Status.IN_PROGRESS, priority), within))
-    return first or next(offered(uid for uid in started if plan.get(uid).open_attempt), None)
+    return first or next(offered(_started_elsewhere(plan, within)), None)
 
 
-def _candidates(plan: Plan, wanted: TaskFilter, within: set[str] | None) -> Iterator[Iterable[str]]:
+def _started_elsewhere(plan: Plan, within: set[str] | None) -> Iterator[str]:
+    for tier in ((Status.IN_PROGRESS, priority) for priority in Priority):
+        unleased = plan.index(Startable).tiers()[tier].keys() - plan.claims.keys()
+        uids = _in_order(plan, tier, unleased if within is None else unleased & within)
+        yield from (uid for uid in uids if plan.get(uid).open_attempt)
+
+
+def _candidates(plan: Plan, wanted: TaskFilter, within: set[str] | None, now: float) -> Iterator[Iterable[str]]:
     """Give abandoned work and then new work, a priority at a time."""
     priorities = [wanted.priority] if wanted.priority else list(Priority)
-    leased = {uid for uid in plan.claims if within is None or uid in within}
+    # A reviewer's claim on a task that is in progress again has ended too.
+    ended = {uid for uid, claim in plan.claims.items() if claim.expires_at <= now or claim.review}
     for priority in priorities:
-        yield _in_order(plan, (Status.IN_PROGRESS, priority), leased)
+        yield _in_order(plan, (Status.IN_PROGRESS, priority), ended if within is None else ended & within)
     for priority in priorities:
         if within is None:
             yield plan.index(Startable).pending(priority, wanted.labels)
@@ -205,7 +221,7 @@ def _candidates(plan: Plan, wanted: TaskFilter, within: set[str] | None) -> Iter
             yield _in_order(plan, (Status.PENDING, priority), within)
 
 
-def _in_order(plan: Plan, name: _Tier, within: set[str] | None) -> list[str]:
+def _in_order(plan: Plan, name: _Tier, within: set[str]) -> list[str]:
     tier, chains = plan.index(Startable).tiers()[name], plan.index(ChainLengths)
-    uids = tier if within is None else tier.keys() & within
+    uids = tier.keys() & within
     return sorted(uids, key=lambda uid: (-chains.of(plan.top(plan.get(uid)).uid), tier[uid], uid))

@@ -1,6 +1,7 @@
 """Why nothing is ready, and what would change that."""
 
 from collections import defaultdict
+from collections.abc import Callable, Hashable
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,12 +9,13 @@ from msgspec.structs import replace
 from apm_errors import Remedy, again, listing, remedy
 from apm_task.domain.history.settling import ways_to_settle
 from apm_task.domain.plan.damage import Cycles
+from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CLOSED, OPEN, Status, Task, id_order
 from apm_task.domain.work.filters import TaskFilter
 from apm_task.domain.work.holds import hold_on
 from apm_task.domain.work.inbox import Item, task_items
-from apm_task.domain.work.landing import advice_on, reviewed_with
+from apm_task.domain.work.landing import Unlanded, advice_on, reviewed_with
 from apm_task.domain.work.parking import parked_by, worn_out
 from apm_task.domain.work.readiness import (
     can_start,
@@ -28,6 +30,7 @@ from apm_task.domain.work.requirement_items import requirement_items
 from apm_text import shorten
 
 _FEW_ITEMS = 5
+_MOST_EXPLANATIONS = 100
 
 
 class WaitingOn(Struct, frozen=True):
@@ -60,13 +63,36 @@ _UNFILTERED = again("ask for any task", priority=None, containsText=None, labels
 _REMEDIES = {**dict.fromkeys(("MISSING", "REPEATED", "CYCLE"), remedy("fix", "mend the plan")), "NO_MATCH": _UNFILTERED}
 
 
+class _Explanations:
+    """Each takes a look at the whole plan, and a crowd of idle agents asks for the same one every second."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._grounds: object = None  # all that they depend on, beside the tasks
+        self._known: dict[Hashable, WaitingOn] = {}
+
+    def changed(self, _edit: Edit) -> None:
+        self._known.clear()
+
+    def to(self, question: Hashable, now: float, cause: Callable[[], WaitingOn]) -> WaitingOn:
+        plan = self._plan
+        lapsed = [uid for uid, claim in plan.claims.items() if claim.expires_at <= now]
+        grounds = plan.header, dict(plan.claims), lapsed, dict(plan.held), plan.index(Unlanded).at_hand
+        if grounds != self._grounds or len(self._known) >= _MOST_EXPLANATIONS:
+            self._grounds, self._known = grounds, {}
+        if question not in self._known:
+            self._known[question] = _with_inbox(cause(), plan, now)
+        return self._known[question]
+
+
 def waiting_on(plan: Plan, wanted: TaskFilter, now: float) -> WaitingOn:
-    return _with_inbox(_cause(plan, wanted, now), plan, now)
+    return plan.index(_Explanations).to(wanted, now, lambda: _cause(plan, wanted, now))
 
 
 def waiting_for_review(plan: Plan, now: float) -> WaitingOn:
     cause = "Nothing that is in review is free for this agent, which may not review its own work."
-    return _with_inbox(WaitingOn("NOTHING_TO_REVIEW", cause, "Try again when more work is finished."), plan, now)
+    waiting = WaitingOn("NOTHING_TO_REVIEW", cause, "Try again when more work is finished.")
+    return plan.index(_Explanations).to("review", now, lambda: waiting)
 
 
 def _with_inbox(waiting: WaitingOn, plan: Plan, now: float) -> WaitingOn:
