@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import time
 import uuid
 from dataclasses import replace
+from functools import partial
 
 from apm_contracts.task.v1 import work_service_pb2 as pb
 from apm_contracts.task.v1.task_pb2 import STATUS_REVIEW
@@ -33,7 +35,7 @@ WAIT = params.flag("wait").cli(help="Wait until a task is ready, or all are done
 EXIT_CODE = params.flag("exitCode").cli(help="With no task, exit with 3 if all are done, and otherwise with 5.")
 AFTER = params.identifier("afterClaimId")  # given by `complete`, so that its repeat takes no second task
 
-_WAIT_SECONDS = 1
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 1, 30  # in seconds
 _NONE_LEFT, _NOT_YET = 3, 5
 # The other arguments also hold for the claims that follow this one.
 _NO_TERMS = {"json", *(param.name for param in (*IN_A_PLAN, AGENT, ID, CLAIM_ID, RESUME, WAIT, EXIT_CODE, AFTER))}
@@ -71,13 +73,26 @@ async def claim(call: Call) -> Reply:
     Example: agentpm claim --agent backend --lease 1800
     """
     await adopt_saved_brief(call)
-    reply = await _claim(call)
-    while call.get(WAIT) and _exit_code(reply) == _NOT_YET:
-        await call.progress(0, reply["data"]["waitingOn"]["cause"])
-        await asyncio.sleep(_WAIT_SECONDS)
+    return await (_wait_for_a_task(call) if call.get(WAIT) else _claim(call))
+
+
+async def _wait_for_a_task(call: Call) -> Reply:
+    """Slow answers mean that many are asking, so the pause grows with them."""
+    ask = partial(_claim, call)
+    while True:
+        began = time.monotonic()
+        try:
+            if _exit_code(reply := await ask()) != _NOT_YET:
+                return reply
+            cause = reply["data"]["waitingOn"]["cause"]
+        except ApmError as error:
+            if error.code != Code.BUSY:
+                raise
+            cause = "The plan is busy."
+        await call.progress(0, cause)
+        await asyncio.sleep(min(max(2 * (time.monotonic() - began), _SHORTEST_PAUSE), _LONGEST_PAUSE))
         call.warnings.clear()  # each try has its own
-        reply = await call.run("claim", **{**call.values, WAIT.name: False})
-    return reply
+        ask = partial(call.run, "claim", **{**call.values, WAIT.name: False})
 
 
 async def claim_after(call: Call, task_id: str, claim_id: str) -> Reply:
