@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+from psycopg_pool import PoolTimeout
 
 from apm_errors import ApmError
 from apm_postgres import Schema
@@ -109,6 +110,21 @@ def test_a_full_pool_is_busy_and_recovers(open_database, url):
         for _ in range(MOST_CONNECTIONS):
             all_of_them.enter_context(database.transaction())
         assert failure(things, database).code == "BUSY"
+    assert things(database) == [("100%",)]
+
+
+def test_waiting_for_a_pool_that_is_moving_opens_no_further_connection(open_database, url, monkeypatch):
+    database = open_database(OLD, url)
+    things(database)
+    pool, borrow = database._pool, database._pool.getconn
+
+    def overtaken(timeout):
+        monkeypatch.setattr(pool, "getconn", borrow)
+        things(database)
+        raise PoolTimeout
+
+    monkeypatch.setattr(pool, "getconn", overtaken)
+    monkeypatch.setattr(database, "_connect_and_migrate", lambda: pytest.fail("It asked whether the server is there"))
     assert things(database) == [("100%",)]
 
 

@@ -26,6 +26,7 @@ Pool = ConnectionPool[Connection]
 
 MOST_CONNECTIONS = 10
 _HEALTH_SECONDS = 4
+_QUIET_SECONDS = 1
 _UNESCAPED_PASSWORD = re.compile(r"\w+://[^?]*[@/][^?]*@")  # libpq would take a piece of it for the host, and ask DNS
 # The URL may say otherwise. With these, a server that vanished is noticed in seconds and not in hours.
 _DEFAULTS = {
@@ -54,6 +55,7 @@ class Database:
         self._connecting = threading.RLock()
         self._failure: ApmError | None = None
         self._failure_stands_until = 0.0
+        self._last_given_back = 0.0
         self._health_check: asyncio.Future[bool] | None = None
 
     @contextmanager
@@ -122,9 +124,11 @@ class Database:
         return is_current(self.schema, {store: version for store, version, *_ in rows})
 
     def _borrow(self, pool: Pool) -> Connection:
+        began = time.monotonic()
         with suppress(PoolTimeout):
-            return pool.getconn(timeout=1)
-        self._reach_server()  # is the pool busy, or unable to connect?
+            return pool.getconn(timeout=_QUIET_SECONDS)
+        if self._last_given_back < began:  # is the pool busy, or unable to connect? Asking costs a new connection.
+            self._reach_server()
         try:
             return pool.getconn(timeout=self.wait_seconds)
         except PoolTimeout:
@@ -135,6 +139,7 @@ class Database:
             connection.rollback()
         if connection.broken:
             self._drop(pool)
+        self._last_given_back = time.monotonic()
         pool.putconn(connection)
 
     def _open(self) -> Pool:
