@@ -47,6 +47,7 @@ class _Call:
     ) -> None:
         self._handler, self._parse, self._metadata = handler, parse, metadata
         self._responses: asyncio.Queue[Any] = asyncio.Queue(1)
+        self._deadline = asyncio.get_running_loop().time() + timeout
         # As over a socket, the handler knows of its caller only what the metadata says.
         self._answering = asyncio.create_task(self._answer(request, timeout), context=Context())
 
@@ -63,6 +64,9 @@ class _Call:
 
     def cancel(self) -> None:
         self._answering.cancel()
+
+    def time_remaining(self) -> float:
+        return self._deadline - asyncio.get_running_loop().time()
 
     def invocation_metadata(self) -> Metadata:
         return self._metadata

@@ -6,7 +6,7 @@ from typing import Any
 from apm_contracts.task.v1 import inbox_service_pb2 as pb
 from apm_task.adapters.grpc.messages import info_message, item_message, link_message, row_message
 from apm_task.adapters.grpc.requests import Servicer
-from apm_task.adapters.grpc.threads import in_thread
+from apm_task.adapters.grpc.threads import queued
 from apm_task.application import asking
 from apm_task.application.asking import Settled
 from apm_task.application.plans import UnitOfWork
@@ -16,23 +16,23 @@ _MOST_ITEMS = 5_000
 
 
 class InboxServicer(Servicer):
-    @in_thread
+    @queued
     def AskQuestion(self, request: pb.AskQuestionRequest, _context: object) -> pb.AskQuestionResponse:
         return pb.AskQuestionResponse(**self._settle(request, asking.park if request.give_up else asking.ask))
 
-    @in_thread
+    @queued
     def AnswerQuestion(self, request: pb.AnswerQuestionRequest, _context: object) -> pb.AnswerQuestionResponse:
         return pb.AnswerQuestionResponse(**self._settle(request, asking.answer))
 
-    @in_thread
+    @queued
     def ApproveTask(self, request: pb.ApproveTaskRequest, _context: object) -> pb.ApproveTaskResponse:
         return pb.ApproveTaskResponse(**self._settle(request, asking.approve))
 
-    @in_thread
+    @queued
     def ReopenTask(self, request: pb.ReopenTaskRequest, _context: object) -> pb.ReopenTaskResponse:
         return pb.ReopenTaskResponse(**self._settle(request, asking.reopen))
 
-    @in_thread
+    @queued
     def GetInbox(self, request: pb.GetInboxRequest, _context: object) -> pb.GetInboxResponse:
         answer = self._read(request, asking.inbox)
         items = map(item_message, answer.value[:_MOST_ITEMS])

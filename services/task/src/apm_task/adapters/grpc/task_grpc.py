@@ -14,7 +14,7 @@ from apm_task.adapters.grpc import messages, requests
 from apm_task.adapters.grpc.messages import info_message, row_message, task_message
 from apm_task.adapters.grpc.proofs import verdict_of
 from apm_task.adapters.grpc.requests import Servicer
-from apm_task.adapters.grpc.threads import in_thread
+from apm_task.adapters.grpc.threads import in_thread, in_turn, queued
 from apm_task.adapters.grpc.views import View, with_nodes
 from apm_task.adapters.task_markdown import task_file_name, task_markdown
 from apm_task.application import guiding, queries
@@ -35,7 +35,7 @@ _WATCH_SECONDS = 0.2  # editors and other processes announce nothing, and a look
 
 
 class TaskServicer(Servicer):
-    @in_thread
+    @queued
     def GetTask(self, request: pb.GetTaskRequest, _context: object) -> pb.GetTaskResponse:
         def look(unit: UnitOfWork) -> pb.GetTaskResponse:
             task = unit.plan.get(request.id)
@@ -49,7 +49,7 @@ class TaskServicer(Servicer):
         answer.value.info.CopyFrom(info_message(answer.info))
         return answer.value
 
-    @in_thread
+    @queued
     def ListTasks(self, request: pb.ListTasksRequest, _context: object) -> pb.ListTasksResponse:
         view = View(request.view, with_subtasks=request.with_subtasks)
         statuses = frozenset(filter(None, map(requests.status_of, (request.status, *request.statuses))))
@@ -74,7 +74,7 @@ class TaskServicer(Servicer):
             stats=messages.stats_message(page.overview.status_counts),
         )
 
-    @in_thread
+    @queued
     def GetNextTask(self, request: pb.GetNextTaskRequest, _context: object) -> pb.GetNextTaskResponse:
         wanted = requests.task_filter(request)
         look = partial(queries.whats_next, wanted=wanted, overview_size=min(max(request.overview_size, 0), 1000))
@@ -91,7 +91,7 @@ class TaskServicer(Servicer):
             overview=[row_message(task, claims.get(task.uid)) for task in found.first_tasks],
         )
 
-    @in_thread
+    @queued
     def GetPlan(self, request: pb.GetPlanRequest, _context: object) -> pb.GetPlanResponse:
         answer = self._read(request, lambda unit: (unit.plan.header, queries.overview(unit)))
         header, overview = answer.value
@@ -111,7 +111,7 @@ class TaskServicer(Servicer):
         def look(unit: UnitOfWork) -> tuple[list[Task], dict[str, int]] | None:
             return None if unit.stored.revision == request.known_revision else (list(unit.plan.tasks), unit.plan.held)
 
-        answer = await in_thread(self._read)(request, look)
+        answer = await in_turn(request, partial(self._read, request, look))
         response = pb.StreamGraphResponse(info=info_message(answer.info), unchanged=answer.value is None)
         tasks, held = answer.value or ([], {})
         for part in _parts(tasks, _TASKS_PER_PART):
@@ -124,7 +124,7 @@ class TaskServicer(Servicer):
         def look(unit: UnitOfWork) -> list[Task]:
             return [task for task in unit.plan.tasks if unit.plan.by_id(task.id) is task]
 
-        answer = await in_thread(self._read)(request, look)
+        answer = await in_turn(request, partial(self._read, request, look))
         if not answer.value:
             message = f"The plan at {answer.info.location} has no tasks."
             raise ApmError(Code.PLAN_EMPTY, message, remedy("plan", "make some"))
@@ -134,7 +134,7 @@ class TaskServicer(Servicer):
             documents = [Document(name=task_file_name(task, name), content=task_markdown(task, name)) for task in part]
             yield pb.RenderTaskFilesResponse(documents=documents)
 
-    @in_thread
+    @queued
     def GetCoverage(self, request: pb.GetCoverageRequest, _context: object) -> pb.GetCoverageResponse:
         answer = self._read(request, lambda unit: coverage(unit.plan))
         revised = self._read(request, last_revision).value if request.with_last_revision else {}
@@ -146,7 +146,7 @@ class TaskServicer(Servicer):
             last_revision=revised,
         )
 
-    @in_thread
+    @queued
     def EditGuidance(self, request: pb.EditGuidanceRequest, _context: object) -> pb.EditGuidanceResponse:
         if request.remove:
             action, edit = "remove-rule", partial(guiding.remove, name=request.id)
@@ -177,11 +177,11 @@ class TaskServicer(Servicer):
             )
 
         while True:
-            if response := await in_thread(poll)():
+            if response := await in_turn(request, poll):
                 yield response
             await asyncio.sleep(_WATCH_SECONDS)
 
-    @in_thread
+    @queued
     def ApplyChanges(self, request: pb.ApplyChangesRequest, _context: object) -> pb.ApplyChangesResponse:
         changes = list(map(requests.change_of, request.changes))
         preconditions = list(map(requests.precondition_of, request.preconditions))

@@ -11,7 +11,7 @@ from apm_task.adapters.grpc import messages
 from apm_task.adapters.grpc.messages import info_message, message_of, row_message, task_message
 from apm_task.adapters.grpc.proofs import proof_of
 from apm_task.adapters.grpc.requests import Servicer, status_of, task_filter
-from apm_task.adapters.grpc.threads import in_thread
+from apm_task.adapters.grpc.threads import queued
 from apm_task.application import resuming, working
 from apm_task.application.working import Outcome, Report
 from apm_task.domain.plan.task import Origin, derived_uid
@@ -19,7 +19,7 @@ from apm_task.domain.work.context import context_packet
 
 
 class WorkServicer(Servicer):
-    @in_thread
+    @queued
     def ClaimTask(self, request: pb.ClaimTaskRequest, _context: object) -> pb.ClaimTaskResponse:
         claim = partial(
             working.claim,
@@ -46,7 +46,7 @@ class WorkServicer(Servicer):
             resumed=outcome.resumed,
         )
 
-    @in_thread
+    @queued
     def FindClaim(self, request: pb.FindClaimRequest, _context: object) -> pb.FindClaimResponse:
         find = partial(resuming.made_in_terminal, name=request.id, caller=_origin(request), or_taken=request.or_taken)
         if request.claim_id:
@@ -56,13 +56,13 @@ class WorkServicer(Servicer):
         terms = found.origin.terms if found.origin else ""
         return pb.FindClaimResponse(claim_id=found.id, agent=found.agent, terms=terms)
 
-    @in_thread
+    @queued
     def AddNote(self, request: pb.AddNoteRequest, _context: object) -> pb.AddNoteResponse:
         add = partial(working.add_note, report=Report(request.id, request.text, request.claim_id))
         answer = self._write(request, "note", add, Outcome)
         return pb.AddNoteResponse(info=info_message(answer.info), task=_task_of(answer.value))
 
-    @in_thread
+    @queued
     def ReleaseTask(self, request: pb.ReleaseTaskRequest, _context: object) -> pb.ReleaseTaskResponse:
         report = Report(request.id, request.text, request.claim_id, request.force)
         status = status_of(request.status)
@@ -72,7 +72,7 @@ class WorkServicer(Servicer):
             info=info_message(answer.info), task=_task_of(answer.value), change_id=answer.change_id
         )
 
-    @in_thread
+    @queued
     def CompleteTask(self, request: pb.CompleteTaskRequest, _context: object) -> pb.CompleteTaskResponse:
         report = Report(request.id, request.text, request.claim_id, request.force, proof=proof_of(request))
         complete = partial(
@@ -93,7 +93,7 @@ class WorkServicer(Servicer):
         unblocked = map(row_message, answer.value.unblocked)
         return pb.CompleteTaskResponse(info=info_message(answer.info), task=_task_of(answer.value), unblocked=unblocked)
 
-    @in_thread
+    @queued
     def GetContext(self, request: pb.GetContextRequest, _context: object) -> pb.GetContextResponse:
         answer = self._read(request, lambda unit: context_packet(unit.plan, unit.plan.get(request.id)))
         return pb.GetContextResponse(info=info_message(answer.info), context=message_of(pb.ContextPacket, answer.value))
