@@ -22,6 +22,7 @@ from apm_rpc.addresses import SERVER_VARIABLE, Listener, is_loopback, needs_toke
 from apm_rpc.client import Connections
 from apm_rpc.memory import give_back_large_blocks
 from apm_rpc.observing import observing
+from apm_rpc.open_files import allow_many_connections
 from apm_rpc.relay import relaying
 from apm_rpc.stopping import DRAIN_SECONDS, stop_requested
 
@@ -43,6 +44,7 @@ async def serve_http(
         message = f"{SERVER_VARIABLE} is for this server's callers, and it might relay to itself. Unset it here."
         raise ApmError(Code.INVALID_ARGUMENT, message)
     give_back_large_blocks()
+    allow_many_connections()
     stopping = stop_requested()
     certificate = listener.certificate
     with observing("gateway"), _bound(listener) as listening:

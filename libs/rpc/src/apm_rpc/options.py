@@ -20,7 +20,14 @@ _PRIVATE: Options = [
     ("grpc.enable_channelz", 0),
 ]
 
-PRIVATE_SERVER_OPTIONS: Options = [*_LIMITS, *_PRIVATE]
+# By default gRPC cancels calls at random once 1,000 are waiting to be taken up, and their callers can't tell whether
+# they took effect. A service decides for itself what it refuses.
+_NO_SHEDDING: Options = [
+    ("grpc.server.max_pending_requests", 1 << 30),
+    ("grpc.server.max_pending_requests_hard_limit", 1 << 30),
+]
+
+PRIVATE_SERVER_OPTIONS: Options = [*_LIMITS, *_NO_SHEDDING, *_PRIVATE]
 PRIVATE_CLIENT_OPTIONS: Options = [
     *_METADATA,
     *_PRIVATE,
@@ -42,6 +49,7 @@ NETWORK_CLIENT_OPTIONS: Options = [
 ]
 NETWORK_SERVER_OPTIONS: Options = [
     *_LIMITS,
+    *_NO_SHEDDING,
     ("grpc.so_reuseport", 0),  # or a second server would bind the same port in silence
     ("grpc.http2.min_ping_interval_without_data_ms", _PING_MILLISECONDS // 2),
     ("grpc.max_connection_age_ms", 300_000),  # clients then look the name up again, and find new replicas

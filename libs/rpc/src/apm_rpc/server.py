@@ -15,6 +15,7 @@ from apm_errors import ApmError, Code
 from apm_rpc.addresses import Listener
 from apm_rpc.grpc_handlers import grpc_handler
 from apm_rpc.handlers import Door, Handler, method_handlers
+from apm_rpc.open_files import allow_many_connections
 from apm_rpc.options import NETWORK_SERVER_OPTIONS
 from apm_rpc.service import Service
 from apm_rpc.stopping import DRAIN_SECONDS
@@ -28,6 +29,7 @@ _SECONDS_FOR_A_CHECK = 3
 @asynccontextmanager
 async def serving(service: Service, listener: Listener, door: Door) -> AsyncIterator[str]:
     """Serve while the block runs, giving it the address. On leaving, let calls in flight finish."""
+    allow_many_connections()
     server = grpc.aio.server(options=NETWORK_SERVER_OPTIONS)
     server.add_generic_rpc_handlers([_Router(method_handlers(service, door))])
     checks = _Health(service)
