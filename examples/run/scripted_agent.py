@@ -59,7 +59,10 @@ def work(task, prompt):
         return "QUESTION: I am a script, and know only tasks 1 to 4. Can a real agent take this one?"
     name, code, example = ANSWERS[task]
     module, readme = Path(f"words/{name}.py"), Path("README.md").read_text()
-    if not module.exists():
+    is_written = Path(f"test_{name}.py").exists()
+    if is_written and name in readme and "<<<<<<<" not in readme and "AssertionError" not in prompt:
+        return f"NO CHANGE: an earlier attempt added {name}(), with a test."
+    if not is_written:
         write(module, code.replace("max(", "min("))  # the mistake, in task 3
         write(f"test_{name}.py", TEST.format(name=name, example=example))
     elif "AssertionError" in prompt:  # the check's output has come back

@@ -87,7 +87,7 @@ def test_an_agent_that_completes_its_own_task_with_no_change_must_say_why_too(si
 
 def test_an_edit_of_the_task_reaches_an_agent_before_it_lands_but_its_own_note_does_not(site):
     site.plan(task("1"))
-    running = site.start(f"apm note 1 Halfway$N; {OWN_FILE}; pause agent", "--attempts", 1)
+    running = site.start("apm note 1 Halfway$N; echo $N > t1; pause agent", "--attempts", 1)
     site.reached("agent")
     site.apm("edit", "1", "--description", "In blue")
     site.go("agent")
@@ -170,7 +170,7 @@ def test_a_repository_inside_the_worktree_is_not_deleted(site):
     site.run(expect=4)
     (kept / ".git").rename(site.out / "gone")
     site.apm("answer", "1", "Go on")
-    site.run("true")
+    site.run("echo NO CHANGE: the files are there")
     assert site.files() == {"app/copy"}
 
 
@@ -181,3 +181,32 @@ def test_a_branch_of_that_name_is_left_alone(site):
     site.plan(task("1"))
     site.run()
     assert (site.files(), site.files("agentpm/task-1")) == ({"t1"}, {"old"})
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("exit 137", "echo I cannot do this"),
+        ("apm release 1 --claim-id $APM_CLAIM_ID", "true"),
+        ("exit 137", "apm complete 1 Finished --claim-id $APM_CLAIM_ID"),
+    ],
+)
+def test_half_done_work_lands_only_when_an_agent_finishes_it_or_vouches_for_it(site, first, later):
+    site.plan(task("1"))
+    agent = f"if [ $N = 1 ]; then touch half; {first}; else {later}; fi"
+    [item] = site.run(agent, "--attempts", 2, expect=4).summary["inbox"]
+    assert (item["kind"], "changed nothing" in item["text"], site.files()) == ("parked", True, set())
+    site.apm("answer", "1", "Look again")
+    site.run("echo NO CHANGE: all of it is there")
+    assert site.files() == {"half"}
+
+
+def test_work_that_was_sent_back_does_not_land_unchanged_on_an_agents_word(site):
+    site.plan(task("1"))
+    site.run(OWN_FILE, "--review", expect=4)
+    site.apm("reopen", "1", "Say more")
+    [item] = site.run("echo NO CHANGE: it is fine", expect=4).summary["inbox"]
+    assert (item["kind"], "left it as it was" in item["text"], site.files()) == ("review", True, set())
+    site.apm("approve", "1")
+    site.run()
+    assert site.files() == {"t1"}

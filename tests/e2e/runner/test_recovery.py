@@ -123,7 +123,7 @@ def test_a_runner_takes_over_from_one_that_is_killed_beside_it(site):
 def test_a_side_dropped_before_a_kill_still_waits_for_a_person(site, theirs):
     site.plan(task("1"))
     drops = "" if "\0" in theirs else "git checkout --ours shared;"
-    agent = f"case $N in 1) echo mine > shared; pause first;; 2) {drops} pause second;; esac"
+    agent = f"case $N in 1) echo mine > shared; pause first;; 2) {drops} pause second;; *) echo NO CHANGE: done;; esac"
     running = site.start(agent)
     site.reached("first")
     site.commit({"shared": theirs})

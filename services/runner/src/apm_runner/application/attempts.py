@@ -11,10 +11,10 @@ from apm_runner.application.ports import NEEDS_A_PERSON, Completion, Opened, Sav
 from apm_runner.application.sessions import Ending, Session
 from apm_runner.application.settling import after_losing, settle
 from apm_runner.domain.prompts import review_prompt, work_prompt
-from apm_runner.domain.reports import end_of, question_in, verdict_in, why_no_change
 from apm_runner.domain.tasks import Claim
 from apm_runner.domain.work import Stage, Work, digest
 from apm_text import counted, shorten
+from apm_text.reports import end_of, question_in, verdict_in, why_no_change
 
 STOPPED_BY_A_PERSON = "A person stopped its agent."
 _LONGEST_REPORT = 4000
@@ -133,7 +133,7 @@ class TaskAttempt:
             project.plan_file,
             has_work=opened.has_work,
         )
-        work.starts += 1
+        work.starts, work.is_touched = work.starts + 1, False
         await project.store.save(work)
         self._journal.enter(self._attempt, "agent", f"Starting {self._client.name}")
         session = Session(self._context, work, self._attempt, self._halt, self._client)
@@ -141,7 +141,9 @@ class TaskAttempt:
         report = shorten(ending.outcome.report.strip(), _LONGEST_REPORT)
         saved = await project.worktrees.save(work, report)
         assert saved  # it was handed over
-        work.must_change &= not saved.is_touched
+        if saved.is_touched:
+            work.touch()
+            await project.store.save(work)
         if reason := session.turned_away(ending):
             raise _SetbackError("stopped", reason)
         if ending.exit_code is None:
@@ -162,11 +164,9 @@ class TaskAttempt:
             raise self._failed(f"The agent was cut short. {ending.outcome.error}".strip())
         if saved.unresolved:
             raise self._failed(f"The agent left the conflict in {listing(saved.unresolved, 10)} unsettled.{said}")
-        # Work that an interrupted agent left may need nothing more, if this one ends well and says so by its exit.
-        stands = saved.has_work and (saved.is_touched or (ending.exit_code == 0 and not self._work.must_change))
-        if not stands and not why_no_change(report):
+        if not self._work.is_accounted_for(report, has_work=saved.has_work):
             code = f", and exited with {ending.exit_code}" if ending.exit_code else ""
-            earlier = self._work.feedback.rpartition("Before that: ")[2] if self._work.must_change else ""
+            earlier = self._work.feedback.rpartition("Before that: ")[2] if saved.has_work else ""
             raise self._failed(f"The agent changed nothing{code}.{said}" + (earlier and f"\nBefore that: {earlier}"))
         self._require_all_heard()
 
@@ -217,16 +217,19 @@ class TaskAttempt:
         await project.worktrees.close(work)
         work.stage, work.feedback = Stage.HANDED_IN, ""
         await project.store.save(work)
+        doubt = work.doubt
+        if saved.has_work and work.must_change:
+            doubt = f"{doubt} It was sent back, and its next agent left it as it was.".strip()
         cost = "" if work.cost is None else f", ${work.cost:.2f}"
         reviewed = f", reviewed by {project.reviewer.name}" if project.reviewer and not work.doubt else ""
         completion = Completion(
-            report=f"{work.doubt}\n\n{work.report}".strip(),
+            report=f"{doubt}\n\n{work.report}".strip(),
             evidence=f"{counted(work.starts, 'attempt')}, {work.seconds:.0f} s{cost}{reviewed}",
             branch=work.branch,
             commit=saved.commit if saved.has_work else work.base,
             target=work.target if saved.has_work else "",
             check=passed,
-            needs_approval=self._options.review or bool(work.doubt),
+            needs_approval=self._options.review or bool(doubt),
         )
         try:
             await project.plan.complete(self._holding.claim, completion)
@@ -239,7 +242,7 @@ class TaskAttempt:
                 raise _SetbackError("parked", error.message) from None
             raise
         if completion.needs_approval:
-            self._journal.end(self._attempt, "held", f"It waits for approval. {work.doubt}".strip())
+            self._journal.end(self._attempt, "held", f"It waits for approval. {doubt}".strip())
         elif not saved.has_work:
             self._journal.landed(self._attempt, work, "")
 

@@ -4,7 +4,6 @@ from apm_errors import ApmError
 from apm_runner.application.context import Context
 from apm_runner.application.landing import LandingQueue
 from apm_runner.application.ports import NEEDS_A_PERSON
-from apm_runner.domain.reports import why_no_change
 from apm_runner.domain.runs import Attempt
 from apm_runner.domain.tasks import Task, is_signed_by
 from apm_runner.domain.work import Stage, Work
@@ -64,7 +63,8 @@ async def after_losing(context: Context, work: Work) -> tuple[str, str]:
 async def _recover(context: Context, work: Work) -> None:
     project = context.project
     try:
-        await project.worktrees.save(work)
+        if (saved := await project.worktrees.save(work)) and saved.is_touched:
+            work.touch()
     except ApmError as error:  # the worktree stays, and the next attempt says why
         if error.code != NEEDS_A_PERSON:
             raise
@@ -85,10 +85,10 @@ async def _take_back(context: Context, work: Work, task: Task, *, has_work: bool
     is_own_report = task.completions > work.completions and is_signed_by(task.reporter, work.agent)
     if not task.is_finished or (by_another and not is_own_report):
         return False
-    if has_work or (is_own_report and why_no_change(task.report)):
+    if work.is_accounted_for(task.report if is_own_report else "", has_work=has_work):
         work.report, work.answers = task.report if is_own_report else "The agent left no report.", ""
     else:
-        work.fail("The agent marked the task as finished, but changed nothing.")
+        work.fail("The agent marked the task as finished, but changed nothing.", must_change=False)
     await context.project.store.save(work)
     await plan.reopen(work.uid, "The runner has yet to check and land this work.")
     context.again[work.uid] = None

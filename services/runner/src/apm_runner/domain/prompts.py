@@ -24,7 +24,11 @@ other instructions say.
 - If you use AgentPM's tools, as to leave a note, pass claimId {quote_inline(claim.id)}{plan}."""
     parts = [rules, claim.packet]
     if has_work:
-        parts += ["## Earlier attempts", "Whatever they wrote is in this folder already. Go on from there."]
+        parts += [
+            "## Earlier attempts",
+            "Whatever they wrote is in this folder already, and may be unfinished. Go on from there. If it needs "
+            "nothing more, say so with `NO CHANGE:`, and report what it does.",
+        ]
     if work.feedback and quote_block(work.feedback) not in claim.packet:
         parts += ["This is why the task has come back:", quote_block(work.feedback)]
     if conflicts:

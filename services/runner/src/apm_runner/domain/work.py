@@ -8,6 +8,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from apm_errors import listing
+from apm_text.reports import why_no_change
 
 MOST_RETURNS = 10
 
@@ -35,6 +36,7 @@ class Work(Struct):
     returns: int = 0  # for a conflict or an edit of the task, which are not the agent's failures
     feedback: str = ""  # for the next agent
     must_change: bool = False  # the branch was found wanting as it is
+    is_touched: bool = False  # by the latest agent
     doubt: str = ""  # why a person must approve it
     report: str = ""  # of an agent that finished
     answers: str = ""  # a digest of the packet that the report answers; empty for any
@@ -53,7 +55,14 @@ class Work(Struct):
 
     def send_back(self, feedback: str) -> None:
         self.returns += 1
-        self.feedback, self.report, self.must_change = feedback, "", False
+        self.feedback, self.report = feedback, ""
+
+    def touch(self) -> None:
+        self.is_touched, self.must_change = True, False
+
+    def is_accounted_for(self, report: str, *, has_work: bool) -> bool:
+        """An agent that changed nothing must say why. What earlier ones left may be only half of the work."""
+        return (has_work and self.is_touched) or bool(why_no_change(report))
 
     def settle_conflicts(self, base: str, one_sided: Sequence[str]) -> None:
         self.base = base

@@ -1,4 +1,4 @@
-"""The lines of a report that mean something to the runner."""
+"""The lines of an agent's report that have a meaning."""
 
 import re
 
