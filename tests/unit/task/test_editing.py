@@ -120,7 +120,46 @@ def test_an_edge_to_a_repeated_subtask_follows_the_first_that_had_the_id(agent):
     assert (edges(agent)["3"], edges(agent)["5"]) == (["4.2"], ["3"])
 
 
-def test_moves_that_change_what_is_ready_say_so(agent):
-    agent.write_plan(task("1", status="done"), task("2"), task("3", "4", subtasks=[task(1)]), task("4"))
-    assert warning_codes(agent.call(MODIFY, "add_subtask", id="1", taskId="2")) == ["PARENT_DONE"]
-    assert warning_codes(agent.call(MODIFY, "remove_subtask", id="3.1", convert=True)) == ["DEPENDENCIES_REMOVED"]
+@pytest.mark.parametrize("status", ["done", "review"])
+@pytest.mark.parametrize(
+    ("action", "arguments"),
+    [
+        ("add_subtask", {"id": "1", "taskId": "2"}),
+        ("add_subtask", {"id": "1", "title": "One more thing"}),
+        ("update_status", {"id": "1.1", "status": "pending"}),
+    ],
+)
+def test_an_open_subtask_reopens_its_finished_task(agent, status, action, arguments):
+    agent.write_plan(task("1", status=status, subtasks=[task(1, status="done")]), task("2", status="in-progress"))
+    assert warning_codes(agent.call(MODIFY, action, **arguments)) == ["PARENT_REOPENED"]
+    assert agent.data("apm_work", "claim", agent="ana")["task"]["id"] == "1"
+
+
+def test_a_finished_subtask_leaves_its_finished_task_alone(agent):
+    agent.write_plan(task("1", status="done"), task("2", status="done"))
+    assert agent.data(MODIFY, "add_subtask", id="1", taskId="2")["task"]["status"] == "done"
+
+
+def test_a_subtask_that_becomes_a_task_still_waits_for_what_its_parent_did(agent):
+    agent.write_plan(task("1", status="done"), task("2"), task("3", "1", "4", subtasks=[task(1), task(2)]), task("4"))
+    assert warning_codes(agent.call(MODIFY, "remove_subtask", id="3.1", convert=True)) == []
+    assert edges(agent)["5"] == ["4"]
+    assert warning_codes(agent.call(MODIFY, "add_subtask", id="2", taskId="3.2")) == ["DEPENDENCIES_REMOVED"]
+
+
+def test_a_claim_follows_a_subtask_that_becomes_a_task(agent):
+    agent.write_plan(task("1", subtasks=[task(1), task(2)]))
+    held = agent.data("apm_work", "claim", agent="ana", id="1.1")["claim"]["claimId"]
+    agent.call(MODIFY, "remove_subtask", id="1.1", convert=True)
+    assert agent.error("apm_work", "claim", agent="bo", id="2")["code"] == "TASK_CLAIMED"
+    assert agent.data("apm_work", "complete", id="1.1", claimId=held, text="Done")["task"]["id"] == "2"
+
+
+@pytest.mark.parametrize(("how", "fate"), [("convert", "is now"), ("confirm", "was removed")])
+def test_a_holder_hears_that_a_subtask_has_left_its_task(agent, how, fate):
+    agent.write_plan(task("1", subtasks=[task(1), task(2)]))
+    done = {"id": "1", "claimId": agent.data("apm_work", "claim", agent="ana")["claim"]["claimId"], "text": "Done"}
+    agent.call(MODIFY, "remove_subtask", id="1.1", **{how: True})
+    [update] = agent.error("apm_work", "complete", **done)["details"]["updates"]
+    assert (update["id"], fate in update["text"]) == ("1.1", True)
+    agent.call("apm_work", "complete", **done)

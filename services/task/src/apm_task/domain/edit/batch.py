@@ -21,7 +21,7 @@ from apm_task.domain.plan.task import FIELDS, OPEN, REFERENCES, Status, Task, id
 from apm_task.domain.work import claims
 from apm_task.domain.work.progress import placement_notices, status_notices
 from apm_task.domain.work.readiness import unmet
-from apm_task.domain.work.subtasks import check_can_end, keep_in_step
+from apm_task.domain.work.subtasks import check_can_end, keep_in_step, reopen_parents
 from apm_text import shorten
 
 
@@ -136,9 +136,13 @@ class _Batch:
             refusals.check_can_become_subtask(self._plan, task, parent)
             # The hierarchy says it from now on, and the edge would contradict that.
             self._plan.put(restructuring.with_edges_rewritten(parent, {task.id: None}))
-        if old_parent and (left := unmet(self._plan, old_parent)):
+        left = unmet(self._plan, old_parent) if old_parent else []
+        if left and parent:
             message = f"What was {task.id} no longer waits for its parent's prerequisites: {listing(left)}."
             self._notices.append(Notice("DEPENDENCIES_REMOVED", message))
+        elif left:  # a task of its own still needs what it needed as a subtask
+            needs = dict.fromkeys((*task.dependencies, *(each for each in left if each != task.id)))
+            self._plan.put(task := replace(task, dependencies=tuple(needs)))
         self._moved_uids.append(task.uid)
         self._placed_uids.append(task.uid)
         return ChangeResult(True, (restructuring.move(self._plan, task, parent),), parent or old_parent, (task.id,))
@@ -214,6 +218,7 @@ class _Batch:
             if task := plan.by_uid(uid):
                 plan.put(with_fields(task, {name: self._reference(task, name, target)}))
         self._refuse_new_cycle()
+        self._notices += reopen_parents(plan, [*self._placed_uids, *self._restatused_uids])
         keep_in_step(plan)
         notices = self._notices + status_notices(plan, list(filter(None, map(plan.by_uid, self._restatused_uids))))
         notices += placement_notices(plan, list(filter(None, map(plan.by_uid, self._placed_uids))))

@@ -1,10 +1,10 @@
 """Keeping a task and its subtasks in step: a done task has no open subtask, and an epic's status is its subtasks'."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from apm_errors import ApmError, Code, again, remedy
+from apm_errors import ApmError, Code, Notice, again, listing, remedy
 from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import CLOSED, OPEN, Ending, Status, Task, TaskType
@@ -55,6 +55,22 @@ def keep_in_step(plan: Plan, *, closing: bool = True) -> None:
             status = epic_status(after)
             if status not in (None, epic_status(before), after.status):
                 plan.put(with_fields(after, {"status": status}))
+
+
+def reopen_parents(plan: Plan, uids: Sequence[str]) -> list[Notice]:
+    """Open work that comes under a finished task reopens it, or no agent would ever be handed that work.
+
+    A status that the same batch gave stands, as does one that is synced with Plane. An epic follows by itself.
+    """
+    tops = {plan.top(each).uid for each in map(plan.by_uid, uids) if each and each.status in OPEN}
+    reopened = []
+    for before, after, _ in plan.delta().edits if tops else ():
+        is_finished = before and after and after.status is before.status in (Status.DONE, Status.REVIEW)
+        if after and is_finished and after.uid in tops and not after.plane and after.type is not TaskType.EPIC:
+            plan.put(with_fields(claims.end(plan, after, "", Ending.TAKEN), {"status": Status.PENDING}))
+            reopened.append(after.id)
+    message = f"These were finished, and are pending again since they have an open subtask: {listing(reopened)}."
+    return [Notice("PARENT_REOPENED", message)] if reopened else []
 
 
 def epic_status(task: Task) -> Status | None:

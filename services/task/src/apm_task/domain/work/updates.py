@@ -132,6 +132,7 @@ def _stated(plan: Plan, task: Task) -> Iterator[tuple[tuple[object, ...], Callab
     for relative in family[1:]:
         texts = [getattr(relative, field.name) for field in _TEXTS]
         yield (relative.uid, texts), partial(_relative, relative, texts)
+    yield from _departures(plan, task)
     if cited := {name for node in family for name in node.requirements}:
         for each in plan.header.requirements:
             if each.id in cited:
@@ -156,6 +157,13 @@ def _stated(plan: Plan, task: Task) -> Iterator[tuple[tuple[object, ...], Callab
         yield (note.at, note.author, note.text), partial(_note, node, note) if is_compared else None
 
 
+def _departures(plan: Plan, task: Task) -> Iterator[tuple[tuple[object, ...], Callable[[], _News]]]:
+    claim = plan.claims.get(task.uid)
+    for name, uid in claim.subtasks if claim else ():
+        if (now := plan.by_uid(uid)) is None or plan.top(now).uid != task.uid:
+            yield ("gone", uid), partial(_gone, name, now)
+
+
 def _edited(task: Task, label: str, text: str) -> _News:
     return _News("edit", task.id, f"{label}, as edited" if text.strip() else f"{label} was emptied", text)
 
@@ -163,6 +171,11 @@ def _edited(task: Task, label: str, text: str) -> _News:
 def _relative(task: Task, texts: list[str]) -> _News:
     line = "Subtask, added or edited" if "." in task.id else "Parent task, as edited"
     return _News("edit", task.id, line, "\n".join(filter(None, texts)))
+
+
+def _gone(name: str, now: Task | None) -> _News:
+    fate = f"is now {quote_id(shorten(now.id, 64))}" if now else "was removed"
+    return _News("edit", name, f"This subtask {fate}, and your claim no longer covers it")
 
 
 def _requirement(requirement: Requirement) -> _News:
