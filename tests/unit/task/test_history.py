@@ -98,3 +98,15 @@ def test_undoing_a_completion_warns_of_work_that_began_on_it(agent):
     agent.set_status("1", "done")
     agent.call("apm_work", "claim", agent="ana")
     assert warning_codes(agent.call("apm_plan", "undo", changeId=1)) == ["OPEN_PREREQUISITES"]
+
+
+def test_history_says_what_kind_of_note_was_written(agent):
+    agent.write_plan(task("1", status="review"))
+    agent.call("apm_work", "note", id="1", text="Looking")
+    agent.call("apm_work", "approve", id="1")
+    undo(agent)
+    assert [each["summary"] for each in history(agent)[:3]] == [
+        "undid change 2: 1: done → review; 1: changed notes",
+        "1: review → done; 1: approved",
+        "1: added a note",
+    ]

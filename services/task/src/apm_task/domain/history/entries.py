@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from apm_errors import listing
 from apm_task.domain.plan.delta import Delta, Edit
-from apm_task.domain.plan.task import FIELDS, Header, Status, Task
+from apm_task.domain.plan.task import FIELDS, Header, NoteKind, Status, Task
 from apm_text import counted, shorten
 
 REWIND = "rewind"
@@ -16,7 +16,17 @@ ACCEPT = "accept"
 MOST_ENTRIES = 1_000
 MOST_BYTES = 32 << 20
 
-_NAMED = [field for field in FIELDS.values() if field.label and field.name != "status"]
+_NAMED = [field for field in FIELDS.values() if field.label and field.name not in ("status", "notes")]
+_NOTE_PHRASES: dict[str, str] = {
+    NoteKind.RELEASE: "released",
+    NoteKind.COMPLETION: "reported",
+    NoteKind.QUESTION: "asked a question",
+    NoteKind.PARKED: "parked",
+    NoteKind.ANSWER: "answered",
+    NoteKind.APPROVAL: "approved",
+    NoteKind.REOPENING: "reopened",
+    NoteKind.LANDING: "landed",
+}
 
 
 class Owner(Struct, frozen=True, omit_defaults=True):
@@ -83,9 +93,18 @@ def _phrases(before: Task | None, after: Task | None) -> Iterator[str]:
         yield f"{after.id}: its review changed hands"
     if changed:
         yield f"{after.id}: changed {listing(changed)}"
+    if before.notes != after.notes:
+        yield f"{after.id}: {_what_was_noted(before, after)}"
     old, new = ({subtask.uid: subtask for subtask in task.subtasks} for task in (before, after))
     for uid in old | new:
         yield from _phrases(old.get(uid), new.get(uid))
+
+
+def _what_was_noted(before: Task, after: Task) -> str:
+    if after.notes[: len(before.notes)] != before.notes:
+        return "changed notes"
+    added = after.notes[len(before.notes) :]
+    return ", ".join(dict.fromkeys(_NOTE_PHRASES.get(note.kind, "added a note") for note in added))
 
 
 def _guidance_phrases(before: Header, after: Header) -> Iterator[str]:
