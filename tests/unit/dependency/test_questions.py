@@ -96,6 +96,13 @@ def test_a_schedule_names_what_it_cannot_place(agent):
     assert left_out == [("4", "DEFERRED", "3"), ("5", "DEFERRED", "3"), ("6", "CYCLE", "6"), ("7", "MISSING", "99")]
 
 
+def test_the_critical_path_starts_at_the_review_that_holds_it_up(agent):
+    agent.write_plan(task("1", status="review"), task("2", "1"), task("3", "2"), task("4", status="review"))
+    data = agent.data(TOOL, "schedule")
+    assert (data["criticalPath"], data["waves"]) == (["1", "2", "3"], [["2"], ["3"]])
+    assert (data["estimate"]["criticalPathWeight"], data["titles"]["1"]) == (2, "Task 1")
+
+
 def test_an_empty_plan_has_empty_answers(agent):
     agent.write_plan()
     assert agent.data(TOOL, "schedule")["waves"] == []

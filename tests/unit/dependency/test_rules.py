@@ -114,7 +114,7 @@ def test_a_schedule_holds_all_the_work_that_can_be_done_in_a_workable_order(grap
             assert len(pieces(key)) == (key in possible)
         for name in graph.dependencies_of(key):
             assert all(wave_of[a] < wave_of[b] or a == b for a in pieces(name) for b in pieces(key))
-    heaviest = sum(found.weights[key] for key in found.critical_path)
+    heaviest = sum(found.weights.get(key, 0) for key in found.critical_path)
     assert heaviest <= found.lower_bound <= found.duration <= 2 * found.lower_bound
     assert agents or found.duration == heaviest
 

@@ -126,7 +126,7 @@ def _scheduled(graph: PlanGraph, agents: int) -> pb.GetScheduleResponse:
     found = schedule(graph, agents)
     pieces = {key: pb.ScheduledTask(task=_label(graph, key), weight=weight) for key, weight in found.weights.items()}
     return pb.GetScheduleResponse(
-        critical_path=[pieces[key] for key in found.critical_path],
+        critical_path=[pieces.get(key) or pb.ScheduledTask(task=_label(graph, key)) for key in found.critical_path],
         waves=[pb.Wave(tasks=[pieces[key] for key in wave]) for wave in found.waves],
         unscheduled=[
             pb.UnscheduledTask(task=_label(graph, key), reason=_REASONS[reason], blocked_by=graph.id_of(cause))

@@ -46,8 +46,9 @@ def schedule(graph: PlanGraph, agents: int = 0) -> Schedule:
     in_waves = run_greedily(jobs, [1] * len(keys), agents or len(keys), preference)
     timed = run_greedily(jobs, weights, agents or len(keys), preference)
     agents = agents or max(in_waves.most_at_once, timed.most_at_once)
+    path = [keys[job] for job in jobs.critical_path()]
     return Schedule(
-        critical_path=[keys[job] for job in jobs.critical_path()],
+        critical_path=[*_review_before(graph, remaining, path[0]), *path] if path else [],
         waves=[[keys[job] for _, job in wave] for _, wave in groupby(in_waves.starts, itemgetter(0))],
         weights=dict(zip(keys, weights, strict=True)),
         unscheduled={key: obstacles[key] for key in graph.top_level if key in remaining.open and key in obstacles},
@@ -56,6 +57,15 @@ def schedule(graph: PlanGraph, agents: int = 0) -> Schedule:
         lower_bound=max(*jobs.chain_weights, -(-sum(weights) // agents)) if keys else 0,
         default_weight=default,
     )
+
+
+def _review_before(graph: PlanGraph, remaining: Remaining, piece: str) -> list[str]:
+    """Give a task in review that this piece waits for. It has no work left, but the chain can't start without it."""
+    for waiter in (graph.top_of(piece), *(remaining.subtasks_of(piece) or [piece])):
+        for name in remaining.dependencies_of(waiter):
+            if (hold := remaining.hold_on(name)) and hold[0] is Reason.REVIEW:
+                return [hold[1]]
+    return []
 
 
 def _obstacles(remaining: Remaining) -> Obstacles:
