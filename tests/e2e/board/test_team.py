@@ -147,6 +147,29 @@ def test_a_person_who_may_only_read_is_told_so(page, team):
     expect(page.locator(".error")).to_have_count(0)
 
 
+def test_a_person_who_may_only_read_is_offered_no_change(page, lone_team):
+    team = lone_team
+    team.agent.create(title="Pay", dependencies=["1"])
+    team.agent.create(title="Ship")
+    team.agent.call("apm_task_modify", "add_subtask", id="3", title="Pack")
+    team.agent.call("apm_work", "complete", id="1", text="Made it", force=True, review=True)
+    team.agent.call("apm_work", "claim", agent="ana", id="3")
+    team.agent.call("apm_work", "note", scope="project", text="Use tabs")
+    changing = page.get_by_role("button", name=re.compile("^(Approve|Send back|Undo|Redo|Remove|Release|Edit|Add)"))
+    page.goto(team.url)
+    sign_in(page, team.token(access="read"))
+    for number, last in ((1, "Made it"), (2, "Why it waits"), (3, "Pack")):
+        opened = open_task(page, number)
+        expect(opened).to_contain_text(last)
+        expect(opened).to_contain_text("History")
+        expect(changing).to_have_count(0)
+        page.keyboard.press("Escape")
+    for key, shown in (("3", "Use tabs"), ("4", "Ship"), ("5", "Made it")):
+        page.keyboard.press(key)
+        expect(page.locator("main")).to_contain_text(shown)
+        expect(changing).to_have_count(0)
+
+
 def test_revoking_a_token_locks_an_open_page(page, team):
     page.goto(team.url)
     sign_in(page, team.token())

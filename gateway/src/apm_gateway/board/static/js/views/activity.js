@@ -7,7 +7,7 @@ import { withId } from "../plan.js";
 import { state, update } from "../state.js";
 import { undoOrRedo } from "../undoing.js";
 import { icon } from "./icons.js";
-import { avatar, moment, notice, sheet, taskLink } from "./parts.js";
+import { avatar, forWriters, moment, notice, sheet, taskLink } from "./parts.js";
 
 let newestShown = 0;
 
@@ -76,11 +76,13 @@ function change(entry, withTask) {
       task && taskLink(task.id),
       h("bdi.summary", null, summary),
     ),
-    h(
-      "button.undo.quiet",
-      { "aria-label": `${verb} ${summary}`, onclick: () => undoOrRedo(entry) },
-      icon(verb.toLowerCase()),
-      verb,
+    forWriters(
+      h(
+        "button.undo.quiet",
+        { "aria-label": `${verb} ${summary}`, onclick: () => undoOrRedo(entry) },
+        icon(verb.toLowerCase()),
+        verb,
+      ),
     ),
   );
 }

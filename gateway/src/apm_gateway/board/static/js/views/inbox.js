@@ -7,7 +7,7 @@ import { askPlaneAgain, inboxItems, syncConflicts } from "../lookups.js";
 import { withId } from "../plan.js";
 import { state, update } from "../state.js";
 import { composer } from "./composer.js";
-import { notice, prose, remedyButton, sheet, taskLink } from "./parts.js";
+import { forWriters, notice, prose, remedyButton, sheet, taskLink } from "./parts.js";
 
 const KINDS = {
   question: "Question",
@@ -91,7 +91,8 @@ export function answerBox(id, kind) {
 function conflict({ id, key, field, local, plane }) {
   const side = (name, keep, value) => {
     const onclick = () => change(`Kept ${name}'s ${field}`, "sync resolve", { id, field, keep }).then(askPlaneAgain);
-    return h("div", null, h("p.said", { dir: "auto" }, value || "(empty)"), h("button", { onclick }, `Keep ${name}'s`));
+    const keeping = forWriters(h("button", { onclick }, `Keep ${name}'s`));
+    return h("div", null, h("p.said", { dir: "auto" }, value || "(empty)"), keeping);
   };
   const sides = h("div.sides", null, side("the plan", "local", local), side("Plane", "plane", plane));
   return entry(

@@ -16,6 +16,7 @@ import { icon } from "./icons.js";
 import { answerBox } from "./inbox.js";
 import { note } from "./notes.js";
 import {
+  forWriters,
   holder,
   iconButton,
   outsideLink,
@@ -53,7 +54,7 @@ function top(task, close) {
     task.top !== task && h("button.quiet.parent", { onclick: () => select(task.top) }, `#${task.top.id} ›`),
     h("span.id", null, `#${task.id}`),
     isCritical(task) && tag("critical", "Critical path"),
-    h("button.edit", { onclick: () => startEditing(task) }, icon("edit"), "Edit"),
+    forWriters(h("button.edit", { onclick: () => startEditing(task) }, icon("edit"), "Edit")),
     iconButton("graph", "Show in the graph", () => showInGraph(task)),
     close,
   );
@@ -62,11 +63,12 @@ function top(task, close) {
 function content(task) {
   const { value: whole, error } = wholeTask(task);
   const changes = historyOf(task).value?.changes ?? [];
+  const releasing = forWriters(h("button", { onclick: () => release(task) }, "Release"));
   return h(
     "div.content",
     { key: task.uid },
     h("h2", { dir: "auto" }, titleOf(task)),
-    task.claim && h("div.claim", null, holder(task.claim), h("button", { onclick: () => release(task) }, "Release")),
+    task.claim && h("div.claim", null, holder(task.claim), releasing),
     question(task, whole),
     review(task, whole),
     properties(task, whole),
@@ -126,8 +128,8 @@ function requirement(id) {
 
 function links(title, ids, { count = ids.length > 0 && number(ids.length), remove, adder } = {}) {
   const more = ids.length > MOST_LISTED && h("p.none", null, `and ${number(ids.length - MOST_LISTED)} more`);
-  const row = (id) =>
-    h("div.link", { key: id }, taskLink(id), remove && iconButton("close", `Remove #${id}`, () => remove(id)));
+  const remover = (id) => remove && forWriters(iconButton("close", `Remove #${id}`, () => remove(id)));
+  const row = (id) => h("div.link", { key: id }, taskLink(id), remover(id));
   return (ids.length > 0 || adder) && section(title, count, [ids.slice(0, MOST_LISTED).map(row), more, adder]);
 }
 

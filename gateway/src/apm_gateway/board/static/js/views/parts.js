@@ -20,6 +20,9 @@ export function iconButton(name, label, onclick) {
   );
 }
 
+/** For a control that changes the plan. */
+export const forWriters = (control) => account.mayWrite && control;
+
 export function choice(label, options, value, choose, more) {
   return h(
     "select",
@@ -104,7 +107,8 @@ function labelOf({ action, purpose, arguments: { id, dependsOn } }) {
   return action === "undepend" ? `Stop #${id} waiting for #${dependsOn}` : (OWN_LABELS[action] ?? capitalised(purpose));
 }
 
-export const remedyButton = (remedy) => h("button", { onclick: () => press(remedy) }, labelOf(remedy));
+export const remedyButton = (remedy) =>
+  (account.mayWrite || remedy.action === "validate") && h("button", { onclick: () => press(remedy) }, labelOf(remedy));
 
 export function section(title, count, body) {
   const heading = h("h3", null, title, count && h("span.count", null, count));

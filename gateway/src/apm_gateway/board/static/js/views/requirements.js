@@ -8,7 +8,7 @@ import { project } from "../lookups.js";
 import { withId } from "../plan.js";
 import { NO_FILTERS, update } from "../state.js";
 import { composer } from "./composer.js";
-import { iconButton, progress, prose, sheet, tag, taskLink } from "./parts.js";
+import { forWriters, iconButton, progress, prose, sheet, tag, taskLink } from "./parts.js";
 
 const MOST_TASKS_LISTED = 6;
 const PAGE = 100;
@@ -89,7 +89,7 @@ function ruleList(rules) {
       { key: id },
       h("span.kind", null, capitalised(kind)),
       h("p.said", { dir: "auto" }, question && h("span.count", null, `${question}\n`), text),
-      iconButton("close", `Remove ${id}`, () => change(`Removed the ${kind}`, "rules", { remove: id })),
+      forWriters(iconButton("close", `Remove ${id}`, () => change(`Removed the ${kind}`, "rules", { remove: id }))),
     );
   const add = (text) => change("Added the rule", "note", { scope: "project", text });
   return h("div.rules", null, h("ul", null, rules.map(rule)), composer("rule", "New rule", "Add rule", add));

@@ -6,7 +6,7 @@ import { counted } from "../format.js";
 import { h } from "../h.js";
 import { awaitedBy, diffOf } from "../lookups.js";
 import { note } from "./notes.js";
-import { section } from "./parts.js";
+import { forWriters, section } from "./parts.js";
 
 const MOST_FILES_OPEN = 5;
 const LINES = { "+": "added", "-": "removed", "@": "place" };
@@ -21,15 +21,14 @@ export function review(task, whole) {
   if (!report && task.status !== "review") return null;
   const landing = awaitedBy(task)?.kind !== "review" && awaitedBy(task);
   const approve = () => change(`Approved #${task.id}`, "approve", { id: task.uid });
+  const verdicts = [
+    task.status === "review" && !landing && h("button.primary", { onclick: approve }, "Approve"),
+    h("button", { onclick: () => sendBack(task) }, "Send back"),
+  ];
   return section(task.status === "review" ? "Review" : "Result", null, [
     report ? note(report) : whole && h("p.none", null, "It has no report."),
     landing && h("p.proof", null, landing.message),
-    h(
-      "div.verdicts",
-      null,
-      task.status === "review" && !landing && h("button.primary", { onclick: approve }, "Approve"),
-      h("button", { onclick: () => sendBack(task) }, "Send back"),
-    ),
+    forWriters(h("div.verdicts", null, verdicts)),
     report?.commit && diff(report, task.status === "review"),
   ]);
 }
