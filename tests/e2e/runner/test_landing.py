@@ -203,3 +203,15 @@ def test_a_target_that_breaks_during_the_run_is_no_fault_of_the_task(site):
     site.git("revert", "--no-edit", "HEAD")
     site.run(OWN_FILE, "--check", "! ls broken", "--attempts", 1)
     assert (site.files(), len(site.agents("1"))) == ({"t1"}, 1)
+
+
+def test_work_that_a_run_is_landing_is_not_in_the_inbox_until_that_run_is_gone(site):
+    def kinds():
+        return [item["kind"] for item in json.loads(site.apm("inbox", "--json"))["data"]["items"]]
+
+    site.plan(task("1"))
+    running = site.start(OWN_FILE, "--check", script(f"if {LANDING_ONLY} && [ -e t1 ]; then pause landing; fi"))
+    site.reached("landing")
+    assert (site.statuses(), kinds()) == ({"1": "review"}, [])
+    running.kill()
+    eventually(lambda: kinds() == ["landing"])

@@ -28,16 +28,6 @@ def _run_json(run: pb.Run) -> Reply:
     return MessageToDict(run, always_print_fields_with_no_presence=True)
 
 
-async def in_hand(call: Call) -> set[str]:
-    """Give the ids of the tasks that a live run will land with no more help, once they are approved."""
-    if call.project.is_remote or not call.project.work_tree():
-        return set()
-    got = await call.ask(pb.ListRunsResponse, page_size=_MOST_RUNS)
-    live = (run for run in reversed(got.runs) if run.state == "running")
-    latest = {attempt.task_id: attempt.outcome for run in live for attempt in run.attempts}
-    return {task_id for task_id, outcome in latest.items() if outcome in ("", "held")}
-
-
 @BOARD.action("output", required=ATTEMPT)
 async def output(call: Call) -> Reply:
     got = await call.ask(pb.ReadLogResponse, offset=-_MOST_LOG_BYTES)

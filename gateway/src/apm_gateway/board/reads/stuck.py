@@ -1,16 +1,15 @@
 """What holds work up, with the buttons that set it going."""
 
 from apm_contracts.dependency.v1 import dependency_service_pb2 as dependency
-from apm_contracts.task.v1.inbox_service_pb2 import GetInboxResponse
 from apm_contracts.task.v1.task_pb2 import InboxItem
 from apm_contracts.task.v1.task_service_pb2 import GetNextTaskResponse
 from apm_gateway.board.buttons import with_buttons
 from apm_gateway.board.prose import prose
-from apm_gateway.board.reads.runs import in_hand
 from apm_gateway.board.reads.tool import BOARD
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.tools.common.arguments import ID
+from apm_gateway.tools.common.inbox import waiting_for_a_person
 from apm_rpc.remedies import from_remedies
 
 _MOST_LISTED = 200
@@ -19,12 +18,9 @@ _IN_MARKDOWN = ("question", "review")  # an agent wrote these
 
 @BOARD.action("waiting-for-you")
 async def inbox(call: Call) -> Reply:
-    got = await call.ask(GetInboxResponse)
-    unlanded = {item.id for item in got.items if item.kind == "landing"}
-    queued = unlanded & await in_hand(call) if unlanded else unlanded
-    items = [item for item in got.items if item.kind != "landing" or item.id not in queued]
-    shown = list(map(_item_json, items[:_MOST_LISTED]))
-    return {"data": {"items": shown, "total": got.total_size - len(queued), "queued": sorted(queued)}}
+    got, queued = await waiting_for_a_person(call)
+    shown = list(map(_item_json, got.items[:_MOST_LISTED]))
+    return {"data": {"items": shown, "total": got.total_size, "queued": sorted(queued)}}
 
 
 def _item_json(item: InboxItem) -> Reply:

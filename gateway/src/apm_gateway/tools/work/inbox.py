@@ -1,11 +1,11 @@
 """`apm_work`'s `inbox`."""
 
-from apm_contracts.task.v1 import inbox_service_pb2 as pb
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.paging import page_of
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CURSOR
+from apm_gateway.tools.common.inbox import waiting_for_a_person
 from apm_gateway.tools.common.saved_brief import adopt_saved_brief
 from apm_gateway.tools.common.task_json import item_json
 from apm_gateway.tools.work.common import APM_WORK
@@ -21,7 +21,7 @@ async def inbox(call: Call) -> Reply:
     Example: agentpm inbox
     """
     await adopt_saved_brief(call)
-    got = await call.ask(pb.GetInboxResponse)
+    got, _ = await waiting_for_a_person(call)
     page = page_of([list(map(item_json, got.items))], call.get(CURSOR), call.room - 500)
     data: Reply = {"items": page.lists[0], "total": got.total_size}
     message = f"Waiting for a person: {counted(got.total_size, 'item')}."
