@@ -35,10 +35,11 @@ def edited(content, chance, count, *, only_adding=False):
         ids = [node.id for task in plan.tasks for node in task.with_subtasks()] or [""]
         one, other, word = chance.choice(ids), chance.choice(ids), f"w{chance.getrandbits(40)}"
         cited = tuple(each.id for each in plan.header.requirements if chance.random() < 0.4)
+        would_reopen = one and plan.get(one).status in (Status.DONE, Status.REVIEW)
         adding = [
             changes.CreateTask({"title": word, "requirements": cited}),
             changes.CreateTask({"title": word, "dependencies": (other,)}),
-            changes.CreateTask({"title": word}, parent=one),
+            changes.CreateTask({"title": word}, parent="" if only_adding and would_reopen else one),
             changes.PutRequirement(Requirement(title=word)),
         ]
         changing = [
