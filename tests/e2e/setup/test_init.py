@@ -10,7 +10,7 @@ import pytest
 
 from apm_gateway.setup import guide, launching
 from tests.support.commands import git
-from tests.support.mcp_client import mcp_server
+from tests.support.mcp_client import Agent, mcp_server
 from tests.support.terminal import terminal
 
 SCRIPT = Path(sysconfig.get_path("scripts"), "agentpm")
@@ -22,6 +22,18 @@ def snapshot(folder):
 
 def entry_in(path, servers="mcpServers"):
     return (tomllib if path.suffix == ".toml" else json).loads(path.read_text())[servers]["agentpm"]
+
+
+@pytest.mark.parametrize("unset", ["", "${env:%s}"], ids=["empty", "unexpanded"])
+def test_settings_that_are_made_later_reach_the_server_and_do_no_harm_until_then(run, project, unset):
+    run("init", "--client", "cursor,codex")
+    names = list(entry_in(project / ".codex/config.toml", "mcp_servers")["env_vars"])
+    assert {"APM_SERVER_ADDR", "APM_DATABASE_URL", "APM_TOKEN", "APM_PROJECT", "PLANE_SYNC_STATES"} < set(names)
+    assert set(names) <= set(entry_in(project / ".cursor/mcp.json")["env"])
+    with mcp_server({name: unset and unset % name for name in names}) as server:
+        agent = Agent(server, project)
+        agent.call("apm_project_brief_create", content="# Shop\n## Features\n- Take orders\n", generate=True)
+        assert agent.data("apm_work", "claim", agent="ana")["task"]["title"] == "Take orders"
 
 
 def test_every_client_is_set_up_once_and_no_key_is_written(run, project):

@@ -37,5 +37,5 @@ def test_a_row_that_is_out_of_date_is_noticed():
 
 def test_a_keys_headers_go_to_the_server_with_it_and_stay_out_of_messages(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Key: dummy-secret")
-    assert "ANTHROPIC_CUSTOM_HEADERS" in variables.to_forward()
+    assert "ANTHROPIC_CUSTOM_HEADERS" in variables.FORWARDED
     assert variables.without_secrets("Sent X-Key: dummy-secret") == "Sent <ANTHROPIC_CUSTOM_HEADERS>"

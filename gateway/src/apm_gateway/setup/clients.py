@@ -42,9 +42,9 @@ class Client:
         entry = {**self.starting(command), **self.fixed, **self.headless}
         environment = {"PROJECT_ROOT": "${workspaceFolder}"} if self.knows_workspace else {}
         if self.reference:
-            environment |= {name: self.reference % name for name in variables.to_forward()}
+            environment |= {name: self.reference % name for name in variables.FORWARDED}
         elif not self.inherits_environment:
-            entry["env_vars"] = variables.to_forward()
+            entry["env_vars"] = variables.FORWARDED
         return entry | {"env": environment} if environment else entry
 
 

@@ -10,12 +10,9 @@ class Setting(NamedTuple):
     meaning: str  # in Markdown
     default: str = ""
     secret: bool = False
-    # Named in a client's file even while it is unset. A key always goes with its address, or one meant for a private
-    # server would be sent to the public one.
-    usual: bool = False
 
 
-SETTINGS = {
+_OF_A_PROJECT = {
     "The project": (
         Setting(
             "PROJECT_ROOT",
@@ -47,7 +44,6 @@ SETTINGS = {
             "APM_PLANNER",
             "The planner: `claude-code`, `codex`, `claude`, `openai` or `outline`. Also `--planner`",
             "`agentpm.planner`",
-            usual=True,
         ),
         Setting(
             "agentpm.planner", "The same, kept for the project", "The one that a model's key implies, or else `outline`"
@@ -57,14 +53,12 @@ SETTINGS = {
             "APM_MODEL",
             "The model's name. `claude-code` and `codex` ignore it if `APM_MODEL_BASE_URL` is set",
             "`claude-sonnet-5-6` for `claude`; a client's own choice",
-            usual=True,
         ),
-        Setting("APM_MODEL_API_KEY", "The key, for `claude` and `openai`", secret=True, usual=True),
+        Setting("APM_MODEL_API_KEY", "The key, for `claude` and `openai`", secret=True),
         Setting(
             "APM_MODEL_BASE_URL",
             "The server that this key goes to. `openai` needs it",
             "Anthropic's, for a key that starts with `sk-ant-`",
-            usual=True,
         ),
         Setting("APM_MODEL_CONCURRENCY", "Calls at a time in one operation, up to 64", "10; 3 for a client"),
         Setting(
@@ -77,30 +71,26 @@ SETTINGS = {
             "ANTHROPIC_API_KEY",
             "The key for `claude`, if neither `APM_MODEL_API_KEY` nor `APM_MODEL_BASE_URL` is set",
             secret=True,
-            usual=True,
         ),
-        Setting("ANTHROPIC_BASE_URL", "The server that this key goes to", "`https://api.anthropic.com`", usual=True),
+        Setting("ANTHROPIC_BASE_URL", "The server that this key goes to", "`https://api.anthropic.com`"),
         Setting("ANTHROPIC_CUSTOM_HEADERS", "Headers that go with this key, as `Name: value`, one a line", secret=True),
         Setting("ANTHROPIC_MODEL", "The model for `claude`, if `APM_MODEL` is not set"),
-        Setting("PERPLEXITY_API_KEY", "The key for research on the web", secret=True, usual=True),
-        Setting("PERPLEXITY_BASE_URL", "The server that this key goes to", "`https://api.perplexity.ai`", usual=True),
+        Setting("PERPLEXITY_API_KEY", "The key for research on the web", secret=True),
+        Setting("PERPLEXITY_BASE_URL", "The server that this key goes to", "`https://api.perplexity.ai`"),
     ),
     "[Plane](plane.md)": (
         Setting(
             "PLANE_API_KEY",
             "A personal access token, or `Bearer TOKEN` for a bot's. AgentPM acts as its owner",
             secret=True,
-            usual=True,
         ),
         Setting(
             "PLANE_BASE_URL",
             "Your Plane server, or `https://api.plane.so` for Plane Cloud. The key needs it, and goes nowhere else",
-            usual=True,
         ),
         Setting(
             "PLANE_WORKSPACE",
             "The workspace: `acme` in `https://plane.example.com/acme/`. A tool's `slug` overrides it",
-            usual=True,
         ),
         Setting("PLANE_WEB_URL", "The web app's address, for links to items", "The base URL, or Plane Cloud's app"),
         Setting(
@@ -111,9 +101,14 @@ SETTINGS = {
         Setting(
             "APM_REFRESH_SECONDS", "How long a call such as `claim` may spend on its task's item. 0 turns that off", "2"
         ),
-        Setting("PLANE_WEBHOOK_SECRET", "Turns on Plane's webhook in the HTTP gateway", secret=True),
     ),
-    "[Using a team's server](deployment.md)": (
+    "[Sharing a plan with a team](deployment.md)": (
+        Setting(
+            "APM_DATABASE_URL",
+            "Keeps plans in [PostgreSQL](postgresql.md), with or without a server",
+            "Files",
+            secret=True,
+        ),
         Setting(
             "APM_SERVER_ADDR",
             "A gateway's `--grpc` address, for all four services: `HOST:PORT` or `tls://HOST:PORT`",
@@ -140,13 +135,9 @@ SETTINGS = {
         Setting("APM_PROJECT", "The project's name on a server or in PostgreSQL", "`agentpm.project`"),
         Setting("agentpm.project", "The same, kept for the clone", "Found from the git remote"),
     ),
+}
+_OF_A_SERVER = {
     "[Running a server](deployment.md)": (
-        Setting(
-            "APM_DATABASE_URL",
-            "Keeps plans in [PostgreSQL](postgresql.md), with or without a server",
-            "Files",
-            secret=True,
-        ),
         Setting(
             "APM_DATA_DIR",
             "The folder of a server's projects, without PostgreSQL",
@@ -159,6 +150,7 @@ SETTINGS = {
         Setting(
             "APM_ALLOWED_HOSTS", "The names that the HTTP gateway is reached by, with commas. Also `--allowed-hosts`"
         ),
+        Setting("PLANE_WEBHOOK_SECRET", "Turns on Plane's webhook in the HTTP gateway", secret=True),
         Setting("APM_LOG_LEVEL", "`debug`, `info`, `warning` or `error`", "`info`"),
         Setting(
             "OTEL_EXPORTER_OTLP_ENDPOINT",
@@ -174,10 +166,17 @@ SETTINGS = {
         Setting("APM_WEBHOOK_TOKEN", "The gateway's `APM_TOKEN`, for Plane's webhook", secret=True),
     ),
 }
+SETTINGS = _OF_A_PROJECT | _OF_A_SERVER
 ALL = [setting for group in SETTINGS.values() for setting in group]
 SECRETS = [setting.name for setting in ALL if setting.secret]
-_USUAL = [setting.name for setting in ALL if setting.usual]
-_FORWARDED = {setting.name for setting in ALL if setting.name.startswith(("ANTHROPIC_", "PERPLEXITY_", "PLANE_"))}
+# A client's file names them even while they are unset. Otherwise a key that is set later would go without its address,
+# and an agent would work on a local plan while the team's is on a server.
+FORWARDED = [
+    setting.name
+    for group in _OF_A_PROJECT.values()
+    for setting in group
+    if setting.name.startswith(("APM_", "ANTHROPIC_", "PERPLEXITY_", "PLANE_"))
+]
 _REFERENCE = re.compile(r"\$\{[^}]+\}|\$[A-Z_]+")
 _SHORTEST_SECRET = 6  # to hide anything shorter would only garble the message
 
@@ -187,11 +186,7 @@ def value_of(name: str) -> str:
 
 
 def those_set() -> list[str]:
-    return sorted(name for name in os.environ if (name in _FORWARDED or name.startswith("APM_")) and value_of(name))
-
-
-def to_forward() -> list[str]:
-    return list(dict.fromkeys([*_USUAL, *those_set()]))
+    return sorted(filter(value_of, FORWARDED))
 
 
 def is_reference(value: str) -> bool:
