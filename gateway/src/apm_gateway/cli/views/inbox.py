@@ -17,7 +17,7 @@ def show_inbox(reply: Shown) -> None:
         console.print(_heading(item, item.get("title", "")))
         console.print(Padding(plain(item["text"].strip()), (0, 0, 0, 4), expand=False))
         if "remedy" in item:
-            console.print(plain(f"  {item['remedy']}", "dim"), soft_wrap=True)
+            console.print(plain(f"    {item['remedy']}", "dim"), soft_wrap=True)
         console.print()
     show_message(reply)
 

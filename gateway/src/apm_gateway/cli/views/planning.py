@@ -34,7 +34,8 @@ def show_plan(reply: Shown) -> None:
             _show_path(label, reply[key])
     order = reply.get("workOrder", {})
     if order and not order.get("needed"):
-        say(plain(f"To fit it for parallel agents, have one answer `{command_line('lint', workOrder=True)}`.", "dim"))
+        lint = command_line("lint", workOrder=True)
+        say(plain(f"To have your agent refine this draft, give it what `{lint}` prints.", "dim"))
     if not order.get("needed"):
         console.print()
         show_next(reply["next"])

@@ -135,7 +135,8 @@ def show_status(reply: Shown) -> None:
         "deferred": "deferred",
         "cancelled": "cancelled",
     }
-    console.print(" · ".join(f"{stats[f'{key}Tasks']:,} {name}" for key, name in names.items() if stats[f"{key}Tasks"]))
+    if counts := [f"{stats[f'{key}Tasks']:,} {name}" for key, name in names.items() if stats[f"{key}Tasks"]]:
+        console.print(" · ".join(counts))
     if reply["data"]["inProgress"]:
         console.print()
         show_tasks(reply["data"]["inProgress"])
