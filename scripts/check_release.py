@@ -1,15 +1,13 @@
-"""Install the wheel outside the checkout, and run the main job and the board from it.
+"""Install the wheel outside the checkout, and follow the tutorial with it.
 
 With --from-git, install a git+file:// URL of the last commit instead.
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
 import tempfile
-import urllib.request
 import zipfile
 from pathlib import Path
 
@@ -36,23 +34,10 @@ def build_wheel(folder: Path) -> Path:
     return wheel
 
 
-def check_main_job(agentpm: Path, project: Path) -> None:
-    run(agentpm, "plan", ROOT / "examples/prd.md", cwd=project)
-    if not json.loads(run(agentpm, "claim", "--json", cwd=project))["data"]["context"]:
-        sys.exit("The installed agentpm made a plan with nothing to claim")
-
-
-def check_board(agentpm: Path, project: Path) -> None:
-    command = [str(agentpm), "board", "--no-open", "--port", "0"]
-    with subprocess.Popen(command, cwd=project, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as board:
-        try:
-            assert board.stdout
-            address = board.stdout.readline().partition("#")[0]
-            page = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address, timeout=30).read()
-        finally:
-            board.terminate()
-    if b"<script" not in page:
-        sys.exit("The installed board served no page")
+def follow_the_tutorial(agentpm: Path) -> None:
+    command = [sys.executable, "-m", "pytest", "-n0", "-q", "tests/e2e/test_tutorial.py::test_the_tutorial"]
+    if subprocess.run(command, cwd=ROOT, env=ENVIRONMENT | {"TUTORIAL_AGENTPM": str(agentpm)}).returncode:
+        sys.exit("The tutorial does not work with the installed agentpm")
 
 
 def main() -> None:
@@ -75,10 +60,8 @@ def main() -> None:
             source,
             cwd=folder,
         )
-        agentpm = folder / ".venv" / ("Scripts" if os.name == "nt" else "bin") / "agentpm"
-        check_main_job(agentpm, folder)
-        check_board(agentpm, folder)
-    print(f"{source} installs, plans and serves the board")
+        follow_the_tutorial(folder / ".venv/bin/agentpm")
+    print(f"{source} installs, and the tutorial works with it")
 
 
 if __name__ == "__main__":

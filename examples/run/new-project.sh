@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes a small git repository with a plan of four tasks, for scripted_agent.py to work through.
+# Makes a small git repository with four requirements, whose tasks scripted_agent.py can do.
 set -eu
 
 folder=${1:?Name a folder to make, such as /tmp/words}
@@ -13,6 +13,14 @@ cd "$folder"
 
 echo __pycache__/ >.gitignore
 printf '# Words\n\n' >README.md
+cat >requirements.md <<'END'
+# Words
+## Features
+- Split a text into words
+- Count each word. Depends on Split a text into words.
+- Find the longest word. Depends on Split a text into words.
+- Add a command line. Depends on Count each word and Find the longest word.
+END
 cat >test_readme.py <<'END'
 import unittest
 from pathlib import Path
@@ -30,8 +38,3 @@ git config user.email scripted@example.com
 git config commit.gpgSign false
 git add .
 git commit -q -m "Start the project"
-
-agentpm add -C . "Split a text into words"
-agentpm add -C . "Count each word" --after 1
-agentpm add -C . "Find the longest word" --after 1
-agentpm add -C . "Add a command line" --after 2,3
