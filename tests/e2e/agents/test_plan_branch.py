@@ -1,6 +1,8 @@
 """The live plan stays out of git's way, and travels on a branch of its own."""
 
 import json
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -346,6 +348,28 @@ def test_agents_lose_nothing_while_git_goes_to_and_fro(tracked):
             made[tracked.create(title)] = title
     assert 0 in visits.result()
     assert titles(tracked) == made
+
+
+CHECKS_OUT_AFTER_THE_RENAME = """
+import os, subprocess
+rename = os.replace
+def check_out(source, target):
+    rename(source, target)
+    if str(target).endswith("apm-artifacts/artifacts.json"):
+        os.replace = rename
+        subprocess.run(["git", "checkout", "--quiet", "old"], check=True)
+os.replace = check_out
+from apm_launcher.main import main
+main()
+"""
+
+
+def test_a_checkout_just_as_a_write_lands_loses_nothing(tracked):
+    run(tracked, "untrack")
+    subprocess.run([sys.executable, "-c", CHECKS_OUT_AFTER_THE_RENAME, "add", "New"], cwd=tracked.root, check=True)
+    assert git(tracked.root, "branch", "--show-current").stdout == "old\n"
+    git(tracked.root, "checkout", "main")
+    assert titles(tracked) == {"1": "Old", "2": "New"}
 
 
 def test_teammates_follow_an_untrack(tracked, clone):

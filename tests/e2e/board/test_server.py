@@ -104,7 +104,7 @@ def test_the_feed_gives_everything_and_then_only_what_changed(board, agent):
         first = next(news)
         assert (first["whole"], len(first["tasks"]), first["ready"]) == (True, 2, ["a"])
         agent.set_status("1", "done")
-        second = next(news)
+        second = next(each for each in news if each["tasks"])  # a look in the middle of a write finds none
         assert [row["uid"] for row in second["tasks"]] == ["a"]
         assert (second["whole"], second["ready"], second["unready"]) == (False, ["b"], ["a"])
 

@@ -119,7 +119,9 @@ class PlanFile:
             if self._outside is None or self.path.samefile(self._second_name):
                 return
             if is_live() and self.is_current():
-                self._link_second_name(0)
+                link = self._staged_link(self.path, ".read")
+                if Stamp.of(link.stat()).signature == self.stamp.signature:
+                    self._make_second_name(link, 0)
                 if (stamp := self.stamp_on_disk()).signature == self.stamp.signature:
                     self.stamp = stamp
 
@@ -152,8 +154,9 @@ class PlanFile:
         """Refuse, if someone else has changed the file since it was read. The draft must have been synced."""
         if not self.is_current():
             return False
+        link = self._staged_link(self._draft_path, ".written")  # first, as git may replace the file once it is in place
         publish(self._draft_path, self.path)
-        self._link_second_name(draft.size)
+        self._make_second_name(link, draft.size)
         stamp = self.stamp_on_disk()
         self.stamp = stamp if stamp.signature == draft.signature else Stamp(draft.signature)
         self._outside = self._unsettled = None
@@ -161,14 +164,21 @@ class PlanFile:
             self._fragments = {task.uid: self._fragments[task.uid] for task in self.plan.tasks}
         return True
 
-    def _link_second_name(self, size: int) -> None:
+    def _staged_link(self, path: Path, suffix: str) -> Path:
+        link = self._second_name.with_suffix(suffix)
+        with suppress(OSError):  # without links, what the history holds can still be brought back
+            link.unlink(missing_ok=True)
+            os.link(path, link)
+        return link
+
+    def _make_second_name(self, link: Path, size: int) -> None:
         with suppress(OSError, RuntimeError):  # there is none yet, or the process is ending
             if size < _LARGE_FILE_BYTES:
                 self._second_name.unlink()
             else:  # freeing it takes a third as long as writing it did, and nobody need wait for that
                 _CLEANER.submit(self._second_name.replace(self._outdated_name).unlink, missing_ok=True)
-        with suppress(OSError):  # without links, what the history holds can still be brought back
-            os.link(self.path, self._second_name)
+        with suppress(OSError):
+            link.replace(self._second_name)
 
     def _document(self, data: bytes, known: Mapping[bytes, Task], *, is_ours: bool) -> PlanDocument:
         try:
