@@ -43,6 +43,18 @@ def test_pages_go_on_from_a_subtask(agent):
     assert listed(agent, ready=True, cursor=cursor) == ["1.2", "2"]
 
 
+def test_pages_follow_the_plan_as_tasks_come_and_go(agent):
+    agent.write_plan(*map(task, "1234"))
+    cursor = agent.data("apm_task", "get_all", limit=1)["nextCursor"]
+    assert listed(agent, cursor=cursor) == ["2", "3", "4"]
+    agent.call(MODIFY, "create", title="Later")
+    assert listed(agent, cursor=cursor) == ["2", "3", "4", "5"]
+    agent.call(MODIFY, "delete", id="3")
+    assert listed(agent, cursor=cursor) == ["2", "4", "5"]
+    agent.call("apm_plan", "undo")
+    assert listed(agent, cursor=cursor) == ["2", "3", "4", "5"]
+
+
 def test_a_label_that_nothing_has_says_so(agent):
     agent.write_plan(task("1"))
     assert agent.data("apm_work", "claim", agent="ana", labels=["ui"])["waitingOn"]["reason"] == "NO_MATCH"

@@ -1,8 +1,8 @@
 """Questions about a plan's tasks."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import dropwhile, islice
 
 from apm_errors import ApmError, Code, again
 from apm_task.application.plans import UnitOfWork
@@ -47,7 +47,8 @@ def list_tasks(
 ) -> Page:
     """Give a page, whose token is the uid of its first task, so that edits between pages skip and repeat nothing."""
     plan = unit.plan
-    remaining = matching = _matching(plan, wanted.within(plan), unit.now) if wanted else plan.tasks
+    matching = _matching(plan, wanted.within(plan), unit.now) if wanted else plan.tasks
+    remaining: Iterable[Task] = matching
     if token:
         if (first := plan.by_uid(token)) is None or (plan.parent(first) and not wanted.finds_subtasks):
             raise ApmError(
@@ -55,8 +56,11 @@ def list_tasks(
                 "That cursor is not valid, or its task is gone.",
                 again("start again", cursor=None),
             )
-        earlier = {node.uid for node in takewhile(lambda node: node.uid != token, nodes_of(plan.tasks))}
-        remaining = [task for task in matching if task.uid not in earlier]
+        remaining = plan.tasks_from(plan.top(first))
+        if wanted:
+            uids = {task.uid for task in matching}
+            later = dropwhile(lambda node: node.uid != token, nodes_of(remaining))
+            remaining = (node for node in later if node.uid in uids)
     tasks: list[Task] = []
     next_token = ""
     for task in remaining:

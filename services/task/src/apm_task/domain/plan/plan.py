@@ -1,7 +1,7 @@
 """A plan in memory, indexed so that a call costs what it touches and not the size of the plan."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol, TypeVar, cast
 
 from msgspec.structs import replace
@@ -37,6 +37,7 @@ class Plan:
         self.repeated_ids: set[str] = set()
         self.missing_ids: set[str] = set()
         self._tasks: dict[str, Task] = {}  # top-level, by uid, in order
+        self._order: tuple[list[str], dict[str, int]] | None = None  # their uids and positions, once asked for
         self._by_uid: dict[str, Task] = {}
         self._places: dict[str, tuple[str, int]] = {}  # of each subtask: its parent's uid, and its position there
         self._uids_by_id: dict[str, tuple[str, ...]] = {}
@@ -58,6 +59,13 @@ class Plan:
     def size(self) -> int:
         """How many tasks and subtasks there are."""
         return len(self._by_uid)
+
+    def tasks_from(self, first: Task) -> Iterator[Task]:
+        """Give this top-level task and those after it, without passing those before it."""
+        if self._order is None:
+            self._order = list(self._tasks), {uid: position for position, uid in enumerate(self._tasks)}
+        uids, positions = self._order
+        return (self._tasks[uids[position]] for position in range(positions[first.uid], len(uids)))
 
     def by_uid(self, uid: str) -> Task | None:
         return self._by_uid.get(uid)
@@ -151,6 +159,11 @@ class Plan:
         if task.uid in self._places:
             parent_uid, position = self._places[task.uid]
             self._put_subtask(self._tasks[parent_uid], position, task)
+        elif (old := self._tasks.get(task.uid)) and _has_same_place(old, task):
+            self._note_edit(task.uid)
+            self._tasks[task.uid] = self._by_uid[task.uid] = task
+            self.status_counts[old.status] -= 1
+            self.status_counts[task.status] += 1
         else:
             self.put_all({task.uid: task})
 
@@ -185,6 +198,8 @@ class Plan:
             self._order_before = list(self._tasks)
         for edit in edits:
             self._note_edit(edit.task.uid)
+            if not (edit.before and edit.after):
+                self._order = None
             if edit.before:
                 self._unindex(edit.before)
             if edit.after:
@@ -208,6 +223,7 @@ class Plan:
         if self._order_before is None:
             self._order_before = list(self._tasks)
         self._tasks = {uid: self._tasks[uid] for uid in uids if uid in self._tasks}
+        self._order = None
         if self.repeated_ids:
             self._sort_holders(self.repeated_ids)
             self._indexes.clear()  # edges may now mean other tasks
@@ -326,3 +342,8 @@ class Plan:
             positions = {node.uid: position for position, node in enumerate(in_order)}
             for task_id in ids:
                 self._uids_by_id[task_id] = tuple(sorted(self._uids_by_id[task_id], key=positions.__getitem__))
+
+
+def _has_same_place(old: Task, new: Task) -> bool:
+    """Tell whether the indexes of ids and edges hold for both."""
+    return old.id == new.id and old.dependencies == new.dependencies and old.subtasks is new.subtasks
