@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import compress, count
+from operator import is_not
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,6 +55,7 @@ class PlanFile:
         self.stamp = Stamp()
         self._newline = b"\n"
         self._fragments: dict[str, tuple[Task, bytes]] = {}  # by uid, in the form that we write
+        self._in_order: tuple[list[Task], list[bytes]] = [], []  # as last put together
         self._outside: PlanDocument | None = None  # as last read, if someone else wrote it
         self._unsettled: bytes | None = None  # the digest of a file that was read too soon to trust its stamp
 
@@ -95,6 +98,7 @@ class PlanFile:
             for task, fragment in zip(document.tasks, document.fragments, strict=True)
             if written_by_us or known.get(fragment) is task
         }
+        self._in_order = [], []
         self.stamp, self._newline = stamp, document.newline
         is_outside = bool(stamp.signature) and not written_by_us
         self._outside = document._replace(fragments=()) if is_outside else None
@@ -190,10 +194,18 @@ class PlanFile:
             raise ApmError(error.code, message, *error.remedies, **error.details) from None
 
     def _fragments_of(self, tasks: Iterable[Task]) -> list[bytes]:
-        cached = self._fragments.get
-        return [found[1] if (found := cached(task.uid)) and found[0] is task else self._encode(task) for task in tasks]
+        """Most tasks stand where they stood last time, and finding those that don't takes no loop in Python."""
+        (earlier, fragments), tasks = self._in_order, list(tasks)
+        fragments = fragments[: len(tasks)]
+        for position in compress(count(), map(is_not, tasks, earlier)):
+            fragments[position] = self._fragment_of(tasks[position])
+        fragments += map(self._fragment_of, tasks[len(earlier) :])
+        self._in_order = tasks, fragments
+        return fragments
 
-    def _encode(self, task: Task) -> bytes:
+    def _fragment_of(self, task: Task) -> bytes:
+        if (found := self._fragments.get(task.uid)) and found[0] is task:
+            return found[1]
         self._fragments[task.uid] = (task, fragment := fragment_of(task))
         return fragment
 
