@@ -10,6 +10,9 @@ from apm_dependency.domain.drawing import draw
 from apm_dependency.domain.graph import PlanGraph, Status
 from apm_dependency.domain.remaining import Reason, Remaining
 from apm_dependency.domain.schedule import schedule
+from apm_task.domain.plan.damage import Cycles
+from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.task import Task
 from tests.unit.dependency.graphs import ANY_STATUS, counts_as_done, edges_of, has_cycle, node, plans, reachable, waits
 
 OPEN = (Status.PENDING, Status.IN_PROGRESS)
@@ -35,6 +38,18 @@ def test_damage_is_one_real_cycle_for_each_tangle_and_every_missing_edge(graph):
         assert has_cycle(waits(graph, along))
         assert all((a, b) in edges or graph.top_of(a) == graph.top_of(b) for a, b in pairwise(tangle.path))
     assert flat(damage.missing) == {edge for edge in edges if edge[1] == "99"}
+
+
+@given(plans(missing=True))
+def test_the_task_service_warns_of_exactly_the_tasks_on_cycles(graph):
+    def stored(key):
+        subtasks = tuple(map(stored, graph.subtasks_of(key)))
+        return Task(key, f"uid-{key}", key, dependencies=graph.dependencies_of(key), subtasks=subtasks)
+
+    plan = Plan()
+    plan.replace_tasks(list(map(stored, graph.top_level)))
+    reach = reachable(waits(graph, edges_of(graph)))
+    assert plan.index(Cycles).members() == {event[1] for event, same in reach if event == same}
 
 
 @given(plans(missing=True))

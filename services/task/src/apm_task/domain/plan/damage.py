@@ -14,7 +14,7 @@ class Cycles:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._members: set[str] = set()
-        self._suspects = {node.id for node in nodes_of(plan.tasks)}
+        self._suspects = {node.id for node in nodes_of(plan.tasks)} if plan.repeated_ids else _awaited_early(plan)
 
     def changed(self, edit: Edit) -> None:
         if _edges(edit.before) != _edges(edit.after):
@@ -30,6 +30,20 @@ class Cycles:
 
     def _is_awaited(self, task_id: str) -> bool:
         return self._plan.is_named(task_id) or self._plan.parent_of(task_id) is not None
+
+
+def _awaited_early(plan: Plan) -> set[str]:
+    """Give the ids that an edge names before their task has ended. Every cycle has one, and most plans have few."""
+    ended: set[str] = set()
+    early: set[str] = set()
+    for task in plan.tasks:
+        for node in (task, *task.subtasks):
+            if not ended.issuperset(node.dependencies):
+                early.update(name for name in node.dependencies if name not in ended)
+            if node is not task:
+                ended.add(node.id)
+        ended.add(task.id)
+    return early
 
 
 def _edges(task: Task | None) -> list[tuple[str, tuple[str, ...]]]:
