@@ -5,15 +5,19 @@ import re
 from apm_text.plain import strip_controls
 
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
+_MAY_BE_MARKUP = re.compile(r"[\\`*\[\]<|~_&]")  # far quicker to look for
 # A code span is kept. It must be the whole of a backtick run, and hold no pipe, which would end it in a table.
 _SPAN_OR_MARKUP = re.compile(r"(?<!`)(`[^`|]+`)(?!`)|([\\`<]|&(?=#?\w+;)|\](?=[(:\[]))")
 _HEADING_OR_FENCE = re.compile(r"^((?:[\s>]|[-+*]\s|\d+[.)]\s)*?)(#|~~~|[-=]+\s*$)")
 _FENCE = re.compile(r"(`{3,})[\w+#.-]*")
+_USUAL_ID = re.compile(r"R?[0-9]+(\.[0-9]+)?")
 
 
 def escape_inline(text: str) -> str:
     """Make text safe on one line of Markdown, such as a heading or a table cell."""
-    line = _INLINE_MARKUP.sub(r"\\\g<0>", " ".join(strip_controls(text).split()))
+    line = " ".join(strip_controls(text).split())
+    if _MAY_BE_MARKUP.search(line):
+        line = _INLINE_MARKUP.sub(r"\\\g<0>", line)
     before_hashes = line.rstrip("#")  # which would close a heading
     return before_hashes + "\\#" * (len(line) - len(before_hashes))
 
@@ -39,7 +43,7 @@ def quote_inline(text: str) -> str:
 
 def quote_id(name: str) -> str:
     """An id in a plan can be any text. Only those of the form that we give out go unquoted."""
-    return name if re.fullmatch(r"R?[0-9]+(\.[0-9]+)?", name) else quote_inline(name)
+    return name if _USUAL_ID.fullmatch(name) else quote_inline(name)
 
 
 def quote_block(text: str) -> str:
@@ -49,11 +53,11 @@ def quote_block(text: str) -> str:
     """
     body = strip_controls("\n".join(text.splitlines())).rstrip().lstrip("\n")
     fence = backticks_around(body, 3)
-    return "\n".join(f"> {line}" for line in (fence, *body.split("\n"), fence)) if body else ""
+    return f"> {fence}\n{body}\n{fence}".replace("\n", "\n> ") if body else ""
 
 
 def backticks_around(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "`" * (max(least, max(map(len, re.findall("`+", text))) + 1) if "`" in text else least)
 
 
 def _end_of_code_block(lines: list[str], start: int) -> int | None:

@@ -12,7 +12,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 def strip_controls(text: str) -> str:
     """Replace the characters that could drive a terminal."""
-    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+    return text if text.isprintable() else _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def without_colours(text: str) -> str:

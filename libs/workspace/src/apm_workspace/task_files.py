@@ -1,4 +1,6 @@
 """Keeps a folder's Markdown task files, without ever touching a file that someone else made."""
+# Over thousands of files, pathlib would cost as much as the writing.
+# ruff: noqa: PTH114, PTH118, PTH119, PTH123
 
 import os
 import re
@@ -28,19 +30,21 @@ class TaskFolder:
             ignore_file.write_text(_IGNORED)
 
     def save(self, name: str, content: bytes) -> None:
-        path = self._folder / Path(name).name
-        present = _content_of(path)
+        path = os.path.join(self._folder, own_name := os.path.basename(name))
+        is_there = os.path.lexists(path)
+        present = _content_of(path) if is_there else b""
         self._marker = content.rstrip().rpartition(b"\n")[2]
-        if path.is_symlink() or (present and self._marker not in present and not _EARLIER_LAYOUT.match(present)):
+        is_foreign = present and self._marker not in present and not _EARLIER_LAYOUT.match(present)
+        if is_foreign or (is_there and os.path.islink(path)):
             self._foreign.append(name)
             return
         if present != content:
             _overwrite(path, content, exists=bool(present))
-        self.saved.add(path.name)
+        self.saved.add(own_name)
 
     def remove(self, name: str, marker: bytes) -> None:
-        if marker in _content_of(self._folder / name):
-            (self._folder / name).unlink(missing_ok=True)
+        if marker in _content_of(path := os.path.join(self._folder, name)):
+            Path(path).unlink(missing_ok=True)
 
     def remove_leftovers(self) -> None:
         """After saving all of a plan's files, remove the others that were generated from it."""
@@ -53,20 +57,22 @@ class TaskFolder:
         return [Notice("TASK_FILE_IN_THE_WAY", f"{message} Move it to get a task file there.")] if self._foreign else []
 
 
-def _overwrite(path: Path, content: bytes, *, exists: bool) -> None:
+def _overwrite(path: str, content: bytes, *, exists: bool) -> None:
     # It is output, so it is not synced. Emptying it first would make ext4 sync it all the same.
-    file = path.open("r+b" if exists else "wb")
+    file = open(path, "r+b" if exists else "wb")  # noqa: SIM115 - failing to open must remove nothing
     try:
         with file:
             file.write(content)
-            file.truncate()
+            if exists:
+                file.truncate()
     except OSError:
-        path.unlink(missing_ok=True)  # cut short of its marker, it would pass for someone else's
+        Path(path).unlink(missing_ok=True)  # cut short of its marker, it would pass for someone else's
         raise
 
 
-def _content_of(path: Path) -> bytes:
+def _content_of(path: str | Path) -> bytes:
     try:
-        return path.read_bytes()
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
     except FileNotFoundError:
         return b""
