@@ -82,7 +82,9 @@ def test_accepting_frees_the_task_and_can_be_undone(agent, stale_save):
     agent.set_status("1", "done")
     stale_save()
     assert agent.error("apm_plan", "accept", changeId=1)["code"] == "CONFLICT"
+    assert "held back" in agent.call("apm_dependencies", "why", id="1")["message"]
     reply = agent.call("apm_plan", "accept")
+    assert "held back" not in agent.call("apm_dependencies", "why", id="1")["message"]
     assert [(each["changeId"], each["acceptedBy"]) for each in reply["data"]["accepted"]] == [(2, 3)]
     assert warning_codes(reply) == []
     assert agent.data("apm_plan", "accept")["accepted"] == []

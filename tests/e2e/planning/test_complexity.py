@@ -5,6 +5,7 @@ import pytest
 
 from tests.e2e.planning.steps import MODIFY, warned
 from tests.support.mcp_client import task
+from tests.support.model_server import sensible
 
 COMPLEXITY = "apm_complexity_node"
 HARD = {
@@ -43,6 +44,17 @@ def test_claude_scores_in_batches_and_expand_follows_the_report(claude, model):
     assert "https://docs.example.org/guide" in data["formattedReport"]
     recommended = data["report"]["tasks"][4]["recommendedSubtasks"]
     assert len(claude.data(MODIFY, "expand", id="2")["task"]["subtasks"]) == recommended == 6
+
+
+def test_a_task_that_is_rewritten_while_it_is_scored_keeps_no_score(claude, model):
+    def rewrite_first(asked):
+        claude.plan_file.write_text(claude.plan_file.read_text().replace("As it was", "Rewritten"))
+        return sensible(asked)
+
+    claude.write_plan(task("1", description="As it was"), task("2"))
+    model.script = [rewrite_first]
+    claude.call(COMPLEXITY)
+    assert ["complexity" in each["apm"] for each in claude.stored()["tasks"]] == [False, True]
 
 
 def test_wild_and_missing_scores_are_repaired(claude, model):

@@ -14,6 +14,11 @@ def test_each_factor_grows_to_a_fifth():
     assert factors == lengths | {"dependencies": 0.04, "priority": 0.1, "technicalTerms": 0.08}
 
 
+def test_terms_are_found_within_words_of_any_length():
+    details = f"(real-time) api/SQL capital {'x' * 200}/schemas"
+    assert assess(Task("1", "u1", fields={"details": details})).factors["technicalTerms"] == 0.16
+
+
 def test_titles_stay_text_in_the_report():
     row = assess(Task("1", "u1", fields={"title": "<script>x</script> [a](b)\n# Heading"}))
     html = MarkdownIt().render(Report([row], row.score, datetime.now(UTC), "outline").to_markdown())

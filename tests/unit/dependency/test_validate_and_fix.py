@@ -29,6 +29,20 @@ def test_damage_is_found_and_mended_at_both_levels(agent):
     assert stored_edges(agent) == {"1": [], "1.1": [], "1.2": ["1.1"], "2": [], "2.1": [], "3": ["2"], "4": []}
 
 
+def test_a_large_graph_is_seen_afresh_after_each_write(agent):
+    agent.write_plan(*(task(str(number)) for number in range(1, 2_001)), task("2001", "gone"))
+
+    def dangling():
+        return [row["taskId"] for row in findings(agent)["missingDependencies"]]
+
+    assert dangling() == ["2001"]
+    agent.call(TOOL, "remove", id="2001", dependsOn="gone")
+    assert dangling() == []
+    agent.call("apm_plan", "undo")
+    agent.call("apm_task_modify", "delete", id="1")
+    assert dangling() == ["2001"]
+
+
 def test_renumbering_brings_no_hidden_cycle_to_light(agent):
     agent.write_plan(
         task("1", subtasks=[task("1.1"), task("1.2")]),

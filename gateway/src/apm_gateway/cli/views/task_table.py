@@ -1,6 +1,7 @@
 """Tasks in columns, one line each. On a terminal they are cut to its width, and in a pipe they are whole."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
@@ -42,7 +43,7 @@ def _show(headings: Sequence[str], body_rows: Iterable[Row], fit: Callable[[list
     widths = fit(widths) if console.is_terminal else [min(width, _WIDEST_PADDING) for width in widths]
     length = sum(widths) + _GAP * (len(widths) - 1)
     rule = [("─" * (min(length, console.width) if console.is_terminal else length), "dim")]
-    heading, *body = (_line(row, widths, may_cut=console.is_terminal) for row in rows)
+    heading, *body = map(partial(_line, widths=widths, may_cut=console.is_terminal), rows)
     print_lines([heading, rule, *body])
 
 

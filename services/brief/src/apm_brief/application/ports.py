@@ -37,7 +37,7 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Applied:
-    outcomes: Sequence[Outcome]  # one for each change
+    outcomes: Sequence[Outcome]  # one for each change, if the batch wants them
     change_id: int
     location: str
 
@@ -54,6 +54,9 @@ class Plans(Protocol):
 
     async def read_around(self, key: PlanKey, task_id: str) -> Plan:
         """Give a small plan whole. Of a large one: the first tasks, the first pending, and this one or its parent."""
+
+    async def is_current(self, key: PlanKey, plan: Plan) -> bool:
+        """Tell whether nothing has changed since this was read."""
 
     async def apply(self, key: PlanKey, batch: Batch, writing: Writing) -> Applied:
         """Make all of the changes or none, starting the plan if there is none."""

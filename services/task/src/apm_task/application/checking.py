@@ -28,14 +28,15 @@ def guarded(
         plan = unit.plan
         sent, held = _in_review_instead(plan, changes) if proof.unlanded else (changes, [])
         results = batch(unit, sent)
+        held_uids = set(held)
         for before in nodes_of(each.before for each in plan.delta().edits):
             if (task := plan.by_uid(before.uid)) and checks.skips_completion(plan, before, task):
                 if has_check and not proof.outcome:
                     raise checks.check_required(task)
-                text = f"Set to {Status.DONE if task.uid in held else task.status}, with no report."
+                text = f"Set to {Status.DONE if task.uid in held_uids else task.status}, with no report."
                 note = lifecycle.note(NoteKind.COMPLETION, unit.signed(unit.actor), text, unit.now, commit)
                 note = checks.with_proof(note, proof)
-                if note.awaits and task.uid not in held:
+                if note.awaits and task.uid not in held_uids:
                     note = replace(note, awaits=(*note.awaits, str(Awaited.APPROVAL)))
                 lifecycle.add_note(plan, task, note)
         if held:

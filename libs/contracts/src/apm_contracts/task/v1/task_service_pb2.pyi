@@ -784,6 +784,7 @@ class ApplyChangesRequest(_message.Message):
     SKIP_TASK_FILES_FIELD_NUMBER: _builtins.int
     ACTION_FIELD_NUMBER: _builtins.int
     CREATE_PLAN_FIELD_NUMBER: _builtins.int
+    WITHOUT_RESULTS_FIELD_NUMBER: _builtins.int
     HAS_CHECK_FIELD_NUMBER: _builtins.int
     CHECK_FIELD_NUMBER: _builtins.int
     UNLANDED_FIELD_NUMBER: _builtins.int
@@ -798,6 +799,8 @@ class ApplyChangesRequest(_message.Message):
     """What the history calls this batch, such as "generate"."""
     create_plan: _builtins.bool
     """Start the plan if there is none."""
+    without_results: _builtins.bool
+    """Leave `results` empty, which spares a large batch the sending and keeping of every task that it touches."""
     has_check: _builtins.bool
     """The project has a check, so setting an open task to done or review fails with CHECK_REQUIRED, unless `check` is set."""
     claim_id: _builtins.str
@@ -829,6 +832,7 @@ class ApplyChangesRequest(_message.Message):
         skip_task_files: _builtins.bool = ...,
         action: _builtins.str = ...,
         create_plan: _builtins.bool = ...,
+        without_results: _builtins.bool = ...,
         has_check: _builtins.bool = ...,
         check: _task_pb2.Check | None = ...,
         unlanded: _landing_service_pb2.UnlandedWork | None = ...,
@@ -836,7 +840,7 @@ class ApplyChangesRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "plan", b"plan", "unlanded", b"unlanded"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "changes", b"changes", "check", b"check", "claim_id", b"claim_id", "create_plan", b"create_plan", "dry_run", b"dry_run", "has_check", b"has_check", "plan", b"plan", "preconditions", b"preconditions", "request_id", b"request_id", "skip_task_files", b"skip_task_files", "unlanded", b"unlanded"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "changes", b"changes", "check", b"check", "claim_id", b"claim_id", "create_plan", b"create_plan", "dry_run", b"dry_run", "has_check", b"has_check", "plan", b"plan", "preconditions", b"preconditions", "request_id", b"request_id", "skip_task_files", b"skip_task_files", "unlanded", b"unlanded", "without_results", b"without_results"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -173,14 +173,15 @@ def expansion(made: Expansion, every_task: bool) -> pb.ExpansionResult:
 
 
 def complexity(report: Report, json_name: str, markdown_name: str) -> pb.ComplexityResult:
-    fields = pb.ComplexityRow.DESCRIPTOR.fields_by_camelcase_name
+    names = {field.json_name: field.name for field in pb.ComplexityRow.DESCRIPTOR.fields}
     result = pb.ComplexityResult(
-        rows=[pb.ComplexityRow(**{fields[key].name: row[key] for key in row}) for row in report.json_rows()],
         threshold=report.threshold,
         average=report.average,
         json_report=Document(name=json_name, content=report.to_json().encode()),
         markdown_report=Document(name=markdown_name, content=report.to_markdown().encode()),
         research=research(report.research),
     )
+    for row in report.json_rows():
+        result.rows.add(**{names[key]: value for key, value in row.items()})
     result.generate_time.FromDatetime(report.generated)
     return result

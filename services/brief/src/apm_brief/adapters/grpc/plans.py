@@ -45,6 +45,10 @@ class GrpcPlans:
     async def read_around(self, key: PlanKey, task_id: str) -> Plan:
         return await self._read(PlanRef(**key._asdict()), task_id)
 
+    async def is_current(self, key: PlanKey, plan: Plan) -> bool:
+        header = await self._tasks.GetPlan(task_service_pb2.GetPlanRequest(plan=PlanRef(**key._asdict())))
+        return header.info.revision == plan.revision != ""
+
     async def _read(self, ref: PlanRef, task_id: str) -> Plan:
         header = await self._tasks.GetPlan(task_service_pb2.GetPlanRequest(plan=ref))
         view = task_service_pb2.TASK_VIEW_FULL
@@ -69,8 +73,8 @@ class GrpcPlans:
         guidance: dict[str, list[tuple[str, str]]] = {}
         for each in header.stated:
             guidance.setdefault(each.origin, []).append((each.kind, each.text))
-        location = header.info.location
-        return await asyncio.to_thread(Plan, map(_task, tasks), requirements, location, notices, unread, guidance)
+        found = requirements, header.info.location, notices, unread, guidance, header.info.revision
+        return await asyncio.to_thread(Plan, map(_task, tasks), *found)
 
     async def _top_level(self, ref: PlanRef, task_id: str) -> task_pb2.Task | None:
         """Give the task, or its parent. A dot in the id leaves that open if no task is named by what is before it."""
@@ -102,6 +106,7 @@ def _request(key: PlanKey, batch: steps.Batch, writing: Writing) -> task_service
         skip_task_files=writing.skip_task_files,
         action=writing.action,
         create_plan=True,
+        without_results=not batch.wants_outcomes,
     )
 
 
@@ -119,7 +124,7 @@ def _task(task: task_pb2.Task) -> Task:
     return Task(
         **values_of(task, ("id", "uid", "status", "dependencies", "requirements", "origin", "complexity")),
         fields=values_of(task, FIELDS),
-        subtasks=tuple(map(_task, task.subtasks)),
+        subtasks=tuple(map(_task, task.subtasks[:])),
         claimed=task.HasField("claim"),
         has_notes=bool(task.notes),
         whole=task,

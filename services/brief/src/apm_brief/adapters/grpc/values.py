@@ -13,8 +13,10 @@ from apm_contracts.task.v1.change_pb2 import TaskFields
 
 def values_of(message: Message, names: Iterable[str]) -> dict[str, Any]:
     """Give these fields, with a word for an enum and a tuple for a list."""
-    fields = message.DESCRIPTOR.fields_by_name
-    return {name: _reader(fields[name])(getattr(message, name)) for name in names}
+    values = {}
+    for name, read in _readers(type(message), tuple(names)):
+        values[name] = read(getattr(message, name)) if read else getattr(message, name)
+    return values
 
 
 def given_values(message: Message) -> dict[str, Any]:
@@ -27,13 +29,18 @@ def task_fields(values: Fields) -> TaskFields:
 
 
 @cache
-def _reader(field: FieldDescriptor) -> Callable[[Any], Any]:
+def _readers(kind: Any, names: tuple[str, ...]) -> list[tuple[str, Callable[[Any], Any] | None]]:
+    return [(name, _reader(kind.DESCRIPTOR.fields_by_name[name])) for name in names]
+
+
+def _reader(field: FieldDescriptor) -> Callable[[Any], Any] | None:
     if field.enum_type:
         words = _words(field.enum_type)
         return lambda number: words.get(number, "")
     if items := _items(field):
         return lambda wrapper: tuple(getattr(wrapper, items))
-    return tuple if field.is_repeated else lambda value: value
+    # Slicing takes half the time of iterating.
+    return (lambda listed: tuple(listed[:])) if field.is_repeated else None
 
 
 def _written(field: Any, value: Any) -> Any:

@@ -40,18 +40,20 @@ async def analyse(work: Planning, threshold: float, model: str, researching: boo
         elif model:
             work.usage.warn("MODEL_IGNORED", "With no model, scores come from the five factors alone.")
         news = [row for row in rows if row.score != row.task.complexity]
-        if news and (updates := await asyncio.to_thread(_updates, news, await work.read())):
-            await work.plans.apply(work.key, Batch(updates), work.writing)
+        if news and not await work.plans.is_current(work.key, plan):
+            news = await asyncio.to_thread(_unchanged, news, await work.read())
+        if news:  # each is kept on its task, for `expand` and schedules to use
+            updates = [Update(row.task.uid, {"complexity": row.score}) for row in news]
+            await work.plans.apply(work.key, Batch(updates, wants_outcomes=False), work.writing)
         rows.sort(key=lambda row: -row.score)
         return Report(rows, threshold, datetime.now(UTC), work.usage.planner, research)
 
     return job
 
 
-def _updates(rows: Sequence[Assessment], plan: Plan) -> list[Update]:
-    """Keep each score on its task, for `expand` and schedules to use, unless the task has changed since."""
+def _unchanged(rows: Sequence[Assessment], plan: Plan) -> list[Assessment]:
     unchanged = {task.fingerprint for task in plan.tasks}
-    return [Update(row.task.uid, {"complexity": row.score}) for row in rows if row.task.fingerprint in unchanged]
+    return [row for row in rows if row.task.fingerprint in unchanged]
 
 
 async def _scored(

@@ -4,11 +4,14 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from apm_brief.domain.plans.plan import Task
 
 DEFAULT_THRESHOLD = 5
 DEFAULT_SUBTASKS = 3
+
+_LONG_WORD = 100  # too long to keep in a cache
 
 _TERMS = re.compile(
     r"\b(algorithm|api|architecture|async|auth[a-z]*|backend|cach(?:e|ing)|cli|cluster|compiler|concurren[a-z]+|"
@@ -35,7 +38,8 @@ class Assessment:
 
 def factors_of(task: Task) -> dict[str, float]:
     """Give the five factors, each from 0 to 0.2."""
-    terms = set(_TERMS.findall(f"{task.title}\n{task.description}\n{task.details}".lower()))
+    words = set(f"{task.title}\n{task.description}\n{task.details}".lower().split())
+    terms = set().union(*[_terms_in(word) if len(word) < _LONG_WORD else _TERMS.findall(word) for word in words])
     shares = {
         "descriptionLength": len(task.description) / 300,
         "detailsLength": len(task.details) / 1000,
@@ -43,7 +47,18 @@ def factors_of(task: Task) -> dict[str, float]:
         "priority": {"high": 1, "low": 0}.get(task.priority, 0.5),
         "technicalTerms": len(terms) / 5,
     }
-    return {name: round(0.2 * min(share, 1), 3) for name, share in shares.items()}
+    return {name: _factor(share) for name, share in shares.items()}
+
+
+@lru_cache(maxsize=20_000)
+def _terms_in(word: str) -> tuple[str, ...]:
+    """A plan uses the same words again and again, and the pattern is slow."""
+    return tuple(_TERMS.findall(word))
+
+
+@lru_cache(maxsize=2_000)
+def _factor(share: float) -> float:
+    return round(0.2 * min(share, 1), 3)
 
 
 def assess(task: Task) -> Assessment:

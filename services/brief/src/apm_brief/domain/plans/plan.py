@@ -99,7 +99,9 @@ class Plan:
         notices: Iterable[Notice] = (),
         unread: int = 0,
         guidance: Mapping[str, Sequence[tuple[str, str]]] | None = None,
+        revision: str = "",
     ) -> None:
+        self.revision = revision  # when the reading began
         self.guidance = guidance or {}  # as each brief stated it, by its key
         self.tasks = tuple(tasks)
         self.requirements = {requirement.id: requirement for requirement in requirements}

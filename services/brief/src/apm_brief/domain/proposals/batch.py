@@ -57,6 +57,7 @@ class Batch:
     changes: Sequence[Change]
     expectations: Sequence[Expectation] = ()
     project_name: str = ""
+    wants_outcomes: bool = True
 
 
 @dataclass(frozen=True, slots=True)

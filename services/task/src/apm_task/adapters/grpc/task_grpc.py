@@ -1,7 +1,7 @@
 """TaskService."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -15,7 +15,7 @@ from apm_task.adapters.grpc.messages import info_message, row_message, task_mess
 from apm_task.adapters.grpc.proofs import verdict_of
 from apm_task.adapters.grpc.requests import Servicer
 from apm_task.adapters.grpc.threads import in_thread, in_turn, queued
-from apm_task.adapters.grpc.views import View, with_nodes
+from apm_task.adapters.grpc.views import GraphParts, View
 from apm_task.adapters.task_markdown import task_file_name, task_markdown
 from apm_task.application import guiding, queries
 from apm_task.application.checking import guarded
@@ -108,14 +108,20 @@ class TaskServicer(Servicer):
     async def StreamGraph(
         self, request: pb.StreamGraphRequest, _context: object
     ) -> AsyncIterator[pb.StreamGraphResponse]:
-        def look(unit: UnitOfWork) -> tuple[list[Task], dict[str, int]] | None:
-            return None if unit.stored.revision == request.known_revision else (list(unit.plan.tasks), unit.plan.held)
+        def look(unit: UnitOfWork) -> tuple[list[Task], dict[str, int], GraphParts] | None:
+            if unit.stored.revision == request.known_revision:
+                return None
+            return list(unit.plan.tasks), dict(unit.plan.held), unit.plan.index(GraphParts)
 
         answer = await in_turn(request, partial(self._read, request, look))
         response = pb.StreamGraphResponse(info=info_message(answer.info), unchanged=answer.value is None)
-        tasks, held = answer.value or ([], {})
-        for part in _parts(tasks, _TASKS_PER_PART):
-            yield await in_thread(with_nodes)(response, part, held)
+        if answer.value is None:
+            yield response
+            return
+        tasks, held, parts = answer.value
+        for number, part in enumerate(_parts(tasks, _TASKS_PER_PART)):
+            response.MergeFromString(parts.known(number, part, held) or await in_thread(parts.make)(number, part, held))
+            yield response
             response = pb.StreamGraphResponse()
 
     async def RenderTaskFiles(
@@ -187,10 +193,17 @@ class TaskServicer(Servicer):
         preconditions = list(map(requests.precondition_of, request.preconditions))
         batch = partial(apply_changes, preconditions=preconditions)
         edit = guarded(batch, changes, verdict_of(request), request.unlanded.commit, has_check=request.has_check)
+        if request.without_results:
+            edit = partial(_without_results, edit)
         how = {name: getattr(request, name) for name in ("dry_run", "skip_task_files", "create_plan")}
         answer = self._write(request, request.action or "edit", edit, list[ChangeResult], **how)
         results = map(messages.result_message, answer.value)
         return pb.ApplyChangesResponse(info=info_message(answer.info), results=results, change_id=answer.change_id)
+
+
+def _without_results(edit: Callable[[UnitOfWork], list[ChangeResult]], unit: UnitOfWork) -> list[ChangeResult]:
+    edit(unit)
+    return []
 
 
 def _guidance_message(each: Guidance) -> GuidanceMessage:

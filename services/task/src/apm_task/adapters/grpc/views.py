@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from apm_contracts.task.v1 import task_pb2
 from apm_contracts.task.v1 import task_service_pb2 as pb
 from apm_task.adapters.grpc.messages import NUMBERS, ROW_FIELDS, row_message, task_message
+from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.field import Kind
+from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import SHOWN_FIELDS, Claim, Task
 from apm_task.domain.work.holds import hold_on
 from apm_task.domain.work.landing import deciding, usable_commit
@@ -45,7 +47,29 @@ class View:
         return message
 
 
-def with_nodes(response: pb.StreamGraphResponse, tasks: list[Task], held: Mapping[str, int]) -> pb.StreamGraphResponse:
+class GraphParts:
+    """The graph's nodes as they were last sent. A write leaves most parts as they were."""
+
+    def __init__(self, _plan: Plan) -> None:
+        self._sent: dict[int, tuple[list[Task], Mapping[str, int], bytes]] = {}
+
+    def changed(self, edit: Edit) -> None:
+        if edit.after is None:  # the later parts shift, and the last may go
+            self._sent = {}
+
+    def known(self, number: int, tasks: list[Task], held: Mapping[str, int]) -> bytes | None:
+        """Parts are made outside the plan's lock, so only its own tasks can tell whether one still holds."""
+        sent = self._sent.get(number)
+        return sent[2] if sent and sent[:2] == (tasks, held) else None
+
+    def make(self, number: int, tasks: list[Task], held: Mapping[str, int]) -> bytes:
+        encoded = _nodes(tasks, held).SerializeToString()
+        self._sent[number] = tasks, held, encoded
+        return encoded
+
+
+def _nodes(tasks: list[Task], held: Mapping[str, int]) -> pb.StreamGraphResponse:
+    response = pb.StreamGraphResponse()
     add = response.nodes.add
     for task in tasks:
         for node in task.with_subtasks():

@@ -30,9 +30,10 @@ def apply_batch(plan: Plan, batch: Sequence[Change]) -> tuple[list[ChangeResult]
     run = _Batch(plan)
     results: dict[int, ChangeResult] = {}
     trimmed = _with_related_in_brief if len(batch) > 1 else lambda result: result
+    apply = run.apply  # binding it takes longer than most changes do
     # Requirements go first, so that any task may cite them.
     for position, change in sorted(enumerate(batch), key=lambda each: not isinstance(each[1], changes.PutRequirement)):
-        results[position] = trimmed(run.apply(change))
+        results[position] = trimmed(apply(change))
     notices = run.finish()
     return [trimmed(_as_left(plan, results[position])) for position in range(len(batch))], notices
 
@@ -45,7 +46,9 @@ def _as_left(plan: Plan, result: ChangeResult) -> ChangeResult:
 def _with_related_in_brief(result: ChangeResult) -> ChangeResult:
     """Or adding n subtasks would keep n versions of their parent, and answer with it n times."""
     task = result.related
-    return replace(result, related=task and Task(task.id, task.uid, shorten(task.title, 200), status=task.status))
+    if task is None:
+        return result
+    return replace(result, related=Task(task.id, task.uid, shorten(task.title, 200), status=task.status))
 
 
 class _Batch:
