@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
-from google.protobuf.descriptor import EnumDescriptor, FieldDescriptor
+from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
 from google.protobuf.message import Message
 
 from apm_brief.domain.plans.fields import Fields
@@ -14,7 +14,7 @@ from apm_contracts.task.v1.change_pb2 import TaskFields
 def values_of(message: Message, names: Iterable[str]) -> dict[str, Any]:
     """Give these fields, with a word for an enum and a tuple for a list."""
     values = {}
-    for name, read in _readers(type(message), tuple(names)):
+    for name, read in _readers(message.DESCRIPTOR, tuple(names)):
         values[name] = read(getattr(message, name)) if read else getattr(message, name)
     return values
 
@@ -29,8 +29,8 @@ def task_fields(values: Fields) -> TaskFields:
 
 
 @cache
-def _readers(kind: Any, names: tuple[str, ...]) -> list[tuple[str, Callable[[Any], Any] | None]]:
-    return [(name, _reader(kind.DESCRIPTOR.fields_by_name[name])) for name in names]
+def _readers(kind: Descriptor, names: tuple[str, ...]) -> list[tuple[str, Callable[[Any], Any] | None]]:
+    return [(name, _reader(kind.fields_by_name[name])) for name in names]
 
 
 def _reader(field: FieldDescriptor) -> Callable[[Any], Any] | None:
