@@ -1,9 +1,13 @@
 """Word and PDF files, and revising a document whose stories cite requirements."""
 
+import re
+import sys
 import zipfile
 
 import pytest
 
+from apm_errors import ApmError
+from apm_gateway.toolkit.conversion import as_text
 from tests.e2e.planning.steps import CREATE, generate, result_of, titles, warned
 from tests.support.commands import agentpm
 from tests.support.paths import ROOT
@@ -81,6 +85,51 @@ def test_a_pdf(agent, text):
     )
     result = planned(agent, "prd.pdf")
     assert (titles(result["tasks"]), titles(agent.get("1")["subtasks"])) == (["Order ahead", "Loyalty card"], ["Pay"])
+
+
+def test_page_headers_and_footers_are_no_part_of_a_task(agent):
+    def page(number, text):
+        return f"Café, draft 3\n\n\n{text}" + "\n" * (37 - text.count("\n")) + f"Page {number} of 2"
+
+    save_pdf(agent.root / "prd.pdf", page(1, "#Features\n• Order ahead"), page(2, "• Loyalty card\n• Gift card"))
+    assert titles(planned(agent, "prd.pdf")["tasks"]) == ["Order ahead", "Loyalty card", "Gift card"]
+    assert not re.search("draft 3|Page", agent.plan_file.read_text())
+
+
+def test_numbered_headings_at_the_top_of_each_page_are_kept(agent):
+    pages = (f"#Phase {n}\n\n\n• {title}" for n, title in enumerate(["Order ahead", "Loyalty card"], 1))
+    save_pdf(agent.root / "prd.pdf", *pages)
+    assert [task["dependencies"] for task in planned(agent, "prd.pdf")["tasks"]] == [[], ["1"]]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda path, title: save_pdf(path, f"Features\n• {title}"),
+        lambda path, title: save_word(path, ("Heading 1", "Features"), ("List Bullet", title)),
+    ],
+    ids=["pdf", "word"],
+)
+def test_an_edit_of_such_a_file_is_pointed_out_until_it_is_followed(agent, save):
+    def is_pointed_out():
+        return bool(warned(agent.call("apm_plan", "coverage"), "DOCUMENT_CHANGED"))
+
+    save(agent.root / "prd", "Order ahead")
+    planned(agent, "prd")
+    assert not is_pointed_out()
+    save(agent.root / "prd", "Order by phone")
+    assert is_pointed_out()
+    agent.call("apm_plan", "revise", input="prd")
+    assert not is_pointed_out()
+
+
+@pytest.mark.parametrize(("start", "library"), [(b"%PDF-1.7", "pdfminer.high_level"), (b"PK\3\4", "mammoth")])
+def test_a_missing_library_is_not_taken_for_a_damaged_file(monkeypatch, start, library):
+    monkeypatch.delitem(sys.modules, "apm_gateway.toolkit.pdf_text", raising=False)
+    monkeypatch.setitem(sys.modules, library, None)
+    with pytest.raises(ApmError, match=rf"not installed \({library}\)") as raised:
+        as_text(start, "prd")
+    assert raised.value.code == "NOT_CONFIGURED"
 
 
 def test_pages_with_no_text_are_named(agent):

@@ -45,4 +45,5 @@ def test_a_git_that_times_out_or_fails_shows_no_ignored_name(
         result_of(agent, reply["operationId"])
     assert warned(reply, "REPOSITORY_NOT_SKETCHED") or not is_slow
     [asked] = model.asked
-    assert (asked.section("repository"), "hidden" in asked.text) == ("", False)
+    told = "It has too many files to list." if warned(reply, "REPOSITORY_NOT_SKETCHED") else ""
+    assert (asked.section("repository"), "hidden" in asked.text) == (told, False)

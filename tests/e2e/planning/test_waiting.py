@@ -134,6 +134,7 @@ def test_a_repository_that_is_slow_to_list_is_left_out(hasty):
     started = hasty.call(CREATE, content=PRD, generate=True)
     assert warned(started, "REPOSITORY_NOT_SKETCHED")
     assert result_of(hasty, started["operationId"])["addedCount"] == 4
+    assert "no-setup" not in [each["kind"] for each in hasty.data("apm_plan", "lint")["findings"]]
 
 
 def test_a_service_that_never_starts_the_operation_is_an_error(monkeypatch):

@@ -1,5 +1,6 @@
 """Word and PDF files as text. The services are sent only that."""
 
+import hashlib
 from io import BytesIO
 
 from apm_errors import ApmError, Code, Notice, listing
@@ -13,12 +14,20 @@ def is_word_or_pdf(content: bytes) -> bool:
     return content.startswith((b"PK\3\4", b"%PDF-", b"\xd0\xcf\x11\xe0"))
 
 
+def file_digest(content: bytes) -> str:
+    """Tell versions of such a file apart without reading it, which takes seconds."""
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
 def as_text(content: bytes, name: str) -> tuple[str, list[Notice]]:
     """Give the file as Markdown, and say what of it is not text."""
     try:
         text, unread = _pdf_text(content, name) if content.startswith(b"%PDF-") else _word_text(content, name)
     except ApmError:
         raise
+    except ImportError as error:
+        problem = f"{name} can't be read, since a library for its format is not installed ({error.name or error})."
+        raise ApmError(Code.NOT_CONFIGURED, f"{problem} Install AgentPM again, or save it as Markdown.") from None
     except Exception:  # the libraries raise all kinds for a damaged file
         problem = f"{name} can't be read. It may be damaged, have a password, or be of another kind."
         raise ApmError(Code.INVALID_ARGUMENT, f"{problem} Save it as .docx, PDF or Markdown.") from None

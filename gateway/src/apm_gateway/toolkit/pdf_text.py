@@ -12,6 +12,7 @@ from pdfminer.high_level import extract_pages
 from pdfminer.layout import LAParams, LTChar, LTComponent, LTContainer, LTCurve, LTPage, LTTextLine
 
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
+_MARGIN = 60  # points from the page's edge
 
 
 class _Line(NamedTuple):
@@ -19,12 +20,14 @@ class _Line(NamedTuple):
     size: int
     left: float
     is_apart: bool  # from the line above
+    margin: int  # its height on the page, if it is in the top or bottom margin
 
 
 def pdf_pages(content: bytes, most: int) -> list[str]:
     logging.getLogger("pdfminer").setLevel(logging.CRITICAL)  # it logs each flaw that it works round
     layout = LAParams(char_margin=100, boxes_flow=None, all_texts=True)  # whole lines, as in one column
     pages = [list(_lines(page)) for page in extract_pages(BytesIO(content), maxpages=most, laparams=layout)]
+    pages = _without_running_heads(pages)
     sizes: Counter[int] = Counter()
     for line in (line for page in pages for line in page):
         sizes[line.size] += len(line.text)
@@ -38,6 +41,22 @@ def pdf_pages(content: bytes, most: int) -> list[str]:
         return "\n" * line.is_apart + " " * round(2 * (line.left - margin) / (body or 1)) + line.text
 
     return ["\n".join(map(written, page)) for page in pages]
+
+
+def _without_running_heads(pages: list[list[_Line]]) -> list[list[_Line]]:
+    """Leave out what most pages have at one place in a margin. It would become a task, or a part of one's title."""
+
+    def form(line: _Line) -> tuple[int, str]:
+        return line.margin, re.sub(r"\d+", "0", line.text)
+
+    seen = Counter(each for page in pages for each in {form(line) for line in page if line.margin})
+    running = {each for each, count in seen.items() if count > max(len(pages) / 2, 1)}
+    # Numbered headings look alike too, but are in larger type than the text under them.
+    sizes = [Counter(line.size for line in page for _ in line.text) for page in pages]
+    return [
+        [line for line in page if form(line) not in running or line.size > size.most_common(1)[0][0]]
+        for page, size in zip(pages, sizes, strict=True)
+    ]
 
 
 def _parts(item: LTComponent) -> Iterator[LTComponent]:
@@ -60,5 +79,6 @@ def _lines(page: LTPage) -> Iterator[_Line]:
         size, left = round(min(each.size for each in letters)), letters[0].x0
         dot = next((dot for dot in dots if line.y0 < dot.y0 < line.y1 and 0 < left - dot.x0 < 2 * size), None)
         is_apart = above is not None and above - line.y1 > size / 2
-        yield _Line(f"- {text}", size, dot.x0, is_apart) if dot else _Line(text, size, left, is_apart)
+        margin = round(line.y0) if min(line.y0 - page.y0, page.y1 - line.y1) < _MARGIN else 0
+        yield _Line(f"- {text}" if dot else text, size, dot.x0 if dot else left, is_apart, margin)
         above = line.y0

@@ -15,7 +15,7 @@ from apm_contracts.operations.v1.operation_pb2 import Operation, OperationQuery
 from apm_errors import ApmError, Code
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.conversion import MOST_FILE_BYTES, as_text, is_word_or_pdf
+from apm_gateway.toolkit.conversion import MOST_FILE_BYTES, as_text, file_digest, is_word_or_pdf
 from apm_gateway.toolkit.project import Project
 from apm_gateway.tools.common.arguments import INPUT
 from apm_gateway.tools.common.operations import source, wait_limit
@@ -52,15 +52,16 @@ async def given_document(call: Call) -> Document | None:
 
 def _read(call: Call) -> Document:
     file = call.project.read_file(call[INPUT], most_bytes=MOST_FILE_BYTES)
-    name, content = file.name, file.content
+    name, content, digest = file.name, file.content, ""
     if is_word_or_pdf(content):
+        digest = file_digest(content)
         text, notices = as_text(content, name)
         content = storable(text).encode()
         for notice in notices:
             call.warn(notice.code, notice.message)
     if len(content) > MOST_DOCUMENT_BYTES:
         raise ApmError(Code.LIMIT_EXCEEDED, f"The text of {name} is over the limit of 2 MB. Split it.")
-    return Document(name=name, content=content)
+    return Document(name=name, content=content, file_digest=digest)
 
 
 async def start(call: Call, response: type[M], /, **fields: Any) -> M:
@@ -92,4 +93,4 @@ async def _sketch(call: Call, seconds: float) -> str:
         return await call.project.sketch(seconds)
     message = f"Listing the repository's files took over {seconds:g} s, so no model is told of them in this call."
     call.warn("REPOSITORY_NOT_SKETCHED", message)
-    return ""
+    return "It has too many files to list."  # with no sketch at all, a project would be set up anew

@@ -6,10 +6,9 @@ from contextlib import suppress
 from apm_contracts.task.v1.task_service_pb2 import GetPlanResponse
 from apm_errors import ApmError, remedy
 from apm_gateway.toolkit.call import Call
+from apm_gateway.toolkit.conversion import MOST_FILE_BYTES, file_digest, is_word_or_pdf
 from apm_gateway.toolkit.project import Project
 from apm_text import decode_text, shorten, text_digest
-
-_MOST_BYTES = 2 << 20
 
 
 async def warn_of_edited_documents(call: Call) -> None:
@@ -28,6 +27,7 @@ async def warn_of_edited_documents(call: Call) -> None:
 def _digest(project: Project, path: str) -> str:
     """The path comes from the plan, which may be a stranger's, so nothing outside the project is read."""
     with suppress(ApmError):
-        if project.input_path(path).is_relative_to(project.root) and not path.lower().endswith((".docx", ".pdf")):
-            return text_digest(decode_text(project.read(path, most_bytes=_MOST_BYTES).content))
+        if project.input_path(path).is_relative_to(project.root):
+            content = project.read_file(path, most_bytes=MOST_FILE_BYTES).content
+            return file_digest(content) if is_word_or_pdf(content) else text_digest(decode_text(content))
     return ""

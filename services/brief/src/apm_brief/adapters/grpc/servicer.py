@@ -266,7 +266,8 @@ async def _brief(document: Document) -> Brief:
     def read() -> Brief:
         brief = read_brief(text := decode_text(document.content), document.name)
         is_a_source = document.name and not PurePosixPath(document.name).name.startswith("project-brief.")
-        return replace(brief, source=document.name, digest=text_digest(text)) if is_a_source else brief
+        digest = document.file_digest[:64] or text_digest(text)
+        return replace(brief, source=document.name, digest=digest) if is_a_source else brief
 
     return await asyncio.to_thread(read)
 
