@@ -105,7 +105,7 @@ def test_a_spend_cap_stops_at_once(project, env, model, fault):
     agentpm("add", "A", cwd=project, env=env)
     agentpm("add", "B", cwd=project, env=env)
     model.usual = fault
-    settings = env | model.env | {"APM_MODEL_CONCURRENCY": "1"}
+    settings = env | model.env
     error = json.loads(agentpm("expand", "--all", "--json", cwd=project, env=settings, expect=1).stdout)["error"]
     assert (error["details"]["reason"], len(model.asked)) == ("SPEND_LIMIT", 1)
     assert "billing" in error["message"]

@@ -1,9 +1,12 @@
 """What all model providers share: the retries, the time limit, and reading a text as the answer that was asked for."""
 
+import asyncio
 import json
 import re
+import time
 from abc import ABC, abstractmethod
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,10 +14,12 @@ from pydantic import ValidationError
 from apm_brief.adapters.models.retrying import BadAnswerError, retried
 from apm_brief.adapters.models.settings import Limits
 from apm_brief.application.ports import A, Query, Usage
-from apm_errors import Code
+from apm_errors import ApmError, Code
 from apm_text import shorten
 
 _CHARACTERS_BETWEEN_REPORTS = 200
+_HEAD_START_SECONDS = 2  # a refusal comes sooner, and an answer much later
+_TRUSTED_SECONDS = 60  # after an answer
 
 
 class Transcript:
@@ -40,6 +45,8 @@ class Provider(ABC):
     def __init__(self, name: str, limits: Limits) -> None:
         self.name = name
         self.limits = limits
+        self._trusted_until = 0.0
+        self._first_calls: dict[int, asyncio.Future[ApmError | None]] = {}  # by the identity of their work's usage
 
     @abstractmethod
     async def complete(self, query: Query[A], usage: Usage) -> str:
@@ -56,7 +63,29 @@ class Provider(ABC):
             return read_answer(await self.complete(query, usage), query.shape, usage)
 
         await self.open()
-        return await retried(self.title, attempt, self.limits.timeout_seconds)
+        async with self._after_the_first_call(usage):
+            return await retried(self.title, attempt, self.limits.timeout_seconds)
+
+    @asynccontextmanager
+    async def _after_the_first_call(self, usage: Usage) -> AsyncIterator[None]:
+        """Give one call a head start, so that a spend cap or a bad key is met once and not by a whole wave."""
+        ending: asyncio.Future[ApmError | None] = asyncio.get_running_loop().create_future()
+        first = self._first_calls.setdefault(id(usage), ending)
+        if first is not ending and time.monotonic() > self._trusted_until:
+            await asyncio.wait([first], timeout=_HEAD_START_SECONDS)
+            if first.done() and (error := first.result()):
+                raise error
+        hopeless = None
+        try:
+            yield
+            self._trusted_until = time.monotonic() + _TRUSTED_SECONDS
+        except ApmError as error:
+            if error.details.get("affectsEveryCall"):
+                hopeless, self._trusted_until = error, 0
+            raise
+        finally:
+            if first is ending:
+                self._first_calls.pop(id(usage)).set_result(hopeless)
 
 
 def read_answer(text: str, shape: type[A], usage: Usage) -> A:
