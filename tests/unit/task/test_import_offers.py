@@ -148,8 +148,12 @@ def test_a_backup_comes_with_its_edges_labels_and_comments(agent, save, nodes, p
     )
 
 
-def test_a_backup_without_its_edges_is_warned_of(agent):
-    assert "without dependencies.jsonl" in said(imported(agent, content=ROWS), "DEPENDENCIES_SKIPPED")
+def test_a_backup_without_its_edges_is_refused_and_one_without_its_labels_is_warned_of(agent, save):
+    assert "without dependencies.jsonl" in agent.error("apm_plan", "import", content=ROWS)["message"]
+    save(".beads/backup/issues.jsonl", ROWS)
+    save(".beads/backup/dependencies.jsonl", "")
+    data = imported(agent)
+    assert (data["imported"]["tasks"], "without labels.jsonl" in said(data, "DEPENDENCIES_SKIPPED")) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -351,16 +351,30 @@ def test_a_feature_is_one_list_whether_it_comes_by_path_or_as_content(agent, sav
     assert imported(agent, content=TABLE)["imported"] == {"tasks": 1, "subtasks": 3}
 
 
-def test_deleted_tasks_that_come_back_are_named(agent):
+def test_deleted_tasks_stay_deleted(agent):
     imported(agent, content=FEATURE)
     agent.call("apm_plan", "undo")
     data = imported(agent, content=FEATURE)
     assert data["warnings"] == []
     agent.call("apm_task_modify", "delete", id=data["idMap"]["phase 5"], confirm=True)
     agent.call("apm_task_modify", "remove_subtask", id=data["idMap"]["T007"])
-    [warning] = imported(agent, content=FEATURE)["warnings"]
-    assert warning["code"] == "DELETED_TASKS_RETURNED"
-    assert ": 8.3, 11, 11.1. Cancel them" in warning["message"]
+    before = agent.data("apm_task", "get_all", withSubtasks=True)
+    again = imported(agent, content=FEATURE)
+    assert (again["imported"], warning_codes(again)) == (NOTHING, ["RECORDS_SKIPPED"])
+    assert agent.data("apm_task", "get_all", withSubtasks=True) == before
+
+
+def test_a_new_task_does_not_wait_for_a_deleted_one_and_a_list_deleted_whole_comes_back(agent, save, nodes):
+    save(ISSUES, lines(issue("a"), issue("b")))
+    imported(agent)
+    agent.call("apm_task_modify", "delete", id="a")
+    save(ISSUES, lines(issue("a"), issue("b"), issue("c", ("blocks", "a"), ("blocks", "b"))))
+    imported(agent)
+    assert {name: node["dependencies"] for name, node in nodes().items()} == {"b": [], "c": ["b"]}
+    for name in "cb":
+        agent.call("apm_task_modify", "delete", id=name)
+    data = imported(agent)
+    assert (data["imported"]["tasks"], warning_codes(data)) == (3, ["DELETED_TASKS_RETURNED"])
 
 
 def test_a_field_that_the_source_calls_original_status_is_kept(agent, save, nodes):

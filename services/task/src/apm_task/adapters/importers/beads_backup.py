@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from apm_errors import Notice
+from apm_errors import ApmError, Code, Notice
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.plan_format.values import id_of, object_of
 
@@ -23,17 +23,16 @@ def joined(issues: Sequence[object], tables: Mapping[str, Iterable[object]]) -> 
 
 
 def missing_tables(issues: Sequence[object], file: File, present: Iterable[str]) -> list[Notice]:
-    """Warn of a backup's issues that came without its edges or labels."""
+    """Refuse a backup's issues that came without their edges, and warn of any that came without their labels."""
     records = [each for each in issues if isinstance(each, dict)]
     # An export leaves out what is unset, and a table's row has every column.
-    is_table = PurePosixPath(file.name).parent.name == "backup" or all(
-        "defer_until" in each and "is_template" in each for each in records
-    )
+    is_table = bool(records) and all("defer_until" in each and "is_template" in each for each in records)
     absent = [f"{key}.jsonl" for key in ("dependencies", "labels") if key not in present]
-    if not is_table or not absent or any("dependencies" in each or "labels" in each for each in records):
+    may_be_table = is_table or PurePosixPath(file.name).parent.name == "backup"
+    if not may_be_table or not absent or any("dependencies" in each or "labels" in each for each in records):
         return []
-    message = (
-        f"{file.label} is one table of a Beads backup, and came without {' and '.join(absent)}. What that holds is "
-        "missing, so work may be offered too soon. Undo this, and import the whole backup folder or a `bd export`."
-    )
-    return [Notice("DEPENDENCIES_SKIPPED", message)]
+    problem = f"{file.label} is one table of a Beads backup, and came without {' and '.join(absent)}."
+    advice = "Import the whole backup folder, or the output of `bd export`."
+    if is_table and "dependencies" not in present:
+        raise ApmError(Code.PLAN_UNREADABLE, f"{problem} Its blocked issues would be offered as work. {advice}")
+    return [Notice("DEPENDENCIES_SKIPPED", f"{problem} What that holds is missing. {advice}")]

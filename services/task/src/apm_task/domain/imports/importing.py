@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from apm_errors import Notice, again, invalid
 from apm_task.domain.imports.catching_up import CatchingUp
-from apm_task.domain.imports.source import AGENTPM, SPEC_KIT, Source, identified, notice_of
+from apm_task.domain.imports.source import AGENTPM, SPEC_KIT, Identified, Source, identified, notice_of
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.limits import check_requirement_texts, check_task_count, check_task_texts
@@ -49,8 +49,9 @@ def import_sources(
             notices += _restore(plan, source)
             result.kept_ids += [*(node.id for node in source.nodes), *(each.id for each in source.header.requirements)]
         else:
-            addition = _Addition(plan, source)
-            notices += [*addition.apply(CatchingUp(plan, history)), *addition.returns_of(deleted)]
+            wanted, found, left_out = _without_deleted(plan, source, deleted)
+            addition = _Addition(plan, wanted, found)
+            notices += [*left_out, *addition.apply(CatchingUp(plan, history)), *addition.returns_of(deleted)]
             result.updated += len(addition.updated_ids)
             prefix = f"{source.tag}/" if len(sources) > 1 else ""
             ids = {prefix + old: new for old, new in addition.ids_in_plan()}
@@ -61,6 +62,34 @@ def import_sources(
         result.added = (result.added[0] + tasks, result.added[1] + subtasks)
         result.skipped = (result.skipped[0] + offered[0] - tasks, result.skipped[1] + offered[1] - subtasks)
     return result, notices
+
+
+def _without_deleted(plan: Plan, source: Source, deleted: Collection[str]) -> tuple[Source, Identified, list[Notice]]:
+    """Leave out what was deleted here. A backup is meant to bring it back, as is a list of which nothing is left."""
+    found = identified(plan, source)
+    held = {node.uid for node in nodes_of(found.tasks) if plan.by_uid(node.uid)}
+    gone = [node for node in nodes_of(found.tasks) if node.uid in deleted and node.uid not in held]
+    if source.format == AGENTPM or not held or not gone:
+        return source, found, []
+    uids = {each.uid for node in gone for each in node.with_subtasks()}
+    kept = [node for node in nodes_of(found.tasks) if node.uid not in uids]
+    names = {node.id for node in nodes_of(found.tasks)} - {node.id for node in kept}
+
+    def pruned(tasks: Sequence[Task], known_as: Sequence[Task]) -> tuple[Task, ...]:
+        return tuple(
+            replace(
+                task,
+                dependencies=tuple(name for name in task.dependencies if name not in names),
+                subtasks=pruned(task.subtasks, known.subtasks),
+            )
+            for task, known in zip(tasks, known_as, strict=True)
+            if known.uid not in uids
+        )
+
+    text = "These were deleted here, so they were not imported again: {}. Undo a deletion to get one back."
+    left_out = notice_of("RECORDS_SKIPPED", text, (node.title for node in gone))
+    source = replace_source(source, tasks=pruned(source.tasks, found.tasks))
+    return source, found._replace(tasks=list(pruned(found.tasks, found.tasks))), left_out
 
 
 def replace_plan(plan: Plan, sources: Sequence[Source]) -> tuple[Imported, list[Notice]]:
@@ -143,9 +172,9 @@ class _Numbers:
 
 
 class _Addition:
-    def __init__(self, plan: Plan, source: Source) -> None:
+    def __init__(self, plan: Plan, source: Source, found: Identified) -> None:
         self._plan, self._source = plan, source
-        self._tasks, self._absent = identified(plan, source)
+        self._tasks, self._absent = found
         self._nodes = list(nodes_of(self._tasks))
         self._known = {node.uid: held for node in self._nodes if (held := plan.by_uid(node.uid))}
         self._ids = {uid: held.id for uid, held in self._known.items()}  # in the plan, by uid
