@@ -23,7 +23,7 @@ def test_force_is_needed_and_keeps_what_is_started(claude):
     assert claude.error(MODIFY, "expand", id="1")["code"] == "CONFIRMATION_REQUIRED"
     reply = claude.call(MODIFY, "expand", id="1", force=True, num=2)
     assert titles(reply["data"]["task"]["subtasks"]) == ["Task 1.1", "Task 1.2", "Build s1", "Build s2"]
-    assert warned(reply, "DEPENDENCIES_REMOVED").startswith("2 waited")
+    assert (claude.get("2")["dependencies"], warned(reply, "DEPENDENCIES_REMOVED")) == (["1"], "")
     again = claude.data(MODIFY, "expand", id="1", force=True, num=2)["task"]
     assert [part["id"] for part in again["subtasks"]] == ["1.1", "1.2", "1.6", "1.7"]
     assert is_valid(claude)
@@ -176,7 +176,8 @@ def test_in_a_large_plan_edges_that_leave_the_task_are_checked_against_all_of_it
     assert "closes the cycle" in warned(reply, "PLAN_REPAIRED")
     assert model.asked[0].section("plan").endswith("more are not shown)")
     claude.call("apm_dependencies", "add", id="19", dependsOn="21.2")
-    assert warned(claude.call(MODIFY, "expand", id="21", force=True), "DEPENDENCIES_REMOVED").startswith("19 waited")
+    claude.call(MODIFY, "expand", id="21", force=True)
+    assert claude.get("19")["dependencies"] == ["21"]
 
 
 def test_in_a_large_plan_an_edit_made_meanwhile_stays(claude, model):
@@ -226,3 +227,12 @@ def test_in_a_large_plan_the_model_sees_the_work_ahead(claude, model):
     lines = model.asked[0].section("plan").splitlines()
     assert [line.partition(":")[0] for line in lines[:3]] == ["Task 21", "Task 22", "Task 1"]
     assert lines[-1] == f"({22 - len(lines[:-1])} more are not shown)"
+
+
+def test_a_kept_sibling_waits_for_the_new_subtasks_and_no_cycle_is_made(claude):
+    parts = [task("1.1"), task("1.2", "1.1", status="in-progress"), task("1.3", "2", status="in-progress")]
+    claude.write_plan(task("1", subtasks=parts), task("2", "1.1"))
+    reply = claude.call(MODIFY, "expand", id="1", force=True, num=2)
+    assert (claude.get("1.2")["dependencies"], claude.get("2")["dependencies"]) == (["1.4", "1.5"], [])
+    assert warned(reply, "DEPENDENCIES_REMOVED").endswith(": 2.")
+    assert is_valid(claude)

@@ -92,7 +92,8 @@ class GrpcPlans:
         # A write goes on after its deadline, so a large one must be given the time to say how it ended.
         response = await self._tasks.ApplyChanges(request, timeout=60 + len(batch.changes) / _CHANGES_A_SECOND)
         outcomes = await asyncio.to_thread(list, map(_outcome, batch.changes, response.results))
-        return Applied(outcomes, response.change_id, response.info.location)
+        lost_edges = [each for each in from_warnings(response.info.warnings) if each.code == "DEPENDENCIES_REMOVED"]
+        return Applied(outcomes, response.change_id, response.info.location, lost_edges)
 
 
 def _request(key: PlanKey, batch: steps.Batch, writing: Writing) -> task_service_pb2.ApplyChangesRequest:

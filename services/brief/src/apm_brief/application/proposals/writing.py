@@ -7,7 +7,7 @@ from apm_brief.domain.plans.plan import Plan
 from apm_brief.domain.proposals.batch import Difference, batch_of, difference_of
 from apm_brief.domain.proposals.proposal import Proposal
 from apm_brief.domain.proposals.review import Review
-from apm_errors import ApmError, Code, listing
+from apm_errors import ApmError, Code
 from apm_text import counted
 
 PLAN_REPAIRED = "PLAN_REPAIRED"
@@ -36,13 +36,9 @@ async def write(work: Planning, review: Review) -> Difference:
     if batch.changes:
         applied = await work.plans.apply(work.key, batch, work.writing)
         work.usage.plan_location = applied.location
+        work.usage.heed(applied.lost_edges)
         difference = await asyncio.to_thread(difference_of, batch, applied.outcomes)
         difference.change_id = applied.change_id
     difference.left_alone = review.left_alone
     difference.dry_run = work.writing.dry_run
-    if replaced := {task.id for task in review.proposal.replaced}:
-        waiting = (task.id for task in review.plan.everything() if replaced.intersection(task.dependencies))
-        if others := [name for name in waiting if name not in replaced]:
-            message = f"{listing(others)} waited for subtasks that were replaced. Add the edges that still apply."
-            work.usage.warn("DEPENDENCIES_REMOVED", message)
     return difference

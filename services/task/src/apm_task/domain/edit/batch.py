@@ -61,6 +61,7 @@ class _Batch:
         self._moved_uids: list[str] = []
         self._restatused_uids: list[str] = []
         self._freed_ids: list[str] = []
+        self._waiting_on_parts: list[tuple[str, str]] = []  # who waited for a deleted subtask, and its parent, by uid
         self._placed_uids: list[str] = []
         self._unkeyed_uids: list[str] = []
         self._notices: list[Notice] = []
@@ -126,6 +127,8 @@ class _Batch:
             refusals.check_nothing_hangs_on(self._plan, task)
         if not change.confirm and parent:
             refusals.check_no_work_in(self._plan, [task])
+        if parent:
+            self._waiting_on_parts += [(each.uid, parent.uid) for each in self._plan.dependents(task.id)]
         self._freed_ids += restructuring.remove(self._plan, [task])
         return ChangeResult(True, (task,), parent)
 
@@ -222,6 +225,7 @@ class _Batch:
                 plan.put(with_fields(task, {name: self._reference(task, name, target)}))
         self._refuse_new_cycle()
         self._notices += reopen_parents(plan, [*self._placed_uids, *self._restatused_uids])
+        self._wait_for_replacements()
         keep_in_step(plan)
         notices = self._notices + status_notices(plan, list(filter(None, map(plan.by_uid, self._restatused_uids))))
         notices += placement_notices(plan, list(filter(None, map(plan.by_uid, self._placed_uids))))
@@ -292,6 +296,21 @@ class _Batch:
         ]
         if path := cycle_through(plan, edges):
             raise refusals.cycle_error(path)
+
+    def _wait_for_replacements(self) -> None:
+        """Where subtasks gave way to new ones their work is still to do, so what waited for it must not start."""
+        plan, placed = self._plan, set(self._placed_uids)
+        for uid, parent_uid in dict.fromkeys(self._waiting_on_parts):
+            task, parent = plan.by_uid(uid), plan.by_uid(parent_uid)
+            new = [each.id for each in parent.subtasks if each.uid in placed] if parent else []
+            if not (task and parent and new) or task.status in (Status.DONE, Status.CANCELLED):
+                continue
+            wanted = new if plan.top(task).uid == parent.uid else [parent.id]
+            plan.put(replace(task, dependencies=tuple(dict.fromkeys((*task.dependencies, *wanted)))))
+            if cycle_through(plan, [(task.id, each) for each in wanted]):
+                plan.put(task)
+            else:
+                self._freed_ids = [each for each in self._freed_ids if each != task.id]
 
     def _find(self, name: str) -> Task | None:
         return self._plan.by_uid(self._uids_by_ref.get(name, "")) or self._plan.by_id(name) or self._plan.by_uid(name)
