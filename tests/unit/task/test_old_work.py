@@ -103,6 +103,16 @@ def test_spelling_and_placement_are_no_change(agent, revise):
     assert state(agent) == (100, [])
 
 
+def test_the_placement_is_shown_to_nobody(agent, revise):
+    start(agent, serving("1"))
+    claim = agent.data("apm_work", "claim", agent="ana")["claim"]["claimId"]
+    revise(f"{JSON}{wording.PLACEMENT}Priority: high")
+    told = [agent.data("apm_work", "note", id="1", claimId=claim, text="Hm"), agent.data("apm_work", "context", id="1")]
+    assert [("As JSON" in str(each), "Place in" in str(each)) for each in told] == [(True, False)] * 2
+    agent.call("apm_task_modify", "update_status", id="1", status="cancelled", force=True)
+    assert agent.data("apm_plan", "coverage")["uncovered"][0]["text"] == JSON
+
+
 def test_a_cancelled_follow_up_is_not_added_again_and_meets_nothing(agent, revise):
     start(agent, serving("1", status="done"))
     revise(JSON)

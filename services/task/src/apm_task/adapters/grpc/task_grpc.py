@@ -211,8 +211,10 @@ def _guidance_message(each: Guidance) -> GuidanceMessage:
 
 
 def _served_message(each: Served) -> pb.RequirementCoverage:
+    requirement = messages.requirement_message(each.requirement)
+    requirement.text = each.requirement.statement
     return pb.RequirementCoverage(
-        requirement=messages.requirement_message(each.requirement),
+        requirement=requirement,
         task_ids=each.task_ids,
         done_count=each.done_count,
         old_work_ids=[task.id for task in each.old_work],

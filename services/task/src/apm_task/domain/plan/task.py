@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from apm_task.domain.plan.field import Field, Kind, Merge, Stored
 from apm_task.domain.plan.guidance import Guidance
-from apm_task.domain.plan.wording import wording_of
+from apm_task.domain.plan.wording import PLACEMENT, wording_of
 
 Texts = tuple[str, ...]
 Extra = tuple[tuple[str, str], ...]
@@ -242,6 +242,11 @@ class Requirement(Struct, frozen=True):
     @property
     def wording(self) -> str:
         return wording_of(self.title, self.text)
+
+    @property
+    def statement(self) -> str:
+        """Give its text for a reader, without what only planning compares."""
+        return self.text.partition(PLACEMENT)[0]
 
 
 class Header(Struct, frozen=True):

@@ -126,7 +126,7 @@ def _label(task: Task) -> str:
 def _requirement_entry(each: Requirement) -> _Entry:
     is_reworded = each.wording != each.first_wording
     state = " (no longer wanted)" if each.retired else " (changed since it was planned; this holds)" * is_reworded
-    return f"**{_ids([each.id])}** {_title(each.title)}{state}", each.text
+    return f"**{_ids([each.id])}** {_title(each.title)}{state}", each.statement
 
 
 def _guidance_sections(guidance: Sequence[Guidance]) -> dict[str, list[_Entry]]:

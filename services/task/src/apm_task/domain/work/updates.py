@@ -136,7 +136,7 @@ def _stated(plan: Plan, task: Task) -> Iterator[tuple[tuple[object, ...], Callab
     if cited := {name for node in family for name in node.requirements}:
         for each in plan.header.requirements:
             if each.id in cited:
-                yield ("requirement", each.title, each.text, each.retired), partial(_requirement, each)
+                yield ("requirement", each.title, each.statement, each.retired), partial(_requirement, each)
     for needed in dict.fromkeys(name for node in family for name in node.dependencies):
         if (prerequisite := plan.by_id(needed)) and plan.top(prerequisite).uid != task.uid:
             top = plan.top(prerequisite)
@@ -180,7 +180,8 @@ def _gone(name: str, now: Task | None) -> _News:
 
 def _requirement(requirement: Requirement) -> _News:
     line = "Requirement no longer wanted" if requirement.retired else "Requirement, as it now is"
-    said = requirement.text if requirement.title in requirement.text else f"{requirement.title}\n{requirement.text}"
+    text = requirement.statement
+    said = text if requirement.title in text else f"{requirement.title}\n{text}"
     return _News("requirement", requirement.id, line, said)
 
 
