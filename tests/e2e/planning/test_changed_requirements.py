@@ -111,3 +111,16 @@ def test_rules_in_a_terminal(agent):
     assert "Use UTC" not in packet(agent)
     agent.call("apm_work", "note", scope="project", text="Use UTC")
     assert agent.data("apm_plan", "rules", remove=name)["removed"]["text"] == "Use UTC"
+
+
+def test_a_rewording_lasts_until_the_document_changes_that_feature(agent):
+    def reworded(document):
+        return [each["id"] for each in agent.data("apm_plan", "revise", content=document)["requirements"]["changed"]]
+
+    planned(agent)
+    agent.call("apm_plan", "submit", tasks=[{"id": "R1", "description": "Write the rows as JSON."}])
+    assert reworded(PRD.replace("by text", "by date")) == ["R2"]
+    assert reworded(PRD) == ["R2"]
+    assert "as JSON" in agent.data("apm_work", "context", id="1")["context"]
+    assert reworded(PRD.replace("CSV", "XML")) == ["R1"]
+    assert reworded(PRD) == ["R1"]

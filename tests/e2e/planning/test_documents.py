@@ -1,5 +1,6 @@
 """Several documents in one plan, though they have the same title."""
 
+import json
 import shutil
 
 import pytest
@@ -121,3 +122,17 @@ def test_documents_that_the_release_took_for_one_are_parted(released, first):
 
 def test_a_task_of_the_release_is_not_expanded_with_the_other_documents_brief(released):
     assert (brief_of(released, "1"), brief_of(released, "3")) == ([False, False], [False, True])
+
+
+@pytest.mark.parametrize("first", ["revise", "plan"])
+def test_they_are_parted_with_no_saved_brief_too_as_over_http(released, first):
+    released.plan_file.with_name("project-brief.md").unlink()
+    if first == "plan":
+        plan(released, "billing.md", NO_REFUNDS, False)
+    assert cancelled(released, "billing.md", NO_REFUNDS, False, dryRun=True) == ["Refunds"]
+    assert cancelled(released, "billing.md", NO_REFUNDS, False) == ["Refunds"]
+    assert cancelled(released, "auth.md", AUTH, False) == []
+    assert [task["status"] for task in released.stored()["tasks"]] == ["pending"] * 3 + ["cancelled"]
+    assert (brief_of(released, "1"), brief_of(released, "3")) == ([True, False], [False, True])
+    assert cancelled(released, "auth.md", AUTH.replace("a password.", "a passkey."), False) == []
+    assert "a passkey." in json.dumps(released.get("1"))

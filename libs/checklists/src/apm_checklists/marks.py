@@ -6,7 +6,7 @@ from apm_checklists.model import Status
 
 _STATUSES: dict[str, Status] = {"x": "done", "✓": "done", "✔": "done", "~": "in-progress", "/": "in-progress"}
 _TICK = r"[✅✓✔☑]\ufe0f?"
-_WORD = r"(?:done|completed?|finished|shipped|implemented|conclu[ií]d[oa])"
+_WORD = r"(?:(?:already )?(?:done|completed?|finished|shipped|implemented)|already built|conclu[ií]d[oa])"
 # "Mark a task done" is work to do, so the word alone counts only in capitals or when it is set apart.
 _FINISHED = re.compile(
     rf" (?:[-–—] )?(?:[(\[]?{_TICK} ?(?i:\(?{_WORD}\)?)?[)\]]?|(?i:[-–—] {_WORD}|[(\[]{_WORD}(?: {_TICK})?[)\]])"

@@ -33,7 +33,8 @@ class Guidance(_message.Message):
     """Made from what it says. A question's starts with "Q-", and any other's with "G-". Set by reads."""
     kind: _builtins.str
     """rule, answer, constraint, stack, non-goal or question.
-    Planning's record of a document is in brief (its title), source (its path), digest, background, unplaced and set-aside.
+    Planning's record of a document is in brief (its title), source (its path), digest, background, unplaced,
+    set-aside and ticked.
     """
     text: _builtins.str
     origin: _builtins.str

@@ -15,12 +15,13 @@ from apm_brief.domain.briefs.brief import Brief, Feature, Note
 from apm_brief.domain.briefs.drift import Drift, compare
 from apm_brief.domain.briefs.guidance import news_for
 from apm_brief.domain.briefs.interview import Interview
-from apm_brief.domain.briefs.records import brief_name, records_of
+from apm_brief.domain.briefs.records import Record, brief_name, mark_of, records_of
 from apm_brief.domain.outline import draft_outline, nothing_to_plan, shortcomings
 from apm_brief.domain.outline.drafting import Drafting
 from apm_brief.domain.plans.lint import Kind, lint
 from apm_brief.domain.plans.plan import Plan, Task
 from apm_brief.domain.proposals.batch import Difference
+from apm_brief.domain.proposals.parting import maybe_of_others, parted
 from apm_brief.domain.proposals.placing import setting_aside, with_passages
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 from apm_errors import YOURS, ApmError, Code, listing, remedy
@@ -92,17 +93,22 @@ async def _add(work: Planning, brief: Brief, drift: Drift, plan: Plan, max_tasks
             if work.advisers.model:
                 raise planned_meanwhile()
             entries = await _draft(work, now, plan, max_tasks)
-        proposal = replace(_recording(now, plan), entries=tuple(entries), requirements=now.fresh)
+        built = now.already_built | {entry.id for entry in entries}
+        origins = {new.origin for new in now.fresh}
+        proposal = _recording(now, plan)
+        entries = (*proposal.entries, *(entry for entry in entries if entry.id not in origins))
+        proposal = replace(proposal, entries=entries, requirements=(*proposal.requirements, *now.fresh))
         if work.advisers.model:  # which makes no task of what is built already
-            proposal = setting_aside(proposal, (new for new in now.fresh if new.origin in now.already_built))
+            proposal = setting_aside(proposal, (new for new in now.fresh if new.origin in built))
         return now, await write_mended(work, with_passages(proposal, now.passages, plan), plan)
 
 
 def _recording(drift: Drift, plan: Plan) -> Proposal:
     """A document that lacks some of the brief's features may be a supplement, so its silence takes nothing away."""
-    if drift.changed or drift.restated or drift.gone:  # the plan is then still behind its document
+    if drift.changed or drift.restated or drift.gone or drift.new_ticks:  # the plan is then still behind its document
         drift = replace(drift, brief=replace(drift.brief, digest=""))
-    return Proposal(project_name=drift.brief.title, guidance=news_for(plan, drift, only_adds=bool(drift.gone)))
+    apart = parted(replace(drift, gone=others), plan) if (others := maybe_of_others(drift, plan)) else Proposal()
+    return replace(apart, project_name=drift.brief.title, guidance=news_for(plan, drift, only_adds=bool(drift.gone)))
 
 
 def adding_requirements(work: Planning) -> AbstractAsyncContextManager[None]:
@@ -157,11 +163,14 @@ def _serving(drift: Drift, plan: Plan) -> list[Task]:
 
 
 def _warn_of_gaps(drift: Drift, plan: Plan, usage: Usage) -> None:
-    if stale := len(drift.changed) + len(drift.restated) + len(drift.gone):
+    moved = {new.origin for _, new in (*drift.changed, *drift.restated)} | {each.origin for each in drift.new_ticks}
+    if stale := len(moved) + len(drift.gone):
         message = f"Since it was planned, this brief has changed or dropped {counted(stale, 'requirement')}."
         revise = remedy("revise", "update their tasks from the document or project-brief.md", input=YOURS)
         usage.warn("BRIEF_CHANGED", f"{message} Generation only adds.", revise)
-    wanted = {new.origin for new in drift.fresh} - drift.already_built - plan.serving().keys()
+    set_aside = records_of(plan).get(drift.brief.key, Record("")).set_aside
+    wanted = {new.origin for new in drift.fresh if mark_of(new) not in set_aside} - drift.already_built
+    wanted -= plan.serving().keys()
     left = [f"{known.id} ({known.title})" for known in plan.requirements.values() if known.origin in wanted]
     warn_uncovered(left, usage)
 

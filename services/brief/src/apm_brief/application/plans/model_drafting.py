@@ -14,7 +14,7 @@ from apm_brief.domain.plans import briefing
 from apm_brief.domain.plans.fields import Fields
 from apm_brief.domain.plans.plan import Plan, Requirement, digest
 from apm_brief.domain.proposals.proposal import Entry
-from apm_errors import listing
+from apm_errors import listing, remedy
 from apm_text import counted, shorten
 
 MOST_IN_ONE_ANSWER = 10
@@ -73,7 +73,18 @@ class ModelDrafting:
             replace(self._labels.resolved(entry), origin=drafting.unused(f"{origin}/{number}"))
             for number, entry in enumerate(entries, 1)
         ]
-        return [*self._capped(entries, max_tasks or len(entries)), *dismissals]
+        return [*self._capped(entries, max_tasks or len(entries)), *self._told(dismissals)]
+
+    def _told(self, dismissals: Sequence[Entry]) -> list[Entry]:
+        """Name a dismissed requirement by its origin, and say that it got no task."""
+        fresh = {known.id.casefold(): known for known in self._labels.fresh}
+        if built := [fresh[entry.id.casefold()].title for entry in dismissals if entry.id.casefold() in fresh]:
+            message = f"The model read these as built already, so they have no task: {listing(built)}."
+            self._work.usage.warn("ALREADY_BUILT", message, remedy("submit", "add a task for any that is not"))
+        return [
+            replace(entry, id=known.origin) if (known := fresh.get(entry.id.casefold())) else entry
+            for entry in dismissals
+        ]
 
     def _already_built(self) -> str:
         done = self._drift.already_built

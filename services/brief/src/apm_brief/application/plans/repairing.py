@@ -53,7 +53,7 @@ class DraftRepair:
             message = f"The model's draft is kept as it wrote it, since the round of repair failed: {error.message}"
             self._work.usage.warn("REPAIR_FAILED", message, remedy("lint", "see what is left"))
             return entries
-        mended = _mended(entries, answer)
+        mended = _mended(entries, answer, {each.id.casefold() for each in self._labelled})
         left = (await asyncio.to_thread(self._criticised, mended))[2]
         return mended if _weight(left) <= _weight(found) and any(not entry.id for entry in mended) else entries
 
@@ -80,7 +80,9 @@ class DraftRepair:
             key,
             requirements=[*self._labelled, *(each for each in drift.open_passages if each.id in cited)],
             passages=[each for each in drift.open_passages if each.id.casefold() not in dismissed],
-            set_aside={mark_of(each) for each in self._labelled if each.origin in built},
+            set_aside={
+                mark_of(each) for each in self._labelled if each.origin in built or each.id.casefold() in dismissed
+            },
         )
         refs = {task.id for task in new}
         plan = Plan([*(task for task in self._plan.tasks if task.id not in refs), *new], record.requirements)
@@ -102,7 +104,7 @@ def _weight(found: Sequence[Finding]) -> tuple[int, int]:
     return sum(each.kind is Kind.UNCOVERED for each in found), sum(len(each.ids) for each in found)
 
 
-def _mended(entries: Sequence[Entry], answer: Repair) -> list[Entry]:
+def _mended(entries: Sequence[Entry], answer: Repair, labels: set[str]) -> list[Entry]:
     edits = {edit.id: edit.entry() for edit in answer.change}
     dropped = {entry.ref: entry for entry in entries if entry.ref in answer.obsolete}
     mended = []
@@ -114,8 +116,10 @@ def _mended(entries: Sequence[Entry], answer: Repair) -> list[Entry]:
             dependencies = tuple(name for name in waits if name not in dropped)
             requirements = entry.requirements if edit.requirements is None else edit.requirements
             mended.append(replace(entry.setting(edit.fields), dependencies=dependencies, requirements=requirements))
-    passages = (name for name in dict.fromkeys(answer.obsolete) if name.upper().startswith("U-"))
-    return [*mended, *(Entry(name, status="cancelled") for name in passages)]
+    labels = labels - {name.casefold() for entry in mended for name in (entry.ref, *(entry.requirements or ()))}
+    labels -= {ref.casefold() for ref in dropped}
+    no_work = (name for name in answer.obsolete if name.upper().startswith("U-") or name.casefold() in labels)
+    return [*mended, *(Entry(name, status="cancelled") for name in dict.fromkeys(no_work))]
 
 
 async def refine_by_model(work: Planning, plan: Plan, key: str) -> Difference:

@@ -21,12 +21,12 @@ from apm_brief.domain.briefs.guidance import news_for
 from apm_brief.domain.briefs.records import brief_name, is_passage, record_named
 from apm_brief.domain.documents import read_brief
 from apm_brief.domain.outline import NOTHING_TO_PLAN
-from apm_brief.domain.outline.revision import OutlineRevision, retirements
+from apm_brief.domain.outline.revision import OutlineRevision, retirements, ticked_off
 from apm_brief.domain.plans import briefing
 from apm_brief.domain.plans.fields import BODY, stored_name
 from apm_brief.domain.plans.plan import Plan, Task, digest
 from apm_brief.domain.proposals.batch import Difference
-from apm_brief.domain.proposals.parting import as_if_parted, may_be_several, parted
+from apm_brief.domain.proposals.parting import as_if_parted, maybe_of_others, parted
 from apm_brief.domain.proposals.placing import setting_aside, with_passages
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 from apm_brief.domain.proposals.rewording import with_rewordings
@@ -65,6 +65,7 @@ async def revise_by_document(work: Planning, brief: Brief, document_name: str = 
             revision = await asyncio.to_thread(OutlineRevision, drift, plan)
             entries = await asyncio.to_thread(revision.entries)
             work.usage.heed(revision.additions.notices)
+        cancelled = {entry.id for entry in entries if entry.status == "cancelled"}
         async with adding_requirements(work):
             if drift.fresh and not work.writing.dry_run:
                 now = await asyncio.to_thread(compare, brief, await work.read(), revising=True)
@@ -72,13 +73,16 @@ async def revise_by_document(work: Planning, brief: Brief, document_name: str = 
                     raise planned_meanwhile()
             proposal = Proposal(
                 entries,
-                (*drift.updates, *apart.requirements),
+                drift.updates,
+                finished=tuple(task for task in ticked_off(drift, plan) if task.id not in cancelled),
                 spares_started=True,
                 guidance=news_for(plan, drift),
                 follows_up=True,
             )
             if work.advisers.model:  # which has read them as they are now
                 proposal = setting_aside(proposal, (new for _, new in drift.restated))
+            if not work.writing.dry_run:  # apart from the revision, since it also moves tasks that are under way
+                await write_mended(work, apart, plan)
             difference = await _write(work, with_passages(proposal, drift.passages, plan), plan)
         if not work.advisers.model:
             _warn_of_prose(drift, work)
@@ -92,17 +96,19 @@ async def revise_by_document(work: Planning, brief: Brief, document_name: str = 
 
 def _sparing_others(work: Planning, drift: Drift, plan: Plan) -> tuple[Drift, Proposal]:
     """Keep from retiring what this document may not have dropped. The proposal moves that to another key."""
-    if work.writing.dry_run and drift.gone and not plan.guidance and work.surroundings.brief:
+    is_guided = work.writing.dry_run and drift.gone and not plan.guidance and work.surroundings.brief
+    if is_guided:
         drift = as_if_parted(drift, read_brief(work.surroundings.brief), plan)
     if not drift.brief.features and not all(map(is_passage, drift.gone)):
         message = "No feature can be read from this document, so following it would cancel all of its tasks."
         raise ApmError(NOTHING_TO_PLAN, f"{message} List its features as before.")
     apart = Proposal()
-    if drift.gone and may_be_several(drift, plan):
-        left = listing(f"{known.id} ({known.title})" for known in drift.gone)
+    if not is_guided and (others := maybe_of_others(drift, plan)):
+        left = listing(f"{known.id} ({known.title})" for known in others)
         message = f"These may be another document's, so they were kept: {left}."
         work.usage.warn("REQUIREMENTS_KEPT", message, remedy("submit", "cancel any that this one dropped"))
-        apart, drift = parted(drift, plan), replace(drift, gone=())
+        apart = parted(replace(drift, gone=others), plan)
+        drift = replace(drift, gone=tuple(known for known in drift.gone if known not in others))
     return drift, apart
 
 

@@ -1,9 +1,10 @@
 """How a brief's requirements differ from those that a plan holds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from apm_brief.domain.briefs.brief import Brief, Feature, Note, fold, requirements_of
 from apm_brief.domain.briefs.identity import key_in
@@ -11,7 +12,18 @@ from apm_brief.domain.briefs.likeness import PLACEMENT as PLACEMENT
 from apm_brief.domain.briefs.likeness import renamed
 from apm_brief.domain.briefs.records import Record, mark_of, passages_of, records_of
 from apm_brief.domain.documents.wording import read_line
-from apm_brief.domain.plans.plan import Plan, Requirement
+from apm_brief.domain.plans.plan import Plan, Requirement, digest
+
+
+class Tick(NamedTuple):
+    """A feature, or one of its steps, that its document marks as finished."""
+
+    origin: str
+    step: str = ""  # its folded title
+
+    @property
+    def mark(self) -> str:
+        return digest(*self)[:8]
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,8 @@ class Drift:
     open_passages: tuple[Requirement, ...] = ()
     new_passages: tuple[Requirement, ...] = ()
     restated: tuple[tuple[Requirement, Requirement], ...] = ()  # passages that tasks cite, and that have changed
+    ticks: tuple[Tick, ...] = ()  # those that the plan has once this call is done
+    new_ticks: tuple[Tick, ...] = ()  # on work that was planned before it was ticked
 
     @property
     def planned(self) -> set[str]:
@@ -74,18 +88,30 @@ def compare(brief: Brief, plan: Plan, *, revising: bool) -> Drift:
 
     seen = {known.wording for known in record.passages}
     unplaced = _names_in(brief.unplaced) if missing else set()
+    ticks = list(_ticks(brief, current))
+    new_ticks = {each: None for each in ticks if each.origin in earlier and each.mark not in record.ticked}
     return Drift(
         brief,
         is_known,
         current=tuple(current),
         fresh=wanted(current),
-        changed=tuple((old, new) for old, new in pairs if old.wording != new.wording),
+        changed=tuple(
+            (old, new) for old, new in pairs if old.wording != new.wording and mark_of(new) not in record.set_aside
+        ),
         gone=tuple(known for known in missing if known.id not in kept and fold(known.title) not in unplaced),
         passages=tuple(passages),
         open_passages=wanted(passages),
         new_passages=tuple(new for new in wanted(passages) if new.wording not in seen),
         restated=tuple((old, new) for old, new in cited if old.wording != new.wording),
+        ticks=tuple(each for each in ticks if revising or each not in new_ticks),
+        new_ticks=tuple(new_ticks),
     )
+
+
+def _ticks(brief: Brief, stated: Sequence[Requirement]) -> Iterator[Tick]:
+    for known, feature in zip(stated, brief.features, strict=True):
+        yield from [Tick(known.origin)] * feature.done
+        yield from (Tick(known.origin, fold(item.title)) for item in feature.items if item.done and fold(item.title))
 
 
 def _names_in(passages: Sequence[Note]) -> set[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from apm_brief.domain.briefs.brief import Brief, fold
 from apm_brief.domain.briefs.drift import Drift
-from apm_brief.domain.briefs.records import BACKGROUND, DIGEST, SET_ASIDE, SOURCE, TITLE, UNPLACED, mark_of
+from apm_brief.domain.briefs.records import BACKGROUND, DIGEST, SET_ASIDE, SOURCE, TICKED, TITLE, UNPLACED, mark_of
 from apm_brief.domain.documents import write_brief
 from apm_brief.domain.documents.saved import unescape_block
 from apm_brief.domain.documents.tree import Kind, Node, parse, render
@@ -35,6 +35,7 @@ def news_for(plan: Plan, drift: Drift, *, only_adds: bool = False) -> tuple[Guid
     now = [(kind, text) for kind, texts in told.items() for text in texts]
     now = [*was, *now] if only_adds else now
     marks = {mark_of(each) for each in (*drift.current, *drift.passages)} if SET_ASIDE in dict(held) else set()
+    earlier_ticks = dict(held).get(TICKED, "").split() if only_adds else ()
     record = {
         TITLE: [dict(held).get(TITLE) or brief.title or brief.key],  # a new title is no change to the plan
         SOURCE: [brief.source or dict(held).get(SOURCE, "")],
@@ -42,6 +43,7 @@ def news_for(plan: Plan, drift: Drift, *, only_adds: bool = False) -> tuple[Guid
         BACKGROUND: [_background(brief)],
         UNPLACED: [f"{each.title}\n{each.text}" for each in drift.passages],
         SET_ASIDE: [text for kind, text in held if kind == SET_ASIDE and (only_adds or text in marks)],
+        TICKED: [" ".join(sorted({*(each.mark for each in drift.ticks), *earlier_ticks}))],
     }
     items = tuple(dict.fromkeys([*now, *((kind, text) for kind, texts in record.items() for text in texts if text)]))
     return () if set(items) == set(held) else (Guidance(brief.key, items, reaches_packets=set(now) != set(was)),)

@@ -10,7 +10,7 @@ from apm_errors import ApmError, Code, listing
 from apm_text import document_named, shorten
 
 TITLE, SOURCE, BACKGROUND, UNPLACED, SET_ASIDE = "brief", "source", "background", "unplaced", "set-aside"
-DIGEST = "digest"
+DIGEST, TICKED = "digest", "ticked"
 _LONGEST_PASSAGE = 200_000
 
 
@@ -22,7 +22,8 @@ class Record:
     background: str = ""  # all that its brief says besides the work
     requirements: list[Requirement] = field(default_factory=list)
     passages: list[Requirement] = field(default_factory=list)
-    set_aside: set[str] = field(default_factory=set)  # the marks of what needs no task, or no further one
+    set_aside: set[str] = field(default_factory=set)  # the marks of what needs no further task, or was overruled
+    ticked: set[str] = field(default_factory=set)  # the marks of the ticks that the plan has taken
 
     @property
     def name(self) -> str:
@@ -56,6 +57,7 @@ def records_of(plan: Plan) -> dict[str, Record]:
         notes = (Note(*text.partition("\n")[::2]) for kind, text in stated if kind == UNPLACED)
         record.passages = _passages(key, notes)
         record.set_aside = {text for kind, text in stated if kind == SET_ASIDE}
+        record.ticked = {mark for kind, text in stated if kind == TICKED for mark in text.split()}
     return records | unrecorded
 
 

@@ -11,7 +11,7 @@ from apm_brief.domain.documents.vocabulary import Facet, priority_of
 from apm_brief.domain.documents.wording import asks, enumeration, plain, read_line, split_name, title_of
 
 NOTHING = re.compile(r"(?:none|n a|na|no|nothing|tbd|nenhuma?|ninguna|no dependencies)?")
-_DONE = re.compile(r"done|completed?|implemented|shipped|concluid[oa]|feito")
+_DONE = re.compile(r"(?:already )?(?:done|completed?|implemented|shipped|built)|concluid[oa]|feito")
 _SCENARIO = re.compile(r"(?:given|dado) .* (?:then|entao) ")
 _DEPENDS = re.compile(
     r"(?<!not )(?<!n't )\b(?:depends? (?:up)?on|blocked by|depende d[eoa]s?):? ((?:[^.;()]|\.\d){1,200})", re.I

@@ -35,6 +35,21 @@ def retirements(drift: Drift, plan: Plan) -> dict[str, Entry]:
     return entries
 
 
+def ticked_off(drift: Drift, plan: Plan) -> tuple[Task, ...]:
+    """Give the tasks that nobody has begun, and whose work the document has marked as finished since."""
+    ids, serving = {known.origin: known.id for known in drift.current}, plan.serving() if drift.new_ticks else {}
+    built = {ids[origin] for origin in drift.already_built}
+    found = {
+        task.uid: task
+        for tick in drift.new_ticks
+        for task in serving.get(drift.earlier_origin(tick.origin), ())
+        if (plan.parent(task) and fold(task.title) == tick.step if tick.step else built.issuperset(_own(task, plan)))
+        and task.status == "pending"
+        and not (plan.is_taken(task) or (plan.parent(task) or task).is_follow_up)
+    }
+    return tuple(sorted(found.values(), key=lambda task: not plan.parent(task)))  # subtasks end first
+
+
 def _is_obsolete(task: Task, gone: Set[str], plan: Plan) -> bool:
     if gone.isdisjoint(task.requirements):
         return False
@@ -100,7 +115,7 @@ class OutlineRevision:
             self._edit(task, {"priority": model.priority})
         if model is None or len(_own(task, self._plan)) > 1 or not task.is_outline_of(self._drift.brief.key):
             if (old.title, old.text.partition(PLACEMENT)[0]) != (new.title, new.text.partition(PLACEMENT)[0]):
-                note = f"{old.id} was revised, and now reads: {new.title}\n{new.text}"
+                note = f"{old.id} was revised, and now reads: {new.title}\n{new.text.partition(PLACEMENT)[0]}"
                 self._edit(task, {"details": _joined(self._edits.get(task.id, Entry()).details or task.details, note)})
             return
         self._rewrite(task, model, old, new)

@@ -90,6 +90,9 @@ def batch_of(review: Review) -> Batch:
     cancelled = _cancelled(review)
     changes: list[Change] = [*review.proposal.requirements, *(Delete(task.uid) for task in review.proposal.replaced)]
     expectations = [replace(_as_read(task, untouched=True), without_notes=True) for task in review.proposal.replaced]
+    for task in review.proposal.finished:
+        changes.append(Update(task.uid, {"status": "done"}))
+        expectations.append(_as_read(task, untouched=True))
     for step in review.steps.values():
         if step.task is None:
             keys = _bypassing(cancelled, step.dependencies)

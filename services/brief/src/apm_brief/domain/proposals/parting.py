@@ -6,15 +6,25 @@ from itertools import count
 from apm_brief.domain.briefs.brief import Brief
 from apm_brief.domain.briefs.drift import Drift, compare
 from apm_brief.domain.briefs.records import records_of
-from apm_brief.domain.plans.plan import Plan
+from apm_brief.domain.plans.plan import Plan, Requirement
 from apm_brief.domain.proposals.proposal import Entry, Proposal
 
 _EARLIER = "-earlier"
 
 
-def may_be_several(drift: Drift, plan: Plan) -> bool:
-    """Tell whether the brief was recognised among what `parted` moved, which may hold yet other documents."""
-    return _EARLIER in drift.brief.key and drift.brief.key not in plan.guidance
+def maybe_of_others(drift: Drift, plan: Plan) -> tuple[Requirement, ...]:
+    """Give the requirements that the brief lacks, and that may be those of another document with its title."""
+    if drift.brief.key in plan.guidance or not drift.gone:
+        return ()
+    if _EARLIER in drift.brief.key:  # it was recognised among what `parted` moved, which may hold yet others
+        return drift.gone
+    # With no saved brief to go by: each document's requirements were added together, and it has more than one.
+    order = {name: place for place, name in enumerate(plan.requirements)}
+    own = [order[known.id] for known in drift.current if known.id] or [-1]
+    first, last = min(own), max(own)
+    before = [known for known in drift.gone if order[known.id] < first]
+    after = [known for known in drift.gone if order[known.id] > last]
+    return tuple(known for run in (before, after) if len(run) > 1 for known in run)
 
 
 def parted(drift: Drift, plan: Plan) -> Proposal:

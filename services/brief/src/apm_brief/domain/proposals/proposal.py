@@ -43,6 +43,8 @@ class Proposal:
     requirements: tuple[Requirement, ...] = ()
     # Subtasks that give way to new ones.
     replaced: tuple[Task, ...] = ()
+    # Tasks that become done, since their document says that they are.
+    finished: tuple[Task, ...] = ()
     # Whether tasks that are under way are off limits.
     spares_started: bool = False
     project_name: str = ""

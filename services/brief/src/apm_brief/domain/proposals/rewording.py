@@ -20,7 +20,9 @@ def with_rewordings(proposal: Proposal, plan: Plan) -> Proposal:
         return proposal
     requirements = (*proposal.requirements, *reworded)
     proposal = replace(proposal, entries=tuple(entries), requirements=requirements, follows_up=True)
-    return setting_aside(proposal, (each for each in reworded if each.retired))
+    # The document's wording is set aside too, or the next revision from it would take this one back.
+    overruled = (plan.requirements[each.id] for each in reworded if each.wording != plan.requirements[each.id].wording)
+    return setting_aside(proposal, (*overruled, *(each for each in reworded if each.retired)))
 
 
 def _reworded(known: Requirement, entry: Entry) -> Requirement | None:

@@ -26,9 +26,10 @@ class GuidanceKind(StrEnum):
     BACKGROUND = "background"
     UNPLACED = "unplaced"
     SET_ASIDE = "set-aside"
+    TICKED = "ticked"
 
 
-RECORDS = frozenset(GuidanceKind[name] for name in ("BRIEF", "SOURCE", "DIGEST", "BACKGROUND", "UNPLACED", "SET_ASIDE"))
+RECORDS = frozenset(map(GuidanceKind, ("brief", "source", "digest", "background", "unplaced", "set-aside", "ticked")))
 
 
 class Guidance(Struct, frozen=True):
