@@ -52,6 +52,8 @@ def build_server(gateway: Gateway, tools: ToolSet) -> Server[Any]:
         "agentpm",
         version=version("agentpm-mcp"),
         instructions=INSTRUCTIONS[tools],
+        # No argument of ours is mirrored in a header. To learn that, the SDK would list all the tools for each call.
+        get_tool_input_schema=lambda _name: None,
         on_list_tools=list_tools,
         on_call_tool=partial(_run_tool, gateway, Roots(gateway)),
         on_list_resources=list_resources,
