@@ -6,17 +6,18 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 # A time, a commit, a duration, and what the page leaves out of a line.
-_VARYING = {r"\d\d:\d\d:\d\d": r"\d\d:\d\d:\d\d", r"\b[0-9a-f]{10}\b": "[0-9a-f]{10}", r"\b\d+s\b": r"(?:\d+m ?)?\d+s"}
-_VARYING["…"] = ".*"
+_VARYING = {
+    r"\d\d:\d\d:\d\d": r"\d\d:\d\d:\d\d",
+    r"\b[0-9a-f]{10}\b": "[0-9a-f]{10}",
+    r"\b\d+s\b": r"(?:\d+m ?)?\d+s",
+    "…": ".*",
+}
 
 
 class Step(NamedTuple):
     commands: str
     shown: str = ""
-
-    @property
-    def exit_code(self):
-        return int(said[1]) if (said := re.search(r"# exits with (\d+)", self.commands)) else 0
+    exit_code: int = 0
 
     def check(self, printed):
         """A line of only "…" stands for any lines."""
@@ -33,8 +34,8 @@ def steps_of(page):
     """Commands are a block of `sh` with its output in the next of `text`, or follow "$ " in a block of `console`."""
     steps = []
     for token in MarkdownIt().parse(page.read_text("utf-8")):
-        if token.info == "sh":
-            steps.append(Step(token.content))
+        if fence := re.fullmatch(r"sh(?: exit=(\d+))?", token.info):
+            steps.append(Step(token.content, exit_code=int(fence[1] or 0)))
         elif token.info == "text":
             steps[-1] = steps[-1]._replace(shown=token.content)
         elif token.info == "console":
