@@ -112,11 +112,36 @@ def test_a_backup_of_version_1_is_restored_over_the_present_tables(database, pro
     database.call(WORK, "complete", id="2", claimId="claim-b62cecaed61d44cd8c19", text="Built")
 
 
-def test_a_plain_dump_that_loaded_in_part_is_reported_and_strands_nothing(database, project):
+@pytest.mark.parametrize("load", ["pg_dump {} | psql", "pg_dump --format=custom {} | pg_restore --dbname"])
+def test_a_bare_restore_into_tables_that_exist_is_whole(database, project, load):
     source = shared_postgres().new_database()
-    agentpm("add", "Claimed", cwd=project, env=settings(source))
-    agentpm("claim", cwd=project, env=settings(source))
+    with mcp_server(settings(source)) as server:
+        original = Agent(server, project)
+        original.create("Claimed")
+        held, history = claim(original), original.data("apm_plan", "history")["changes"]
     assert database.error("apm_task", "get_all")["code"] == "PLAN_NOT_FOUND"
-    assert shell(f'pg_dump {source} | psql "$APM_DATABASE_URL"', database.url, project).returncode == 0
+    assert b"already exists" in shell(f'{load.format(source)} "$APM_DATABASE_URL"', database.url, project).stderr
+    assert database.data("apm_plan", "history")["changes"] == history
+    assert database.error(WORK, "claim", agent="bo", id="1")["code"] == "TASK_CLAIMED"
+    assert warning_codes(database.call(WORK, "complete", id="1", claimId=held, text="Built")) == []
+
+
+def test_a_plan_that_has_lost_its_history_is_read_only_until_it_is_made_again(database, project):
+    database.create("Claimed")
+    claim(database)
+    query(database.url, "DELETE FROM apm_task.changes")
     assert warning_codes(database.call("apm_task", "get_all")) == ["RESTORE_INCOMPLETE"]
-    assert warning_codes(database.call(WORK, "claim", agent="bo")) == ["RESTORE_INCOMPLETE", "TASK_TAKEN_OVER"]
+    assert database.error(MODIFY, "update", id="1", title="Renamed")["code"] == "PLAN_UNREADABLE"
+
+    agentpm("export", "plan.json", cwd=project, env=settings(database.url))
+    query(database.url, documented("DELETE"))
+    agentpm("import", "plan.json", cwd=project, env=settings(database.url))
+    assert warning_codes(database.call(MODIFY, "update", id="1", title="Renamed")) == []
+
+
+def test_deleting_a_plan_leaves_none_of_its_rows(database):
+    database.create()
+    claim(database)
+    query(database.url, documented("DELETE"))
+    tables = ("tasks", "claims", "changes", "edits", "writes")
+    assert [name for name in tables if query(database.url, f"SELECT FROM apm_task.{name}")] == []

@@ -14,6 +14,11 @@ from apm_task.domain.history.entries import MOST_ENTRIES, Entry
 from apm_task.domain.plan.delta import Delta
 from apm_task.domain.plan.plan import Plan
 
+_INCOMPLETE = (
+    "A restore left this plan without its history, and perhaps its claims, so it can be read but not changed. Restore "
+    "the backup again, or export the plan, delete it from the database and import it; docs/postgresql.md says how."
+)
+
 
 class DatabasePlan:
     def __init__(self, connection: Connection, copy: PlanCopy) -> None:
@@ -38,11 +43,7 @@ class DatabasePlan:
             raise ApmError(Code.PLAN_NOT_FOUND, f"There is no plan at {self.location}.", *ways, tasksPath=self.location)
 
     def notices(self) -> list[Notice]:
-        message = (
-            "The plan's tasks are here without their claims and history, as when a dump is loaded into tables that "
-            "exist already. Restore the backup again before you change the plan; docs/postgresql.md says how."
-        )
-        return [Notice("RESTORE_INCOMPLETE", message)] if self._copy.lacks_history else []
+        return [Notice("RESTORE_INCOMPLETE", _INCOMPLETE)] if self._copy.lacks_history else []
 
     def entries(self) -> Sequence[Entry]:
         head = self._copy.head
@@ -75,6 +76,8 @@ class DatabasePlan:
     def commit(self, commit: Commit) -> int:
         """If the answer to COMMIT is lost, the copy is rolled back, and learns the truth when it next catches up."""
         copy = self._copy
+        if copy.lacks_history:
+            raise ApmError(Code.PLAN_UNREADABLE, _INCOMPLETE)
         positions = copy.plan.new_positions(commit.delta)
         head = save(self._connection, copy, commit, positions)
         self._connection.commit()

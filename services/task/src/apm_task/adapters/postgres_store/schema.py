@@ -83,4 +83,18 @@ CREATE TABLE edits (
 
 _REPOSITORIES = "CREATE TABLE repositories (project text PRIMARY KEY, root_commits text[] NOT NULL)"
 
-SCHEMA = Schema("apm_task", {"plans": [_TABLES], "repositories": [_REPOSITORIES]})
+# A dump has its tables in the order of their names. Loaded into tables that exist, the changes and claims would break
+# these two keys, and the plans would arrive without them. A trigger does the keys' cascade instead.
+_REMOVAL = """
+ALTER TABLE changes DROP CONSTRAINT IF EXISTS changes_plan_id_fkey;
+ALTER TABLE claims DROP CONSTRAINT IF EXISTS claims_plan_id_fkey;
+CREATE FUNCTION remove_changes_and_claims() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    DELETE FROM changes WHERE plan_id = OLD.id;
+    DELETE FROM claims WHERE plan_id = OLD.id;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER removal AFTER DELETE ON plans FOR EACH ROW EXECUTE FUNCTION remove_changes_and_claims();
+"""
+
+SCHEMA = Schema("apm_task", {"plans": [_TABLES], "repositories": [_REPOSITORIES], "removal": [_REMOVAL]})
