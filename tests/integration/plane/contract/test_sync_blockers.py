@@ -54,7 +54,8 @@ def test_after_many_writes_later_syncs_look_behind_the_rest(synced, wire, full):
         assert is_quiet(synced.sync())
         assert (len(wire.requests), synced.plan_file.read_bytes()) == (2, before)
     assert done(synced.sync(full=full)["fromPlane"]) == [("23", "depend")]
-    synced.sync()
+    for _ in range(1 if full else 1 + 23):  # the last blockers, and each item's comments
+        synced.sync()
     wire.reset()
     assert (is_quiet(synced.sync()), len(wire.requests)) == (True, 1)
 
@@ -95,6 +96,20 @@ def test_a_relation_removed_in_plane_leaves_the_plan(synced):
     synced.unrelate(3, 1, seen_from=1)
     assert sorted(done(synced.sync()["fromPlane"])) == [("1", "depend"), ("2", "undepend"), ("3", "undepend")]
     assert is_quiet(synced.sync())
+
+
+@pytest.mark.usefixtures("_web_app")
+def test_an_unlinked_blocker_that_is_removed_at_its_own_end_frees_the_task_with_no_request_to_spare(synced, team):
+    board = synced.board
+    synced.start(task(1))
+    board.add_group("module", "Spring")
+    synced.relate(1, "blocked_by", licence := board.add_item("Get the licence"))
+    assert (codes(synced.sync()), synced.offered()) == (["BLOCKER_NOT_LINKED"], [])
+    synced.sync("follow", project=board.identifier, module="Spring", confirm=True)
+    del team.backend.relations[synced.item(1)["id"], licence["id"]]
+    board.after_echo(board.edit(licence))
+    synced.sync()
+    assert synced.offered() == ["Task 1"]
 
 
 def test_a_cycle_made_in_plane_is_reported_and_the_rest_is_synced(synced):

@@ -146,6 +146,31 @@ def test_what_is_said_just_after_a_change_and_its_comment_is_heard(synced, agent
     assert done(synced.sync()["fromPlane"] + synced.sync()["fromPlane"]) == [("1", "comment"), ("1", "depend")]
 
 
+@pytest.mark.parametrize("status", ["pending", "done"])
+def test_a_comment_that_passes_for_the_echo_of_our_write_is_heard_though_nobody_claims_the_task(synced, wire, status):
+    def after_commenting(request, serve):
+        synced.say(1, "Mind the cache")
+        return serve(request)
+
+    synced.start(task(1, status=status))
+    synced.sync(full=True)
+    synced.edit(1, title="Renamed")
+    wire.inject(after_commenting, lambda request: request.query.get("fields") == "id,updated_at")
+    synced.sync()
+    assert done(synced.sync()["fromPlane"] + synced.sync()["fromPlane"]) == [("1", "comment")]
+    wire.reset()
+    assert (is_quiet(synced.sync()), len(wire.requests)) == (True, 1)
+
+
+def test_so_is_one_that_follows_many_completions(synced):
+    synced.start(*map(task, range(1, 7)))
+    synced.sync(full=True)
+    for task_id in range(1, 7):
+        synced.call("apm_work", "complete", id=task_id, claimId=synced.claim(task_id), text="Added it")
+    synced.say(6, "Thanks")
+    assert done([change for _ in range(12) for change in synced.sync()["fromPlane"]]) == [("6", "comment")]
+
+
 @pytest.mark.parametrize(("moved", "title"), [("1.1", "Form"), ("1", "Checkout")])
 def test_reopening_a_finished_epic_or_its_child_gives_an_agent_work(synced, moved, title):
     root = synced.board.add_item("Checkout")
@@ -161,6 +186,7 @@ def test_reopening_a_finished_epic_or_its_child_gives_an_agent_work(synced, move
 
 def test_comments_are_read_only_for_items_that_moved(synced, wire):
     synced.start(task(1), task(2), task(3))
+    synced.sync(full=True)  # making them moved them too
     synced.say(2, "Soon, please")
     item = synced.item(2)
     wire.reset()

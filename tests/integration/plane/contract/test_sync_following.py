@@ -2,8 +2,10 @@
 
 import pytest
 
+from tests.support.commands import agentpm
 from tests.support.mcp_client import task
 from tests.support.plane.syncing import codes, done, is_quiet
+from tests.support.plane.team import settings_for
 
 
 @pytest.fixture
@@ -69,6 +71,42 @@ def test_each_sync_brings_new_items_children_and_blockers(synced, team, wire, mi
     assert synced.offered() == ["Blocker"]
 
 
+@pytest.mark.parametrize("way", ["assign", "label", "import"])
+def test_a_started_item_that_is_given_to_the_agents_is_built_and_not_moved_back(synced, mine, way):
+    started = {"state": synced.board.states["In Progress"]}
+    if way == "assign":
+        follow(synced)
+        mine("Half done", **started)
+        data = bare_sync(synced)
+    elif way == "label":
+        synced.board.add_item("Half done", labels=[synced.board.add_label("agent")], **started)
+        data = follow(synced, label="agent")
+    else:
+        data = synced.sync("import", key=synced.board.add_item("Half done", **started)["key"])
+    assert (codes(data), is_quiet(bare_sync(synced)), synced.state(1)) == ([], True, "In Progress")
+    claimed = synced.data("apm_work", "claim", agent="bo")
+    synced.call("apm_work", "complete", id=1, claimId=claimed["claim"]["claimId"], text="Finished it")
+    assert synced.state(1) == "Done"
+
+
+def test_a_new_rule_leaves_to_the_assignee_what_they_had_started(synced, mine):
+    mine("My own", state=synced.board.states["In Progress"])
+    assert codes(follow(synced, confirm=False)) == codes(follow(synced)) == ["ALREADY_STARTED"]
+    assert (is_quiet(bare_sync(synced)), synced.offered()) == (True, [])
+    synced.edit_item(1, state="Todo")
+    bare_sync(synced)
+    assert synced.offered() == ["My own"]
+
+
+def test_importing_what_another_clones_agent_has_started_does_not_offer_it(synced, clone):
+    item = synced.board.add_item("Checkout")
+    synced.write_plan()
+    other = clone()
+    other.sync("import", key=item["key"])
+    other.claim(1)
+    assert (codes(synced.sync("import", key=item["key"])), synced.offered()) == (["ALREADY_STARTED"], [])
+
+
 def test_a_new_child_of_finished_work_is_not_buried_under_it(synced, mine):
     parent = mine("Checkout")
     follow(synced)
@@ -105,6 +143,12 @@ def test_a_label_brings_items_but_not_a_persons_work_unless_that_person_is_follo
     follow(synced, assignee=mate["email"])
     bare_sync(synced)
     assert synced.offered() == ["Theirs"]
+
+
+def test_a_dry_run_counts_a_persons_item_once(synced, team, wire, mate):
+    synced.board.add_item("Theirs", labels=[synced.board.add_label("agent")], assignees=[mate["id"]])
+    words = "sync", synced.board.identifier, "--follow", "--label", "agent", "--dry-run"
+    assert "would bring 1 task now" in agentpm(*words, cwd=synced.root, env=settings_for(team, wire)).stdout
 
 
 @pytest.mark.parametrize("external", [{}, {"external_source": "jira", "external_id": "J-1"}])

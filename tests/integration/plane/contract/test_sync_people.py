@@ -31,6 +31,21 @@ def test_a_persons_item_blocks_and_is_never_offered_nor_is_a_child_in_the_backlo
     assert synced.offered() == ["Take payments"]
 
 
+@pytest.mark.parametrize(
+    ("moved", "state", "states"),
+    [("1.1", "Backlog", ["Todo", "Backlog"]), ("1.1", "Done", ["Done", "Done"]), ("1", "Done", ["Done", "Done"])],
+)
+def test_an_epic_and_its_only_child_are_in_step_after_one_sync(synced, moved, state, states):
+    epic = synced.board.add_item("Launch")
+    synced.board.add_item("Write the page", parent=epic["id"], state=synced.board.states["Todo"])
+    synced.sync("import", key=epic["key"])
+    synced.claim("1.1")
+    assert synced.state(1) == "In Progress"
+    synced.edit_item(moved, state=state)
+    synced.sync()
+    assert ([synced.state(1), synced.state("1.1")], is_quiet(synced.sync())) == (states, True)
+
+
 @pytest.mark.parametrize(("is_synced", "state"), [(True, "In Progress"), (False, "Todo")])
 def test_reassigning_ends_the_claim_and_assigning_it_back_offers_it_again(synced, agent, team, mate, is_synced, state):
     synced.start(task(1))

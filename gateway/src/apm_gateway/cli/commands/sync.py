@@ -100,9 +100,8 @@ async def _follow(call: Call) -> Reply:
     data = reply["data"]
     if data["applied"] or not (is_dry or can_ask(as_json=call[AS_JSON])):
         return reply
-    reply["message"] = (
-        f"Following {data['rule']['text']} would bring {counted(data['totals']['fromPlane'], 'task')} now."
-    )
+    tasks = data["totals"]["fromPlane"] - sum(change["action"] != "create" for change in data["fromPlane"])
+    reply["message"] = f"Following {data['rule']['text']} would bring {counted(tasks, 'task')} now."
     if is_dry:
         return reply
     progress_bar.close()  # which would draw over the question

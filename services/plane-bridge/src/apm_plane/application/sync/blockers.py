@@ -6,23 +6,20 @@ from dataclasses import replace
 
 from apm_errors import ApmError
 from apm_plane.application.sync.context import SyncContext
-from apm_plane.application.sync.newcomers import moved_outside
+from apm_plane.application.sync.unit_of_work import comments_of, item_of
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import Item, Relations
 from apm_plane.domain.sync import report
-from apm_plane.domain.sync.comments import status_to_post
 from apm_plane.domain.sync.edges import FIELD, NO_EDGES, Edges, Freshness
 from apm_plane.domain.sync.graph import Graph
 from apm_plane.domain.sync.report import Change, Conflict
 from apm_plane.domain.sync.tasks import Task
 
 _MAX_IN_DOUBT = 5
-_MAX_UNLINKED_TO_CHECK = 20
 
 
-async def take_blockers(sync: SyncContext, stale: Sequence[Item]) -> None:
-    sync.has_spare &= not stale
-    await read_blockers(sync, [*stale, *await _to_check(sync)], (2, 30))
+async def take_blockers(sync: SyncContext, to_read: Sequence[Item]) -> None:
+    await read_blockers(sync, to_read, (2, 30))
     if not sync.has_relations:
         return
     wanted = [item_id for item_id, uid in sync.linked.items() if uid in sync.wanted]
@@ -36,7 +33,7 @@ async def take_blockers(sync: SyncContext, stale: Sequence[Item]) -> None:
 
 def do_without_relations(sync: SyncContext) -> None:
     sync.has_relations = False
-    sync.uow.mark_checked(sync.uow.unchecked)
+    sync.uow.mark_checked(map(item_of, sync.uow.unchecked))
     sync.report.warn(report.relations_unsupported())
 
 
@@ -69,13 +66,9 @@ async def read_blockers(sync: SyncContext, items: Sequence[Item], percents: tupl
         await sync.uow.save_if_due()
 
 
-def _item_ids(sync: SyncContext) -> set[str]:
-    return {task.link.item_id for task in sync.uow.tasks.values() if task.link}
-
-
 async def stale_items(sync: SyncContext) -> list[Item]:
     """Items out of scope count too: a relation moves `updated_at` only at the end where it was made."""
-    stale, in_doubt = [], []
+    stale, in_doubt, waiting = [], [], []
     for item_id, uid in sync.linked.items():
         item, edges = sync.items[item_id], sync.uow.tasks[uid].edges
         if sync.scope.refresh and uid not in sync.wanted:
@@ -83,38 +76,21 @@ async def stale_items(sync: SyncContext) -> list[Item]:
         if sync.is_doubted(uid):
             stale.append(item)
         elif edges.is_echo(item.updated_at) and item_id in sync.uow.unchecked:  # it has its turn to come
-            sync.mark(item_id, Freshness.READ, item.updated_at)
+            waiting.append(item)
         elif edges.is_echo(item.updated_at):
             in_doubt.append(item)
         elif not edges.is_current(item.updated_at):
             stale.append(item)
     if len(in_doubt) <= _MAX_IN_DOUBT:
-        return stale + in_doubt
-    await sync.uow.mark_unchecked([item.id for item in in_doubt])  # an interrupted sync did not get to its last look
-    for item in in_doubt:
+        stale, in_doubt = stale + in_doubt, []
+    await sync.uow.mark_echoed([item.id for item in in_doubt])  # an interrupted sync did not get to its last look
+    # Their comments may have been read before our latest write.
+    await sync.uow.mark_unchecked(
+        [it for it in (comments_of(each.id) for each in waiting) if it not in sync.uow.unchecked]
+    )
+    for item in (*in_doubt, *waiting):
         sync.mark(item.id, Freshness.READ, item.updated_at)
     return stale
-
-
-async def _to_check(sync: SyncContext) -> list[Item]:
-    """Give the item that an idle sync reads, to find a change that moved no linked item or hid behind our own write."""
-    if sync.scope.refresh:
-        return []
-    sync.uow.mark_checked(set(sync.uow.unchecked) - _item_ids(sync) - sync.items.keys())
-    if sync.scope.is_whole and sync.linked and (moved := moved_outside(sync)[:_MAX_UNLINKED_TO_CHECK]):
-        await sync.uow.mark_unchecked([item.id for item in moved])
-    waiting = [sync.items[item_id] for item_id in (*sync.uow.unchecked, *sync.scope.audited) if item_id in sync.items]
-    return waiting[:1] if waiting and sync.has_spare and not _is_busy(sync) else []
-
-
-def _is_busy(sync: SyncContext) -> bool:
-    tasks = [sync.uow.tasks[uid] for uid in sync.wanted]
-    if any(rule.module_id for rule in sync.rules.follows) or (sync.target and any(map(sync.needs_item, tasks))):
-        return True
-    linked = ((task, task.link.item_id) for task in tasks if task.link and task.link.item_id in sync.linked)
-    return any(
-        status_to_post(task) or "status" in sync.pair(task, sync.items[item_id]).unsettled for task, item_id in linked
-    )
 
 
 def _record(sync: SyncContext, item: Item, relations: Relations, blocks: defaultdict[str, set[str]]) -> None:

@@ -1,8 +1,8 @@
 """Tells the moves of `updated_at` that our writes cause from those that call for reading an item's blockers.
 
 Plane moves it a second time, in the background, after it has answered a write. Left at that, the sync after a first
-push would read the blockers of every item. A person's change of a relation can pass for such an echo, so the items
-stay unchecked until their blockers are read: the first few at once, and the others one in each idle sync.
+push would read the blockers of every item. A person's comment or change of a relation can pass for such an echo, so
+the items stay unchecked: the blockers of the first few are read at once, and `rechecking` reads the rest.
 """
 
 import asyncio
@@ -51,7 +51,7 @@ class Echoes:
         if not self._awaited or not self._sync.has_relations or self._sync.scope.refresh:
             return
         if len(self._awaited) == 1 and self._writes > 1:  # the second write took the request that a look would
-            await self._sync.uow.mark_unchecked(list(self._awaited))
+            await self._sync.uow.mark_echoed(list(self._awaited))
             return
         at_once = min(len(self._awaited), _MAX_CHECKED_AT_ONCE) if len(self._awaited) > 1 else 0
         self._sync.report.requests += 1
@@ -64,7 +64,7 @@ class Echoes:
         explained = only_echoed(self._awaited, latest, datetime.now(UTC) - began)
         # People are less likely to have been at an item that has only just been made.
         echoed = sorted((each for each in self._awaited if each in explained), key=self._new.__contains__)
-        await self._sync.uow.mark_unchecked(echoed)
+        await self._sync.uow.mark_echoed(echoed)
         for item_id in echoed:
             self._sync.mark(item_id, Freshness.READ, latest[item_id])
         first = [replace(self._sync.items[each], updated_at=latest[each]) for each in echoed[:at_once]]

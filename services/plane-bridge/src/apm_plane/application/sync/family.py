@@ -20,13 +20,15 @@ _A_GUESTS = "since a guest made each, and only members give agents work"
 
 
 class Family:
-    def __init__(self, ports: Ports, tasks: Sequence[Task], rules: Rules, *, is_named: bool) -> None:
+    def __init__(
+        self, ports: Ports, tasks: Sequence[Task], rules: Rules, *, is_named: bool, is_new_rule: bool = False
+    ) -> None:
         """`is_named` if a person named the item that this starts from, and no rule found it."""
         self.members: dict[str, Item] = {}
         self.asked_for: set[str] = set()
         self.relations: dict[tuple[str, datetime], Relations] = {}
         self.projects: dict[str, Project] = {}
-        self.rules, self.is_named = rules, is_named
+        self.rules, self.is_named, self._is_new_rule = rules, is_named, is_new_rule
         self._ports, self._plan = ports, {task.uid: task for task in tasks}
         self._tasks = {task.link.item_id: task for task in tasks if task.link}  # by item
         self._tried: set[str] = set()  # the projects of blockers, which may be closed to us
@@ -78,6 +80,16 @@ class Family:
         """Of two items with one task's uid, the sync reports the second as a duplicate."""
         by_uid = {self.uid_of(item): item for item in reversed(self.members.values())}
         return [it for it in self.members.values() if (uid := self.uid_of(it)) not in self._plan and by_uid[uid] is it]
+
+    def is_handed_over(self, item_id: str) -> bool:
+        """Say whether agents should have an item that is started, and so nobody else is likely to be at work on it.
+
+        One that had an assignee before any rule took it may be that person's own work. One with our external id may be
+        the work of another clone's agent.
+        """
+        item = self.members[item_id]
+        may_be_in_hand = item.external_source == SOURCE or (self._is_new_rule and item.assignee_ids)
+        return item_id in self.asked_for and not may_be_in_hand
 
     def unlinked(self) -> list[tuple[Task, Item]]:
         """Give the tasks that were imported from these very items, and then unlinked."""

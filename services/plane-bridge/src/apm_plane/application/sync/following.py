@@ -38,7 +38,7 @@ async def sync_and_follow(ports: Ports, scope: Scope) -> Outcome:
     if outcome.look.is_due:
         rules = await ports.rules()
         reachable = [rule for rule in rules.follows if rule.id in marks]
-        outcome = _joined(outcome, await _take_in(ports, rules, reachable))
+        outcome = _joined(outcome, await _take_in(ports, *await _find(ports, rules, reachable)))
     await UnitOfWork(ports.plan, [], ports.journal, Report()).record_looks(marks)
     return outcome
 
@@ -47,10 +47,11 @@ async def follow(ports: Ports, terms: Terms) -> Outcome:
     """Store the rule and bring in what it takes now. A preview only says what that is."""
     rule, stored = await _rule_for(ports, terms), await ports.plan.rules()
     is_new = all(each.id != rule.id for each in stored if each.kind == FOLLOW)
-    if is_new and ports.journal:
-        await ports.plan.change_rules(add=[rule])
     rules = Rules([*stored, *[rule] * is_new], rule.workspace)
-    return (await _take_in(ports, rules, [rule]))._replace(rule=rule)
+    found = await _find(ports, rules, [rule], is_new_rule=is_new)
+    if is_new and ports.journal:  # not sooner, or after a failure the next sync would take these for later arrivals
+        await ports.plan.change_rules(add=[rule])
+    return (await _take_in(ports, *found))._replace(rule=rule)
 
 
 async def unfollow(plan: Plan, rule_id: str) -> Rule:
@@ -85,8 +86,10 @@ async def _group(ports: Ports, project: Project, kind: GroupKind, name: str) -> 
     return found.id, found.name
 
 
-async def _take_in(ports: Ports, rules: Rules, following: Sequence[Rule]) -> Outcome:
-    family = Family(ports, await ports.plan.read(missing_ok=True), rules, is_named=False)
+async def _find(
+    ports: Ports, rules: Rules, following: Sequence[Rule], *, is_new_rule: bool = False
+) -> tuple[Family, list[Notice]]:
+    family = Family(ports, await ports.plan.read(missing_ok=True), rules, is_named=False, is_new_rule=is_new_rule)
     notices = []
     for rule in following:
         try:
@@ -103,6 +106,10 @@ async def _take_in(ports: Ports, rules: Rules, following: Sequence[Rule]) -> Out
                 if error.code != Code.LIMIT_EXCEEDED:
                     raise
                 notices.append(Notice("ITEMS_LEFT_OUT", error.message))
+    return family, notices
+
+
+async def _take_in(ports: Ports, family: Family, notices: Sequence[Notice]) -> Outcome:
     outcome = Outcome(Report(), {}, is_preview=ports.journal is None)
     if family.new_items():
         outcome = await bring_in(ports, family)

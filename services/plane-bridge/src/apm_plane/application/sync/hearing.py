@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 
 from apm_plane.application.sync.context import SyncContext
+from apm_plane.application.sync.unit_of_work import comments_of
 from apm_plane.domain.model import SOURCE, Comment, Item, User
 from apm_plane.domain.names import names_by_id
 from apm_plane.domain.sync import report
@@ -39,22 +40,31 @@ def _is_due(sync: SyncContext, item: Item, *, is_stale: bool) -> bool:
     return bool(is_stale or is_live or task.mark("status").remote != item.state_id)
 
 
-async def _hear(sync: SyncContext, item: Item, *, is_stale: bool) -> None:
-    plane, was = sync.ports.directory.plane, sync.task_of(item.id)
+async def read_comments(sync: SyncContext, item: Item) -> None:
+    """This leaves `seen_at` alone, so that finding nothing changes nothing in the plan."""
+    was = sync.task_of(item.id)
     assert was.link
-    sync.moved.add(item.id)
     sync.has_spare = False
     sync.report.requests += 1
-    task = await _with_comments(sync, was, was.link, await plane.comments(item.ref))
-    if is_stale and was.link.seen_at != item.updated_at and task.status not in CLOSED:
+    task = await _with_comments(sync, was, was.link, await sync.ports.directory.plane.comments(item.ref))
+    changes = [Change(task.uid, "comment", after=f"{it.author}: {it.text}") for it in task.notes[len(was.notes) :]]
+    changes += [Change(task.uid, "update", "status", was.status, task.status)] * (task.status != was.status)
+    sync.uow.put(task, *changes)
+    sync.uow.mark_checked([comments_of(item.id)])
+
+
+async def _hear(sync: SyncContext, item: Item, *, is_stale: bool) -> None:
+    sync.moved.add(item.id)
+    await read_comments(sync, item)
+    task = sync.task_of(item.id)
+    assert task.link
+    if is_stale and task.link.seen_at != item.updated_at and task.status not in CLOSED:
         sync.report.requests += 1
-        files = await plane.attachments(item.ref)
+        files = await sync.ports.directory.plane.attachments(item.ref)
         members = _member_ids(await sync.ports.directory.workspace_people({each.created_by for each in files}))
         names = ", ".join(sorted(each.name for each in files if each.created_by in members))
         task = task.with_link(attachments=shorten(storable(names), _MAX_ATTACHMENT_CHARACTERS))
-    changes = [Change(task.uid, "comment", after=f"{it.author}: {it.text}") for it in task.notes[len(was.notes) :]]
-    changes += [Change(task.uid, "update", "status", was.status, task.status)] * (task.status != was.status)
-    sync.uow.put(task.with_link(seen_at=item.updated_at), *changes)
+    sync.uow.put(task.with_link(seen_at=item.updated_at))
 
 
 async def _with_comments(sync: SyncContext, task: Task, link: Link, comments: Sequence[Comment]) -> Task:

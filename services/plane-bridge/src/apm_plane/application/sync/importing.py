@@ -9,6 +9,7 @@ from apm_plane.application.sync.family import Family
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import Item, ItemRef
+from apm_plane.domain.sync import report
 from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import FIELDS, TWO_WAY, Pair
 from apm_plane.domain.sync.report import Change, Report
@@ -46,6 +47,8 @@ async def bring_in(ports: Ports, family: Family, project_id: str = "") -> Outcom
         )
         outcome = await synchronise(ports, scope)  # which adds the dependencies, and keeps cycles out
     outcome.report.from_plane[:0] = [change for draft in drafts for change in _arrival(draft)]
+    if begun := [outcome.tasks.get(draft.uid, draft) for draft in drafts if _is_begun(draft)]:
+        outcome.report.warn(report.already_started(begun))
     for notice in family.warnings():
         outcome.report.warn(notice)
     return outcome
@@ -62,7 +65,20 @@ async def _drafts(ports: Ports, family: Family) -> list[Task]:
     drafts = [await _draft(ports, family, item) for item in family.new_items()]
     free = (it for it in drafts if it.status in ("pending", "in-progress") and it.link and not it.link.assigned_to)
     epics = {draft.parent for draft in free}
-    return sorted((replace(it, is_epic=it.uid in epics) for it in drafts), key=lambda draft: bool(draft.parent))
+    drafts = [_offered(replace(it, is_epic=it.uid in epics), family) for it in drafts]
+    return sorted(drafts, key=lambda draft: bool(draft.parent))
+
+
+def _is_begun(draft: Task) -> bool:
+    """Say whether only its started state keeps it from agents."""
+    return draft.status == "in-progress" and not draft.is_epic and not (draft.link and draft.link.assigned_to)
+
+
+def _offered(draft: Task, family: Family) -> Task:
+    """Whoever gives agents a started item wants it done. The baseline follows, so that the item stays where it is."""
+    if not (_is_begun(draft) and draft.link and family.is_handed_over(draft.link.item_id)):
+        return draft
+    return replace(draft, status="pending").with_baselines({"status": draft.mark("status")._replace(local="pending")})
 
 
 async def _draft(ports: Ports, family: Family, item: Item) -> Task:

@@ -18,6 +18,7 @@ from apm_plane.application.sync.hearing import hear
 from apm_plane.application.sync.matching import match_items
 from apm_plane.application.sync.newcomers import Look, look
 from apm_plane.application.sync.outsiders import weigh_outsiders
+from apm_plane.application.sync.rechecking import recheck
 from apm_plane.application.sync.reconciling import Reconciler
 from apm_plane.application.sync.unit_of_work import UnitOfWork
 from apm_plane.domain.errors import PlaneCode
@@ -78,7 +79,8 @@ async def _run(sync: SyncContext) -> Look | None:
     await departures.settle_departures(sync)
     stale = await stale_items(sync)
     await hear(sync, stale)
-    await take_blockers(sync, stale)
+    sync.has_spare &= not stale
+    await take_blockers(sync, [*stale, *await recheck(sync)])
     await weigh_outsiders(sync)
     if claimed:
         await _give_back_unless_free(sync, claimed)
@@ -98,9 +100,30 @@ async def _run(sync: SyncContext) -> Look | None:
         if (task := sync.uow.tasks[uid]).link:
             sync.report.conflicts = [it for it in sync.report.conflicts if it.uid != uid or it.field not in FIELDS]
             await _sync_task(sync, reconciler, task)
+    for task in await _moved_along(sync):
+        await _sync_task(sync, reconciler, task)
     await echoes.settle()
     await sync.uow.save()
     return await look(sync, listed) if sync.scope.is_whole else None
+
+
+async def _moved_along(sync: SyncContext) -> list[Task]:
+    """Give the tasks that the plan has moved in step with a status from Plane, as an epic goes with its subtasks."""
+    tasks = sync.uow.tasks
+    moved = {uid for uid, task in tasks.items() if task.status != sync.uow.first_statuses[uid]}
+    family = {
+        it
+        for task in tasks.values()
+        if task.parent and {task.uid, task.parent} & moved
+        for it in (task.uid, task.parent)
+    }
+    if (
+        sync.is_preview
+        or not sync.scope.sends("status")
+        or not (family := family & sync.wanted & {*sync.linked.values()})
+    ):
+        return []
+    return await sync.uow.take_new_statuses(family)
 
 
 async def _give_back_unless_free(sync: SyncContext, claimed: Task) -> None:

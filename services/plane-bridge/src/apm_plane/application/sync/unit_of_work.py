@@ -5,8 +5,9 @@ answer, the next sync then knows its own write from a person's edit, even if the
 """
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
+from dataclasses import replace
 
 import msgspec
 
@@ -19,6 +20,7 @@ _VERSION = 1
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _MAX_UNSAVED_WRITES = 50
 _MAX_UNSAVED_SECONDS = 20
+_COMMENTS = ":comments"
 
 
 class Intent(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -44,9 +46,11 @@ class UnitOfWork:
 
     def __init__(self, plan: Plan, tasks: Sequence[Task], journal: Journal | None, report: Report) -> None:
         self.tasks = {task.uid: task for task in tasks}
+        self.first_statuses = {task.uid: task.status for task in tasks}
         earlier = _decoded(journal.read() if journal else b"")
         self.earlier_intents = earlier.intents
-        # Items whose blockers may have changed behind our writes. In the plan, each check would be a change to commit.
+        # What may have changed behind our writes: an item's id stands for its blockers, and `comments_of` it for its
+        # comments. In the plan, each check would be a change to commit.
         self.unchecked = earlier.unchecked
         self.looks = earlier.looks  # how far earlier syncs got in looking for new items, by project or rule
         self._kept: list[Intent] = []
@@ -86,14 +90,19 @@ class UnitOfWork:
         """Warn of something that has been `put`."""
         self._warnings.append(notice)
 
-    async def mark_unchecked(self, item_ids: Sequence[str]) -> None:
+    async def mark_unchecked(self, checks: Sequence[str]) -> None:
         """They come before any that were unchecked already."""
-        self.unchecked = list(dict.fromkeys([*item_ids, *self.unchecked]))
-        self._checked.difference_update(item_ids)
-        await self._write_journal()
+        if checks:
+            self.unchecked = list(dict.fromkeys([*checks, *self.unchecked]))
+            self._checked.difference_update(checks)
+            await self._write_journal()
 
-    def mark_checked(self, item_ids: Iterable[str]) -> None:
-        self._checked.update(item_ids)
+    async def mark_echoed(self, item_ids: Sequence[str]) -> None:
+        """Their moves were put down to our writes, and a person's blocker or comment moves an item the same way."""
+        await self.mark_unchecked([*item_ids, *map(comments_of, item_ids)])
+
+    def mark_checked(self, checks: Iterable[str]) -> None:
+        self._checked.update(checks)
 
     async def intend(self, intent: Intent) -> None:
         self._intents.append(intent)
@@ -121,10 +130,29 @@ class UnitOfWork:
             self._intents, self._fulfilled, self.unchecked = self._intents[self._fulfilled :], 0, unchecked
             await self._write_journal()
 
+    async def take_new_statuses(self, uids: Set[str]) -> list[Task]:
+        """Save, and give those of these tasks that the plan then has in another status."""
+        await self.save()
+        now = (task for task in await self._plan.read() if task.uid in uids)
+        news = [(self.tasks[task.uid], task) for task in now if task.status != self.tasks[task.uid].status]
+        for was, task in news:  # its other edges may lead to tasks that this sync does not know
+            self.tasks[task.uid] = self._stored[task.uid] = replace(
+                task, parent=was.parent, dependencies=was.dependencies
+            )
+        return [self.tasks[task.uid] for _, task in news]
+
     async def _write_journal(self) -> None:
         if self._journal:
             stored = _Stored(_VERSION, [*self._intents, *self._kept], self.unchecked, self.looks)
             await self._journal.write(msgspec.json.encode(stored))
+
+
+def comments_of(item_id: str) -> str:
+    return item_id + _COMMENTS
+
+
+def item_of(check: str) -> str:
+    return check.removesuffix(_COMMENTS)
 
 
 def refuse_newer_journal(content: bytes) -> None:

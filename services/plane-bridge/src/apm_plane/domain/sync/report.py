@@ -101,6 +101,14 @@ def left_out(keys: Sequence[str], cause: str, code: str = "ITEMS_LEFT_OUT") -> N
     return Notice(code, f"Not brought in, {cause}: {listing(keys)}.", (by_key,))
 
 
+def already_started(tasks: Sequence[Task]) -> Notice:
+    return Notice(
+        "ALREADY_STARTED",
+        f"Someone may be at work on these started items, so agents leave them alone: {listing(map(key_of, tasks))}. "
+        "To give one to the agents, move it to an unstarted state, such as Todo.",
+    )
+
+
 def out_of_reach(tasks: Sequence[Task], cause: str, *remedies: Remedy) -> Notice:
     return Notice("LINK_OUT_OF_REACH", f"Not synced: {_linked(tasks)}. {cause}", remedies)
 
