@@ -12,7 +12,7 @@ def test_a_plan_in_postgresql_through_a_kill(site):
     site.apm("add", "First")
     site.apm("add", "Second")
     site.apm("depend", "2", "1")
-    agent = f'{OWN_FILE}; apm note $APM_TASK_ID "Agent $N" && [ $APM_TASK_ID$N != 11 ] || pause agent'
+    agent = 'echo $N > t$APM_TASK_ID; apm note $APM_TASK_ID "Agent $N" && [ $APM_TASK_ID$N != 11 ] || pause agent'
     running = site.start(agent)
     site.reached("agent")
     running.kill()

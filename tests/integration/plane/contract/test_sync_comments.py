@@ -193,3 +193,15 @@ def test_comments_are_read_only_for_items_that_moved(synced, wire):
     synced.sync()
     synced.sync()
     assert [request.path.split("/")[-3] for request in wire.requests if "/comments/" in request.path] == [item["id"]]
+
+
+@pytest.mark.parametrize("where", ["here", "in Plane"])
+def test_an_open_subtask_reopens_its_finished_task_in_plane_too(synced, agent, where):
+    synced.start(task(1, subtasks=[task(1)]))
+    agent.set_status("1.1", "cancelled")
+    agent.set_status("1", "done")
+    synced.sync()
+    agent.set_status("1.1", "pending") if where == "here" else synced.edit_item("1.1", state="Todo")
+    assert synced.sync()["conflicts"] == synced.sync()["conflicts"] == []
+    assert (agent.get("1")["status"], synced.state(1), synced.state("1.1")) == ("pending", "Todo", "Todo")
+    assert is_quiet(synced.sync())

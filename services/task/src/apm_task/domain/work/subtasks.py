@@ -1,6 +1,6 @@
 """Keeping a task and its subtasks in step: a done task has no open subtask, and an epic's status is its subtasks'."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -57,16 +57,16 @@ def keep_in_step(plan: Plan, *, closing: bool = True) -> None:
                 plan.put(with_fields(after, {"status": status}))
 
 
-def reopen_parents(plan: Plan, uids: Sequence[str]) -> list[Notice]:
+def reopen_parents(plan: Plan, uids: Iterable[str]) -> list[Notice]:
     """Open work that comes under a finished task reopens it, or no agent would ever be handed that work.
 
-    A status that the same batch gave stands, as does one that is synced with Plane. An epic follows by itself.
+    A status that the same batch gave stands, and an epic follows by itself.
     """
     tops = {plan.top(each).uid for each in map(plan.by_uid, uids) if each and each.status in OPEN}
     reopened = []
     for before, after, _ in plan.delta().edits if tops else ():
         is_finished = before and after and after.status is before.status in (Status.DONE, Status.REVIEW)
-        if after and is_finished and after.uid in tops and not after.plane and after.type is not TaskType.EPIC:
+        if after and is_finished and after.uid in tops and after.type is not TaskType.EPIC:
             plan.put(with_fields(claims.end(plan, after, "", Ending.TAKEN), {"status": Status.PENDING}))
             reopened.append(after.id)
     message = f"These were finished, and are pending again since they have an open subtask: {listing(reopened)}."
