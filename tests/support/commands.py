@@ -8,14 +8,14 @@ from tests.support.mcp_client import AGENTPM
 
 
 def agentpm(*arguments, cwd, env=None, expect=0, stdin="", fresh=False):
-    """With `fresh` it starts a new interpreter, for a test of how the program starts or ends."""
+    """`fresh` starts a new interpreter, to test how the program starts or ends. `expect=None` takes any code."""
     arguments, env = [*map(str, arguments)], env or {}
     options = {"cwd": cwd, "env": os.environ | {"COLUMNS": "120"} | env, "timeout": 120}
     if can_fork(env) and not fresh:
         done = run_forked(arguments, stdin=stdin, **options)
     else:
         done = subprocess.run([*AGENTPM, *arguments], input=stdin, capture_output=True, encoding="utf-8", **options)
-    assert done.returncode == expect, done.stdout + done.stderr
+    assert expect in (None, done.returncode), done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done
 

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import zipfile
 
 import pytest
 
@@ -10,42 +9,10 @@ from apm_errors import ApmError
 from apm_gateway.toolkit.conversion import as_text
 from tests.e2e.planning.steps import CREATE, generate, result_of, titles, warned
 from tests.support.commands import agentpm
+from tests.support.documents import save_pdf, save_word
 from tests.support.paths import ROOT
 
 SPEC = (ROOT / "tests/unit/brief/documents/spec_kit.md").read_text("utf-8")
-WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-
-
-def save_word(path, *paragraphs):
-    names = {
-        style: f'<style type="paragraph" w:styleId="{style}"><name w:val="{style}"/></style>' for style, _ in paragraphs
-    }
-    body = "".join(f'<p><pPr><pStyle w:val="{style}"/></pPr><r><t>{text}</t></r></p>' for style, text in paragraphs)
-    spaces = f'xmlns="{WORD}" xmlns:w="{WORD}"'
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("word/document.xml", f"<document {spaces}><body>{body}</body></document>")
-        archive.writestr(
-            "word/styles.xml", f"<styles {spaces}>{''.join(names.values())}</styles>".replace(" type", " w:type")
-        )
-
-
-def save_pdf(path, *pages):
-    """A line that begins with "#" is in larger type, and one that begins with "*" has a dot drawn before it."""
-
-    def drawn(at, line):
-        size, left, top = 14 if line[:1] == "#" else 10, 50 + 6 * (len(line) - len(line.lstrip())), 750 - 18 * at
-        dot = f"{left - 10} {top + 2} 4 4 re f " * line.lstrip().startswith("*")
-        return f"{dot}BT /F {size} Tf {left} {top} Td ({line.lstrip('#* ')}) Tj ET"
-
-    font = "<</Font <</F <</Subtype/Type1 /BaseFont/Courier /Encoding/WinAnsiEncoding>> >> >>"
-    kids = " ".join(f"{3 + 2 * at} 0 R" for at in range(len(pages)))
-    objects = ["<</Type/Catalog /Pages 2 0 R>>", f"<</Type/Pages /Kids [{kids}] /Resources {font}>>"]
-    for text in pages:
-        content = "\n".join(drawn(at, line) for at, line in enumerate(text.split("\n")))
-        objects.append(f"<</Type/Page /MediaBox [0 0 600 800] /Contents {len(objects) + 2} 0 R>>")
-        objects.append(f"<</Length {len(content)}>>\nstream\n{content}\nendstream")
-    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
-    path.write_bytes(f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF\n".encode("cp1252"))
 
 
 def planned(agent, name):

@@ -38,25 +38,49 @@ def few(items, least=0):
     return st.lists(items, min_size=least, max_size=4)
 
 
+MOMENTS = TEXTS | st.sampled_from(["2026-01-02T03:04:05Z", "2026-01-02", "0001-01-01T00:00:00+23:00"])
+KINDS = st.sampled_from(["note", "completion", "question", "parked", "answer", "approval", "landing", "x"])
+AWAITED = few(st.sampled_from(["landing", "approval", "x"]))
+GLOBS = TEXTS | st.sampled_from(["src/**", "src/*.{js,ts}", "[", "a\\b"])
 OURS = records(
     uid=st.sampled_from("uvw"),
     requirements=few(st.sampled_from(["R1", "R2", "x"])),
     complexity=IDS,
     lastSubtaskId=IDS,
-    notes=few(TEXTS | records(kind=TEXTS, at=TEXTS, text=TEXTS, mood=ANYTHING)),
-    plane=records(itemId=TEXTS, key=TEXTS, baselines=records(title=records(local=TEXTS, remote=TEXTS, x=ANYTHING))),
+    notes=few(TEXTS | records(kind=KINDS, at=MOMENTS, text=TEXTS, awaits=AWAITED, checkDetail=TEXTS, mood=ANYTHING)),
+    attempts=few(records(key=TEXTS, agent=TEXTS, ids=few(IDS), ended=WORDS, failed=st.booleans(), mood=ANYTHING)),
+    wordings=few(TEXTS),
+    plane=records(
+        itemId=TEXTS,
+        key=TEXTS,
+        baselines=records(title=records(local=TEXTS, remote=TEXTS, x=ANYTHING)),
+        assignedTo=TEXTS,
+        blockedBy=few(TEXTS),
+        due=MOMENTS,
+        hasImages=st.booleans(),
+    ),
     later=ANYTHING,
 )
 
 
 def tasks(levels=3, **more):
     fields = {"title": TEXTS, "details": TEXTS, "test_strategy": TEXTS, "status": WORDS, "priority": WORDS}
+    fields |= {"type": st.sampled_from(["epic", "Bug", "chore"]), "labels": few(TEXTS), "files": few(GLOBS)}
+    fields |= {"discoveredFrom": IDS}
     below = {"subtasks": tasks(levels - 1, **more)} if levels > 1 else {}
     return few(identified(IDS, records(**fields, dependencies=few(IDS), owner=ANYTHING, **below, **more)))
 
 
 REQUIREMENTS = few(records(id=st.sampled_from(["R1", "R2", "x"]), title=TEXTS, text=TEXTS, why=ANYTHING))
-METADATA = records(projectName=TEXTS, version=ANYTHING, apm=records(lastId=IDS, requirements=REQUIREMENTS, y=ANYTHING))
+STATED = st.sampled_from(["rule", "question", "answer", "source", "x"])
+HEADER = records(
+    lastId=IDS,
+    requirements=REQUIREMENTS,
+    guidance=few(TEXTS | records(kind=STATED, text=TEXTS, origin=TEXTS, question=TEXTS, why=ANYTHING)),
+    syncRules=few(records(kind=TEXTS, projectId=TEXTS, label=TEXTS, why=ANYTHING)),
+    y=ANYTHING,
+)
+METADATA = records(projectName=TEXTS, version=ANYTHING, apm=HEADER)
 PLANS = st.builds(
     lambda listed, rest: {"tasks": listed} | rest, tasks(apm=OURS), records(metadata=METADATA, comment=ANYTHING)
 )

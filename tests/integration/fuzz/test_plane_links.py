@@ -6,9 +6,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from tests.support.damage import ID, REMOVED, damaged, values
 from tests.support.fuzzing import fuzz_settings
 from tests.support.mcp_client import task
-from tests.support.plane.damage import ID, REMOVED, damaged, values
 from tests.support.plane.in_process import tools_with
 from tests.support.plane.syncing import Synced, is_quiet
 from tests.support.plane.team import fake_team, settings_for

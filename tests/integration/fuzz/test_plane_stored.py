@@ -12,9 +12,9 @@ from apm_plane.adapters.link_codec import decode_link, encode_link
 from apm_plane.application.sync.unit_of_work import UnitOfWork, refuse_newer_journal
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.tasks import Baseline
+from tests.support.damage import ID, damaged, values, words
 from tests.support.fuzzing import fuzz_settings
 from tests.support.paths import FORMATS
-from tests.support.plane.damage import ID, damaged, values, words
 
 JOURNAL = (FORMATS / "v1-sync/journal.json").read_bytes()
 

@@ -2,7 +2,7 @@
 
 import json
 
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -68,3 +68,29 @@ def test_a_loose_plan_keeps_what_it_says_however_it_was_saved(data, plan):
 @given(saved(damaged(SAMPLE)) | st.binary(max_size=20))
 def test_a_damaged_plan_is_refused_or_read_whole(data):
     rewritten(data)
+
+
+CALLS = [
+    ("apm_task", "get_all", {}),
+    ("apm_work", "inbox", {}),
+    ("apm_plan", "coverage", {}),
+    ("apm_plan", "rules", {}),
+    ("apm_plan", "lint", {}),
+    ("apm_dependencies", "schedule", {}),
+    ("apm_work", "context", {"id": "1"}),
+    ("apm_task", "get_single", {"id": "1"}),
+    ("apm_work", "claim", {"agent": "ana"}),
+    ("apm_work", "claim", {"agent": "bo"}),
+]
+
+
+@fuzz_settings(10)
+@given(PLANS)
+def test_a_loose_plan_that_opens_can_be_worked_on(server, tmp_path_factory, plan):
+    assume(rewritten(content := json.dumps(plan).encode()))
+    (root := tmp_path_factory.mktemp("loose").resolve()).joinpath("apm-artifacts").mkdir()
+    (file := root / "apm-artifacts/artifacts.json").write_bytes(content)
+    for tool, action, arguments in CALLS:
+        failed, reply = server.reply(tool, action=action, projectRoot=str(root), **arguments)
+        assert not failed or reply["error"]["code"] not in ("INTERNAL", "UNAVAILABLE", "PLAN_UNREADABLE"), action
+    assert unknown_fields(json.loads(file.read_bytes())) == unknown_fields(plan)
