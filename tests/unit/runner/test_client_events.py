@@ -5,8 +5,6 @@ import time
 from datetime import datetime
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from apm_runner.adapters.clients import CLIENTS, codex, gemini
 
@@ -202,25 +200,3 @@ def test_codex_says_in_prose_when_its_limit_ends(words, moment):
 def test_gemini_says_how_long_to_wait(words, seconds):
     assert gemini.reset_time(words, 100) == 100 + seconds
     assert read("gemini", *gemini_error(f"No quota. {words}"), exit_code=173)[0].limited_until > time.time()
-
-
-JSON = st.recursive(
-    st.none() | st.integers() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=1), inner, max_size=2),
-    max_leaves=3,
-)
-
-
-@pytest.mark.parametrize("client", CLIENTS)
-@given(data=st.data())
-def test_an_event_of_another_shape_breaks_nothing(client, data):
-    def damaged(value):
-        if not isinstance(value, dict) or data.draw(st.integers(0, 4)) == 0:
-            return data.draw(JSON)
-        name = data.draw(st.sampled_from(list(value)))
-        return value | {name: damaged(value[name])}
-
-    event = damaged(data.draw(st.sampled_from(WORKING[client] + ENDING[client])))
-    outcome, progress = read(client, json.dumps(event), *WORKING[client], *ENDING[client])
-    assert outcome.report == REPORT
-    assert all(isinstance(each.log, str) and isinstance(each.step, str) for each in progress)

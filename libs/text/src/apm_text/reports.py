@@ -2,7 +2,7 @@
 
 import re
 
-_MARK = r"^[ \t*_`]*{}[*_`]*:[*_` \t]*"  # models dress such lines in Markdown
+_MARK = r"^[ \t#*_`]*{}[*_`]*:[*_` \t]*"  # models dress such lines in Markdown
 
 
 def _after(label: str, report: str) -> str:

@@ -24,6 +24,6 @@ def read_record(path: Path, kind: type[T]) -> T | None:
         return msgspec.json.decode(content, type=kind)
     except FileNotFoundError:
         return None
-    except (OSError, msgspec.DecodeError) as error:
+    except (OSError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         message = f"Can't read {path}: {error}. Mend it, or remove it: branches and worktrees stay as they are."
         raise ApmError(Code.PLAN_UNREADABLE, message) from None

@@ -4,7 +4,7 @@ import json
 import os
 from functools import cached_property
 
-from apm_runner.adapters.clients.reading import Event, EventReader, text_of
+from apm_runner.adapters.clients.reading import Event, EventReader, dollars, text_of
 from apm_runner.adapters.clients.starting import (
     MODEL_KEY,
     SECONDS_TO_START,
@@ -105,7 +105,7 @@ class _Reader(EventReader):
                 self.called(part["name"], part["input"])
 
     def _take_result(self, event: Event) -> None:
-        self.cost = float(event["total_cost_usd"]) if "total_cost_usd" in event else None
+        self.cost = dollars(event["total_cost_usd"]) if "total_cost_usd" in event else None
         if not event.get("is_error"):  # `subtype` says "success" even after an error
             self.answered()
             self.report = (event.get("result") or self.report).strip()

@@ -75,5 +75,5 @@ def reset_time(message: str, now: datetime) -> float:
     day = found[1] + found[2] if found[1] else f"{now:%b %d, %Y}"
     try:
         return (datetime.strptime(f"{day} {found[3]}", "%b %d, %Y %I:%M %p") + timedelta(minutes=1)).timestamp()
-    except ValueError:
+    except (ValueError, OverflowError):
         return 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from apm_errors import ApmError, Code
-from apm_runner.adapters.clients.reading import LIMIT, Event, EventReader
+from apm_runner.adapters.clients.reading import LIMIT, Event, EventReader, dollars
 from apm_runner.adapters.clients.starting import (
     MODEL_KEY,
     READING_GIT,
@@ -109,7 +109,7 @@ class _Reader(EventReader):
                 self.got(part["state"].get("output") or part["state"].get("error", ""))
             case "step_finish":
                 self._refusals = 0
-                self.cost = (self.cost or 0) + float(part["cost"])
+                self.cost = (self.cost or 0) + dollars(part["cost"])
             case "error":
                 self._take_error(event["error"]["name"], event["error"].get("data", {}))
 
@@ -118,7 +118,7 @@ class _Reader(EventReader):
         self.failed(f"{error.get('statusCode', '')} {message}")
         if LIMIT.search(self.error):
             wait = str(error.get("responseHeaders", {}).get("retry-after", ""))
-            self.limited_until = time.time() + int(wait) if wait.isdecimal() else 0
+            self.limited_until = time.time() + float(wait) if wait.isdecimal() else 0
 
     def take_plain(self, line: str) -> None:
         if not (found := re.match(r'timestamp=.*?[ .]error="((?:[^"\\]|\\.)*)"', line)):

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from apm_runner.application.agents import Outcome, Progress
-from apm_text import shorten, shorten_line
+from apm_text import shorten, shorten_line, storable
 
 Event = Mapping[str, Any]
 
@@ -19,6 +19,7 @@ _NO_ACCOUNT = re.compile(
 _THIS_TASK = re.compile(r"too long|context (window|length)|safety|safeguard|usage policy", re.I)
 _SUBJECTS = ("command", "file_path", "filePath", "pattern", "action", "path", "dir_path", "description")
 _MOST_RESULT = 4_000
+_TOO_LARGE = 2**32  # for dollars, and for a time in epoch seconds
 
 
 class EventReader(ABC):
@@ -45,19 +46,21 @@ class EventReader(ABC):
     def take_plain(self, line: str) -> None:
         self.logged(line)
         if line.strip():
-            self._complaints.append(shorten(line.strip(), 500))
+            self._complaints.append(shorten(storable(line.strip()), 500))
 
     def feed(self, line: str) -> Progress:
         self._step, self._log, cost = "", [], self.cost
         try:
             self.take(json.loads(line))
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):  # not an event that we know
-            self.take_plain(line)
-        return Progress(self._step, None if self.cost == cost else self.cost, "\n".join(self._log), self.gives_up)
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+            self.take_plain(line)  # not an event that we know
+        log = storable("\n".join(self._log))
+        return Progress(storable(self._step), None if self.cost == cost else self.cost, log, self.gives_up)
 
     def finish(self, exit_code: int | None) -> Outcome:
-        if self.limited_until is not None and (exit_code != 0 or self.error):
-            return Outcome(self.report, self.cost, self.error, self.limited_until)
+        self.report, self.error, self.fatal = map(storable, (self.report, self.error, self.fatal))
+        if (until := self.limited_until) is not None and (exit_code != 0 or self.error):
+            return Outcome(self.report, self.cost, self.error, until if 0 <= until < _TOO_LARGE else 0)
         if exit_code and not self.error:
             self.error = " ".join([f"{self.title} exited with {exit_code}.", *self._complaints])
         has_failed = bool(self.error) and exit_code is not None and exit_code >= 0
@@ -100,6 +103,12 @@ class EventReader(ABC):
 
     def logged(self, text: str) -> None:
         self._log.append(text.rstrip())
+
+
+def dollars(value: Any) -> float:
+    if not 0 <= (amount := float(value)) < _TOO_LARGE:
+        raise ValueError(value)
+    return amount
 
 
 def text_of(content: Any) -> str:
