@@ -40,7 +40,11 @@ def glob_stems(glob: str) -> set[str]:
 @lru_cache(maxsize=1 << 14)
 def _paths(glob: str) -> list[_Path]:
     pieces = _BRACES.split(glob[:_LONGEST_GLOB].replace("\\", "/"), maxsplit=2)
-    choices = (piece.split(",")[:8] if position % 2 else [piece] for position, piece in enumerate(pieces))
+    # Braces beyond the second, and those with many choices, stand for any name.
+    choices = (
+        (piece.split(",") if piece.count(",") < 8 else ["*"]) if position % 2 else [_BRACES.sub("*", piece)]
+        for position, piece in enumerate(pieces)
+    )
     paths = (tuple(name for name in "".join(each).split("/") if name not in ("", ".")) for each in product(*choices))
     return [(*path, "**") if _may_be_folder(path, glob) else path for path in paths if glob.strip()]
 

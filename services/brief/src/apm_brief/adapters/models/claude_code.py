@@ -4,8 +4,11 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from apm_brief.adapters.models.coding_client import CodingClient, Event, event_in
+from msgspec import Struct
+
+from apm_brief.adapters.models.coding_client import CodingClient, Spent, event_in
 from apm_brief.adapters.models.provider import Transcript
 from apm_brief.adapters.models.retrying import BadAnswerError, TransientError, http_failure, refusal, unknown_model
 from apm_brief.adapters.models.schema import strict_schema
@@ -15,6 +18,31 @@ from apm_errors import ApmError, Code
 _HEADLESS = ("--print", "--output-format=stream-json", "--verbose", "--include-partial-messages")
 _ALONE = ("--tools", "", "--strict-mcp-config", "--setting-sources=user", "--no-session-persistence")
 _OF_THE_CALLING_SESSION = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT", "CLAUDE_PROJECT_DIR")
+
+
+class _Delta(Struct, frozen=True):
+    partial_json: str = ""
+
+
+class _Streamed(Struct, frozen=True):
+    delta: _Delta = _Delta()
+
+
+class _Event(Struct):
+    type: str = ""
+    subtype: str = ""
+    model: str | None = None
+    event: _Streamed = _Streamed()
+    error: Any = None
+    rate_limit_info: dict[str, Any] = {}
+    # The rest are of the result.
+    result: str | None = None
+    structured_output: Any = None
+    usage: Spent | None = None
+    stop_reason: str | None = None
+    is_error: bool = False
+    errors: list[Any] | None = None
+    api_error_status: int | None = None
 
 
 class ClaudeCode(CodingClient):
@@ -35,35 +63,33 @@ class ClaudeCode(CodingClient):
         arguments = [*_HEADLESS, *_ALONE, "--disable-slash-commands", "--settings=settings.json", *options]
         arguments += ["--system-prompt-file=instructions.md", "--json-schema", json.dumps(strict_schema(query.shape))]
         transcript = Transcript(query)
-        last: dict[str, Event] = {}  # of each type
+        last: dict[str, _Event] = {}  # of each type
 
         async def hear(line: bytes) -> None:
-            event = event_in(line)
-            last[event.get("type", "")] = event
-            if event.get("subtype") == "init":
-                usage.model = usage.model or event.get("model", "")
-            elif event.get("type") == "stream_event":
-                await transcript.add(event["event"].get("delta", {}).get("partial_json", ""))
+            event = event_in(line, _Event)
+            last[event.type] = event
+            if event.subtype == "init":
+                usage.model = usage.model or event.model or ""
+            await transcript.add(event.event.delta.partial_json)
 
         _, errors = await self.run(arguments, folder, query.material, hear)
         if not (result := last.get("result")):
             raise self.failure(errors)
-        spent = result.get("usage", {})
-        read = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-        usage.input_tokens += sum(spent.get(name) or 0 for name in read)
-        usage.output_tokens += spent.get("output_tokens") or 0
-        if result.get("stop_reason") == "refusal":
+        spent = result.usage or Spent()
+        read = (spent.input_tokens, spent.cache_read_input_tokens, spent.cache_creation_input_tokens)
+        usage.input_tokens += sum(filter(None, read))
+        usage.output_tokens += spent.output_tokens or 0
+        if result.stop_reason == "refusal":
             raise refusal(self.title)
-        if result.get("is_error"):
+        if result.is_error:
             raise self._error(result, last, usage.model)
-        answer = result.get("structured_output")
-        return str(result.get("result", "")) if answer is None else json.dumps(answer)
+        return (result.result or "") if result.structured_output is None else json.dumps(result.structured_output)
 
-    def _error(self, result: Event, last: dict[str, Event], model: str) -> ApmError:
-        said = str(result.get("result") or "; ".join(map(str, result.get("errors", ()))))
-        status, kind = result.get("api_error_status"), last.get("assistant", {}).get("error")
-        limit = last.get("rate_limit_event", {}).get("rate_limit_info", {})
-        if "structured_output" in result.get("subtype", ""):
+    def _error(self, result: _Event, last: dict[str, _Event], model: str) -> ApmError:
+        said = result.result or "; ".join(map(str, result.errors or ()))
+        status, kind = result.api_error_status, last.get("assistant", _Event()).error
+        limit = last.get("rate_limit_event", _Event()).rate_limit_info
+        if "structured_output" in result.subtype:
             error: ApmError = BadAnswerError(
                 Code.MODEL_FAILED, "Claude Code's answers were not in the shape asked for.", reason="BAD_ANSWER"
             )

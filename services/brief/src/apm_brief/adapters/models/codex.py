@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from apm_brief.adapters.models.coding_client import CodingClient, Event, event_in
+from msgspec import Struct
+
+from apm_brief.adapters.models.coding_client import CodingClient, Spent, event_in
 from apm_brief.adapters.models.retrying import TransientError, http_failure, spend_cap, unknown_model
 from apm_brief.adapters.models.schema import strict_schema
 from apm_brief.application.ports import A, Query, Usage
@@ -21,27 +23,42 @@ _SETTINGS = ('approval_policy="never"', 'web_search="disabled"', "notify=[]")
 _OVERRIDES = [f"--config={each}" for each in (*_SETTINGS, *(f"features.{name}=false" for name in _FEATURES_OFF))]
 
 
+class _Failure(Struct, frozen=True):
+    message: str = ""
+
+
+class _Event(Struct):
+    """An event, or the item in one."""
+
+    type: str = ""
+    item: "_Event | None" = None
+    text: str = ""
+    error: _Failure | None = None
+    usage: Spent | None = None
+
+
 class Codex(CodingClient):
     title, program = "Codex", "codex"
 
     async def converse(self, query: Query[A], usage: Usage, folder: Path, options: Sequence[str]) -> str:
         (folder / "schema.json").write_text(json.dumps(strict_schema(query.shape)), encoding="utf-8")
         arguments = [*_HEADLESS, *_OVERRIDES, *await self._without_servers(folder), *options]
-        last: dict[str, Event] = {}  # of each type of event, or of item
+        last: dict[str, _Event] = {}  # of each type of event, or of item
 
         async def hear(line: bytes) -> None:
-            event = event_in(line)
-            told = event.get("item", event)
-            last[told.get("type", "")] = told
+            event = event_in(line, _Event)
+            told = event.item or event
+            last[told.type] = told
 
         prompt = f"{query.instructions}\n\nUse no tools: all that you need is below.\n\n{query.material}"
         _, errors = await self.run([*arguments, "--output-schema=schema.json", "-"], folder, prompt, hear)
         if "turn.completed" not in last:
-            raise self._error(last.get("turn.failed", {}).get("error", {}).get("message") or errors, usage.model)
-        spent = last["turn.completed"].get("usage", {})
-        usage.input_tokens += spent.get("input_tokens") or 0
-        usage.output_tokens += spent.get("output_tokens") or 0
-        return str(last.get("agent_message", {}).get("text", ""))
+            failure = last.get("turn.failed", _Event()).error or _Failure()
+            raise self._error(failure.message or errors, usage.model)
+        spent = last["turn.completed"].usage or Spent()
+        usage.input_tokens += spent.input_tokens or 0
+        usage.output_tokens += spent.output_tokens or 0
+        return last.get("agent_message", _Event()).text
 
     async def _without_servers(self, folder: Path) -> list[str]:
         """The person's MCP servers run outside the sandbox, and can be turned off only by name."""

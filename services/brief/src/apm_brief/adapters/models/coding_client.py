@@ -11,20 +11,29 @@ from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from apm_brief.adapters.models.provider import Provider
+import msgspec
+
+from apm_brief.adapters.models.provider import Provider, TokenCount
 from apm_brief.adapters.models.registry import find_program
 from apm_brief.adapters.models.settings import Endpoint, Limits
 from apm_brief.application.ports import A, Query, Usage
 from apm_errors import ApmError, Code, invalid
-from apm_text import shorten_line
+from apm_text import shorten_line, storable
 from apm_workspace.checks import environment_without_keys
 
-Event = dict[str, Any]
+E = TypeVar("E", bound=msgspec.Struct)
 
 _LONGEST_LINE = 32 << 20
 _MODEL_NAME = re.compile(r"\w[\w.:/@\[\]-]*", re.ASCII)
+
+
+class Spent(msgspec.Struct, frozen=True):
+    input_tokens: TokenCount = None
+    cache_read_input_tokens: TokenCount = None
+    cache_creation_input_tokens: TokenCount = None
+    output_tokens: TokenCount = None
 
 
 class CodingClient(Provider):
@@ -101,12 +110,11 @@ class CodingClient(Provider):
         return ApmError(Code.RATE_LIMITED, message, reason="USAGE_LIMIT", affectsEveryCall=True)
 
 
-def event_in(line: bytes) -> Event:
-    """A line that is no event, such as a notice of an update, gives an empty one."""
-    with suppress(ValueError):
-        if isinstance(event := json.loads(line), dict):
-            return event
-    return {}
+def event_in(line: bytes, kind: type[E]) -> E:
+    """A line that is no event of this shape, such as a notice of an update, gives an empty one."""
+    with suppress(ValueError, RecursionError):
+        return msgspec.json.decode(storable(json.dumps(json.loads(line), ensure_ascii=False)), type=kind)
+    return kind()
 
 
 def _in_brief(said: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 import msgspec
 
-from apm_brief.adapters.models.provider import Provider, Transcript
+from apm_brief.adapters.models.provider import Provider, TokenCount, Transcript
 from apm_brief.adapters.models.retrying import (
     BadAnswerError,
     TransientError,
@@ -36,8 +36,8 @@ class _Choice(msgspec.Struct):
 
 
 class _Usage(msgspec.Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
+    prompt_tokens: TokenCount = None
+    completion_tokens: TokenCount = None
 
 
 class _Chunk(msgspec.Struct):
@@ -154,5 +154,5 @@ async def _events(response: httpx.Response) -> AsyncIterator[str]:
     async for text in response.aiter_text():  # aiter_lines would also break at a U+2028 in the answer
         *lines, rest = (rest + text).split("\n")
         for line in lines:
-            if line.startswith("data:"):
-                yield line.removeprefix("data:").strip()
+            if line.startswith("data:") and (data := line.removeprefix("data:").strip()):
+                yield data

@@ -7,8 +7,9 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Annotated, Any
 
+from msgspec import Meta
 from pydantic import ValidationError
 
 from apm_brief.adapters.models.retrying import BadAnswerError, retried
@@ -16,6 +17,8 @@ from apm_brief.adapters.models.settings import Limits
 from apm_brief.application.ports import A, Query, Usage
 from apm_errors import ApmError, Code
 from apm_text import shorten
+
+TokenCount = Annotated[int, Meta(ge=0, lt=2**32)] | None
 
 _CHARACTERS_BETWEEN_REPORTS = 200
 _HEAD_START_SECONDS = 2  # a refusal comes sooner, and an answer much later

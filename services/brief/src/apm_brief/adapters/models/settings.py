@@ -2,6 +2,7 @@
 
 from typing import Annotated, Self
 
+import httpx
 from pydantic import AfterValidator, Field, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -17,6 +18,10 @@ def _fitting_a_header(key: SecretStr) -> SecretStr:
 
 def _being_an_address(text: str) -> str:
     HttpUrl(text)
+    try:
+        httpx.URL(text)  # which sends to it, and is stricter in other ways
+    except httpx.InvalidURL as error:
+        raise ValueError(str(error)) from None
     return text
 
 
