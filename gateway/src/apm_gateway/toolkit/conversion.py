@@ -1,6 +1,7 @@
 """Word and PDF files as text. The services are sent only that."""
 
 import hashlib
+import re
 from io import BytesIO
 
 from apm_errors import ApmError, Code, Notice, listing
@@ -8,10 +9,11 @@ from apm_errors import ApmError, Code, Notice, listing
 MOST_FILE_BYTES = 64 << 20  # pictures are most of such a file
 MOST_PAGES = 300
 _MOST_UNPACKED_BYTES = 32 << 20  # of a Word file's XML
+_PDF_START = rb"(?:\xef\xbb\xbf)?\s*(?=%PDF-)"  # web servers put such bytes before it, and viewers don't mind
 
 
 def is_word_or_pdf(content: bytes) -> bool:
-    return content.startswith((b"PK\3\4", b"%PDF-", b"\xd0\xcf\x11\xe0"))
+    return content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) or bool(re.match(_PDF_START, content))
 
 
 def file_digest(content: bytes) -> str:
@@ -22,7 +24,8 @@ def file_digest(content: bytes) -> str:
 def as_text(content: bytes, name: str) -> tuple[str, list[Notice]]:
     """Give the file as Markdown, and say what of it is not text."""
     try:
-        text, unread = _pdf_text(content, name) if content.startswith(b"%PDF-") else _word_text(content, name)
+        pdf = re.match(_PDF_START, content)
+        text, unread = _pdf_text(content[pdf.end() :], name) if pdf else _word_text(content, name)
     except ApmError:
         raise
     except ImportError as error:
@@ -68,7 +71,8 @@ def _word_text(content: bytes, name: str) -> tuple[str, str]:
     converter = MarkdownConverter(
         heading_style="atx", bullets="-", strip=["img"], table_infer_header=True, escape_underscores=False
     )
-    return converter.convert_soup(page), "Its pictures were left out." if page.find("img") else ""
+    text = re.sub(r"(?m)^\\\*\s", "* ", converter.convert_soup(page))  # a bullet that was typed
+    return text, "Its pictures were left out." if page.find("img") else ""
 
 
 def _pdf_text(content: bytes, name: str) -> tuple[str, str]:

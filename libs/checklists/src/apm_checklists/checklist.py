@@ -23,7 +23,8 @@ _GENERAL = re.compile(
 )
 _CRITERIA = re.compile(r"\W*(?:(?:acceptance|success|exit) criteria|definition of done|done when)\b[*:\s]*(.*)", re.I)
 _NOT_WORK = re.compile(
-    r"\W*(?:out.of.scope|non.?goals|future(?: \w+){0,2}|later|deferred|icebox|won.t (?:do|have)|(?:open )?questions"
+    r"\W*(?:(?:out.of.scope|non.?goals|not.in.scope)(?:(?::| for| in| -) .{1,30})?"
+    r"|future(?: \w+){0,2}|later|deferred|icebox|won.t (?:do|have)|(?:open )?questions"
     r"|goals|risks|(?:success )?metrics|fora d[eo] escopo)(?: \(.*)?\W*",
     re.I,
 )
@@ -69,7 +70,7 @@ def read_checklist(lines: list[Line]) -> TaskList | None:
             tasks.append((_finished(section, section.parent), phase))
             continue
         tasks += [(_finished(box, section), phase) for box in section.boxes]
-        if section not in over_boxes or section.depth == 1 or _size(section.lines):
+        if section not in over_boxes or section.depth == 1 or any(section.lines):
             rest += [f"{'#' * min(section.depth, 6)} {section.task.title}" if section.depth else "", *section.lines]
         loose = r"\s*[-*+] " if section.boxes else r"\s*[-*+] \[ \]"
         skipped += [section.task.title or "the top"] * any(re.match(loose, line) for line in section.lines)

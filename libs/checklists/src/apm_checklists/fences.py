@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 _FENCE = re.compile(r"\s*(?:[-*+] |\d+[.)] )?(`{3,}|~{3,}) *([^`]*)")
+_WORDS = re.compile(r"[^\W\d] +\w")
 _NO_CODE = re.compile(r"#{2,6} |\s*[-*+] \[.\] ")
 
 
@@ -19,10 +20,12 @@ def without_open_fences(text: str) -> tuple[str, list[tuple[str, str]]]:
         before = next((line for line in reversed(lines[done:start]) if line.strip()), "")
         kept += lines[done:start]
         done = start + 1
-        body = "\n".join(lines[done:end]).strip()
-        is_markdown = not (before or taken) or lines[start].strip("`~ \r") in ("markdown", "md") or body[:2] == "- "
+        body, label = "\n".join(lines[done:end]).strip(), lines[start].strip("`~ \r")
+        kept += [label] * bool(_WORDS.search(label))  # one word names the code's language
+        is_markdown = not (before or taken) or label in ("markdown", "md") or body[:2] == "- "
         if body and not is_markdown:
-            taken.append((f"Unclosed code fence after: {before.strip('#*-: ')[:80]}".strip(), body))
+            name = " ".join(before.split()).strip("#*-: ")[:80]
+            taken.append((f"Unclosed code fence after: {name}".strip(), body))
             done = end
     return "\n".join([*kept, *lines[done:]]), taken
 

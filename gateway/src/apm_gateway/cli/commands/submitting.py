@@ -1,7 +1,5 @@
 """Answering a work order from a terminal."""
 
-import json
-
 from apm_errors import ApmError, Code
 from apm_gateway.cli.runtime.verbs import command
 from apm_gateway.toolkit.call import Call
@@ -11,6 +9,7 @@ from apm_gateway.tools.common.arguments import DRY_RUN, INPUT
 from apm_gateway.tools.common.brief_service import CONTENT, given_document
 from apm_gateway.tools.plan.proposals import PARENT_ID, TOKEN
 from apm_text import decode_text
+from apm_text.wrapping import unwrapped
 
 _SHAPE = 'Give {"token": …, "tasks": […]}, or the list of tasks alone.'
 
@@ -30,10 +29,12 @@ async def submit(call: Call) -> Reply:
 
     Example: agentpm submit answer.json --dry-run
     """
+    from apm_text import jsonc  # slow to import
+
     document = await given_document(call)
     assert document
     try:
-        answer = json.loads(decode_text(document.content))
+        answer = jsonc.parse(unwrapped(decode_text(document.content)))
     except (ValueError, RecursionError) as error:
         raise ApmError(Code.INVALID_ARGUMENT, f"The answer is not JSON: {error}. {_SHAPE}") from None
     answer = answer if isinstance(answer, dict) else {"tasks": answer}

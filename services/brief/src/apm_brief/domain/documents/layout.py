@@ -15,7 +15,7 @@ _DEEPEST_LIST = 8
 
 _LINE_END = re.compile("\r+\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _INVISIBLE = re.compile(
-    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
 _WIDE_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
 _FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n|[ -] .*\n|\n){1,200})---\n")

@@ -15,11 +15,12 @@ from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.importers.task_master import read_task_master
 from apm_task.adapters.plan_format.counting import check_count, check_first_list, check_subtasks, entries_of, members_of
 from apm_task.adapters.plan_format.document import read_plan
-from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, unreadable, unwrapped
+from apm_task.adapters.plan_format.json_text import parse_exactly, read_json, unreadable
 from apm_task.adapters.plan_format.values import MisshapenError
 from apm_task.domain.imports.source import AGENTPM, Source, notice_of
 from apm_task.domain.plan.limits import MOST_TASKS, check_task_count, too_deep
 from apm_text import decode_text, shorten
+from apm_text.wrapping import unwrapped
 
 _AGENTPM_METADATA = {"apm", "projectVersion", "projectDescription", "projectBriefUri"}
 

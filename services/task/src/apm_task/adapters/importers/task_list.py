@@ -11,6 +11,7 @@ from apm_task.adapters.plan_format.counting import check_count
 from apm_task.adapters.plan_format.json_text import json_text
 from apm_task.domain.imports.source import CHECKLIST, SPEC_KIT, Source, notice_of
 from apm_task.domain.plan.task import Priority, Status, Task, TaskType
+from apm_text import without_colours
 
 # A checkbox, or a step of spec-kit in any form: a checkbox, a heading or a row.
 _STEP_LINE = re.compile(r"[\r\n](?:(?:[^\w\r\n]|[\dx])*+T\d\d|[ \t]*+[-*+\d.]++ \[.?\])", re.I)
@@ -23,7 +24,7 @@ def check_steps(texts: Iterable[str]) -> None:
 
 def read_list(file: File, text: str) -> Source:
     """The source has no tasks if the text is no task list."""
-    text, unread = without_open_fences(text)
+    text, unread = without_open_fences(without_colours(text))
     found, folder = read_task_list(text), PurePosixPath(file.name).parent.name
     if found is None:
         return Source(SPEC_KIT, file.name, [], folder or "tasks")

@@ -12,11 +12,11 @@ import msgspec
 from apm_errors import ApmError, Code
 from apm_task.domain.plan.limits import MOST_NESTING, too_deep
 from apm_text import decode_text, shorten, storable
+from apm_text.wrapping import unwrapped
 
 T = TypeVar("T")
 
 _CONFLICT_MARKER = re.compile(rb"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
-_FENCED = re.compile(r"(\s*+)`{3,}(?:jsonl?)?(\s*[\[{].*\n)`{3,}\s*+", re.DOTALL | re.IGNORECASE)
 # No parser reads all that plans hold, keeps the digits of numbers, and still refuses a file that is cut short.
 _SLIP = re.compile(
     r"""
@@ -49,12 +49,6 @@ def read_json(data: bytes, name: str, parse: Callable[[bytes], T] = parse_exactl
         raise too_deep() from None
     except msgspec.DecodeError as error:
         raise unreadable(name, *_cause_and_line(data, str(error))) from None
-
-
-def unwrapped(text: str) -> str:
-    """Take off the Ctrl-Z that some Windows tools end a file with, and the fence of JSON copied from a chat."""
-    text = text.rstrip("\x1a")
-    return found[1] + found[2] if (found := _FENCED.fullmatch(text)) else text
 
 
 def _respelt(found: re.Match[str]) -> str:
