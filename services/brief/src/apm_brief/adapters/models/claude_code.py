@@ -72,7 +72,7 @@ class ClaudeCode(CodingClient):
                 usage.model = usage.model or event.model or ""
             await transcript.add(event.event.delta.partial_json)
 
-        _, errors = await self.run(arguments, folder, query.material, hear)
+        errors = await self.run(arguments, folder, query.material, hear)
         if not (result := last.get("result")):
             raise self.failure(errors)
         spent = result.usage or Spent()

@@ -51,7 +51,7 @@ class Codex(CodingClient):
             last[told.type] = told
 
         prompt = f"{query.instructions}\n\nUse no tools: all that you need is below.\n\n{query.material}"
-        _, errors = await self.run([*arguments, "--output-schema=schema.json", "-"], folder, prompt, hear)
+        errors = await self.run([*arguments, "--output-schema=schema.json", "-"], folder, prompt, hear)
         if "turn.completed" not in last:
             failure = last.get("turn.failed", _Event()).error or _Failure()
             raise self._error(failure.message or errors, usage.model)
@@ -67,7 +67,7 @@ class Codex(CodingClient):
         async def keep(line: bytes) -> None:
             lines.append(line)
 
-        _, errors = await self.run(["mcp", "list", "--json", *_OVERRIDES], folder, "", keep)
+        errors = await self.run(["mcp", "list", "--json", *_OVERRIDES], folder, "", keep)
         try:
             names = [server["name"] for server in json.loads(b"".join(lines))]
         except (ValueError, TypeError, KeyError):

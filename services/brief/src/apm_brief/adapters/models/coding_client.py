@@ -66,8 +66,8 @@ class CodingClient(Provider):
 
     async def run(
         self, arguments: Sequence[str], folder: Path, prompt: str, on_line: Callable[[bytes], Awaitable[None]]
-    ) -> tuple[int, str]:
-        """Give its exit code and the end of its standard error. If this is cancelled, it ends with its children."""
+    ) -> str:
+        """Give the end of its standard error. If this is cancelled, it ends with its children."""
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
             given.write(prompt.encode())
             given.seek(0)
@@ -89,13 +89,13 @@ class CodingClient(Provider):
                 assert process.stdout
                 async for line in process.stdout:
                     await on_line(line)
-                code = await process.wait()
+                await process.wait()
             finally:
                 with suppress(ProcessLookupError, PermissionError):
                     process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGKILL)
                 await process.wait()
             errors.seek(0)
-            return code, errors.read()[-600:].decode(errors="replace")
+            return errors.read()[-600:].decode(errors="replace")
 
     def failure(self, said: str) -> ApmError:
         message = f"{self.title} failed ({_in_brief(said)}). Check that `{self.program}` works here, and is up to date."
