@@ -23,7 +23,7 @@ from apm_workspace import git
 from apm_workspace.data_folder import ON_A_SERVER
 from apm_workspace.files import reporting_write_failure
 from apm_workspace.git import find_checkout, run_git
-from apm_workspace.layout import ARTIFACTS, DEFAULT_PLAN, inside, locate, real_path
+from apm_workspace.layout import ARTIFACTS, BRIEF_NAME, DEFAULT_PLAN, inside, locate, real_path
 
 PROJECT_ROOT = text("projectRoot", "Absolute project path")
 FILE = text("file", "Another plan file")
@@ -73,6 +73,10 @@ class Project:
         if first == ARTIFACTS and ".." not in rest:
             return inside(locate(self.root).artifacts_dir, "/".join(rest))
         return inside(self.root, path)
+
+    def brief_path(self, plan: str) -> Path:
+        """Give where the brief is saved, which is beside its plan."""
+        return self.output_path(str(PurePosixPath(plan or DEFAULT_PLAN).with_name(BRIEF_NAME)))
 
     def document_path(self, name: str, plan: PlanRef) -> Path:
         """Say where a service's document would be saved, or why it can't be, before the work changes the plan."""

@@ -13,9 +13,9 @@ from apm_gateway.cli.runtime.verbs import command
 from apm_gateway.setup.variables import is_on_a_server
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
-from apm_gateway.toolkit.replies import Reply
+from apm_gateway.toolkit.replies import Reply, success
 from apm_gateway.toolkit.verb import Section, Verb
-from apm_gateway.tools.plan.import_files import in_pieces
+from apm_gateway.tools.common.pieces import in_pieces
 from apm_text import counted
 from apm_workspace import live_plan
 from apm_workspace.files import write_atomically
@@ -229,7 +229,7 @@ async def move_to_branch(call: Call) -> Reply:
     assert where.repository
     if not where.repository.is_tracked:
         message = f"Git does not track {branch.plan_path}, so there is nothing to do."
-        return {"success": True, "data": {"branch": branch.name, "commit": None}, "message": message}
+        return success({"branch": branch.name, "commit": None}, message)
     await exported(call)  # a plan that can't be read stays where git can restore it
     with locked(where):
         commit = untrack(where)
@@ -238,4 +238,4 @@ async def move_to_branch(call: Call) -> Reply:
         f"Git no longer tracks {branch.plan_path}.{committed} The plan now travels on the branch {branch.name}: run "
         "`agentpm push` before you push this branch, so that other clones find it."
     )
-    return {"success": True, "data": {"branch": branch.name, "commit": commit or None}, "message": message}
+    return success({"branch": branch.name, "commit": commit or None}, message)

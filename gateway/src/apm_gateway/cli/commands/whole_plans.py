@@ -9,7 +9,7 @@ from apm_errors import ApmError, Code
 from apm_gateway.cli.commands.line_merge import merge_by_lines
 from apm_gateway.cli.runtime.running import Reply
 from apm_gateway.toolkit.call import Call
-from apm_gateway.tools.plan.import_files import MOST_BYTES, in_pieces
+from apm_gateway.tools.common.pieces import MOST_BYTES, in_pieces
 from apm_gateway.tools.plan.importing import in_words
 from apm_workspace.files import write_atomically
 

@@ -4,7 +4,6 @@ import asyncio
 import time
 from contextlib import suppress
 from datetime import timedelta
-from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
@@ -21,7 +20,6 @@ from apm_gateway.tools.common.arguments import INPUT
 from apm_gateway.tools.common.operations import source, wait_limit
 from apm_gateway.tools.common.saved_brief import adopt_saved_brief
 from apm_text import decode_text, shorten, storable
-from apm_workspace.layout import DEFAULT_PLAN
 
 MOST_DOCUMENT_BYTES = 2 << 20
 _BRIEF_CHARACTERS_SENT = 12_000
@@ -81,9 +79,8 @@ async def surroundings(call: Call) -> dict[str, str]:
 
 
 def _saved_brief(project: Project, plan: str) -> str:
-    beside_the_plan = PurePosixPath(plan or DEFAULT_PLAN).with_name("project-brief.md")
     with suppress(ApmError):
-        saved = project.read(str(project.output_path(str(beside_the_plan))), most_bytes=2 * MOST_DOCUMENT_BYTES)
+        saved = project.read(str(project.brief_path(plan)), most_bytes=2 * MOST_DOCUMENT_BYTES)
         return shorten(decode_text(saved.content), _BRIEF_CHARACTERS_SENT)
     return ""
 

@@ -2,12 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from apm_contracts.task.v1.task_service_pb2 import GetPlanResponse
 from apm_errors import ApmError
 from apm_gateway.toolkit.call import Call
-from apm_workspace.layout import DEFAULT_PLAN
 
 _seen: set[tuple[str, str]] = set()
 
@@ -17,9 +15,7 @@ async def adopt_saved_brief(call: Call) -> None:
     with suppress(ApmError):
         if not call.plan.root or (key := (call.plan.root, call.plan.plan)) in _seen or call.values.get("dryRun"):
             return
-        path = call.project.output_path(
-            str(PurePosixPath(call.plan.plan or DEFAULT_PLAN).with_name("project-brief.md"))
-        )
+        path = call.project.brief_path(call.plan.plan)
         is_revised = "input" in call.values and call.project.input_path(str(call.values["input"])) == path
         if path.is_file() and not is_revised:
             quiet = replace(call, values={name: call.values.get(name) for name in ("projectRoot", "file")}, warnings=[])

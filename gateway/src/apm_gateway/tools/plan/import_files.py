@@ -2,20 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from apm_contracts.common.v1.common_pb2 import Document
 from apm_errors import ApmError, Code
-from apm_gateway.toolkit.project import Attachment
 from apm_text import decode_text
 
-MOST_BYTES = 256 << 20
 _MOST_FILES = 100_000  # each is a task
-_PIECE_BYTES = 1 << 20
 
 # The folder may be a project, or the tool's own folder in it.
 _TASK_MASTER = (".taskmaster/tasks/tasks.json", "tasks/tasks.json", ".taskmaster/tasks.json", "tasks.json")
@@ -129,10 +125,3 @@ def _with_state(file: Path) -> Found:
     homes += [file.parent.parent / ".taskmaster"] if file.parts[-2:] == ("tasks", "tasks.json") else []
     states = [state for home in homes for state in _first(home, ["state.json"]) if state != file]
     return Found(file, [file, *states[:1]] if file.suffix == ".json" else [file])
-
-
-def in_pieces(documents: Iterable[Document | Attachment]) -> Iterator[Document]:
-    for document in documents:
-        content = document.content
-        for start in range(0, len(content) or 1, _PIECE_BYTES):
-            yield Document(name=document.name, content=content[start : start + _PIECE_BYTES])

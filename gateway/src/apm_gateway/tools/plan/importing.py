@@ -11,7 +11,8 @@ from apm_gateway.toolkit.replies import ROOM_FOR_DATA, Reply, size_of, those_tha
 from apm_gateway.toolkit.wording import warnings_json
 from apm_gateway.tools.common.arguments import APM_PLAN, DRY_RUN, INPUT
 from apm_gateway.tools.common.brief_service import CONTENT
-from apm_gateway.tools.plan.import_files import MOST_BYTES, USUAL_PLACES, in_pieces, sources_at
+from apm_gateway.tools.common.pieces import MOST_BYTES, in_pieces
+from apm_gateway.tools.plan.import_files import USUAL_PLACES, sources_at
 from apm_text import counted, shorten
 
 TAG = params.identifier("tag", "Task Master tag or spec-kit feature")
