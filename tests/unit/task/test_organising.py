@@ -112,6 +112,10 @@ def test_discovered_from_names_a_task_and_follows_it(agent):
     agent.call(MODIFY, "create", title="Bug", type="bug", discoveredFrom="1.1")
     agent.call(MODIFY, "remove_subtask", id="1.1", convert=True)
     assert (agent.get("2")["discoveredFrom"], agent.get("2")["dependencies"]) == ("3", [])
+    agent.call(MODIFY, "create", title="Another", discoveredFrom="3")
+    agent.call(MODIFY, "delete", id="2")
+    agent.call(MODIFY, "add_subtask", parentId="1", taskId="3")
+    assert agent.get("4")["discoveredFrom"] == "1.2"
 
 
 def test_discovered_work_is_told_where_it_came_from(agent):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
+from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import REFERENCES, Priority, Task, nodes_of, with_references
 
@@ -63,9 +64,36 @@ def renumber(plan: Plan, task: Task) -> dict[str, str]:
     return new_ids
 
 
+class _Referrers:
+    """The tasks that name an id in a field such as discoveredFrom."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.found: dict[str, set[tuple[str, str]]] = {}  # by that id: a top-level uid, and its own or a subtask's
+        for task in plan.tasks:
+            self._add(task)
+
+    def changed(self, edit: Edit) -> None:
+        for name, uids in _references_in(edit.before):
+            self.found[name].remove(uids)
+            if not self.found[name]:
+                del self.found[name]
+        self._add(edit.after)
+
+    def _add(self, task: Task | None) -> None:
+        for name, uids in _references_in(task):
+            self.found.setdefault(name, set()).add(uids)
+
+
+def _references_in(task: Task | None) -> set[tuple[str, tuple[str, str]]]:
+    if task is None:
+        return set()
+    nodes = task.with_subtasks()
+    return {(name, (task.uid, node.uid)) for node in nodes for field in REFERENCES if (name := getattr(node, field))}
+
+
 def _redirect_references(plan: Plan, new_ids: Mapping[str, str]) -> None:
     freed = {old: new for old, new in new_ids.items() if not plan.by_id(old)}
-    for uid in [node.uid for name in REFERENCES for node in nodes_of(plan.tasks) if getattr(node, name) in freed]:
+    for uid in plan.in_order({uid for old in freed for _, uid in plan.index(_Referrers).found.get(old, ())}):
         plan.put(with_references(plan.get(uid), lambda old: freed.get(old, old)))
 
 

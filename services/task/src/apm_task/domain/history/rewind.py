@@ -143,8 +143,8 @@ def _restored(steps: Steps, latest: Task | None, present: Task | None) -> Task |
         values["status"] = latest.status
     # Notes are only ever added, so the history need not have this very list.
     if "notes" not in values and (missing := _missing_notes(latest.notes, present.notes)):
-        kept = [note for note in latest.notes if note in missing or note in present.notes]
-        values["notes"] = merge_members([], kept, present.notes)
+        wanted = missing.union(present.notes)
+        values["notes"] = merge_members([], [note for note in latest.notes if note in wanted], present.notes)
     subtasks = _restored_subtasks(steps, latest, present)
     if subtasks != present.subtasks:
         values |= {"subtasks": subtasks, "last_subtask": max(latest.last_subtask, present.last_subtask)}

@@ -1,6 +1,7 @@
 """Three-way merges, field by field. Undo is one: it merges the present with the past, from the change as the base."""
 
 from collections.abc import Callable, Hashable, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
@@ -149,7 +150,7 @@ def _merge_link(
     if mine == other or not mine or not other or mine.item_id != other.item_id:
         return merge_value(base.plane, mine, other, subject, "plane", clashes)
     was = base.plane if base.plane and base.plane.item_id == mine.item_id else PlaneLink()
-    contested = {clash.field for clash in clashes if clash.subject == subject}
+    contested = {clash.field for clash in takewhile(lambda clash: clash.subject == subject, reversed(clashes))}
 
     def merge_baseline(*sides: tuple[str, Baseline] | None) -> tuple[str, Baseline] | None:
         """Beside another side's value, a baseline would make the next sync overwrite an edit made in Plane."""

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, listing, remedy
 from apm_task.domain.plan.delta import Delta, Edit
-from apm_task.domain.plan.task import OPEN, Claim, Counters, Header, Status, Task, nodes_of, number_in
+from apm_task.domain.plan.order import Order
+from apm_task.domain.plan.task import OPEN, Claim, Counters, Header, Status, Task, number_in
 from apm_text import shorten
 
 
@@ -37,7 +38,7 @@ class Plan:
         self.repeated_ids: set[str] = set()
         self.missing_ids: set[str] = set()
         self._tasks: dict[str, Task] = {}  # top-level, by uid, in order
-        self._order: tuple[list[str], dict[str, int]] | None = None  # their uids and positions, once asked for
+        self._order: Order | None = None  # kept once it has been asked for
         self._by_uid: dict[str, Task] = {}
         self._places: dict[str, tuple[str, int]] = {}  # of each subtask: its parent's uid, and its position there
         self._uids_by_id: dict[str, tuple[str, ...]] = {}
@@ -62,10 +63,20 @@ class Plan:
 
     def tasks_from(self, first: Task) -> Iterator[Task]:
         """Give this top-level task and those after it, without passing those before it."""
-        if self._order is None:
-            self._order = list(self._tasks), {uid: position for position, uid in enumerate(self._tasks)}
-        uids, positions = self._order
-        return (self._tasks[uids[position]] for position in range(positions[first.uid], len(uids)))
+        return map(self._tasks.__getitem__, self._ordered().starting_at(first.uid))
+
+    def in_order(self, uids: Iterable[str]) -> list[str]:
+        """Sort the uids of tasks and subtasks as they stand in the plan."""
+
+        def place(uid: str) -> tuple[int, int]:
+            top, position = self._places.get(uid, (uid, -1))
+            return self._ordered().positions[top], position
+
+        return sorted(uids, key=place)
+
+    def _ordered(self) -> Order:
+        self._order = self._order or Order(self._tasks)
+        return self._order
 
     def by_uid(self, uid: str) -> Task | None:
         return self._by_uid.get(uid)
@@ -198,8 +209,8 @@ class Plan:
             self._order_before = list(self._tasks)
         for edit in edits:
             self._note_edit(edit.task.uid)
-            if not (edit.before and edit.after):
-                self._order = None
+            if self._order and not (edit.before and edit.after):
+                (self._order.append if edit.after else self._order.remove)(edit.task.uid)
             if edit.before:
                 self._unindex(edit.before)
             if edit.after:
@@ -209,6 +220,8 @@ class Plan:
         for edit in edits:
             if edit.after:
                 self._index(edit.after)
+        if self._order and self._order.is_mostly_gaps:
+            self._order = None
         if self.repeated_ids:
             self._sort_holders({node.id for edit in edits for node in edit.task.with_subtasks()} & self.repeated_ids)
 
@@ -337,11 +350,8 @@ class Plan:
                 self.missing_ids.discard(dependency)
 
     def _sort_holders(self, ids: Collection[str]) -> None:
-        if ids:
-            in_order = (node for node in nodes_of(self.tasks) if node.id in ids)
-            positions = {node.uid: position for position, node in enumerate(in_order)}
-            for task_id in ids:
-                self._uids_by_id[task_id] = tuple(sorted(self._uids_by_id[task_id], key=positions.__getitem__))
+        for task_id in ids:
+            self._uids_by_id[task_id] = tuple(self.in_order(self._uids_by_id[task_id]))
 
 
 def _has_same_place(old: Task, new: Task) -> bool:
