@@ -1,9 +1,10 @@
 """Keeps a folder's Markdown task files, without ever touching a file that someone else made."""
 # Over thousands of files, pathlib would cost as much as the writing.
-# ruff: noqa: PTH114, PTH118, PTH119, PTH123
+# ruff: noqa: PTH108, PTH114, PTH118, PTH119, PTH123
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from apm_errors import Notice, listing
@@ -44,7 +45,8 @@ class TaskFolder:
 
     def remove(self, name: str, marker: bytes) -> None:
         if marker in _content_of(path := os.path.join(self._folder, name)):
-            Path(path).unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                os.unlink(path)
 
     def remove_leftovers(self) -> None:
         """After saving all of a plan's files, remove the others that were generated from it."""

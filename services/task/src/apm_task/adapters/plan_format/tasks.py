@@ -41,6 +41,7 @@ _SUBTASK_KEYS = tuple(key for key in _KEYS if key != "subtasks")  # a third leve
 # A person's own key, such as "Type" or "discovered_from", is not taken for one of the optional fields.
 _OPTIONAL = {key for key, field in _TOP.items() if field.stored is Stored.IF_SET} - {"priority"}
 _SPELT = {keys: [key for key in keys if key not in _OPTIONAL] for keys in (_KEYS, _SUBTASK_KEYS)}
+_KNOWN = {keys: set(keys) for keys in (_KEYS, _SUBTASK_KEYS)}
 _READERS = {field.key: values.reader_of(field) for field in PLAIN_FIELDS}
 # Most values are as we write them, and these let a large plan skip the lenient reading.
 _TEXTS = {key: field.name for key, field in _TOP.items() if field.kind in (Kind.LINE, Kind.TEXT)}
@@ -70,7 +71,7 @@ def _task_object(value: object, keys: tuple[str, ...]) -> dict[str, Any]:
         return {"title": value}
     if not isinstance(value, dict):
         raise MisshapenError(f"a task must be an object, not {json_text(value)[:40]}")
-    return value if all(key in keys for key in value) else values.with_known_spellings(value, _SPELT[keys])
+    return value if value.keys() <= _KNOWN[keys] else values.with_known_spellings(value, _SPELT[keys])
 
 
 def _read_subtasks(parent: Task, entries: list[dict[str, Any]]) -> tuple[Task, ...]:
