@@ -114,7 +114,7 @@ def test_discovered_from_names_a_task_and_follows_it(agent):
     assert (agent.get("2")["discoveredFrom"], agent.get("2")["dependencies"]) == ("3", [])
     agent.call(MODIFY, "create", title="Another", discoveredFrom="3")
     agent.call(MODIFY, "delete", id="2")
-    agent.call(MODIFY, "add_subtask", parentId="1", taskId="3")
+    agent.call(MODIFY, "add_subtask", id="1", taskId="3")
     assert agent.get("4")["discoveredFrom"] == "1.2"
 
 
