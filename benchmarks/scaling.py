@@ -209,6 +209,10 @@ class Project:
             yield project
 
     def prepare(self, case: Case) -> None:
+        if (folder := self._live / "project" / _PLAN.parent).exists():
+            # Its task files are put aside, since ext4 may be slow to make files where thousands have just been deleted.
+            (folder / _PLAN.name).unlink(missing_ok=True)
+            folder.rename(tempfile.mkdtemp(dir=self._live.parent))
         shutil.rmtree(self._live, ignore_errors=True)
         shutil.copytree(self._saved, self._live, copy_function=_copy)
         for step in case.before:
