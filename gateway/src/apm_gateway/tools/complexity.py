@@ -91,6 +91,7 @@ def _report(call: Call, result: ComplexityResult) -> Reply:
 
 
 def _row(row: ComplexityRow) -> Reply:
+    factors = row.factors
     return {
         "taskId": row.task_id,
         "title": row.title,
@@ -99,7 +100,7 @@ def _row(row: ComplexityRow) -> Reply:
         "expansionPrompt": row.expansion_prompt,
         "expansionCommand": row.expansion_command,
         "reasoning": row.reasoning,
-        "factors": dict(sorted(row.factors.items())),
+        "factors": {name: factors[name] for name in sorted(factors)},
     }
 
 

@@ -79,11 +79,16 @@ progress_bar = ProgressBar()
 def print_lines(lines: Iterable[Line]) -> None:
     """Print lines as they are. Laying out thousands through rich would take seconds."""
     segments = []
-    for line in lines:
-        pieces = line if console.color_system else [("".join(text for text, _ in line), "")]
-        segments += [Segment(strip_controls(text).replace("\n", " "), Style.parse(style)) for text, style in pieces]
-        segments.append(Segment.line())
+    if console.color_system:
+        for line in lines:
+            segments += [*(Segment(_on_one_line(text), Style.parse(style)) for text, style in line), Segment.line()]
+    else:
+        segments.append(Segment("".join(_on_one_line("".join([text for text, _ in line])) + "\n" for line in lines)))
     console.print(Segments(segments), crop=False)
+
+
+def _on_one_line(text: str) -> str:
+    return strip_controls(text).replace("\n", " ")
 
 
 def print_json(value: object) -> None:

@@ -39,12 +39,16 @@ def show_columns(headings: Sequence[str], rows: Iterable[Row]) -> None:
 
 def _show(headings: Sequence[str], body_rows: Iterable[Row], fit: Callable[[list[int]], list[int]]) -> None:
     rows = [[(heading, "bold") for heading in headings], *body_rows]
-    widths = [max(cell_len(text) for text, _ in column) for column in zip(*rows, strict=True)]
+    widths = [max(_width(text) for text, _ in column) for column in zip(*rows, strict=True)]
     widths = fit(widths) if console.is_terminal else [min(width, _WIDEST_PADDING) for width in widths]
     length = sum(widths) + _GAP * (len(widths) - 1)
     rule = [("─" * (min(length, console.width) if console.is_terminal else length), "dim")]
     heading, *body = map(partial(_line, widths=widths, may_cut=console.is_terminal), rows)
     print_lines([heading, rule, *body])
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() and text.isprintable() else cell_len(text)
 
 
 def _rows(tasks: Iterable[Mapping[str, Any]]) -> Iterator[Row]:
@@ -91,9 +95,9 @@ def _fitted(widths: list[int]) -> list[int]:
 def _line(row: Row, widths: list[int], *, may_cut: bool) -> Line:
     pieces = []
     for (text, style), width in zip(row, widths, strict=False):
-        if may_cut and cell_len(text) > width:
+        if may_cut and _width(text) > width:
             text = set_cell_size(text, width - 1) + "…" if width > 1 else text[0]
-        pieces += [(text, style), (" " * (max(width - cell_len(text), 0) + _GAP), "")]
+        pieces += [(text, style), (" " * (max(width - _width(text), 0) + _GAP), "")]
     while pieces and not pieces[-1][0].strip():
         pieces.pop()
     return pieces

@@ -181,7 +181,7 @@ def complexity(report: Report, json_name: str, markdown_name: str) -> pb.Complex
         markdown_report=Document(name=markdown_name, content=report.to_markdown().encode()),
         research=research(report.research),
     )
-    for row in report.json_rows():
+    for row in report.json_rows:
         result.rows.add(**{names[key]: value for key, value in row.items()})
     result.generate_time.FromDatetime(report.generated)
     return result

@@ -10,6 +10,8 @@ from google.protobuf.message import Message
 from apm_brief.domain.plans.fields import Fields
 from apm_contracts.task.v1.change_pb2 import TaskFields
 
+_TASK_FIELDS = dict(TaskFields.DESCRIPTOR.fields_by_name)
+
 
 def values_of(message: Message, names: Iterable[str]) -> dict[str, Any]:
     """Give these fields, with a word for an enum and a tuple for a list."""
@@ -24,8 +26,7 @@ def given_values(message: Message) -> dict[str, Any]:
 
 
 def task_fields(values: Fields) -> TaskFields:
-    fields = TaskFields.DESCRIPTOR.fields_by_name
-    return TaskFields(**{name: _written(fields[name], value) for name, value in values.items()})
+    return TaskFields(**{name: _written(_TASK_FIELDS[name], value) for name, value in values.items()})
 
 
 @cache

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -17,7 +18,7 @@ def _command(row: Assessment) -> str:
     return f"apm_task_modify --action=expand --id={row.task.id} --num={row.subtasks}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Report:
     rows: Sequence[Assessment]  # most complex first
     threshold: float
@@ -29,6 +30,7 @@ class Report:
     def average(self) -> float:
         return round(sum(row.score for row in self.rows) / len(self.rows), 1) if self.rows else 0
 
+    @cached_property
     def json_rows(self) -> list[dict[str, Any]]:
         return [
             {
@@ -54,7 +56,7 @@ class Report:
             "version": 1,
         }
         report = {
-            "tasks": self.json_rows(),
+            "tasks": self.json_rows,
             "metadata": metadata,
             **({"research": self.research} if self.research else {}),
         }

@@ -66,30 +66,31 @@ def task_filter(request: Any) -> TaskFilter:
     )
 
 
+_CHANGES: dict[str, Callable[[Any], changes.Change]] = {
+    "create_task": lambda given: changes.CreateTask(_fields(given.fields), given.ref, given.parent_id, given.uid),
+    "update_task": lambda given: changes.UpdateTask(given.id, _fields(given.fields), given.claim_id, given.force),
+    "delete_task": lambda given: changes.DeleteTask(given.id, given.confirm, given.drop_edges),
+    "move_task": lambda given: changes.MoveTask(given.id, given.parent_id),
+    "clear_subtasks": lambda given: changes.ClearSubtasks(given.id, given.confirm),
+    "add_dependency": lambda given: changes.AddDependency(given.id, given.depends_on),
+    "remove_dependency": lambda given: changes.RemoveDependency(given.id, given.depends_on),
+    "renumber_repeated_ids": lambda _: changes.RenumberRepeatedIds(),
+    "put_requirement": lambda given: changes.PutRequirement(_requirement(given.requirement), given.ref),
+    "name_project": lambda given: changes.NameProject(given.name),
+    "put_guidance": lambda given: changes.PutGuidance(
+        given.origin, tuple(Guidance(each.kind, each.text, given.origin) for each in given.stated), given.only_adds
+    ),
+    "follow_up_requirements": lambda _: changes.FollowUpRequirements(),
+    "relay_note": lambda given: changes.RelayNote(given.id, _relayed(given.note)),
+    "change_sync_rules": lambda given: changes.ChangeSyncRules(_sync_rules(given.add), _sync_rules(given.remove)),
+}
+
+
 def change_of(message: change_pb2.Change) -> changes.Change:
     kind = message.WhichOneof("kind")
     if kind is None:
         raise ApmError(Code.INVALID_ARGUMENT, "A change is empty, or of a kind that this task service is too old for.")
-    given = getattr(message, kind)
-    makers: dict[str, Callable[[], changes.Change]] = {
-        "create_task": lambda: changes.CreateTask(_fields(given.fields), given.ref, given.parent_id, given.uid),
-        "update_task": lambda: changes.UpdateTask(given.id, _fields(given.fields), given.claim_id, given.force),
-        "delete_task": lambda: changes.DeleteTask(given.id, given.confirm, given.drop_edges),
-        "move_task": lambda: changes.MoveTask(given.id, given.parent_id),
-        "clear_subtasks": lambda: changes.ClearSubtasks(given.id, given.confirm),
-        "add_dependency": lambda: changes.AddDependency(given.id, given.depends_on),
-        "remove_dependency": lambda: changes.RemoveDependency(given.id, given.depends_on),
-        "renumber_repeated_ids": lambda: changes.RenumberRepeatedIds(),
-        "put_requirement": lambda: changes.PutRequirement(_requirement(given.requirement), given.ref),
-        "name_project": lambda: changes.NameProject(given.name),
-        "put_guidance": lambda: changes.PutGuidance(
-            given.origin, tuple(Guidance(each.kind, each.text, given.origin) for each in given.stated), given.only_adds
-        ),
-        "follow_up_requirements": changes.FollowUpRequirements,
-        "relay_note": lambda: changes.RelayNote(given.id, _relayed(given.note)),
-        "change_sync_rules": lambda: changes.ChangeSyncRules(_sync_rules(given.add), _sync_rules(given.remove)),
-    }
-    return makers[kind]()
+    return _CHANGES[kind](getattr(message, kind))
 
 
 def precondition_of(message: change_pb2.Precondition) -> changes.Precondition:

@@ -1,7 +1,7 @@
 """Leaves earlier notes and unchanged long texts out of what is kept about a write, so that it costs its own size."""
 
 from itertools import compress, count
-from operator import ne
+from operator import attrgetter, ne
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,11 +15,12 @@ _CHARACTERS_PER_NOTE = 80  # its kind, time and author
 _LONG_TEXT = 20_000
 _LEFT_OUT = '"…"'  # is JSON, as the value of an unknown key must be
 _TEXTS = [name for name, field in FIELDS.items() if field.kind is Kind.TEXT]
+_own_texts = attrgetter(*_TEXTS)
 
 
 def abridged(edit: Edit) -> Edit:
     """Leave out what both sides share. The last shared note stays, to show a merge where the rest go."""
-    if not (edit.before and edit.after):
+    if not (edit.before and edit.after and any(map(_has_much, edit.after.with_subtasks()))):
         return edit
     old = {node.uid: node for node in edit.before.with_subtasks()}
     pairs = ((old[node.uid], node) for node in edit.after.with_subtasks() if node.uid in old)
@@ -49,6 +50,11 @@ def filled_from(task: Task, source: Task | None) -> Task:
     if len(task.notes) == 1 and task.notes[0] in source.notes:
         return replace(task, notes=source.notes[: source.notes.index(task.notes[0]) + 1])
     return task
+
+
+def _has_much(task: Task) -> bool:
+    """Most tasks have nothing that could be left out, which is quick to see."""
+    return bool(task.notes or task.extra) or max(map(len, _own_texts(task))) > _LONG_TEXT
 
 
 def _spare_notes(old: Task, new: Task) -> int:

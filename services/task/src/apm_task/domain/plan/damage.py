@@ -3,7 +3,7 @@
 from apm_errors import Notice, listing, remedy
 from apm_graph.waits import event_tangles, task_of
 from apm_task.domain.plan.delta import Edit
-from apm_task.domain.plan.plan import Plan
+from apm_task.domain.plan.plan import Plan, has_same_edges
 from apm_task.domain.plan.task import Task, id_order, nodes_of
 from apm_text import counted, shorten
 
@@ -17,7 +17,8 @@ class Cycles:
         self._suspects = {node.id for node in nodes_of(plan.tasks)} if plan.repeated_ids else _awaited_early(plan)
 
     def changed(self, edit: Edit) -> None:
-        if _edges(edit.before) != _edges(edit.after):
+        before, after, _ = edit
+        if not (before and after and has_same_edges(before, after)) and _edges(before) != _edges(after):
             self._suspects.update(node.id for node in nodes_of(edit[:2]))
 
     def members(self) -> set[str]:

@@ -170,7 +170,7 @@ class Plan:
         if task.uid in self._places:
             parent_uid, position = self._places[task.uid]
             self._put_subtask(self._tasks[parent_uid], position, task)
-        elif (old := self._tasks.get(task.uid)) and _has_same_place(old, task):
+        elif (old := self._tasks.get(task.uid)) and has_same_edges(old, task):
             self._note_edit(task.uid)
             self._tasks[task.uid] = self._by_uid[task.uid] = task
             self.status_counts[old.status] -= 1
@@ -354,6 +354,6 @@ class Plan:
             self._uids_by_id[task_id] = tuple(self.in_order(self._uids_by_id[task_id]))
 
 
-def _has_same_place(old: Task, new: Task) -> bool:
-    """Tell whether the indexes of ids and edges hold for both."""
+def has_same_edges(old: Task, new: Task) -> bool:
+    """Tell at a glance that an edit left ids and edges alone. One that touched a subtask never passes."""
     return old.id == new.id and old.dependencies == new.dependencies and old.subtasks is new.subtasks
