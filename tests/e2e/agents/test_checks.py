@@ -74,7 +74,6 @@ def test_only_a_linked_worktree_must_be_committed(agent, worker, worktree, repos
 def test_a_failure_keeps_the_claim_and_a_pass_is_stored_once(worker, worktree, set_check):
     runs = set_check(r"seq 5000; printf '\033[31mno work\033[0m\n' >&2; test -f work.txt")
     report = claimed(worker)
-    commit(worktree, "not-enough.txt")
     for how in ({}, {"force": True}):
         error = worker.error("apm_work", "complete", **report, **how)
         assert error["code"] == "CHECK_FAILED"

@@ -118,35 +118,25 @@ def test_setting_the_status_is_no_way_round_landing(agent, repository, worktree)
     assert agent.data("apm_task", "get_single", id="1.1")["task"]["status"] == "done"
 
 
-def test_a_completion_with_no_commit_of_its_own_must_say_why(agent, repository, worktree):
-    agent.write_plan(*(task(str(number)) for number in range(1, 6)))
+def test_a_completion_with_no_commit_of_its_own_says_so(agent, repository, worktree):
+    agent.write_plan(task("1"), task("2"), task("3"), task("4"))
     ana, bo = worktree("ana"), worktree("bo")
 
-    def claimed(worker, task_id, *meanwhile):
+    def complete(worker, task_id, *meanwhile):
         claim = worker.data("apm_work", "claim", agent=worker.root.name, id=task_id)["claim"]
         for command in meanwhile:
             git(*command)
-        return {"id": task_id, "claimId": claim["claimId"]}
-
-    def is_recorded(task_id):
-        return "no commit was made for this task" in agent.data("apm_work", "context", id=task_id)["context"]
-
-    def must_say_why(worker, held):
-        assert worker.error("apm_work", "complete", **held, text="Done")["code"] == "NOTHING_COMMITTED"
-        assert statuses(agent)[int(held["id"]) - 1] == "in-progress"
-        worker.call("apm_work", "complete", **held, text="NO CHANGE: it is there already")
-        assert is_recorded(held["id"])
+        reply = worker.call("apm_work", "complete", id=task_id, claimId=claim["claimId"], text="Done")
+        is_recorded = "no commit was made for this task" in agent.data("apm_work", "context", id=task_id)["context"]
+        return warning_codes(reply), is_recorded
 
     assert warning_codes(finish(ana, "1")) == []
     agent.call("apm_work", "reopen", id="1", text="It is wrong")
-    must_say_why(ana, claimed(ana, "1"))
-    must_say_why(ana, claimed(ana, "2"))
-    must_say_why(bo, claimed(bo, "3", (repository, "merge", "ana"), (bo.root, "merge", "main")))
+    assert complete(ana, "1") == (["NOTHING_COMMITTED"], True)
+    assert complete(ana, "2") == (["NOTHING_COMMITTED"], True)
+    assert complete(bo, "3", (repository, "merge", "ana"), (bo.root, "merge", "main")) == (["NOTHING_COMMITTED"], True)
     landed_by_itself = (bo.root, "commit", "--allow-empty", "-m", "Task 4"), (repository, "merge", "bo")
-    bo.call("apm_work", "complete", **claimed(bo, "4", *landed_by_itself), text="Done")
-    assert not is_recorded("4")
-    bo.call("apm_work", "complete", **claimed(bo, "5"), text="Is this enough?", review=True)
-    assert statuses(agent) == ["done"] * 4 + ["review"]
+    assert complete(bo, "4", *landed_by_itself) == ([], False)
 
 
 def test_a_completion_names_all_that_it_waits_for(agent, worktree):

@@ -38,8 +38,7 @@ def test_every_task_is_completed_once_and_none_starts_early(agent, repository):
                     return
                 if number == 2 and taken == 3:  # dies at some point of its next calls
                     threading.Timer(0.01, client.process.kill).start()
-                text = f"NO CHANGE: says {number}"
-                report = {"id": data["task"]["id"], "claimId": data["claim"]["claimId"], "text": text}
+                report = {"id": data["task"]["id"], "claimId": data["claim"]["claimId"], "text": f"By {number}"}
                 done = client.request("tools/call", name="apm_work", arguments={"action": "complete", **report})
                 if done.failed:
                     assert done.reply["error"]["code"] == "CLAIM_LOST"  # a stall outlasted the short lease

@@ -54,9 +54,7 @@ def test_work_is_asked_about_checked_reviewed_and_landed(repository, store):
         refusals = [ana.error(WORK, "complete", **report)["code"] for _ in range(2)]
         (ana.root / "cart").unlink()
         refusals.append(ana.error(WORK, "complete", **report)["code"])
-        commit(ana, "basket")
-        refusals.append(ana.error(WORK, "complete", **report)["code"])
-        assert refusals == ["TASK_CHANGED", "UNCOMMITTED_WORK", "NOTHING_COMMITTED", "CHECK_FAILED"]
+        assert refusals == ["TASK_CHANGED", "UNCOMMITTED_WORK", "CHECK_FAILED"]
         commit(ana, "cart")
         reply = ana.call(WORK, "complete", **report)
         assert (reply["data"]["task"]["status"], reply["data"]["check"]) == ("review", "passed")

@@ -84,8 +84,8 @@ def test_a_moved_main_checkout_is_a_clear_error_until_it_is_repaired(agent, repo
     assert (error["code"], "git worktree repair" in error["message"]) == ("CHECKOUT_NOT_FOUND", True)
     assert not (linked.root / "apm-artifacts").exists()
     git(moved, "worktree", "repair")
-    reply = linked.call("apm_work", "complete", id="1", claimId=held, text="NO CHANGE: it is there")
-    assert reply["data"]["task"]["status"] == "done"
+    reply = linked.call("apm_work", "complete", id="1", claimId=held, text="Done")
+    assert warning_codes(reply) == ["NOTHING_COMMITTED"]
     shutil.rmtree(moved)
     assert linked.error("apm_task", "get_all")["code"] == "CHECKOUT_NOT_FOUND"
 

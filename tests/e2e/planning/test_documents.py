@@ -71,6 +71,9 @@ def test_its_tasks_are_a_group(both):
     assert (listed(both, "auth.md"), listed(both, "./billing.md")) == (["1", "2"], ["3", "4"])
     assert "auth.md, billing.md" in both.error("apm_task", "get_all", document="tax.md")["message"]
     assert "Invoices" in agentpm("next", "--document", "billing", cwd=both.root).stdout
+    for each in ("3", "4"):
+        both.set_status(each, "done")
+    assert "run `agentpm claim`." in agentpm("claim", "--document", "billing", cwd=both.root).stdout
 
 
 def test_a_moved_file_and_a_saved_brief_are_the_same_document(both):

@@ -16,9 +16,9 @@ from apm_runner.adapters.records import read_record
 from apm_runner.adapters.run_store import FileRunStore
 from apm_runner.domain.allowance import Clients
 from apm_runner.domain.options import Options
+from apm_runner.domain.reports import question_in, verdict_in, why_no_change
 from apm_runner.domain.runs import Attempt, Run, Summary
 from apm_runner.domain.work import Work, branch_name
-from apm_text.reports import question_in, verdict_in, why_no_change
 from tests.support.commands import git
 from tests.support.damage import REMOVED, damaged, values
 from tests.support.fuzzing import fuzz_settings, spliced

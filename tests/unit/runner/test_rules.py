@@ -10,9 +10,9 @@ from apm_runner.domain.conflicts import Conflict
 from apm_runner.domain.options import Options
 from apm_runner.domain.order import Candidate, in_rounds
 from apm_runner.domain.prompts import review_prompt, work_prompt
+from apm_runner.domain.reports import question_in, verdict_in, why_no_change
 from apm_runner.domain.tasks import Claim, Task, is_signed_by
 from apm_runner.domain.work import MOST_RETURNS, Work, branch_name
-from apm_text.reports import question_in, verdict_in, why_no_change
 
 
 @pytest.mark.parametrize(

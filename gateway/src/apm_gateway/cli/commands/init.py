@@ -9,7 +9,8 @@ import typer
 
 from apm_errors import ApmError, Code
 from apm_gateway.cli.runtime.options import JsonOption, PlannerOption, ProjectOption, one_of
-from apm_gateway.cli.runtime.running import Connect, confirm, fail, print_reply, project_root, run_async
+from apm_gateway.cli.runtime.running import Connect, fail, print_reply, project_root, run_async
+from apm_gateway.cli.views.asking import confirm
 from apm_gateway.toolkit.verb import Section
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 import typer
 
 from apm_errors import ApmError, Code, again
-from apm_gateway.cli.runtime.running import confirm
 from apm_gateway.cli.runtime.verbs import AS_JSON, command
+from apm_gateway.cli.views.asking import confirm
 from apm_gateway.setup import planner
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply

@@ -25,8 +25,7 @@ _EXIT_CODES: dict[str, int] = {
     **dict.fromkeys([Code.INVALID_ARGUMENT, Code.AMBIGUOUS_ID, Code.LIMIT_EXCEEDED, Code.NOT_CONFIGURED], EXIT_USAGE),
     **dict.fromkeys([Code.CONFLICT, Code.CONFIRMATION_REQUIRED, Code.CIRCULAR_DEPENDENCY], EXIT_REFUSED),
     **dict.fromkeys([Code.TASK_CHANGED, Code.TASK_CLAIMED, Code.TASK_NOT_READY, Code.CLAIM_LOST], EXIT_REFUSED),
-    **dict.fromkeys([Code.UNCOMMITTED_WORK, Code.NOTHING_COMMITTED], EXIT_REFUSED),
-    **dict.fromkeys([Code.CHECK_FAILED, Code.CHECK_REQUIRED], EXIT_REFUSED),
+    **dict.fromkeys([Code.UNCOMMITTED_WORK, Code.CHECK_FAILED, Code.CHECK_REQUIRED], EXIT_REFUSED),
     **dict.fromkeys([Code.BUSY, Code.UNAVAILABLE, Code.RATE_LIMITED, Code.DEADLINE_EXCEEDED], EXIT_TRY_AGAIN),
 }
 
@@ -41,19 +40,6 @@ def print_reply(reply: Reply, show: Callable[[Reply], None], *, as_json: bool) -
         show(reply)
         output.print_updates(reply.get("data", {}).get("updates", ()))
         output.print_warnings(reply.get("warnings", ()))
-
-
-def confirm(question: str) -> bool:
-    """Ask for a yes, which Enter alone is not."""
-    import signal
-
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # an event loop's would wait for the answer
-    try:
-        return typer.confirm(question, default=False, err=True)
-    except typer.Abort:
-        raise typer.Exit(EXIT_INTERRUPTED) from None
-    finally:
-        signal.signal(signal.SIGINT, handler)
 
 
 def run_async(work: Coroutine[Any, Any, T], *, as_json: bool = False, new_loop: Callable[[], Any] | None = None) -> T:

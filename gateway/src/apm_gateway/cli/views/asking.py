@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 import typer
 from rich.text import Text
 
+from apm_gateway.cli.runtime.running import EXIT_INTERRUPTED
 from apm_gateway.cli.views.output import Shown, errors, plain, print_warnings, progress_bar, say
 
 
@@ -24,6 +25,15 @@ def _interruptible() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
+
+
+def confirm(question: str) -> bool:
+    """Ask for a yes, which Enter alone is not."""
+    try:
+        with _interruptible():
+            return typer.confirm(question, default=False, err=True)
+    except typer.Abort:
+        raise typer.Exit(EXIT_INTERRUPTED) from None
 
 
 def ask_in_interview(turn: Shown) -> str | None:

@@ -54,6 +54,6 @@ def offering_override(call: Call) -> Iterator[None]:
     try:
         yield
     except ApmError as error:
-        if error.code not in (Code.CHECK_REQUIRED, Code.UNCOMMITTED_WORK, Code.NOTHING_COMMITTED):
+        if error.code not in (Code.CHECK_REQUIRED, Code.UNCOMMITTED_WORK):
             raise
         raise error.adding("", *ways_to_override(call)) from None

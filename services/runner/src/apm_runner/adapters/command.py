@@ -3,7 +3,7 @@
 from collections import deque
 
 from apm_runner.application.agents import Job, Launch, Outcome, Progress
-from apm_text.reports import end_of
+from apm_runner.domain.reports import end_of
 
 _LONGEST_REPORT = 4000
 _NOT_STARTED = (126, 127)  # as the shell says it

@@ -11,10 +11,10 @@ from apm_runner.application.ports import NEEDS_A_PERSON, Completion, Opened, Sav
 from apm_runner.application.sessions import Ending, Session
 from apm_runner.application.settling import after_losing, settle
 from apm_runner.domain.prompts import review_prompt, work_prompt
+from apm_runner.domain.reports import end_of, question_in, verdict_in, why_no_change
 from apm_runner.domain.tasks import Claim
 from apm_runner.domain.work import Stage, Work, digest
 from apm_text import counted, shorten
-from apm_text.reports import end_of, question_in, verdict_in, why_no_change
 
 STOPPED_BY_A_PERSON = "A person stopped its agent."
 _LONGEST_REPORT = 4000

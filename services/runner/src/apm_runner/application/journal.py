@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from apm_errors import ApmError
 from apm_runner.application.ports import RunStore
+from apm_runner.domain.reports import why_no_change
 from apm_runner.domain.runs import Attempt, Event, LandedTask, Run
 from apm_runner.domain.work import Work, plus
 from apm_text import shorten, shorten_line
-from apm_text.reports import why_no_change
 
 _LONGEST_QUOTE = 4000
 

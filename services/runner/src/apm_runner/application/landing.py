@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from apm_errors import ApmError, listing
 from apm_runner.application.context import Context, HaltedError
 from apm_runner.application.ports import Applied, Checked
+from apm_runner.domain.reports import end_of
 from apm_runner.domain.runs import Attempt
 from apm_runner.domain.tasks import Task
 from apm_runner.domain.work import Stage, Work
-from apm_text.reports import end_of
 
 
 @dataclass(eq=False)

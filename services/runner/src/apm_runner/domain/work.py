@@ -8,7 +8,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from apm_errors import listing
-from apm_text.reports import why_no_change
+from apm_runner.domain.reports import why_no_change
 
 MOST_RETURNS = 10
 

@@ -146,12 +146,14 @@ def complete(
         check_can_end(plan, task, unit.actor, unit.now, finishing=True)
     checks.refuse_uncommitted(task, report.proof)
     completion = checks.with_proof(replace(said, author=unit.signed(unit.actor)), report.proof)
-    if checks.has_no_work(plan, task, commit, report.proof):
-        completion = checks.without_work(task, completion, review=review)
+    if has_no_work := checks.has_no_work(plan, task, commit, report.proof):
+        completion = checks.saying_no_work(completion)
     unblocked = lifecycle.complete(plan, task, report.claim_id, completion, review=review)
     if report.proof.due_seconds:
         checks.hold_for_check(plan, task, report.claim_id, report.proof, unit.now)
         return Outcome(check_due=True)
+    if has_no_work:
+        unit.notices.append(checks.no_work_notice(task))
     return _ended(unit, task, unblocked)
 
 

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from apm_errors import YOURS, ApmError, Code, listing, remedy
+from apm_errors import YOURS, ApmError, Code, Notice, listing, remedy
 from apm_task.domain.plan.limits import check_text
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import FINISHED, CheckOutcome, Note, Task, TaskType
 from apm_task.domain.work.landing import Awaited, Unlanded, last_report
 from apm_text import shorten
-from apm_text.reports import why_no_change
 
 
 @dataclass(frozen=True)
@@ -49,16 +48,14 @@ def has_no_work(plan: Plan, task: Task, commit: str, proof: Proof) -> bool:
     return not proof.unlanded or any(report and report.commit == commit for report in reports)
 
 
-def without_work(task: Task, completion: Note, *, review: bool) -> Note:
-    """Some tasks need no code, but then the report must say so, or a person must look."""
-    if not (review or why_no_change(completion.text)):
-        message = (
-            f"Task {task.id} is not finished, because no commit was made in this worktree since it was claimed. Commit "
-            "the work and complete it again. If it needs none, give a line `NO CHANGE: the reason` in the report."
-        )
-        raise ApmError(Code.NOTHING_COMMITTED, message, id=task.id)
+def saying_no_work(completion: Note) -> Note:
     detail = filter(None, ("no commit was made for this task", completion.check_detail))
     return replace(completion, check_detail="; ".join(detail))
+
+
+def no_work_notice(task: Task) -> Notice:
+    message = f"No commit was made in this worktree since task {task.id} was claimed, and its report says so."
+    return Notice("NOTHING_COMMITTED", message, (remedy("reopen", "add work that is missing", id=task.id, text=YOURS),))
 
 
 def hold_for_check(plan: Plan, task: Task, claim_id: str, proof: Proof, now: float) -> None:

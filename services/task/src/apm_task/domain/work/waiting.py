@@ -59,7 +59,7 @@ _OBSTACLES = {
     "CYCLE": ("Waiting for each other", "The cycle must be broken."),
     "NO_MATCH": ("Needed first, but outside the filter", "The filter must go."),
 }
-_UNFILTERED = again("ask for any task", priority=None, containsText=None, labels=None)
+_UNFILTERED = again("ask for any task", priority=None, containsText=None, labels=None, document=None)
 _REMEDIES = {**dict.fromkeys(("MISSING", "REPEATED", "CYCLE"), remedy("fix", "mend the plan")), "NO_MATCH": _UNFILTERED}
 
 
