@@ -133,13 +133,13 @@ class Crowd:
 
     async def run(self, seconds):
         together = asyncio.Barrier(len(self._tokens))
-        looking = asyncio.create_task(self._look_on())
         agents = [asyncio.create_task(self._agent(number, together)) for number in range(len(self._tokens))]
+        looking = asyncio.create_task(self._look_on(agents))
         done, late = await asyncio.wait(agents, timeout=seconds)
         self.errors.update("agents still at work" for _ in late)
-        for task in (looking, *late):
+        for task in late:
             task.cancel()
-        await asyncio.gather(*done)
+        await asyncio.gather(looking, *done)
 
     def _client(self, number):
         return closing(HttpClient(self._urls[number % len(self._urls)], self._tokens[number]))
@@ -174,10 +174,10 @@ class Crowd:
             await asyncio.sleep(PAUSE_SECONDS)
         return True
 
-    async def _look_on(self):
+    async def _look_on(self, agents):
         """A person reads a task now and then."""
         with self._client(0) as client:
-            while True:
+            while not all(agent.done() for agent in agents):
                 with suppress(CallError):
                     await self._timed("a person's read", client.call("apm_task", action="get_single", id="1"))
                 await asyncio.sleep(PAUSE_SECONDS)
