@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from apm_errors import ApmError, Code
 from apm_gateway.mcp.http_app import HttpApp
+from apm_gateway.mcp.pacing import paced
 from apm_gateway.mcp.server import build_server
 from apm_gateway.toolkit.remote import RemoteGateway
 from apm_gateway.toolkit.tool_sets import ToolSet
@@ -54,7 +55,7 @@ async def serve_http(
                 stateless=True,
                 max_request_body_size=_MOST_BODY_BYTES,
             )
-            answer = _freeing_large_requests(mcp.handle_request)
+            answer = paced(_freeing_large_requests(mcp.handle_request))
             config = uvicorn.Config(
                 HttpApp(answer, listener.tokens, [listener.host, *hosts], connections, stopping),
                 lifespan="off",

@@ -26,6 +26,7 @@ class Caller:
     plane_key: str = field(default="", repr=False)  # their own, to use in place of the bridge's
     plane_url: str = field(default="", repr=False)  # the Plane that the key is for, if they say
     grant: Grant | None = None  # what the token allows, once this process has checked it; it never travels
+    waited: float = 0  # seconds for which this process kept the request waiting; nor does this
 
     def granted(self, grant: Grant) -> "Caller":
         """Put the token's name before the caller's own label, so that nobody can write history as another."""

@@ -41,6 +41,7 @@ ADDRESS_VARIABLES: dict[ServiceName, str] = {
     "plane-bridge": "APM_PLANE_ADDR",
 }
 DEFAULT_DEADLINE_SECONDS = 60.0
+_SHORTEST_DEADLINE_SECONDS = 10.0
 
 
 def owner_of(name: str) -> ServiceName:
@@ -203,6 +204,6 @@ class _Channel:
         plane_key = owner.plane_key if self.service == "plane-bridge" else ""
         sent = replace(caller, token=caller.token or self.own.token, plane_key=plane_key, plane_url=owner.plane_url)
         return {
-            "timeout": timeout or DEFAULT_DEADLINE_SECONDS,
+            "timeout": timeout or max(DEFAULT_DEADLINE_SECONDS - caller.waited, _SHORTEST_DEADLINE_SECONDS),
             "metadata": (*sent.to_metadata(), *self.always_sent, *trace_headers(), *metadata),
         }
