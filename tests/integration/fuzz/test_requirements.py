@@ -176,6 +176,7 @@ def test_answers_and_corrections(said):
 @example([("\n", ":")])
 @example([("### ", "Features"), ("- ", "Features")])
 @example([("- ", "2: sign in")])
+@example([("- ", ""), ("\n", "pays like this:")])
 def test_no_line_under_features_is_lost(listed):
     harmless = [(opening, re.sub(r"<!--|\n|\r", "", rest)) for opening, rest in listed]
     text = "".join(f"{opening}Word{n}x {rest}\n" for n, (opening, rest) in enumerate(harmless))
