@@ -23,7 +23,6 @@ WORD_FILE = (ROOT / "tests/unit/brief/cases/word-document.docx").read_bytes()
 STYLES = ["Normal", "Heading 2", "List Bullet", "List Bullet 2", "List Number", "Quote"]
 PIECES = [each for each in (*MARKS, *PHRASES, " ", "é") if each not in (" → ", "<!--") and "Story" not in each]
 typed = st.lists(st.sampled_from(PIECES), max_size=3).map("".join)
-endings = typed.filter(lambda text: not text.rstrip().endswith(":"))  # such a line may only lead to a list
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +37,7 @@ def assert_all_words_arrive(file, count):
 
 
 @fuzz_settings(20)
-@given(st.lists(st.tuples(st.sampled_from(STYLES), typed, endings), min_size=1, max_size=6))
+@given(st.lists(st.tuples(st.sampled_from(STYLES), typed, typed), min_size=1, max_size=6))
 def test_no_paragraph_of_a_word_file_is_lost(file, paragraphs):
     body = [(style, escape(f"{before}Do Word{n}x {after}")) for n, (style, before, after) in enumerate(paragraphs)]
     save_word(file, ("Title", "Shop"), ("Heading 1", "Features"), *body)
@@ -46,9 +45,7 @@ def test_no_paragraph_of_a_word_file_is_lost(file, paragraphs):
 
 
 @fuzz_settings(20)
-@given(
-    st.lists(st.tuples(st.sampled_from(["", "#", "* ", "  * ", "• ", "1. "]), typed, endings), min_size=1, max_size=6)
-)
+@given(st.lists(st.tuples(st.sampled_from(["", "#", "* ", "  * ", "• ", "1. "]), typed, typed), min_size=1, max_size=6))
 def test_no_line_of_a_pdf_is_lost(file, lines):
     body = "\n".join(f"{opening}{before}Do Word{n}x {after}" for n, (opening, before, after) in enumerate(lines))
     save_pdf(file, "#Features\n" + re.sub(r"[()\\]", r"\\\g<0>", body))

@@ -193,6 +193,13 @@ def test_work_that_a_roadmap_may_retell_is_there_once_and_the_rest_is_listed(roa
     assert (list(plan(text)), [note.text for note in read_brief(text).unplaced]) == (titles, unplaced)
 
 
+def test_the_words_that_lead_to_a_list_are_kept():
+    brief = read_brief("## Features\nOnly admins may use the following:\n- Export\n- Purge")
+    assert [note.text for note in brief.unplaced] == ["Only admins may use the following:"]
+    [checkout] = read_brief("## Features\n### Feature: Checkout\n#### For guests only\n- Ask for an email").features
+    assert (checkout.description, [item.title for item in checkout.items]) == ("For guests only", ["Ask for an email"])
+
+
 @pytest.mark.parametrize("mark", ["✓ COMPLETE", "✅", "(done)", "- Completed", "[DONE]", "\nStatus: done"])
 def test_a_finished_phase_stays_done(mark):
     tasks = plan(f"## Phase 1: Base {mark}\n- Cart\n## Phase 2\n- Mark an order done")

@@ -102,6 +102,7 @@ class _Reader:
             elif node.kind is Kind.TABLE:
                 self.items += map(_item, as_items(node))
             elif not fold(node.text) or (node.kind is Kind.HEADING and not is_divided and node.of_kind(Kind.ITEM)):
+                self.description += [node.text] if fold(node.text) else []  # it may say when its steps apply
                 self.read(node.children)
             else:
                 self.items.append(_item(node))

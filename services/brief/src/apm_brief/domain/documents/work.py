@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
 
 from apm_brief.domain.briefs.brief import Feature, Phase, fold
 from apm_brief.domain.documents.features import NOTHING, joined, read_feature, says_done
@@ -37,15 +36,14 @@ class Work:
         is_listed = any(node.kind in (Kind.HEADING, Kind.ITEM) for node in nodes)
         prefixes = Counter(split_name(node.text)[0] for node in nodes if node.kind is Kind.ITEM)
         rest = []
-        for node, following in zip_longest(nodes, nodes[1:]):
+        for node in nodes:
             prefix, value = split_name(node.text)
             if is_excluded(node) or (node.kind is Kind.ITEM and fold(node.text).startswith("no ")):
                 self.excluded += entries([node])
             elif node.kind is Kind.ITEM and value and prefixes[prefix] > 1 and _is_plain_name(prefix):
                 self.add(replace(node, text=value), replace(place, area=prefix))  # as in "API: list orders"
             elif node.kind is Kind.CODE or (node.kind is Kind.TEXT and is_listed and not _is_marked(node)):
-                only_leads_on = node.text.endswith(":") and following and following.kind in (Kind.HEADING, Kind.ITEM)
-                rest += [] if only_leads_on else [node]
+                rest.append(node)
             elif node.children or not NOTHING.fullmatch(fold(node.text)):
                 self.from_prose += node.kind is Kind.TEXT and not _is_marked(node) and node.text.endswith(".")
                 self.add(node, place)
