@@ -115,3 +115,16 @@ def test_each_replica_of_a_remote_service_is_checked(doctor, tmp_path):
         assert second.startswith(f"error: The task service at {absent} can't be reached")
         assert "APM_TASK_ADDR" in second
         assert "no plan yet" in found["plan"]
+
+
+def test_it_says_whether_work_is_checked(doctor, project):
+    git(project, "init")
+    (project / "go.mod").touch()
+    found = doctor()["check"]
+    assert found.startswith("note: No check is set")
+    assert found.endswith("git config agentpm.check 'go test ./...'\n")
+    git(project, "config", "agentpm.check", "touch ran")
+    assert doctor()["check"].startswith("ok: Work must pass `touch ran` within 600 s.")
+    assert not (project / "ran").exists()
+    git(project, "config", "agentpm.checkTimeout", "10m")
+    assert doctor(expect=1)["check"].startswith("error: `git config agentpm.checkTimeout` is '10m'")

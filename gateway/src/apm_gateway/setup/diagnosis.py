@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Iterator
 
 from apm_errors import ApmError
+from apm_gateway.setup.check_command import check_the_check
 from apm_gateway.setup.checks import Finding
 from apm_gateway.setup.checks.mcp import check_clients
 from apm_gateway.setup.checks.outside import check_keys, check_plane, check_planner, check_services
@@ -21,6 +22,7 @@ async def diagnose(call: Call) -> Reply:
     areas = {
         "plan": check_plan(call),
         "git": _in_a_thread(check_git(root, call.get(FILE))),
+        "check": _in_a_thread(check_the_check(root)),
         "mcp": _in_a_thread(check_clients(root)),
         "planner": check_planner(call),
         "keys": _in_a_thread(check_keys()),
