@@ -34,3 +34,8 @@ def test_a_failure_among_many_keeps_its_remedy(claude, model):
     model.usual = lambda asked: Stream("", "refusal") if "Task 2" in asked.section("task") else sensible(asked)
     [failed] = claude.data(MODIFY, "expand_all")["failedTasks"]
     assert "call apm_plan submit" in failed["message"]
+
+
+def test_a_warning_shows_the_code_by_which_the_manual_lists_it(agent):
+    (agent.root / "prd.md").write_text("# Shop\n## Features\n- Cart. Depends on Magic.\n")
+    assert "“Magic”. [DEPENDENCY_NOT_FOUND]" in " ".join(agentpm("plan", "prd.md", cwd=agent.root).stderr.split())

@@ -108,7 +108,8 @@ def with_controls_escaped(document: bytes) -> bytes:
 
 def print_warnings(warnings: Iterable[Mapping[str, str]]) -> None:
     for warning in warnings:
-        say(Text.assemble(("warning: ", "yellow"), plain(warning["message"])), errors)
+        code = plain(f" [{warning['code']}]" if warning.get("code") else "", "dim")
+        say(Text.assemble(("warning: ", "yellow"), plain(warning["message"]), code), errors)
 
 
 def print_updates(updates: Any, where: Console = console) -> None:
