@@ -118,3 +118,19 @@ def test_namesakes_are_told_apart_by_area_in_any_order():
     brief = Brief("T", features=(Feature("Login", area="Web"), Feature("Login", area="App")))
     assert requirements_of(brief) == requirements_of(replace(brief, features=brief.features[::-1]))[::-1]
     assert [task.title for task in draft_outline(brief).tasks] == ["Login (Web)", "Login (App)"]
+
+
+@pytest.mark.parametrize(
+    ("feature", "priority"),
+    [
+        ("### Cart\nHolds items. Priority: high", "high"),
+        ("### Cart\nHolds items. **Priority:** P2. Depends on Login.", "low"),
+        ("### Cart\nHolds items.\nPriority: high", "high"),
+        ("- Cart: Holds items. Priority: low.", "low"),
+        ("### Cart (P0)\nHolds items. Priority: low", "high"),
+        ("### Cart\nEach order has a priority: high", None),
+        ("### Cart\nSorts orders. Priority: high ones come first", None),
+    ],
+)
+def test_a_priority_may_be_a_sentence_among_others(feature, priority):
+    assert read_brief(f"# Shop\n## Features\n{feature}", "prd.md").features[0].priority == priority

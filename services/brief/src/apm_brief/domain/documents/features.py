@@ -7,7 +7,7 @@ from apm_brief.domain.briefs.brief import Feature, Item, fold
 from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.documents.tables import as_items, lists_work
 from apm_brief.domain.documents.tree import Kind, Node, entries, is_excluded, labelled, render
-from apm_brief.domain.documents.vocabulary import Facet, priority_of
+from apm_brief.domain.documents.vocabulary import Facet, is_priority, priority_of
 from apm_brief.domain.documents.wording import asks, enumeration, plain, read_line, split_name, title_of
 
 NOTHING = re.compile(r"(?:none|n a|na|no|nothing|tbd|nenhuma?|ninguna|no dependencies)?")
@@ -16,6 +16,7 @@ _SCENARIO = re.compile(r"(?:given|dado) .* (?:then|entao) ")
 _DEPENDS = re.compile(
     r"(?<!not )(?<!n't )\b(?:depends? (?:up)?on|blocked by|depende d[eoa]s?):? ((?:[^.;()]|\.\d){1,200})", re.I
 )
+_PRIORITY = re.compile(r"(?:^|[.!?] )(?:priority|prioridade?): ([^.;]{1,40})(?=[.;]|$)", re.I)
 
 
 def read_feature(node: Node, *, is_story: bool = False) -> Feature:
@@ -32,6 +33,7 @@ def read_feature(node: Node, *, is_story: bool = False) -> Feature:
     return replace(
         feature,
         description=description,
+        priority=feature.priority or next(map(priority_of, _stated_priorities(description)), None),
         items=steps,
         details=render(reader.details),
         acceptance=tuple(dict.fromkeys(reader.acceptance)),
@@ -61,6 +63,11 @@ def joined(*mentions: Feature) -> Feature:
 
 def stated_dependencies(text: str) -> list[str]:
     return [" ".join(phrase.split()) for line in text.split("\n") for phrase in _DEPENDS.findall(plain(line))]
+
+
+def _stated_priorities(text: str) -> list[str]:
+    """Find sentences such as "Priority: high" among others."""
+    return [value for line in text.split("\n") for value in _PRIORITY.findall(plain(line)) if is_priority(value)]
 
 
 def says_done(node: Node) -> bool:
