@@ -1,5 +1,6 @@
 """What every packet carries, and what a packet gives up first."""
 
+from apm_task.domain.history.entries import _guidance_phrases
 from apm_task.domain.merge.three_way import merge_header
 from apm_task.domain.plan.guidance import Guidance, in_force, with_stated
 from apm_task.domain.plan.plan import Plan
@@ -74,3 +75,11 @@ def test_rules_answers_and_peoples_notes_outlast_progress():
     plan.header = Header(guidance=tuple(Guidance("rule", f"Rule {n} " * 20) for n in range(200)))
     text = context_packet(plan, whole).text
     assert (len(text) <= MOST_CHARACTERS, "Step" in text, "In cents" in text) == (True, False, True)
+
+
+def test_the_history_speaks_of_packets_only_if_they_changed():
+    def summary(kind):
+        return list(_guidance_phrases(Header(), Header(guidance=(Guidance(kind, "Text", origin="shop"),))))
+
+    assert summary("constraint") == ["changed what every packet carries"]
+    assert summary("digest") == ["changed the record of a document"]

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from apm_errors import listing
 from apm_task.domain.plan.delta import Delta, Edit
+from apm_task.domain.plan.guidance import in_force
 from apm_task.domain.plan.task import FIELDS, Header, NoteKind, Status, Task
 from apm_text import counted, shorten
 
@@ -111,8 +112,10 @@ def _guidance_phrases(before: Header, after: Header) -> Iterator[str]:
     changed = {*before.guidance} ^ {*after.guidance}
     if len(changed) == 1 and not (one := changed.pop()).origin:
         yield f'{"added" if one in after.guidance else "removed"} the {one.kind} "{shorten(one.text, 60)}"'
-    elif before.guidance != after.guidance:
+    elif in_force(before.guidance) != in_force(after.guidance):
         yield "changed what every packet carries"
+    elif before.guidance != after.guidance:
+        yield "changed the record of a document"
 
 
 def _holder(task: Task) -> str:
