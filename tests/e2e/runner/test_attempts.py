@@ -1,6 +1,8 @@
 """Judging what an agent did, and the bounds on a run."""
 
 import json
+import shlex
+import sys
 
 import pytest
 
@@ -122,6 +124,7 @@ def test_a_reviewer_sends_work_back_and_a_person_still_has_the_last_word(site):
     )
     ended = site.run("echo $APM_TASK_ID > f$N$(echo $APM_TASK_ID | tr -d 1)", "--reviewer-command", reviewer, expect=4)
     assert "Needs f2" in site.prompt("1", 2)
+    assert "VERDICT" not in site.prompt("1", 2)  # the reason comes last, where a line of the run's output finds it
     assert "> +2" in (site.out / "review").read_text()
     assert (site.files(), ended.inbox()) == ({"f1", "f2"}, {"2": "review"})
 
@@ -210,3 +213,19 @@ def test_work_that_was_sent_back_does_not_land_unchanged_on_an_agents_word(site)
     site.apm("approve", "1")
     site.run()
     assert site.files() == {"t1"}
+
+
+@pytest.mark.parametrize("program", ["sh", shlex.quote(sys.executable)], ids=["sh", "python"])
+def test_a_script_that_is_not_committed_stops_the_run_and_parks_nothing(site, program):
+    site.plan(task("1"), task("2"))
+    ended = site.run(f"{program} agent-script", expect=1)
+    assert "only committed files" in json.dumps(ended.summary)
+    assert site.statuses() == {"1": "pending", "2": "pending"}
+
+
+def test_approved_work_of_a_run_that_has_ended_says_to_run_again(site):
+    site.plan(task("1"))
+    site.run(OWN_FILE, "--review", expect=4)
+    assert "The next `agentpm run` lands it" in " ".join(site.apm("approve", "1").split())
+    [item] = json.loads(site.apm("inbox", "--json"))["data"]["items"]
+    assert item["text"].endswith("The next `agentpm run` lands it.")

@@ -10,7 +10,7 @@ from apm_runner.domain.conflicts import Conflict
 from apm_runner.domain.options import Options
 from apm_runner.domain.order import Candidate, in_rounds
 from apm_runner.domain.prompts import review_prompt, work_prompt
-from apm_runner.domain.reports import question_in, verdict_in, why_no_change
+from apm_runner.domain.reports import question_in, verdict_in, why_no_change, without_verdict
 from apm_runner.domain.tasks import Claim, Task, is_signed_by
 from apm_runner.domain.work import MOST_RETURNS, Work, branch_name
 
@@ -114,3 +114,8 @@ def test_the_order_goes_by_priority_and_then_by_chain_and_leaves_out_what_cannot
     needs = {"1": (), "2": (), "3": ("2",), "4": (), "5": ("deferred",), "6": ("7",), "7": ("6",)}
     candidates = [Candidate(name, name, "", each, urgency=name != "4") for name, each in needs.items()]
     assert [(number, each.id) for number, each in in_rounds(candidates, 2)] == [(1, "4"), (1, "2"), (2, "1"), (2, "3")]
+
+
+def test_a_review_keeps_its_reasons_when_its_verdict_is_taken_off():
+    assert without_verdict("Add a test.\n\n**VERDICT: reject**\n") == "Add a test."
+    assert without_verdict("VERDICT: reject, as it has no test") == "VERDICT: reject, as it has no test"

@@ -7,6 +7,7 @@ from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply
 from apm_gateway.toolkit.verb import Section, Verb
 from apm_gateway.tools.common.arguments import CLAIM_ID, ID
+from apm_gateway.tools.common.inbox import RUN_AGAIN, waits_for_a_run
 from apm_gateway.tools.common.task_json import STATUS_NAMES, task_row
 from apm_gateway.tools.work.common import APM_WORK, TEXT, unblocked_json
 
@@ -28,7 +29,8 @@ async def approve(call: Call) -> Reply:
     state = "will be done once its work lands" if got.task.status == STATUS_REVIEW else "is done"
     freed = f", which unblocks {listing(task.id for task in got.unblocked)}" if got.unblocked else ""
     data = {"task": task_row(got.task), "unblocked": unblocked_json(got.unblocked)}
-    return call.answer(data, f"Approved task {got.task.id}; it {state}{freed}", taskId=got.task.id)
+    step = f". {RUN_AGAIN}" if got.task.status == STATUS_REVIEW and await waits_for_a_run(call, got.task.id) else ""
+    return call.answer(data, f"Approved task {got.task.id}; it {state}{freed}{step}", taskId=got.task.id)
 
 
 @APM_WORK.action(

@@ -7,6 +7,7 @@ from apm_runner.domain.reports import end_of
 
 _LONGEST_REPORT = 4000
 _NOT_STARTED = (126, 127)  # as the shell says it
+_NO_SCRIPT = 2  # as dash and Python say it
 
 
 class CommandClient:
@@ -33,6 +34,8 @@ class _Reader:
 
     def finish(self, exit_code: int | None) -> Outcome:
         report = end_of("\n".join(self._lines), _LONGEST_REPORT)
-        if exit_code in _NOT_STARTED and len(self._lines) <= 1:  # one that got going may have failed on its task alone
+        lacks_script = exit_code == _NO_SCRIPT and "No such file" in report
+        # One that got going may have failed on its task alone.
+        if (exit_code in _NOT_STARTED or lacks_script) and len(self._lines) <= 1:
             return Outcome(fatal=f"The command can't be run in a worktree, which has only committed files. {report}")
         return Outcome(report, error=f"It got signal {exit_code - 128}." if exit_code in (137, 143) else "")

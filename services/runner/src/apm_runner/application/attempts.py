@@ -11,7 +11,7 @@ from apm_runner.application.ports import NEEDS_A_PERSON, Completion, Opened, Sav
 from apm_runner.application.sessions import Ending, Session
 from apm_runner.application.settling import after_losing, settle
 from apm_runner.domain.prompts import review_prompt, work_prompt
-from apm_runner.domain.reports import end_of, question_in, verdict_in, why_no_change
+from apm_runner.domain.reports import end_of, question_in, verdict_in, why_no_change, without_verdict
 from apm_runner.domain.tasks import Claim
 from apm_runner.domain.work import Stage, Work, digest
 from apm_text import counted, shorten
@@ -167,7 +167,9 @@ class TaskAttempt:
         if not self._work.is_accounted_for(report, has_work=saved.has_work):
             code = f", and exited with {ending.exit_code}" if ending.exit_code else ""
             earlier = self._work.feedback.rpartition("Before that: ")[2] if saved.has_work else ""
-            raise self._failed(f"The agent changed nothing{code}.{said}" + (earlier and f"\nBefore that: {earlier}"))
+            unsaid = ' No "NO CHANGE:" line said that the earlier work is finished.' if saved.has_work else ""
+            text = f"The agent changed nothing{code}.{unsaid}{said}"
+            raise self._failed(text + (earlier and f"\nBefore that: {earlier}"))
         self._require_all_heard()
 
     def _require_all_heard(self) -> None:
@@ -207,7 +209,8 @@ class TaskAttempt:
         said = end_of(ending.outcome.report or ending.outcome.error, _LONGEST_REPORT)
         match "" if ending.exit_code is None or ending.outcome.error else verdict_in(said):
             case "reject":
-                raise self._failed(f"The reviewer rejected it:\n{said}", must_change=True)
+                reasons = without_verdict(said) or "It gave no reason."
+                raise self._failed(f"The reviewer rejected it:\n{reasons}", must_change=True)
             case "":
                 work.doubt = f"{work.doubt} The reviewer gave no verdict. {end_of(said, 500)}".strip()
 

@@ -24,6 +24,12 @@ def verdict_in(report: str) -> str:
     return found.pop() if len(found) == 1 else ""
 
 
+def without_verdict(report: str) -> str:
+    """Leave the reviewer's reasons, without a line that has only its decision."""
+    line = _MARK.format("verdict") + r"(?:approve|reject)[*_`. \t\r]*$\n?"
+    return re.sub(line, "", report, flags=re.MULTILINE | re.IGNORECASE).strip()
+
+
 def end_of(text: str, most: int) -> str:
     text = text.strip()
     return text if len(text) <= most else "…" + text[1 - most :]
