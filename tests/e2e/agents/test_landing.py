@@ -34,6 +34,15 @@ def squash(repository, branch):
     git(repository, "commit", "-m", "Squashed")
 
 
+def test_a_step_may_build_on_unlanded_work_only_where_that_is(agent, repository, worktree):
+    agent.write_plan(task("1"), task("2", "1", subtasks=[task("2.1"), task("2.2")]))
+    ana = worktree("ana")
+    finish(ana, "1")
+    start = {"status": "in-progress"}
+    assert warning_codes(ana.call("apm_task_modify", "update_status", id="2.1", **start)) == []
+    assert warning_codes(agent.call("apm_task_modify", "update_status", id="2.2", **start)) == ["OPEN_PREREQUISITES"]
+
+
 def test_one_agent_goes_on_in_its_worktree_and_a_squash_makes_it_all_done(agent, repository, worktree):
     agent.write_plan(task("1"), task("2", "1"), task("3", "2"))
     ana, bo = worktree("ana"), worktree("bo")

@@ -89,5 +89,5 @@ def test_files_need_no_driver_and_a_database_says_how_to_get_it(database_url, pr
         settings = os.environ | without_driver | on_database
         done = subprocess.run([*AGENTPM, *command], cwd=project, env=settings, capture_output=True, text=True)
         assert done.returncode
-        assert "agentpm-mcp[postgres]" in done.stderr
+        assert "'.[postgres]'" in done.stderr
         assert "Traceback" not in done.stderr

@@ -28,7 +28,8 @@ def configured_url() -> str:
         except ImportError:
             message = (
                 f"{URL_VARIABLE} is set, but the PostgreSQL driver is missing. "
-                f"Install the extra with pip install 'agentpm-mcp[postgres]', or unset {URL_VARIABLE} to use files."
+                "Install AgentPM again with its extra, as with pipx install --force '.[postgres]' in its checkout, "
+                f"or unset {URL_VARIABLE} to use files."
             )
             raise ApmError(Code.NOT_CONFIGURED, message) from None
         options_in(url)

@@ -77,7 +77,7 @@ def _telemetry(service: str) -> "Telemetry | None":
     try:
         from apm_rpc.telemetry import Telemetry
     except ImportError:
-        log.warning("An OpenTelemetry endpoint is set, but nothing will be sent. Install agentpm-mcp[telemetry].")
+        log.warning("An OpenTelemetry endpoint is set, but nothing will be sent. Install the extra `telemetry`.")
         return None
     return Telemetry(service)
 

@@ -789,6 +789,7 @@ class ApplyChangesRequest(_message.Message):
     CHECK_FIELD_NUMBER: _builtins.int
     UNLANDED_FIELD_NUMBER: _builtins.int
     CLAIM_ID_FIELD_NUMBER: _builtins.int
+    AT_HAND_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """A repeat with the same id gets the first answer and changes nothing. The last 1,000 are remembered."""
     dry_run: _builtins.bool
@@ -821,6 +822,10 @@ class ApplyChangesRequest(_message.Message):
         batch sets to done is then in review until that commit lands.
         """
 
+    @_builtins.property
+    def at_hand(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The commits of unlanded work that the caller's checkout has. For this call, their tasks satisfy dependencies."""
+
     def __init__(
         self,
         *,
@@ -837,10 +842,11 @@ class ApplyChangesRequest(_message.Message):
         check: _task_pb2.Check | None = ...,
         unlanded: _landing_service_pb2.UnlandedWork | None = ...,
         claim_id: _builtins.str = ...,
+        at_hand: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "plan", b"plan", "unlanded", b"unlanded"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "changes", b"changes", "check", b"check", "claim_id", b"claim_id", "create_plan", b"create_plan", "dry_run", b"dry_run", "has_check", b"has_check", "plan", b"plan", "preconditions", b"preconditions", "request_id", b"request_id", "skip_task_files", b"skip_task_files", "unlanded", b"unlanded", "without_results", b"without_results"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "at_hand", b"at_hand", "changes", b"changes", "check", b"check", "claim_id", b"claim_id", "create_plan", b"create_plan", "dry_run", b"dry_run", "has_check", b"has_check", "plan", b"plan", "preconditions", b"preconditions", "request_id", b"request_id", "skip_task_files", b"skip_task_files", "unlanded", b"unlanded", "without_results", b"without_results"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
