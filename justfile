@@ -47,9 +47,11 @@ serve:
 up *arguments:
     @./run python scripts/up.py {{ arguments }}
 
-# Measure `agentpm serve` beside Task Master and Backlog.md
+# Measure AgentPM beside Task Master and Backlog.md, as plans grow, and with 1,000 agents
 bench *arguments:
     ./run python -m benchmarks.peers {{ arguments }}
+    ./run python -m benchmarks.crowd
+    ./run python -m benchmarks.scaling
 
 # Kill 500 writers, with full disks and git rewinds in between, and 200 runners
 chaos kills="500" runners="200":

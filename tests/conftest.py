@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support.mcp_client import Agent, mcp_server
 
@@ -12,6 +13,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the literals of whichever of our modules are loaded, which differs from run to run.
+providers._get_local_constants = lambda: providers._local_constants
 
 # Whatever the machine holds is not ours to use, in this process or in those it starts.
 for name in list(os.environ):

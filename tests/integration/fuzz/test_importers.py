@@ -4,7 +4,7 @@ import json
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from apm_errors import ApmError
@@ -69,6 +69,7 @@ def test_task_master(home, text, state):
 
 @fuzz_settings(30)
 @given(HOMES, as_json(inputs.PLANS))
+@example(b"", json.dumps({"tasks": [task("1", apm={"uid": "u", "attempts": [{"agent": "a"}, {"agent": "b"}]})]}))
 def test_agentpm(home, text):
     check_import(home, ("artifacts.json", text.encode()))
 

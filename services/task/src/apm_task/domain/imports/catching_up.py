@@ -6,6 +6,7 @@ An export does not say whether it is later than the plan, so nothing here goes b
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import count
 
 from msgspec.structs import replace
 
@@ -81,8 +82,14 @@ def _words(note: Note) -> tuple[str, ...]:
 
 
 def _united(ours: Sequence[Attempt], theirs: Sequence[Attempt]) -> tuple[Attempt, ...]:
-    attempts = {each.key: each for each in ours}
-    for each in theirs:
-        known = attempts.setdefault(each.key, each)
-        attempts[each.key] = replace(known, ended=known.ended or each.ended, failed=known.failed or each.failed)
+    attempts = _told_apart(ours)
+    for name, each in _told_apart(theirs).items():
+        known = attempts.setdefault(name, each)
+        attempts[name] = replace(known, ended=known.ended or each.ended, failed=known.failed or each.failed)
     return tuple(attempts.values())
+
+
+def _told_apart(attempts: Sequence[Attempt]) -> dict[tuple[str, int], Attempt]:
+    """After an edit by hand, several may have the same key, or none."""
+    turns: defaultdict[str, count[int]] = defaultdict(count)
+    return {(each.key, next(turns[each.key])): each for each in attempts}
