@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 from google.protobuf.message import Message
@@ -83,8 +83,13 @@ class Gateway:
 
 def login() -> str:
     """Give the name that a person in a terminal works under."""
+    return os.environ.get("APM_ACTOR") or _system_login()
+
+
+@cache  # it may read the user database, and every call needs it
+def _system_login() -> str:
     with suppress(KeyError, OSError):  # a container's user may have no name
-        return os.environ.get("APM_ACTOR") or getpass.getuser()
+        return getpass.getuser()
     return "unknown"
 
 
