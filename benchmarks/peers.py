@@ -93,7 +93,7 @@ def main() -> None:
         subprocess.run([*install, *PEER_PACKAGES], check=True, stdout=sys.stderr)
     backlog = Backlog(modules)
     contenders: list[Contender] = [AgentPM(), TaskMaster(modules), backlog]
-    report_commands(backlog, SPAWNS)
+    report_commands(backlog, options.rounds)
     report_start(contenders, options.sizes, SPAWNS)
     for size in options.sizes:
         report_calls(contenders, size, options.rounds, options.seconds)
