@@ -33,6 +33,9 @@ class TaskFiles:
 
     def refresh(self) -> list[Notice]:
         files = TaskFolder(self._folder)
+        if unowned := {name for name, task_id in self._outdated.items() if not task_id}:
+            # Their tasks may have arrived since the folder was listed, which was done without the lock.
+            self._note_tasks(task for task in self._plan.tasks if task_file_name(task, self._plan_name) in unowned)
         try:
             files.prepare()
             for name, task_id in self._outdated.items():

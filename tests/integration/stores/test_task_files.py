@@ -1,0 +1,18 @@
+from apm_task.adapters.file_store.task_files import TaskFiles
+from apm_task.adapters.plan_format.document import read_plan
+from apm_task.domain.plan.delta import Edit
+from apm_task.domain.plan.plan import Plan
+
+
+def test_a_file_that_was_listed_before_its_task_was_seen_is_kept(tmp_path):
+    [task] = read_plan(b'{"tasks": [{"id": "1", "title": "New"}]}', "plan").tasks
+    theirs, ours = Plan(), Plan()
+    theirs.replace_tasks([task])
+    writer, latecomer = TaskFiles(tmp_path, theirs, ""), TaskFiles(tmp_path, ours, "")
+    writer.note([Edit(None, task, 0)])
+    writer.refresh()
+
+    latecomer.note_unknown_edits(0)
+    ours.replace_tasks([task])
+    latecomer.refresh()
+    assert [path.name for path in tmp_path.glob("*.md")] == ["task_001.md"]
