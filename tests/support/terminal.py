@@ -28,8 +28,10 @@ class Screen:
         self._wait_for(words)
         self._process.send_signal(signal.SIGINT)
         # Python overlooks a signal that comes between its prompt and its read, where no person is quick enough.
-        if not select.select([self._device], [], [], 15)[0]:
-            self._process.send_signal(signal.SIGINT)
+        while select.select([self._device], [], [], 15)[0]:
+            if self._read() != b" ":  # the prompt's last space comes by itself
+                return
+        self._process.send_signal(signal.SIGINT)
 
     def finish(self):
         """Give the exit code."""

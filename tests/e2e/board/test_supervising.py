@@ -123,7 +123,7 @@ def test_notes_labels_subtasks_dependencies_and_rules_are_written_on_the_board(p
     for label, text, said in (("New subtask", "Part", "#1.1"), ("Id of a task to wait for", "#2", "Task 2")):
         shown.get_by_label(label).fill(text)
         shown.get_by_label(label).press("Enter")
-        expect(shown.locator(".link").filter(has_text=said)).to_be_visible()
+        expect(shown.locator(".link").filter(has_text=said).last).to_be_visible()  # "Why it waits" may have it too
     button(shown, "Edit").click()
     page.get_by_label("Labels").fill("api\nUI")
     button(page, "Save").click()
