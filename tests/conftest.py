@@ -7,7 +7,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
-from tests.support.mcp_client import Agent, mcp_server
+# So that a helper's assertion shows its values, as a test's does. It must come before the helpers are imported.
+pytest.register_assert_rewrite("tests.support", "tests.integration.fuzz.import_checks")
+
+from tests.support.mcp_client import Agent, mcp_server  # noqa: E402
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=HealthCheck

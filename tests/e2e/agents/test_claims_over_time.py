@@ -9,6 +9,7 @@ import pytest
 from tests.support.commands import agentpm, git
 from tests.support.mcp_client import Agent, mcp_server, task, warning_codes
 from tests.support.postgres import shared_postgres
+from tests.support.working import new_claim
 
 WORK, MODIFY = "apm_work", "apm_task_modify"
 
@@ -31,13 +32,9 @@ def load(agent, *tasks):
     agent.call("apm_plan", "import", content=json.dumps({"tasks": tasks, "metadata": {"apm": {"formatVersion": 1}}}))
 
 
-def claim(agent, name="ana", **arguments):
-    return agent.data(WORK, "claim", agent=name, **arguments)["claim"]["claimId"]
-
-
 def test_a_repeated_complete_succeeds_and_writes_nothing(either):
     load(either, task("1"), task("2", "1"))
-    report = {"id": "1", "claimId": claim(either), "text": "Built"}
+    report = {"id": "1", "claimId": new_claim(either), "text": "Built"}
     first = either.data(WORK, "complete", **report)
     history = either.data("apm_plan", "history")["changes"]
     for force in (False, True):
@@ -49,7 +46,7 @@ def test_a_repeated_complete_succeeds_and_writes_nothing(either):
 
 def test_a_complete_that_says_more_is_no_repeat(either, repository):
     load(either, task("1"))
-    report = {"id": "1", "claimId": claim(either), "text": "Built", "evidence": "3 passed"}
+    report = {"id": "1", "claimId": new_claim(either), "text": "Built", "evidence": "3 passed"}
     either.call(WORK, "complete", **report)
     git(repository, "commit", "--allow-empty", "-m", "Someone else's work")
     assert warning_codes(either.call(WORK, "complete", **report)) == ["ALREADY_SAVED"]
@@ -62,8 +59,8 @@ def test_a_complete_that_says_more_is_no_repeat(either, repository):
 
 def test_news_resuming_and_the_next_task_work_on_both_stores(either):
     load(either, task("1", priority="low"), task("2", "1"), task("3", "1", priority="low"))
-    report = {"id": "1", "claimId": claim(either, priority="low"), "text": "Built", "next": True}
-    assert claim(either, resume=True) == report["claimId"]
+    report = {"id": "1", "claimId": new_claim(either, priority="low"), "text": "Built", "next": True}
+    assert new_claim(either, resume=True) == report["claimId"]
     either.call(MODIFY, "update", id="1", details="Use bcrypt")
     assert "Use bcrypt" in either.error(WORK, "complete", **report)["details"]["updates"][0]["text"]
     first, again = (either.data(WORK, "complete", **report)["next"] for _ in range(2))
@@ -72,7 +69,7 @@ def test_news_resuming_and_the_next_task_work_on_both_stores(either):
 
 def test_a_complete_that_was_undone_is_done_again(either):
     load(either, task("1"))
-    report = {"id": "1", "claimId": claim(either), "text": "Built"}
+    report = {"id": "1", "claimId": new_claim(either), "text": "Built"}
     either.call(WORK, "complete", **report)
     either.call("apm_plan", "undo")
     done = either.data(WORK, "complete", **report)["task"] | {"notes": either.get("1")["notes"]}
@@ -81,9 +78,9 @@ def test_a_complete_that_was_undone_is_done_again(either):
 
 def test_a_repeated_release_leaves_the_next_holder_alone(either):
     load(either, task("1"))
-    parting = {"id": "1", "claimId": claim(either), "text": "No key"}
+    parting = {"id": "1", "claimId": new_claim(either), "text": "No key"}
     either.call(WORK, "release", **parting)
-    later = claim(either, "bo")
+    later = new_claim(either, "bo")
     either.call(WORK, "release", **parting)
     again = either.get("1")
     assert (again["status"], again["claim"]["agent"], len(again["notes"])) == ("in-progress", "bo", 1)
@@ -93,7 +90,7 @@ def test_a_repeated_release_leaves_the_next_holder_alone(either):
 
 def test_a_completion_by_someone_else_is_not_the_holders(either):
     load(either, task("1"))
-    held = claim(either)
+    held = new_claim(either)
     either.call(WORK, "complete", id="1", text="Built", force=True)
     assert either.error(WORK, "complete", id="1", text="Built", claimId=held)["code"] == "CLAIM_LOST"
 
@@ -101,7 +98,7 @@ def test_a_completion_by_someone_else_is_not_the_holders(either):
 @pytest.mark.parametrize("force", [False, True])
 def test_a_claim_id_with_another_tasks_id_changes_neither(either, force):
     load(either, task("1"), task("2"))
-    error = either.error(WORK, "complete", id="2", claimId=claim(either), text="Built", force=force)
+    error = either.error(WORK, "complete", id="2", claimId=new_claim(either), text="Built", force=force)
     assert (error["code"], error["details"]["id"]) == ("CLAIM_LOST", "1")
     assert [either.get(each)["status"] for each in "12"] == ["in-progress", "pending"]
 
@@ -120,11 +117,11 @@ def test_a_claim_follows_its_task_through_the_merge_driver(agent, repository):
     git(other.root, "commit", "-am", "Theirs")
     agent.create("Mine")
     agent.call(MODIFY, "add_subtask", id="2", title="Part")
-    held = claim(agent, id="2")
+    held = new_claim(agent, id="2")
     commit("Mine")
     git(repository, "pull", "--rebase", other.root, "main")
     assert [agent.get(each)["title"] for each in "23"] == ["Theirs", "Mine"]
-    claim(agent, "bo", id="2")
+    new_claim(agent, "bo", id="2")
 
     renewed = agent.call(WORK, "claim", agent="ana", id="2", claimId=held)
     assert (renewed["data"]["task"]["id"], warning_codes(renewed)) == ("3", ["TASK_RENUMBERED"])
@@ -139,7 +136,7 @@ def test_a_claim_follows_its_task_through_the_merge_driver(agent, repository):
 
 def test_a_claim_follows_its_task_through_fix(agent):
     agent.create("Mine")
-    held = claim(agent)
+    held = new_claim(agent)
     agent.write_plan(task("1", title="Pasted above"), *agent.stored()["tasks"])
     agent.call(WORK, "note", id="1", claimId=held, text="While the id is shared")
     agent.call("apm_dependencies", "fix")
@@ -149,7 +146,7 @@ def test_a_claim_follows_its_task_through_fix(agent):
 
 def test_a_claim_follows_its_task_through_the_undo_of_a_rewind(agent):
     agent.create("Mine")
-    held = claim(agent)
+    held = new_claim(agent)
     agent.write_plan(task("1", title="Of another branch"))
     report = {"id": "1", "claimId": held, "text": "Built"}
     assert agent.error(WORK, "complete", **report, force=True)["code"] == "CLAIM_LOST"
@@ -167,7 +164,7 @@ def test_a_claim_follows_its_task_through_a_pull(agent, repository):
     other = Agent(agent.server, repository.parent / "other")
     other.create("Theirs")
     agentpm("push", cwd=other.root)
-    held = claim(agent, id=agent.create("Mine"))
+    held = new_claim(agent, id=agent.create("Mine"))
     agentpm("pull", cwd=repository)
     done = agent.call(WORK, "complete", id="2", claimId=held, text="Built")
     assert (agent.get(done["data"]["task"]["id"])["title"], warning_codes(done)) == ("Mine", ["TASK_RENUMBERED"])
@@ -183,7 +180,7 @@ def test_in_a_terminal_yes_confirms_clearing_subtasks(agent):
 
 def test_lost_leases_strand_no_task_and_take_none_from_a_person(agent, repository):
     agent.write_plan(*(task(each) for each in "12345"))
-    kept, taken, _ = claim(agent), claim(agent), claim(agent)
+    kept, taken, _ = new_claim(agent), new_claim(agent), new_claim(agent)
     agent.set_status("4", "in-progress")
     shutil.rmtree(repository / ".git/agentpm")
     agent.set_status("3", "in-progress")
@@ -210,7 +207,7 @@ def test_a_create_that_repeats_an_open_title_names_the_twin(either):
 def test_removing_started_done_or_claimed_subtasks_needs_confirm(either, status):
     load(either, task("1", subtasks=[task(1, status=status)]), task("2", subtasks=[task(1)]))
     if status == "pending":
-        claim(either, id="1")
+        new_claim(either, id="1")
     ways = [("clear_subtasks", {"all": True}), ("clear_subtasks", {"id": "2,1"})]
     for action, arguments in [*ways, ("remove_subtask", {"id": "1.1"}), ("delete", {"id": "1.1"})]:
         error = either.error(MODIFY, action, **arguments)

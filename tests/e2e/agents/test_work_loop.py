@@ -7,12 +7,9 @@ import pytest
 from tests.support.commands import agentpm, git
 from tests.support.mcp_client import Agent, mcp_server
 from tests.support.postgres import shared_postgres
+from tests.support.working import own
 
 WORK = "apm_work"
-
-
-def own(claimed):
-    return {"id": claimed["task"]["id"], "claimId": claimed["claim"]["claimId"]}
 
 
 def commit(agent, name):

@@ -1,10 +1,8 @@
 import pytest
 
 from tests.support.commands import agentpm, git
-from tests.support.importing import edges, imported, named, tagged
+from tests.support.importing import TASKS, edges, imported, named, tagged
 from tests.support.mcp_client import task, warning_codes
-
-TASKS = ".taskmaster/tasks/tasks.json"
 
 
 def test_a_project_carries_on_after_an_import(agent, save, nodes):

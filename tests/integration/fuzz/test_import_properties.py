@@ -9,7 +9,7 @@ from apm_task.adapters.importers.detection import read_sources
 from apm_task.adapters.importers.foreign import File
 from apm_task.adapters.plan_format.document import write_plan
 from apm_task.domain.imports.importing import import_sources
-from tests.integration.fuzz.test_merge_properties import edited, loaded
+from tests.support.plan_files import edited, loaded
 
 
 def grow(tasks, chance, prefix):

@@ -10,9 +10,8 @@ from apm_errors import ApmError
 from apm_task.adapters.plan_format.document import read_plan
 from apm_task.adapters.plan_format.merged_file import merge_files
 from tests.integration.fuzz.plan_inputs import ANYTHING, IDS, METADATA, OURS, PLANS, TEXTS, WORDS, damaged, few, saved
-from tests.integration.fuzz.test_plans import SAMPLE, rewritten
 from tests.support.fuzzing import fuzz_settings
-from tests.unit.task.test_merge_cases import MARKED
+from tests.support.plan_files import MARKED, SAMPLE, rewritten
 
 FIELDS = {"id": IDS, "title": TEXTS, "status": WORDS, "dependencies": few(IDS), "owner": ANYTHING, "apm": OURS}
 EDITS = st.one_of([st.tuples(st.just(key), values) for key, values in FIELDS.items()])

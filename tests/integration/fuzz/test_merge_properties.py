@@ -1,62 +1,15 @@
 """Two clones make random edits, through the real editing rules, and their files are merged."""
 
 import random
-from contextlib import suppress
 
 import pytest
 
-from apm_errors import ApmError
-from apm_task.adapters.plan_format.document import read_plan, write_plan
 from apm_task.adapters.plan_format.merged_file import merge_files
-from apm_task.domain.edit import changes
-from apm_task.domain.edit.batch import apply_batch
 from apm_task.domain.plan.damage import damage_notices
-from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import Requirement, Status
-from tests.unit.task.test_merge_cases import MARKED
+from tests.support.plan_files import MARKED, edited, loaded
 
 SEEDS = range(8)
 ROUNDS = 60
-
-
-def loaded(content):
-    plan = Plan()
-    if content:
-        document = read_plan(content, "plan")
-        plan.header, plan.counters = document.header, document.counters
-        plan.replace_tasks(document.tasks)
-        plan.accept()
-    return plan
-
-
-def edited(content, chance, count, *, only_adding=False):
-    plan = loaded(content)
-    for _ in range(count):
-        ids = [node.id for task in plan.tasks for node in task.with_subtasks()] or [""]
-        one, other, word = chance.choice(ids), chance.choice(ids), f"w{chance.getrandbits(40)}"
-        cited = tuple(each.id for each in plan.header.requirements if chance.random() < 0.4)
-        would_reopen = one and plan.get(one).status in (Status.DONE, Status.REVIEW)
-        adding = [
-            changes.CreateTask({"title": word, "requirements": cited}),
-            changes.CreateTask({"title": word, "dependencies": (other,)}),
-            changes.CreateTask({"title": word}, parent="" if only_adding and would_reopen else one),
-            changes.PutRequirement(Requirement(title=word)),
-        ]
-        changing = [
-            changes.UpdateTask(one, {chance.choice(["title", "details"]): word}),
-            changes.UpdateTask(one, {"status": chance.choice(list(Status))}),
-            changes.UpdateTask(one, {"requirements": cited}),
-            *[changes.AddDependency(one, other)] * 3,
-            changes.RemoveDependency(one, next(iter(plan.dependencies_of(one)), other)),
-            changes.DeleteTask(one, confirm=True),
-            changes.MoveTask(one, other),
-            changes.MoveTask(one),
-        ]
-        with suppress(ApmError):
-            apply_batch(plan, [chance.choice(adding if only_adding else adding + changing)])
-            plan.accept()
-        plan.rollback()
-    return write_plan(plan.tasks, plan.header, plan.counters)
 
 
 def facts(content):

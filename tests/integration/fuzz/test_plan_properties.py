@@ -9,16 +9,7 @@ from hypothesis import strategies as st
 from apm_errors import ApmError
 from apm_task.adapters.plan_format.document import read_plan, write_plan
 from tests.support.fuzzing import fuzz_settings
-from tests.unit.task.test_properties import (
-    answers,
-    assert_same,
-    assert_sound,
-    attempt,
-    batches,
-    copy_of,
-    nodes,
-    seeded_plan,
-)
+from tests.support.random_edits import answers, assert_same, assert_sound, attempt, batches, copy_of, nodes, seeded_plan
 
 scalars = st.none() | st.booleans() | st.integers(-2, 5) | st.floats(allow_nan=False, allow_infinity=False)
 scalars |= st.sampled_from(["", "1", "1.1", "2,3", "Done", "blocked", "high", "é\n\0"])

@@ -4,42 +4,10 @@ import json
 
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from msgspec.structs import replace
 
-from apm_errors import ApmError
-from apm_task.adapters.plan_format.document import read_plan, write_plan
-from apm_task.adapters.plan_format.header import decode_header, encode_header
-from apm_task.adapters.plan_format.tasks import decode_task, encode_task
 from tests.integration.fuzz.plan_inputs import PLANS, as_json, damaged, saved
 from tests.support.fuzzing import fuzz_settings
-from tests.support.paths import FORMATS
-
-SAMPLE = (FORMATS / "v1/artifacts.json").read_text("utf-8")
-
-
-def content(task):
-    """Leave aside the order of its keys."""
-    return replace(task, key_order=(), extra=sorted(task.extra), subtasks=list(map(content, task.subtasks)))
-
-
-def rewritten(data):
-    """Give the file as a write would leave it, or nothing if it is refused."""
-    try:
-        found = read_plan(data, "plan.json")
-    except ApmError as error:
-        if error.code in ("PLAN_UNREADABLE", "FORMAT_TOO_NEW"):
-            return None
-        raise
-    written = write_plan(found.tasks, found.header, found.counters)
-    again = read_plan(written, "plan.json")
-    assert list(map(content, again.tasks)) == list(map(content, found.tasks))
-    assert write_plan(again.tasks, again.header, again.counters) == written
-    # The history and the database keep the same things in a compact form.
-    assert [decode_task(encode_task(task)) for task in again.tasks] == again.tasks
-    assert decode_header(encode_header(again.header)) == again.header
-    uids = [node.uid for task in found.tasks for node in task.with_subtasks()]
-    assert len(set(uids)) == len(uids)
-    return written
+from tests.support.plan_files import SAMPLE, rewritten
 
 
 def unknown_fields(value):

@@ -19,10 +19,10 @@ from apm_runner.domain.options import Options
 from apm_runner.domain.reports import question_in, verdict_in, why_no_change
 from apm_runner.domain.runs import Attempt, Run, Summary
 from apm_runner.domain.work import Work, branch_name
+from tests.support import client_events as printed
 from tests.support.commands import git
 from tests.support.damage import REMOVED, damaged, values
 from tests.support.fuzzing import fuzz_settings, spliced
-from tests.unit.runner import test_client_events as printed
 
 REFUSAL = {"message": "429", "responseHeaders": {"retry-after": "5"}}
 LIMITED = {

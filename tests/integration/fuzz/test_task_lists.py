@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from apm_checklists import read_task_list
 from apm_task.adapters.importers.detection import read_sources
 from apm_task.adapters.importers.foreign import File
+from tests.integration.fuzz.import_checks import HOMES, check_import
 from tests.integration.fuzz.plan_inputs import TEXTS, WORDS, damaged, few, records
-from tests.integration.fuzz.test_importers import HOMES, check_import
 from tests.integration.fuzz.test_requirements import assert_read_or_refused, phrases
 from tests.support.fuzzing import fuzz_settings
+from tests.support.importing import backlog_task, issue, lines
 from tests.support.paths import ROOT
-from tests.unit.task.test_import_other_tools import backlog_task, issue, lines
 
 SAMPLES = [(ROOT / f"tests/unit/brief/documents/{name}.md").read_text("utf-8") for name in ("kiro", "openspec")]
 ENDINGS = [" (done)", " ✅", " (optional)", " (depends on 1)", ", blocked by Word0x", " [P0]", ". " + "Long " * 30]

@@ -10,6 +10,7 @@ from tests.support.commands import agentpm
 from tests.support.mcp_client import Agent, mcp_server, task, warning_codes
 from tests.support.paths import FORMATS, ROOT
 from tests.support.postgres import program, query, shared_postgres
+from tests.support.working import new_claim
 
 DOCS = (ROOT / "docs/postgresql.md").read_text("utf-8")
 WORK, MODIFY = "apm_work", "apm_task_modify"
@@ -17,10 +18,6 @@ WORK, MODIFY = "apm_work", "apm_task_modify"
 
 def settings(url):
     return {"APM_DATABASE_URL": url, "APM_PROJECT": "shop"}
-
-
-def claim(agent, **arguments):
-    return agent.data(WORK, "claim", agent="ana", **arguments)["claim"]["claimId"]
 
 
 def shell(command, url, folder):
@@ -44,12 +41,12 @@ def database(project):
 @pytest.mark.parametrize("options", [[], ["--replace"]])
 def test_progress_and_claims_survive_the_way_there_and_back(agent, database, project, options):
     agent.write_plan(*(task(each) for each in "123456"))
-    finished, released = claim(agent), claim(agent)
+    finished, released = new_claim(agent), new_claim(agent)
     agent.set_status("3", "in-progress")
     database.call("apm_plan", "import", input=str(agent.plan_file))
     database.call(WORK, "complete", id="1", claimId=finished, text="Built")
     database.call(WORK, "release", id="2", claimId=released)
-    held, _ = claim(database, id="4"), claim(database, id="5")
+    held, _ = new_claim(database, id="4"), new_claim(database, id="5")
     database.call(MODIFY, "update", id="6", title="Renamed")
     database.call("apm_dependencies", "add", id="6", dependsOn=database.create("New", status="deferred"))
 
@@ -66,12 +63,12 @@ def test_an_old_export_takes_nothing_back_unless_it_replaces_the_plan(agent, pro
     for title in ("Finished", "Reopened", "Renamed"):
         agent.create(title)
     agent.set_status("2", "done")
-    held = claim(agent, id="1")
+    held = new_claim(agent, id="1")
     old = agent.plan_file.read_text()
     agent.call(WORK, "complete", id="1", claimId=held, text="Built")
     agent.set_status("2", "pending")
     agent.call(MODIFY, "update", id="3", title="Another name")
-    claim(agent, id=agent.create("Later"))
+    new_claim(agent, id=agent.create("Later"))
     present = agent.plan_file.read_text()
 
     reply = agent.call("apm_plan", "import", content=old)
@@ -84,7 +81,7 @@ def test_an_old_export_takes_nothing_back_unless_it_replaces_the_plan(agent, pro
 
 def test_a_backup_is_restored_whole_into_a_database_in_use(database, project):
     database.create("Kept")
-    held, history = claim(database), database.data("apm_plan", "history")["changes"]
+    held, history = new_claim(database), database.data("apm_plan", "history")["changes"]
     assert shell(documented("pg_dump"), database.url, project).returncode == 0
     url = shared_postgres().new_database()
     with mcp_server(settings(url)) as server:
@@ -118,7 +115,7 @@ def test_a_bare_restore_into_tables_that_exist_is_whole(database, project, load)
     with mcp_server(settings(source)) as server:
         original = Agent(server, project)
         original.create("Claimed")
-        held, history = claim(original), original.data("apm_plan", "history")["changes"]
+        held, history = new_claim(original), original.data("apm_plan", "history")["changes"]
     assert database.error("apm_task", "get_all")["code"] == "PLAN_NOT_FOUND"
     assert b"already exists" in shell(f'{load.format(source)} "$APM_DATABASE_URL"', database.url, project).stderr
     assert database.data("apm_plan", "history")["changes"] == history
@@ -128,7 +125,7 @@ def test_a_bare_restore_into_tables_that_exist_is_whole(database, project, load)
 
 def test_a_plan_that_has_lost_its_history_is_read_only_until_it_is_made_again(database, project):
     database.create("Claimed")
-    claim(database)
+    new_claim(database)
     query(database.url, "DELETE FROM apm_task.changes")
     assert warning_codes(database.call("apm_task", "get_all")) == ["RESTORE_INCOMPLETE"]
     assert database.error(MODIFY, "update", id="1", title="Renamed")["code"] == "PLAN_UNREADABLE"
@@ -141,7 +138,7 @@ def test_a_plan_that_has_lost_its_history_is_read_only_until_it_is_made_again(da
 
 def test_deleting_a_plan_leaves_none_of_its_rows(database):
     database.create()
-    claim(database)
+    new_claim(database)
     query(database.url, documented("DELETE"))
     tables = ("tasks", "claims", "changes", "edits", "writes")
     assert [name for name in tables if query(database.url, f"SELECT FROM apm_task.{name}")] == []

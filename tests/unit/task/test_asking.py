@@ -3,19 +3,7 @@
 import pytest
 
 from tests.support.mcp_client import task, warning_codes
-
-
-def claim(agent, name="ana", **arguments):
-    return agent.data("apm_work", "claim", agent=name, **arguments)
-
-
-def held(agent, name="ana", **arguments):
-    got = claim(agent, name, **arguments)
-    return {"id": got["task"]["id"], "claimId": got["claim"]["claimId"]}
-
-
-def inbox(agent):
-    return [(item["kind"], item["id"]) for item in agent.data("apm_work", "inbox")["items"]]
+from tests.support.working import claim, held, inbox
 
 
 def give_up(agent, times, **arguments):

@@ -19,15 +19,12 @@ from apm_task.domain.plan.task import Claim, Status, Task
 from apm_task.domain.work import overlap, waiting
 from apm_text import globs_overlap
 from tests.support.mcp_client import task
+from tests.support.working import claim
 
 
 def spy(monkeypatch, module, name):
     monkeypatch.setattr(module, name, watched := Mock(wraps=getattr(module, name)))
     return watched
-
-
-def claim(agent, name, **more):
-    return agent.data("apm_work", "claim", agent=name, **more)
 
 
 def test_a_claims_files_are_compared_only_with_those_near_them(agent, monkeypatch):

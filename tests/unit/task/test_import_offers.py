@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.support.importing import ISSUES, backlog_task, edges, imported, issue, lines
 from tests.support.mcp_client import warning_codes
-from tests.unit.task.test_import_other_tools import ISSUES, backlog_task, edges, imported, issue, lines
 
 
 def offered(agent, **arguments):

@@ -2,26 +2,21 @@ import json
 
 import pytest
 
-from tests.support.importing import edges, imported
+from tests.support.importing import (
+    BODY,
+    FEATURE,
+    ISSUES,
+    PARAGRAPHS,
+    TABLE,
+    backlog_task,
+    edges,
+    imported,
+    issue,
+    lines,
+)
 from tests.support.mcp_client import task, warning_codes
 
-ISSUES = ".beads/issues.jsonl"
 NOTHING = {"tasks": 0, "subtasks": 0}
-
-
-def issue(name, *links, **fields):
-    dependencies = [{"issue_id": name, "depends_on_id": target, "type": kind} for kind, target in links]
-    return {
-        "id": name,
-        "title": f"Issue {name}",
-        "status": "open",
-        "priority": 2,
-        "dependencies": dependencies,
-    } | fields
-
-
-def lines(*records):
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
 def test_beads(agent, save, nodes):
@@ -68,31 +63,6 @@ def test_nesting_hides_no_open_work_and_makes_no_cycle(agent, save, nodes):
     data = imported(agent)
     assert (data["imported"], warning_codes(data)) == ({"tasks": 6, "subtasks": 0}, ["NOT_NESTED"])
     assert edges(nodes()) == {"afterwards": ["epic"]}
-
-
-def backlog_task(name, title, *front_matter, body=""):
-    return "\n".join(["---", f"id: {name}", f"title: {title}", *front_matter, "---", "", body])
-
-
-BODY = """## Description
-
-<!-- SECTION:DESCRIPTION:BEGIN -->
-Show the board.
-## Why
-People ask.
-<!-- SECTION:DESCRIPTION:END -->
-
-## Acceptance Criteria
-<!-- AC:BEGIN -->
-- [x] #1 It scrolls
-<!-- AC:END -->
-
-## Implementation Plan
-
-```md
-## Description
-```
-"""
 
 
 def test_backlog(agent, save, nodes, project):
@@ -160,54 +130,6 @@ def test_a_part_of_a_list_keeps_its_edges_to_what_was_imported_before(agent, sav
     assert edges(nodes()) == {"5": ["2"], "bd-4": ["bd-1"]}
 
 
-FEATURE = """# Tasks: Photo albums
-
-<!--
-- [ ] T900 A sample
--->
-
-## Phase 1: Setup
-
-- [X] T001 Create the project
-- [x] **T002** [P] Configure linting
-
-## Phase 2: User Story 1 - Browse (Priority: P1)
-
-**Goal**: See albums
-
-**Independent Test**: Open the page and check that:
-- albums show
-
-- [x] T003 [P] [US1] Album model
-- [ ] T004 [P] [US1] Photo model
-  - with EXIF
-- [ ] T005 [US1] Album service
-
-## Phase 3: User Story 2 - Share (Priority: P3)
-
-- [ ] T006 [P] [US2] Link model (depends on T001, T005)
-- [ ] T007 [P] [US2] Mail
-
-## Phase 4: User Story 3 - Print (Priority: P2)
-
-- [ ] T008 [US3] Layout
-
-## Phase 5: Polish
-
-- [ ] T009 Docs
-
-## Dependencies
-
-- **User Story 3 (P2)**: Depends on User Story 1 completion - May integrate with US2
-- Models (T003-T004) before T007
-- T001 blocks T006, T007 blocks T008
-
-```bash
-- [ ] T901 An example
-```
-"""
-
-
 def test_spec_kit(agent, save, nodes):
     save("specs/001-albums/tasks.md", FEATURE)
     data = imported(agent)
@@ -246,32 +168,6 @@ def test_a_phase_is_an_epic_whose_parallel_steps_go_to_separate_agents(agent):
     claimed = [agent.data("apm_work", "claim", agent=name)["task"] for name in "abc"]
     assert [each["title"] for each in claimed[:2]] == ["Album model", "Photo model"]
     assert claimed[2] is None
-
-
-TABLE = """# Tasks
-
-| ID | Task | Depends On | Status |
-|---|---|---|---|
-| T001 | Add the parser [P] | - | [X] |
-| T002 | Add the printer [P] | - | [ ] |
-| T003 | Test the parser [P] | T001 | In progress |
-"""
-PARAGRAPHS = """````markdown
-# Tasks
-
-T001 - Add the parser [P]
-- Status: completed
-
-T002 [P]: Add the printer
-
-T003 - Test the parser [P]
-- **Status**: in progress (since Monday)
-- Dependencies: T001
-
-## Order
-T001 - goes first
-````
-"""
 
 
 @pytest.mark.parametrize("content", [TABLE, PARAGRAPHS], ids=["table", "paragraphs"])

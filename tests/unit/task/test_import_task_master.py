@@ -2,10 +2,8 @@ import json
 
 import pytest
 
-from tests.support.importing import edges, imported, named, tagged
+from tests.support.importing import TASKS, edges, imported, named, tagged
 from tests.support.mcp_client import task, warning_codes
-
-TASKS = ".taskmaster/tasks/tasks.json"
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,10 @@
 import json
-import re
 
 import pytest
 
 from apm_task.adapters.plan_format.merged_file import merge_files
 from tests.support.mcp_client import task
-
-MARKED = re.compile(rb"<<<<<<< ours\n(.*?)=======\n(.*?)>>>>>>> theirs\n", re.DOTALL)
+from tests.support.plan_files import MARKED
 
 
 def known(name, *dependencies, uid=None, apm=(), **fields):

@@ -4,16 +4,13 @@ import pytest
 
 from apm_text import globs_overlap
 from tests.support.mcp_client import task
+from tests.support.working import claimed
 
 MODIFY = "apm_task_modify"
 
 
 def listed(agent, /, **filters):
     return [each["id"] for each in agent.data("apm_task", "get_all", **filters)["tasks"]]
-
-
-def claimed(agent, name="ana", **more):
-    return (agent.data("apm_work", "claim", agent=name, **more)["task"] or {}).get("id")
 
 
 def finish(agent, name):

@@ -7,6 +7,7 @@ from apm_task.domain.merge.plans import merge_plans
 from apm_task.domain.merge.sides import Version
 from apm_task.domain.plan.task import Baseline, Counters, Header, PlaneLink, Priority, Task
 from tests.support.mcp_client import task
+from tests.support.working import claimed
 
 HOLDS = [{"assignedTo": "Alex"}, {"blockedBy": ["ACME-9"]}]
 
@@ -14,10 +15,6 @@ HOLDS = [{"assignedTo": "Alex"}, {"blockedBy": ["ACME-9"]}]
 def linked(task_id, *needs, link=None, **fields):
     plane = {"itemId": f"item-{task_id}", "key": f"ACME-{task_id}", **(link or {})}
     return task(task_id, *needs, apm={"plane": plane}, **fields)
-
-
-def claimed(agent):
-    return (agent.data("apm_work", "claim", agent="bo")["task"] or {}).get("id")
 
 
 @pytest.mark.parametrize("hold", HOLDS)

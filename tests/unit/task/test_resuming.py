@@ -7,6 +7,7 @@ import pytest
 from apm_errors import ApmError, Code
 from apm_task.application import resuming
 from tests.support.mcp_client import task, warning_codes
+from tests.support.working import own
 
 
 @pytest.fixture(autouse=True)
@@ -16,10 +17,6 @@ def plan(agent):
 
 def claim(agent, name="ana", **more):
     return agent.call("apm_work", "claim", agent=name, **more)
-
-
-def own(reply):
-    return {"id": reply["task"]["id"], "claimId": reply["claim"]["claimId"]}
 
 
 def test_resume_gives_the_claim_back_with_its_context_and_news(agent, clock):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.mcp_client import task, warning_codes
-from tests.unit.task.test_asking import claim, held, inbox
+from tests.support.working import claim, held, inbox
 
 
 @pytest.fixture
