@@ -2,6 +2,7 @@
 
 import pytest
 
+from apm_task.domain.work.filters import TaskFilter
 from apm_text import globs_overlap
 from tests.support.mcp_client import task
 from tests.support.working import claimed
@@ -50,6 +51,32 @@ def test_pages_follow_the_plan_as_tasks_come_and_go(agent):
     assert listed(agent, cursor=cursor) == ["2", "4", "5"]
     agent.call("apm_plan", "undo")
     assert listed(agent, cursor=cursor) == ["2", "3", "4", "5"]
+
+
+@pytest.mark.parametrize("wanted", [{"status": "pending"}, {"labels": "ui"}, {"ready": True}])
+def test_the_pages_of_a_filtered_list_search_the_plan_once(agent, monkeypatch, wanted):
+    agent.write_plan(*(task(str(number), labels=["ui"]) for number in range(1, 21)))
+    tried, matches = [], TaskFilter.matches
+    monkeypatch.setattr(TaskFilter, "matches", lambda *asked: tried.append(asked) or matches(*asked))
+    pages = [agent.data("apm_task", "get_all", limit=2, **wanted)]
+    while cursor := pages[-1].get("nextCursor"):
+        pages.append(agent.data("apm_task", "get_all", limit=2, cursor=cursor, **wanted))
+    assert [each["id"] for page in pages for each in page["tasks"]] == [str(number) for number in range(1, 21)]
+    assert len(tried) == 20
+
+
+def test_a_list_that_is_asked_for_again_follows_edits_claims_and_time(agent, clock):
+    agent.write_plan(*map(task, "123"))
+    assert listed(agent, ready=True) == ["1", "2", "3"]
+    assert claimed(agent, leaseSeconds=60) == "1"
+    assert listed(agent, ready=True) == ["2", "3"]
+    clock.advance(61)
+    assert listed(agent, ready=True) == ["1", "2", "3"]
+    assert listed(agent, agent="bo") == []
+    assert claimed(agent, "bo") == "1"
+    assert listed(agent, agent="bo") == ["1"]
+    agent.call(MODIFY, "update", id="1", title="Reworded")
+    assert agent.data("apm_task", "get_all", agent="bo")["tasks"][0]["title"] == "Reworded"
 
 
 def test_a_label_that_nothing_has_says_so(agent):

@@ -1,15 +1,16 @@
 """Questions about a plan's tasks."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import dropwhile, islice
 
 from apm_errors import ApmError, Code, again
 from apm_task.application.plans import UnitOfWork
+from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import Claim, Status, Task, nodes_of
 from apm_task.domain.work.filters import TaskFilter
-from apm_task.domain.work.readiness import next_subtask, next_task, ready_tiers, task_to_claim
+from apm_task.domain.work.readiness import next_subtask, next_task, ready_tiers, task_to_claim, unavailable
 from apm_task.domain.work.waiting import WaitingOn, waiting_on
 
 
@@ -47,8 +48,8 @@ def list_tasks(
 ) -> Page:
     """Give a page, whose token is the uid of its first task, so that edits between pages skip and repeat nothing."""
     plan = unit.plan
-    matching = _matching(plan, wanted.within(plan), unit.now) if wanted else plan.tasks
-    remaining: Iterable[Task] = matching
+    matching = plan.index(_LastSearch).matching(unit, wanted) if wanted else None
+    remaining: Iterable[Task] = plan.tasks if matching is None else matching.values()
     if token:
         if (first := plan.by_uid(token)) is None or (plan.parent(first) and not wanted.finds_subtasks):
             raise ApmError(
@@ -57,10 +58,9 @@ def list_tasks(
                 again("start again", cursor=None),
             )
         remaining = plan.tasks_from(plan.top(first))
-        if wanted:
-            uids = {task.uid for task in matching}
+        if matching is not None:
             later = dropwhile(lambda node: node.uid != token, nodes_of(remaining))
-            remaining = (node for node in later if node.uid in uids)
+            remaining = (node for node in later if node.uid in matching)
     tasks: list[Task] = []
     next_token = ""
     for task in remaining:
@@ -69,10 +69,31 @@ def list_tasks(
             break
         tasks.append(task)
         room -= size(task)
-    return Page(tasks, next_token, len(matching), overview(unit))
+    return Page(tasks, next_token, len(plan.tasks if matching is None else matching), overview(unit))
 
 
-def _matching(plan: Plan, wanted: TaskFilter, now: float) -> Collection[Task]:
+class _LastSearch:
+    """Every page gives the number of matches, so each would search the whole plan again."""
+
+    def __init__(self, _plan: Plan) -> None:
+        self._asked: object = None
+        self._found: dict[str, Task] = {}
+
+    def changed(self, _edit: Edit) -> None:
+        self._asked, self._found = None, {}
+
+    def matching(self, unit: UnitOfWork, wanted: TaskFilter) -> Mapping[str, Task]:
+        """Give the tasks by uid, in the plan's order."""
+        plan = unit.plan
+        # A lease that runs out makes a task ready with no write.
+        asked = wanted, unit.stored.revision, unavailable(plan, unit.now) if wanted.ready else None
+        if asked != self._asked:
+            self._found = {task.uid: task for task in _matching(plan, wanted.within(plan), unit.now)}
+            self._asked = asked
+        return self._found
+
+
+def _matching(plan: Plan, wanted: TaskFilter, now: float) -> list[Task]:
     ready = {uid for tier in ready_tiers(plan, TaskFilter(), now) for uid in tier} if wanted.ready else None
 
     def fits(task: Task) -> bool:

@@ -88,7 +88,7 @@ def _availability(plan: Plan, now: float) -> Callable[[str], bool]:
     return is_free
 
 
-def _unavailable(plan: Plan, now: float) -> set[str]:
+def unavailable(plan: Plan, now: float) -> set[str]:
     tops = {plan.top(task).uid for task in map(plan.by_uid, (*plan.claims, *plan.held)) if task}
     return set(filterfalse(_availability(plan, now), (node.uid for node in nodes_of(map(plan.by_uid, tops)))))
 
@@ -163,7 +163,7 @@ class Startable:
 
 
 def ready_tiers(plan: Plan, wanted: TaskFilter, now: float) -> list[dict[str, _Order]]:
-    taken, tiers = _unavailable(plan, now), []
+    taken, tiers = unavailable(plan, now), []
     for (_, priority), tier in plan.index(Startable).tiers().items():
         if wanted.priority in (None, priority):
             if wanted.text or wanted.labels or wanted.document:
