@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.e2e.planning.steps import MODIFY, warned
+from tests.support.commands import agentpm
 from tests.support.mcp_client import task
 from tests.support.model_server import sensible
 
@@ -33,6 +34,19 @@ def test_the_five_factors_span_one_to_ten_and_only_open_unsplit_tasks_count(agen
     assert saved["metadata"].items() >= data["report"]["metadata"].items()
     assert Path(data["markdownOutputPath"]).read_text("utf-8") == data["formattedReport"]
     assert agent.data(COMPLEXITY, threshold=2)["complexTasks"] == 2
+
+
+def test_a_plan_whose_tasks_are_all_closed_is_not_empty(agent):
+    agent.write_plan(task("1", status="done"), task("2", status="cancelled"))
+    assert "Every task is done, cancelled or split" in agent.call(COMPLEXITY)["message"]
+
+
+def test_scoring_imports_nothing_that_reads_documents(agent):
+    agent.write_plan(task("1", status="deferred"), task("2", status="review"))
+    done = agentpm("complexity", cwd=agent.root, env={"PYTHONPROFILEIMPORTTIME": "1"}, fresh=True)
+    assert "Analyzed 2 tasks" in done.stdout
+    assert "apm_brief.domain.plans" in done.stderr
+    assert "apm_brief.domain.documents" not in done.stderr
 
 
 def test_claude_scores_in_batches_and_expand_follows_the_report(claude, model):

@@ -21,7 +21,7 @@ def test_terms_are_found_within_words_of_any_length():
 
 def test_titles_stay_text_in_the_report():
     row = assess(Task("1", "u1", fields={"title": "<script>x</script> [a](b)\n# Heading"}))
-    html = MarkdownIt().render(Report([row], row.score, datetime.now(UTC), "outline").to_markdown())
+    html = MarkdownIt().render(Report([row], row.score, datetime.now(UTC), "outline").to_markdown().decode())
     assert "Expansion Guidance" in html
     assert not any(tag in html for tag in ("<script", "<a "))
     assert html.count("<h1>") == 1

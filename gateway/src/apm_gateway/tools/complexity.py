@@ -59,7 +59,8 @@ async def analyze(call: Call) -> Reply:
 @renders(ComplexityResult, documents=lambda result: [result.json_report, result.markdown_report])
 def _report(call: Call, result: ComplexityResult) -> Reply:
     markdown_path = call.document_path(result.markdown_report.name)
-    urgent = sum(row.complexity >= result.threshold for row in result.rows)
+    threshold = result.threshold
+    urgent = sum(row.complexity >= threshold for row in result.rows)
     more = {
         "jsonOutputPath": call.document_path(result.json_report.name),
         "markdownOutputPath": markdown_path,
@@ -68,16 +69,19 @@ def _report(call: Call, result: ComplexityResult) -> Reply:
         **account_json(call, result.account),
         **({"research": research_json(result.research)} if result.HasField("research") else {}),
     }
-    space = room(call, size_of(more))
-    rows = those_that_fit(map(_row, result.rows), space // 2)
     whole = result.markdown_report.content.decode()
-    formatted = _start_of(whole, (space - size_of(rows)) // 2)  # it is in the reply twice
+    if call.gateway.waits_to_the_end:  # a terminal has no limit, so nothing need be measured
+        rows, formatted = list(map(_row, result.rows)), whole
+    else:
+        space = room(call, size_of(more))
+        rows = those_that_fit(map(_row, result.rows), space // 2)
+        formatted = _start_of(whole, (space - size_of(rows)) // 2)  # it is in the reply twice
     if len(rows) < len(result.rows) or formatted != whole:
         message = f"The reply has {len(rows):,} of {len(result.rows):,} rows, and the start of formattedReport."
         call.warn("REPLY_SHORTENED", f"{message} The saved reports are whole.")
     metadata = {
         "generated": timestamp(result.generate_time.ToDatetime(UTC)),
-        "threshold": int(result.threshold) if result.threshold.is_integer() else result.threshold,
+        "threshold": int(threshold) if threshold.is_integer() else threshold,
         "totalTasks": len(result.rows),
         "averageComplexity": result.average,
     }

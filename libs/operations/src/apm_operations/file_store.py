@@ -123,7 +123,8 @@ def _read(folder: Path, operation_id: str) -> Operation | None:
 
 
 def _write(folder: Path, operation: Operation) -> None:
-    stored = StoredOperation(version=VERSION, operation=operation)
+    stored = StoredOperation(version=VERSION)
+    stored.operation.CopyFrom(operation)  # the constructor would copy a large result three times
     write_atomically(folder / f"{operation.id}.pb", stored.SerializeToString())
 
 

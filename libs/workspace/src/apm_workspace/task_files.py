@@ -32,15 +32,16 @@ class TaskFolder:
 
     def save(self, name: str, content: bytes) -> None:
         path = os.path.join(self._folder, own_name := os.path.basename(name))
-        is_there = os.path.lexists(path)
-        present = _content_of(path) if is_there else b""
         self._marker = content.rstrip().rpartition(b"\n")[2]
-        is_foreign = present and self._marker not in present and not _EARLIER_LAYOUT.match(present)
-        if is_foreign or (is_there and os.path.islink(path)):
-            self._foreign.append(name)
-            return
-        if present != content:
-            _overwrite(path, content, exists=bool(present))
+        try:
+            _write(path, content, exists=False)
+        except FileExistsError:
+            present = _content_of(path)
+            if os.path.islink(path) or (present and self._marker not in present and not _EARLIER_LAYOUT.match(present)):
+                self._foreign.append(name)
+                return
+            if present != content:
+                _write(path, content, exists=True)
         self.saved.add(own_name)
 
     def remove(self, name: str, marker: bytes) -> None:
@@ -59,9 +60,9 @@ class TaskFolder:
         return [Notice("TASK_FILE_IN_THE_WAY", f"{message} Move it to get a task file there.")] if self._foreign else []
 
 
-def _overwrite(path: str, content: bytes, *, exists: bool) -> None:
+def _write(path: str, content: bytes, *, exists: bool) -> None:
     # It is output, so it is not synced. Emptying it first would make ext4 sync it all the same.
-    file = open(path, "r+b" if exists else "wb")  # noqa: SIM115 - failing to open must remove nothing
+    file = open(path, "r+b" if exists else "xb")  # noqa: SIM115 - failing to open must remove nothing
     try:
         with file:
             file.write(content)

@@ -24,6 +24,7 @@ def read_index() -> dict[str, Entry]:
     return {entry.name: entry for entry in entries}
 
 
+@cache
 def verb_action(name: str) -> "Action | None":
     """Give None for a verb that calls no service, which is a plain Typer command in its module's `commands`."""
     if hasattr(import_module(read_index()[name].module), "commands"):

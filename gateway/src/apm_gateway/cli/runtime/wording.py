@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from apm_errors import YOURS, Value
 from apm_gateway.cli.runtime.index import read_index, verb_action
@@ -12,8 +12,10 @@ from apm_gateway.toolkit.catalog import ACTIONS
 from apm_gateway.toolkit.params import Param
 from apm_gateway.toolkit.project import FILE, PROJECT_ROOT
 from apm_gateway.toolkit.tool import Action
-from apm_gateway.toolkit.verb import Arguments
+from apm_gateway.toolkit.verb import Arguments, Verb
 from apm_gateway.toolkit.wording import Wording, wording
+
+_DASHED = re.compile("'?-.")
 
 
 def offered(action: Action) -> list[Param[Any]]:
@@ -32,6 +34,20 @@ def placeholder(param: Param[Any]) -> str:
     return given[0] if given else option_names(param)[0].lstrip("-").upper().replace("-", "_")
 
 
+class _Slot(NamedTuple):
+    """Where a parameter goes in a command."""
+
+    name: str
+    option: str  # none if it goes by position
+    placeholder: str
+    is_required: bool
+
+
+def _slots_of(action: Action, verb: Verb) -> list[_Slot]:
+    options = ((param, "" if param.name in verb.positional else option_names(param)[0]) for param in offered(action))
+    return [_Slot(param.name, option, placeholder(param), param in action.required) for param, option in options]
+
+
 class Commands(Wording):
     """A command keeps the project and the plan that the running verb was given."""
 
@@ -48,6 +64,7 @@ class Commands(Wording):
         self._planner = ["--planner", shlex.quote(planner)] if planner else []
         self._running = running
         self._given = given or {}
+        self._slots: dict[str, list[_Slot]] = {}  # by the verb's usage. A table may have a command in every row
 
     def step(self, action: str, arguments: Mapping[str, Value]) -> str | None:
         command = self.command(action, arguments)
@@ -76,21 +93,23 @@ class Commands(Wording):
         return placeholder(param) if name in self._running.verb.positional else option_names(param)[0]
 
     def _line(self, action: Action, arguments: Arguments) -> str:
-        assert action.verb
+        verb = action.verb
+        assert verb
+        if verb.usage not in self._slots:
+            self._slots[verb.usage] = _slots_of(action, verb)
         positional, options = [], []
-        for param in offered(action):
-            value = arguments.get(param.name, YOURS if param in action.required else None)
-            if value is None or value is False or (value == YOURS and param.name in action.verb.defaults):
+        for name, option, stand_in, is_required in self._slots[verb.usage]:
+            value = arguments.get(name, YOURS if is_required else None)
+            if value is None or value is False or (value == YOURS and name in verb.defaults):
                 continue
-            word = placeholder(param) if value == YOURS else shlex.quote(str(value))
-            if param.name in action.verb.positional:
-                positional.append(word)
+            word = stand_in if value == YOURS else shlex.quote(str(value))
+            if option:
+                options += [option] if value is True else [option, word]
             else:
-                options += [option_names(param)[0], word][: 1 if value is True else 2]
-        options += [*(self._planner if action.verb.asks_a_model else ()), *self._where]
-        is_dashed = any(re.match("'?-.", word) for word in positional)
-        words = [*options, "--", *positional] if is_dashed else [*positional, *options]
-        return " ".join(["agentpm", action.verb.name, *words])
+                positional.append(word)
+        options += [*(self._planner if verb.asks_a_model else ()), *self._where]
+        words = [*options, "--", *positional] if any(map(_DASHED.match, positional)) else [*positional, *options]
+        return " ".join(["agentpm", verb.name, *words])
 
 
 def command_line(action: str, /, **arguments: Value) -> str:

@@ -47,7 +47,13 @@ class Planning:
     async def read(self, task_id: str = "", *, missing_ok: bool = False) -> Plan:
         """Give the plan or, of a large one, the part around a task."""
         plans, key = self.plans, self.key
-        plan = await (plans.read_around(key, task_id) if task_id else plans.read(key, missing_ok=missing_ok))
+        reading = plans.read_around(key, task_id) if task_id else plans.read(key, missing_ok=missing_ok)
+        return self._heeded(await reading)
+
+    async def read_open(self) -> Plan:
+        return self._heeded(await self.plans.read_open(self.key))
+
+    def _heeded(self, plan: Plan) -> Plan:
         self.usage.plan_location = plan.location or self.usage.plan_location
         self.usage.heed(plan.notices)
         return plan

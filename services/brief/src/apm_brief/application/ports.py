@@ -53,6 +53,9 @@ class Writing:
 class Plans(Protocol):
     async def read(self, key: PlanKey, *, missing_ok: bool = False) -> Plan: ...
 
+    async def read_open(self, key: PlanKey) -> Plan:
+        """Leave out the tasks that are done or cancelled."""
+
     async def read_around(self, key: PlanKey, task_id: str) -> Plan:
         """Give a small plan whole. Of a large one: the first tasks, the first pending, and this one or its parent."""
 

@@ -53,8 +53,11 @@ def marker_for(plan: str) -> str:
 
 
 def _body(task: Task, level: str) -> list[str]:
-    facts = ((field, getattr(task, field.name)) for field in _FACTS)
-    lines = [f"- **{field.label}:** {_fact(field, value)}" for field, value in facts if value or field is _DEPENDENCIES]
+    lines = [
+        f"- **{field.label}:** {_fact(field, value)}"
+        for field in _FACTS
+        if (value := getattr(task, field.name)) or field is _DEPENDENCIES
+    ]
     if task.plane:
         lines.append(f"- **Plane:** {quote_inline(f'{task.plane.key} {task.plane.url}')}")
     lines += [f"- {quote_inline(key)}: {quote_inline(value)}" for key, value in task.extra]

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable
 from pathlib import PurePosixPath
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from google.protobuf.message import Message
 
 from apm_brief.adapters.grpc.plans import requirement_message
 from apm_brief.adapters.grpc.values import given_values
-from apm_brief.application.briefs.interviewing import Turn
-from apm_brief.application.plans.generation import Generation
 from apm_brief.application.ports import Usage
 from apm_brief.application.proposals.submission import Submission
 from apm_brief.application.proposals.work_orders import WorkOrder
@@ -18,7 +16,6 @@ from apm_brief.application.tasks.expansion import Expansion
 from apm_brief.application.tasks.rewriting import Rewriting
 from apm_brief.domain.briefs.brief import Brief
 from apm_brief.domain.briefs.interview import Interview
-from apm_brief.domain.documents import write_brief
 from apm_brief.domain.plans.fields import FIELDS
 from apm_brief.domain.plans.lint import Finding
 from apm_brief.domain.plans.plan import Task
@@ -30,6 +27,10 @@ from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.task.v1 import task_pb2
 from apm_operations.failures import to_failure
 from apm_rpc.remedies import to_warnings
+
+if TYPE_CHECKING:
+    from apm_brief.application.briefs.interviewing import Turn
+    from apm_brief.application.plans.generation import Generation
 
 SUFFIXES = {"json": "json", "markdown": "md", "text": "txt"}
 _MOST_TASKS_SHOWN = 500
@@ -81,6 +82,8 @@ def with_usage(result: Any, spent: Usage) -> Message:
 
 def brief_document(brief: Brief, form: str, plan: str, name: str = "project-brief") -> Document:
     """Give the brief as a file beside its plan."""
+    from apm_brief.domain.documents import write_brief
+
     folder = PurePosixPath(plan).parent if plan else PurePosixPath("apm-artifacts")
     return Document(name=str(folder / f"{name}.{SUFFIXES[form]}"), content=write_brief(brief, form).encode())
 
@@ -129,7 +132,7 @@ def difference(made: Difference) -> pb.Difference:
     )
 
 
-def interview_turn(made: Turn) -> pb.InterviewResult:
+def interview_turn(made: "Turn") -> pb.InterviewResult:
     return pb.InterviewResult(turn=turn(made.interview), export=export(made.interview, made.brief_name))
 
 
@@ -151,7 +154,7 @@ def rewriting(made: Rewriting, research_only: bool) -> pb.RewriteResult:
     )
 
 
-def generation(made: Generation) -> pb.GenerationResult:
+def generation(made: "Generation") -> pb.GenerationResult:
     return pb.GenerationResult(
         session_id=made.interview.id,
         difference=difference(made.difference),
@@ -177,8 +180,8 @@ def complexity(report: Report, json_name: str, markdown_name: str) -> pb.Complex
     result = pb.ComplexityResult(
         threshold=report.threshold,
         average=report.average,
-        json_report=Document(name=json_name, content=report.to_json().encode()),
-        markdown_report=Document(name=markdown_name, content=report.to_markdown().encode()),
+        json_report=Document(name=json_name, content=report.to_json()),
+        markdown_report=Document(name=markdown_name, content=report.to_markdown()),
         research=research(report.research),
     )
     for row in report.json_rows:

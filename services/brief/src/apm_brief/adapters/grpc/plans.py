@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 _CHANGES_A_SECOND = 50  # at the slowest
 _PAGE_CHARACTERS = 150_000  # small enough that other calls get a turn between pages
+_CLOSED = (task_pb2.STATUS_DONE, task_pb2.STATUS_CANCELLED)
+_OPEN = [status for status in task_pb2.Status.values() if status and status not in _CLOSED]
 
 
 class GrpcPlans:
@@ -42,6 +45,9 @@ class GrpcPlans:
                 return Plan()
             raise
 
+    async def read_open(self, key: PlanKey) -> Plan:
+        return await self._read(PlanRef(**key._asdict()), "", _OPEN)
+
     async def read_around(self, key: PlanKey, task_id: str) -> Plan:
         return await self._read(PlanRef(**key._asdict()), task_id)
 
@@ -49,25 +55,27 @@ class GrpcPlans:
         header = await self._tasks.GetPlan(task_service_pb2.GetPlanRequest(plan=PlanRef(**key._asdict())))
         return header.info.revision == plan.revision != ""
 
-    async def _read(self, ref: PlanRef, task_id: str) -> Plan:
+    async def _read(self, ref: PlanRef, task_id: str, statuses: Sequence[task_pb2.Status.ValueType] = ()) -> Plan:
         header = await self._tasks.GetPlan(task_service_pb2.GetPlanRequest(plan=ref))
         view = task_service_pb2.TASK_VIEW_FULL
-        request = task_service_pb2.ListTasksRequest(plan=ref, view=view, max_characters=_PAGE_CHARACTERS)
+        request = task_service_pb2.ListTasksRequest(
+            plan=ref, view=view, statuses=statuses, max_characters=_PAGE_CHARACTERS
+        )
         page = await self._tasks.ListTasks(request)
-        tasks, unread = list(page.tasks), 0
+        tasks = page.tasks[:]
         # A damaged plan is read whole, since only that shows which of its ids are repeated.
         in_part = task_id and page.next_page_token and not header.info.warnings
         if in_part and (wanted := await self._top_level(ref, task_id)):
-            if any(task.status in (task_pb2.STATUS_DONE, task_pb2.STATUS_CANCELLED) for task in tasks):
+            if any(task.status in _CLOSED for task in tasks):
                 request.status = task_pb2.STATUS_PENDING  # a model should see the work ahead, not only the oldest
                 tasks += (await self._tasks.ListTasks(request)).tasks
             tasks = list({task.uid: task for task in (*tasks, wanted)}.values())
-            unread = max(page.total_size - len(tasks), 0)
         else:
             while page.next_page_token:
                 request.page_token = page.next_page_token
                 page = await self._tasks.ListTasks(request)
                 tasks += page.tasks
+        unread = max(page.stats.total - len(tasks), 0) if statuses or page.next_page_token else 0
         notices = from_warnings(header.info.warnings)
         requirements = map(_requirement, header.requirements)
         guidance: dict[str, list[tuple[str, str]]] = {}

@@ -1,4 +1,7 @@
-"""BriefService. Each RPC checks what it can in the time that it is given, then runs its use case as an operation."""
+"""BriefService. Each RPC checks what it can in the time that it is given, then runs its use case as an operation.
+
+What reads and writes documents is slow to import, so only the calls that need it do.
+"""
 
 import asyncio
 import hashlib
@@ -7,19 +10,15 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from google.protobuf.message import Message
 
 from apm_brief.adapters.grpc import messages
 from apm_brief.adapters.grpc.values import given_values
 from apm_brief.adapters.models.registry import VARIABLE, Choice, ConfiguredAdvisers, installed_clients, planner_names
-from apm_brief.application.briefs import interviewing
-from apm_brief.application.briefs.interviewing import Move
 from apm_brief.application.planning import Job, Planning
-from apm_brief.application.plans.generation import generate
 from apm_brief.application.plans.linting import criticise
-from apm_brief.application.plans.revising import Revised, revise_by_document, revise_by_prompt, take_saved_brief
 from apm_brief.application.ports import Advisers, Interviews, Plans, Usage, Writing
 from apm_brief.application.proposals.submission import Submission, submit
 from apm_brief.application.proposals.work_orders import ORDER_ROOM, WorkOrder
@@ -27,7 +26,6 @@ from apm_brief.application.tasks.analysis import analyse
 from apm_brief.application.tasks.expansion import ExpandRequest, expand
 from apm_brief.application.tasks.rewriting import rewrite
 from apm_brief.domain.briefs.brief import Brief, Stage
-from apm_brief.domain.documents import FORMATS, LARGEST_DOCUMENT, read_brief
 from apm_brief.domain.plans.briefing import Surroundings
 from apm_brief.domain.plans.complexity import DEFAULT_THRESHOLD
 from apm_brief.domain.plans.plan import PlanKey
@@ -40,6 +38,9 @@ from apm_errors import ApmError, Code, invalid
 from apm_operations import Run
 from apm_operations.runner import Operations, Work
 from apm_text import decode_text, text_digest
+
+if TYPE_CHECKING:
+    from apm_brief.application.briefs.interviewing import Move
 
 R = TypeVar("R")
 Prepare = Callable[[Planning], Awaitable[Job[R | WorkOrder]]]
@@ -72,6 +73,9 @@ class BriefServicer:
     advisers: ConfiguredAdvisers
 
     async def AdvanceInterview(self, request: rpc.AdvanceInterviewRequest, _: object) -> rpc.AdvanceInterviewResponse:
+        from apm_brief.application.briefs import interviewing
+        from apm_brief.application.plans.generation import generate
+
         found, move = await interviewing.locate(self.interviews, _key(request.plan), _move(request))
 
         async def prepare(work: Planning) -> Job[Any]:
@@ -94,6 +98,8 @@ class BriefServicer:
         )
 
     async def GetInterview(self, request: rpc.GetInterviewRequest, _: object) -> rpc.GetInterviewResponse:
+        from apm_brief.application.briefs import interviewing
+
         interview = await interviewing.find(self.interviews, _key(request.plan), request.session_id)
         return rpc.GetInterviewResponse(
             turn=messages.turn(interview),
@@ -133,6 +139,8 @@ class BriefServicer:
         return rpc.AnalyzeComplexityResponse(operation=operation)
 
     async def RevisePlan(self, request: rpc.RevisePlanRequest, _: object) -> rpc.RevisePlanResponse:
+        from apm_brief.application.plans.revising import Revised, revise_by_document, revise_by_prompt, take_saved_brief
+
         prompt, document = _text(request.prompt), _sized(request.document)
         if not (prompt or request.HasField("document")):
             raise ApmError(Code.INVALID_ARGUMENT, "Give the changed document, or a prompt that says what to change.")
@@ -169,6 +177,8 @@ class BriefServicer:
         return rpc.SubmitTasksResponse(account=result.account, difference=result.difference)
 
     async def LintPlan(self, request: rpc.LintPlanRequest, _: object) -> rpc.LintPlanResponse:
+        from apm_brief.domain.documents import LARGEST_DOCUMENT
+
         known, usage = _surroundings(request), Usage("outline")
         work = Planning(self.plans, self.interviews, Advisers(), _key(request.plan), known, Writing(""), usage)
         room = LARGEST_DOCUMENT if request.whole else ORDER_ROOM
@@ -187,7 +197,9 @@ class BriefServicer:
         )
 
     async def GetOperation(self, request: rpc.GetOperationRequest, _: object) -> rpc.GetOperationResponse:
-        return rpc.GetOperationResponse(operation=await self.operations.get(request.query))
+        response = rpc.GetOperationResponse()
+        response.operation.CopyFrom(await self.operations.get(request.query))  # a third of the constructor's copying
+        return response
 
     async def _start(
         self,
@@ -257,12 +269,16 @@ def _text(text: str) -> str:
 
 
 def _sized(document: Document) -> Document:
+    from apm_brief.domain.documents import LARGEST_DOCUMENT
+
     if len(document.content) > LARGEST_DOCUMENT:
         raise ApmError(Code.LIMIT_EXCEEDED, "A requirements document may hold 2 MB. Split it.")
     return document
 
 
 async def _brief(document: Document) -> Brief:
+    from apm_brief.domain.documents import read_brief
+
     def read() -> Brief:
         brief = read_brief(text := decode_text(document.content), document.name)
         is_a_source = document.name and not PurePosixPath(document.name).name.startswith("project-brief.")
@@ -272,7 +288,10 @@ async def _brief(document: Document) -> Brief:
     return await asyncio.to_thread(read)
 
 
-def _move(request: rpc.AdvanceInterviewRequest) -> Move:
+def _move(request: rpc.AdvanceInterviewRequest) -> "Move":
+    from apm_brief.application.briefs.interviewing import Move
+    from apm_brief.domain.documents import FORMATS
+
     for name, given, choices in (
         ("stage", request.stage, list(Stage)),
         ("exportFormat", request.export_format, FORMATS),

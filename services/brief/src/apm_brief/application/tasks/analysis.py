@@ -22,10 +22,10 @@ TASKS_PER_BATCH = 15
 async def analyse(work: Planning, threshold: float, model: str, researching: bool) -> Job[Report]:
     if researching:
         work.require_researcher()
-    plan = await work.read()
-    if not plan.tasks:
+    plan = await work.read_open()
+    if not (plan.tasks or plan.unread):
         raise ApmError(Code.PLAN_EMPTY, "The plan has no tasks.", remedy("plan", "make some", input=YOURS))
-    tasks = [task for task in plan.tasks if not task.is_closed and not task.subtasks]
+    tasks = [task for task in plan.tasks if not task.subtasks]
 
     async def job() -> Report:
         research = None

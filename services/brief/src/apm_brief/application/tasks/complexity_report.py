@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 import msgspec
 
 from apm_brief.domain.plans.complexity import Assessment
-from apm_brief.domain.plans.plan import Task
 from apm_brief.domain.research import Research
 from apm_text import escape_block, escape_inline, timestamp
 
@@ -46,7 +46,7 @@ class Report:
             for row in self.rows
         ]
 
-    def to_json(self) -> str:
+    def to_json(self) -> bytes:
         metadata = {
             "generated": timestamp(self.generated),
             "threshold": int(self.threshold) if self.threshold % 1 == 0 else self.threshold,
@@ -60,12 +60,11 @@ class Report:
             "metadata": metadata,
             **({"research": self.research} if self.research else {}),
         }
-        return msgspec.json.format(msgspec.json.encode(report)).decode() + "\n"
+        return msgspec.json.format(msgspec.json.encode(report)) + b"\n"
 
-    def to_markdown(self) -> str:
-        urgent = [
-            f"- {_heading(row.task)} (Complexity: {row.score}/10)" for row in self.rows if row.score >= self.threshold
-        ]
+    def to_markdown(self) -> bytes:
+        headed = [(escape_inline(f"Task {row.task.id}: {row.task.title}"), row) for row in self.rows]
+        urgent = [f"- {heading} (Complexity: {row.score}/10)" for heading, row in headed if row.score >= self.threshold]
         parts = [
             "# Task Complexity Analysis Report",
             "## Report Summary",
@@ -74,19 +73,19 @@ class Report:
             f"- **Total Tasks Analyzed:** {len(self.rows)}\n"
             f"- **Average Complexity:** {self.average:.1f}",
             "## Task Analysis",
-            *map(self._section, self.rows),
+            *starmap(self._section, headed),
             "## Recommendations",
             "Break these tasks down first:\n\n" + "\n".join(urgent) if urgent else "No task needs breaking down.",
         ]
         if self.research:
             parts += ["## Research", escape_block(self.research.as_text())]
-        return "\n\n".join(parts) + "\n"
+        return b"\n\n".join(map(str.encode, parts)) + b"\n"
 
-    def _section(self, row: Assessment) -> str:
+    def _section(self, heading: str, row: Assessment) -> str:
         urgent = row.score >= self.threshold
         mark = "🟢" if not urgent else "🔴" if row.score >= 8 else "🟡"
         lines = [
-            f"### {mark} {_heading(row.task)}\n",
+            f"### {mark} {heading}\n",
             f"- **Complexity Score:** {row.score}/10",
             f"- **Recommended Subtasks:** {row.subtasks}",
         ]
@@ -99,7 +98,3 @@ class Report:
                 f"\n**Expansion Guidance:** {escape_inline(row.guidance)}",
             ]
         return "\n".join(lines)
-
-
-def _heading(task: Task) -> str:
-    return escape_inline(f"Task {task.id}: {task.title}")

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, fields, replace
 
 from apm_brief.domain.briefs.brief import Brief, Stage, fold, open_stages
-from apm_brief.domain.documents import write_brief
 from apm_errors import listing
 from apm_text import counted, shorten, shorten_line
 
@@ -136,6 +135,8 @@ def _quoting(lead: str, texts: list[str] | tuple[str, ...]) -> str:
 
 
 def _review(interview: Interview) -> str:
+    from apm_brief.domain.documents import write_brief
+
     summary = write_brief(interview.brief, "text").partition("\n")[2].strip()  # less the line that names the format
     if len(summary) > _LONGEST_SUMMARY:
         summary = f"{summary[:_LONGEST_SUMMARY]}{CUT_SHORT}"

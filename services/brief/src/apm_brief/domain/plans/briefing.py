@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 from apm_brief.domain.briefs.brief import Brief
 from apm_brief.domain.briefs.records import Record, records_of
-from apm_brief.domain.documents import write_brief
-from apm_brief.domain.documents.saved import unescape_block
 from apm_brief.domain.plans.fields import FIELDS
 from apm_brief.domain.plans.plan import Plan, Requirement, Task
 from apm_text import shorten
@@ -46,11 +44,16 @@ def within(room: int, texts: Iterable[str], total: int, separator: str = "\n") -
 
 
 def describe_brief(brief: Brief, room: int = 100_000) -> str:
+    from apm_brief.domain.documents import write_brief
+    from apm_brief.domain.documents.saved import unescape_block
+
     return shorten(unescape_block(write_brief(brief, "markdown")), room)
 
 
 def brief_for(plan: Plan, tasks: Iterable[Task], saved: str, room: int = 12_000) -> str:
     """Give the brief that these tasks came from. The saved one, which a person may edit, is a lone document's."""
+    from apm_brief.domain.documents.saved import unescape_block
+
     records = records_of(plan)
     if len(records) < 2 and saved:
         return shorten(unescape_block(saved), room)

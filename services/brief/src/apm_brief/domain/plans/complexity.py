@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 from apm_brief.domain.plans.plan import Task
 
@@ -38,11 +39,13 @@ class Assessment:
 
 def factors_of(task: Task) -> dict[str, float]:
     """Give the five factors, each from 0 to 0.2."""
-    words = set(f"{task.title}\n{task.description}\n{task.details}".lower().split())
-    terms = set().union(*[_terms_in(word) if len(word) < _LONG_WORD else _TERMS.findall(word) for word in words])
+    description, details = task.description, task.details
+    words = set(f"{task.title}\n{description}\n{details}".lower().split())
+    terms_in = _terms_in if max(map(len, words), default=0) < _LONG_WORD else _TERMS.findall
+    terms = set(chain.from_iterable(map(terms_in, words)))
     shares = {
-        "descriptionLength": len(task.description) / 300,
-        "detailsLength": len(task.details) / 1000,
+        "descriptionLength": len(description) / 300,
+        "detailsLength": len(details) / 1000,
         "dependencies": len(task.dependencies) / 5,
         "priority": {"high": 1, "low": 0}.get(task.priority, 0.5),
         "technicalTerms": len(terms) / 5,
