@@ -18,11 +18,11 @@ def save_word(path, *paragraphs):
         )
 
 
-def save_pdf(path, *pages):
+def save_pdf(path, *pages, pitch=18):
     """A line that begins with "#" is in larger type, and one that begins with "*" has a dot drawn before it."""
 
     def drawn(at, line):
-        size, left, top = 14 if line[:1] == "#" else 10, 50 + 6 * (len(line) - len(line.lstrip())), 750 - 18 * at
+        size, left, top = 14 if line[:1] == "#" else 10, 50 + 6 * (len(line) - len(line.lstrip())), 750 - pitch * at
         dot = f"{left - 10} {top + 2} 4 4 re f " * line.lstrip().startswith("*")
         return f"{dot}BT /F {size} Tf {left} {top} Td ({line.lstrip('#* ')}) Tj ET"
 

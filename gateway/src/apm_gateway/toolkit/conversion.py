@@ -82,4 +82,4 @@ def _pdf_text(content: bytes, name: str) -> tuple[str, str]:
     if len(texts) > MOST_PAGES:
         raise ApmError(Code.LIMIT_EXCEEDED, f"{name} has over {MOST_PAGES:,} pages. Split it.")
     empty = listing(str(number) for number, text in enumerate(texts, 1) if not text.strip())
-    return "\n\n".join(texts), f"These pages have none: {empty}." if empty else ""
+    return "\n".join(filter(None, texts)), f"These pages have none: {empty}." if empty else ""
