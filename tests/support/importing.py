@@ -65,10 +65,6 @@ People ask.
 
 FEATURE = """# Tasks: Photo albums
 
-<!--
-- [ ] T900 A sample
--->
-
 ## Phase 1: Setup
 
 - [X] T001 Create the project

@@ -202,3 +202,14 @@ def test_a_large_revision_shows_a_part_of_each_list(agent):
     assert set(warning_codes(reply)) == {"REPLY_SHORTENED"}
     assert "700 tasks changed" in reply["message"]
     assert (reply["data"]["changed"][0]["id"], reply["data"]["requirements"]["changed"][0]["id"]) == ("1", "R1")
+
+
+def test_a_dependency_that_names_nothing_is_told_of_once(agent):
+    def warnings(document):
+        return warning_codes(agent.call("apm_plan", "revise", content=document))
+
+    document = "# Shop\n## Features\n- Login\n- Cart. Depends on Magic.\n"
+    generate(agent, document)
+    agent.call("apm_dependencies", "add", id="2", dependsOn="1")
+    assert "DEPENDENCY_NOT_FOUND" not in warnings(document + "- Search\n")
+    assert "DEPENDENCY_NOT_FOUND" in warnings(document + "- Search. Depends on Luck.\n")

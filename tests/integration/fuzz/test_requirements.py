@@ -178,7 +178,7 @@ def test_answers_and_corrections(said):
 @example([("- ", "2: sign in")])
 @example([("- ", ""), ("\n", "pays like this:")])
 def test_no_line_under_features_is_lost(listed):
-    harmless = [(opening, re.sub(r"<!--|\n|\r", "", rest)) for opening, rest in listed]
+    harmless = [(opening, re.sub(r"\n|\r", "", rest)) for opening, rest in listed]
     text = "".join(f"{opening}Word{n}x {rest}\n" for n, (opening, rest) in enumerate(harmless))
     brief = read_brief(f"# Shop\n\n## Features\n\n{text}")
     assert [n for n in range(len(listed)) if f"word{n}x" not in repr(brief).lower()] == []

@@ -19,9 +19,8 @@ from tests.support.fuzzing import fuzz_settings, spliced
 from tests.support.paths import ROOT
 
 WORD_FILE = (ROOT / "tests/unit/brief/cases/word-document.docx").read_bytes()
-# No deeper headings and no stories: a heading that only groups steps or stories is not kept.
-STYLES = ["Normal", "Heading 2", "List Bullet", "List Bullet 2", "List Number", "Quote"]
-PIECES = [each for each in (*MARKS, *PHRASES, " ", "é") if each not in (" → ", "<!--") and "Story" not in each]
+STYLES = ["Normal", "Heading 2", "Heading 3", "List Bullet", "List Bullet 2", "List Number", "Quote"]
+PIECES = [each for each in (*MARKS, *PHRASES, " ", "é") if each != " → "]  # which the PDF's font lacks
 typed = st.lists(st.sampled_from(PIECES), max_size=3).map("".join)
 
 
@@ -62,6 +61,14 @@ def test_a_list_that_was_typed_in_word(file, line):
 def test_a_pdf_that_a_web_server_put_something_before(file, before):
     save_pdf(file, "#Features\n* Order ahead")
     assert titles_in(before + file.read_bytes()) == ["Order ahead"]
+
+
+@pytest.mark.parametrize("pitch", [12, 18, 24])
+@pytest.mark.parametrize("turn", ["\n", "\f"], ids=["on one page", "on the next"])
+def test_a_bullet_that_wraps_in_a_pdf(file, pitch, turn):
+    bullet = "Remind each member by email two days before a tool is due at the"
+    save_pdf(file, *f"#Features\n* {bullet}{turn}  Saturday desk\n* Pay\nThat is all".split("\f"), pitch=pitch)
+    assert titles_in(file.read_bytes()) == [f"{bullet} Saturday desk", "Pay"]
 
 
 def titles_in(content):

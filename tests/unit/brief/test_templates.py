@@ -161,3 +161,32 @@ def test_every_word_of_a_document_is_somewhere_in_its_brief(sample):
     labels = "acceptance criteria priority prioridade alta critérios aceitação could should must usuário deve poder"
     labels += " what does works shall system independent test scenarios prerequisites story user"
     assert set(re.findall(r"[^\W\d]{4,}", body.lower())) - kept - set(labels.split()) == set()
+
+
+def test_an_epic_that_was_put_between_two_others():
+    text = "## Epic 1: A\n### Story 1.1: One\n## Epic 2: C\n### Story 2.1: Three\n## Epic 1.5: B\n### Story 1.5.1: Two"
+    assert [(title, task.dependencies) for title, task in plan(text).items()] == [
+        ("One", ()),
+        ("Two", ("t1",)),
+        ("Three", ("t2",)),
+    ]
+
+
+@pytest.mark.parametrize("none", ["None (first story)", "None - it can run beside Story 1.2"])
+def test_no_prerequisites_with_a_remark(none):
+    draft = draft_outline(
+        read_brief(f"## Epic 1: A\n### Story 1.1: One\n**Prerequisites:** {none}\n### Story 1.2: Two")
+    )
+    assert (draft.tasks[0].title, draft.tasks[0].dependencies, draft.notices) == ("One", (), ())
+
+
+def test_a_storys_priority_in_another_language():
+    [(title, task)] = plan("### ユーザーストーリー 1 - 予約 (優先度: P1)\n**独立テスト**: 予約できる").items()
+    assert (title, task.priority, criteria(task)) == ("予約", "high", ["予約できる"])
+
+
+def test_an_epic_with_a_section_of_tasks_is_one_task():
+    text = (
+        "## Features\n### Epic 1: Chat\nWhy we chat.\n#### Tasks\n- Send\n#### Leftovers\n- Tidy\n#### Background\nNone"
+    )
+    assert list(plan(text)) == ["Chat"]

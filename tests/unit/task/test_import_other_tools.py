@@ -180,6 +180,12 @@ def test_steps_without_checkboxes(agent, nodes, content):
     ]
 
 
+def test_a_step_that_is_commented_out_is_reported(agent):
+    data = imported(agent, content=FEATURE + "<!--\n- [ ] T900 A sample\n-->")
+    assert data["imported"] == {"tasks": 5, "subtasks": 9}
+    assert [each["message"] for each in data["warnings"]] == ["These comments were left out: - [ ] T900 A sample."]
+
+
 def test_open_checkboxes_that_are_no_steps_are_reported(agent):
     loose = "## Phase 6: Later\n- [ ] Translate it\n## Validation Checklist\n- [ ] Every story has tasks\n"
     [warning] = imported(agent, content=FEATURE + loose)["warnings"]

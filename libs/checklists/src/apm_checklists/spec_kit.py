@@ -27,7 +27,7 @@ def read_spec_kit(lines: list[Line]) -> TaskList | None:
         return None
     others = [each for each in sections if not each.steps]
     needs, backwards = put_in_order(phases, [line for each in others for line in each.lines])
-    rest = (text for each in others for text in (each.title and f"## {each.title}", *(at.text for at in each.lines)))
+    rest = (text for each in others for text in (f"{'#' * each.level} {each.title}", *(at.text for at in each.lines)))
     return TaskList(
         title=next((each.title for each in sections if each.title), ""),
         tasks=[_task(number, phase, needs[number]) for number, phase in enumerate(phases)],
@@ -53,10 +53,11 @@ def _sections(lines: list[Line]) -> list[Phase]:
         if found := _step(line, section, indent):
             phase.steps.append(step := found)
         elif line.level and (line.level <= 2 or PHASE.match(line.heading)):
-            sections.append(Phase(line.heading))
+            sections.append(Phase(line.heading, min(line.level, 2)))
             step, section = None, ""
         elif line.level:
             step, section = None, line.heading
+            phase.lines.append(line)
         elif step and (indent > step.indent or not line.text.strip()):
             step.lines.append(line.text)
         else:
@@ -77,7 +78,11 @@ def _step(line: Line, section: str, indent: int) -> Step | None:
 
 
 def _task(number: int, phase: Phase, needs: list[int]) -> Listed:
-    text = "\n".join(line.text for line in phase.lines if line.text.strip() != "---")
+    over_steps = {step.section for step in phase.steps}
+    own = (
+        line for line in phase.lines if line.text.strip() != "---" and not (line.level and line.heading in over_steps)
+    )
+    text = "\n".join(f"**{line.heading}**" if line.level else line.text for line in own)
     statuses = {step.status for step in phase.steps}
     rank = re.search(r"\bP([0-9])\b", phase.title)
     return Listed(

@@ -38,6 +38,7 @@ class Step:
 @dataclass
 class Phase:
     title: str
+    level: int = 0
     lines: list[Line] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
 
@@ -57,7 +58,7 @@ class _EdgeBudget:
 
 def put_in_order(phases: list[Phase], remarks: list[Line]) -> tuple[list[list[int]], list[str]]:
     """Fill in each step's needs. Give the positions that each phase needs, and the edges that point forwards."""
-    prose = [*(line.text for line in remarks if line.text.strip() and not line.is_literal), *_drawn(remarks)]
+    prose = [*(line.text for line in remarks if not (line.is_literal or line.level)), *_drawn(remarks)]
     budget = _EdgeBudget()
     stated = _stated_phase_needs(phases, prose, budget)
     needs = [sorted(stated[number]) or implied for number, implied in enumerate(_implied_phase_needs(phases, budget))]

@@ -64,7 +64,7 @@ async def revise_by_document(work: Planning, brief: Brief, document_name: str = 
         else:
             revision = await asyncio.to_thread(OutlineRevision, drift, plan)
             entries = await asyncio.to_thread(revision.entries)
-            work.usage.heed(revision.additions.notices)
+            work.usage.heed(await asyncio.to_thread(revision.notices))
         cancelled = {entry.id for entry in entries if entry.status == "cancelled"}
         async with adding_requirements(work):
             if drift.fresh and not work.writing.dry_run:

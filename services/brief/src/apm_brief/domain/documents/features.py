@@ -8,9 +8,10 @@ from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.documents.tables import as_items, lists_work
 from apm_brief.domain.documents.tree import Kind, Node, entries, is_excluded, labelled, render
 from apm_brief.domain.documents.vocabulary import Facet, is_priority, priority_of
-from apm_brief.domain.documents.wording import asks, enumeration, plain, read_line, split_name, title_of
+from apm_brief.domain.documents.wording import asks, enumeration, in_words, plain, read_line, split_name, title_of
 
 NOTHING = re.compile(r"(?:none|n a|na|no|nothing|tbd|nenhuma?|ninguna|no dependencies)?")
+_REMARK = re.compile(r" \(| [-–—] |[.;] ")  # as in "None (first story)"
 _DONE = re.compile(r"(?:already )?(?:done|completed?|implemented|shipped|built)|concluid[oa]|feito")
 _SCENARIO = re.compile(r"(?:given|dado) .* (?:then|entao) ")
 _DEPENDS = re.compile(
@@ -115,7 +116,7 @@ class _Reader:
                 self.items.append(_item(node))
 
     def _read_facet(self, node: Node, facet: Facet, value: str) -> None:
-        values = [*filter(None, [plain(value)]), *entries(node.children)]
+        values = [*filter(None, [in_words(value)]), *entries(node.children)]
         first = values[0] if values else ""
         if facet is Facet.DESCRIPTION:
             self.description += [value, render(node.children)]
@@ -128,7 +129,8 @@ class _Reader:
         elif facet is Facet.PRIORITY and priority_of(first):
             self.feature = replace(self.feature, priority=priority_of(first))
         elif facet is Facet.DEPENDENCIES:
-            self.needs += [" ".join(name.split()) for listed in values for name in enumeration(listed)]
+            stated = (each for each in values if not NOTHING.fullmatch(fold(_REMARK.split(each)[0])))
+            self.needs += [" ".join(name.split()) for listed in stated for name in enumeration(listed)]
         elif facet is Facet.PHASE and fold(first):
             phase = f"{split_name(node.text)[0]} {first}" if first.isdigit() else first
             self.feature = replace(self.feature, phase=" ".join(phase.split()))

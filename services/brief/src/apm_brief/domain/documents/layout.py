@@ -36,18 +36,20 @@ def tidy(text: str) -> str:
     return "\n".join(line.rstrip() for line in unicodedata.normalize("NFC", text).split("\n")).strip("\n")
 
 
+def without_front_matter(text: str) -> tuple[str, str]:
+    """Give the rest, which takes its title from there if it has none, and the front matter."""
+    if not (front := _FRONT_MATTER.match(text)):
+        return text, ""
+    title = re.search(r"^title: *(.+)", front[1], re.MULTILINE | re.IGNORECASE)
+    text = text[front.end() :].lstrip("\n")
+    text = "# " + title[1].strip("\"'") + "\n" + text if title and not text.startswith("# ") else text
+    return text, re.sub(r"(?<=\S)[ \t]+", " ", front[1]).strip()
+
+
 def regular_markdown(text: str) -> str:
-    """Give tidy text plain headings as `#` ones and lists at even depths, without comments and wrapping tags."""
-    text = dedent(text)
-    if front := _FRONT_MATTER.match(text):
-        title = re.search(r"^title: *(.+)", front[1], re.MULTILINE | re.IGNORECASE)
-        text = text[front.end() :].lstrip("\n")
-        text = "# " + title[1].strip("\"'") + "\n" + text if title and not text.startswith("# ") else text
-    lines = [line.expandtabs(4) for line in _with_pasted_tables(text.split("\n"))]
-    if len(lines) > 2 and re.fullmatch(r"`{3,}(?:markdown|md|text)?", lines[0]) and _FENCE.fullmatch(lines[-1]):
-        lines = lines[1:-1]
-    pieces = list(_pieces(lines))
-    return "\n".join(_Writer(pieces).lines())
+    """Give tidy text plain headings as `#` ones and lists at even depths, without wrapping tags."""
+    lines = [line.expandtabs(4) for line in _with_pasted_tables(dedent(text).split("\n"))]
+    return "\n".join(_Writer(list(_pieces(lines))).lines())
 
 
 def _with_pasted_tables(lines: list[str]) -> Iterator[str]:
@@ -62,7 +64,6 @@ def _with_pasted_tables(lines: list[str]) -> Iterator[str]:
 
 def _pieces(lines: list[str]) -> Iterator[tuple[int, str | list[str]]]:
     """Yield each line, or code block, with its indentation."""
-    last_comment_end = max((place for place, line in enumerate(lines) if "-->" in line), default=-1)
     fences = {place: found for place, line in enumerate(lines) if (found := _FENCE.fullmatch(line.strip()))}
     last_closing = {found[1]: place for place, found in fences.items() if not found[2]}
     place = 0
@@ -74,9 +75,6 @@ def _pieces(lines: list[str]) -> Iterator[tuple[int, str | list[str]]]:
             place = next(end for end in range(place + 1, len(lines)) if _closes(fences.get(end), fence[1]))
             code = [row[min(indent, len(row) - len(row.lstrip())) :] for row in lines[start + 1 : place]]
             yield indent, [line.strip(), *code, fence[1]]
-        elif line.lstrip().startswith("<!--") and place <= last_comment_end:
-            place = next(end for end in range(place, len(lines)) if "-->" in lines[end])
-            yield indent, _bare_line(lines[place].partition("-->")[2])
         else:
             yield indent, _bare_line(line)
         place += 1
@@ -87,7 +85,7 @@ def _closes(fence: re.Match[str] | None, opening: str) -> bool:
 
 
 def _bare_line(line: str) -> str:
-    line = " ".join(re.sub(r"<!--[^<>]{0,400}-->", "", _KNOWN_WRAPPER.sub("", line)).split())
+    line = " ".join(_KNOWN_WRAPPER.sub("", line).split())
     # Quotation marks go, and so does a fence that is never closed, which would hide the rest of the document.
     line = re.sub(r"^(?:[> ]|(?:`{3,}|~{3,})(?:\w+$)?)+", "", line)
     return "" if _WRAPPER.fullmatch(line) else line

@@ -4,34 +4,30 @@ import re
 from dataclasses import replace
 from itertools import product
 from pathlib import PurePosixPath
+from textwrap import dedent
 
 from apm_brief.domain.briefs.brief import Brief, Note, Phase, fold, slug
 from apm_brief.domain.documents.brief_json import is_json, read_json
-from apm_brief.domain.documents.layout import tidy
+from apm_brief.domain.documents.layout import tidy, without_front_matter
+from apm_brief.domain.documents.leftovers import with_comments, with_leftovers
 from apm_brief.domain.documents.saved import read_saved
 from apm_brief.domain.documents.sections import Sections
 from apm_brief.domain.documents.task_lists import features_of
 from apm_brief.domain.documents.templates import take_shared, take_stories
-from apm_brief.domain.documents.tree import Kind, Node, parse
-from apm_brief.domain.documents.vocabulary import phase_mark, role_of
+from apm_brief.domain.documents.tree import Kind, Node, parse, render
+from apm_brief.domain.documents.vocabulary import KIND_OF_DOCUMENT, phase_mark, role_of
 from apm_brief.domain.documents.wording import plain, split_label, split_name
 from apm_brief.domain.documents.work import Work
 from apm_checklists import TaskList, read_task_list
+from apm_checklists.comments import without_comments
 from apm_checklists.fences import without_open_fences
 from apm_errors import ApmError, Code
 
 LARGEST_DOCUMENT = 2 * 1024 * 1024
 
-_KIND_OF_DOCUMENT = re.compile(
-    r"\(?\b(?:(?:product |software |project )?requirements?(?: document| doc| specification)|(?:product |project )?"
-    r"requirements$|product requirements|prd|srs|feature specification|project brief|epic breakdown|implementation plan"
-    r"|^tasks(?=:|$)|(?<= )specification$"
-    r"|^(?:project|product) (?:title|name)(?=:)"
-    r"|documento de requisitos(?: d[eo] produto)?)\b\)?(?: for\b)?|\(?\bv(?:ersion )?\d+(?:\.\d+)*\)?$",
-    re.IGNORECASE,
-)
 _ANY_DOCUMENT = re.compile(r"document|requirements|spec|tasks", re.IGNORECASE)  # file names that name nothing
-_FENCED = re.compile(r"`{3,}(?:(markdown|md)|json)?\n(.*)\n`{3,}", re.DOTALL | re.IGNORECASE)
+_ADVICE = re.compile(r"Dependencies|Implementation Strat")
+_FENCED = re.compile(r"`{3,}(?:markdown|md|text|json)?\n(.*)\n`{3,}", re.DOTALL | re.IGNORECASE)
 _SUBJECT = re.compile(r"(?:O |A )?([A-Z][\w.-]*(?: [A-Z][\w.-]*){0,3}) (?:is an?|é uma?|es una?) ")
 _CALLED = re.compile(r"\b(?:called|named|chamad[oa]) [\"“']?([A-Z][\w-]*(?: [A-Z][\w-]*){0,3})")
 
@@ -49,8 +45,8 @@ def read_brief(text: str, name: str = "") -> Brief:
             f"{name or 'The input'} is not text. Give the path of a Markdown, text, .docx or PDF file.",
         )
     text = tidy(text)
-    if (fenced := _FENCED.fullmatch(text.strip())) and (fenced[1] or is_json(fenced[2])):  # as copied from a chat
-        text = fenced[2]
+    if fenced := _FENCED.fullmatch(text.strip()):  # as copied from a chat
+        text = fenced[1]
     brief = read_json(text, name) if is_json(text) else read_saved(text, read_list) or _read_document(text)
     if brief.title or brief.key:
         return brief
@@ -72,6 +68,7 @@ def name_in(description: str) -> str:
 
 def read_list(text: str, phases: tuple[Phase, ...] = ()) -> Brief:
     """Read text that is known to list features. One may name its phase, as in "Search (Growth)"."""
+    text, comments = without_comments(text)
     work, root = Work(), parse(text)
     for phase in phases:
         work.phase_named(phase.name, phase.description)
@@ -81,13 +78,17 @@ def read_list(text: str, phases: tuple[Phase, ...] = ()) -> Brief:
         node.children += [Node(Kind.TEXT, f"Phase: {phase.name}")] * found
     work.add_list(root)
     work.features = work.once_each()
-    return Sections(Node(Kind.HEADING)).brief(work)
+    return with_comments(Sections(Node(Kind.HEADING)).brief(work), comments)
 
 
 def _read_document(text: str) -> Brief:
+    text, front_matter = without_front_matter(dedent(text))
     text, unread = without_open_fences(text)
-    brief = _read_sound_document(text.strip("\n"))
-    return replace(brief, unplaced=(*(Note(*each) for each in unread), *brief.unplaced))
+    text, comments = without_comments(text)
+    brief = with_leftovers(_read_sound_document(tidy(text)), text)
+    notes = (*brief.notes, Note("Front matter", front_matter)) if front_matter else brief.notes
+    brief = replace(brief, notes=notes, unplaced=(*(Note(*each) for each in unread), *brief.unplaced))
+    return with_comments(brief, comments)
 
 
 def _read_sound_document(text: str) -> Brief:
@@ -109,11 +110,12 @@ def _read_sound_document(text: str) -> Brief:
 def _read_task_list(listed: TaskList) -> Brief:
     root = parse(listed.rest.strip("\n"))
     title = _take_title(root)
-    if listed.is_spec_kit:  # these have been read, or only advise on the steps
-        root.children = [
-            node for node in root.children if not re.match(r"Dependencies|Implementation Strat", node.text)
-        ]
+    advice = []
+    if listed.is_spec_kit:  # these have been read for their order, or only advise on the steps
+        advice = [node for node in root.children if node.level and _ADVICE.match(node.text)]
+        root.children = [node for node in root.children if node not in advice]
     brief = Sections(root).brief(Work())
+    brief = replace(brief, notes=(*brief.notes, *(Note(node.text, render(node.children)) for node in advice)))
     told = {fold(note.heading) for note in brief.unplaced}
     skipped = (plain(name) for name in listed.skipped if fold(name) not in told and fold(plain(name)))
     unplaced = [*brief.unplaced, *(Note(name, "Some of its entries did not become tasks.") for name in skipped)]
@@ -132,7 +134,7 @@ def _take_title(root: Node) -> str:
         if not headings:
             break
         first = headings[0]
-        name = " ".join(" ".join(part.strip(" :：-–—|") for part in _KIND_OF_DOCUMENT.split(first.text)).split())
+        name = " ".join(" ".join(part.strip(" :：-–—|") for part in KIND_OF_DOCUMENT.split(first.text)).split())
         says_document = name != first.text and (first.level == 1 or not role_of(first.text))
         if not says_document and not _is_title(first, headings):
             break

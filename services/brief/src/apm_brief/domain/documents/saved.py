@@ -9,8 +9,10 @@ from urllib.parse import unquote
 
 from apm_brief.domain.briefs.brief import Brief, Feature, Item, Note, Phase, fold
 from apm_brief.domain.documents.brief_json import refuse_newer
+from apm_brief.domain.documents.leftovers import with_comments
 from apm_brief.domain.documents.vocabulary import priority_of
 from apm_brief.domain.documents.wording import plain, title_of
+from apm_checklists.comments import without_comments
 
 LISTS = {
     "Goals": "goals",
@@ -46,9 +48,11 @@ def read_saved(text: str, read_list: Callable[[str], Brief]) -> Brief | None:
     if not mark or text[: mark.start()].strip().count("\n"):
         return None
     refuse_newer(int(mark[2]))
-    lines = (text[: mark.start()] + text[mark.end() :]).split("\n")
+    text = text[: mark.start()] + text[mark.end() :]
+    text, comments = without_comments(text) if mark[1] else (text, [])
     reader = _Reader(read_list, _unescape_inline, unescape_block) if mark[1] else _Reader(read_list, _one_line, str)
-    return replace(reader.brief(_outline(lines, markdown=bool(mark[1]))), key=unquote(mark[3] or ""), form="outline")
+    brief = reader.brief(_outline(text.split("\n"), markdown=bool(mark[1])))
+    return with_comments(replace(brief, key=unquote(mark[3] or ""), form="outline"), comments)
 
 
 def _outline(lines: list[str], *, markdown: bool) -> _Section:
@@ -123,7 +127,10 @@ class _Reader:
                     phase = self.inline(part.name) or f"Phase {len(lists['phases']) + 1}"
                     lists["phases"].append(Phase(phase, self._whole(part)))
             elif name == "features":
-                lists["features"] += [*self.read_list(section.body).features, *map(self._feature, section.children)]
+                added = self.read_list(section.body)
+                lists["features"] += [*added.features, *map(self._feature, section.children)]
+                for kind in ("out_of_scope", "unplaced", "notes"):
+                    lists[kind] += getattr(added, kind)
             elif name in ("notes", "unplaced") and not section.body:
                 lists[name] += (Note(self.inline(part.name), self._whole(part)) for part in section.children)
             elif name != "tasks":

@@ -8,7 +8,7 @@ from apm_brief.domain.briefs.brief import Feature, Item
 from apm_brief.domain.documents.vocabulary import role_of
 from apm_checklists import Listed
 
-_FACT = re.compile(r"(Id|Depends on|Priority|Type|Labels|Files): (.+)")
+_FACT = re.compile(r"(Id|Area|Depends on|Priority|Type|Labels|Files): (.+)")
 
 
 def features_of(tasks: list[Listed]) -> tuple[Feature, ...]:
@@ -44,6 +44,7 @@ def split_facts(text: str) -> tuple[str, dict[str, list[str]]]:
 def _item(step: Listed, names: Mapping[str, str]) -> Item:
     facts = {
         "Id": step.number and step.id,
+        "Area": _line(step.section),
         "Depends on": "; ".join(names[name] for name in step.needs),
         "Priority": step.priority if step.priority != "medium" else "",
         "Labels": "; ".join(step.labels),

@@ -8,7 +8,7 @@ from dataclasses import replace
 from apm_brief.domain.briefs.brief import Feature, Priority, fold
 from apm_brief.domain.documents.features import joined, read_feature
 from apm_brief.domain.documents.tables import as_items
-from apm_brief.domain.documents.tree import Kind, Node, is_excluded, labelled, render
+from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node, is_excluded, labelled, render
 from apm_brief.domain.documents.vocabulary import Facet, Role, phase_mark, role_of
 from apm_brief.domain.documents.wording import STORY_WORDS, plain, split_label
 from apm_brief.domain.documents.work import Place, Work
@@ -37,7 +37,7 @@ def take_stories(root: Node) -> Work | None:
     for node, _ in _take(root, lambda node: bool(node.level and _EPIC.match(node.text))):
         epics[_owner(node.text)].append(node)
     work, texts = Work(), []
-    for name in sorted(epics, key=lambda name: int(name.split()[1])):
+    for name in sorted(epics, key=lambda name: [int(part) for part in re.findall(r"\d+", name)]):
         work.phase_named(epics[name][-1].text, render(part for node in epics[name] for part in node.children))
     counts_from_one = not any(re.search(r"(?i)\bP0\b", node.text) for node, _ in stories)
     before: dict[str, str] = {}
@@ -49,11 +49,14 @@ def take_stories(root: Node) -> Work | None:
         if mentions and phase in before and not is_free and not re.search(r"\d\.\d", " ".join(feature.depends_on)):
             feature = replace(feature, depends_on=(*feature.depends_on, before[phase]))
         before[phase] = feature.label
-        work.put(feature, Place("", phase=phase, done=any(each.done for each in (*path, *mentions))))
+        work.put(feature, Place("", phase=phase, area=_area(path), done=any(each.done for each in (*path, *mentions))))
         texts.append(render([node]))
-    for mentions in (mentions for mentions in epics.values() if mentions[-1].text not in before):
-        work.put(read_feature(mentions[-1]), Place("", phase=mentions[-1].text))
-        texts.append(render(mentions))
+    for mentions in epics.values():
+        if mentions[-1].text in before:
+            work.remarks += [part for node in mentions for part in node.children if _may_be_work(part)]
+        else:
+            work.put(read_feature(mentions[-1]), Place("", phase=mentions[-1].text))
+            texts.append(render(mentions))
     _cite(work, root, texts, epics)
     return work
 
@@ -94,6 +97,19 @@ def _story(node: Node, path: Path, *, counts_from_one: bool) -> Feature:
     return replace(feature, title={"modified": "Change: ", "removed": "Remove: "}.get(change, "") + feature.title)
 
 
+def _may_be_work(part: Node) -> bool:
+    """Tell a section that stands beside an epic's stories, such as a spike, from one that describes the epic."""
+    return 0 < part.level < NAMED_LABEL and not (
+        labelled(part)[0] or is_excluded(part) or role_of(part.text) is Role.CONTEXT
+    )
+
+
+def _area(path: Path) -> str:
+    """Give the heading that groups a story or a requirement with others, if one does."""
+    name = path[-1].text if path else ""
+    return "" if role_of(name) or phase_mark(name) or _EPIC.match(name) else name
+
+
 def _owner(text: str) -> str:
     return next(_owners(text), "")
 
@@ -104,7 +120,8 @@ def _owners(text: str) -> Iterator[str]:
 
 def _epic_of(story: Node, path: Path) -> str:
     above = next((_owner(each.text) for each in path if _EPIC.match(each.text)), "")
-    return f"epic {found[1]}" if (found := re.match(r"(?i)story (\d+)\.", story.text)) else above
+    found = re.match(r"(?i)story (\d+)\.", story.text)
+    return f"epic {found[1]}" if found and "." not in above else above  # "Epic 2.5" was put between two others
 
 
 def _cite(work: Work, root: Node, texts: list[str], epics: dict[str, list[Node]]) -> None:
@@ -113,7 +130,9 @@ def _cite(work: Work, root: Node, texts: list[str], epics: dict[str, list[Node]]
     lines = [f"{name} {' '.join(_requirements_in(node))}" for name, mentions in epics.items() for node in mentions]
     for node, path in list(_take(root, _is_requirement)):
         for row in as_items(node) if node.kind is Kind.TABLE else [node]:
-            stated = replace(read_feature(row, is_story=True), cited_only=True, depends_on=(), phase="")
+            stated = replace(
+                read_feature(row, is_story=True), cited_only=True, depends_on=(), phase="", area=_area(path)
+            )
             if stated.title and requirements.setdefault(_key(stated.label), stated) is not stated:
                 work.remarks.append(Node(Kind.HEADING, path[-1].text if path else "", [row]))
             lines.append(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from apm_brief.domain.documents.layout import NUMBER_END, regular_markdown
 from apm_brief.domain.documents.vocabulary import Facet, Role, facet_of, phase_mark, role_of
-from apm_brief.domain.documents.wording import heading_name, plain, split_label, split_name, split_number
+from apm_brief.domain.documents.wording import heading_name, in_words, plain, split_label, split_name, split_number
 from apm_checklists.marks import status_of, without_tick
 
 if TYPE_CHECKING:
@@ -176,14 +176,20 @@ def entries(nodes: list[Node]) -> list[str]:
     for node in nodes:
         inner = entries(node.children)
         if node.kind is Kind.TABLE:
-            found += [" — ".join(filter(None, map(plain, row))) for row in node.rows[1:]]
+            found += [_row(node.rows[0], row) for row in node.rows[1:]]
         elif node.level and (role_of(node.text) or facet_of(node.text)):
             found += inner
         elif inner:
-            found.append(f"{plain(node.text).rstrip(':')}: {'; '.join(inner)}")
+            found.append(f"{in_words(node.text).rstrip(':')}: {'; '.join(inner)}")
         else:
-            found.append(node.text if node.kind is Kind.CODE else plain(node.text))
+            found.append(node.text if node.kind is Kind.CODE else in_words(node.text))
     return [entry.strip() for entry in found if entry.strip()]
+
+
+def _row(heads: list[str], row: list[str]) -> str:
+    return "; ".join(
+        in_words(f"{head}: {cell}" if head else cell) for head, cell in zip(heads, row, strict=True) if cell
+    )
 
 
 def render(nodes: Iterable[Node]) -> str:

@@ -70,7 +70,7 @@ _ROLES = {
     r"|(?:revision|version|document) (?:history|info\w*)|change ?log|approvals?|sign off|faq|notes"
     r"|conclusions?|decisions?(?: log)?|principles|research(?: findings)?|licen[sc]e|status|business model"
     r"|monetization|go to market|alternatives(?: considered)?|drawbacks|trade ?offs|prior art"
-    r"|entities|\w+ coverage map|epic (?:list|details)|execution (?:flow|status)|quick guidelines"
+    r"|entities|\w+ coverage (?:map|matrix)|epics? (?:list|details|summary)|execution (?:flow|status)|quick guidelines"
     r"|review (?:and )?acceptance checklist|checklist results(?: report)?|impact|path conventions"
     r"|parallel (?:execution )?examples?.*"
     r"|format id .*|unresolved questions|related work|current state|challenges|riscos|riesgos|mitigac\w+"
@@ -139,14 +139,15 @@ _FACETS = {
     r"|completion) criteria"
     r"|done when|definition of done|test(?: strategy| cases| plan)|independent test|verification"
     r"|criterios? de (?:aceit\w+|acept\w+|sucesso)|criteres d acceptation|akzeptanzkriterien|критерии приемки"
-    r"|受け?入れ?(?:基準|条件)|[验驗]收(?:标准|標準|场景|情境)|(?:승인|수락|수용|인수) ?(?:기준|조건)",
+    r"|受け?入れ?(?:基準|条件|シナリオ)|独立(?:テスト|测试)|獨立測試"
+    r"|[验驗]收(?:标准|標準|场景|情境)|(?:승인|수락|수용|인수) ?(?:기준|조건)",
     Facet.PRIORITY: r"priority|prio|moscow|importance|prioridade?",
     Facet.DEPENDENCIES: r"dependenc(?:y|ies)|depends(?: on)?|deps|blocked by|prerequisites?|requires|after"
     r"|dependencias?|depende de|pre requisitos",
     Facet.PHASE: r"phase|milestone|release|sprint|fase|etapa|marco",
     Facet.STATUS: r"status|state|estado|situacao",
     Facet.DETAILS: r"why(?: it s important| it is important| it matters| important| this priority)?|rationale|details"
-    r"|entry criteria|high level|inputs?|outputs?"
+    r"|entry criteria|high level|inputs?|outputs?|background|references|deliverable"
     r"|(?:technical |implementation |design |ui )?(?:notes?|details|considerations)|examples?|edge cases"
     r"|owner|effort|estimate|duration|timeline|dates?|risks?|benefits?|value|constraints|open questions|so that"
     r"|por que(?: e importante)?|detalhes|notas|observacoes|exemplos?|prazo|duracao|responsavel",
@@ -157,6 +158,14 @@ _PRIORITIES: dict[Priority, str] = {
     "low": r"low(?:est)?|could(?: haves?)?|nice to haves?|optional|stretch(?: goals?)?|p[2-4]|baixa|baja|opcional"
     r"|desejavel",
 }
+KIND_OF_DOCUMENT = re.compile(
+    r"\(?\b(?:(?:product |software |project )?requirements?(?: document| doc| specification)|(?:product |project )?"
+    r"requirements$|product requirements|prd|srs|feature specification|project brief|epic breakdown|implementation plan"
+    r"|^tasks(?=:|$)|(?<= )specification$"
+    r"|^(?:project|product) (?:title|name)(?=:)"
+    r"|documento de requisitos(?: d[eo] produto)?)\b\)?(?: for\b)?|\(?\bv(?:ersion )?\d+(?:\.\d+)*\)?$",
+    re.IGNORECASE,
+)
 _QUALIFIERS = re.compile(
     r"\b(?:the|our|key|core|main|primary|secondary|major|product|project|business|high level|detailed|executive"
     r"|current(?= tech)"
@@ -175,6 +184,10 @@ _NEVER_A_FEATURE = re.compile(
     r"overview|introduction|summary|assumptions|(?:\w+ )?questions|risks.*|glossary|appendix.*|success \w+|riscos"
     r"|(?:user )?personas|entities|visao geral|\w*\W?constraints|.*dependenc.*|.*stack|non ?functional.*|references"
     r"|(?:user )?stories|(?:functional )?requirements|edge cases|acceptance criteria|.* coverage map"
+)
+_KEYWORD = re.compile(
+    r"(?:requirement|task|epic|capability|module|none|n a|a|n|nothing|tbd|no dependencies|nenhuma?|id|name|title|us|p"
+    r"|(?:already )?(?:done|completed?|finished|shipped|implemented|built)|concluid[oa]|mandatory)?"
 )
 _LONGEST_HEADING = 120
 
@@ -235,6 +248,12 @@ def is_priority(text: str) -> bool:
         rest = pattern.sub("", rest)
     fillers = {"priority", "prioridade", "prioridad", "features", "requirements"}
     return set(rest.split()) <= fillers and priority_of(text) is not None
+
+
+def is_keyword(text: str) -> bool:
+    """Whether text only says what kind of thing follows it, or what state that is in."""
+    name = re.sub(r"\b\d{1,2}\b|[()]", "", text)
+    return bool(role_of(name) or facet_of(name) or is_priority(text) or _KEYWORD.fullmatch(fold(name)))
 
 
 def phase_mark(text: str) -> str:

@@ -10,7 +10,7 @@ LONGEST_TITLE = 96
 # Titles and labels come from the start of a text, which bounds the work of each pattern.
 _HEAD = 600
 
-_LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()\s]{0,400}\)")
+_LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\(([^()\s]{0,400})\)")
 _MARKUP = re.compile(
     r"`([^`]{1,200})`|\\([^\w\s]|_)|\*\*|~~|(?<!\w)__|__(?!\w)|(?<![\w*])[*_]([^*_\s][^*_]{0,200})(?<=\S)[*_](?![\w*])"
     r"|</?(?:b|i|em|strong|u|br) ?/?>"
@@ -73,6 +73,11 @@ def plain(text: str) -> str:
     return " ".join(_PICTURES.sub("", text).split())
 
 
+def in_words(text: str) -> str:
+    """Make text plain, but keep the addresses of its links."""
+    return plain(_LINK.sub(r"\1 (\2)", text))
+
+
 def split_number(text: str) -> tuple[str, str]:
     found = _NUMBER.match(text)
     return (found[1], text[found.end() :]) if found else ("", text)
@@ -123,6 +128,7 @@ def read_line(text: str, *, heading: bool = False) -> Line:
         rest = rest if name else ""
     elif name:
         rest = f"{name}: {rest}" if rest else name
+    rest = text if _LINK.search(text) and _LINK.findall(text) != _LINK.findall(rest) else rest
     stated = stated or (_take_marks(plain(rest))[1] if name else None)
     return Line(title.strip(), rest.strip(), label, priority or stated, phase)
 
@@ -134,7 +140,8 @@ def _take_marks(text: str) -> tuple[str, Priority | None, str]:
         nonlocal priority, phase
         kept = []
         for part in re.split(r"[,;] ", found[1]):
-            if is_priority(part):
+            # The word for priority may be in any language.
+            if is_priority(part := re.sub(r"^\w+[:：] ?(?=P\d$)", "", part)):
                 priority = priority_of(part)
             elif phase_mark(part) == fold(part) != "":
                 phase = part

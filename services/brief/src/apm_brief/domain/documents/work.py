@@ -137,6 +137,8 @@ def _describes_phase(node: Node) -> bool:
 def _is_area(heading: Node) -> bool:
     """Whether a heading gathers several features, as opposed to being one."""
     inner = [node for node in heading.of_kind(Kind.HEADING) if not labelled(node)[0] and node.level <= NAMED_LABEL]
+    if any(fold(node.text) == "tasks" for node in heading.of_kind(Kind.HEADING)):
+        return False
     if inner:
         has_parts = any(node.of_kind(Kind.ITEM, Kind.HEADING) or split_label(node.text)[0] for node in inner)
         return has_parts and not heading.of_kind(Kind.ITEM) and not fold(heading.text).startswith("feature")

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -27,8 +27,9 @@ class Order:
     # Twice the number of each feature's phase. An odd rank lies between phases, and waits for none.
     ranks: list[int]
     waits_for: list[list[int]]
-    notices: list[Notice]
     unknown: list[tuple[int, str]]  # the dependencies that name no feature, and whose they are
+    dropped: list[tuple[int, int]]  # the edges that would close a cycle
+    moved: set[int]  # to an earlier phase
 
 
 def order_features(brief: Brief) -> Order:
@@ -42,23 +43,28 @@ def order_features(brief: Brief) -> Order:
     phases = [list(places) for rank, places in groupby(sequence, ranks.__getitem__) if rank % 2 == 0]
     for earlier, later in pairwise(phases):
         _wait_for_phase(stated, earlier, later)
+    return Order(sequence, ranks, stated, unknown, dropped, moved)
+
+
+def notices_about(places: Set[int], order: Order, brief: Brief) -> tuple[Notice, ...]:
+    """Say where these features' order is not the stated one. Of the others it has been said, and may be mended."""
     titles = [feature.title for feature in brief.features]
+    touched = {each for place in places for each in (place, *order.waits_for[place])}
     findings = {
         "DEPENDENCY_NOT_FOUND": (
             "These dependencies name no feature, so they are only in the details",
-            [f"{titles[place]} on “{name}”" for place, name in unknown],
+            [f"{titles[place]} on “{name}”" for place, name in order.unknown if place in places],
         ),
         "DEPENDENCY_DROPPED": (
             "These dependencies would close a cycle, so they were left out",
-            [f"{titles[place]} on {titles[needed]}" for place, needed in dropped],
+            [f"{titles[place]} on {titles[needed]}" for place, needed in order.dropped if {place, needed} & places],
         ),
         "PHASE_CHANGED": (
             "An earlier phase depends on these, so they were moved to it",
-            [titles[p] for p in sorted(moved)],
+            [titles[place] for place in sorted(order.moved & touched)],
         ),
     }
-    notices = [Notice(code, f"{text}: {listing(names, 8)}.") for code, (text, names) in findings.items() if names]
-    return Order(sequence, ranks, stated, notices, unknown)
+    return tuple(Notice(code, f"{text}: {listing(names, 8)}.") for code, (text, names) in findings.items() if names)
 
 
 def order_steps(items: Sequence[Item], *, as_listed: bool) -> list[list[int]]:

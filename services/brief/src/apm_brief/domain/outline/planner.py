@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from apm_brief.domain.briefs.brief import Brief, Feature, Item, key_of, requirements_of, slug
+from apm_brief.domain.documents.leftovers import COMMENTS
 from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.documents.task_lists import split_facts
 from apm_brief.domain.documents.vocabulary import phase_mark
 from apm_brief.domain.documents.wording import LONGEST_TITLE
 from apm_brief.domain.outline.grouping import Piece, group
-from apm_brief.domain.outline.ordering import order_features, order_steps
+from apm_brief.domain.outline.ordering import notices_about, order_features, order_steps
 from apm_brief.domain.plans.fields import FIELDS
 from apm_brief.domain.proposals.proposal import Entry
 from apm_errors import ApmError, Notice, invalid, listing
@@ -75,7 +76,7 @@ def draft_outline(brief: Brief, max_tasks: int | None = None, planned: Set[str] 
         earlier = sorted({task_of[needed] for needed in needs if needed in task_of} - {number})
         existing = tuple(origins[needed] for needed in needs if needed not in task_of)
         tasks.append(replace(task, dependencies=tuple(f"t{other}" for other in earlier), after_requirements=existing))
-    return Draft(tuple(tasks), tuple(order.notices) if tasks else ())
+    return Draft(tuple(tasks), notices_about(set(places), order, brief))
 
 
 class _Names:
@@ -138,7 +139,8 @@ def _steps(task: Entry, items: Sequence[Item], known: dict[str, str], *, as_list
         seen[name := slug(item.title)] += 1
         text, facts = split_facts(item.text) if as_listed else (item.text, {})
         description, details = ("", text) if as_listed else _opening(text)
-        details = "\n\n".join([details, *(f"Id: {label}" for label in facts.get("Id", ()))]).strip()
+        source = "\n".join(f"{name}: {'; '.join(facts[name])}" for name in ("Id", "Area") if name in facts)
+        details = f"{details}\n\n{source}".strip()
         fields = {"title": item.title, "description": description, "details": details}
         elsewhere = (known[label] for label in facts.get("Depends on", ()) if label in known and label not in earlier)
         yield Entry(
@@ -211,3 +213,6 @@ def shortcomings(brief: Brief) -> Iterator[Notice]:
         parts = listing(dict.fromkeys(f"“{shorten(note.heading, 60)}”" for note in brief.unplaced), 40)
         advice = "The brief has their text under “Unplaced”. If one holds work, add tasks for it."
         yield Notice("SECTIONS_NOT_PLANNED", f"No task was made from these parts: {parts}. {advice}")
+    if any(note.heading == COMMENTS for note in brief.notes):
+        kept = f"The brief has their text under “{COMMENTS}”."
+        yield Notice("COMMENTS_NOT_PLANNED", f"No task was made from the document's <!-- comments -->. {kept}")

@@ -13,6 +13,7 @@ from apm_brief.domain.outline.drafting import Drafting, ref_of
 from apm_brief.domain.plans.fields import BODY, Fields
 from apm_brief.domain.plans.plan import Plan, Requirement, Task
 from apm_brief.domain.proposals.proposal import Entry
+from apm_errors import Notice
 
 
 def retirements(drift: Drift, plan: Plan) -> dict[str, Entry]:
@@ -75,7 +76,17 @@ class OutlineRevision:
         self._serving = plan.serving()
         self._edits = retirements(drift, plan)
         self._whole = draft_outline(drift.brief)
-        self.additions = draft_outline(drift.brief, None, drift.planned) if drift.fresh else Draft()
+        self._additions = draft_outline(drift.brief, None, drift.planned) if drift.fresh else Draft()
+        self._moved = {
+            new.origin
+            for old, new in drift.changed
+            if any(_stated(old, fact) != _stated(new, fact) for fact in ("Phase", "Depends on"))
+        }
+
+    def notices(self) -> tuple[Notice, ...]:
+        """Tell only of the order of what is new, or has moved."""
+        settled = self._drift.planned - self._moved
+        return (draft_outline(self._drift.brief, None, settled) if self._moved else self._additions).notices
 
     def entries(self) -> tuple[Entry, ...]:
         for old, new in self._drift.changed:
@@ -83,7 +94,7 @@ class OutlineRevision:
                 self._follow(task, old, new)
         self._reorder()
         edits = [entry for entry in self._edits.values() if not self._changes_nothing(entry)]
-        return (*edits, *self._drafting.entries(self.additions.tasks))
+        return (*edits, *self._drafting.entries(self._additions.tasks))
 
     def _owners(self, origin: str) -> list[Task]:
         """Give the tasks that are about this requirement, without the groups above them or the steps below."""
@@ -145,19 +156,14 @@ class OutlineRevision:
     def _reorder(self) -> None:
         """Make tasks wait for new work that comes before them, and move those whose place in the plan changed."""
         drafted = {task.ref: task.origin for task in self._whole.tasks}
-        added = {task.origin: ref_of(task.ref) for task in self.additions.tasks}
+        added = {task.origin: ref_of(task.ref) for task in self._additions.tasks}
         fresh = {new.origin for new in self._drift.fresh}
-        moved = {
-            new.origin
-            for old, new in self._drift.changed
-            if any(_stated(old, fact) != _stated(new, fact) for fact in ("Phase", "Depends on"))
-        }
         of_this_brief = set(self._drafting.tasks_serving(known.origin for known in self._drift.current))
         for model, task in self._counterparts():
             before = [drafted[ref] for ref in model.dependencies or ()]
             edited = self._edits.get(task.id, Entry()).dependencies
             edges = list(task.dependencies if edited is None else edited)
-            if model.origin in moved and not self._plan.parent(task):
+            if model.origin in self._moved and not self._plan.parent(task):
                 stated = [name for name in self._drafting.tasks_serving(before) if name != task.id]
                 edges = [name for name in edges if name not in of_this_brief] + stated
             if not self._plan.is_under_way(task):

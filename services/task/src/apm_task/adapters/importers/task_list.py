@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from apm_checklists import Listed, read_task_list
+from apm_checklists.comments import without_comments
 from apm_checklists.fences import without_open_fences
 from apm_task.adapters.importers.foreign import File, in_our_words
 from apm_task.adapters.plan_format.counting import check_count
 from apm_task.adapters.plan_format.json_text import json_text
 from apm_task.domain.imports.source import CHECKLIST, SPEC_KIT, Source, notice_of
 from apm_task.domain.plan.task import Priority, Status, Task, TaskType
-from apm_text import without_colours
+from apm_text import shorten_line, without_colours
 
 # A checkbox, or a step of spec-kit in any form: a checkbox, a heading or a row.
 _STEP_LINE = re.compile(r"[\r\n](?:(?:[^\w\r\n]|[\dx])*+T\d\d|[ \t]*+[-*+\d.]++ \[.?\])", re.I)
@@ -25,6 +26,7 @@ def check_steps(texts: Iterable[str]) -> None:
 def read_list(file: File, text: str) -> Source:
     """The source has no tasks if the text is no task list."""
     text, unread = without_open_fences(without_colours(text))
+    text, comments = without_comments(text)
     found, folder = read_task_list(text), PurePosixPath(file.name).parent.name
     if found is None:
         return Source(SPEC_KIT, file.name, [], folder or "tasks")
@@ -34,6 +36,9 @@ def read_list(file: File, text: str) -> Source:
         *notice_of("DEPENDENCIES_SKIPPED", unused, found.backwards),
         *notice_of("RECORDS_SKIPPED", f"These sections have {loose}, which did not become tasks: {{}}.", found.skipped),
         *notice_of("RECORDS_SKIPPED", "The text of these was not read: {}.", [name for name, _ in unread]),
+        *notice_of(
+            "COMMENTS_NOT_PLANNED", "These comments were left out: {}.", [shorten_line(c, 60) for c in comments]
+        ),
     ]
     tag = folder or found.title or "tasks"
     # Every feature has a "Phase 1: Setup", and whoever takes one needs to know whose it is.

@@ -1,0 +1,95 @@
+"""Every piece of a document's text is somewhere in its brief."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from apm_brief.domain.briefs.brief import Brief, Feature, Note
+from apm_brief.domain.documents import read_brief, write_brief
+from apm_brief.domain.documents.leftovers import COMMENTS, with_leftovers
+from apm_brief.domain.outline import draft_outline, shortcomings
+from tests.support.fuzzing import fuzz_settings
+
+# Each @ becomes a word that is nowhere else.
+PIECES = [
+    *("@ must @.", "- @", "  - @: @", "1. @", "- [ ] @", "- [x] 1.1 @", "- [ ] T001 [P] @", "> @", "    @", "@\n==="),
+    *("# @", "## @", "### @", "#### @", "**@**:", "## Features (@)", "## Goals", "## Notes (@)", "## Later"),
+    *("## Phase 1: @", "- Phase 1: @ - @, @ in 2 weeks", "## Roadmap", "## Dependencies", "## Epic 1: @"),
+    *("### Story 1.1: @", "### User Story 2 - @ (Priority: P1)", "### Requirement: @", "#### Scenario: @"),
+    *("- **FR-001**: @", "**Priority**: high (@)", "Depends on: none (@)", "**Acceptance criteria** (@):", "Status: @"),
+    *("| @ | @ |\n|---|---|\n| @ | @ | @ |", "| ID | Feature | Priority |\n|-|-|-|\n| F1 | @ | high, @ |"),
+    *("```@\n@\n```", "```\n@", "<!-- @ -->", "- @ <!-- @\n@ --> @", "<!--\n## @\n- @\n-->", "<!-- @"),
+    *("- @[^@]", "[^@]: @", '[@]: https://@.example "@"', "- [@](https://@.example)", "![@](@.png)", "- ~~@~~"),
+    *('<img src="@.png" alt="@">', "<details>\n<summary>@</summary>\n\n@\n</details>", "<table><tr><td>@</td></tr>"),
+]
+OPENINGS = ["", "# @\n", "---\ntitle: @\n@: @\n---\n", "## Features\n", "# Tasks: @\n## Phase 1\n- [ ] T002 @\n"]
+
+
+@fuzz_settings(200)
+@given(st.sampled_from(OPENINGS), st.lists(st.sampled_from(PIECES), max_size=10), st.sampled_from(["\n", "\n\n"]))
+def test_every_word_is_in_the_saved_brief(opening, pieces, gap):
+    first, *parts = (opening + gap.join(pieces)).split("@")
+    words = [f"zq{chr(97 + at // 26)}{chr(97 + at % 26)}z" for at in range(len(parts))]
+    text = first + "".join(word + part for word, part in zip(words, parts, strict=True))
+    saved = write_brief(read_brief(text, "prd.md"), "text").lower()
+    assert [word for word in words if word not in saved] == [], text
+
+
+def test_a_lost_line_is_unplaced_even_if_its_words_are_elsewhere():
+    brief = Brief(features=(Feature("Export orders"), Feature("Import members")))
+    text = "## Features\n- Export orders\n- Import members\n- Export members"
+    assert with_leftovers(brief, text).unplaced == (Note("Lines under Features", "- Export members"),)
+
+
+def test_a_document_that_was_read_whole_has_no_leftovers(sample):
+    assert [note for note in read_brief(sample).unplaced if note.heading.startswith("Lines under")] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Features\n- Cart\n<!-- - Gift cards -->",
+        "## Features\n- Cart <!-- - Gift cards -->",
+        "## Features\n### Cart\n<!--\n- Gift cards\n-->",
+        "- [ ] Cart <!-- - Gift cards -->",
+        write_brief(Brief("Shop", features=(Feature("Cart"),)), "markdown") + "<!--\n- Gift cards\n-->",
+    ],
+)
+def test_a_comment_is_kept_and_named_but_is_no_work(text):
+    brief = read_brief(text)
+    assert (brief.features, brief.notes) == (
+        read_brief(text.rpartition("<!--")[0]).features,
+        (Note(COMMENTS, "- Gift cards"),),
+    )
+    assert [notice.code for notice in shortcomings(brief)] == ["COMMENTS_NOT_PLANNED"]
+
+
+def test_a_comment_in_code_is_text():
+    [feature] = read_brief("## Features\n### Keep `<!-- a -->`\n```html\n<!-- b -->\n```").features
+    assert (feature.title, feature.details) == ("Keep <!-- a -->", "```html\n<!-- b -->\n```")
+
+
+def test_a_templates_guidance_gives_one_warning_and_needs_no_model(documents):
+    guidance = "".join(f"\n<!--\n  Hint {n}: {'say what the user does. ' * 40}\n-->" for n in range(9))
+    brief = read_brief(documents["spec_kit"].replace("\n## ", f"{guidance}\n## "))
+    assert brief.features == read_brief(documents["spec_kit"]).features
+    assert [notice.code for notice in shortcomings(brief)] == ["COMMENTS_NOT_PLANNED"]
+
+
+def test_a_heading_that_groups_stories_or_steps_reaches_their_tasks():
+    [story] = draft_outline(read_brief("# Shop\n## Kiosk only\n### User Story 1 - Pay\nBy card.")).tasks
+    [phase] = draft_outline(read_brief("# Tasks\n## Phase 1\n### Kiosk only\n- [ ] T001 Pay")).tasks
+    assert "Area: Kiosk only" in story.details
+    assert "Area: Kiosk only" in phase.subtasks[0].details
+
+
+def test_what_stands_beside_an_epics_stories_is_unplaced():
+    brief = read_brief("## Epic 1: Cart\n### Story 1.1: Add\n### Spike: Tax\nTry two services.\n### Notes\nNone yet")
+    assert brief.unplaced == (Note("Spike: Tax", "Try two services."),)
+
+
+def test_criteria_keep_their_links_and_rows_their_column_names():
+    text = "## Features\n- Cart\n  - Done when: it meets [AA](https://a.example)\n"
+    brief = read_brief(text + "## Constraints\n| Page | Load |\n|-|-|\n| Home | 1 s |")
+    assert brief.features[0].acceptance == ("it meets AA (https://a.example)",)
+    assert brief.constraints == ("Page: Home; Load: 1 s",)
