@@ -109,6 +109,48 @@ def test_a_grown_file_adds_only_what_is_new(agent, save, nodes):
     assert warning_codes(data) == ["SOURCE_DIFFERS"]
 
 
+def test_a_second_import_closes_what_the_source_has_closed_since(agent, save, nodes):
+    def source(status, second="pending"):
+        parts = [task(1, status=status), task(2)]
+        return tagged(master=[task(1, status=status), task(2, status=second), task(3, 1, subtasks=parts)])
+
+    save(TASKS, source("pending"))
+    imported(agent)
+    save(TASKS, source("done", "cancelled"))
+    data = imported(agent)
+    assert (data["updated"], warning_codes(data)) == (3, [])
+    assert [node["status"] for node in nodes().values()] == ["done", "cancelled", "pending", "done", "pending"]
+    assert agent.data("apm_work", "claim", agent="ana")["task"]["id"] == "3"
+    save(TASKS, source("pending"))
+    assert (imported(agent)["updated"], nodes()["1"]["status"]) == (0, "done")
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        [("apm_work", "claim", {"agent": "ana", "id": "1"})],
+        [("apm_work", "claim", {"agent": "ana", "id": "1.1"})],
+        [("apm_task_modify", "update_status", {"id": "1", "status": each}) for each in ("deferred", "pending")],
+        [("apm_task_modify", "add_subtask", {"id": "1", "title": "Added here"})],
+    ],
+)
+def test_a_task_that_was_touched_here_stays_open_and_is_named(agent, save, nodes, calls):
+    save(TASKS, tagged(master=[task(1, subtasks=[task(1)])]))
+    imported(agent)
+    for tool, action, arguments in calls:
+        agent.call(tool, action, **arguments)
+    save(TASKS, tagged(master=[task(1, status="done", subtasks=[task(1)])]))
+    assert "done or cancelled in the source" in imported(agent)["warnings"][0]["message"]
+    assert nodes()["1"]["status"] in ("pending", "in-progress")
+
+
+def test_what_was_reopened_here_is_not_closed_by_the_same_source(agent, save, nodes):
+    save(TASKS, tagged(master=[task(1, status="done")]))
+    imported(agent)
+    agent.call("apm_task_modify", "update_status", id="1", status="pending")
+    assert (warning_codes(imported(agent)), nodes()["1"]["status"]) == (["SOURCE_DIFFERS"], "pending")
+
+
 def test_projects_and_tags_are_told_apart_and_copies_are_not(agent, save, nodes):
     shop, blog = named("Set up", "Cart", "Pay"), named("Set up", "Posts", "Feed")
     save(TASKS, tagged(master=shop, next=shop))

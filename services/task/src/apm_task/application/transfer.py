@@ -17,8 +17,9 @@ _DELETING = ("delete", "remove_subtask", "clear_subtasks")
 
 
 def import_into(unit: UnitOfWork, sources: Sequence[Source], *, replacing: bool = False) -> Imported:
-    def history() -> Iterator[Edit]:
-        return (edit for entry in unit.stored.entries() for edit in unit.stored.delta_of(entry.id).edits)
+    def history() -> Iterator[tuple[str, Edit]]:
+        entries = reversed(unit.stored.entries())
+        return ((entry.action, edit) for entry in entries for edit in unit.stored.delta_of(entry.id).edits)
 
     if unit.owner and unit.owner.token:
         sources = [dataclasses.replace(each, tasks=[_signed(unit, task) for task in each.tasks]) for each in sources]

@@ -55,11 +55,12 @@ class TransferServicer(Servicer):
         from apm_task.adapters.importers.detection import read_sources
         from apm_task.adapters.importers.foreign import File
         from apm_task.application.transfer import import_into
+        from apm_task.domain.imports.endings import IMPORT
         from apm_task.domain.imports.importing import Imported
 
         sources = read_sources([File(*each) for each in files.items()], request.tag.strip())
         edit = partial(import_into, sources=sources, replacing=request.replace)
-        answer = self._write(request, "import", edit, Imported, dry_run=request.dry_run, create_plan=True)
+        answer = self._write(request, IMPORT, edit, Imported, dry_run=request.dry_run, create_plan=True)
         result = answer.value
         return pb.ImportPlanResponse(
             info=info_message(answer.info),

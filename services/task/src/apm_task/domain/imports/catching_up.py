@@ -4,14 +4,14 @@ An export does not say whether it is later than the plan, so nothing here goes b
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
 
 from msgspec.structs import replace
 
 from apm_task.domain.edit.setting import with_fields
-from apm_task.domain.plan.delta import Edit
+from apm_task.domain.imports.endings import History
 from apm_task.domain.plan.limits import check_task_texts
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import SHOWN_FIELDS, TOP_FIELDS, Attempt, Note, NoteKind, Status, Task, nodes_of
@@ -22,7 +22,7 @@ _EDITABLE = [field.name for field in SHOWN_FIELDS if field.name != "status"]
 
 
 class CatchingUp:
-    def __init__(self, plan: Plan, history: Callable[[], Iterable[Edit]]) -> None:
+    def __init__(self, plan: Plan, history: History) -> None:
         self._plan = plan
         self._history = history
 
@@ -68,7 +68,7 @@ class CatchingUp:
     def _earlier(self) -> defaultdict[tuple[str, str], set[object]]:
         """The values that this plan has moved away from, by uid and field."""
         earlier = defaultdict(set)
-        for before, after, _ in self._history():
+        for _, (before, after, _) in self._history():
             old = {node.uid: node for node in nodes_of([before])}
             for node in after.with_subtasks() if after else ():
                 for name in (*_EDITABLE, "status"):

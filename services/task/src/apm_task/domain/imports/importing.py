@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace as replace_source
 
 from msgspec import Struct, field
@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from apm_errors import Notice, again, invalid
 from apm_task.domain.imports.catching_up import CatchingUp
+from apm_task.domain.imports.endings import History, closed_only_there, take_endings
 from apm_task.domain.imports.source import AGENTPM, SPEC_KIT, Identified, Source, identified, notice_of
-from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.limits import check_requirement_texts, check_task_count, check_task_texts
 from apm_task.domain.plan.pairing import REQUIREMENT_CLUES, pair_up
@@ -36,9 +36,9 @@ class Imported(Struct):
 
 
 def import_sources(
-    plan: Plan, sources: Sequence[Source], deleted: Collection[str] = (), history: Callable[[], Iterable[Edit]] = tuple
+    plan: Plan, sources: Sequence[Source], deleted: Collection[str] = (), history: History = tuple
 ) -> tuple[Imported, list[Notice]]:
-    """`deleted` has the uids of tasks that someone took out of the plan, and `history` gives the plan's edits."""
+    """`deleted` has the uids of tasks that someone took out of the plan."""
     result = Imported()
     notices: list[Notice] = []
     for source in sources:
@@ -51,7 +51,7 @@ def import_sources(
         else:
             wanted, found, left_out = _without_deleted(plan, source, deleted)
             addition = _Addition(plan, wanted, found)
-            notices += [*left_out, *addition.apply(CatchingUp(plan, history)), *addition.returns_of(deleted)]
+            notices += [*left_out, *addition.apply(history), *addition.returns_of(deleted)]
             result.updated += len(addition.updated_ids)
             prefix = f"{source.tag}/" if len(sources) > 1 else ""
             ids = {prefix + old: new for old, new in addition.ids_in_plan()}
@@ -177,6 +177,7 @@ class _Addition:
         self._tasks, self._absent = found
         self._nodes = list(nodes_of(self._tasks))
         self._known = {node.uid: held for node in self._nodes if (held := plan.by_uid(node.uid))}
+        self._again = [node for node in self._nodes if node.uid in self._known]  # as the source has them now
         self._ids = {uid: held.id for uid, held in self._known.items()}  # in the plan, by uid
         self._first_uids = {node.id: node.uid for node in reversed(self._nodes)}
         self._dangling = {name for node in self._nodes for name in node.dependencies} - self._first_uids.keys()
@@ -192,7 +193,7 @@ class _Addition:
         self._is_copy = source.format == AGENTPM and any(node.uid in self._known for node in source.nodes)
         self.updated_ids: list[str] = []
 
-    def apply(self, catching_up: CatchingUp) -> list[Notice]:
+    def apply(self, history: History) -> list[Notice]:
         plan = self._plan
         self._add_requirements()
         plan.header, differing = _united(plan.header, self._source.header)
@@ -211,9 +212,10 @@ class _Addition:
                     self._add_edges_to_new(node, {} if node is task else siblings)
         if self._is_copy:
             copies = [self._new(node, {}) for node in self._nodes if self._known.get(node.uid, node) != node]
-            self.updated_ids = catching_up.apply(
-                copies, has_new_tasks=self._source.counters.task > self._highest_before
-            )
+            has_new_tasks = self._source.counters.task > self._highest_before
+            self.updated_ids = CatchingUp(plan, history).apply(copies, has_new_tasks=has_new_tasks)
+        else:
+            self.updated_ids = take_endings(plan, self._again, history)
         return self._notices([] if self._known else differing)
 
     def returns_of(self, deleted: Collection[str]) -> list[Notice]:
@@ -301,14 +303,22 @@ class _Addition:
     def _notices(self, differing_metadata: list[str]) -> list[Notice]:
         new = [node for node in self._nodes if node.uid not in self._known]
         held = [self._plan.get(node.uid) for node in new]
+        held += (each for name in self.updated_ids for each in self._plan.get(name).subtasks)
         closed_over = (self._plan.top(node) for node in held if node.status in OPEN)
+        ended = [] if self._is_copy else closed_only_there(self._plan, self._again)
+        still_open = {node.uid: self._ids[node.uid] for node in ended}
         changed = (
             self._ids[node.uid]
-            for node in self._nodes
-            if node.uid in self._known and self._differs(node, self._plan.get(node.uid))
+            for node in self._again
+            if node.uid not in still_open and self._differs(node, self._plan.get(node.uid))
         )
         in_source = {node.uid for node in self._nodes}
         differences = notice_of(
+            "SOURCE_DIFFERS",
+            "These are done or cancelled in the source, but stay open, since they may have been changed here: {}.",
+            still_open.values(),
+        )
+        differences += notice_of(
             "SOURCE_DIFFERS",
             "These were in the plan already and keep its text and status, which differ from the source's: {}.",
             changed,
