@@ -209,9 +209,15 @@ def test_work_that_a_run_is_landing_is_not_in_the_inbox_until_that_run_is_gone(s
     def kinds():
         return [item["kind"] for item in json.loads(site.apm("inbox", "--json"))["data"]["items"]]
 
+    def told_to_idle_agents():
+        replies = (json.loads(site.apm(verb, "--json"))["data"]["waitingOn"] for verb in ("next", "claim"))
+        return [(len(each.get("inbox", [])), "inbox" in each["remedy"]) for each in replies]
+
     site.plan(task("1"))
     running = site.start(OWN_FILE, "--check", script(f"if {LANDING_ONLY} && [ -e t1 ]; then pause landing; fi"))
     site.reached("landing")
     assert (site.statuses(), kinds()) == ({"1": "review"}, [])
+    assert told_to_idle_agents() == [(0, False)] * 2
     running.kill()
     eventually(lambda: kinds() == ["landing"])
+    assert told_to_idle_agents() == [(1, True)] * 2

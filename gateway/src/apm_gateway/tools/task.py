@@ -159,6 +159,9 @@ async def get_next(call: Call) -> Reply:
             data["claimWouldTake"] = task_row(found.to_claim) if found.HasField("to_claim") else None
             message += f". {claim_would_take(data['claimWouldTake'])}"
     else:
+        from apm_gateway.tools.common.inbox import drop_what_runs_land
+
+        await drop_what_runs_land(call, found.waiting_on)
         data = {"nextTask": None, "nextSubtask": None, "waitingOn": waiting_json(found.waiting_on)}
         message = f"No task is ready. {found.waiting_on.cause} {data['waitingOn']['remedy']}"
     data["allTasks"] = those_that_fit(map(task_row, found.overview), _ROOM_FOR_ALL_TASKS)

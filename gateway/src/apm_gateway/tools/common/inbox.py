@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from apm_contracts.task.v1.inbox_service_pb2 import GetInboxResponse
+from apm_contracts.task.v1.task_pb2 import WaitingOn
 from apm_gateway.toolkit.call import Call
 
 if TYPE_CHECKING:
@@ -26,6 +27,16 @@ async def waiting_for_a_person(call: Call) -> tuple[GetInboxResponse, set[str]]:
         if item.kind == "landing" and item.id in branches and branches[item.id] in item.text:
             item.text += f" {RUN_AGAIN}"
     return got, queued
+
+
+async def drop_what_runs_land(call: Call, waiting: WaitingOn) -> None:
+    """Do the same to the part of the inbox that says why no task is ready."""
+    if any(item.kind == "landing" for item in waiting.inbox):
+        in_hand = _in_hand(await _runs(call))
+        items = [item for item in waiting.inbox if item.kind != "landing" or item.id not in in_hand]
+        remedies = [each for each in waiting.remedies if items or each.action != "inbox"]
+        del waiting.inbox[:], waiting.remedies[:]
+        waiting.MergeFrom(WaitingOn(inbox=items, remedies=remedies))
 
 
 async def waits_for_a_run(call: Call, task_id: str) -> bool:

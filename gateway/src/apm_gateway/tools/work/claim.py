@@ -141,6 +141,9 @@ async def _take_as_plane_has_it(call: Call) -> pb.ClaimTaskResponse:
 async def _claim(call: Call) -> Reply:
     got = await _take_as_plane_has_it(call)
     if not got.HasField("task"):
+        from apm_gateway.tools.common.inbox import drop_what_runs_land
+
+        await drop_what_runs_land(call, got.waiting_on)
         waiting = waiting_json(got.waiting_on)
         data: Reply = {"task": None, "claim": None, "context": None, "waitingOn": waiting}
         return success(data, f"No task is ready. {waiting['cause']} {waiting['remedy']}")

@@ -98,7 +98,8 @@ def waiting_for_review(plan: Plan, now: float) -> WaitingOn:
 def _with_inbox(waiting: WaitingOn, plan: Plan, now: float) -> WaitingOn:
     if not (items := task_items(plan, now)):
         return waiting
-    items.sort(key=lambda item: item.id not in waiting.task_ids)
+    # Work to land comes last, since the caller's side leaves out what a run is landing.
+    items.sort(key=lambda item: (item.kind == "landing", item.id not in waiting.task_ids))
     brief = tuple(Item(item.kind, item.id, shorten(item.text, 300)) for item in items[:_FEW_ITEMS])
     return replace(waiting, inbox=brief, remedies=(*waiting.remedies, remedy("inbox", "see what waits for a person")))
 
