@@ -24,6 +24,7 @@ from apm_task.domain.imports.source import Source
 from apm_task.domain.merge.plans import merge_plans
 from apm_task.domain.merge.sides import Version
 from apm_task.domain.plan.field import Kind, Merge, Stored
+from apm_task.domain.plan.guidance import GuidanceKind
 from apm_task.domain.plan.limits import MOST_TEXT_BYTES, check_task_texts
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import (
@@ -32,11 +33,15 @@ from apm_task.domain.plan.task import (
     REFERENCES,
     SHOWN_FIELDS,
     TOP_FIELDS,
+    CheckOutcome,
     Counters,
+    Ending,
     Header,
+    NoteKind,
     Priority,
     Requirement,
     Task,
+    Writer,
 )
 from apm_task.domain.work.context import context_packet
 
@@ -204,3 +209,17 @@ def test_an_id_in_it_follows_its_task(field):
     plan = plan_of(ONE, TWO)
     import_sources(plan, [Source("taskmaster", "tasks.json", [having(field), TWO])])
     assert getattr(plan.get("3"), field.name) == naming("4")
+
+
+@pytest.mark.parametrize(
+    ("record", "key", "words"),
+    [
+        ("note", "kind", NoteKind),
+        ("note", "writer", Writer),
+        ("note", "check", CheckOutcome),
+        ("attempt", "ended", Ending),
+        ("guidance", "kind", GuidanceKind),
+    ],
+)
+def test_the_schema_allows_every_word_that_a_record_may_hold(record, key, words):
+    assert SCHEMA["$defs"][record]["properties"][key]["enum"] == list(words)
