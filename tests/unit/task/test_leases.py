@@ -1,6 +1,7 @@
 """A lease to the second."""
 
 from apm_task.application.watching import Watcher
+from tests.support.mcp_client import task
 
 
 def test_a_task_is_offered_again_only_when_its_lease_has_ended(use_cases, clock):
@@ -35,3 +36,11 @@ def test_a_watcher_hears_when_a_lease_ends_though_nothing_was_written(use_cases,
     assert use_cases.read(watcher.news) is None
     clock.advance(3_601)
     assert use_cases.read(watcher.news).ready_uids == [uid]
+
+
+def test_a_watcher_calls_ready_only_what_a_list_does(use_cases, agent):
+    agent.write_plan(task("1", subtasks=[task("1.1"), task("1.2")]), task("2"))
+    agent.call("apm_work", "claim", agent="ana", id="1.1")
+    [listed] = agent.data("apm_task", "get_all", ready=True)["tasks"]
+    ready = use_cases.read(lambda unit: [unit.plan.get(uid).id for uid in Watcher().news(unit).ready_uids])
+    assert ready == [listed["id"]] == ["2"]

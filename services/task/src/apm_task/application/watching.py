@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from apm_task.application.plans import UnitOfWork
 from apm_task.domain.plan.task import Claim, Status, Task
-from apm_task.domain.work.parking import worn_out
-from apm_task.domain.work.readiness import Startable
+from apm_task.domain.work.filters import TaskFilter
+from apm_task.domain.work.readiness import ready_tiers
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,8 @@ class Watcher:
         with_new_claims = {unit.plan.top(node).uid for node in reclaimed if node}
         changed = [task for uid, task in tasks.items() if task != self._tasks.get(uid) or uid in with_new_claims]
         removed_uids = [uid for uid in self._tasks if uid not in tasks]
-        leases = {uid: claim.expires_at for uid, claim in claims.items() if claim.expires_at > unit.now}
-        ready = {uid for tier in unit.plan.index(Startable).tiers().values() for uid in tier} - leases.keys()
-        ready -= unit.plan.held.keys() | {task.uid for task in worn_out(unit.plan, unit.now)}
+        expiries = [claim.expires_at for claim in claims.values() if claim.expires_at > unit.now]
+        ready = {uid for tier in ready_tiers(unit.plan, TaskFilter(), unit.now) for uid in tier}
         news = News(
             changed,
             claims,
@@ -49,5 +48,5 @@ class Watcher:
             unready_uids=sorted(self._ready - ready),
         )
         self._revision, self._tasks, self._claims, self._ready = unit.stored.revision, tasks, claims, ready
-        self._next_expiry = min(leases.values(), default=math.inf)
+        self._next_expiry = min(expiries, default=math.inf)
         return news
