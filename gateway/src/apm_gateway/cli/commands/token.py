@@ -83,7 +83,7 @@ def list_tokens(path: TokensOption, as_json: JsonOption = False) -> None:
         access = f"{each.access}, Plane" if each.plane else each.access
         cells = (each.name, ", ".join(each.projects), access, each.expires.date() if each.expires else "never")
         table.add_row(*map(output.plain, cells))
-    output.console.print(table)
+    output.print_table(table)
 
 
 @token.command()

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from rich.padding import Padding
 from rich.text import Text
 
 from apm_gateway.cli.runtime.wording import command_line
-from apm_gateway.cli.views.output import Shown, console, plain, show_message
+from apm_gateway.cli.views.output import Shown, console, plain, print_indented, show_message
 from apm_text import shorten_line
 
 _MOST_IN_BRIEF = 10
@@ -15,7 +14,7 @@ _MOST_IN_BRIEF = 10
 def show_inbox(reply: Shown) -> None:
     for item in reply["data"]["items"]:
         console.print(_heading(item, item.get("title", "")))
-        console.print(Padding(plain(item["text"].strip()), (0, 0, 0, 4), expand=False))
+        print_indented(item["text"], 4)
         if "remedy" in item:
             console.print(plain(f"    {item['remedy']}", "dim"), soft_wrap=True)
         console.print()

@@ -4,10 +4,12 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-from rich.console import Console
+from rich.console import Console, RenderableType
+from rich.padding import Padding
 from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
@@ -21,6 +23,10 @@ if TYPE_CHECKING:
 
 
 class _Console(Console):
+    def print(self, *objects: Any, **options: Any) -> None:
+        """A pipe gets each line whole, so that it can be searched."""
+        super().print(*objects, **options if self.is_terminal else options | {"soft_wrap": True})
+
     def on_broken_pipe(self) -> None:
         raise BrokenPipeError  # the app has an exit code for this
 
@@ -31,6 +37,7 @@ errors = _Console(stderr=True, highlight=False, markup=False, emoji=False, soft_
 Shown = Mapping[str, Any]  # a reply, or a part of one
 Line = Iterable[tuple[str, str]]  # pieces of text, each with its style
 
+_WIDEST_PIPED_TABLE = 10_000
 _CONTROLS_THAT_JSON_ALLOWS = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -41,7 +48,7 @@ def plain(text: object, style: str = "") -> Text:
 def say(text: Text, where: Console = console) -> None:
     """Print a message. A terminal gets it wrapped between words, unless that would break a command or a path."""
     can_wrap = "`agentpm " not in text.plain and all(len(word) < where.width for word in text.plain.split())
-    where.print(text, soft_wrap=not (where.is_terminal and can_wrap))
+    where.print(text, soft_wrap=not can_wrap)
 
 
 def show_message(reply: Mapping[str, Any]) -> None:
@@ -74,6 +81,22 @@ class ProgressBar:
 
 
 progress_bar = ProgressBar()
+
+
+def print_indented(text: str, spaces: int) -> None:
+    if console.is_terminal:
+        console.print(Padding(plain(text.strip()), (0, 0, 0, spaces), expand=False))
+    else:
+        console.print(plain(indent(text.strip(), " " * spaces)))
+
+
+def print_table(table: RenderableType) -> None:
+    """In a pipe, cells are not wrapped, and rows do not end in padding."""
+    if console.is_terminal:
+        console.print(table)
+    else:
+        rows = console.render_lines(table, console.options.update_width(_WIDEST_PIPED_TABLE), pad=False)
+        print_lines([("".join(segment.text for segment in row).rstrip(), "")] for row in rows)
 
 
 def print_lines(lines: Iterable[Line]) -> None:

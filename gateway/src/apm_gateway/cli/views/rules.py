@@ -1,6 +1,6 @@
 """What every agent is told."""
 
-from apm_gateway.cli.views.output import Shown, console, show_message
+from apm_gateway.cli.views.output import Shown, console, print_table, show_message
 from apm_gateway.cli.views.tasks import new_table, one_line
 
 
@@ -10,5 +10,6 @@ def show_rules(reply: Shown) -> None:
         text = f"{each['question']} → {each['text']}" if "question" in each else each["text"]
         table.add_row(one_line(each["id"], "cyan"), one_line(each["kind"]), one_line(text))
     if table.rows:
-        console.print(table, "")
+        print_table(table)
+        console.print()
     show_message(reply)

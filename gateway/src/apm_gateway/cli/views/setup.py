@@ -6,7 +6,7 @@ from textwrap import indent
 from rich.table import Table
 from rich.text import Text
 
-from apm_gateway.cli.views.output import Shown, console, plain, show_message
+from apm_gateway.cli.views.output import Shown, console, plain, print_table, show_message
 
 _CHANGES = {
     "created": ("create", "green"),
@@ -55,5 +55,5 @@ def show_diagnosis(reply: Shown) -> None:
             rows.add_row(Text(_printable(mark), style), plain(check["message"]))
             if check["remedy"]:
                 rows.add_row("", plain(f"{_printable('→')} {check['remedy']}", "cyan"))
-        console.print(rows)
+        print_table(rows)
     console.print(Text(f"\n{reply['message']}", "bold green" if reply["data"]["healthy"] else "bold red"))

@@ -4,14 +4,13 @@ from datetime import datetime
 
 import msgspec
 from rich import box
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from apm_errors import listing
 from apm_gateway.cli.runtime.wording import command_line
 from apm_gateway.cli.views.inbox import show_in_brief
-from apm_gateway.cli.views.output import Shown, console, plain, say, show_message
+from apm_gateway.cli.views.output import Shown, console, plain, print_indented, print_table, say, show_message
 from apm_gateway.cli.views.task_table import STATUS_LOOKS, show_tasks
 from apm_gateway.tools.common.fields import FIELDS, Kind
 from apm_gateway.tools.common.task_json import claim_would_take
@@ -84,7 +83,7 @@ def _show_section(heading: str, text: str) -> None:
     if text.strip():
         console.print()
         console.print(one_line(heading, "bold"))
-        console.print(Padding(plain(text.strip()), (0, 0, 0, 2), expand=False))
+        print_indented(text, 2)
 
 
 def show_next(reply: Shown) -> None:
@@ -188,7 +187,7 @@ def show_history(reply: Shown) -> None:
         what += f" (accepted by {change['acceptedBy']})" if "acceptedBy" in change else ""
         cells = (str(change["changeId"]), when, change["actor"], change["action"], what)
         table.add_row(*map(one_line, cells), style="dim" if "undoneBy" in change else "")
-    console.print(table if table.rows else "No changes have been made here yet.")
+    print_table(table if table.rows else "No changes have been made here yet.")
     if cursor := reply["data"].get("nextCursor"):
         console.print(plain(f"\nOlder ones: {command_line('', cursor=cursor)}"), soft_wrap=True)
 
@@ -207,7 +206,8 @@ def show_coverage(reply: Shown) -> None:
         cells = (each["id"], each["title"], "retired", listing(each["tasks"], 8))
         table.add_row(*map(one_line, cells), style="dim")
     if table.rows:
-        console.print(table, "")
+        print_table(table)
+        console.print()
     for each in data["changed"]:
         then = f" Follow-up: {listing(each['followUps'])}." if each["followUps"] else ""
         console.print(one_line(f"{each['id']} changed after the work on {listing(each['tasks'], 8)}.{then}", "yellow"))
