@@ -129,3 +129,29 @@ def test_the_shell_is_offered_verbs_and_ids_but_nothing_to_run(agent):
 def test_a_setting_that_cannot_be_used_is_named(agent):
     failure = agentpm("list", "--json", cwd=agent.root, env={"APM_DATABASE_URL": "nonsense"}, expect=2).stdout
     assert json.loads(failure)["error"]["code"] == "NOT_CONFIGURED"
+
+
+def test_a_pipe_gets_lines_that_are_neither_wrapped_nor_padded(agent):
+    words = "long " * 11 + "end"
+    agent.write_plan(task("1", title=words, description=f"{words}\n\nShort"), task("2"))
+    agentpm("add", words, cwd=agent.root)
+    agentpm("ask", "2", f"{words}\n\nShort", cwd=agent.root)
+    agentpm("note", "--scope", "project", words, cwd=agent.root)
+    for verb in ("show 1", "inbox", "history", "rules", "doctor"):
+        shown = agentpm(*verb.split(), cwd=agent.root, env={"COLUMNS": "40"}).stdout
+        assert " \n" not in shown
+        assert words in shown or verb == "doctor"
+
+
+def test_a_packet_tells_a_persons_notes_from_progress_and_from_other_agents_notes(agent):
+    agent.write_plan(task("1"))
+    claim_id = agent.data("apm_work", "claim", agent="ana")["claim"]["claimId"]
+    agentpm("note", "1", "Use no ORM", cwd=agent.root)
+    agent.call("apm_work", "note", id="1", text="The schema moved")
+    for step in range(40):
+        agent.call("apm_work", "note", id="1", text=f"Step {step}. " * 30, claimId=claim_id)
+    packet = agent.data("apm_work", "context", id="1")["context"]
+    people, others, progress = packet.split("\n## ")[-3:]
+    assert all(each in people for each in ("people's notes", "Use no ORM"))
+    assert all(each in others for each in ("Earlier notes", "The schema moved"))
+    assert all(each in progress for each in ("Progress", "Step 39."))

@@ -77,6 +77,14 @@ def test_rules_answers_and_peoples_notes_outlast_progress():
     assert (len(text) <= MOST_CHARACTERS, "Step" in text, "In cents" in text) == (True, False, True)
 
 
+def test_why_a_task_was_parked_is_not_among_peoples_notes():
+    plan = Plan()
+    notes = (Note("parked", "1", "run-1", "The check failed"), Note("answer", "2", "ana", "Try again"))
+    plan.put(parked := Task("1", "u", "Parked", notes=notes))
+    people, others = context_packet(plan, parked).text.split("\n## ")[1:]
+    assert ("Try again" in people, "The check failed" in people, "The check failed" in others) == (True, False, True)
+
+
 def test_the_history_speaks_of_packets_only_if_they_changed():
     def summary(kind):
         return list(_guidance_phrases(Header(), Header(guidance=(Guidance(kind, "Text", origin="shop"),))))

@@ -10,7 +10,7 @@ from apm_errors import ApmError, Code, Notice
 from apm_task.application.hearing import keep_if_taken, refuse_if_changed
 from apm_task.application.plans import UnitOfWork
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import FINISHED, Claim, Ending, Note, NoteKind, Status, Task
+from apm_task.domain.plan.task import FINISHED, Claim, Ending, Note, NoteKind, Status, Task, Writer
 from apm_task.domain.work import checks, lifecycle, parking, reviews
 from apm_task.domain.work.claims import ending_of, task_meant
 from apm_task.domain.work.context import ContextPacket, context_packet
@@ -104,7 +104,9 @@ def add_note(unit: UnitOfWork, report: Report) -> Outcome:
     if report.claim_id:
         keep_if_taken(unit, task, report.claim_id, report.text)
         unit.actor = lifecycle.renew(unit.plan, task, report.claim_id, 0, unit.now).agent
-    lifecycle.add_note(unit.plan, task, lifecycle.note(NoteKind.NOTE, unit.signed(unit.actor), report.text, unit.now))
+    writer = Writer.HOLDER if report.claim_id else Writer.PERSON if unit.owner and unit.owner.person else ""
+    note = lifecycle.note(NoteKind.NOTE, unit.signed(unit.actor), report.text, unit.now)
+    lifecycle.add_note(unit.plan, task, replace(note, writer=str(writer)))
     return Outcome(unit.plan.get(task.uid), unit.plan.claim_on(task))
 
 

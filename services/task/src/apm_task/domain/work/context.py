@@ -36,7 +36,8 @@ _MOST_ENTRIES = 200
 _FOR_THE_COUNT = 30  # of the entries that are left out
 _LEAST_FOR_NOTES = 700
 _CUT = "[…cut; the task itself, or the list of rules, has the rest]"
-_RULES, _ANSWERS, _FROM_PEOPLE = "Project rules", "Decided for the project", "Answers and people's notes, newest first"
+_RULES, _ANSWERS = "Project rules", "Decided for the project"
+_FROM_PEOPLE = "Questions, answers and people's notes, newest first"
 _STATED = {GuidanceKind.CONSTRAINT: "Constraints", GuidanceKind.STACK: "Stack", GuidanceKind.NON_GOAL: "Non-goals"}
 _QUESTIONS, _NOTES, _PROGRESS = "Undecided: ask if it matters", "Earlier notes, newest first", "Progress, newest first"
 _SENT_BACK, _TO_REVIEW = "Sent back: the reason, then the earlier report", "The work that is in review"
@@ -149,10 +150,7 @@ def _guidance_sections(guidance: Sequence[Guidance]) -> dict[str, list[_Entry]]:
 
 
 def _section_of(note: Note) -> str:
-    if (
-        note.kind in (NoteKind.QUESTION, NoteKind.PARKED, NoteKind.ANSWER, NoteKind.REOPENING)
-        or note.writer == Writer.PERSON
-    ):
+    if note.kind in (NoteKind.QUESTION, NoteKind.ANSWER, NoteKind.REOPENING) or note.writer == Writer.PERSON:
         return _FROM_PEOPLE
     return _PROGRESS if note.writer == Writer.HOLDER else _NOTES
 
