@@ -2,11 +2,12 @@
 
 import threading
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from uuid import uuid4
 
 from msgspec import structs
+from msgspec.structs import replace
 
 from apm_errors import ApmError, Code
 from apm_task.adapters.records import edit_row

@@ -4,16 +4,17 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from apm_text import letters, split_list, storable
 
 T_co = TypeVar("T_co", covariant=True)
 
 
-@dataclass(frozen=True)
-class Param(Generic[T_co]):
+class Param(Struct, Generic[T_co], frozen=True):
     name: str
     schema: Mapping[str, Any]
     parse: Callable[[object], T_co]  # raises ValueError with what the value should be

@@ -6,11 +6,12 @@ import os
 import platform
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import ClassVar, NamedTuple
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from apm_contracts.common.v1.common_pb2 import Document, PlanRef
 from apm_contracts.task.v1.work_service_pb2 import Checkout
@@ -32,8 +33,7 @@ _NOT_PATHS = ("postgresql:", ON_A_SERVER)
 _REVISION = re.compile(r"\w[\w./~^-]*")  # an agent wrote it, and it must not become an option
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(Struct, frozen=True):
     """The project of a caller on this machine. `RemoteProject` is that of one over HTTP."""
 
     root: Path

@@ -1,15 +1,18 @@
 """Serving callers over HTTP, whose disk is elsewhere: their project, and the tools with no argument that is a path."""
 
+import dataclasses
 import os
 import re
 import uuid
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import NoReturn
+
+from msgspec import field
+from msgspec.structs import replace
 
 from apm_contracts.common.v1.common_pb2 import Document, PlanRef
 from apm_errors import ApmError, Code, Notice
@@ -24,8 +27,7 @@ from apm_text import shorten
 from apm_workspace.layout import DEFAULT_PLAN
 
 
-@dataclass(frozen=True, kw_only=True)
-class RemoteProject(Project):
+class RemoteProject(Project, frozen=True, kw_only=True):
     """The project of a caller over HTTP. Nothing is read for it, and what is saved goes back with the reply."""
 
     is_remote = True
@@ -102,7 +104,7 @@ class RemoteGateway(Gateway):
 
     def _tied(self, caller: Caller, user: str) -> Caller:
         """HTTP keeps no connection, so without a token nothing ties one request to another."""
-        return replace(caller, connection=f"token {user}" if caller.grant else uuid.uuid4().hex, person="")
+        return dataclasses.replace(caller, connection=f"token {user}" if caller.grant else uuid.uuid4().hex, person="")
 
 
 @cache

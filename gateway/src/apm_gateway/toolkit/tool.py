@@ -1,10 +1,12 @@
 """A tool: its actions, the schema it advertises, and the check of a call's arguments."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, Notice, invalid
 from apm_gateway.toolkit.call import Call, Gateway, Progress, no_progress
@@ -22,8 +24,7 @@ Handler = Callable[[Call], Awaitable[Reply]]
 Params = Sequence[Param[Any]]
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(Struct, frozen=True, dict=True):
     """One thing that a user can do, on whichever surface."""
 
     tool: "Tool"
@@ -76,8 +77,7 @@ class Action:
         return reply
 
 
-@dataclass
-class Tool:
+class Tool(Struct):
     name: str  # empty for actions that only the CLI or the board has
     summary: str
     common: Params = ()  # optional in every action

@@ -1,9 +1,10 @@
 """The tools that a server lists. An agent pays for the list in every conversation, and most only work on tasks."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from enum import StrEnum
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 if TYPE_CHECKING:
     from apm_gateway.toolkit.tool import Tool

@@ -1,9 +1,10 @@
 """How the command line offers an action."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
+
+from msgspec import Struct, field
 
 Arguments = Mapping[str, Any]
 
@@ -19,8 +20,7 @@ class Section(StrEnum):
     SERVE = "Run servers"
 
 
-@dataclass(frozen=True)
-class Verb:
+class Verb(Struct, frozen=True):
     """Its help is the docstring of the action's function, and its options are the action's other parameters."""
 
     usage: str  # its name, then the parameters that go by position: "depend id dependsOn"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cache
 
 from apm_launcher.placing import Placement
 from apm_launcher.services import build_service, remote_addresses
@@ -41,8 +42,9 @@ class _LazyServices:
     def __init__(self, connections: Connections) -> None:
         self._connections = connections
         self._services: dict[ServiceName, Service] = {}
+        self.handler_at = cache(self._handler_at)
 
-    def handler_at(self, path: str) -> Handler:
+    def _handler_at(self, path: str) -> Handler:
         owner = owner_of(path)
         if owner not in self._services:
             self._services[owner] = build_service(owner, self._connections)

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from apm_operations.postgres_store import PostgresOperationStore
 from apm_postgres import Schema

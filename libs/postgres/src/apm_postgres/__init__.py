@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from apm_errors import ApmError, Code
 
@@ -10,8 +11,7 @@ URL_VARIABLE = "APM_DATABASE_URL"
 _LONGEST_NAME_BYTES = 1000  # two of them must fit in an index entry
 
 
-@dataclass(frozen=True)
-class Schema:
+class Schema(Struct, frozen=True):
     """The tables of one service."""
 
     name: str

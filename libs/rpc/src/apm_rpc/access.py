@@ -1,11 +1,11 @@
 """What a token allows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
 from google.protobuf.descriptor import MethodDescriptor
+from msgspec import Struct
 
 from apm_errors import ApmError, Code, listing
 from apm_rpc.methods import is_about_a_plan, only_reads, plans_in
@@ -14,8 +14,7 @@ from apm_rpc.projects import project_name
 _PLANE_PACKAGE = "apm_contracts.plane."
 
 
-@dataclass(frozen=True)
-class Grant:
+class Grant(Struct, frozen=True):
     name: str
     projects: Sequence[str]  # in which * stands for any text
     may_write: bool

@@ -3,10 +3,11 @@
 import os
 import ssl
 from collections.abc import Container
-from dataclasses import dataclass
 from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from apm_errors import ApmError, Code
 
@@ -18,14 +19,12 @@ SERVER_VARIABLE = "APM_SERVER_ADDR"  # a gateway that relays to all four service
 _FORWARDING_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 
 
-@dataclass(frozen=True)
-class Certificate:
+class Certificate(Struct, frozen=True):
     chain: Path
     key: Path
 
 
-@dataclass(frozen=True)
-class Listener:
+class Listener(Struct, frozen=True):
     host: str  # or the whole of unix:PATH
     port: int | None
     tokens: "Tokens | None"

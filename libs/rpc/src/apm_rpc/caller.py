@@ -15,7 +15,7 @@ _LABELS = ("actor", "signer", "connection", "person")
 
 
 @dataclass(frozen=True, slots=True)
-class Caller:
+class Caller:  # not a Struct, whose repr would show the secrets
     request_id: str = ""  # ties together the log lines of one request
     actor: str = ""  # a label for the history
     # These three say whose own a change is.

@@ -5,13 +5,14 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast
 
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
+from msgspec import Struct
 
 from apm_errors import ApmError, Code
 from apm_rpc.caller import SECRET_HEADER, Caller, current_caller
@@ -49,8 +50,7 @@ def owner_of(name: str) -> ServiceName:
     return OWNERS[name.split(".")[1]]
 
 
-@dataclass(frozen=True)
-class Hosted:
+class Hosted(Struct, frozen=True):
     """The way to the services that this process hosts. Whoever opens the channel closes it."""
 
     channel: grpc.aio.Channel
@@ -128,8 +128,7 @@ async def _cancellable(waiting: Awaitable[T]) -> T:
         task.cancel()
 
 
-@dataclass
-class _Channel:
+class _Channel(Struct):
     """As much of a channel as generated stubs use. Interceptors would not do: they can't retry on another replica."""
 
     service: ServiceName

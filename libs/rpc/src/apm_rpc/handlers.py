@@ -7,11 +7,12 @@ import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from google.protobuf import descriptor_pool
 from google.protobuf.descriptor import MethodDescriptor
+from msgspec import Struct, field
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_errors import ApmError, Code
@@ -30,8 +31,7 @@ log = logging.getLogger(__name__)
 _shares_disk = ContextVar("shares_disk", default=False)  # the caller named a folder here, so it may see paths
 
 
-@dataclass
-class Door:
+class Door(Struct):
     """What every RPC passes through before its servicer sees it."""
 
     place: Callable[[PlanRef], None]  # rewrites a reference to say where this server keeps that plan
@@ -83,20 +83,21 @@ class Handler(NamedTuple):
 def handler_at(path: str, service: Service, door: Door) -> Handler:
     """Give the handler of a path such as /apm_contracts.task.v1.TaskService/GetTask."""
     servicer = service.servicers[path.split("/")[1]]  # first, since importing it makes its contract known
-    method = method_at(path)
-    return _handler(method, getattr(servicer, method.name), door)
+    return _handler(method_at(path), servicer, door)
 
 
 def method_handlers(service: Service, door: Door) -> dict[str, Handler]:
     """Give every handler, by path."""
     return {
-        f"/{name}/{method.name}": _handler(method, getattr(servicer, method.name), door)
+        f"/{name}/{method.name}": _handler(method, servicer, door)
         for name, servicer in service.servicers.items()
         for method in descriptor_pool.Default().FindServiceByName(name).methods
     }
 
 
-def _handler(method: MethodDescriptor, implementation: Callable[..., Any], door: Door) -> Handler:
+def _handler(method: MethodDescriptor, servicer: object, door: Door) -> Handler:
+    implementation = getattr(servicer, method.name)
+
     async def one_response(request: Any, context: Any) -> Any:
         async with _serving(method, context, door):
             check = _inspect_each if method.client_streaming else Door.inspect

@@ -1,7 +1,8 @@
 """What a service's wiring module hands to whoever hosts it."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 
 async def _nothing() -> None:
@@ -12,8 +13,7 @@ async def _always() -> bool:
     return True
 
 
-@dataclass(frozen=True)
-class Service:
+class Service(Struct, frozen=True):
     # By the full name of the gRPC service. A servicer has an async method for each RPC, and raises ApmError.
     servicers: Mapping[str, object]
     close: Callable[[], Awaitable[None]] = _nothing

@@ -8,9 +8,10 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+
+from msgspec import Struct
 
 from apm_errors import ApmError, Code
 from apm_workspace.git import Checkout
@@ -25,14 +26,12 @@ _OUR_VARIABLES = ("ANTHROPIC_", "PERPLEXITY_", "PLANE_", "APM_", "PROJECT_ROOT")
 _WATCHED = 'exec 3<&0 </dev/null; ( (read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & ); exec /bin/sh -c "$1" 3<&-'
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Struct, frozen=True):
     command: str  # for the shell
     seconds: float = USUAL_SECONDS
 
 
-@dataclass(frozen=True)
-class CheckResult:
+class CheckResult(Struct, frozen=True):
     exit_code: int | None  # None if its time ran out
     seconds: float
     output: str  # the end of both streams, as they were written

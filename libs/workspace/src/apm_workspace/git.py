@@ -9,9 +9,10 @@ import re
 import stat
 import subprocess
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+
+from msgspec import Struct
 
 from apm_errors import ApmError
 
@@ -21,8 +22,7 @@ _PASSWORD = re.compile(r"://[^/\s]*@")
 _MADE_HERE = re.compile(rb"\t(?:commit|cherry-pick|revert|am)\b")  # as opposed to catching up with others' work
 
 
-@dataclass(frozen=True)
-class Checkout:
+class Checkout(Struct, frozen=True):
     top: Path
     git_dir: Path
     common_dir: Path  # shared by all worktrees of the repository

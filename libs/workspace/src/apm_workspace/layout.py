@@ -7,9 +7,10 @@ import hashlib
 import os
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PurePath
+
+from msgspec import Struct
 
 from apm_errors import ApmError, Code
 from apm_workspace.data_folder import data_dir
@@ -23,8 +24,7 @@ LAST_WRITTEN = "last-written.json"  # in the state folder: a hard link to the pl
 _LOCAL_STATE = ".state"
 
 
-@dataclass(frozen=True)
-class InRepository:
+class InRepository(Struct, frozen=True):
     """A plan as git sees it."""
 
     common_dir: Path
@@ -40,8 +40,7 @@ class InRepository:
         return branch_of(self.path)
 
 
-@dataclass(frozen=True)
-class PlanLocation:
+class PlanLocation(Struct, frozen=True):
     plan_file: Path
     artifacts_dir: Path  # the project's apm-artifacts/, which linked worktrees share
     state_dir: Path  # this plan's lock, claims, history, operations and backups; it may not exist yet

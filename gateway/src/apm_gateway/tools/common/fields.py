@@ -1,12 +1,13 @@
 """A task's fields. A row here gives a field its argument, its place in replies, its CLI option and its form control."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 from functools import cached_property
 from typing import Any
 
 from google.protobuf.message import Message
+from msgspec import Struct
+from msgspec.structs import replace
 
 from apm_contracts.task.v1.task_pb2 import Task
 from apm_gateway.toolkit import params
@@ -40,8 +41,7 @@ _PARAMS: dict[Kind, Callable[[str, str], params.Param[Any]]] = {
 }
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Struct, frozen=True, dict=True):
     key: str  # the JSON name of the proto's field
     label: str
     kind: Kind

@@ -11,11 +11,11 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
+from msgspec import Struct
 
 from apm_contracts.common.v1.common_pb2 import Document
 from apm_contracts.operations.v1.operation_pb2 import STATE_COMPLETED, STATE_RUNNING, Operation, OperationQuery
@@ -35,8 +35,7 @@ _SECONDS_TO_ANSWER = 0.5
 _LEAST_SECONDS_TO_START = 10  # under a shorter limit, a service still needs the time to give an operation's id
 
 
-@dataclass(frozen=True)
-class _Rendering:
+class _Rendering(Struct, frozen=True):
     result_type: type[Message]
     render: Callable[[Call, Any], Reply]
     documents: Callable[[Any], Iterable[Document]]

@@ -1,7 +1,8 @@
 """`apm_plan` submit and revise."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from apm_contracts.brief.v1.brief_service_pb2 import RevisePlanResponse, SubmitTasksResponse
 from apm_contracts.brief.v1.planning_pb2 import Account, Difference, RevisionResult, SubmissionResult

@@ -1,6 +1,6 @@
 """Finding, reading, creating and changing work items."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from apm_contracts.plane.v1 import plane_service_pb2 as pb
 from apm_gateway.toolkit.call import Call

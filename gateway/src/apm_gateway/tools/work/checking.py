@@ -3,12 +3,13 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from google.protobuf.wrappers_pb2 import StringValue
+from msgspec import Struct
 
 from apm_contracts.operations.v1.operation_pb2 import Operation, OperationQuery
 from apm_contracts.task.v1.task_pb2 import CHECK_OUTCOME_PASSED
@@ -58,8 +59,7 @@ async def complete_checked(call: Call, commit: str, report: Report) -> Reply:
     return reply
 
 
-@dataclass(frozen=True)
-class _Checking:
+class _Checking(Struct, frozen=True):
     call: Call
     check: Check
     work: Work

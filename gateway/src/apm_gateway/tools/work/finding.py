@@ -2,8 +2,9 @@
 
 import asyncio
 import shutil
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from apm_errors import again, invalid
 from apm_gateway.toolkit.call import Call
@@ -12,8 +13,7 @@ from apm_workspace.git import Checkout
 from apm_workspace.worktrees import commit_named, has_commit, linked_worktrees, uncommitted
 
 
-@dataclass(frozen=True)
-class Work:
+class Work(Struct, frozen=True):
     fields: dict[str, Any]  # of the request
     tree: Checkout | None = None
     checkout_id: str = ""

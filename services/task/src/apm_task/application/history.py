@@ -1,7 +1,8 @@
 """Listing, undoing and accepting changes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from apm_errors import ApmError, Code, again, invalid, remedy
 from apm_task.application.plans import UnitOfWork
@@ -12,8 +13,7 @@ from apm_task.domain.history.undo_choice import CHANGE_NOT_FOUND, LIST_CHANGES, 
 from apm_task.domain.plan.task import number_in
 
 
-@dataclass(frozen=True)
-class HistoryPage:
+class HistoryPage(Struct, frozen=True):
     entries: list[Entry]
     undone_by: dict[int, int]
     accepted_by: dict[int, int]

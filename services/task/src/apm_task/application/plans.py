@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, Notice, listing
@@ -39,8 +39,7 @@ class PlanInfo(NamedTuple):
     updates: tuple[Update, ...] = ()
 
 
-@dataclass(frozen=True)
-class Write:
+class Write(Struct, frozen=True):
     """Who asks for a write, and how."""
 
     ref: PlanRef
@@ -54,8 +53,7 @@ class Write:
     claim_id: str = ""  # whose holder is told what others have changed
 
 
-@dataclass
-class UnitOfWork:
+class UnitOfWork(Struct):
     """What a use case works with. It may say more about the write than the request could."""
 
     stored: OpenPlan
@@ -78,8 +76,7 @@ class UnitOfWork:
         return f"{token} ({name})" if token and not name.startswith(f"{token} (") else name
 
 
-@dataclass(frozen=True)
-class Answer(Generic[T]):
+class Answer(Struct, Generic[T], frozen=True):
     value: T
     info: PlanInfo
     change_id: int = 0

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
+
+from msgspec import Struct
 
 from apm_errors import Notice
 from apm_task.domain.history.entries import Entry
@@ -28,8 +29,7 @@ class Receipt(NamedTuple):
     outcome: bytes
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(Struct, frozen=True):
     delta: Delta
     entry: Entry | None  # None for what is not worth a line of history: a renewed lease
     request_id: str

@@ -1,8 +1,9 @@
 """Questions about a plan's tasks."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from itertools import dropwhile, islice
+
+from msgspec import Struct
 
 from apm_errors import ApmError, Code, again
 from apm_task.application.plans import UnitOfWork
@@ -14,22 +15,19 @@ from apm_task.domain.work.readiness import next_subtask, next_task, ready_tiers,
 from apm_task.domain.work.waiting import WaitingOn, waiting_on
 
 
-@dataclass(frozen=True)
-class Overview:
+class Overview(Struct, frozen=True):
     status_counts: Mapping[Status, int]
     claims: Mapping[str, Claim]
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     tasks: list[Task]
     next_token: str
     total: int
     overview: Overview
 
 
-@dataclass(frozen=True)
-class Next:
+class Next(Struct, frozen=True):
     task: Task | None
     subtask: Task | None
     waiting_on: WaitingOn | None

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from apm_task.application.plans import UnitOfWork
 from apm_task.domain.plan.task import Claim, Status, Task
@@ -10,8 +11,7 @@ from apm_task.domain.work.filters import TaskFilter
 from apm_task.domain.work.readiness import ready_tiers
 
 
-@dataclass(frozen=True)
-class News:
+class News(Struct, frozen=True):
     changed: list[Task]
     claims: Mapping[str, Claim]
     removed_uids: list[str]

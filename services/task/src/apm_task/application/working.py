@@ -1,9 +1,8 @@
 """An agent's work on a task, from its claim to its report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, Notice
@@ -36,8 +35,7 @@ class Outcome(Struct, frozen=True):
     resumed: bool = False
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Struct, frozen=True):
     """What an agent says about a task, and its right to."""
 
     task: str

@@ -6,9 +6,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
+
+from msgspec import Struct, field
 
 from apm_errors import ApmError, Code
 
@@ -22,8 +23,7 @@ class _Call(NamedTuple):
     outcome: Future[Any]
 
 
-@dataclass
-class _Queue:
+class _Queue(Struct):
     waiting: dict[Hashable, deque[_Call]] = field(default_factory=dict)  # by kind
     used: dict[Hashable, float] = field(default_factory=dict)  # processor time, by kind
     level: float = 0  # what the kind that was last served had used. One that was idle has saved nothing up.

@@ -1,8 +1,9 @@
 """The difference that a write makes, as stores save it and the history keeps it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from apm_task.domain.plan.task import Claim, Header, Task
 
@@ -21,8 +22,7 @@ class Edit(NamedTuple):
         return task
 
 
-@dataclass(frozen=True)
-class Delta:
+class Delta(Struct, frozen=True):
     edits: tuple[Edit, ...] = ()
     header: tuple[Header, Header] | None = None  # before and after
     claims: Mapping[str, tuple[Claim | None, Claim | None]] = field(default_factory=dict)  # by the task's uid

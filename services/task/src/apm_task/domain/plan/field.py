@@ -1,8 +1,9 @@
 """The columns of the table of a task's fields. The rows are the annotations of `Task`."""
 
-from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import Any
+
+from msgspec import Struct
 
 
 class Kind(Enum):
@@ -32,8 +33,7 @@ class Stored(Enum):
     IN_APM = auto()  # if set. Only outside `apm` is a value that we can't read kept as it was.
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Struct, frozen=True):
     key: str  # in the plan file, and the JSON name in the protos
     kind: Kind
     merge: Merge

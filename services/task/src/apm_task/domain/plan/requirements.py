@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, listing
@@ -59,8 +59,7 @@ class RequirementEditor:
         return self._ids_by_ref.get(name, name)
 
 
-@dataclass(frozen=True)
-class Served:
+class Served(Struct, frozen=True):
     requirement: Requirement
     tasks: list[Task]
     done_count: int  # without old work
@@ -76,8 +75,7 @@ class Served:
         return [task.id for task in self.tasks]
 
 
-@dataclass(frozen=True)
-class Coverage:
+class Coverage(Struct, frozen=True):
     served: list[Served]
     retired: list[Served]
     untraced: list[str]  # the top-level tasks that serve no live requirement

@@ -1,6 +1,5 @@
 """What a plan is made of. Everything here is immutable, so a value can be shared and kept as it was."""
 
-import dataclasses
 import hashlib
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -204,7 +203,7 @@ def _enum_in(hint: object) -> type[StrEnum] | None:
 
 
 FIELDS = {
-    each.name: dataclasses.replace(row, name=each.name, default=each.default, choices=_enum_in(each.type))
+    each.name: structs.replace(row, name=each.name, default=each.default, choices=_enum_in(each.type))
     for each in structs.fields(Task)
     for row in get_args(each.type)
     if isinstance(row, Field)

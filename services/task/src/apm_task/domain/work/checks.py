@@ -1,7 +1,6 @@
 """What a completion says of the work: where it is, and whether the project's check vouches for it."""
 
-from dataclasses import dataclass
-
+from msgspec import Struct
 from msgspec.structs import replace
 
 from apm_errors import YOURS, ApmError, Code, Notice, listing, remedy
@@ -12,8 +11,7 @@ from apm_task.domain.work.landing import Awaited, Unlanded, last_report
 from apm_text import shorten
 
 
-@dataclass(frozen=True)
-class Proof:
+class Proof(Struct, frozen=True):
     """What the caller's side found in its checkout."""
 
     outcome: CheckOutcome | None = None
