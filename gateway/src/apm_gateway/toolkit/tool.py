@@ -77,7 +77,7 @@ class Action(Struct, frozen=True, dict=True):
         return reply
 
 
-class Tool(Struct):
+class Tool(Struct, dict=True):
     name: str  # empty for actions that only the CLI or the board has
     summary: str
     common: Params = ()  # optional in every action
@@ -134,12 +134,12 @@ class Tool(Struct):
 
     def input_schema(self) -> dict[str, Any]:
         required = [param.name for param in self.actions[""].required] if "" in self.actions else ["action"]
-        properties = {name: dict(param.schema) for name, param in self._params().items()}
+        properties = {name: dict(param.schema) for name, param in self._params.items()}
         return {"type": "object", "properties": properties, **({"required": required} if required else {})}
 
     def bind(self, arguments: Mapping[str, object]) -> tuple[Action, dict[str, object], list[Notice]]:
         """Check a call's arguments, giving its action, their parsed values, and warnings about those ignored."""
-        known = self._params()
+        known = self._params
         for name in arguments:
             if name not in known:
                 raise _unknown_argument(self.name, name, list(known))
@@ -153,6 +153,7 @@ class Tool(Struct):
         notices = [Notice("ARGUMENT_IGNORED", f"{action.name} takes no {name}, so it was ignored.") for name in ignored]
         return action, values, notices
 
+    @cached_property  # every action is registered before a tool is listed or called
     def _params(self) -> dict[str, Param[Any]]:
         params: dict[str, Param[Any]] = {} if "" in self.actions else {"action": choice("action", list(self.actions))}
         of_actions = [param for action in self.actions.values() for param in (*action.required, *action.optional)]
