@@ -83,6 +83,14 @@ def test_a_heading_that_groups_stories_or_steps_reaches_their_tasks():
     assert "Area: Kiosk only" in phase.subtasks[0].details
 
 
+def test_a_bullet_that_begins_with_no_is_not_ruled_out_unseen():
+    brief = read_brief("## Features\n- No-show fees\n- No results page")
+    assert ([each.title for each in brief.features], brief.unplaced) == (
+        ["No-show fees"],
+        (Note("Features", "- No results page"),),
+    )
+
+
 def test_what_stands_beside_an_epics_stories_is_unplaced():
     brief = read_brief("## Epic 1: Cart\n### Story 1.1: Add\n### Spike: Tax\nTry two services.\n### Notes\nNone yet")
     assert brief.unplaced == (Note("Spike: Tax", "Try two services."),)

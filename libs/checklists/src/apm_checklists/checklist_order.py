@@ -3,16 +3,14 @@
 import re
 from itertools import pairwise
 
-from apm_checklists.marks import is_setup
 from apm_checklists.model import Listed
+from apm_graph.phases import is_setup, wait_for_phase
 
 OPTIONAL = "optional"
 
 _DEPENDS = re.compile(
     r"(?:(?<!not )\b(?:depends on|blocked by)|\n[ *_-]*dependencies\**:)[*: ]+((?:[^.;()\n]|\.\d){1,200})", re.I
 )
-# Beyond this many edges between two phases, the later one waits through its first task.
-_MOST_PHASE_EDGES = 2_500
 
 
 def put_in_order(runs: list[list[Listed]], are_phases: list[bool], is_numbered: bool) -> list[str]:
@@ -26,13 +24,10 @@ def put_in_order(runs: list[list[Listed]], are_phases: list[bool], is_numbered: 
     if is_setup(tasks[0].title):
         for task in runs[0][1:]:
             task.needs = task.needs or [tasks[0].id]
-    for earlier, later in pairwise(run for run, is_phase in zip(runs, are_phases, strict=True) if is_phase):
-        awaited = {name for task in earlier for name in task.needs}
-        last = [task.id for task in earlier if task.id not in awaited and OPTIONAL not in task.labels]
-        inside = {task.id for task in later}
-        for task in (task for task in later if inside.isdisjoint(task.needs)):
-            direct = task is later[0] or len(last) * len(later) <= _MOST_PHASE_EDGES
-            task.needs = list(dict.fromkeys([*task.needs, *(last if direct else [later[0].id])]))
+    needs, optional = {task.id: task.needs for task in tasks}, {task.id for task in tasks if OPTIONAL in task.labels}
+    phases = ([task.id for task in run] for run, is_phase in zip(runs, are_phases, strict=True) if is_phase)
+    for earlier, later in pairwise(phases):
+        wait_for_phase(needs, earlier, later, optional)
     return unused
 
 

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from apm_brief.domain.briefs.brief import Brief, Feature, Note, fold, requirements_of
 from apm_brief.domain.briefs.identity import key_in
-from apm_brief.domain.briefs.likeness import PLACEMENT as PLACEMENT
-from apm_brief.domain.briefs.likeness import renamed
+from apm_brief.domain.briefs.likeness import PLACEMENT, renamed
 from apm_brief.domain.briefs.records import Record, mark_of, passages_of, records_of
 from apm_brief.domain.documents.wording import read_line
 from apm_brief.domain.plans.plan import Plan, Requirement, digest

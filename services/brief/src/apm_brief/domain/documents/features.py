@@ -7,12 +7,10 @@ from apm_brief.domain.briefs.brief import Feature, Item, fold
 from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.documents.tables import as_items, lists_work
 from apm_brief.domain.documents.tree import Kind, Node, entries, is_excluded, labelled, render
-from apm_brief.domain.documents.vocabulary import Facet, is_priority, priority_of
+from apm_brief.domain.documents.vocabulary import FINISHED, NOTHING, Facet, is_priority, priority_of
 from apm_brief.domain.documents.wording import asks, enumeration, in_words, plain, read_line, split_name, title_of
 
-NOTHING = re.compile(r"(?:none|n a|na|no|nothing|tbd|nenhuma?|ninguna|no dependencies)?")
 _REMARK = re.compile(r" \(| [-–—] |[.;] ")  # as in "None (first story)"
-_DONE = re.compile(r"(?:already )?(?:done|completed?|implemented|shipped|built)|concluid[oa]|feito")
 _SCENARIO = re.compile(r"(?:given|dado) .* (?:then|entao) ")
 _DEPENDS = re.compile(
     r"(?<!not )(?<!n't )\b(?:depends? (?:up)?on|blocked by|depende d[eoa]s?):? ((?:[^.;()]|\.\d){1,200})", re.I
@@ -73,13 +71,13 @@ def _stated_priorities(text: str) -> list[str]:
 
 def says_done(node: Node) -> bool:
     facet, value = labelled(node)
-    return facet is Facet.STATUS and bool(_DONE.fullmatch(fold(value)))
+    return facet is Facet.STATUS and bool(FINISHED.fullmatch(fold(value)))
 
 
 class _Reader:
     def __init__(self, node: Node, *, is_story: bool) -> None:
         line = read_line(node.text, heading=node.kind is Kind.HEADING)
-        label = line.label or (node.number if re.fullmatch(r"[A-Za-z][\w.-]*\d", node.number) else "")
+        label = line.label or _id_of(node)
         self.feature = Feature(line.title, priority=line.priority, phase=line.phase, label=label, done=bool(node.done))
         self.description, self.needs = [line.rest], stated_dependencies(node.text)
         self.items: list[Item] = []
@@ -139,6 +137,11 @@ class _Reader:
             self.details.append(node)
 
 
+def _id_of(node: Node) -> str:
+    """A table's id column gives a row its number. A plain one is only its place."""
+    return node.number if re.fullmatch(r"[A-Za-z][\w.-]*\d", node.number) else ""
+
+
 def _criteria(lines: list[str]) -> list[str]:
     """Make one criterion of a scenario whose Given, When and Then are on lines of their own."""
     criteria: list[list[str]] = []
@@ -162,7 +165,7 @@ def _item(node: Node) -> Item:
         and len(whole := f"{title}: {plain(rest)}".rstrip(".: ")) <= 60
     ):
         title, rest = whole, ""  # "Email" alone would say too little
-    label = line.label or (node.number if re.fullmatch(r"[A-Za-z][\w.-]*\d", node.number) else "")
+    label = line.label or _id_of(node)
     text = "\n".join(filter(None, [rest, render(node.children)]))
     title = f"{label}: {title}" if label and label != title else title or title_of(plain(text).lstrip("-| "))
     return Item(title, text, bool(node.done), node.started)

@@ -9,7 +9,7 @@ from apm_brief.domain.documents.features import joined
 from apm_brief.domain.documents.names import Names
 from apm_brief.domain.documents.tree import Kind, Node
 from apm_brief.domain.documents.wording import plain, read_line, split_label
-from apm_checklists.marks import is_setup
+from apm_graph.phases import is_setup
 
 _GROUNDWORK = re.compile(r"\b(?:groundwork|foundations?|set ?up|infrastructure|scaffolding|phase 0)\b")
 _WAITS = re.compile(r" (?:depends? (?:up)?on|requires?|(?:is |are )?blocked by|dependem? d[eoa]s?) ", re.I)

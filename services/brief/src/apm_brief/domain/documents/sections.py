@@ -7,11 +7,11 @@ from dataclasses import replace
 from textwrap import indent
 
 from apm_brief.domain.briefs.brief import Brief, Feature, Form, Note, Phase, fold, statement_of
-from apm_brief.domain.documents.features import NOTHING, read_feature
+from apm_brief.domain.documents.features import read_feature
 from apm_brief.domain.documents.schedule import linked, scheduled
-from apm_brief.domain.documents.tables import as_items
+from apm_brief.domain.documents.tables import with_rows
 from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node, entries, is_excluded, labelled, render
-from apm_brief.domain.documents.vocabulary import WORK_ROLES, Role, is_never_a_feature, phase_mark, role_of
+from apm_brief.domain.documents.vocabulary import NOTHING, WORK_ROLES, Role, is_never_a_feature, phase_mark, role_of
 from apm_brief.domain.documents.wording import asks, enumeration, plain, sentences, split_label, split_name
 from apm_brief.domain.documents.work import Work
 
@@ -134,7 +134,7 @@ class Sections:
                     work.add(Node(Kind.ITEM, " ".join(said[first:])))
 
     def _quality(self, section: Node) -> Feature | None:
-        parts = [item for node in section.children for item in (as_items(node) if node.kind is Kind.TABLE else [node])]
+        parts = with_rows(section.children)
         return replace(read_feature(replace(section, children=parts)), phase="") if parts else None
 
 

@@ -39,6 +39,11 @@ def as_items(table: Node) -> list[Node]:
     return items
 
 
+def with_rows(nodes: list[Node]) -> list[Node]:
+    """Put items in the place of each table."""
+    return [item for node in nodes for item in (as_items(node) if node.kind is Kind.TABLE else [node])]
+
+
 def as_phases(table: Node) -> list[Node]:
     """Make a heading of each row of a table that has a row for each phase. Any other table gives none."""
     heads = [plain(head) for head in table.rows[0]]

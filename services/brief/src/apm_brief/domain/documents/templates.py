@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from apm_brief.domain.briefs.brief import Feature, Priority, fold
 from apm_brief.domain.documents.features import joined, read_feature
-from apm_brief.domain.documents.tables import as_items
+from apm_brief.domain.documents.tables import with_rows
 from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node, is_excluded, labelled, render
 from apm_brief.domain.documents.vocabulary import Facet, Role, phase_mark, role_of
 from apm_brief.domain.documents.wording import STORY_WORDS, plain, split_label
@@ -129,7 +129,7 @@ def _cite(work: Work, root: Node, texts: list[str], epics: dict[str, list[Node]]
     requirements: dict[str, Feature] = {}
     lines = [f"{name} {' '.join(_requirements_in(node))}" for name, mentions in epics.items() for node in mentions]
     for node, path in list(_take(root, _is_requirement)):
-        for row in as_items(node) if node.kind is Kind.TABLE else [node]:
+        for row in with_rows([node]):
             stated = replace(
                 read_feature(row, is_story=True), cited_only=True, depends_on=(), phase="", area=_area(path)
             )

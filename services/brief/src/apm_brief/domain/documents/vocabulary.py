@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TypeVar
 
 from apm_brief.domain.briefs.brief import Priority, fold
+from apm_checklists.marks import DONE
 from apm_text import without_accents
 
 Meaning = TypeVar("Meaning")
@@ -185,9 +186,11 @@ _NEVER_A_FEATURE = re.compile(
     r"|(?:user )?personas|entities|visao geral|\w*\W?constraints|.*dependenc.*|.*stack|non ?functional.*|references"
     r"|(?:user )?stories|(?:functional )?requirements|edge cases|acceptance criteria|.* coverage map"
 )
+NOTHING = re.compile(r"(?:none|n a|na|no|nothing|tbd|nenhuma?|ninguna|no dependencies)?")
+FINISHED = re.compile(rf"{DONE}|built|feito")
 _KEYWORD = re.compile(
-    r"(?:requirement|task|epic|capability|module|none|n a|a|n|nothing|tbd|no dependencies|nenhuma?|id|name|title|us|p"
-    r"|(?:already )?(?:done|completed?|finished|shipped|implemented|built)|concluid[oa]|mandatory)?"
+    r"(?:requirement|task|epic|capability|module|id|name|title|mandatory|us|p|n|a)"
+    rf"|{NOTHING.pattern}|{FINISHED.pattern}"
 )
 _LONGEST_HEADING = 120
 

@@ -5,10 +5,18 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from apm_brief.domain.briefs.brief import Feature, Phase, fold
-from apm_brief.domain.documents.features import NOTHING, joined, read_feature, says_done
-from apm_brief.domain.documents.tables import as_items, as_phases, lists_work
+from apm_brief.domain.documents.features import joined, read_feature, says_done
+from apm_brief.domain.documents.tables import as_phases, lists_work, with_rows
 from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node, entries, is_excluded, labelled, render
-from apm_brief.domain.documents.vocabulary import WORK_ROLES, Facet, is_priority, phase_mark, priority_of, role_of
+from apm_brief.domain.documents.vocabulary import (
+    NOTHING,
+    WORK_ROLES,
+    Facet,
+    is_priority,
+    phase_mark,
+    priority_of,
+    role_of,
+)
 from apm_brief.domain.documents.wording import enumeration, plain, read_line, split_label, split_name
 
 # What the headings above say about the work under them: its phase, area and priority, and whether it is done.
@@ -32,14 +40,16 @@ class Work:
         priority = priority_of(section.text) if is_priority(section.text) else line.priority
         place = replace(place, priority=priority or place.priority, done=place.done or bool(section.done))
         place = replace(place, phase=place.phase or line.phase)
-        nodes = [item for node in section.children for item in (as_items(node) if node.kind is Kind.TABLE else [node])]
+        nodes = with_rows(section.children)
         is_listed = any(node.kind in (Kind.HEADING, Kind.ITEM) for node in nodes)
         prefixes = Counter(split_name(node.text)[0] for node in nodes if node.kind is Kind.ITEM)
         rest = []
         for node in nodes:
             prefix, value = split_name(node.text)
-            if is_excluded(node) or (node.kind is Kind.ITEM and fold(node.text).startswith("no ")):
+            if is_excluded(node):
                 self.excluded += entries([node])
+            elif node.kind is Kind.ITEM and plain(node.text).lower().startswith("no "):
+                rest.append(node)  # "No ads" rules work out, but "No results page" is some
             elif node.kind is Kind.ITEM and value and prefixes[prefix] > 1 and _is_plain_name(prefix):
                 self.add(replace(node, text=value), replace(place, area=prefix))  # as in "API: list orders"
             elif node.kind is Kind.CODE or (node.kind is Kind.TEXT and is_listed and not _is_marked(node)):

@@ -12,11 +12,8 @@ from apm_brief.domain.documents.names import Names
 from apm_brief.domain.documents.task_lists import split_facts
 from apm_brief.domain.documents.vocabulary import Role, phase_mark, role_of
 from apm_brief.domain.documents.wording import split_label
-from apm_checklists.marks import is_setup
 from apm_errors import Notice, listing
-
-# Beyond this many edges between two phases, the later one waits through its first task.
-_MOST_PHASE_EDGES = 2_500
+from apm_graph.phases import is_setup, wait_for_phase
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,8 +38,9 @@ def order_features(brief: Brief) -> Order:
     moved = _reconcile(ranks, stated, finished)
     sequence = _sequence(stated, ranks)
     phases = [list(places) for rank, places in groupby(sequence, ranks.__getitem__) if rank % 2 == 0]
+    needs = dict(enumerate(stated))
     for earlier, later in pairwise(phases):
-        _wait_for_phase(stated, earlier, later)
+        wait_for_phase(needs, earlier, later)
     return Order(sequence, ranks, stated, unknown, dropped, moved)
 
 
@@ -138,7 +136,7 @@ def _stated(brief: Brief) -> tuple[list[list[int]], list[tuple[int, str]]]:
 def _wait_for_setup(brief: Brief, ranks: list[int], waits_for: list[list[int]]) -> None:
     """Nothing can be built before the project exists, so a first task that creates it comes before the rest."""
     first = min(range(len(ranks)), key=ranks.__getitem__)
-    if is_setup(fold(brief.features[first].title)) and not waits_for[first]:
+    if is_setup(brief.features[first].title) and not waits_for[first]:
         for place, needs in enumerate(waits_for):
             if place != first and not needs and (ranks[place] == ranks[first] or ranks[place] % 2):
                 needs.append(first)
@@ -184,15 +182,3 @@ def _sequence(waits_for: list[list[int]], ranks: list[int]) -> list[int]:
             if not waiting[follower]:
                 heapq.heappush(ready, (ranks[follower], follower))
     return sequence
-
-
-def _wait_for_phase(waits_for: list[list[int]], earlier: list[int], later: list[int]) -> None:
-    """Add the edges that make one phase wait for another, leaving out those that others imply."""
-    awaited = {needed for place in earlier for needed in waits_for[place]}
-    last = [place for place in earlier if place not in awaited]
-    inside = set(later)
-    first = [place for place in later if inside.isdisjoint(waits_for[place])]
-    direct = len(first) * len(last) <= _MOST_PHASE_EDGES
-    for place in first:
-        needs = last if direct or place == first[0] else first[:1]
-        waits_for[place] = list(dict.fromkeys([*waits_for[place], *needs]))

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from apm_brief.domain.briefs.brief import fold
-from apm_brief.domain.briefs.drift import PLACEMENT, Drift
+from apm_brief.domain.briefs.drift import Drift
+from apm_brief.domain.briefs.likeness import PLACEMENT
 from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.outline import Draft, draft_outline
 from apm_brief.domain.outline.drafting import Drafting, ref_of

@@ -12,19 +12,13 @@ from apm_brief.domain.briefs.records import Record, is_passage, mark_of, records
 from apm_brief.domain.plans.plan import Plan, Task
 from apm_brief.domain.plans.precedence import Precedence
 from apm_errors import listing
+from apm_graph.phases import is_setup
 from apm_text import globs_overlap, shorten, shorten_line
 
 SETUP_LABEL = "setup"
 _MOST_PAIRS = 200  # of each kind: there may be millions
 _MOST_WITH_FILES = 5000
 _MOST_GLOBS_COMPARED = 50_000
-_SETS_UP = re.compile(
-    r"(?:(?:phase|task|step|story|milestone) )?[\d ]*(?:"
-    r"(?:set ?up|scaffold|bootstrap|initiali[sz]e|create)(?: \w+){0,3} (?:skeleton|scaffold(?:ing)?)\b.*"
-    r"|(?:set ?up|scaffold|bootstrap|initiali[sz]e)(?: the| a)?(?: \w+)? (?:project|repo|repository|codebase)\b.*"
-    r"|(?:project|repo|repository|initial) (?:set ?up|skeleton|scaffold(?:ing)?|initiali[sz]ation)\b.*"
-    r"|set ?up(?: shared infrastructure)?|skeleton|scaffold(?:ing)?)"
-)
 _HAS_CRITERIA = re.compile(r"acceptance criteria|definition of done|done when", re.IGNORECASE)
 _HAS_A_SYSTEM = re.compile(r"\b(?:(?:the|our) existing|this feature)\b", re.IGNORECASE)
 _FILLER = re.compile("an?|the|to|of|for|and|with|in|on|implement|add|build|support|feature|functionality")
@@ -130,7 +124,7 @@ def _agree(one: Task, other: Task) -> bool:
 
 def _sets_up(task: Task) -> bool:
     labels = {label.casefold() for label in task.fields.get("labels", ())}
-    return SETUP_LABEL in labels or bool(_SETS_UP.fullmatch(fold(shorten(task.title, 200))))
+    return SETUP_LABEL in labels or is_setup(task.title)
 
 
 def _setups(plan: Plan) -> list[Task]:
