@@ -8,7 +8,7 @@ from typing import Any
 
 from apm_task.domain.plan.field import Field, Kind
 from apm_task.domain.plan.task import FIELDS, SHOWN_FIELDS, Note, Task, number_in
-from apm_task.domain.work.context import byline
+from apm_task.domain.work.bylines import byline
 from apm_text import quote_block, quote_id, quote_inline
 from apm_workspace.layout import ARTIFACTS, PLAN_NAME
 from apm_workspace.task_files import MARKER
