@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from apm_errors import ApmError
 from apm_task.application.plans import Plans, UnitOfWork
 from apm_task.application.ports import OpenPlan, PlanRef
-from apm_task.domain.imports.importing import Imported, import_sources, replace_plan
-from apm_task.domain.imports.source import Source
+from apm_task.domain.imports.importing import import_sources
+from apm_task.domain.imports.restoring import replace_plan
+from apm_task.domain.imports.source import Imported, Source
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.task import Task, nodes_of
 

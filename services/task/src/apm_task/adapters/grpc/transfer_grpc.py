@@ -56,7 +56,7 @@ class TransferServicer(Servicer):
         from apm_task.adapters.importers.foreign import File
         from apm_task.application.transfer import import_into
         from apm_task.domain.imports.endings import IMPORT
-        from apm_task.domain.imports.importing import Imported
+        from apm_task.domain.imports.source import Imported
 
         sources = read_sources([File(*each) for each in files.items()], request.tag.strip())
         edit = partial(import_into, sources=sources, replacing=request.replace)

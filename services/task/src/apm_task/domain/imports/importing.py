@@ -6,33 +6,23 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace as replace_source
 
-from msgspec import Struct, field
 from msgspec.structs import replace
 
-from apm_errors import Notice, again, invalid
+from apm_errors import Notice, again
 from apm_task.domain.imports.catching_up import CatchingUp
 from apm_task.domain.imports.endings import History, closed_only_there, take_endings
-from apm_task.domain.imports.source import AGENTPM, SPEC_KIT, Identified, Source, identified, notice_of
+from apm_task.domain.imports.recognising import Identified, identified
+from apm_task.domain.imports.restoring import restore, united_headers
+from apm_task.domain.imports.source import AGENTPM, SPEC_KIT, Imported, Source, notice_of
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.limits import check_requirement_texts, check_task_count, check_task_texts
 from apm_task.domain.plan.pairing import REQUIREMENT_CLUES, pair_up
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import OPEN, TOP_FIELDS, Header, Status, Task, nodes_of, number_in, with_references
-from apm_task.domain.work.claims import attempt_of
+from apm_task.domain.plan.task import OPEN, TOP_FIELDS, Status, Task, nodes_of, number_in, with_references
 
 _USABLE_ID = re.compile(r"\w[\w-]{0,63}")
 # Ids mean other tasks here than in the source, and a source may have no priorities.
 _GIST = [each.name for each in TOP_FIELDS if each.kind not in (Kind.IDS, Kind.TASK_ID) and each.name != "priority"]
-
-
-class Imported(Struct):
-    """What an import did. The pairs count tasks and subtasks."""
-
-    added: tuple[int, int] = (0, 0)
-    skipped: tuple[int, int] = (0, 0)
-    id_changes: dict[str, str] = field(default_factory=dict)
-    kept_ids: list[str] = field(default_factory=list)
-    updated: int = 0  # of the skipped
 
 
 def import_sources(
@@ -46,7 +36,7 @@ def import_sources(
         before = len(plan.tasks), plan.size - len(plan.tasks)
         notices += source.notices
         if source.format == AGENTPM and not plan.size and not plan.header.requirements:
-            notices += _restore(plan, source)
+            notices += restore(plan, source)
             result.kept_ids += [*(node.id for node in source.nodes), *(each.id for each in source.header.requirements)]
         else:
             wanted, found, left_out = _without_deleted(plan, source, deleted)
@@ -90,62 +80,6 @@ def _without_deleted(plan: Plan, source: Source, deleted: Collection[str]) -> tu
     left_out = notice_of("RECORDS_SKIPPED", text, (node.title for node in gone))
     source = replace_source(source, tasks=pruned(source.tasks, found.tasks))
     return source, found._replace(tasks=list(pruned(found.tasks, found.tasks))), left_out
-
-
-def replace_plan(plan: Plan, sources: Sequence[Source]) -> tuple[Imported, list[Notice]]:
-    """Make the plan what an export says, whatever it has itself."""
-    source = sources[0]
-    if source.format != AGENTPM:
-        raise invalid("replace", "takes only an AgentPM plan.", again("add these tasks", replace=None))
-    check_task_count(sum(1 for _ in source.nodes))
-    held = {node.uid: node for node in nodes_of(plan.tasks)}
-    gone = held.keys() - {node.uid for node in source.nodes}
-    subtasks = [each for task in source.tasks for each in task.subtasks]
-    tasks_added, subtasks_added = (sum(each.uid not in held for each in nodes) for nodes in (source.tasks, subtasks))
-    result = Imported(
-        (tasks_added, subtasks_added),
-        (len(source.tasks) - tasks_added, len(subtasks) - subtasks_added),
-        kept_ids=[node.id for node in source.nodes],
-        updated=sum(held.get(node.uid, node) != node for node in source.nodes),
-    )
-    # Subtasks' numbers are not given twice either.
-    tasks = [
-        replace(each, last_subtask=max(each.last_subtask, held.get(each.uid, each).last_subtask))
-        for each in source.tasks
-    ]
-    plan.header = Header()
-    _restore(plan, replace_source(source, tasks=tasks))
-    for uid, claim in list(plan.claims.items()):
-        task = plan.by_uid(uid)
-        if not (task and task.open_attempt and task.open_attempt == attempt_of(task, claim.id)):
-            plan.set_claim(uid, None)
-    removed = (node.id for uid, node in held.items() if uid in gone)
-    return result, notice_of("TASKS_REMOVED", "The source does not have these, so they were removed: {}.", removed)
-
-
-def _restore(plan: Plan, source: Source) -> list[Notice]:
-    """Make an empty plan an exact copy, even of damage."""
-    for node in source.nodes:
-        check_task_texts(node)
-    for requirement in source.header.requirements:
-        check_requirement_texts(requirement)
-    plan.header, differing = _united(source.header, plan.header)
-    plan.counters = plan.counters.at_least(source.counters)
-    plan.replace_tasks(source.tasks)
-    return notice_of("METADATA_DIFFERS", "The empty plan's metadata gave way to the source's: {}.", differing)
-
-
-def _united(first: Header, second: Header) -> tuple[Header, list[str]]:
-    """Give the first with what only the second has, and the keys that they disagree on."""
-    guidance = tuple(dict.fromkeys((*first.guidance, *second.guidance)))
-    rules = tuple(dict.fromkeys((*first.sync_rules, *second.sync_rules)))
-    united = replace(first, project_name=first.project_name or second.project_name, guidance=guidance, sync_rules=rules)
-    differing = ["projectName"] if second.project_name not in ("", united.project_name) else []
-    for name in ("extra", "metadata_extra", "apm_extra"):
-        values = dict(getattr(first, name))
-        differing += [key for key, text in getattr(second, name) if values.setdefault(key, text) != text]
-        united = replace(united, **{name: tuple(values.items())})
-    return united, differing
 
 
 class _Numbers:
@@ -196,7 +130,7 @@ class _Addition:
     def apply(self, history: History) -> list[Notice]:
         plan = self._plan
         self._add_requirements()
-        plan.header, differing = _united(plan.header, self._source.header)
+        plan.header, differing = united_headers(plan.header, self._source.header)
         highest_subtasks = self._give_ids()
         for task in self._tasks:
             siblings = {each.id: each.uid for each in reversed(task.subtasks)}
