@@ -6,7 +6,6 @@ operations/<key>/      the id of the request's latest run, and its checkpoints
 """
 
 import asyncio
-import re
 import shutil
 import time
 from contextlib import suppress
@@ -20,13 +19,12 @@ from google.protobuf.message import DecodeError
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.operations.v1.operation_pb2 import STATE_RUNNING, Operation, StoredOperation
 from apm_errors import ApmError, Code
+from apm_operations.store import KEPT_FOR, WELL_FORMED_ID
 from apm_workspace.files import reporting_write_failure, write_atomically
 from apm_workspace.layout import locate
 
 VERSION = 1
-KEPT_SECONDS = 30 * 24 * 3600
 _FOLDER = "operations"
-_ID = re.compile(r"[a-z0-9-]{1,80}")
 
 
 class FileOperationStore:
@@ -111,7 +109,7 @@ def _get(folder: Path, operation_id: str) -> Operation | None:
 
 
 def _read(folder: Path, operation_id: str) -> Operation | None:
-    if not _ID.fullmatch(operation_id):
+    if not WELL_FORMED_ID.fullmatch(operation_id):
         return None
     try:
         stored = StoredOperation.FromString((folder / f"{operation_id}.pb").read_bytes())
@@ -129,7 +127,7 @@ def _write(folder: Path, operation: Operation) -> None:
 
 
 def _prune(folder: Path) -> None:
-    oldest = time.time() - KEPT_SECONDS
+    oldest = time.time() - KEPT_FOR.total_seconds()
     for path in folder.iterdir():
         with suppress(OSError):
             if path.name != "begin.lock" and path.stat().st_mtime < oldest:

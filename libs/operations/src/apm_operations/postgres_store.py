@@ -5,7 +5,6 @@ the database. Once another run of the request has begun, the earlier runner can 
 """
 
 import asyncio
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
@@ -16,6 +15,7 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_f
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.operations.v1.operation_pb2 import STATE_RUNNING, Operation
 from apm_errors import ApmError, Code, again
+from apm_operations.store import KEPT_FOR, WELL_FORMED_ID
 from apm_postgres import check_names
 from apm_postgres.database import Database
 from apm_postgres.locks import Connection, lock
@@ -47,9 +47,6 @@ CREATE TABLE checkpoints (
 MIGRATIONS = {"operations": [_TABLES]}
 """To be part of the service's Schema."""
 
-_KEPT = timedelta(days=30)
-_ID = re.compile(r"[a-z0-9-]{1,80}")
-
 
 class PostgresOperationStore:
     def __init__(self, database: Database, lease_seconds: float = 15) -> None:
@@ -68,7 +65,7 @@ class PostgresOperationStore:
 
     async def get(self, plan: PlanRef, operation_id: str) -> Operation | None:
         check_names(plan.project)
-        if not _ID.fullmatch(operation_id):
+        if not WELL_FORMED_ID.fullmatch(operation_id):
             return None
         query = "SELECT body, leased_until > clock_timestamp() FROM operations WHERE project = %s AND id = %s"
         row = await self._database.run(
@@ -100,7 +97,8 @@ class PostgresOperationStore:
             request,
         )
         for table in ("operations", "checkpoints"):
-            connection.execute(f"DELETE FROM {table} WHERE project = %s AND updated_at < now() - %s", [project, _KEPT])
+            query = f"DELETE FROM {table} WHERE project = %s AND updated_at < now() - %s"
+            connection.execute(query, [project, KEPT_FOR])
         connection.execute(
             """INSERT INTO operations (project, request_key, id, leased_until, body)
                VALUES (%s, %s, %s, clock_timestamp() + %s, %s)""",

@@ -1,10 +1,15 @@
 """The port that operations are kept behind."""
 
+import re
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Protocol
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.operations.v1.operation_pb2 import Operation
+
+KEPT_FOR = timedelta(days=30)
+WELL_FORMED_ID = re.compile(r"[a-z0-9-]{1,80}")  # a caller's id must not become a path, or hold a NUL
 
 
 class Lease(Protocol):

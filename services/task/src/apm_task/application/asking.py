@@ -2,7 +2,6 @@
 
 from msgspec import Struct
 
-from apm_errors import Notice
 from apm_task.application.hearing import keep_if_taken
 from apm_task.application.plans import UnitOfWork
 from apm_task.application.working import Report
@@ -101,6 +100,5 @@ def _last_said(task: Task, kind: NoteKind) -> str | None:
 
 
 def _repeated(unit: UnitOfWork, task: Task) -> Settled:
-    message = f"This was saved before, so nothing was changed now. Task {task.id} is {task.status}."
-    unit.notices.append(Notice("ALREADY_SAVED", message))
+    unit.notices.append(lifecycle.repeat_notice(task))
     return Settled(task)

@@ -14,11 +14,10 @@ from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import Ending, Note, NoteKind, Status, Task
 from apm_task.domain.work import claims, lifecycle
 from apm_task.domain.work.landing import Awaited, Unlanded, status_after, unlanded_report, usable_commit
+from apm_task.domain.work.parking import AUTHOR
 from apm_task.domain.work.readiness import Startable
 
 T = TypeVar("T")
-
-AUTHOR = "agentpm"
 
 
 class Waiting(NamedTuple):

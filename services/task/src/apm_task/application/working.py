@@ -179,6 +179,5 @@ def _ended(unit: UnitOfWork, task: Task, unblocked: Sequence[Task] = ()) -> Outc
 
 
 def _repeated(unit: UnitOfWork, task: Task, unblocked: Sequence[Task] = ()) -> Outcome:
-    message = f"This was saved before, so nothing was changed now. Task {task.id} is {task.status}."
-    unit.notices.append(Notice("ALREADY_SAVED", message))
+    unit.notices.append(lifecycle.repeat_notice(task))
     return Outcome(task, unit.plan.claim_on(task), unblocked=tuple(unblocked))

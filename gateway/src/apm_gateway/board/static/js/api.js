@@ -6,7 +6,7 @@ import { recall, remember } from "./storage.js";
 export const SERVER = isTeam ? "The server" : "agentpm board";
 let key = recall("key");
 
-export class Failure extends Error {
+class Failure extends Error {
   constructor({ code, message, details = {} }) {
     super(message);
     Object.assign(this, { code, details });

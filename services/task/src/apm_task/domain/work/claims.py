@@ -114,7 +114,7 @@ def lease(plan: Plan, task: Task, claim: Claim) -> Claim:
 
 def begin(plan: Plan, task: Task, claim: Claim) -> Claim:
     task = end(plan, task, "", Ending.TAKEN)
-    attempts = (*task.attempts, Attempt(_key(claim.id), claim.agent, (task.id,), review=claim.review))
+    attempts = (*task.attempts, _attempt_for(task, claim))
     plan.put(replace(task, attempts=attempts[-_ATTEMPTS_KEPT:]))
     return lease(plan, task, claim)
 
@@ -135,9 +135,7 @@ def with_lease_recorded(plan: Plan, task: Task) -> Task:
     claim = plan.claims.get(task.uid)
     if claim is None or attempt_of(task, claim.id) or (task.open_attempt and claim.id.startswith(ELSEWHERE)):
         return task
-    return replace(
-        task, attempts=(*task.attempts, Attempt(_key(claim.id), claim.agent, (task.id,), review=claim.review))
-    )
+    return replace(task, attempts=(*task.attempts, _attempt_for(task, claim)))
 
 
 def drop_ended_lease(plan: Plan, task: Task) -> None:
@@ -159,6 +157,10 @@ def before_status(plan: Plan, task: Task, status: Status, claim_id: str, *, forc
     return (
         task if is_held and (is_same or status is Status.IN_PROGRESS) else end(plan, task, claim_id, Ending.STATUS_SET)
     )
+
+
+def _attempt_for(task: Task, claim: Claim) -> Attempt:
+    return Attempt(_key(claim.id), claim.agent, (task.id,), review=claim.review)
 
 
 def _key(claim_id: str) -> str:

@@ -1,17 +1,15 @@
 """Which tasks a list, or a claim, asks for."""
 
-import re
 from dataclasses import dataclass, field, replace
-from unicodedata import normalize
 
 from apm_task.domain.plan.documents import documents_of, key_named, keys_by_requirement
 from apm_task.domain.plan.field import Kind
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import FIELDS, FINISHED, Ending, Priority, Status, Task
+from apm_text import without_accents
 
 _TEXTS = [name for name, each in FIELDS.items() if each.kind in (Kind.LINE, Kind.TEXT) and each.label]
 _LISTS = [name for name, each in FIELDS.items() if each.kind is Kind.LIST]
-_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class TaskFilter:
 
 def folded(text: str) -> str:
     """Take away case and accents."""
-    return text.lower() if text.isascii() else normalize("NFC", _ACCENTS.sub("", normalize("NFD", text.casefold())))
+    return without_accents(text).casefold()
 
 
 def _all_text(task: Task) -> str:

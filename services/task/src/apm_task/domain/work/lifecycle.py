@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from apm_errors import YOURS, ApmError, Code, again, listing, remedy
+from apm_errors import YOURS, ApmError, Code, Notice, again, listing, remedy
 from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.plan.limits import check_text
 from apm_task.domain.plan.plan import Plan
@@ -71,6 +71,11 @@ def is_repeat(plan: Plan, task: Task, claim_id: str, ending: Ending, text: str) 
     """Tell whether this claim has ended in this way already. With other words it is no repeat: they would be lost."""
     is_saved = not text.strip() or any(each.text == text for each in task.notes)
     return claims.ending_of(plan, task, claim_id) == ending and is_saved
+
+
+def repeat_notice(task: Task) -> Notice:
+    message = f"This was saved before, so nothing was changed now. Task {task.id} is {task.status}."
+    return Notice("ALREADY_SAVED", message)
 
 
 def check_held_by(plan: Plan, task: Task, agent: str) -> None:

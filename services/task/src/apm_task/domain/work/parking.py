@@ -15,7 +15,7 @@ from apm_text import shorten, timestamp
 MOST_FAILURES = 3
 ASKING = (NoteKind.QUESTION, NoteKind.PARKED)
 _SETTLING = (NoteKind.ANSWER, NoteKind.COMPLETION, NoteKind.APPROVAL, NoteKind.REOPENING)
-_AUTHOR = "agentpm"
+AUTHOR = "agentpm"  # of the notes that no caller wrote
 
 
 def unanswered(task: Task) -> list[Note]:
@@ -106,4 +106,4 @@ def giving_up(task: Task, now: float, fate: str) -> Note:
         if note.kind == NoteKind.RELEASE:
             text += f" {shorten(note.author, 60)} said: {shorten(note.text, 500)}"
             break
-    return Note(str(NoteKind.PARKED), timestamp(now), _AUTHOR, text)
+    return Note(str(NoteKind.PARKED), timestamp(now), AUTHOR, text)
