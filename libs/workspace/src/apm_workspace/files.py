@@ -11,7 +11,7 @@ from pathlib import Path
 from apm_errors import ApmError, Code
 
 _ACL = "system.posix_acl_access"
-_BUFFER_BYTES = 512 << 10  # Linux takes large, aligned writes in at a third less cost
+_BUFFER_BYTES = 512 << 10  # large, aligned writes cost Linux about a third less
 
 
 @contextmanager
@@ -57,7 +57,7 @@ def drafted(path: Path, parts: Iterable[bytes], temporary: Path) -> Iterator[Cal
             file.writelines(parts)
             file.flush()
             if sys.platform == "linux":
-                with suppress(OSError):  # this starts the writing back, and drops only pages that are clean already
+                with suppress(OSError):  # this starts the write to disk now, and drops no unwritten page
                     os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             else:
                 sync()  # nothing is gained by waiting, and Windows settles a file's times only when it is closed

@@ -60,7 +60,7 @@ def _placed(where: PlanLocation, is_locked: bool) -> Path:
         for _ in range(_TRIES):
             if (wanted := _right_place(where)) == _present_place(where):
                 return wanted or home
-            with nullcontext() if is_locked else locked(where), suppress(FileExistsError):  # git is at it again
+            with nullcontext() if is_locked else locked(where), suppress(FileExistsError):  # git was quicker: retry
                 if (wanted := _right_place(where)) == aside:
                     _recover(where, aside)
                 elif wanted == home and _present_place(where) != home:

@@ -71,7 +71,7 @@ class Objects(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _hunks(objects: Objects, old: Version, new: Version) -> list[Hunk]:
-    """What is not a change of lines is told as a line that no text has."""
+    """A new mode, a binary file or a deletion becomes an added line that starts with NUL, which no text has."""
     whole = Hunk(*WHOLE_FILE, added=(f"\0{new.blob}",))
     if new.mode in (_ABSENT, _SUBMODULE) or old.mode == _SUBMODULE:
         return [whole]

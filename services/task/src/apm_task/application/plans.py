@@ -24,8 +24,10 @@ from apm_task.domain.work.updates import BRIEF, FULL, Unheard, Update
 T = TypeVar("T")
 
 _ATTEMPTS = 5
-_BRING_BACK_WORK = ("undo", "pull", "import")  # that was done earlier or elsewhere, to the wording of then
-_COPYING = ("import", "pull")  # their statuses come from another version of the plan, which may lack a subtask
+# These bring work that was done earlier or elsewhere, so it must not be marked as done to today's requirements.
+_BRING_BACK_WORK = ("undo", "pull", "import")
+# These take statuses from another version of the plan, which may lack a subtask, so they close no subtasks.
+_COPYING = ("import", "pull")
 
 
 class RefusalError(ApmError):

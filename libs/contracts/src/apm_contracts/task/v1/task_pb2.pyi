@@ -697,8 +697,8 @@ class WaitingOn(_message.Message):
     REMEDIES_FIELD_NUMBER: _builtins.int
     INBOX_FIELD_NUMBER: _builtins.int
     reason: _builtins.str
-    """PLAN_EMPTY, ALL_DONE, NO_MATCH, CLAIMED, QUESTION, PARKED, EXPIRED, REWOUND, IN_PLANE, IN_PROGRESS, REVIEW,
-    DEFERRED, CANCELLED, MISSING, REPEATED or CYCLE.
+    """PLAN_EMPTY, ALL_DONE, NO_MATCH, CLAIMED, QUESTION, PARKED, REWOUND, IN_PLANE, IN_PROGRESS, REVIEW,
+    DEFERRED, CANCELLED, EPIC, MISSING, REPEATED, CYCLE or NOTHING_TO_REVIEW.
     """
     cause: _builtins.str
     remedy: _builtins.str
@@ -744,9 +744,9 @@ class InboxItem(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     REMEDIES_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
-    """question, parked, review, landing, expired, cancelled, deferred, rewind or damage."""
+    """question, parked, review, landing, expired, cancelled, deferred, changed, open-question, rewind or damage."""
     id: _builtins.str
-    """Of the task, or of a rewind's change. Empty if it is about the whole plan."""
+    """Of the task, requirement or open question, or of a rewind's change. Empty if it is about the whole plan."""
     text: _builtins.str
     """The question, the report, or what is wrong."""
     title: _builtins.str

@@ -26,7 +26,7 @@ class _Call(NamedTuple):
 class _Queue(Struct):
     waiting: dict[Hashable, deque[_Call]] = field(default_factory=dict)  # by kind
     used: dict[Hashable, float] = field(default_factory=dict)  # processor time, by kind
-    level: float = 0  # what the kind that was last served had used. One that was idle has saved nothing up.
+    level: float = 0  # the time used by the kind last served. A kind that was idle starts here, and gets no credit.
     running: int = 0
     refusal: ApmError | None = None
     refused_before: int = 0  # a ticket

@@ -24,7 +24,7 @@ Steps = Sequence[Step[Task | None]]
 
 _OUTSIDE = "outside AgentPM"
 _RESTORED = (*(name for name, field in FIELDS.items() if field.merge is not Merge.NEVER), "extra", "apm_extra")
-_CLOSED = (Status.REVIEW, Status.DONE, Status.CANCELLED)
+_FINISHED_OR_CANCELLED = (Status.REVIEW, Status.DONE, Status.CANCELLED)
 
 
 class Acknowledged:
@@ -45,7 +45,7 @@ class Acknowledged:
             timeline.add(before, after)
         elif change_id in self._unaccepted:
             timeline.add_rewind(before, after, is_undone=change_id in self.undone)
-        else:  # it was meant, yet to get back what it dropped would be no loss
+        else:  # it was accepted. With no step away from the old value, getting that back is not a new loss.
             timeline.add(after, after)
 
     def add(self, delta: Delta) -> None:
@@ -139,7 +139,7 @@ def _restored(steps: Steps, latest: Task | None, present: Task | None) -> Task |
         value = getattr(present, name)
         if any(_moves_away(*step, name, value) for step in steps):
             values[name] = getattr(latest, name)
-    if latest.status in _CLOSED and present.status in OPEN:
+    if latest.status in _FINISHED_OR_CANCELLED and present.status in OPEN:
         values["status"] = latest.status
     # Notes are only ever added, so the history need not have this very list.
     if "notes" not in values and (missing := _missing_notes(latest.notes, present.notes)):

@@ -46,7 +46,8 @@ class CatchingUp:
         notes = (*held.notes, *(note for note in copy.notes if _words(note) not in said))
         task = replace(held, notes=notes, attempts=_united(held.attempts, copy.attempts))
         is_set_going = any(note.kind in (NoteKind.ANSWER, NoteKind.REOPENING) for note in notes[len(held.notes) :])
-        if is_set_going and len(notes) == len(copy.notes) and not held.open_attempt:  # and nothing happened here
+        is_idle_here = len(notes) == len(copy.notes) and not held.open_attempt
+        if is_set_going and is_idle_here:
             is_newer = True
         elif _PROGRESS.index(copy.status) <= _PROGRESS.index(held.status):
             is_newer = bool(held.open_attempt and not task.open_attempt)  # it was given back there

@@ -131,7 +131,7 @@ def end(plan: Plan, task: Task, claim_id: str, ending: Ending) -> Task:
 
 
 def with_lease_recorded(plan: Plan, task: Task) -> Task:
-    """A lease has no attempt if a rewind dropped that, or if the first release granted it."""
+    """A lease has no attempt if a rewind dropped that, or if AgentPM 0.1.0 granted it."""
     claim = plan.claims.get(task.uid)
     if claim is None or attempt_of(task, claim.id) or (task.open_attempt and claim.id.startswith(ELSEWHERE)):
         return task

@@ -50,7 +50,7 @@ def usable_commit(task: Task) -> str:
 
 
 def what_it_waits_for(task: Task) -> str:
-    """Complete "Task 4 waits for ..."."""
+    """Give the words that follow "Task 4 waits for"."""
     steps = ["approval"] if Awaited.APPROVAL in awaited(task) else []
     if report := unlanded_report(task):
         commit = f"commit {report.commit[:10]}"

@@ -59,7 +59,10 @@ def _put(plan: Plan, task: Task, note: Note, status: Status) -> None:
 
 
 def count_failure(plan: Plan, task: Task, now: float) -> None:
-    """Count the task's last claim, just released, against it."""
+    """Count the task's last claim, just released, against it.
+
+    The claim that parks a task is not marked as failed, so the count starts again however the task is set going.
+    """
     if _is_last_chance(task):
         park(plan, task, "", Ending.TAKEN, giving_up(task, now, "was released"))
     else:
@@ -67,7 +70,7 @@ def count_failure(plan: Plan, task: Task, now: float) -> None:
 
 
 def with_last_failed(task: Task) -> Task:
-    """The claim that parks a task is not marked, so the count starts again however the task is set going."""
+    """Mark the latest attempt as failed."""
     return replace(task, attempts=(*task.attempts[:-1], *(replace(each, failed=True) for each in task.attempts[-1:])))
 
 

@@ -58,7 +58,7 @@ def goes_in_parts(task: Task) -> bool:
 
 def can_start(plan: Plan, task: Task) -> bool:
     """Tell whether a task or a subtask can be claimed, leaving other claims aside."""
-    # One with a repeated id could not be reported on.
+    # A task that shares its id is never handed out, since no report could name it.
     if task.status not in OPEN or unmet(plan, task) or task.id in plan.repeated_ids:
         return False
     parent = plan.parent(task)
@@ -196,11 +196,12 @@ def task_to_claim(plan: Plan, wanted: TaskFilter, now: float, epic: Task | None 
             if not any(files.clashes(task)):
                 return task
             first = first or task
-    # Work whose lease is not here comes last, since it may be going on in another clone. The rest is a person's.
+    # Work that an agent began, but whose lease is not here, comes last: it may be going on in another clone.
     return first or next(offered(_started_elsewhere(plan, within)), None)
 
 
 def _started_elsewhere(plan: Plan, within: set[str] | None) -> Iterator[str]:
+    """Work in progress that no agent began is a person's, so it is left out."""
     for tier in ((Status.IN_PROGRESS, priority) for priority in Priority):
         unleased = plan.index(Startable).tiers()[tier].keys() - plan.claims.keys()
         uids = _in_order(plan, tier, unleased if within is None else unleased & within)

@@ -20,7 +20,7 @@ from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import FINISHED, SHOWN_FIELDS, Claim, Note, NoteKind, Requirement, Task
 from apm_text import quote_block, quote_id, quote_inline, shorten
 
-# The bytes of JSON that a reply's updates may take. The first keeps the reply to a note under 800.
+# The bytes of JSON that a reply's updates may take. BRIEF is for a note, and keeps its whole reply under 800.
 BRIEF, FULL = 480, 16_000
 
 _TEXTS = [field for field in SHOWN_FIELDS if field.kind in (Kind.LINE, Kind.TEXT)]
@@ -64,7 +64,7 @@ class Unheard:
         self._plan, self._claim_id = plan, claim_id
         self._uid = next((uid for uid, claim in plan.claims.items() if claim.id == claim_id), "")
         self._news: dict[str, _News] = {}
-        # A lease has heard nothing if an earlier release granted it.
+        # A lease from AgentPM 0.1.0 has no digests, and its holder is told nothing rather than everything.
         if (task := plan.by_uid(self._uid)) and (heard := plan.claims[self._uid].heard):
             known = {heard[start : start + _DIGITS] for start in range(0, len(heard), _DIGITS)}
             self._news = {key: tell() for key, tell in _facts(plan, task).items() if tell and key not in known}
