@@ -10,7 +10,7 @@ from apm_plane.application.cache import Cache
 from apm_plane.application.ports import Plane
 from apm_plane.domain import names
 from apm_plane.domain.errors import PlaneCode, ignoring
-from apm_plane.domain.model import Label, Project, State, User
+from apm_plane.domain.model import GroupKind, Label, Project, State, User
 
 T = TypeVar("T")
 Known = TypeVar("Known", State, Label, User)
@@ -48,6 +48,10 @@ class Directory:
 
     async def members(self, project: Project, fresh: bool = False) -> list[User]:
         return await self._of_project(project, "members", self.plane.project_members, fresh)
+
+    async def group_item_ids(self, project_id: str, kind: GroupKind, group_id: str) -> set[str]:
+        fetch = partial(self.plane.group_item_ids, project_id, kind, group_id)
+        return await self._cached(f"{kind}/{group_id}", fetch, fresh=True)
 
     async def assignable_members(self, project: Project) -> list[User]:
         members = await self.members(project)

@@ -15,7 +15,7 @@ from apm_plane.domain.model import Item, Project, Relations
 from apm_plane.domain.sync.edges import Freshness
 from apm_plane.domain.sync.fields import Lookups, Pair, Side
 from apm_plane.domain.sync.report import Report
-from apm_plane.domain.sync.rules import Rules
+from apm_plane.domain.sync.rules import Rule, Rules
 from apm_plane.domain.sync.states import SETTING, StateMap
 from apm_plane.domain.sync.tasks import Link, Task
 from apm_text import shorten
@@ -37,6 +37,10 @@ class Ports:
 
     async def rules(self) -> Rules:
         return Rules(await self.plan.rules(), self.directory.plane.slug)
+
+    async def is_in_groups(self, rule: Rule, item: Item) -> bool:
+        groups = [await self.directory.group_item_ids(rule.project_id, *each) for each in rule.groups.items()]
+        return all(item.id in each for each in groups)
 
     async def lookups(self, project: Project, item: Item, fields: Collection[str]) -> Lookups:
         """Ask Plane only for what these fields need."""

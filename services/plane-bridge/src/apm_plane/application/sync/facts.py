@@ -71,22 +71,28 @@ async def with_creator(ports: Ports, task: Task, item: Item) -> Task:
 
 
 async def is_for_agents(ports: Ports, rules: Rules, item: Item) -> bool:
-    if not item.assignee_ids or not rules.agent_ids.isdisjoint(item.assignee_ids):
+    handing_over = rules.handing_over(item)
+    if not item.assignee_ids or not all(rule.groups for rule in handing_over):
         return True
-    return (await ports.directory.me()).id in item.assignee_ids
+    if (await ports.directory.me()).id in item.assignee_ids:
+        return True
+    return any([await ports.is_in_groups(rule, item) for rule in handing_over])
 
 
 async def _assignees(ports: Ports, rules: Rules, project: Project, task: Task, item: Item) -> Baseline:
     if not item.assignee_ids:
         return _NONE
-    source = digest(*sorted(item.assignee_ids), "", *sorted(rules.agent_ids.intersection(item.assignee_ids)))
-    if task.mark(ASSIGNEES).remote == source:
+    handing_over = rules.handing_over(item)
+    source = digest(*sorted(item.assignee_ids), "", *sorted(rule.id for rule in handing_over))
+    # A person's item may yet be put in a rule's cycle or module, which shows only in that it moves.
+    until_moved = digest(source, item.updated_at.isoformat()) if handing_over else source
+    if task.mark(ASSIGNEES).remote in (source, until_moved):
         return task.mark(ASSIGNEES)
     if await is_for_agents(ports, rules, item):
         return Baseline("", source)
     names = names_by_id((await ports.directory.people_by_id(project, item.assignee_ids)).values())
     people = ", ".join(sorted(names.get(each) or "someone" for each in item.assignee_ids))
-    return Baseline(shorten(storable(people), 200), source)
+    return Baseline(shorten(storable(people), 200), until_moved)
 
 
 async def _labels(ports: Ports, project: Project, task: Task, item: Item) -> Baseline:

@@ -119,11 +119,8 @@ async def _take_in(ports: Ports, family: Family, notices: Sequence[Notice]) -> O
 
 
 async def _matching(ports: Ports, family: Family, rule: Rule) -> list[Item]:
-    items = list(filter(rule.admits, await family.items_of(await ports.directory.project(rule.project_id))))
-    for kind, group_id in rule.groups.items():
-        grouped = await ports.directory.plane.group_item_ids(rule.project_id, kind, group_id)
-        items = [item for item in items if item.id in grouped]
-    return [item for item in items if not await family.is_finished(item)]
+    items = filter(rule.admits, await family.items_of(await ports.directory.project(rule.project_id)))
+    return [item for item in items if await ports.is_in_groups(rule, item) and not await family.is_finished(item)]
 
 
 def _joined(synced: Outcome, taken: Outcome) -> Outcome:

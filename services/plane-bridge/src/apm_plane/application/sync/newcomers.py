@@ -40,7 +40,7 @@ async def look(sync: SyncContext, listed: dict[str, datetime]) -> Look:
     modules = {rule.id: rule for rule in rules if rule.module_id}
     for name in [*(modules.keys() - marks.keys())] or [each for each in marks if each in modules][:1]:
         rule = modules[name]
-        members = await sync.ports.directory.plane.group_item_ids(rule.project_id, "module", rule.module_id)
+        members = await sync.ports.directory.group_item_ids(rule.project_id, "module", rule.module_id)
         is_due |= marks.pop(name, "") != (mark := digest(*sorted(members)))
         marks[name] = mark
     marks |= dict.fromkeys(sorted(ids - marks.keys()), "")

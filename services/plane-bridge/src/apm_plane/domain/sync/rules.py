@@ -65,10 +65,9 @@ class Rules:
         self._all = list(rules)
         self.follows = [it for it in self._all if it.kind == FOLLOW and it.workspace == workspace and it.project_id]
 
-    @cached_property
-    def agent_ids(self) -> frozenset[str]:
-        """To follow someone's items is to give that person's work to the agents."""
-        return frozenset(rule.assignee_id for rule in self.follows if rule.assignee_id)
+    def handing_over(self, item: Item) -> list[Rule]:
+        """Give those that name one of its assignees, and so give it to the agents if it is in their `groups`."""
+        return [rule for rule in self.follows if rule.assignee_id and rule.admits(item)]
 
     @cached_property
     def unlinked_uids(self) -> set[str]:
