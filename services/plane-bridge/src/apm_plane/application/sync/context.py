@@ -109,8 +109,6 @@ class SyncContext:
     has_relations: bool = True
     has_spare: bool = True  # besides its lists, an idle sync makes one request
     homes: dict[str, str] = field(default_factory=dict)  # the projects of the blockers that were read
-    moved: set[str] = field(default_factory=set)  # the linked items whose comments were read
-    has_new_outsider: bool = False
 
     @property
     def is_preview(self) -> bool:

@@ -54,7 +54,6 @@ async def read_comments(sync: SyncContext, item: Item) -> None:
 
 
 async def _hear(sync: SyncContext, item: Item, *, is_stale: bool) -> None:
-    sync.moved.add(item.id)
     await read_comments(sync, item)
     task = sync.task_of(item.id)
     assert task.link

@@ -9,6 +9,8 @@ from apm_plane.domain.model import NEVER, Item
 from apm_plane.domain.sync.rules import Rule
 from apm_plane.domain.sync.tasks import digest
 
+_DUE = "due"  # among the journal's looks, until a sync of the whole plan has applied the rules
+
 
 class Look(NamedTuple):
     is_due: bool
@@ -24,10 +26,19 @@ def looked_until(sync: SyncContext, project_id: str) -> datetime:
 
 def moved_outside(sync: SyncContext) -> list[Item]:
     """Give the unlinked items that have moved since an earlier sync, newest first."""
+    unlinked = (item for item in _moved(sync) if item.id not in sync.linked)
+    return sorted(unlinked, key=lambda item: item.updated_at, reverse=True)
+
+
+def _moved(sync: SyncContext) -> list[Item]:
     since = {project_id: looked_until(sync, project_id) for project_id in sync.projects}
-    unlinked = (item for item in sync.items.values() if item.id not in sync.linked)
-    moved = (item for item in unlinked if NEVER < since[item.project_id] < item.updated_at)
-    return sorted(moved, key=lambda item: item.updated_at, reverse=True)
+    return [item for item in sync.items.values() if NEVER < since[item.project_id] < item.updated_at]
+
+
+async def note_new_blocker(sync: SyncContext) -> None:
+    """A blocker is new only once, and the sync that finds it may apply no rules, or fail before it does."""
+    if sync.rules.follows and not sync.scope.is_import:
+        await sync.uow.record_looks(sync.uow.looks | {_DUE: ""})
 
 
 async def look(sync: SyncContext, listed: dict[str, datetime]) -> Look:
@@ -35,7 +46,7 @@ async def look(sync: SyncContext, listed: dict[str, datetime]) -> Look:
     rules = [rule for rule in sync.rules.follows if rule.project_id in sync.projects]
     ids = {rule.id for rule in rules}
     marks = {name: mark for name, mark in sync.uow.looks.items() if name in ids}
-    is_due = bool(ids - marks.keys()) or sync.scope.full or sync.has_new_outsider or _has_candidate(sync, rules)
+    is_due = bool(ids - marks.keys()) or sync.scope.full or _DUE in sync.uow.looks or _has_candidate(sync, rules)
     # Adding an item to a module need not move the item. The one that was read longest ago comes first in `marks`.
     modules = {rule.id: rule for rule in rules if rule.module_id}
     for name in [*(modules.keys() - marks.keys())] or [each for each in marks if each in modules][:1]:
@@ -57,9 +68,9 @@ def _has_candidate(sync: SyncContext, rules: list[Rule]) -> bool:
     if any(is_wanted(item) or item.parent_id in sync.linked for item in new):
         return True
     # A linked item may have only now come to match.
-    parents = {item.parent_id for item in sync.items.values() if item.id not in sync.linked}
-    waiting = (it for it in sync.moved if it in parents or ((link := sync.task_of(it).link) and link.blocked_by))
-    return any(is_wanted(sync.items[item_id]) for item_id in waiting)
+    parents = {it.parent_id for it in sync.items.values() if it.id not in sync.linked and not sync.rules.had_a_task(it)}
+    linked = (item for item in _moved(sync) if item.id in sync.linked and is_wanted(item))
+    return any(item.id in parents or ((link := sync.task_of(item.id).link) and link.blocked_by) for item in linked)
 
 
 def _has_items(sync: SyncContext, rule: Rule) -> bool:

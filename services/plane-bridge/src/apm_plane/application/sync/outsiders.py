@@ -2,6 +2,7 @@
 
 from apm_errors import ApmError
 from apm_plane.application.sync.context import SyncContext
+from apm_plane.application.sync.newcomers import note_new_blocker
 from apm_plane.domain.errors import NO_ACCESS, PlaneCode
 from apm_plane.domain.model import Item, ItemRef
 from apm_plane.domain.sync import report
@@ -20,7 +21,7 @@ async def weigh_outsiders(sync: SyncContext) -> None:
         keys = tuple(dict.fromkeys(sorted(each.key for each in found.values() if each.key)))
         sync.uow.put(task.with_link(outsiders=found, blocked_by=keys))
         for key in (key for key in keys if key not in task.link.blocked_by):
-            sync.has_new_outsider = True
+            await note_new_blocker(sync)
             if not _is_followed(sync, sync.items[item_id]):
                 sync.uow.warn_once_saved(report.blocker_not_linked(task, key))
 
