@@ -54,6 +54,8 @@ async def settle(sync: SyncContext, tasks: list[Task]) -> None:
 async def _find(sync: SyncContext, task: Task, link: Link) -> Item | None:
     """Only a lookup by external id finds an archived item."""
     source, external_id = task.baselines.get(EXTERNAL_ID, (SOURCE, task.uid))
+    if not source:  # Plane would ignore the id, and list every item
+        return None
     sync.report.requests += 1
     sync.has_spare = False
     try:

@@ -69,15 +69,16 @@ class Reconciler:
 
     async def merge(self, item: Item) -> None:
         pair, lookups, moves = await self._decide(item)
-        reads = 0
-        while self._has_writes(pair, moves):
+        reads, may_mark = 0, await self._may_give_external_id(item)
+        while self._has_writes(pair, moves) or (may_mark and not pair.item.external_id):
             # Plane has no conditional write, so this keeps the time in which an edit could be overwritten short.
             reads += 1
             self._report.requests += 1
             if not self._sync.is_preview and (reads > 1 or not self._sync.scope.refresh):  # which has just read it
                 item = self._sync.items[item.id] = (await self._plane.item(item.ref)).item
                 pair, lookups, moves = await self._decide(item)
-            if await self._push(pair, lookups, moves, may_give_up=reads < _MAX_READS_BEFORE_A_WRITE):
+            extra = _external_id(pair.task) if may_mark and not item.external_id else ItemFields()
+            if await self._push(pair, lookups, moves, extra, may_give_up=reads < _MAX_READS_BEFORE_A_WRITE):
                 break
         self._pull(replace(pair, task=self._sync.task_of(item.id)), lookups, moves)
         await self.send_the_rest(item)
@@ -115,9 +116,15 @@ class Reconciler:
             self._report.warn(report.parent_cycle(pair.task, self._sync.key_of(pair.parent_id)))
         return pair, lookups, moves
 
-    def _has_writes(self, pair: Pair, moves: dict[str, Direction]) -> bool:
+    async def _may_give_external_id(self, item: Item) -> bool:
+        """An import does that, or the next sync if it was cut short. An unlink, in any clone, leaves the source."""
         if self._sync.scope.is_import:
-            return not pair.item.external_id
+            return True
+        if item.external_id or item.external_source or not self._sync.scope.sends("items"):
+            return False
+        return not (await self._sync.ports.directory.project(item.project_id)).as_guest
+
+    def _has_writes(self, pair: Pair, moves: dict[str, Direction]) -> bool:
         return (
             Direction.PUSH in moves.values() or bool(self._new_blockers(pair.task)) or has_news(self._sync, pair.task)
         )
@@ -127,12 +134,12 @@ class Reconciler:
             return frozenset()
         return task.edges.to_send(self._sync.prerequisites(task), self._sync.linked)
 
-    async def _push(self, pair: Pair, lookups: Lookups, moves: dict[str, Direction], *, may_give_up: bool) -> bool:
+    async def _push(
+        self, pair: Pair, lookups: Lookups, moves: dict[str, Direction], extra: ItemFields, *, may_give_up: bool
+    ) -> bool:
         """Give False if the rate limit held the write back for so long that the item should be read again."""
         task, item, names = pair.task, pair.item, _named(moves, Direction.PUSH)
-        fields = await _to_send(pair, names, lookups)
-        if self._sync.scope.is_import and not item.external_id:
-            fields |= _external_id(task)
+        fields = await _to_send(pair, names, lookups) | extra
         if not fields:
             return True
         sent, written_at = pair.after_sending(fields), item.updated_at
