@@ -59,11 +59,11 @@ async def with_facts(ports: Ports, rules: Rules, project: Project, task: Task, i
 
 
 async def is_a_guests(ports: Ports, item: Item) -> bool:
-    """Whoever is not known as a member counts as a guest."""
+    """Whoever is not known as a member counts as a guest, except the key's owner."""
     if not item.created_by:
         return False
     creator = (await ports.directory.workspace_people([item.created_by])).get(item.created_by)
-    return not creator or creator.is_guest
+    return creator.is_guest if creator else item.created_by != (await ports.directory.me()).id
 
 
 async def with_creator(ports: Ports, task: Task, item: Item) -> Task:

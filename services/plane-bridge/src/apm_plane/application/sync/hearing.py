@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Mapping, Sequence
 
 from apm_plane.application.sync.context import SyncContext
+from apm_plane.application.sync.facts import with_creator
 from apm_plane.application.sync.unit_of_work import comments_of
-from apm_plane.domain.model import SOURCE, Comment, Item, User
+from apm_plane.domain.model import NEVER, SOURCE, Comment, Item, User
 from apm_plane.domain.names import names_by_id
 from apm_plane.domain.sync import report
 from apm_plane.domain.sync.comments import status_comment_id, status_html, status_to_post
@@ -57,7 +58,11 @@ async def _hear(sync: SyncContext, item: Item, *, is_stale: bool) -> None:
     await read_comments(sync, item)
     task = sync.task_of(item.id)
     assert task.link
-    if is_stale and task.link.seen_at != item.updated_at and task.status not in CLOSED:
+    has_moved = task.link.seen_at != item.updated_at
+    if task.link.seen_at == NEVER:  # however the link was made
+        task = await with_creator(sync.ports, task, item)
+    may_be_open = task.status not in CLOSED or task.mark("status").remote != item.state_id
+    if is_stale and has_moved and may_be_open:
         sync.report.requests += 1
         files = await sync.ports.directory.plane.attachments(item.ref)
         members = _member_ids(await sync.ports.directory.workspace_people({each.created_by for each in files}))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from apm_plane.application.reading import find_item
 from apm_plane.application.sync.context import Ports, Scope
-from apm_plane.application.sync.facts import with_creator, with_facts
+from apm_plane.application.sync.facts import with_facts
 from apm_plane.application.sync.family import Family
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.domain.keys import Key
@@ -90,8 +90,7 @@ async def _draft(ports: Ports, family: Family, item: Item) -> Task:
         pair = replace(pair, task=replace(pair.task, status="pending"))
     task = await with_facts(ports, family.rules, project, pair.task.with_baselines(pair.baselines([*pair.now])), item)
     # Until its dependencies follow, this keeps an agent from taking it.
-    task = task.with_link(edges=NO_EDGES, blocked_by=await family.open_blockers(item))
-    return await with_creator(ports, task, item)
+    return task.with_link(edges=NO_EDGES, blocked_by=await family.open_blockers(item))
 
 
 def _linked(ports: Ports, family: Family, task: Task, item: Item) -> Task:

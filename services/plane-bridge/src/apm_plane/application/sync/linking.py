@@ -6,7 +6,6 @@ from dataclasses import replace
 from apm_errors import YOURS, ApmError, Code, Notice, again, remedy
 from apm_plane.application.reading import find_item
 from apm_plane.application.sync.context import Ports, Scope, find_task
-from apm_plane.application.sync.facts import with_creator
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.domain.errors import NO_ACCESS, PlaneCode, ignoring
 from apm_plane.domain.keys import Key, parse_address
@@ -35,7 +34,7 @@ async def link(ports: Ports, task_id: str, target: Target, keep: Mapping[str, Si
         await _set_external_id(ports, task, named.ref)
     if is_new:
         is_untouched = not (item.external_source or item.external_id)  # so people made whatever blockers it has
-        linked = await with_creator(ports, replace(task, link=ports.link_to(named.project, item)), item)
+        linked = replace(task, link=ports.link_to(named.project, item))
         await ports.plan.update([(task, linked.with_edges(NO_EDGES) if is_untouched else linked)], taken([item]))
     scope = Scope(ids=[task.uid], with_subtasks=False, keep=keep)
     return (await synchronise(ports if keep else replace(ports, journal=None), scope))._replace(subject=task.uid)
