@@ -122,7 +122,9 @@ class Pair:
     def _against_an_agent(self, lookups: Lookups) -> Direction:
         """A person who stops the work wins, though Plane has not heard of the agent's progress yet."""
         theirs = lookups.states.status_of(self.item.state_id)
-        if not self.task.has_an_agents_status or (self.task.status in FINISHED and theirs != "cancelled"):
+        if theirs == "cancelled" and (self.task.agent or self.task.has_an_agents_status):  # however its claim ended
+            return Direction.PULL
+        if not self.task.has_an_agents_status or self.task.status in FINISHED:
             return Direction.CONFLICT
         return Direction.PUSH if theirs in ("pending", "in-progress") else Direction.PULL
 
