@@ -82,6 +82,7 @@ class Session:
         """Download from a signed URL, stopping as soon as it passes the limit."""
         try:
             async with asyncio.timeout(_DOWNLOAD_SECONDS):
+                # httpx would read a redirect's own body whole, past the limit.
                 for _ in range(_MAX_REDIRECTS):
                     async with self._client.stream("GET", url, headers={"Accept-Encoding": "identity"}) as response:
                         if not response.next_request:

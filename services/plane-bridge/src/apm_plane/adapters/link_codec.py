@@ -11,12 +11,10 @@ A merge takes a pair whole from one side, and dependencies one by one. That is w
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any
 
 from apm_contracts.task.v1 import task_pb2
-from apm_plane.domain.model import NEVER
+from apm_plane.domain.model import NEVER, stored_moment
 from apm_plane.domain.sync.edges import Edges, Freshness, Ids
 from apm_plane.domain.sync.tasks import Baseline, Link, Outsider, digest
 
@@ -38,8 +36,7 @@ def decode_link(message: task_pb2.PlaneLink) -> Link | None:
     outsiders = {it.removeprefix(_OUTSIDER): _outsider(pairs.pop(it)) for it in list(pairs) if it.startswith(_OUTSIDER)}
     facts: dict[str, Any] = {name: getattr(message, name) for name in _FACTS}
     facts["blocked_by"] = tuple(message.blocked_by)
-    with suppress(ValueError, OverflowError):
-        facts["seen_at"] = datetime.fromisoformat(message.seen_at).astimezone(UTC)
+    facts["seen_at"] = stored_moment(message.seen_at) or NEVER
     texts = message.workspace, message.project_id, message.item_id, message.key, message.url
     return Link(*texts, pairs, edges, posted, outsiders, **facts)
 
@@ -74,10 +71,9 @@ def _decode_edges(reading: Baseline, by_item: Mapping[str, Baseline]) -> Edges:
     blockers = frozenset(each for each in by_item if by_item[each].remote)
     checksum, mark = reading
     freshness, as_of = Freshness.NO_HISTORY if mark == _MARKS[Freshness.NO_HISTORY] else Freshness.UNREAD, NEVER
-    if checksum == _checksum(blockers):  # or a merge has mixed two readings
-        with suppress(ValueError, OverflowError):
-            as_of = datetime.fromisoformat(mark.removeprefix("~")).astimezone(UTC)
-            freshness = Freshness.WRITTEN if mark.startswith("~") else Freshness.READ
+    # With another checksum, a merge has mixed two readings.
+    if checksum == _checksum(blockers) and (moment := stored_moment(mark.removeprefix("~"))):
+        freshness, as_of = Freshness.WRITTEN if mark.startswith("~") else Freshness.READ, moment
     return Edges(**ids, blockers=blockers, freshness=freshness, as_of=as_of)
 
 

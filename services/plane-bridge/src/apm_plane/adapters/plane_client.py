@@ -124,8 +124,8 @@ class PlaneClient:
         newest_first = await self._all(f"{self._item(ref)}/comments/", plane_json.comment, {"expand": "actor"})
         return sorted(newest_first, key=lambda comment: comment.created_at)
 
-    async def add_comment(self, ref: ItemRef, html: str, external_source: str = SOURCE, external_id: str = "") -> str:
-        external = {"external_source": external_source} | ({"external_id": external_id} if external_id else {})
+    async def add_comment(self, ref: ItemRef, html: str, external_id: str = "") -> str:
+        external = {"external_source": SOURCE} | ({"external_id": external_id} if external_id else {})
         with _expecting(written=True):
             row = await self._json("POST", f"{self._item(ref)}/comments/", body={"comment_html": html, **external})
             if not row["comment_html"]:

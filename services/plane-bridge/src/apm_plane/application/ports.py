@@ -5,7 +5,6 @@ from typing import Protocol
 
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import (
-    SOURCE,
     Attachment,
     Comment,
     Group,
@@ -78,8 +77,8 @@ class Plane(Protocol):
     async def comments(self, ref: ItemRef) -> list[Comment]:
         """Oldest first."""
 
-    async def add_comment(self, ref: ItemRef, html: str, external_source: str = SOURCE, external_id: str = "") -> str:
-        """Give its id. An external id that a comment of the project has is EXTERNAL_ID_TAKEN, with that one's `id`."""
+    async def add_comment(self, ref: ItemRef, html: str, external_id: str = "") -> str:
+        """Mark it as ours, and give its id. A repeated external id is EXTERNAL_ID_TAKEN, with the holder's `id`."""
 
     async def update_comment(self, ref: ItemRef, comment_id: str, html: str) -> None:
         """One that was deleted is ISSUE_NOT_FOUND."""

@@ -103,6 +103,6 @@ def _with_text(query: Query, project: Project, items: Sequence[Item], people: Ma
         replace(item, description_html="")
         for item in items
         if query.matches(item.title)
-        or query.is_key(f"{project.identifier}-{item.number}")
+        or query.is_key(project.key_of(item))
         or query.matches(f"{item.title}\n{read_html(item.description_html, people).text}")
     ]

@@ -1,6 +1,7 @@
 """Plane's things, as far as the bridge needs them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal, TypedDict
@@ -10,6 +11,13 @@ PRIORITIES = ("urgent", "high", "medium", "low", "none")
 MAX_TITLE_LENGTH = 255
 SOURCE = "agentpm"  # the external source of our items and comments
 NEVER = datetime.fromtimestamp(0, UTC)
+
+
+def stored_moment(text: str) -> datetime | None:
+    """Read a time from the plan or the journal, which a hand may have edited."""
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(text).astimezone(UTC)
+    return None
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +42,9 @@ class Project:
     archived: bool = False
     as_guest: bool = False
     has_default_assignee: bool = False  # who gets every item that is made with none
+
+    def key_of(self, item: "Item") -> str:
+        return f"{self.identifier}-{item.number}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +120,7 @@ class NamedItem:
 
     @property
     def key(self) -> str:
-        return f"{self.project.identifier}-{self.item.number}"
+        return self.project.key_of(self.item)
 
     @property
     def ref(self) -> ItemRef:

@@ -15,7 +15,7 @@ from apm_plane.domain.sync.graph import Graph
 from apm_plane.domain.sync.report import Change, Conflict
 from apm_plane.domain.sync.tasks import Task
 
-_MAX_IN_DOUBT = 5
+_MAX_IN_DOUBT = 5  # if more items have moved only just after our writes, they are left to `rechecking`
 
 
 async def take_blockers(sync: SyncContext, to_read: Sequence[Item]) -> None:
@@ -62,12 +62,15 @@ async def read_blockers(sync: SyncContext, items: Sequence[Item], percents: tupl
             sync.report.requests += 1
         _record(sync, item, relations, blocks)
         _lift_refusals(sync, item, relations, refusals)
-        sync.homes |= {ref.item_id: ref.project_id for ref in (item.ref, *relations.blocked_by)}
+        sync.blocker_projects |= {ref.item_id: ref.project_id for ref in (item.ref, *relations.blocked_by)}
         await sync.uow.save_if_due()
 
 
 async def stale_items(sync: SyncContext) -> list[Item]:
-    """Items out of scope count too: a relation moves `updated_at` only at the end where it was made."""
+    """Give those whose blockers are to be read.
+
+    Items out of scope count too: a relation moves `updated_at` only at the end where it was made.
+    """
     stale, in_doubt, waiting = [], [], []
     for item_id, uid in sync.linked.items():
         item, edges = sync.items[item_id], sync.uow.tasks[uid].edges
@@ -94,6 +97,7 @@ async def stale_items(sync: SyncContext) -> list[Item]:
 
 
 def _record(sync: SyncContext, item: Item, relations: Relations, blocks: defaultdict[str, set[str]]) -> None:
+    """Bring both ends of its edges up to date. `blocks` has the linked items that each item is known to block."""
     edges = NO_EDGES
     if item.id in sync.linked:
         task = sync.task_of(item.id)

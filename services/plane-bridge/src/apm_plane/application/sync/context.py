@@ -23,7 +23,7 @@ from apm_text import shorten
 
 @dataclass(frozen=True)
 class Ports:
-    """The two things that are synced."""
+    """The plan and the Plane workspace that one call works with."""
 
     plan: Plan
     directory: Directory
@@ -32,7 +32,7 @@ class Ports:
     progress: Progress
 
     def link_to(self, project: Project, item: Item) -> Link:
-        key, plane = f"{project.identifier}-{item.number}", self.directory.plane
+        key, plane = project.key_of(item), self.directory.plane
         return Link(plane.slug, project.id, item.id, key, plane.item_url(key))
 
     async def rules(self) -> Rules:
@@ -47,6 +47,9 @@ class Ports:
         html = [item.description_html] if "description" in fields else []
         people = await people_names(self.directory, project, (), html)
         return Lookups(await self._states(project, item), people) if "status" in fields else Lookups(people=people)
+
+    async def status_of(self, project: Project, item: Item) -> str:
+        return (await self._states(project, item)).status_of(item.state_id)
 
     async def _states(self, project: Project, item: Item) -> StateMap:
         await self.directory.states_by_id(project, [item.state_id] if item.state_id else [])  # it may be a new one
@@ -82,7 +85,7 @@ class Scope:
         return not self.ids
 
     def sends(self, what: str) -> bool:
-        """`what` is a field, or "comments"."""
+        """`what` is a field, "dependencies", "comments", or "items" for new ones."""
         if self.refresh:
             return self.refresh == "send" and what in ("status", "comments")
         return not self.is_import
@@ -107,8 +110,8 @@ class SyncContext:
     items: dict[str, Item] = field(default_factory=dict)  # all that Plane listed, linked or not
     linked: dict[str, str] = field(default_factory=dict)  # the uid of the one task of each of those that has one
     has_relations: bool = True
-    has_spare: bool = True  # besides its lists, an idle sync makes one request
-    homes: dict[str, str] = field(default_factory=dict)  # the projects of the blockers that were read
+    has_spare: bool = True  # whether the one request that an idle sync may make besides its lists is unspent
+    blocker_projects: dict[str, str] = field(default_factory=dict)  # by item, for the blockers that were read
 
     @property
     def is_preview(self) -> bool:
@@ -133,9 +136,9 @@ class SyncContext:
 
     def key_of(self, item_id: str) -> str:
         item = self.items[item_id]
-        if not item.number:  # a preview's
+        if not item.number:  # a preview's new item has none
             return f"the item of task {self.task_of(item_id).id}"
-        return f"{self.projects[item.project_id].identifier}-{item.number}"
+        return self.projects[item.project_id].key_of(item)
 
     def is_within(self, item_id: str, ancestor_id: str) -> bool:
         seen = set[str]()

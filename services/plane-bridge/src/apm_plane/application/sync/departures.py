@@ -68,8 +68,7 @@ async def _find(sync: SyncContext, task: Task, link: Link) -> Item | None:
 
 
 async def _finish(sync: SyncContext, task: Task, item: Item) -> None:
-    states = (await sync.ports.lookups(sync.projects[item.project_id], item, ["status"])).states
-    final = "cancelled" if states.status_of(item.state_id) == "cancelled" else "done"
+    final = "cancelled" if await sync.ports.status_of(sync.projects[item.project_id], item) == "cancelled" else "done"
     is_news = task.status not in CLOSED or (final == "cancelled" and task.mark("status").remote != item.state_id)
     status = final if is_news else task.status
     marks = {GONE: Baseline("", "archived"), "status": Baseline(final, item.state_id)}

@@ -28,6 +28,7 @@ class Echoes:
         self._writes = 0
 
     def heard(self, answer: Item) -> datetime:
+        """Set our clock by the answer to a write, and give the time of that write."""
         self._clock_lead = answer.updated_at - datetime.now(UTC)
         return answer.updated_at
 
@@ -50,7 +51,7 @@ class Echoes:
         """Record where the echoes end, so that any later move is known to be someone else's."""
         if not self._awaited or not self._sync.has_relations or self._sync.scope.refresh:
             return
-        if len(self._awaited) == 1 and self._writes > 1:  # the second write took the request that a look would
+        if len(self._awaited) == 1 and self._writes > 1:  # one task's sync has no request left for a look
             await self._sync.uow.mark_echoed(list(self._awaited))
             return
         at_once = min(len(self._awaited), _MAX_CHECKED_AT_ONCE) if len(self._awaited) > 1 else 0

@@ -12,7 +12,7 @@ from apm_plane.domain.sync import report
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.rules import Rules
 from apm_plane.domain.sync.tasks import ASSIGNEES, EXTERNAL_ID, GONE, GUEST, LABELS, Baseline, Task, digest
-from apm_text import shorten, storable
+from apm_text import shorten
 
 _NONE = Baseline("", "")
 
@@ -92,7 +92,7 @@ async def _assignees(ports: Ports, rules: Rules, project: Project, task: Task, i
         return Baseline("", source)
     names = names_by_id((await ports.directory.people_by_id(project, item.assignee_ids)).values())
     people = ", ".join(sorted(names.get(each) or "someone" for each in item.assignee_ids))
-    return Baseline(shorten(storable(people), 200), until_moved)
+    return Baseline(shorten(people, 200), until_moved)
 
 
 async def _labels(ports: Ports, project: Project, task: Task, item: Item) -> Baseline:
@@ -100,7 +100,7 @@ async def _labels(ports: Ports, project: Project, task: Task, item: Item) -> Bas
     if task.mark(LABELS).remote == source:
         return task.mark(LABELS)
     known = await ports.directory.labels_by_id(project, item.label_ids)
-    names = (" ".join(storable(known[each].name).split()) for each in item.label_ids if each in known)
+    names = (" ".join(known[each].name.split()) for each in item.label_ids if each in known)
     return Baseline("\n".join(sorted(filter(None, names))), source)
 
 

@@ -58,7 +58,8 @@ class Family:
             self._ports.progress(
                 1, f"Reading children and blockers: {len(followed) - len(waiting):,} of {len(followed):,}"
             )
-            # Another clone may have imported them all. But what is missing around a task of ours was removed.
+            # Around a new item, one that had a task may be from another clone's import, and is taken. Around a task of
+            # ours, it was removed from this plan, and stays out.
             is_first_time = self.is_named and item.id not in self._tasks
             is_ours = (self.is_named and item is root) or await is_for_agents(self._ports, self.rules, item)
             children, blockers = self._children[item.id], await self._read_blockers(item)
@@ -120,11 +121,10 @@ class Family:
         return tuple([self.key_of(it) for it in self._blockers.get(item.id, ()) if not await self.is_finished(it)])
 
     async def is_finished(self, item: Item) -> bool:
-        lookups = await self._ports.lookups(self.projects[item.project_id], item, ["status"])
-        return lookups.states.status_of(item.state_id) in CLOSED
+        return await self._ports.status_of(self.projects[item.project_id], item) in CLOSED
 
     def key_of(self, item: Item) -> str:
-        return f"{self.projects[item.project_id].identifier}-{item.number}"
+        return self.projects[item.project_id].key_of(item)
 
     def warnings(self) -> Iterator[Notice]:
         for cause, code in ((_HAD_A_TASK, "ITEMS_LEFT_OUT"), (_A_GUESTS, "GUEST_IGNORED")):

@@ -13,7 +13,7 @@ from apm_plane.domain.sync.comments import status_comment_id, status_html, statu
 from apm_plane.domain.sync.replies import moved_back_at, with_comments
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.tasks import CLOSED, COMMENT, Baseline, Link, Task, digest
-from apm_text import shorten, storable
+from apm_text import shorten
 
 _MAX_ATTACHMENT_CHARACTERS = 500
 
@@ -35,9 +35,8 @@ def _is_due(sync: SyncContext, item: Item, *, is_stale: bool) -> bool:
         return False
     if task.link.seen_at == item.updated_at:  # Plane's worker may be late in moving it
         return bool(sync.scope.refresh) and sync.is_doubted(task.uid)
-    # If we are about to write, the next sync looks behind that too.
     is_at_stake = task.is_claimed or task.questions or task.status == "review" or moved_back_at(task)
-    is_live = is_at_stake and not status_to_post(task)
+    is_live = is_at_stake and not status_to_post(task)  # after that write, the next sync would read them again
     return bool(is_stale or is_live or task.mark("status").remote != item.state_id)
 
 
@@ -67,7 +66,7 @@ async def _hear(sync: SyncContext, item: Item, *, is_stale: bool) -> None:
         files = await sync.ports.directory.plane.attachments(item.ref)
         members = _member_ids(await sync.ports.directory.workspace_people({each.created_by for each in files}))
         names = ", ".join(sorted(each.name for each in files if each.created_by in members))
-        task = task.with_link(attachments=shorten(storable(names), _MAX_ATTACHMENT_CHARACTERS))
+        task = task.with_link(attachments=shorten(names, _MAX_ATTACHMENT_CHARACTERS))
     sync.uow.put(task.with_link(seen_at=item.updated_at))
 
 

@@ -16,6 +16,8 @@ from apm_plane.domain.sync.report import Change, Report
 from apm_plane.domain.sync.rules import taken
 from apm_plane.domain.sync.tasks import Task
 
+_REQUESTS_FOR_EACH = 5  # its blockers, comments and attachments, then reading it and writing its external id
+
 
 async def import_item(ports: Ports, target: Key | ItemRef) -> Outcome:
     """Repeating it adds only what is new."""
@@ -31,7 +33,7 @@ async def bring_in(ports: Ports, family: Family, project_id: str = "") -> Outcom
     drafts = await _drafts(ports, family)
     if ports.journal is None:
         outcome = Outcome(Report(), {draft.uid: draft for draft in drafts}, is_preview=True)
-        outcome.report.requests = 5 * len(drafts)
+        outcome.report.requests = _REQUESTS_FOR_EACH * len(drafts)
     else:
         if drafts:
             await ports.plan.add(drafts, taken(family.new_items()))
@@ -75,10 +77,9 @@ def _is_begun(draft: Task) -> bool:
 
 
 def _offered(draft: Task, family: Family) -> Task:
-    """Whoever gives agents a started item wants it done. The baseline follows, so that the item stays where it is."""
-    if not (_is_begun(draft) and draft.link and family.is_handed_over(draft.link.item_id)):
-        return draft
-    return replace(draft, status="pending").with_baselines({"status": draft.mark("status")._replace(local="pending")})
+    """Whoever gives agents a started item wants it done."""
+    is_handed_over = _is_begun(draft) and draft.link and family.is_handed_over(draft.link.item_id)
+    return draft.offered_in_place() if is_handed_over else draft
 
 
 async def _draft(ports: Ports, family: Family, item: Item) -> Task:

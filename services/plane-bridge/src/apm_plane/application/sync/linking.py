@@ -16,7 +16,6 @@ from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.rules import UNLINKED, Rule, taken
 from apm_plane.domain.sync.tasks import Link, Task
 
-NOT_LINKED = "NOT_LINKED"
 _BY_TASK = again("name one task", id=YOURS)
 
 Target = Key | ItemRef
@@ -66,7 +65,7 @@ async def resolve(ports: Ports, task_id: str, key: str, keep: Mapping[str, Side]
     task = _subject(await _read(ports), task_id, key)
     if not task.link:
         message = f"Task {task.id} is not linked to an item, so it has no conflict."
-        raise ApmError(NOT_LINKED, message, remedy("sync link", "link it", id=task.id, key=YOURS), id=task.id)
+        raise ApmError(PlaneCode.NOT_LINKED, message, remedy("sync link", "link it", id=task.id, key=YOURS), id=task.id)
     outcome = await synchronise(ports, Scope(ids=[task.uid], with_subtasks=False, keep=keep))
     return outcome._replace(subject=task.uid)
 
@@ -84,9 +83,8 @@ def _subject(tasks: Mapping[str, Task], task_id: str, key: str) -> Task:
     if not found:
         who = f"Task {task_id} is not" if task_id else "No task is"
         what = target if isinstance(target, Key) else "that item"
-        raise ApmError(
-            NOT_LINKED, f"{who} linked to {what}.", again("go by the task alone", id=task_id or YOURS, key=None)
-        )
+        by_task = again("go by the task alone", id=task_id or YOURS, key=None)
+        raise ApmError(PlaneCode.NOT_LINKED, f"{who} linked to {what}.", by_task)
     if len(found) > 1:
         raise ApmError(Code.AMBIGUOUS_ID, f"Tasks {', '.join(task.id for task in found)} have that item.", _BY_TASK)
     return found[0]

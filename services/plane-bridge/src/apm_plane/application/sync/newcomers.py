@@ -1,11 +1,10 @@
 """Tells from a sync's lists whether the rules may have something new to bring in, so that an idle sync need not ask."""
 
-from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from apm_plane.application.sync.context import SyncContext
-from apm_plane.domain.model import NEVER, Item
+from apm_plane.domain.model import NEVER, Item, stored_moment
 from apm_plane.domain.sync.rules import Rule
 from apm_plane.domain.sync.tasks import digest
 
@@ -19,9 +18,7 @@ class Look(NamedTuple):
 
 def looked_until(sync: SyncContext, project_id: str) -> datetime:
     """Give the latest `updated_at` that an earlier sync saw in the project."""
-    with suppress(KeyError, ValueError, OverflowError):
-        return datetime.fromisoformat(sync.uow.looks[project_id]).astimezone(UTC)
-    return NEVER
+    return stored_moment(sync.uow.looks.get(project_id, "")) or NEVER
 
 
 def moved_outside(sync: SyncContext) -> list[Item]:

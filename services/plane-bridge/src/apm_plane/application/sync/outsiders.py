@@ -37,10 +37,9 @@ async def _as_now(sync: SyncContext, task: Task, link: Link, item_id: str) -> Ou
     if item := sync.items.get(item_id):
         if was and was.state_id == item.state_id:
             return was
-        states = (await sync.ports.lookups(sync.projects[item.project_id], item, ["status"])).states
-        key = "" if states.status_of(item.state_id) in CLOSED else sync.key_of(item_id)
+        key = "" if await sync.ports.status_of(sync.projects[item.project_id], item) in CLOSED else sync.key_of(item_id)
         return Outsider(item.project_id, item.state_id, key)
-    project_id = sync.homes.get(item_id) or (was.project_id if was else link.project_id)
+    project_id = sync.blocker_projects.get(item_id) or (was.project_id if was else link.project_id)
     if was and not was.key and was.project_id == project_id and not sync.is_doubted(task.uid):
         return was
     sync.report.requests += 1

@@ -134,8 +134,7 @@ async def _give_back_unless_free(sync: SyncContext, claimed: Task) -> None:
         return
     is_begun = False  # by a person, or by another clone's agent
     if task.mark("status").local == "pending" and task.mark("status").remote != item.state_id:
-        lookups = await sync.ports.lookups(sync.projects[item.project_id], item, ["status"])
-        is_begun = lookups.states.status_of(item.state_id) == "in-progress"
+        is_begun = await sync.ports.status_of(sync.projects[item.project_id], item) == "in-progress"
     if is_begun or task.link.blocked_by or any(each.status not in FINISHED for each in added):
         sync.uow.put(replace(task, status="pending", ended="taken"))
         await sync.uow.save()

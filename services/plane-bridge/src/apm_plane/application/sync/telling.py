@@ -4,7 +4,7 @@ from apm_errors import ApmError
 from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.echoes import Echoes
 from apm_plane.domain.errors import PlaneCode, ignoring
-from apm_plane.domain.model import SOURCE, Item
+from apm_plane.domain.model import Item
 from apm_plane.domain.sync import comments
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.tasks import COMMENT, Baseline, Task, digest
@@ -31,8 +31,10 @@ async def tell(sync: SyncContext, echoes: Echoes, item: Item) -> None:
         sent_at = echoes.now()
         with ignoring(PlaneCode.EXTERNAL_ID_TAKEN):
             if not sync.is_preview:
-                html, name = comments.question_html(question, item.created_by), comments.question_comment_id
-                await sync.ports.directory.plane.add_comment(item.ref, html, SOURCE, name(item.id, question))
+                html = comments.question_html(question, item.created_by)
+                await sync.ports.directory.plane.add_comment(
+                    item.ref, html, comments.question_comment_id(item.id, question)
+                )
             sync.report.to_plane.append(Change(task.uid, "comment", after=question.text))
             echoes.expect(item, sent_at)
         sync.uow.put(sync.task_of(item.id).with_posted(question))
@@ -45,7 +47,7 @@ async def _put(sync: SyncContext, item: Item, html: str, comment_id: str) -> str
             await plane.update_comment(item.ref, comment_id, html)
             return comment_id
     try:
-        return await plane.add_comment(item.ref, html, SOURCE, comments.status_comment_id(item.id))
+        return await plane.add_comment(item.ref, html, comments.status_comment_id(item.id))
     except ApmError as error:
         if error.code != PlaneCode.EXTERNAL_ID_TAKEN:
             raise

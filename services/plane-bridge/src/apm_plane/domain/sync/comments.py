@@ -88,7 +88,7 @@ def _finished(task: Task, agent: str) -> str:
 
 
 def _reports(task: Task) -> list[Note]:
-    """Those that an earlier release posted have comments of their own."""
+    """Leave out those that have comments of their own, as a link from version 0.1.0 may record."""
     return [] if task.status == "cancelled" else task.unposted(it for it in task.notes if it.kind == "completion")
 
 

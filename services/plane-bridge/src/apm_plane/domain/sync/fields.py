@@ -94,7 +94,7 @@ class Pair:
         return was
 
     def _lacks_lines(self, name: str) -> bool:
-        """Earlier versions stored only the digest of a description."""
+        """A link from version 0.1.0 has only the digest of a description, with which no edits could merge."""
         was = self.task.baselines.get(name)
         return name == "description" and was is not None and self.now[name].local.startswith(f"{was.local} ")
 

@@ -1,15 +1,14 @@
 """What people's comments mean for a task: a note, the answer to its question, or the reason for sending it back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from apm_plane.domain.html_reading import read_html
-from apm_plane.domain.model import Comment, Item
+from apm_plane.domain.model import Comment, Item, stored_moment
 from apm_plane.domain.sync.comments import question_comment_id
 from apm_plane.domain.sync.tasks import FINISHED, PLANE, Note, Task
-from apm_text import shorten, storable, timestamp
+from apm_text import shorten, timestamp
 
 MAX_COMMENTS = 50
 _MAX_CHARACTERS = 20_000
@@ -22,7 +21,7 @@ def with_comments(task: Task, said: Sequence[Comment], everything: Sequence[Comm
     known = {(note.at, note.text) for note in task.notes}
     asked_at = _asked_at(task, everything)
     for comment in said[-MAX_COMMENTS:]:
-        text = shorten(storable(read_html(comment.html, names).text), _MAX_CHARACTERS)
+        text = shorten(read_html(comment.html, names).text, _MAX_CHARACTERS)
         if not comment.author or not text.strip() or ((at := timestamp(comment.created_at)), text) in known:
             continue
         kind, moved_at = "note", moved_back_at(task)
@@ -32,7 +31,7 @@ def with_comments(task: Task, said: Sequence[Comment], everything: Sequence[Comm
             kind = "reopening"
         task = task.with_note(Note(kind, at, names[comment.author.id] + _SIGNATURE, text))
         if kind == "reopening":
-            task = _sent_back(task)
+            task = task.offered_in_place()
         elif kind == "answer" and task.status == "deferred":
             task = replace(task, status="pending")
     return task
@@ -42,16 +41,11 @@ def moved_back_at(task: Task) -> datetime | None:
     """Give when a person moved finished work to a started state, if nothing has been said or done since."""
     if task.status != "in-progress" or task.is_claimed or not task.notes or (task.link and task.link.assigned_to):
         return None
-    return _moment(task.notes[-1]) if _is_move(task.notes[-1]) else None
+    return stored_moment(task.notes[-1].at) if _is_move(task.notes[-1]) else None
 
 
 def _is_move(note: Note) -> bool:
     return note.kind == "note" and note.is_from_plane and _SIGNATURE not in note.author
-
-
-def _sent_back(task: Task) -> Task:
-    """The baseline follows, so that the item stays where the person put it, or goes where they have put it since."""
-    return replace(task, status="pending").with_baselines({"status": task.mark("status")._replace(local="pending")})
 
 
 def _asked_at(task: Task, comments: Sequence[Comment]) -> datetime | None:
@@ -61,7 +55,7 @@ def _asked_at(task: Task, comments: Sequence[Comment]) -> datetime | None:
     external_id = question_comment_id(task.link.item_id, questions[-1])
     if posted := next((each for each in comments if each.external_id == external_id), None):
         return posted.created_at
-    return None if task.unposted(questions[-1:]) else _moment(questions[-1])  # someone has deleted it
+    return None if task.unposted(questions[-1:]) else stored_moment(questions[-1].at)  # someone has deleted it
 
 
 def reopened(was: Task, moved: Task, item: Item, state: str, is_saved: Callable[[Note], bool]) -> Task:
@@ -74,13 +68,7 @@ def reopened(was: Task, moved: Task, item: Item, state: str, is_saved: Callable[
         notes = (*(each for each in moved.notes if each is not last), replace(last, kind="reopening"))
         return replace(moved, status="pending", notes=notes)
     at = timestamp(item.updated_at)
-    if last and last.kind == "note" and item.updated_at - (_moment(last) or item.updated_at) < _WITH_THE_MOVE:
+    if last and last.kind == "note" and item.updated_at - (stored_moment(last.at) or item.updated_at) < _WITH_THE_MOVE:
         return replace(moved, status="pending").with_note(replace(last, kind="reopening", at=at))
     kind = "reopening" if moved.status == "pending" else "note"  # the comment may still be being typed
     return moved.with_note(Note(kind, at, PLANE, f"Someone moved it back to {state}, with no comment so far."))
-
-
-def _moment(note: Note) -> datetime | None:
-    with suppress(ValueError, OverflowError):
-        return datetime.fromisoformat(note.at).astimezone(UTC)
-    return None

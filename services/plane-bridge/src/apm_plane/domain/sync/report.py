@@ -14,7 +14,7 @@ REQUESTS_A_MINUTE = 60
 
 class Change(NamedTuple):
     uid: str
-    action: str  # create, update or comment; in Plane also relate; in the plan also link, depend or undepend
+    action: str  # create, update or comment; in Plane also (un)relate; in the plan also link or (un)depend
     field: str = ""
     before: str = ""
     after: str = ""

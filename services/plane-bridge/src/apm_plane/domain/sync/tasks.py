@@ -15,14 +15,14 @@ CLOSED = ("done", "cancelled")
 FINISHED = ("review", "done")
 PLANE = "Plane"  # the author of a note that no person wrote
 
-# Besides the fields, a link's baselines have these. Each merges whole, so its halves stay together.
+# Besides the fields, a link's baselines have these pairs. A merge of two clones takes each pair whole from one of them.
 ASSIGNEES = "assignees"  # the people whose work it is, and a digest of what that was worked out from
 LABELS = "labels"  # their names, a line each, and a digest of their ids
 COMMENT = "comment"  # a digest of the comment that we keep current, and its id
 EXTERNAL_ID = "externalId"  # the source and the id, if those are not ours
 GONE = "gone"  # on the remote side: archived or deleted
 GUEST = "guest"  # on the remote side: the guest who made the item
-PUBLISHED = "published"  # on the local side: the project, as a sync of the whole plan was told to make items there
+PUBLISHED = "published"  # on the local side, if a person has named this item's project as the place for new items
 
 
 class Baseline(NamedTuple):
@@ -149,6 +149,7 @@ class Task:
         return list({each.id: each for each in notes if each.id not in posted}.values())
 
     def mark(self, name: str) -> Baseline:
+        """Give a baseline, or an empty one."""
         return self.baselines.get(name, Baseline("", ""))
 
     def with_link(self, **changes: Any) -> "Task":
@@ -160,6 +161,11 @@ class Task:
     def with_baselines(self, baselines: Mapping[str, Baseline]) -> "Task":
         merged = {name: each for name, each in {**self.baselines, **baselines}.items() if any(each)}
         return self.with_link(baselines=merged)
+
+    def offered_in_place(self) -> "Task":
+        """Make it pending, and its half of the baseline too, so that its item stays where a person put it."""
+        status = self.mark("status")._replace(local="pending")
+        return replace(self, status="pending").with_baselines({"status": status})
 
     def with_edges(self, edges: Edges) -> "Task":
         return self.with_link(edges=edges)
