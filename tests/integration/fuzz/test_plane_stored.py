@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from apm_contracts.task.v1.task_pb2 import PlaneLink
 from apm_errors import ApmError
 from apm_plane.adapters.link_codec import decode_link, encode_link
-from apm_plane.application.sync.unit_of_work import UnitOfWork, refuse_newer_journal
+from apm_plane.application.sync.journal import refuse_newer_journal
+from apm_plane.application.sync.unit_of_work import UnitOfWork
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.tasks import Baseline
 from tests.support.damage import ID, damaged, values, words

@@ -12,8 +12,8 @@ from contextlib import asynccontextmanager
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.operations.v1.operation_pb2 import STATE_RUNNING, Operation
 from apm_operations.store import Lease, OperationStore
+from apm_plane.application.sync.journal import refuse_newer_journal
 from apm_plane.application.sync.ports import Journal, Progress
-from apm_plane.application.sync.unit_of_work import refuse_newer_journal
 from apm_workspace.layout import DEFAULT_PLAN
 
 _JOURNAL = "journal"

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from apm_errors import ApmError
 from apm_plane.application.sync.context import SyncContext
-from apm_plane.application.sync.unit_of_work import comments_of, item_of
+from apm_plane.application.sync.journal import comments_of, item_of
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import Item, Relations
-from apm_plane.domain.sync import report
+from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.edges import FIELD, NO_EDGES, Edges, Freshness
 from apm_plane.domain.sync.graph import Graph
 from apm_plane.domain.sync.report import Change, Conflict
@@ -34,7 +34,7 @@ async def take_blockers(sync: SyncContext, to_read: Sequence[Item]) -> None:
 def do_without_relations(sync: SyncContext) -> None:
     sync.has_relations = False
     sync.uow.mark_checked(map(item_of, sync.uow.unchecked))
-    sync.report.warn(report.relations_unsupported())
+    sync.report.warn(notices.relations_unsupported())
 
 
 async def read_blockers(sync: SyncContext, items: Sequence[Item], percents: tuple[int, int]) -> None:
@@ -156,7 +156,7 @@ def _add(sync: SyncContext, item_id: str, graph: Graph) -> None:
         if blocker_id in sync.linked:
             blocker = sync.task_of(blocker_id)
             if cycle := graph.add_unless_cycle(task.uid, blocker.uid):
-                sync.report.warn(report.cycle_in_plane(task, blocker, cycle))
+                sync.report.warn(notices.cycle_in_plane(task, blocker, cycle))
             else:
                 task = replace(task, dependencies=(*task.dependencies, blocker.uid))
                 changes.append(Change(task.uid, "depend", after=blocker.id))
@@ -168,9 +168,9 @@ def _add(sync: SyncContext, item_id: str, graph: Graph) -> None:
         sync.report.conflicts.append(Conflict(task.uid, FIELD, _ids(local), _ids([*local, *disputed])))
     unlinked = {each for each in edges.dropped if each not in sync.linked}
     for ids, notice in (
-        (edges.dropped - unlinked, report.relation_remains),
-        (unlinked, report.relation_outlives_link),
-        (edges.refused, report.relation_refused),
+        (edges.dropped - unlinked, notices.relation_remains),
+        (unlinked, notices.relation_outlives_link),
+        (edges.refused, notices.relation_refused),
     ):
         for key in sorted(sync.key_of(each) for each in ids if each in sync.items):
             sync.report.warn(notice(task, key))

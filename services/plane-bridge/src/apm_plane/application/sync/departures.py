@@ -8,7 +8,7 @@ from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.matching import is_gone
 from apm_plane.domain.errors import NO_ACCESS
 from apm_plane.domain.model import SOURCE, Item
-from apm_plane.domain.sync import report
+from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.tasks import CLOSED, EXTERNAL_ID, GONE, PLANE, Baseline, Link, Note, Task
 from apm_text import timestamp
@@ -26,7 +26,7 @@ async def settle_departures(sync: SyncContext) -> None:
         except ApmError as error:
             if error.code not in NO_ACCESS:
                 raise
-            sync.report.warn(report.out_of_reach(gone, error.message, *error.remedies))
+            sync.report.warn(notices.out_of_reach(gone, error.message, *error.remedies))
         else:
             await settle(sync, gone)
 
@@ -46,7 +46,7 @@ async def settle(sync: SyncContext, tasks: list[Task]) -> None:
         else:
             deleted.append(task)
             _park(sync, task, task.link)
-    for gone, notice in ((archived, report.items_archived), (deleted, report.items_deleted)):
+    for gone, notice in ((archived, notices.items_archived), (deleted, notices.items_deleted)):
         if gone:
             sync.uow.warn_once_saved(notice(gone))
 
@@ -89,4 +89,4 @@ def _put(sync: SyncContext, was: Task, task: Task, fate: str) -> None:
     changes = [Change(task.uid, "update", "status", was.status, task.status)] if task.status != was.status else []
     sync.uow.put(task.with_link(assigned_to="", blocked_by=(), outsiders={}), *changes)
     if was.is_claimed:
-        sync.uow.warn_once_saved(report.claim_ended(was, fate, is_preview=sync.is_preview))
+        sync.uow.warn_once_saved(notices.claim_ended(was, fate, is_preview=sync.is_preview))

@@ -8,7 +8,7 @@ from apm_plane.application.sync.echoes import Echoes
 from apm_plane.domain.edits import MAX_TEXT_BYTES
 from apm_plane.domain.errors import PlaneCode, ignoring
 from apm_plane.domain.html_reading import read_html
-from apm_plane.domain.sync import descriptions, report
+from apm_plane.domain.sync import descriptions, notices
 from apm_plane.domain.sync.fields import Direction, Lookups, Pair
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.tasks import Baseline, digest
@@ -57,7 +57,7 @@ async def _offer(sync: SyncContext, echoes: Echoes, pair: Pair, lookups: Lookups
             await sync.ports.directory.plane.add_comment(item.ref, html, external_id=name)
         sync.report.to_plane.append(Change(task.uid, "comment", after=read_html(html).text))
         echoes.expect(item, sent_at)
-    sync.report.warn(report.description_kept(task, losses, is_preview=sync.is_preview), only_now=True)
+    sync.report.warn(notices.description_kept(task, losses, is_preview=sync.is_preview), only_now=True)
     baseline = Baseline(descriptions.version(local, common=plane), pair.now[_FIELD].remote)
     sync.uow.put(task := sync.task_of(item.id).with_baselines({_FIELD: baseline}))
     return replace(pair, task=task)

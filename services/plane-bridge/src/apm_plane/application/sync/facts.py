@@ -8,7 +8,7 @@ from dataclasses import replace
 from apm_plane.application.sync.context import Ports, SyncContext
 from apm_plane.domain.model import SOURCE, Item, Project
 from apm_plane.domain.names import names_by_id
-from apm_plane.domain.sync import report
+from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.rules import Rules
 from apm_plane.domain.sync.tasks import ASSIGNEES, EXTERNAL_ID, GONE, GUEST, LABELS, Baseline, Task, digest
@@ -27,7 +27,7 @@ async def take_facts(sync: SyncContext, item: Item) -> None:
     people = _shown(task)["assignedTo"]
     if people and was.is_claimed:
         change = f"assigned to {people}"
-        sync.uow.warn_once_saved(report.claim_ended(was, change, is_preview=sync.is_preview))
+        sync.uow.warn_once_saved(notices.claim_ended(was, change, is_preview=sync.is_preview))
         # A claim that Plane never saw must not move the person's item.
         task = replace(task, ended="taken", status="pending" if was.mark("status").local == "pending" else was.status)
     elif _shown(was)["assignedTo"] and not people and item.assignee_ids and task.status == "in-progress":

@@ -10,7 +10,7 @@ from apm_plane.application.sync.facts import is_a_guests, is_for_agents
 from apm_plane.application.sync.matching import ITEM_FIELDS
 from apm_plane.domain.errors import NO_ACCESS, PlaneCode, ignoring
 from apm_plane.domain.model import SOURCE, Item, ItemRef, Project, Relations
-from apm_plane.domain.sync import report
+from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.rules import Rules, derived_uid, uid_for
 from apm_plane.domain.sync.tasks import CLOSED, Task
 
@@ -130,7 +130,7 @@ class Family:
         for cause, code in ((_HAD_A_TASK, "ITEMS_LEFT_OUT"), (_A_GUESTS, "GUEST_IGNORED")):
             ids = [each for each, why in self._left_out.items() if why == cause and each not in self.members]
             if ids:
-                yield report.left_out([self.key_of(self._items[each]) for each in ids], cause, code)
+                yield notices.left_out([self.key_of(self._items[each]) for each in ids], cause, code)
 
     async def _may_take(self, item: Item, *, is_first_time: bool) -> bool:
         if item.id in self._tasks or (item.external_source == SOURCE and item.external_id in self._plan):

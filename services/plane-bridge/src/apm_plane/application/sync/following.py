@@ -14,7 +14,7 @@ from apm_plane.application.sync.unit_of_work import UnitOfWork
 from apm_plane.domain import names
 from apm_plane.domain.errors import NO_ACCESS
 from apm_plane.domain.model import GroupKind, Item, Project
-from apm_plane.domain.sync import report
+from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.rules import FOLLOW, Rule, Rules
 from apm_text import shorten
@@ -90,14 +90,14 @@ async def _find(
     ports: Ports, rules: Rules, following: Sequence[Rule], *, is_new_rule: bool = False
 ) -> tuple[Family, list[Notice]]:
     family = Family(ports, await ports.plan.read(missing_ok=True), rules, is_named=False, is_new_rule=is_new_rule)
-    notices = []
+    warnings = []
     for rule in following:
         try:
             items = await _matching(ports, family, rule)
         except ApmError as error:
             if error.code not in NO_ACCESS:
                 raise
-            notices.append(report.rule_out_of_reach(rule, error.message))
+            warnings.append(notices.rule_out_of_reach(rule, error.message))
             continue
         for item in items:
             try:
@@ -105,15 +105,15 @@ async def _find(
             except ApmError as error:
                 if error.code != Code.LIMIT_EXCEEDED:
                     raise
-                notices.append(Notice("ITEMS_LEFT_OUT", error.message))
-    return family, notices
+                warnings.append(Notice("ITEMS_LEFT_OUT", error.message))
+    return family, warnings
 
 
-async def _take_in(ports: Ports, family: Family, notices: Sequence[Notice]) -> Outcome:
+async def _take_in(ports: Ports, family: Family, warnings: Sequence[Notice]) -> Outcome:
     outcome = Outcome(Report(), {}, is_preview=ports.journal is None)
     if family.new_items():
         outcome = await bring_in(ports, family)
-    for notice in (*family.warnings(), *notices):
+    for notice in (*family.warnings(), *warnings):
         outcome.report.warn(notice)
     return outcome
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.facts import with_creator
-from apm_plane.application.sync.unit_of_work import comments_of
+from apm_plane.application.sync.journal import comments_of
 from apm_plane.domain.model import NEVER, SOURCE, Comment, Item, User
 from apm_plane.domain.names import names_by_id
-from apm_plane.domain.sync import report
+from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.comments import status_comment_id, status_html, status_to_post
 from apm_plane.domain.sync.replies import moved_back_at, with_comments
 from apm_plane.domain.sync.report import Change
@@ -81,7 +81,7 @@ async def _with_comments(sync: SyncContext, task: Task, link: Link, comments: Se
     members = _member_ids(people)
     ignored = {who.display_name for each, who in theirs if who.id not in members and each.created_at > link.seen_at}
     if ignored:
-        sync.uow.warn_once_saved(report.guest_ignored(task, sorted(ignored)))
+        sync.uow.warn_once_saved(notices.guest_ignored(task, sorted(ignored)))
     said = [each for each, author in theirs if author.id in members]
     return await asyncio.to_thread(with_comments, task, said, comments, names_by_id(people.values()))
 

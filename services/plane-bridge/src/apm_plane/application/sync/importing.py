@@ -9,7 +9,7 @@ from apm_plane.application.sync.family import Family
 from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.domain.keys import Key
 from apm_plane.domain.model import Item, ItemRef
-from apm_plane.domain.sync import report
+from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import FIELDS, TWO_WAY, Pair
 from apm_plane.domain.sync.report import Change, Report
@@ -50,7 +50,7 @@ async def bring_in(ports: Ports, family: Family, project_id: str = "") -> Outcom
         outcome = await synchronise(ports, scope)  # which adds the dependencies, and keeps cycles out
     outcome.report.from_plane[:0] = [change for draft in drafts for change in _arrival(draft)]
     if begun := [outcome.tasks.get(draft.uid, draft) for draft in drafts if _is_begun(draft)]:
-        outcome.report.warn(report.already_started(begun))
+        outcome.report.warn(notices.already_started(begun))
     for notice in family.warnings():
         outcome.report.warn(notice)
     return outcome

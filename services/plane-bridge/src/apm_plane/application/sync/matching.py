@@ -1,20 +1,18 @@
 """Lists the projects' items, and ties them to tasks: by link, or by external id where a link is missing."""
 
 import asyncio
-import time
 from collections import Counter, defaultdict
 from dataclasses import replace
 
 from apm_errors import YOURS, ApmError, Code, again, listing, remedy
 from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.newcomers import looked_until
-from apm_plane.application.sync.unit_of_work import Intent
+from apm_plane.application.sync.recovering import let_creates_finish, recover_writes
 from apm_plane.domain.errors import NO_ACCESS
 from apm_plane.domain.model import SOURCE, Item, Project
-from apm_plane.domain.sync import report
+from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.descriptions import fingerprint
-from apm_plane.domain.sync.edges import Freshness
-from apm_plane.domain.sync.fields import FIELDS, Pair
+from apm_plane.domain.sync.fields import FIELDS
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.tasks import CLOSED, GONE, PUBLISHED, Baseline, Task
 
@@ -22,12 +20,10 @@ ITEM_FIELDS = ["sequence_id", "project", "updated_at", "external_source", "exter
 ITEM_FIELDS += ["assignees", "labels", "target_date", "created_by", "updated_by"]
 ITEM_FIELDS += [each.plane_name for each in FIELDS.values()]
 
-_CREATE_SECONDS = 2  # for Plane to finish a create whose sender has gone
-
 
 async def match_items(sync: SyncContext) -> None:
     await _choose_projects(sync)
-    await _let_creates_finish(sync)
+    await let_creates_finish(sync)
     for project in list(sync.projects.values()):
         await _list(sync, project)
     _tie_by_link(sync)
@@ -37,12 +33,6 @@ async def match_items(sync: SyncContext) -> None:
     _report_unsynced(sync)
     linked = [sync.items[item_id] for item_id in sync.linked]
     await asyncio.to_thread(lambda: [fingerprint(item.description_html) for item in linked])  # off the event loop
-
-
-def recover_writes(sync: SyncContext) -> None:
-    for intent in sync.uow.earlier_intents:
-        _recover(sync, intent)
-    sync.uow.mark_fulfilled()
 
 
 def published(sync: SyncContext, task: Task) -> Task:
@@ -93,13 +83,6 @@ async def _choose_projects(sync: SyncContext) -> None:
         raise ApmError(Code.INVALID_ARGUMENT, message, choose, argument="project", valid=identifiers[:500])
 
 
-async def _let_creates_finish(sync: SyncContext) -> None:
-    """Plane's check for a repeated external id does not see an item that it is still making."""
-    for last in sync.uow.earlier_intents[-1:]:
-        if not last.item_id:
-            await asyncio.sleep(min(last.at + _CREATE_SECONDS - time.time(), _CREATE_SECONDS))
-
-
 async def _list(sync: SyncContext, project: Project) -> None:
     sync.ports.progress(1, f"Reading the items of {project.identifier}")
     directory = sync.ports.directory
@@ -127,9 +110,9 @@ async def _list(sync: SyncContext, project: Project) -> None:
             raise
         del sync.projects[project.id]
         for rule in (each for each in sync.rules.follows if is_followed and each.project_id == project.id):
-            sync.report.warn(report.rule_out_of_reach(rule, error.message))
+            sync.report.warn(notices.rule_out_of_reach(rule, error.message))
         if tasks := [task for task in tasks if task.uid in sync.wanted]:
-            sync.report.warn(report.out_of_reach(tasks, error.message, *error.remedies))
+            sync.report.warn(notices.out_of_reach(tasks, error.message, *error.remedies))
 
 
 def _tie_by_link(sync: SyncContext) -> None:
@@ -139,7 +122,7 @@ def _tie_by_link(sync: SyncContext) -> None:
             by_item[task.link.item_id].append(task)
     for item_id, tasks in by_item.items():
         if len(tasks) > 1:
-            sync.report.warn(report.shared_item(tasks))
+            sync.report.warn(notices.shared_item(tasks))
             continue
         sync.linked[item_id] = tasks[0].uid
         link = sync.ports.link_to(sync.projects[sync.items[item_id].project_id], sync.items[item_id])
@@ -165,30 +148,7 @@ def _tie_by_external_id(sync: SyncContext) -> None:
             item = items.pop(0)
             adopt(sync, task, sync.projects[item.project_id], item)
         if items:
-            sync.report.warn(report.duplicates(sync.uow.tasks[uid], [sync.key_of(item.id) for item in items]))
-
-
-def _recover(sync: SyncContext, intent: Intent) -> None:
-    """Count as ours a write of an earlier sync that Plane shows."""
-    task = sync.uow.tasks.get(intent.uid)
-    if not task or not task.link or task.link.item_id not in sync.linked:
-        return
-    item = sync.items[task.link.item_id]
-    now = Pair(task, item).now
-    shown = {name: each for name, each in intent.baselines.items() if name in now and now[name].remote == each.remote}
-    if not intent.item_id:
-        # The last write may never have arrived. The item is then another clone's, whose values are no edits of ours.
-        if intent is not sync.uow.earlier_intents[-1]:
-            shown = {name: each for name, each in intent.baselines.items() if name in FIELDS}
-            task = task if task.edges.has_history else task.with_edges(replace(task.edges, freshness=Freshness.UNREAD))
-        sync.uow.put(task.with_baselines({**shown, **task.baselines}))
-    elif intent.item_id == item.id:
-        task = task.with_baselines(shown)
-        if intent.blockers:
-            # Until they are read, as dropped: one that is in Plane does not come back, and one that isn't is sent.
-            edges = replace(task.edges, dropped=task.edges.dropped | intent.blockers)
-            task = task.with_edges(edges.marked(Freshness.UNREAD))
-        sync.uow.put(task)
+            sync.report.warn(notices.duplicates(sync.uow.tasks[uid], [sync.key_of(item.id) for item in items]))
 
 
 def is_gone(sync: SyncContext, task: Task) -> bool:
@@ -200,12 +160,12 @@ def _report_unsynced(sync: SyncContext) -> None:
     slug = sync.ports.directory.plane.slug
     tasks = [task for task in sync.uow.tasks.values() if task.uid in sync.wanted]
     if damaged := [task for task in tasks if task.link and not task.link.is_valid]:
-        remedies = remedy("sync apply", "find their items", project=YOURS), report.unlinking(damaged, "drop a link")
-        sync.report.warn(report.out_of_reach(damaged, "Their links are damaged.", *remedies))
+        remedies = remedy("sync apply", "find their items", project=YOURS), notices.unlinking(damaged, "drop a link")
+        sync.report.warn(notices.out_of_reach(damaged, "Their links are damaged.", *remedies))
         tasks = [task for task in tasks if task.link and task.link.is_valid]
     if not sync.target and (local := [it for it in tasks if sync.needs_item(it) and it.status not in CLOSED]):
-        sync.report.warn(report.not_published(local))
+        sync.report.warn(notices.not_published(local))
     for workspace in sorted({task.link.workspace for task in tasks if task.link} - {slug}):
         elsewhere = [task for task in tasks if task.link and task.link.workspace == workspace]
         there = remedy("sync apply", "sync them", slug=workspace)
-        sync.report.warn(report.out_of_reach(elsewhere, f"They are in the workspace {workspace}.", there))
+        sync.report.warn(notices.out_of_reach(elsewhere, f"They are in the workspace {workspace}.", there))

@@ -5,7 +5,7 @@ from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.newcomers import note_new_blocker
 from apm_plane.domain.errors import NO_ACCESS, PlaneCode
 from apm_plane.domain.model import Item, ItemRef
-from apm_plane.domain.sync import report
+from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.tasks import CLOSED, Link, Outsider, Task
 
 _UNREADABLE = "an item in a project that the key can't read"
@@ -23,7 +23,7 @@ async def weigh_outsiders(sync: SyncContext) -> None:
         for key in (key for key in keys if key not in task.link.blocked_by):
             await note_new_blocker(sync)
             if not _is_followed(sync, sync.items[item_id]):
-                sync.uow.warn_once_saved(report.blocker_not_linked(task, key))
+                sync.uow.warn_once_saved(notices.blocker_not_linked(task, key))
 
 
 def _is_followed(sync: SyncContext, item: Item) -> bool:

@@ -2,8 +2,8 @@
 
 from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.hearing import read_comments
+from apm_plane.application.sync.journal import item_of
 from apm_plane.application.sync.newcomers import moved_outside
-from apm_plane.application.sync.unit_of_work import item_of
 from apm_plane.domain.model import Item
 from apm_plane.domain.sync.comments import status_to_post
 

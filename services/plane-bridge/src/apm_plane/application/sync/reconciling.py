@@ -15,13 +15,13 @@ from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.descriptions import settle_description
 from apm_plane.application.sync.echoes import Echoes
 from apm_plane.application.sync.facts import take_facts
+from apm_plane.application.sync.journal import Intent
 from apm_plane.application.sync.matching import adopt, published
 from apm_plane.application.sync.telling import has_news, tell
-from apm_plane.application.sync.unit_of_work import Intent
 from apm_plane.domain.edits import MAX_TEXT_BYTES
 from apm_plane.domain.errors import PlaneCode
 from apm_plane.domain.model import SOURCE, Item, ItemFields, Project
-from apm_plane.domain.sync import report
+from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.edges import NO_EDGES
 from apm_plane.domain.sync.fields import FIELDS, Direction, Lookups, Pair
 from apm_plane.domain.sync.replies import reopened
@@ -93,7 +93,7 @@ class Reconciler:
         """The list did not show the item that has this uid: it is archived, or another clone has just made it."""
         holder = await self._plane.item_by_external_id(project.id, SOURCE, task.uid)
         if holder is None or holder.id in self._sync.linked:
-            self._report.warn(report.task_skipped(task, "Another task's item has its uid as its external id."))
+            self._report.warn(notices.task_skipped(task, "Another task's item has its uid as its external id."))
         elif holder.archived or holder.is_draft:
             link = self._sync.ports.link_to(project, holder)
             self._uow.put(replace(task, link=link), Change(task.uid, "link", after=link.key))
@@ -113,7 +113,7 @@ class Reconciler:
         moves = {name: it for name, it in moves.items() if it is not Direction.PUSH or self._sync.scope.sends(name)}
         if moves.get("parent") is Direction.PUSH and pair.parent_id and self._sync.is_within(pair.parent_id, item.id):
             del moves["parent"]  # Plane would accept the cycle
-            self._report.warn(report.parent_cycle(pair.task, self._sync.key_of(pair.parent_id)))
+            self._report.warn(notices.parent_cycle(pair.task, self._sync.key_of(pair.parent_id)))
         return pair, lookups, moves
 
     async def _may_give_external_id(self, item: Item) -> bool:
@@ -172,14 +172,14 @@ class Reconciler:
         task, names = pair.task, _named(moves, Direction.PULL)
         taken = pair.after_taking(names, lookups)
         if "description" in names and len(taken.task.description.encode()) > MAX_TEXT_BYTES:
-            self._report.warn(report.task_skipped(task, "Its item's description is over 1 MB. Shorten it in Plane."))
+            self._report.warn(notices.task_skipped(task, "Its item's description is over 1 MB. Shorten it in Plane."))
             names.remove("description")
             taken = pair.after_taking(names, lookups)
         if "status" in names:
             state, is_saved = lookups.states.name_of(pair.item.state_id), partial(self._uow.is_saved, task.uid)
             taken = replace(taken, task=reopened(task, taken.task, pair.item, state, is_saved))
         if task.is_claimed and not taken.task.is_claimed:
-            self._uow.warn_once_saved(report.claim_ended(task, taken.task.status, is_preview=self._sync.is_preview))
+            self._uow.warn_once_saved(notices.claim_ended(task, taken.task.status, is_preview=self._sync.is_preview))
         changes = [Change(task.uid, "update", name, getattr(task, name), getattr(taken.task, name)) for name in names]
         if settled := names + _named(moves, Direction.AGREE):
             self._uow.put(taken.task.with_baselines(taken.baselines(settled)), *changes)
@@ -200,7 +200,7 @@ class Reconciler:
                 return
         self._uow.put(task.with_edges(task.edges.sent(blockers, stored)))
         for key in sorted(map(self._sync.key_of, blockers - stored)):
-            self._report.warn(report.relation_refused(task, key))
+            self._report.warn(notices.relation_refused(task, key))
         keys = sorted(map(self._sync.key_of, blockers & stored))
         self._wrote(item, sent_at, *(Change(task.uid, "relate", after=key) for key in keys))
 

@@ -13,21 +13,21 @@ from apm_plane.application.sync.blockers import stale_items, take_blockers
 from apm_plane.application.sync.context import Ports, Scope, SyncContext, find_task
 from apm_plane.application.sync.echoes import Echoes
 from apm_plane.application.sync.facts import take_facts
-from apm_plane.application.sync.fetching import fetch_items
 from apm_plane.application.sync.hearing import hear
 from apm_plane.application.sync.matching import match_items
 from apm_plane.application.sync.newcomers import Look, look
 from apm_plane.application.sync.outsiders import weigh_outsiders
 from apm_plane.application.sync.rechecking import recheck
 from apm_plane.application.sync.reconciling import Reconciler
+from apm_plane.application.sync.refreshing import fetch_items, give_back_unless_free
 from apm_plane.application.sync.unit_of_work import UnitOfWork
 from apm_plane.domain.errors import PlaneCode
-from apm_plane.domain.sync import report
+from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.fields import FIELDS
 from apm_plane.domain.sync.graph import Graph
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.rules import Rule
-from apm_plane.domain.sync.tasks import FINISHED, Task
+from apm_plane.domain.sync.tasks import Task
 
 _MAX_ROUNDS = 5
 _PLAN_MOVED_ON = (Code.CONFLICT, Code.CIRCULAR_DEPENDENCY, Code.TASK_NOT_FOUND)
@@ -83,7 +83,7 @@ async def _run(sync: SyncContext) -> Look | None:
     await take_blockers(sync, [*stale, *await recheck(sync)])
     await weigh_outsiders(sync)
     if claimed:
-        await _give_back_unless_free(sync, claimed)
+        await give_back_unless_free(sync, claimed)
     echoes = Echoes(sync)
     reconciler = Reconciler(sync, echoes)
     order = [uid for uid in Graph(sync.uow.tasks).in_sending_order() if uid in sync.wanted]
@@ -126,20 +126,6 @@ async def _moved_along(sync: SyncContext) -> list[Task]:
     return await sync.uow.take_new_statuses(family)
 
 
-async def _give_back_unless_free(sync: SyncContext, claimed: Task) -> None:
-    """The agent has not been told of the task yet, and would not have got it."""
-    task = sync.uow.tasks[claimed.uid]
-    added = (sync.uow.tasks[uid] for uid in task.dependencies if uid not in claimed.dependencies)
-    if not task.is_claimed or not task.link or not (item := sync.items.get(task.link.item_id)):
-        return
-    is_begun = False  # by a person, or by another clone's agent
-    if task.mark("status").local == "pending" and task.mark("status").remote != item.state_id:
-        is_begun = await sync.ports.status_of(sync.projects[item.project_id], item) == "in-progress"
-    if is_begun or task.link.blocked_by or any(each.status not in FINISHED for each in added):
-        sync.uow.put(replace(task, status="pending", ended="taken"))
-        await sync.uow.save()
-
-
 def _needs(task: Task) -> list[str]:
     return [each for each in (task.parent, *task.dependencies) if each]
 
@@ -157,7 +143,7 @@ async def _sync_task(sync: SyncContext, reconciler: Reconciler, task: Task) -> N
         if error.code == PlaneCode.ISSUE_NOT_FOUND:
             await departures.settle(sync, [sync.uow.tasks[task.uid]])
         elif error.code in _ABOUT_ONE_TASK or (error.code == Code.PERMISSION_DENIED and sync.scope.is_import):
-            sync.report.warn(report.task_skipped(task, error.message))
+            sync.report.warn(notices.task_skipped(task, error.message))
         else:
             raise
     sync.uow.mark_fulfilled()

@@ -6,39 +6,16 @@ answer, the next sync then knows its own write from a person's edit, even if the
 
 import time
 from collections.abc import Iterable, Mapping, Sequence, Set
-from contextlib import suppress
 from dataclasses import replace
 
-import msgspec
-
-from apm_errors import ApmError, Code, Notice
+from apm_errors import Notice
+from apm_plane.application.sync.journal import Intent, comments_of, decode_journal, encode_journal
 from apm_plane.application.sync.ports import Journal, Plan
 from apm_plane.domain.sync.report import Change, Report
-from apm_plane.domain.sync.tasks import Baseline, Note, Task
+from apm_plane.domain.sync.tasks import Note, Task
 
-_VERSION = 1
-_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _MAX_UNSAVED_WRITES = 50
 _MAX_UNSAVED_SECONDS = 20
-_COMMENTS = ":comments"
-
-
-class Intent(msgspec.Struct, frozen=True, omit_defaults=True):
-    uid: str
-    at: float
-    item_id: str = ""  # empty if the write makes the item
-    baselines: dict[str, Baseline] = {}  # as they are if the write goes through
-    blockers: frozenset[str] = frozenset()
-
-
-class _Version(msgspec.Struct):
-    version: int
-
-
-class _Stored(_Version):
-    intents: list[Intent]
-    unchecked: list[str] = []
-    looks: dict[str, str] = {}
 
 
 class UnitOfWork:
@@ -47,12 +24,10 @@ class UnitOfWork:
     def __init__(self, plan: Plan, tasks: Sequence[Task], journal: Journal | None, report: Report) -> None:
         self.tasks = {task.uid: task for task in tasks}
         self.first_statuses = {task.uid: task.status for task in tasks}
-        earlier = _decoded(journal.read() if journal else b"")
+        earlier = decode_journal(journal.read() if journal else b"")
         self.earlier_intents = earlier.intents
-        # What may have changed behind our writes: an item's id stands for its blockers, and `comments_of` it for its
-        # comments. In the plan, each check would be a change to commit.
         self.unchecked = earlier.unchecked
-        self.looks = earlier.looks  # how far earlier syncs got in looking for new items, by project or rule
+        self.looks = earlier.looks
         self._kept: list[Intent] = []
         self._checked: set[str] = set()
         self._plan, self._journal, self._report = plan, journal, report
@@ -143,26 +118,4 @@ class UnitOfWork:
 
     async def _write_journal(self) -> None:
         if self._journal:
-            stored = _Stored(_VERSION, [*self._intents, *self._kept], self.unchecked, self.looks)
-            await self._journal.write(msgspec.json.encode(stored))
-
-
-def comments_of(item_id: str) -> str:
-    return item_id + _COMMENTS
-
-
-def item_of(check: str) -> str:
-    return check.removesuffix(_COMMENTS)
-
-
-def refuse_newer_journal(content: bytes) -> None:
-    with suppress(*_UNREADABLE):
-        if msgspec.json.decode(content, type=_Version).version > _VERSION:
-            raise ApmError(Code.FORMAT_TOO_NEW, "A newer AgentPM has synced this plan. Upgrade to sync it.")
-
-
-def _decoded(content: bytes) -> _Stored:
-    try:
-        return msgspec.json.decode(content, type=_Stored)
-    except _UNREADABLE:
-        return _Stored(_VERSION, [])  # without it, an unfinished write may read as a conflict, and no worse
+            await self._journal.write(encode_journal([*self._intents, *self._kept], self.unchecked, self.looks))

@@ -1,12 +1,13 @@
-"""Fetches the items of one task and its family, for a refresh, which has no time to list whole projects."""
+"""The steps that only a refresh has. It syncs one task and its family, and has no time to list whole projects."""
 
 import asyncio
+from dataclasses import replace
 
 from apm_plane.application.sync.context import SyncContext
-from apm_plane.application.sync.matching import recover_writes
+from apm_plane.application.sync.recovering import recover_writes
 from apm_plane.domain.errors import PlaneCode, ignoring
 from apm_plane.domain.model import Item, Project
-from apm_plane.domain.sync.tasks import CLOSED, GONE, Link, Task
+from apm_plane.domain.sync.tasks import CLOSED, FINISHED, GONE, Link, Task
 
 _MAX_ITEMS = 10
 
@@ -34,6 +35,20 @@ async def fetch_items(sync: SyncContext) -> None:
             sync.items[item.id], sync.linked[item.id] = item, uid
     sync.uow.keep_intents(but_for=wanted)
     recover_writes(sync)
+
+
+async def give_back_unless_free(sync: SyncContext, claimed: Task) -> None:
+    """End a new claim, of which its agent has not been told yet, if Plane shows that the task was not free."""
+    task = sync.uow.tasks[claimed.uid]
+    added = (sync.uow.tasks[uid] for uid in task.dependencies if uid not in claimed.dependencies)
+    if not task.is_claimed or not task.link or not (item := sync.items.get(task.link.item_id)):
+        return
+    is_begun = False  # by a person, or by another clone's agent
+    if task.mark("status").local == "pending" and task.mark("status").remote != item.state_id:
+        is_begun = await sync.ports.status_of(sync.projects[item.project_id], item) == "in-progress"
+    if is_begun or task.link.blocked_by or any(each.status not in FINISHED for each in added):
+        sync.uow.put(replace(task, status="pending", ended="taken"))
+        await sync.uow.save()
 
 
 def _matters(sync: SyncContext, relative: Task) -> bool:
