@@ -58,7 +58,7 @@ async def _hear(sync: SyncContext, item: Item, *, is_stale: bool) -> None:
     task = sync.task_of(item.id)
     assert task.link
     has_moved = task.link.seen_at != item.updated_at
-    if task.link.seen_at == NEVER:  # however the link was made
+    if task.link.seen_at == NEVER:  # the first reading of an item that we did not make
         task = await with_creator(sync.ports, task, item)
     may_be_open = task.status not in CLOSED or task.mark("status").remote != item.state_id
     if is_stale and has_moved and may_be_open:

@@ -58,7 +58,7 @@ class Reconciler:
             pair = replace(pair, item=made)
             self._echoes.heard(made)
         item = pair.item
-        link = replace(self._sync.ports.link_to(project, item), edges=NO_EDGES)
+        link = replace(self._sync.ports.link_to(project, item), edges=NO_EDGES, seen_at=item.updated_at)
         link = link if item.number else replace(link, key="", url="")
         self._uow.put(published(self._sync, replace(task, link=link).with_baselines(pair.baselines(names))))
         self._sync.items[item.id], self._sync.linked[item.id] = item, task.uid
