@@ -72,8 +72,8 @@ def test_only_the_external_id_tells_an_archived_item_from_a_deleted_one(run, boa
 
 def test_a_comments_external_id_is_held_across_the_project(run, board):
     first, second = board.add_item(), board.add_item()
-    run("add_comment", ref(first), "<p>Once</p>", *LINK.values())
-    assert failure(run, "add_comment", ref(second), "<p>Once</p>", *LINK.values()).code == "EXTERNAL_ID_TAKEN"
+    run("add_comment", ref(first), "<p>Once</p>", LINK["external_id"])
+    assert failure(run, "add_comment", ref(second), "<p>Once</p>", LINK["external_id"]).code == "EXTERNAL_ID_TAKEN"
     assert [comment.html for comment in run("comments", ref(first))] == ["<p>Once</p>"]
 
 
