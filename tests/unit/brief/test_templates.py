@@ -180,8 +180,19 @@ def test_no_prerequisites_with_a_remark(none):
     assert (draft.tasks[0].title, draft.tasks[0].dependencies, draft.notices) == ("One", (), ())
 
 
-def test_a_storys_priority_in_another_language():
-    [(title, task)] = plan("### ユーザーストーリー 1 - 予約 (優先度: P1)\n**独立テスト**: 予約できる").items()
+def test_a_breaking_change_is_named_by_what_it_changes():
+    assert list(plan("## What Changes\n- **BREAKING**: Drop paper slips")) == ["BREAKING: Drop paper slips"]
+
+
+def test_stories_in_another_language_wait_only_for_the_groundwork():
+    phases = ["基盤", "ユーザーストーリー 1", "ユーザーストーリー 2"]
+    text = "".join(f"## Phase {n}: {name}\n- [ ] T00{n} 作る\n" for n, name in enumerate(phases, 1))
+    assert [task.dependencies for task in plan(text).values()] == [(), ("t1",), ("t1",)]
+
+
+@pytest.mark.parametrize("priority", [" (優先度: P1)", "（優先度：P1）"])
+def test_a_storys_priority_in_another_language(priority):
+    [(title, task)] = plan(f"### ユーザーストーリー 1 - 予約{priority}\n**独立テスト**: 予約できる").items()
     assert (title, task.priority, criteria(task)) == ("予約", "high", ["予約できる"])
 
 
@@ -190,3 +201,8 @@ def test_an_epic_with_a_section_of_tasks_is_one_task():
         "## Features\n### Epic 1: Chat\nWhy we chat.\n#### Tasks\n- Send\n#### Leftovers\n- Tidy\n#### Background\nNone"
     )
     assert list(plan(text)) == ["Chat"]
+
+
+def test_a_fifth_story_has_low_priority():
+    tasks = plan("### User Story 5 - Print (Priority: P5)\nOn paper.")
+    assert {title: task.priority for title, task in tasks.items()} == {"Print": "low"}

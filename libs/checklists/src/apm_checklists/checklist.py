@@ -33,7 +33,7 @@ _FIRST_SENTENCE = re.compile(r"(.{20,}?(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]) +(?
 _LONGEST_TITLE = 120
 _PRIORITIES: dict[Priority, str] = {
     "high": "high|critical|p0|must.have",
-    "low": "low|p[2-4]|could.have|nice.to.have|optional",
+    "low": "low|p[2-9]|could.have|nice.to.have|optional",
 }
 
 

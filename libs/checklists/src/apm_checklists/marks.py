@@ -1,9 +1,10 @@
-"""The marks that say how far a piece of work has come."""
+"""The marks that say what a piece of work is, and how far it has come."""
 
 import re
 
 from apm_checklists.model import Status
 
+USER_STORY = "user story|hist[oó]ria d[eo] usu[aá]rio|用户故事|使用者故事|ユーザーストーリー"
 _STATUSES: dict[str, Status] = {"x": "done", "✓": "done", "✔": "done", "~": "in-progress", "/": "in-progress"}
 _TICK = r"[✅✓✔☑]\ufe0f?"
 DONE = r"(?:(?:already )?(?:done|completed?|finished|shipped|implemented)|already built|conclu[ií]d[oa])"

@@ -9,6 +9,7 @@ from itertools import pairwise, product
 from operator import or_
 
 from apm_checklists.markdown_lines import Line
+from apm_checklists.marks import USER_STORY
 from apm_checklists.model import Status
 from apm_errors import ApmError, Code
 
@@ -17,7 +18,7 @@ _IDS = re.compile(rf"\b({STEP_ID})\b(?:\s*(?:[-–—]|\.\.\.?|to|through)\s*({S
 _WAITS = re.compile(r"\b(?:depends? on|dependent on|blocked by|requires?|needs|after|depends:|deps:)", re.I)
 _LEADS = re.compile(r"\bblocks?\b|\bbefore\b|→|->", re.I)
 _NEXT_SUBJECT = re.compile(rf",(?=\s*{STEP_ID}\s+(?:blocks|depends|requires|needs)\b)", re.I)
-_STORY = re.compile(r"\b(?:user story|US)\s*(\d+)", re.I)
+_STORY = re.compile(rf"\b(?:{USER_STORY}|US)\s*(\d+)", re.I)
 PHASE = re.compile(r"\bphase\s+(\d+(?:\.\d+)?)", re.I)
 _SHARED_PHASES = ("setup", "foundational")
 _MOST_EDGES = 1_000_000

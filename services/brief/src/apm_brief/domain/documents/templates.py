@@ -89,7 +89,7 @@ def _story(node: Node, path: Path, *, counts_from_one: bool) -> Feature:
     feature = read_feature(
         replace(node, text=node.text.removesuffix(" MVP") if ") " in node.text else node.text), is_story=True
     )
-    if counts_from_one and (rank := re.search(r"(?i)\([^()]*\bP(\d)\b", node.text)):
+    if counts_from_one and (rank := re.search(r"(?i)[(（][^()]*\bP(\d)\b", node.text)):
         feature = replace(feature, priority=_RANKS.get(rank[1], "low"))
     change = next(
         (fold(each.text).split()[0] for each in path if re.match(r"(?i)(modified|removed) req", each.text)), ""

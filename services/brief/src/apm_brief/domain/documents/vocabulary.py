@@ -156,7 +156,7 @@ _FACETS = {
 _PRIORITIES: dict[Priority, str] = {
     "high": r"high(?:est)?|critical|urgent|must(?: haves?)?|essential|p0|alta|critica|essencial|obrigatorio",
     "medium": r"medium|normal|should(?: haves?)?|p1|media|importante?",
-    "low": r"low(?:est)?|could(?: haves?)?|nice to haves?|optional|stretch(?: goals?)?|p[2-4]|baixa|baja|opcional"
+    "low": r"low(?:est)?|could(?: haves?)?|nice to haves?|optional|stretch(?: goals?)?|p[2-9]|baixa|baja|opcional"
     r"|desejavel",
 }
 KIND_OF_DOCUMENT = re.compile(

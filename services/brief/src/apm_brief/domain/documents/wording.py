@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from apm_brief.domain.briefs.brief import Priority, fold
 from apm_brief.domain.documents.vocabulary import is_priority, phase_mark, priority_of
+from apm_checklists.marks import USER_STORY
 
 LONGEST_TITLE = 96
 # Titles and labels come from the start of a text, which bounds the work of each pattern.
@@ -18,10 +19,7 @@ _MARKUP = re.compile(
 _PICTURES = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\u2300-\u23ff\ufe0f\u200d\u20e3]")
 _NUMBER = re.compile(r"(\d{1,3}(?:\.\d{1,3})+|\d{1,3}(?=[.)])|[IVX]{1,4}(?=\.))[.)]? +(?:[-–—] )?")
 # What the templates call a story or a requirement, in the languages that they are often filled in.
-STORY_WORDS = (
-    "user story|requirement|requisito|requerimiento|hist[oó]ria d[eo] usu[aá]rio|exigence|anforderung|требование"
-    "|要件|需求|用户故事|使用者故事|ユーザーストーリー|요구 ?사항"
-)
+STORY_WORDS = f"{USER_STORY}|requirement|requisito|requerimiento|exigence|anforderung|требование|要件|需求|요구 ?사항"
 _LABEL = re.compile(
     rf"\[?((?i:{STORY_WORDS}|feature|epic|task|story|module|use case|funcionalidade|tarefa|[eé]pico)"
     r" ?#?\d{1,4}(?:\.\d{1,3})*|(?i:n?fr|rn?f|req|us|uc)[-_ ]?\d{1,6}(?:\.\d{1,3})*[a-z]?|T\d{3}"
@@ -31,7 +29,7 @@ _LABEL = re.compile(
 _KIND = re.compile(r"(?:feature|epic|story|task|requirement|capability|module|funcionalidade): ", re.IGNORECASE)
 _BOLD_LEAD = re.compile(r"[^\w*]{0,4}(?:\*\*|__)(.{1,160}?)(?:\*\*|__)( ?\([^()]{1,60}\))?(.*)", re.DOTALL)
 _SEPARATOR = re.compile(r":(?: |$)| [-–—]{1,2} |：")
-_ASIDE = re.compile(r"(?: |^)[(\[]([^()\[\]]{1,200})[)\]]")
+_ASIDE = re.compile(r"(?:(?: |^)[(\[]| ?（)([^()（）\[\]]{1,200})[)）\]]")
 _SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\bex\.) +(?![a-z])")
 _STORY = re.compile(
     r"(?:as an? |as the |como ).{1,120}?,? (?:I (?:want|need|would like|'d like|can|should be able)(?: to)?"
@@ -119,7 +117,7 @@ def read_line(text: str, *, heading: bool = False) -> Line:
     if not heading and body != plain(text) and not split_label(f"{name}: ")[1].strip(": "):
         name, rest = split_name(body)  # what looked like a name was the id, or a word such as "Task"
     name, priority = split_label(name)[1], priority_of(name) if is_priority(name) else None
-    if priority or _STORY.match(body[:_HEAD]):
+    if priority or _STORY.match(body[:_HEAD]) or fold(name) == "breaking":  # OpenSpec's mark is no name
         name, rest = "", plain(rest) if priority and rest else body
     source, stated, phase = _take_marks(name or plain(rest))
     is_as_written = heading and name and len(source) <= LONGEST_TITLE
