@@ -20,8 +20,8 @@ from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.task.v1 import task_service_pb2 as task_pb
 from apm_contracts.task.v1 import work_service_pb2 as work_pb
 from apm_contracts.task.v1.task_pb2 import STATUS_DEFERRED
-from tests.integration.stores.task_replica import TaskReplica
 from tests.support.postgres import running_postgres
+from tests.support.task_replica import TaskReplica
 
 BATCH = 5_000
 CLIENTS = 16

@@ -10,7 +10,9 @@ from hypothesis.internal.conjecture import providers
 # So that a helper's assertion shows its values, as a test's does. It must come before the helpers are imported.
 pytest.register_assert_rewrite("tests.support", "tests.integration.fuzz.import_checks")
 
+from tests.support.commands import git  # noqa: E402
 from tests.support.mcp_client import Agent, mcp_server  # noqa: E402
+from tests.support.postgres import shared_postgres  # noqa: E402
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=HealthCheck
@@ -77,3 +79,15 @@ def nodes(agent):
         return by_id
 
     return nodes
+
+
+@pytest.fixture(scope="session")
+def database_url():
+    return shared_postgres().new_database()
+
+
+@pytest.fixture
+def repository(project):
+    git(project, "init")
+    git(project, "commit", "--allow-empty", "-m", "Start")
+    return project

@@ -33,9 +33,18 @@ def git(folder, *arguments, check=True):
     return done
 
 
-def stage_with_the_plan(folder):
+def commit_with_the_plan(folder):
     """As a person does who chooses to track it."""
     git(folder, "add", "--all")
     plans = [path.relative_to(folder) for path in folder.rglob("apm-artifacts/artifacts.json")]
     if plans:
         git(folder, "add", "--force", "--", *plans)
+    git(folder, "commit", "-m", "The plan")
+
+
+def commit_file(folder, name="work.txt", text="text"):
+    """Give the commit's hash."""
+    (folder / name).write_text(text)
+    git(folder, "add", name)
+    git(folder, "commit", "-m", f"Write {name}")
+    return git(folder, "rev-parse", "HEAD").stdout.strip()

@@ -70,6 +70,10 @@ class Agent:
     def error(self, tool, action=None, /, **arguments):
         return self.server.error(tool, **self._arguments(action, arguments))
 
+    def reply(self, tool, action=None, /, **arguments):
+        """Give whether the call failed, and its JSON."""
+        return self.server.reply(tool, **self._arguments(action, arguments))
+
     def data(self, tool, action=None, /, **arguments):
         return self.call(tool, action, **arguments)["data"]
 
@@ -79,9 +83,16 @@ class Agent:
     def get(self, task_id):
         return self.data("apm_task", "get_single", id=task_id)["task"]
 
+    def history(self, **arguments):
+        """The changes, newest first."""
+        return self.data("apm_plan", "history", **arguments)["changes"]
+
+    def undo(self, **arguments):
+        return self.data("apm_plan", "undo", **arguments)["undone"]
+
     def undo_latest(self):
         """Take back the latest change, whoever made it."""
-        return self.call("apm_plan", "undo", changeId=self.data("apm_plan", "history")["changes"][0]["changeId"])
+        return self.call("apm_plan", "undo", changeId=self.history()[0]["changeId"])
 
     def set_status(self, task_id, status, **arguments):
         return self.call("apm_task_modify", "update_status", id=task_id, status=status, **arguments)
@@ -103,6 +114,11 @@ class Agent:
 def task(task_id, *dependencies, **fields):
     """A task as a plan file holds it."""
     return {"id": task_id, "title": f"Task {task_id}", "status": "pending", "dependencies": [*dependencies], **fields}
+
+
+def all_edges(stored):
+    """Give the prerequisites of each task and subtask of a plan file, by id."""
+    return {each["id"]: each["dependencies"] for top in stored["tasks"] for each in (top, *top.get("subtasks", ()))}
 
 
 def warning_codes(reply):

@@ -1,7 +1,4 @@
-"""A throwaway PostgreSQL on loopback, from the machine's own programs.
-
-Import `database_url` into a test module or a conftest to use it as a fixture.
-"""
+"""A throwaway PostgreSQL on loopback, from the machine's own programs."""
 
 import atexit
 import os
@@ -17,7 +14,8 @@ from functools import cache
 from pathlib import Path
 
 import psycopg
-import pytest
+
+from tests.support.programs import lacking
 
 
 class Postgres:
@@ -34,7 +32,7 @@ class Postgres:
                 os.chown(path, self._as_user["user"], self._as_user["group"])
         options = ["--username=agentpm", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale"]
         done = subprocess.run(
-            [program("initdb"), "--pgdata=data", "--no-sync", *options],
+            [postgres_program("initdb"), "--pgdata=data", "--no-sync", *options],
             cwd=folder,
             capture_output=True,
             text=True,
@@ -61,7 +59,7 @@ class Postgres:
             settings.append("fsync=off")
         with (self._folder / "log").open("ab") as log:
             self._process = subprocess.Popen(
-                [program("postgres"), "-D", "data", *(f"--{setting}" for setting in settings)],
+                [postgres_program("postgres"), "-D", "data", *(f"--{setting}" for setting in settings)],
                 cwd=self._folder,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -112,23 +110,17 @@ def shared_postgres():
     return stack.enter_context(running_postgres())
 
 
-@pytest.fixture(scope="session")
-def database_url():
-    return shared_postgres().new_database()
-
-
 def query(url, statement, *values):
     with psycopg.connect(url, autocommit=True) as connection:
         cursor = connection.execute(statement, values or None)
         return cursor.fetchall() if cursor.description else None
 
 
-def program(name):
+def postgres_program(name):
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3]))
     initdb = shutil.which("initdb") or (debian and debian[-1])
     if not initdb:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("These tests need PostgreSQL. Run .ci/postgres, or put the folder that has initdb on PATH.")
+        lacking("These tests need PostgreSQL. Run .ci/postgres, or put the folder that has initdb on PATH.")
     return Path(initdb).resolve().with_name(name)
 
 

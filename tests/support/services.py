@@ -8,6 +8,10 @@ import threading
 import time
 from contextlib import contextmanager
 
+import grpc
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
+
 from tests.support.mcp_client import AGENTPM
 
 
@@ -98,3 +102,12 @@ def running(name, env=None, **options):
         yield process
     finally:
         process.stop()
+
+
+def plain_channel(address):
+    return grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0), ("grpc.max_receive_message_length", -1)])
+
+
+def is_serving(channel, service=""):
+    answer = HealthStub(channel).Check(HealthCheckRequest(service=service), timeout=30)
+    return answer.status == HealthCheckResponse.SERVING

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from tests.support.commands import agentpm, git
+from tests.support.commands import agentpm, commit_file, git
 from tests.support.mcp_client import Agent, mcp_server, task, warning_codes
 from tests.support.postgres import shared_postgres
 
@@ -33,13 +33,6 @@ def set_check(repository, tmp_path):
     return set_check
 
 
-def commit(folder, name="work.txt"):
-    (folder / name).write_text(name)
-    git(folder, "add", name)
-    git(folder, "commit", "-m", f"Add {name}")
-    return git(folder, "rev-parse", "HEAD").stdout.strip()
-
-
 def claimed(agent, **more):
     claim = agent.data("apm_work", "claim", id="1", agent="ana", **more)["claim"]
     return {"id": "1", "claimId": claim["claimId"], "text": "Built it"}
@@ -51,7 +44,7 @@ def completion(agent, task_id="1"):
 
 def test_it_records_the_worktrees_commit_and_that_no_check_ran(worker, worktree):
     report = claimed(worker)
-    earlier, head = commit(worktree, "a.txt"), commit(worktree)
+    earlier, head = commit_file(worktree, "a.txt"), commit_file(worktree)
     for missing in ("deadbeef", "f" * 40, "--help", "^HEAD", "HEAD^{tree}"):
         assert "does not exist" in worker.error("apm_work", "complete", **report, commit=missing)["message"]
     worker.call("apm_work", "complete", **report, commit=earlier, evidence="The check passed")
@@ -79,7 +72,7 @@ def test_a_failure_keeps_the_claim_and_a_pass_is_stored_once(worker, worktree, s
         assert error["code"] == "CHECK_FAILED"
         assert error["message"].endswith("5000\nno work")
     assert worker.error("apm_work", "complete", **report, override="Trust me")["code"] == "INVALID_ARGUMENT"
-    head = commit(worktree)
+    head = commit_file(worktree)
     worker.call("apm_work", "complete", **report)
     check = completion(worker)["check"]
     assert check["outcome"] == "passed"
@@ -106,14 +99,14 @@ def test_a_lost_claim_costs_no_check(worker, set_check):
     ],
 )
 def test_a_pass_does_not_vouch_for_work_that_changed_meanwhile(worker, worktree, set_check, meddling, code):
-    commit(worktree)
+    commit_file(worktree)
     set_check(meddling)
     assert worker.error("apm_work", "complete", **claimed(worker))["code"] == code
     assert worker.get("1")["status"] == "in-progress"
 
 
 def test_work_in_a_worktree_is_not_completed_from_the_main_checkout(agent, worker, worktree, repository, set_check):
-    runs, report, head = set_check("test -f work.txt"), claimed(worker), commit(worktree)
+    runs, report, head = set_check("test -f work.txt"), claimed(worker), commit_file(worktree)
     assert str(worktree) in agent.error("apm_work", "complete", **report, commit=head)["message"]
     assert runs() == 0
     env = {"PROJECT_ROOT": str(repository)}

@@ -150,7 +150,7 @@ def test_a_claim_follows_its_task_through_the_undo_of_a_rewind(agent):
     agent.write_plan(task("1", title="Of another branch"))
     report = {"id": "1", "claimId": held, "text": "Built"}
     assert agent.error(WORK, "complete", **report, force=True)["code"] == "CLAIM_LOST"
-    agent.call("apm_plan", "undo", changeId=agent.data("apm_plan", "history")["changes"][0]["changeId"])
+    agent.undo_latest()
     assert agent.get(agent.data(WORK, "complete", **report)["task"]["id"])["title"] == "Mine"
     assert agent.get("1")["status"] == "pending"
 

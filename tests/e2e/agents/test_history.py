@@ -16,20 +16,12 @@ from tests.support.mcp_client import task
 MODIFY = "apm_task_modify"
 
 
-def history(agent, **arguments):
-    return agent.data("apm_plan", "history", **arguments)["changes"]
-
-
-def undo(agent, **arguments):
-    return agent.data("apm_plan", "undo", **arguments)["undone"]
-
-
 def test_undoing_a_delete_restores_the_file_byte_for_byte(agent):
     agent.write_plan(task("3"), task("1", subtasks=[task(1)], owner="ana"), task("2", "1.1", "3", "1"))
     agent.set_status("3", "done")
     before = agent.plan_file.read_bytes()
     agent.call(MODIFY, "delete", id="1", confirm=True)
-    assert undo(agent)["action"] == "delete"
+    assert agent.undo()["action"] == "delete"
     assert agent.plan_file.read_bytes() == before
     assert agent.plan_file.with_name("task_001.md").exists()
 
@@ -69,7 +61,7 @@ def test_history_is_bounded_yet_a_lost_plan_comes_back_whole(agent, monkeypatch,
     edits = [CreateTask({"title": "Old"}), CreateTask({"title": "Busy"})]
     for change in edits + [UpdateTask("2", {"details": str(n) * 500}) for n in range(60)]:
         plans.write(request, lambda unit, change=change: apply_changes(unit, [change], []), list[ChangeResult])
-    assert 3 <= len(history(agent)) <= 10
+    assert 3 <= len(agent.history()) <= 10
     state = sqlite3.connect(agent.plan_file.parent / ".state/default/state.db")
     assert (
         state.execute("SELECT count(*) FROM edits").fetchone()[0] <= 10 + 2 * 4

@@ -95,10 +95,8 @@ def test_work_in_the_main_checkout_on_the_target_or_with_no_changes_is_done_at_o
 def test_a_target_that_does_not_exist_is_refused(agent, repository, worktree):
     agent.write_plan(task("1"))
     git(repository, "config", "agentpm.target", "mian")
-    _, reply = agent.server.reply(
-        "apm_work", action="complete", projectRoot=str(worktree("ana").root), id="1", force=True, text="Done"
-    )
-    assert "'mian', but there is no such branch" in reply["error"]["message"]
+    error = worktree("ana").error("apm_work", "complete", id="1", force=True, text="Done")
+    assert "'mian', but there is no such branch" in error["message"]
     assert statuses(agent) == ["pending"]
 
 

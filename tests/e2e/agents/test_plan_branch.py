@@ -7,17 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.commands import agentpm, git
+from tests.support.commands import agentpm, commit_file, git
 from tests.support.mcp_client import Agent, warning_codes
 
 PLAN = "apm-artifacts/artifacts.json"
 AUTHOR = {f"GIT_{role}_{part}": "t@example.com" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
-
-
-def commit(folder, name, text="text"):
-    (folder / name).write_text(text)
-    git(folder, "add", name)
-    git(folder, "commit", "-m", f"Write {name}")
 
 
 def changes(folder):
@@ -39,7 +33,7 @@ def origin(agent, tmp_path):
     git(tmp_path, "init", "--bare", "origin.git")
     git(agent.root, "init")
     git(agent.root, "remote", "add", "origin", (tmp_path / "origin.git").as_uri())
-    commit(agent.root, "code.py")
+    commit_file(agent.root, "code.py")
     git(agent.root, "push", "-u", "origin", "main")
     return tmp_path / "origin.git"
 
@@ -69,9 +63,9 @@ def test_everyday_git_neither_changes_a_new_plan_nor_is_blocked_by_it(agent, ori
     (tmp_path / "prd.md").write_text("# Shop\n\n## Features\n\n- Cart: holds items\n- Checkout: takes payment\n")
     agentpm("plan", tmp_path / "prd.md", cwd=agent.root)
     other = clone().root
-    commit(other, "theirs.py")
+    commit_file(other, "theirs.py")
     git(other, "push")
-    commit(agent.root, "ours.py")
+    commit_file(agent.root, "ours.py")
     brief = agent.plan_file.with_name("project-brief.md")
     commands = ["stash", "stash -u", "checkout -b side HEAD~", "checkout main", "pull --rebase", "rebase main side"]
     for command in [*commands, "reset --hard HEAD~", "clean -fd"]:
@@ -264,7 +258,7 @@ def test_a_refused_push_or_an_unreadable_branch_changes_nothing(agent, clone, or
     run(agent, "push")
     other = clone().root
     git(other, "checkout", "agentpm/plan")
-    commit(other, PLAN, "{ broken")
+    commit_file(other, PLAN, "{ broken")
     hook = origin / "hooks/pre-receive"
     hook.write_text("#!/bin/sh\necho Not today >&2\nexit 1\n")
     hook.chmod(0o755)
@@ -438,5 +432,5 @@ def test_a_plan_that_was_emptied_in_place_comes_back_from_the_branch_and_the_his
     assert "move it away" in other.error("apm_task", "get_all")["message"]
     other.plan_file.unlink()
     assert warning_codes(other.call("apm_task", "get_all")) == ["PLAN_REWOUND"]
-    other.call("apm_plan", "undo", changeId=other.data("apm_plan", "history")["changes"][0]["changeId"])
+    other.undo_latest()
     assert titles(other) == {"1": "Pushed", "2": "Not pushed"}

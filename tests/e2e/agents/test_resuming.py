@@ -24,7 +24,6 @@ def authors(agent, name):
 
 
 def test_an_edit_in_the_file_reaches_a_holder_that_restarted_in_its_own_checkout(agent, repository):
-    git(repository, "commit", "--allow-empty", "-m", "Start")
     git(repository, "worktree", "add", linked := repository.parent / "linked")
     held = agent.data("apm_work", "claim", agent="ana")["claim"]["claimId"]
     agent.plan_file.write_text(agent.plan_file.read_text().replace("Use md5", "Use bcrypt"))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.commands import git, stage_with_the_plan
+from tests.support.commands import commit_with_the_plan, git
 from tests.support.mcp_client import Agent, mcp_server, warning_codes
 
 
@@ -18,19 +18,10 @@ def warnings(agent):
     return warning_codes(agent.call("apm_task", "get_all"))
 
 
-def commit(repository):
-    stage_with_the_plan(repository)
-    git(repository, "commit", "-m", "The plan")
-
-
 def edit_by_hand(agent, edit):
     stored = agent.stored()
     edit(*stored["tasks"])
     agent.plan_file.write_text(json.dumps(stored))
-
-
-def set_status(agent, task_id, status):
-    agent.call("apm_task_modify", "update_status", id=task_id, status=status)
 
 
 @pytest.fixture
@@ -38,8 +29,8 @@ def rewound(agent, repository):
     """Git has dropped that 1 is done, and 1 has been renamed since."""
     agent.create("One")
     agent.create("Two")
-    commit(repository)
-    set_status(agent, "1", "done")
+    commit_with_the_plan(repository)
+    agent.set_status("1", "done")
     git(repository, "checkout", "--", ".")
     agent.call("apm_task_modify", "update", id="1", title="Renamed")
     assert warnings(agent) == ["PLAN_REWOUND"]
@@ -53,7 +44,7 @@ def bring_back_by_hand(agent):
 @pytest.mark.parametrize("by_hand", [False, True])
 def test_work_that_came_back_may_be_changed_again(agent, other_server, rewound, by_hand):
     bring_back_by_hand(agent) if by_hand else agent.call("apm_plan", "undo", changeId=rewound)
-    set_status(agent, "1", "pending")
+    agent.set_status("1", "pending")
     assert warnings(agent) == warnings(Agent(other_server, agent.root)) == []
 
 
@@ -66,7 +57,7 @@ def test_undoing_the_undo_warns_again(agent, rewound):
 @pytest.mark.usefixtures("rewound")
 def test_what_came_back_and_is_dropped_again_is_a_new_rewind(agent):
     bring_back_by_hand(agent)
-    set_status(agent, "2", "done")
+    agent.set_status("2", "done")
     edit_by_hand(agent, lambda one, _: one.update(details="By hand"))
     assert warnings(agent) == []
     edit_by_hand(agent, lambda one, _: one.update(status="pending"))
@@ -83,7 +74,7 @@ def test_a_note_is_missed_though_a_teammates_has_taken_its_place(agent):
     agent.call("apm_work", "note", id="1", text="Mien")
     edit_by_hand(agent, lambda one: one["apm"]["notes"][0].update(text="Mine"))
     assert warnings(agent) == []
-    set_status(agent, "1", "done")
+    agent.set_status("1", "done")
     edit_by_hand(agent, lambda one: one["apm"]["notes"][0].update(author="bo", text="Theirs"))
     assert warnings(agent) == ["PLAN_REWOUND"]
     agent.undo_latest()
@@ -106,10 +97,10 @@ def test_a_subtask_may_be_moved_by_hand_and_back(agent):
 def test_a_deleted_task_that_git_restored_may_be_edited_by_hand(agent, repository):
     agent.create("One")
     agent.create("Two")
-    commit(repository)
+    commit_with_the_plan(repository)
     agent.call("apm_task_modify", "delete", id="2")
     git(repository, "checkout", "--", ".")
-    set_status(agent, "1", "done")
+    agent.set_status("1", "done")
     edit_by_hand(agent, lambda _, two: two.update(details="By hand"))
     assert [each["action"] for each in agent.data("apm_plan", "history")["changes"]].count("rewind") == 1
     agent.call("apm_plan", "accept")
@@ -125,7 +116,7 @@ def test_a_subtask_that_moved_does_not_hide_what_its_parent_lost(agent):
     agent.create("One")
     agent.create("Two")
     agent.call("apm_task_modify", "add_subtask", id="1", title="Wanderer")
-    set_status(agent, "1", "done")
+    agent.set_status("1", "done")
     edit_by_hand(agent, as_a_teammate_has_it)
     assert warnings(agent) == ["PLAN_REWOUND"]
     agent.undo_latest()

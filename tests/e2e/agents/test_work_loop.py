@@ -4,18 +4,12 @@ import json
 
 import pytest
 
-from tests.support.commands import agentpm, git
+from tests.support.commands import agentpm, commit_file, git
 from tests.support.mcp_client import Agent, mcp_server
 from tests.support.postgres import shared_postgres
 from tests.support.working import own
 
 WORK = "apm_work"
-
-
-def commit(agent, name):
-    (agent.root / name).write_text(name)
-    git(agent.root, "add", name)
-    git(agent.root, "commit", "-m", f"Add {name}")
 
 
 @pytest.mark.parametrize("store", ["files", "postgres"])
@@ -52,12 +46,12 @@ def test_work_is_asked_about_checked_reviewed_and_landed(repository, store):
         (ana.root / "cart").unlink()
         refusals.append(ana.error(WORK, "complete", **report)["code"])
         assert refusals == ["TASK_CHANGED", "UNCOMMITTED_WORK", "CHECK_FAILED"]
-        commit(ana, "cart")
+        commit_file(ana.root, "cart")
         reply = ana.call(WORK, "complete", **report)
         assert (reply["data"]["task"]["status"], reply["data"]["check"]) == ("review", "passed")
         assert "merged into main" in reply["message"]
 
-        commit(ana, "pay")
+        commit_file(ana.root, "pay")
         ana.call(WORK, "complete", text="Paid", review=True, **own(reply["data"]["next"]))
         git(repository, "merge", "--squash", "ana")
         git(repository, "commit", "-m", "Add the shop")
@@ -66,7 +60,7 @@ def test_work_is_asked_about_checked_reviewed_and_landed(repository, store):
         bo.call(WORK, "reopen", text="It rounds", **own(bo.data(WORK, "claim", agent="bo", role="review")))
         claimed = ana.data(WORK, "claim", agent="ana")
         assert claimed["context"].index("It rounds") < claimed["context"].index("Paid")
-        commit(ana, "exact")
+        commit_file(ana.root, "exact")
         ana.call(WORK, "complete", text="Exact", review=True, **own(claimed))
         person("approve", "2")
         assert inbox() == [("landing", "2")]

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.support.commands import git, stage_with_the_plan
+from tests.support.commands import commit_with_the_plan, git
 from tests.support.mcp_client import Agent, task, warning_codes
 
 
@@ -12,18 +12,13 @@ def worktree(agent, repository, name):
     return Agent(agent.server, folder)
 
 
-def commit(repository):
-    stage_with_the_plan(repository)
-    git(repository, "commit", "-m", "The plan")
-
-
 def plan_path(agent, **arguments):
     return agent.data("apm_task", "get_all", **arguments)["tasksPath"]
 
 
 def test_worktrees_and_their_subfolders_share_the_main_checkouts_plan(agent, repository):
     agent.create()
-    commit(repository)
+    commit_with_the_plan(repository)
     linked = worktree(agent, repository, "linked")
     (linked.root / "src").mkdir()
     inner = Agent(agent.server, linked.root / "src")
@@ -50,7 +45,7 @@ def test_a_package_with_a_plan_of_its_own_shares_that_one(agent, repository):
     (repository / "web").mkdir()
     Agent(agent.server, repository / "web").create("Web")
     agent.create("Root")
-    commit(repository)
+    commit_with_the_plan(repository)
     linked = Agent(agent.server, worktree(agent, repository, "linked").root / "web")
     assert plan_path(linked) == str(repository / "web/apm-artifacts/artifacts.json")
 
@@ -112,7 +107,7 @@ def busy(agent, repository):
     """A committed plan with uncommitted work on it: 1 is done, 2 is claimed, and 3 is new."""
     agent.create("One")
     agent.create("Two")
-    commit(repository)
+    commit_with_the_plan(repository)
     agent.call("apm_work", "complete", id="1", force=True, text="Done")
     held = agent.data("apm_work", "claim", agent="ana")["claim"]["claimId"]
     agent.create("Three", dependencies="2")

@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import pytest
@@ -6,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.e2e.board.running import CHROMIUM, chromium, running_board
 from tests.support.mcp_client import Agent
+from tests.support.programs import lacking
 
 expect.set_options(timeout=20_000)
 
@@ -32,8 +32,7 @@ def agent(server, shared_project):
 @pytest.fixture(scope="module")
 def browser():
     if CHROMIUM is None:
-        reason = "There is no Chromium on PATH. On Debian, .ci/chromium installs it."
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+        lacking("There is no Chromium on PATH. On Debian, .ci/chromium installs it.")
     with chromium() as launched:
         yield launched
 

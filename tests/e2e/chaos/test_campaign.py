@@ -26,9 +26,9 @@ from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceStub
 from apm_rpc.status import from_rpc_error
 from benchmarks.plans import generated_tasks, write_plan
 from benchmarks.stdio_client import AGENTPM_SERVE, StdioClient
-from tests.support.commands import git, stage_with_the_plan
+from tests.support.commands import commit_with_the_plan, git
 from tests.support.mcp_client import AGENTPM
-from tests.support.services import Process
+from tests.support.services import Process, plain_channel
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="limits other processes with prlimit and setpriv")
 
@@ -55,7 +55,7 @@ class Writer:
         import resource
 
         service = Process("task", command=[*WITHOUT_PRIVILEGE, *AGENTPM])
-        with grpc.insecure_channel(service.address) as channel:
+        with plain_channel(service.address) as channel:
             for _ in range(self.chance.randint(1, 8)):
                 self.write(channel)
             if self.chance.random() < 0.15:
@@ -123,8 +123,7 @@ def test_nothing_acknowledged_is_lost_or_beyond_undo(agent):
     write_plan(agent.root, generated_tasks(200))
     git(agent.root, "init")
     agent.create()
-    stage_with_the_plan(agent.root)
-    git(agent.root, "commit", "-m", "Start")
+    commit_with_the_plan(agent.root)
     writers = [Writer(agent.root, number) for number in range(WRITERS)]
     rewinds, moves = 0, cycle(GIT_MOVES)
     folders = cycle([agent.plan_file.parent, agent.root / ".git/agentpm/default", agent.root])

@@ -135,8 +135,7 @@ def test_an_argument_has_its_effect(agent, action, given, look, without, with_it
         arguments = call.arguments(start_plan(agent, file), file=file, **changes)
         if "confirm" in given:
             agent.set_status("1.2", "in-progress", file=file)
-        where = {"projectRoot": str(agent.root), **({"action": action} if action else {})}
-        failed, reply = agent.server.reply(call.tool, **where, **arguments)
+        failed, reply = agent.reply(call.tool, action, **arguments)
         if not failed and action in ("note", "release", "complete"):
             reply["data"]["stored"] = agent.data("apm_task", "get_single", id="5", file=file)["task"]
         assert (reply["error"]["code"] if failed else look(reply["data"])) == expected

@@ -11,7 +11,7 @@ from apm_dependency.application.fixing import fix
 from apm_errors import ApmError
 from apm_launcher.embedded import embedded
 from tests.e2e.dependencies.pages import all_pages
-from tests.support.mcp_client import task, warning_codes
+from tests.support.mcp_client import all_edges, task, warning_codes
 from tests.support.shapes import assert_shape
 
 TOOL = "apm_dependencies"
@@ -25,11 +25,6 @@ def envelope(key, results):
 
 def findings(agent, **arguments):
     return agent.data(TOOL, "validate", **arguments)["validationResults"]
-
-
-def stored_edges(agent):
-    tasks = [each for top in agent.stored()["tasks"] for each in (top, *top.get("subtasks", ()))]
-    return {each["id"]: each["dependencies"] for each in tasks}
 
 
 def test_validate_reports_in_the_contracts_shape(agent):
@@ -64,7 +59,7 @@ def test_fix_reports_in_the_contracts_shape_and_a_second_one_does_nothing(agent)
         "repeatedIdsFixed": [],
         "fixesApplied": True,
     }
-    assert stored_edges(agent) == {"1": [], "2": ["1"], "3": ["2"], "4": ["1"]}
+    assert all_edges(agent.stored()) == {"1": [], "2": ["1"], "3": ["2"], "4": ["1"]}
     assert findings(agent)["valid"]
     before = agent.plan_file.read_bytes()
     assert agent.data(TOOL, "fix")["fixResults"]["fixesApplied"] is False
@@ -80,7 +75,7 @@ def test_a_dry_run_foretells_the_fix_and_writes_nothing(agent):
     assert agent.plan_file.read_bytes() == before
     assert agent.data(TOOL, "fix")["fixResults"] == foretold | {"fixesApplied": True}
     assert foretold["repeatedIdsFixed"] == [{"taskId": "5", "previousId": "2", "title": "Twin"}]
-    assert stored_edges(agent) == {"1": [], "2": ["1"], "3": ["2"], "4": ["1"], "5": ["3"]}
+    assert all_edges(agent.stored()) == {"1": [], "2": ["1"], "3": ["2"], "4": ["1"], "5": ["3"]}
 
 
 def test_every_change_to_the_plan_shows_in_the_next_answer(agent):
@@ -157,13 +152,13 @@ def fix_while(root, edit):
 def test_fix_spares_an_edge_when_someone_else_breaks_the_cycle_first(agent):
     agent.write_plan(*DAMAGED)
     fix_while(agent.root, lambda: agent.call(TOOL, "remove", id="3", dependsOn="2"))
-    assert stored_edges(agent) == {"1": ["3"], "2": ["1"], "3": [], "4": ["1"]}
+    assert all_edges(agent.stored()) == {"1": ["3"], "2": ["1"], "3": [], "4": ["1"]}
 
 
 def test_fix_keeps_an_edge_that_is_added_meanwhile(agent):
     agent.write_plan(*DAMAGED, task("5"))
     fix_while(agent.root, lambda: agent.call(TOOL, "add", id="4", dependsOn="5"))
-    assert stored_edges(agent)["4"] == ["1", "5"]
+    assert all_edges(agent.stored())["4"] == ["1", "5"]
 
 
 def test_fix_is_not_starved_by_unrelated_work(agent):
@@ -176,4 +171,4 @@ def test_fix_gives_up_whole_if_the_damage_never_holds_still(agent):
     agent.write_plan(*DAMAGED)
     with pytest.raises(ApmError, match="kept changing"):
         fix_while(agent.root, lambda: agent.call(TOOL, "add", id="2", dependsOn=agent.create()))
-    assert (stored_edges(agent)["1"], stored_edges(agent)["4"]) == (["3"], ["999", "1"])
+    assert (all_edges(agent.stored())["1"], all_edges(agent.stored())["4"]) == (["3"], ["999", "1"])

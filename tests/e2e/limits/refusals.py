@@ -11,7 +11,7 @@ only_on_request = pytest.mark.skipif(not os.environ.get("LARGE_LIMITS"), reason=
 
 
 def state(agent):
-    _, reply = agent.server.reply("apm_plan", **agent._arguments("history", {}))
+    _, reply = agent.reply("apm_plan", "history")
     status = agent.plan_file.stat() if agent.plan_file.exists() else None
     return reply.get("data") or reply["error"]["code"], status and (status.st_size, status.st_mtime_ns)
 

@@ -8,13 +8,12 @@ from apm_contracts.runner.v1 import runner_pb2 as pb
 from apm_contracts.runner.v1.runner_pb2_grpc import RunnerServiceStub, RunRecordServiceStub
 from tests.support.mcp_client import task
 from tests.support.runs import OWN_FILE, is_alive
-from tests.support.services import eventually, running
+from tests.support.services import eventually, plain_channel, running
 
 
 @pytest.fixture(scope="module")
 def channel():
-    options = [("grpc.enable_http_proxy", 0)]
-    with running("runner") as service, grpc.insecure_channel(service.address, options) as opened:
+    with running("runner") as service, plain_channel(service.address) as opened:
         yield opened
 
 

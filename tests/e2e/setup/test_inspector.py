@@ -7,17 +7,15 @@ import subprocess
 import pytest
 
 from tests.support.paths import ROOT
-
-INSPECTOR = ROOT / ".tools/inspector/node_modules/.bin/mcp-inspector"
+from tests.support.programs import program
 
 
 @pytest.mark.parametrize(("client", "config"), [("claude", ".mcp.json"), ("cursor", ".cursor/mcp.json")])
 def test_the_inspector_lists_the_tools_and_adds_a_task(run, project, tmp_path, client, config):
-    if not INSPECTOR.exists():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("no MCP Inspector: run .ci/inspector")
+    inspector = program("mcp-inspector", ROOT / ".tools/inspector/node_modules/.bin", ".ci/inspector")
 
     def inspect(*arguments):
-        command = [INSPECTOR, "--cli", "--config", config, "--server", "agentpm", "--method", *arguments]
+        command = [inspector, "--cli", "--config", config, "--server", "agentpm", "--method", *arguments]
         env = os.environ | {"HOME": str(tmp_path)}
         done = subprocess.run(command, cwd=project, env=env, capture_output=True, text=True, timeout=120)
         assert done.returncode == 0, done.stdout + done.stderr

@@ -4,7 +4,6 @@ import socket
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
-import grpc
 from google.rpc.error_details_pb2 import ErrorInfo
 from grpc_status import rpc_status
 
@@ -12,7 +11,7 @@ from apm_rpc.client import ADDRESS_VARIABLES
 from apm_rpc.tokens import Token, digest, encode_tokens, new_secret
 from apm_workspace.files import write_atomically
 from tests.support.http_client import bearer, remote_agent
-from tests.support.services import running
+from tests.support.services import plain_channel, running
 
 
 class TokenFile:
@@ -58,10 +57,6 @@ class Deployment(ExitStack):
 
     def channel(self, service):
         return plain_channel(self.servers["gateway"].relay if service == "gateway" else self.servers[service].address)
-
-
-def plain_channel(address):
-    return grpc.insecure_channel(address, options=[("grpc.enable_http_proxy", 0)])
 
 
 def with_token(token, timeout=60):

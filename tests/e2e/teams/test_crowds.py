@@ -14,10 +14,10 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from apm_contracts.task.v1 import task_service_pb2 as task_pb
 from apm_contracts.task.v1.work_service_pb2 import ClaimTaskRequest
 from apm_postgres.locks import lock
-from tests.integration.stores.task_replica import TaskReplica
 from tests.support.mcp_client import AGENTPM
 from tests.support.postgres import shared_postgres
-from tests.support.services import running
+from tests.support.services import plain_channel, running
+from tests.support.task_replica import TaskReplica
 
 SHOP, BLOG = {"project": "shop"}, {"project": "blog"}
 
@@ -58,7 +58,7 @@ def test_the_gateway_holds_more_connections_than_the_limit_that_it_started_with(
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows can't suspend a process")
 def test_none_of_a_burst_is_dropped_before_the_service_has_seen_it():
-    with running("task") as service, grpc.insecure_channel(service.address, [("grpc.enable_http_proxy", 0)]) as channel:
+    with running("task") as service, plain_channel(service.address) as channel:
         check = HealthStub(channel).Check
         check(HealthCheckRequest())
         service.signal(signal.SIGSTOP)

@@ -11,8 +11,6 @@ from pathlib import Path
 import filelock
 import grpc
 import pytest
-from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
-from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
@@ -23,21 +21,16 @@ from apm_errors import ApmError
 from apm_rpc import client
 from apm_workspace.layout import locate
 from benchmarks.stdio_client import StdioClient
-from tests.e2e.teams.deployment import held_port, plain_channel, reason_of, with_token
+from tests.e2e.teams.deployment import held_port, reason_of, with_token
 from tests.support.commands import agentpm
 from tests.support.http_client import remote_agent
 from tests.support.postgres import running_postgres
-from tests.support.services import eventually, running
+from tests.support.services import eventually, is_serving, plain_channel, running
 
 
 def creation(plan, title="A task"):
     change = Change(create_task=CreateTask(fields=TaskFields(title=title)))
     return pb.ApplyChangesRequest(plan=plan, changes=[change], create_plan=True)
-
-
-def is_serving(channel, service=""):
-    answer = HealthStub(channel).Check(HealthCheckRequest(service=service), timeout=30)
-    return answer.status == HealthCheckResponse.SERVING
 
 
 @pytest.mark.parametrize(

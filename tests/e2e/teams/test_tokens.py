@@ -5,18 +5,12 @@ import os
 
 import pytest
 
-from apm_errors import ApmError
 from apm_rpc.addresses import Listener
 from apm_rpc.caller import Caller
 from apm_rpc.tokens import Tokens, encode_tokens, read_tokens
 from tests.e2e.teams.deployment import TokenFile, held_port
 from tests.support.commands import agentpm
-
-
-def refusal(function, *arguments):
-    with pytest.raises(ApmError) as refused:
-        function(*arguments)
-    return refused.value
+from tests.support.refusals import refusal
 
 
 def test_a_token_is_made_listed_and_revoked(tmp_path):

@@ -2,23 +2,17 @@
 
 import json
 
+from tests.e2e.planning.steps import generate
 from tests.support.commands import agentpm
 from tests.support.mcp_client import task
 from tests.support.paths import FORMATS, ROOT
-from tests.support.services import eventually
 
 REQUIREMENTS = ROOT / "examples/prd.md"
 
 
-def result_of(agent, started):
-    operation = {"operationId": started["operationId"]}
-    eventually(lambda: agent.call("apm_project_brief_status", **operation)["status"] != "running")
-    return agent.call("apm_project_brief_result", **operation)
-
-
 def test_over_http(deployment, remote):
     text = REQUIREMENTS.read_text(encoding="utf-8")
-    made = result_of(remote, remote.call("apm_project_brief_create", content=text, generate=True))
+    made = generate(remote, text)
     assert made["markdownPath"] == "apm-artifacts/project-brief.md"
     assert remote.documents["project-brief.md"].startswith("# ")
     [brief] = remote.server.request("read_resource", made["projectBriefUri"]).contents
@@ -71,7 +65,7 @@ def test_through_a_local_gateway_which_reads_and_saves_the_documents(deployment,
 def test_two_documents_with_one_title_are_refined_and_revised_apart(remote):
     auth, billing = ((FORMATS / "v1-documents" / name).read_text() for name in ("auth.md", "billing.md"))
     for text in (auth, billing):
-        made = result_of(remote, remote.call("apm_project_brief_create", content=text, generate=True))
+        made = generate(remote, text)
     answer = [
         {"id": "3", "testStrategy": "Totals add up"},
         *({"id": name, "status": "cancelled"} for name in ("4", "R4")),

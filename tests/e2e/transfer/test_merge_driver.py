@@ -5,13 +5,8 @@ import shutil
 
 import pytest
 
-from tests.support.commands import agentpm, git, stage_with_the_plan
+from tests.support.commands import agentpm, commit_with_the_plan, git
 from tests.support.mcp_client import Agent, task, warning_codes
-
-
-def commit(agent):
-    stage_with_the_plan(agent.root)
-    git(agent.root, "commit", "-m", "Work")
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +20,7 @@ def origin(server, tmp_path_factory):
     tasks[3]["subtasks"] = [task("4.1"), task("4.2")]
     agent.write_plan(*tasks, metadata={"apm": {"lastRequirementId": 6}})
     agent.set_status("1", "done")
-    commit(agent)
+    commit_with_the_plan(agent.root)
     return agent.root
 
 
@@ -36,7 +31,7 @@ def clones(server, origin, tmp_path):
 
 def pull(clones, how="--no-rebase"):
     for each in clones:
-        commit(each)
+        commit_with_the_plan(each.root)
     return git(clones[0].root, "pull", how, clones[1].root, "main", check=False)
 
 
@@ -83,7 +78,7 @@ def test_branches_of_one_clone_keep_their_ids(clones):
     for branch in ("feature", "other"):
         git(agent.root, "switch", "--create", branch, "main")
         agent.create(branch)
-        commit(agent)
+        commit_with_the_plan(agent.root)
     assert "renumbered" not in git(agent.root, "merge", "feature", "-m", "Merge").stderr
     assert [(each["id"], each["title"]) for each in agent.stored()["tasks"][10:]] == [
         ("11", "feature"),
@@ -97,12 +92,12 @@ def test_branches_keep_their_ids_in_a_project_below_the_top_of_the_repository(se
     agent.root.mkdir()
     agent.create()
     agentpm("merge-driver", "--install", cwd=agent.root)
-    commit(agent)
+    commit_with_the_plan(agent.root)
     ids = {"feature": "2", "other": "3"}
     for branch in ids:
         git(project, "switch", "--create", branch, "main")
         agent.create(branch)
-        commit(agent)
+        commit_with_the_plan(agent.root)
     git(project, "merge", "feature", "-m", "Merge")
     assert {each["title"]: each["id"] for each in agent.stored()["tasks"][1:]} == ids
 

@@ -11,13 +11,12 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.support.commands import agentpm, git, stage_with_the_plan
+from tests.support.commands import agentpm, commit_with_the_plan, git
 from tests.support.mcp_client import AGENTPM, Agent, mcp_server, task, warning_codes
 from tests.support.plane.in_process import tools_with
 from tests.support.plane.syncing import Synced, codes, done, is_quiet
 from tests.support.plane.team import fake_team, settings_for
 from tests.support.plane.wire import Wire, answer, lose_response
-from tests.support.postgres import database_url  # noqa: F401
 from tests.support.services import eventually
 
 
@@ -55,14 +54,9 @@ def test_the_command_previews_applies_and_resolves(synced, team, wire):
     assert f"`agentpm sync --import {synced.item(1)['key']}`" in run("--full")
 
 
-def commit(clone):
-    stage_with_the_plan(clone.root)
-    git(clone.root, "commit", "-m", "Work")
-
-
 def pull(synced, other):
-    commit(synced)
-    commit(other)
+    commit_with_the_plan(synced.root)
+    commit_with_the_plan(other.root)
     git(synced.root, "pull", "--no-rebase", other.root, "main")
 
 
@@ -72,7 +66,7 @@ def other(synced, tmp_path):
     git(synced.root, "init")
     agentpm("merge-driver", "--install", cwd=synced.root)
     synced.start(task(1), task(2), task(3))
-    commit(synced)
+    commit_with_the_plan(synced.root)
     return Synced(synced.server, shutil.copytree(synced.root, tmp_path / "other"), synced.board)
 
 
@@ -220,7 +214,7 @@ def test_states_are_chosen_by_the_setting(synced, team, wire):
     assert (synced.state(1), synced.state(2)) == ("QA", "Backlog")
 
 
-def test_the_lease_and_the_journal_work_on_postgresql(project, board, team, wire, database_url):  # noqa: F811
+def test_the_lease_and_the_journal_work_on_postgresql(project, board, team, wire, database_url):
     settings = settings_for(team, wire, APM_DATABASE_URL=database_url, APM_PROJECT="shop")
     with mcp_server(settings) as one, mcp_server(settings) as two, ThreadPoolExecutor() as pool:
         first, second = Synced(one, project, board), Synced(two, project, board)
@@ -260,7 +254,7 @@ def test_clones_that_import_and_pull_different_versions_merge_into_one_task(sync
     synced.assert_one_item_each()
 
 
-def test_rules_and_comments_work_on_postgresql(project, board, team, wire, database_url):  # noqa: F811
+def test_rules_and_comments_work_on_postgresql(project, board, team, wire, database_url):
     with mcp_server(settings_for(team, wire, APM_DATABASE_URL=database_url, APM_PROJECT="steered")) as server:
         synced = Synced(server, project, board)
         synced.sync("follow", project=board.identifier, confirm=True)

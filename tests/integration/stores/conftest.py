@@ -8,7 +8,7 @@ from apm_task.adapters.postgres_store.schema import SCHEMA
 from apm_task.adapters.postgres_store.store import PostgresStore
 from apm_task.application.ports import PlanRef
 from tests.support.memory_store import MemoryStore
-from tests.support.postgres import database_url, running_postgres  # noqa: F401
+from tests.support.postgres import running_postgres
 from tests.support.use_cases import UseCases
 
 
@@ -19,7 +19,7 @@ def kind(request):
 
 
 @pytest.fixture
-def open_database(request, database_url):  # noqa: F811
+def open_database(request, database_url):
     def opened(schema=SCHEMA, url=database_url, **options):
         database = Database(url, schema, **options)
         request.addfinalizer(database.close)

@@ -11,10 +11,10 @@ from contextlib import ExitStack
 import pytest
 from psycopg_pool import PoolTimeout
 
-from apm_errors import ApmError
 from apm_postgres import Schema
 from apm_postgres.database import MOST_CONNECTIONS, Database
 from tests.support.postgres import query, shared_postgres
+from tests.support.refusals import refusal
 
 FIRST = "CREATE TABLE things (name text); INSERT INTO things VALUES ('100%')"
 SECOND = "ALTER TABLE things ADD size integer DEFAULT 1"
@@ -31,12 +31,6 @@ def things(database):
         return connection.execute("SELECT * FROM things").fetchall()
 
 
-def failure(action, *arguments):
-    with pytest.raises(ApmError) as raised:
-        action(*arguments)
-    return raised.value
-
-
 def test_replicas_that_start_together_migrate_once(open_database, url):
     query(url, f"ALTER DATABASE {url.rpartition('/')[2]} SET default_transaction_isolation = serializable")
     for schema, expected in [(OLD, [("100%",)]), (NEW, [("100%", 1)])]:
@@ -50,7 +44,7 @@ def test_a_newer_schema_is_refused_even_by_a_replica_that_was_running(open_datab
     things(running)
     things(open_database(NEW, url))
     for database in (running, open_database(OLD, url)):
-        error = failure(things, database)
+        error = refusal(things, database)
         assert (error.code, error.details) == ("FORMAT_TOO_NEW", {"formatVersion": 2})
         assert not asyncio.run(database.is_healthy())
 
@@ -58,14 +52,14 @@ def test_a_newer_schema_is_refused_even_by_a_replica_that_was_running(open_datab
 def test_a_migration_that_fails_changes_nothing(open_database, url):
     things(open_database(OLD, url))
     broken = Schema("service", {"things": [FIRST, SECOND, "DROP TABLE nothing"]})
-    assert failure(things, open_database(broken, url)).code == "WRITE_FAILED"
+    assert refusal(things, open_database(broken, url)).code == "WRITE_FAILED"
     assert things(open_database(OLD, url)) == [("100%",)]
 
 
 def test_a_service_needs_only_to_own_its_schema(open_database, url):
     query(url, "CREATE ROLE modest LOGIN PASSWORD 'modest'")
     database = open_database(NEW, "postgresql://modest:modest@" + url.partition("@")[2])
-    assert failure(things, database).code == "NOT_CONFIGURED"
+    assert refusal(things, database).code == "NOT_CONFIGURED"
     query(url, "CREATE SCHEMA service AUTHORIZATION modest")
     time.sleep(1)  # for which a failure may stand
     assert things(database) == [("100%", 1)]
@@ -88,7 +82,7 @@ def test_a_transaction_that_is_cut_off_says_that_its_fate_is_unknown(open_databa
             connection.execute("DELETE FROM things")
             own_postgres.restart(crash=True)
 
-    error = failure(cut_off)
+    error = refusal(cut_off)
     assert (error.code, "may or may not have been saved" in error.message) == ("UNAVAILABLE", True)
     assert things(database) == [("100%",)]
 
@@ -96,7 +90,7 @@ def test_a_transaction_that_is_cut_off_says_that_its_fate_is_unknown(open_databa
 def test_callers_share_one_wait_for_a_server_that_never_answers(open_database):
     with socket.create_server(("127.0.0.1", 0), backlog=64) as silent, ThreadPoolExecutor(12) as pool:
         database = open_database(OLD, f"postgresql://user@127.0.0.1:{silent.getsockname()[1]}/x?connect_timeout=2")
-        errors = list(pool.map(failure, [things] * 12, [database] * 12))
+        errors = list(pool.map(refusal, [things] * 12, [database] * 12))
         assert {(error.code, "did not answer in time" in error.message) for error in errors} == {("UNAVAILABLE", True)}
         silent.setblocking(False)
         silent.accept()[0].close()
@@ -109,7 +103,7 @@ def test_a_full_pool_is_busy_and_recovers(open_database, url):
     with ExitStack() as all_of_them:
         for _ in range(MOST_CONNECTIONS):
             all_of_them.enter_context(database.transaction())
-        assert failure(things, database).code == "BUSY"
+        assert refusal(things, database).code == "BUSY"
     assert things(database) == [("100%",)]
 
 
@@ -146,7 +140,7 @@ def test_a_bad_url_is_explained_without_being_quoted(template, said, caplog):
     server = shared_postgres()
     url = template.format(server=f"127.0.0.1:{server.port}", password=server.password)
     caplog.set_level(logging.INFO)
-    error = failure(lambda: things(Database(url, OLD)))
+    error = refusal(lambda: things(Database(url, OLD)))
     assert error.code == "NOT_CONFIGURED"
     assert said in error.message
     everything = f"{traceback.format_exception(error)} {error.details} {caplog.text}"

@@ -9,7 +9,7 @@ import pytest
 from tests.support.commands import agentpm
 from tests.support.mcp_client import Agent, mcp_server, task, warning_codes
 from tests.support.paths import FORMATS, ROOT
-from tests.support.postgres import program, query, shared_postgres
+from tests.support.postgres import postgres_program, query, shared_postgres
 from tests.support.working import new_claim
 
 DOCS = (ROOT / "docs/postgresql.md").read_text("utf-8")
@@ -21,7 +21,7 @@ def settings(url):
 
 
 def shell(command, url, folder):
-    path = f"{program('pg_dump').parent}{os.pathsep}{os.defpath}"
+    path = f"{postgres_program('pg_dump').parent}{os.pathsep}{os.defpath}"
     return subprocess.run(command, shell=True, cwd=folder, env={"PATH": path} | settings(url), capture_output=True)
 
 

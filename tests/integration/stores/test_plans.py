@@ -13,6 +13,7 @@ from apm_task.domain.edit import changes
 from apm_task.domain.edit.changes import CreateTask, DeleteTask, UpdateTask
 from apm_task.domain.history.entries import MOST_BYTES
 from apm_task.domain.plan.task import Requirement, Status
+from tests.support.refusals import refusal
 
 
 @pytest.fixture(params=["files", "postgres", "memory"])
@@ -20,20 +21,14 @@ def kind(request):
     return request.param
 
 
-def refusal(action, *arguments, **options):
-    with pytest.raises(ApmError) as raised:
-        action(*arguments, **options)
-    return raised.value.code
-
-
 def test_a_plan_exists_only_once_something_was_written_to_it(new_replica):
     replica = new_replica()
-    assert refusal(replica.titles) == "PLAN_NOT_FOUND"
-    assert refusal(replica.create, "A", create_plan=False) == "PLAN_NOT_FOUND"
-    assert refusal(replica.update, "7", title="B") == "TASK_NOT_FOUND"
+    assert refusal(replica.titles).code == "PLAN_NOT_FOUND"
+    assert refusal(replica.create, "A", create_plan=False).code == "PLAN_NOT_FOUND"
+    assert refusal(replica.update, "7", title="B").code == "TASK_NOT_FOUND"
     replica.create("A", dry_run=True)
     assert replica.plans.read(replica.ref, lambda unit: unit.stored.entries(), missing_ok=True).value == []
-    assert refusal(replica.titles) == "PLAN_NOT_FOUND"
+    assert refusal(replica.titles).code == "PLAN_NOT_FOUND"
     new_replica().create("A")
     assert replica.titles() == ["A"]
 
@@ -62,7 +57,7 @@ def test_a_refused_batch_and_a_dry_run_leave_nothing(new_replica):
     replica.create("A", "B")
     before = replica.document()
     batch = [DeleteTask("1"), CreateTask({"title": "C"})]
-    assert refusal(replica.apply, *batch, UpdateTask("9", {"title": "X"})) == "TASK_NOT_FOUND"
+    assert refusal(replica.apply, *batch, UpdateTask("9", {"title": "X"})).code == "TASK_NOT_FOUND"
     assert replica.apply(*batch, dry_run=True).value[1].tasks[0].id == "3"
     assert replica.document() == new_replica().document() == before
     assert len(replica.entries()) == 1
@@ -186,7 +181,7 @@ def test_a_stuck_writer_makes_writers_busy_and_lets_readers_pass(new_replica):
     stuck, other = new_replica(), new_replica(wait_seconds=0.2)
     stuck.create("A")
     with stuck.store.writing(stuck.ref):
-        assert refusal(other.create, "B") == "BUSY"
+        assert refusal(other.create, "B").code == "BUSY"
         assert other.titles() == ["A"]
     other.create("C")
     assert stuck.titles() == ["A", "C"]

@@ -11,7 +11,7 @@ from apm_task.adapters.postgres_store.store import PostgresStore
 from apm_task.application.ports import PlanRef
 from apm_task.domain.edit.changes import DeleteTask
 from apm_task.domain.plan import limits
-from tests.support.postgres import program, query, shared_postgres
+from tests.support.postgres import postgres_program, query, shared_postgres
 from tests.support.use_cases import UseCases
 
 
@@ -118,9 +118,13 @@ def test_running_replicas_follow_a_restored_backup_and_a_dropped_plan(open_datab
     url = shared_postgres().new_database()
     one, two = (UseCases(PostgresStore(open_database(url=url)), PlanRef("p")) for _ in range(2))
     one.create("Backed up")
-    backup = subprocess.run([program("pg_dump"), "--format=custom", url], capture_output=True, check=True).stdout
+    backup = subprocess.run(
+        [postgres_program("pg_dump"), "--format=custom", url], capture_output=True, check=True
+    ).stdout
     one.create("Lost")
-    subprocess.run([program("pg_restore"), "--clean", "--single-transaction", "-d", url], input=backup, check=True)
+    subprocess.run(
+        [postgres_program("pg_restore"), "--clean", "--single-transaction", "-d", url], input=backup, check=True
+    )
     two.update("1", title="Restored")  # the same revision as "Lost" had
     two.create("New")
     assert one.titles() == ["Restored", "New"]

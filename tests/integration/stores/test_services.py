@@ -11,10 +11,10 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.task.v1 import task_service_pb2 as pb
-from tests.integration.stores.task_replica import TaskReplica
 from tests.support.commands import agentpm
 from tests.support.mcp_client import AGENTPM, Agent, mcp_server
-from tests.support.services import eventually, running
+from tests.support.services import eventually, plain_channel, running
+from tests.support.task_replica import TaskReplica
 
 FULL_PLAN = r"""{"tasks": [
   {"zeta": 1.10, "id": 7, "title": "NUL \u0000 é 😀", "status": "parked", "big": 123456789012345678901234567890},
@@ -46,7 +46,7 @@ def test_health_and_calls_follow_the_database_down_and_up(own_postgres):
 @pytest.mark.parametrize("name", ["brief", "plane-bridge"])
 def test_the_health_of_every_other_service_that_stores_follows_the_database(own_postgres, name):
     settings = {"APM_DATABASE_URL": own_postgres.new_database()}
-    with running(name, settings) as service, grpc.insecure_channel(service.address) as channel:
+    with running(name, settings) as service, plain_channel(service.address) as channel:
 
         def status():
             return HealthStub(channel).Check(HealthCheckRequest(), timeout=30).status

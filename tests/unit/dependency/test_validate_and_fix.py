@@ -1,17 +1,12 @@
 import random
 
-from tests.support.mcp_client import task
+from tests.support.mcp_client import all_edges, task
 
 TOOL = "apm_dependencies"
 
 
 def findings(agent, **arguments):
     return agent.data(TOOL, "validate", **arguments)["validationResults"]
-
-
-def stored_edges(agent):
-    tasks = [each for top in agent.stored()["tasks"] for each in (top, *top.get("subtasks", ()))]
-    return {each["id"]: each["dependencies"] for each in tasks}
 
 
 def test_damage_is_found_and_mended_at_both_levels(agent):
@@ -26,7 +21,7 @@ def test_damage_is_found_and_mended_at_both_levels(agent):
     assert paths == [["1.1", "1.2", "1.1"], ["2.1", "3", "2", "2.1"], ["4", "4"]]
     assert [row["taskId"] for row in found["missingDependencies"]] == ["1.2", "4"]
     agent.call(TOOL, "fix")
-    assert stored_edges(agent) == {"1": [], "1.1": [], "1.2": ["1.1"], "2": [], "2.1": [], "3": ["2"], "4": []}
+    assert all_edges(agent.stored()) == {"1": [], "1.1": [], "1.2": ["1.1"], "2": [], "2.1": [], "3": ["2"], "4": []}
 
 
 def test_a_large_graph_is_seen_afresh_after_each_write(agent):
@@ -49,7 +44,7 @@ def test_renumbering_brings_no_hidden_cycle_to_light(agent):
         task("1", subtasks=[task("1.1", "1.2"), task("1.2", "1.1")]),
     )
     agent.call(TOOL, "fix")
-    assert stored_edges(agent) == {"1": [], "1.1": [], "1.2": [], "2": [], "2.1": [], "2.2": ["2.1"]}
+    assert all_edges(agent.stored()) == {"1": [], "1.1": [], "1.2": [], "2": [], "2.1": [], "2.2": ["2.1"]}
 
 
 def test_one_fix_mends_any_plan_and_loses_no_task(agent):

@@ -1,13 +1,8 @@
 import pytest
 
-from tests.support.mcp_client import task, warning_codes
+from tests.support.mcp_client import all_edges, task, warning_codes
 
 MODIFY = "apm_task_modify"
-
-
-def edges(agent):
-    tasks = agent.stored()["tasks"]
-    return {node["id"]: node["dependencies"] for each in tasks for node in (each, *each["subtasks"])}
 
 
 def test_ids_are_never_reused_nor_given_to_mend_a_dangling_edge(agent):
@@ -35,16 +30,16 @@ def test_delete_wants_confirmation_and_then_removes_the_edges(agent):
     error = agent.error(MODIFY, "delete", id="1")
     assert (error["code"], error["details"]["dependentTasks"]) == ("CONFIRMATION_REQUIRED", ["2", "2.1"])
     assert warning_codes(agent.call(MODIFY, "delete", id="1", confirm=True)) == ["DEPENDENCIES_REMOVED"]
-    assert edges(agent) == {"2": [], "2.1": []}
+    assert all_edges(agent.stored()) == {"2": [], "2.1": []}
 
 
 def test_moving_a_task_down_and_up_rewrites_edges_and_keeps_its_uid(agent):
     agent.write_plan(task("1", "2"), task("2", "4", details="kept", owner="ana"), task("3", "2"), task("4"))
     agent.call(MODIFY, "add_subtask", id="1", taskId="2", details="")
-    assert edges(agent) == {"1": [], "1.1": ["4"], "3": ["1.1"], "4": []}
+    assert all_edges(agent.stored()) == {"1": [], "1.1": ["4"], "3": ["1.1"], "4": []}
     uid = agent.stored()["tasks"][0]["subtasks"][0]["apm"]["uid"]
     assert agent.data(MODIFY, "remove_subtask", id="1.1", convert=True)["convertedTask"]["id"] == "5"
-    assert edges(agent) == {"1": [], "3": ["5"], "4": [], "5": ["4"]}
+    assert all_edges(agent.stored()) == {"1": [], "3": ["5"], "4": [], "5": ["4"]}
     moved = agent.stored()["tasks"][-1]
     assert (moved["apm"]["uid"], moved["details"], moved["owner"]) == (uid, "kept", "ana")
 
@@ -53,7 +48,7 @@ def test_removing_subtasks_renumbers_nothing(agent):
     agent.write_plan(*(task(str(n), subtasks=[task(1), task(2, 1), task(3, 2)]) for n in (1, 2, 3, 4)))
     agent.call(MODIFY, "remove_subtask", id="1.1")
     agent.call(MODIFY, "clear_subtasks", id="2,3")
-    assert edges(agent) == {
+    assert all_edges(agent.stored()) == {
         "1": [],
         "1.2": [],
         "1.3": ["1.2"],
@@ -65,7 +60,7 @@ def test_removing_subtasks_renumbers_nothing(agent):
         "4.3": ["4.2"],
     }
     assert [each["id"] for each in agent.data(MODIFY, "clear_subtasks", all=True)["updatedTasks"]] == ["1", "4"]
-    assert list(edges(agent)) == ["1", "2", "3", "4"]
+    assert list(all_edges(agent.stored())) == ["1", "2", "3", "4"]
 
 
 @pytest.mark.parametrize(
@@ -117,7 +112,7 @@ def test_an_edge_to_a_repeated_subtask_follows_the_first_that_had_the_id(agent):
     ]
     agent.write_plan(*twins, task("3", "1.2"))
     assert warning_codes(agent.call("apm_dependencies", "fix")) == []
-    assert (edges(agent)["3"], edges(agent)["5"]) == (["4.2"], ["3"])
+    assert (all_edges(agent.stored())["3"], all_edges(agent.stored())["5"]) == (["4.2"], ["3"])
 
 
 @pytest.mark.parametrize("status", ["done", "review"])
@@ -143,7 +138,7 @@ def test_a_finished_subtask_leaves_its_finished_task_alone(agent):
 def test_a_subtask_that_becomes_a_task_still_waits_for_what_its_parent_did(agent):
     agent.write_plan(task("1", status="done"), task("2"), task("3", "1", "4", subtasks=[task(1), task(2)]), task("4"))
     assert warning_codes(agent.call(MODIFY, "remove_subtask", id="3.1", convert=True)) == []
-    assert edges(agent)["5"] == ["4"]
+    assert all_edges(agent.stored())["5"] == ["4"]
     assert warning_codes(agent.call(MODIFY, "add_subtask", id="2", taskId="3.2")) == ["DEPENDENCIES_REMOVED"]
 
 

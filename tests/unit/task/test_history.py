@@ -3,20 +3,12 @@ from tests.support.mcp_client import task, warning_codes
 MODIFY = "apm_task_modify"
 
 
-def history(agent, **arguments):
-    return agent.data("apm_plan", "history", **arguments)["changes"]
-
-
-def undo(agent, **arguments):
-    return agent.data("apm_plan", "undo", **arguments)["undone"]
-
-
 def test_history_says_who_did_what_even_to_a_deleted_task(agent):
     agent.create("First")
     agent.create("Second")
     agent.call("apm_work", "claim", agent="ana")
     agent.call(MODIFY, "delete", id="2")
-    changes = history(agent)
+    changes = agent.history()
     assert [each["summary"] for each in changes] == [
         'removed 2 "Second"',
         "1: pending → in-progress",
@@ -25,7 +17,7 @@ def test_history_says_who_did_what_even_to_a_deleted_task(agent):
     ]
     assert (changes[1]["actor"], changes[1]["action"]) == ("ana", "claim")
     assert changes[0]["at"] >= changes[-1]["at"]
-    assert [each["changeId"] for each in history(agent, id="2")] == [4, 2]
+    assert [each["changeId"] for each in agent.history(id="2")] == [4, 2]
     assert agent.error("apm_plan", "history", id="9")["code"] == "TASK_NOT_FOUND"
 
 
@@ -33,7 +25,7 @@ def test_history_comes_in_pages(agent):
     for _ in range(52):
         agent.create()
     first = agent.data("apm_plan", "history")
-    changes = first["changes"] + history(agent, cursor=first["nextCursor"])
+    changes = first["changes"] + agent.history(cursor=first["nextCursor"])
     assert [each["changeId"] for each in changes] == list(range(52, 0, -1))
 
 
@@ -41,13 +33,13 @@ def test_repeated_undo_walks_back_and_an_undo_can_be_undone(agent):
     agent.create("a")
     for title in "bc":
         agent.call(MODIFY, "update", id="1", title=title)
-    undo(agent)
-    redo = undo(agent)["undoneBy"]
+    agent.undo()
+    redo = agent.undo()["undoneBy"]
     assert agent.get("1")["title"] == "a"
     assert agent.error("apm_plan", "undo", changeId=2)["code"] == "CONFLICT"
-    undo(agent, changeId=redo)
+    agent.undo(changeId=redo)
     assert agent.get("1")["title"] == "b"
-    assert [undo(agent)["changeId"], undo(agent)["changeId"]] == [2, 1]
+    assert [agent.undo()["changeId"], agent.undo()["changeId"]] == [2, 1]
     assert agent.error("apm_plan", "undo")["code"] == "CHANGE_NOT_FOUND"
     assert agent.create() == "2"
 
@@ -56,7 +48,7 @@ def test_undo_keeps_later_edits_of_other_fields(agent):
     agent.create("Old")
     agent.call(MODIFY, "update", id="1", title="New")
     agent.set_status("1", "done")
-    undo(agent, changeId=2)
+    agent.undo(changeId=2)
     assert (agent.get("1")["title"], agent.get("1")["status"]) == ("Old", "done")
 
 
@@ -64,9 +56,9 @@ def test_undo_takes_claims_back_with_the_plan(agent):
     agent.create()
     held = agent.data("apm_work", "claim", agent="ana")["claim"]["claimId"]
     agent.call("apm_work", "complete", id="1", claimId=held, text="Too soon")
-    undo(agent)
+    agent.undo()
     assert (agent.get("1")["claim"]["agent"], agent.get("1").get("notes")) == ("ana", None)
-    undo(agent)
+    agent.undo()
     assert (agent.get("1")["status"], agent.get("1").get("claim")) == ("pending", None)
 
 
@@ -74,7 +66,7 @@ def test_undoing_a_fix_brings_the_damage_back(agent):
     agent.write_plan(task("1", "2", "9"), task("2", "1"), task("3"), task("3", title="Twin"))
     before = agent.data("apm_task", "get_all")["tasks"]
     agent.call("apm_dependencies", "fix")
-    undo(agent)
+    agent.undo()
     assert agent.data("apm_task", "get_all")["tasks"] == before
 
 
@@ -82,7 +74,7 @@ def test_a_delete_names_its_change_so_that_undoing_it_spares_others_work(agent):
     agent.write_plan(task("1"), task("2"))
     change_id = agent.data(MODIFY, "delete", id="2")["changeId"]
     agent.set_status("1", "done")
-    undo(agent, changeId=change_id)
+    agent.undo(changeId=change_id)
     assert [each["status"] for each in agent.stored()["tasks"]] == ["done", "pending"]
 
 
@@ -104,8 +96,8 @@ def test_history_says_what_kind_of_note_was_written(agent):
     agent.write_plan(task("1", status="review"))
     agent.call("apm_work", "note", id="1", text="Looking")
     agent.call("apm_work", "approve", id="1")
-    undo(agent)
-    assert [each["summary"] for each in history(agent)[:3]] == [
+    agent.undo()
+    assert [each["summary"] for each in agent.history()[:3]] == [
         "undid change 2: 1: done → review; 1: changed notes",
         "1: review → done; 1: approved",
         "1: added a note",

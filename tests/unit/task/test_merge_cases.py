@@ -3,7 +3,7 @@ import json
 import pytest
 
 from apm_task.adapters.plan_format.merged_file import merge_files
-from tests.support.mcp_client import task
+from tests.support.mcp_client import all_edges, task
 from tests.support.plan_files import MARKED
 
 
@@ -22,19 +22,15 @@ def merge(*files):
     return as_ours, as_theirs, [conflict.kind for conflict in merged.conflicts]
 
 
-def edges(stored):
-    return {node["id"]: node["dependencies"] for each in stored["tasks"] for node in (each, *each["subtasks"])}
-
-
 def test_an_id_that_we_used_and_deleted_is_not_given_again():
     merged, _, kinds = merge(plan(known("1")), plan(known("1"), lastId=2), plan(known("1", "2"), known("2")))
-    assert (edges(merged), kinds) == ({"1": ["3"], "3": []}, [])
+    assert (all_edges(merged), kinds) == ({"1": ["3"], "3": []}, [])
 
 
 def test_a_task_that_both_added_is_one_task_whose_statuses_must_agree():
     ours = plan(known("1", uid="own"), known("2", uid="shared"))
     merged, _, kinds = merge(plan(), ours, plan(known("1", uid="shared", title="Task 2"), known("2", "1")))
-    assert (edges(merged), kinds) == ({"1": [], "2": [], "3": ["2"]}, [])
+    assert (all_edges(merged), kinds) == ({"1": [], "2": [], "3": ["2"]}, [])
     assert merge(plan(), plan(known("1")), plan(known("1", status="done")))[2] == ["field"]
 
 
@@ -61,7 +57,11 @@ def test_notes_and_unknown_fields_of_both_are_kept():
 def test_an_edge_to_a_deleted_task_can_be_settled_either_way():
     base = plan(known("1"), known("2", "1"), known("3"))
     ours, theirs, kinds = merge(base, plan(known("2"), known("3")), plan(known("1"), known("2", "1"), known("3", "1")))
-    assert (edges(ours), edges(theirs), kinds) == ({"2": [], "3": []}, {"1": [], "2": ["1"], "3": ["1"]}, ["needed"])
+    assert (all_edges(ours), all_edges(theirs), kinds) == (
+        {"2": [], "3": []},
+        {"1": [], "2": ["1"], "3": ["1"]},
+        ["needed"],
+    )
 
 
 def test_a_cycle_through_a_parent_is_a_conflict():
@@ -69,8 +69,8 @@ def test_a_cycle_through_a_parent_is_a_conflict():
         return plan(known("1", *first, subtasks=[known("1.1")]), known("2", *second))
 
     ours, theirs, kinds = merge(side(), side(first=["2"]), side(second=["1.1"]))
-    assert (edges(ours), kinds) == ({"1": ["2"], "1.1": [], "2": []}, ["cycle"])
-    assert edges(theirs) == {"1": [], "1.1": [], "2": ["1.1"]}
+    assert (all_edges(ours), kinds) == ({"1": ["2"], "1.1": [], "2": []}, ["cycle"])
+    assert all_edges(theirs) == {"1": [], "1.1": [], "2": ["1.1"]}
 
 
 def test_damage_that_was_there_before_blocks_no_merge():

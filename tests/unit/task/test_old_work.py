@@ -171,7 +171,7 @@ def test_a_finished_plan_is_not_called_complete_while_a_change_is_unmet(agent, r
 def test_undo_takes_back_the_change_with_its_follow_up(agent, revise):
     start(agent, serving("1", status="done"))
     revise(JSON)
-    agent.call("apm_plan", "undo", changeId=agent.data("apm_plan", "history")["changes"][0]["changeId"])
+    agent.undo_latest()
     assert state(agent) == (100, [])
 
 
