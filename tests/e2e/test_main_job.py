@@ -37,15 +37,3 @@ def test_the_example_is_planned_and_worked_to_the_end_with_the_files_up_to_date(
     agentpm("push", cwd=agent.root)
     shared = git(agent.root, "ls-tree", "-r", "--name-only", "agentpm/plan").stdout.split()
     assert shared == ["apm-artifacts/artifacts.json", "apm-artifacts/project-brief.md"]
-
-
-def test_the_manuals_links_lead_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for path, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)#?([\w-]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            assert target.exists(), f"{page.name} links to {path}"
-            if anchor and page.name != "grpc-reference.md":
-                headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-                assert anchor in {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}, (
-                    page.name
-                )

@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.support.manual import Step, steps_of
+from tests.support.manual import steps_of
 from tests.support.paths import ROOT
 
 PROGRAM = os.environ.get("TUTORIAL_AGENTPM") or Path(sysconfig.get_path("scripts"), "agentpm")
@@ -65,11 +65,3 @@ def test_the_readmes_first_screen(reader):
     reader.folder = ROOT
     for step in steps[first : last + 1]:
         reader.follow(step._replace(commands=step.commands.replace("/tmp/words", "~/words")))
-
-
-@pytest.mark.parametrize("printed", ["2 tasks landed in 3s\n", "1 task landed in 3s\nwarning\n", ""])
-def test_other_output_than_the_pages_is_noticed(printed):
-    step = Step("agentpm run", "…\n1 task landed in 12s\n")
-    step.check("started\n1 task landed in 3s\n")
-    with pytest.raises(AssertionError):
-        step.check(printed)

@@ -171,13 +171,6 @@ def test_a_claim_follows_its_task_through_a_pull(agent, repository):
     assert agent.get("2")["status"] == "pending"
 
 
-def test_in_a_terminal_yes_confirms_clearing_subtasks(agent):
-    agent.write_plan(task("1", subtasks=[task(1, status="done")]))
-    assert "--yes" in agentpm("delete", "1", "--subtasks", cwd=agent.root, expect=4).stderr
-    agentpm("delete", "1", "--subtasks", "--yes", cwd=agent.root)
-    assert agent.get("1")["subtasks"] == []
-
-
 def test_lost_leases_strand_no_task_and_take_none_from_a_person(agent, repository):
     agent.write_plan(*(task(each) for each in "12345"))
     kept, taken, _ = new_claim(agent), new_claim(agent), new_claim(agent)

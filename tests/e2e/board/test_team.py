@@ -13,10 +13,11 @@ from playwright.sync_api import expect
 from apm_gateway.board.reads import BOARD
 from tests.e2e.board.looking import button, card, open_task, titles
 from tests.e2e.board.running import running_board
-from tests.e2e.teams.deployment import Deployment, TokenFile
+from tests.e2e.teams.deployment import Deployment
 from tests.support.http_client import bearer, remote_agent
 from tests.support.postgres import shared_postgres
 from tests.support.services import running
+from tests.support.tokens import TokenFile
 
 
 @pytest.fixture(scope="module")

@@ -155,3 +155,32 @@ def test_a_packet_tells_a_persons_notes_from_progress_and_from_other_agents_note
     assert all(each in people for each in ("people's notes", "Use no ORM"))
     assert all(each in others for each in ("Earlier notes", "The schema moved"))
     assert all(each in progress for each in ("Progress", "Step 39."))
+
+
+def test_the_command_names_a_requirement_that_no_task_serves(agent):
+    requirements = [{"id": "R1", "title": "Sign in"}, {"id": "R2", "title": "Pay"}]
+    agent.write_plan(task("1", apm={"requirements": ["R1"]}), metadata={"apm": {"requirements": requirements}})
+    assert [each["id"] for each in agent.data("apm_plan", "coverage")["uncovered"]] == ["R2"]
+    assert "no task" in agentpm("coverage", cwd=agent.root).stdout
+
+
+def test_list_options_take_commas_globs_and_repeats(tmp_path):
+    def run(*arguments):
+        return json.loads(agentpm(*arguments, "--json", cwd=tmp_path).stdout)["data"]
+
+    run("add", "First")
+    run("add", "Second")
+    options = ["--files", "src/{a,b}.py,docs", "--labels", "a,b", "--labels", "c", "--after", "1", "--after", "2"]
+    made = run("add", "Third", *options)["task"]
+    assert (made["files"], made["labels"]) == (["src/{a,b}.py", "docs"], ["a", "b", "c"])
+    assert made["dependencies"] == ["1", "2"]
+    assert [each["id"] for each in run("list", "-l", "a", "-l", "c", "-s", "done", "-s", "pending")["tasks"]] == ["3"]
+    assert [each["id"] for each in run("list", "--ready")["tasks"]] == ["1", "2"]
+    assert "labels" not in run("edit", "3", "--labels", "")["task"]
+
+
+def test_in_a_terminal_yes_confirms_clearing_subtasks(agent):
+    agent.write_plan(task("1", subtasks=[task(1, status="done")]))
+    assert "--yes" in agentpm("delete", "1", "--subtasks", cwd=agent.root, expect=4).stderr
+    agentpm("delete", "1", "--subtasks", "--yes", cwd=agent.root)
+    assert agent.get("1")["subtasks"] == []

@@ -2,39 +2,14 @@
 
 import socket
 from contextlib import ExitStack
-from datetime import UTC, datetime
 
 from google.rpc.error_details_pb2 import ErrorInfo
 from grpc_status import rpc_status
 
 from apm_rpc.client import ADDRESS_VARIABLES
-from apm_rpc.tokens import Token, digest, encode_tokens, new_secret
-from apm_workspace.files import write_atomically
 from tests.support.http_client import bearer, remote_agent
 from tests.support.services import plain_channel, running
-
-
-class TokenFile:
-    """As `agentpm token` keeps it, without a process for each change."""
-
-    def __init__(self, path):
-        self.path = path
-        self._tokens = {}
-        self.admin = self.add("admin", "*", plane=True)
-
-    def add(self, name, *projects, access="write", **more):
-        secret = new_secret()
-        self._tokens[name] = Token(name, digest(secret), list(projects), access, datetime.now(UTC), **more)
-        write_atomically(self.path, encode_tokens(self._tokens.values()))
-        return secret
-
-    def expire(self, name, moment):
-        self._tokens[name].expires = moment
-        write_atomically(self.path, encode_tokens(self._tokens.values()))
-
-    def revoke(self, name):
-        del self._tokens[name]
-        write_atomically(self.path, encode_tokens(self._tokens.values()))
+from tests.support.tokens import TokenFile
 
 
 class Deployment(ExitStack):

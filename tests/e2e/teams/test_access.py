@@ -14,11 +14,12 @@ from apm_contracts.task.v1.work_service_pb2 import AddNoteRequest
 from apm_contracts.task.v1.work_service_pb2_grpc import WorkServiceStub
 from apm_gateway.toolkit.catalog import all_tools
 from apm_rpc.client import OWNERS
-from tests.e2e.teams.deployment import TokenFile, reason_of, with_token
+from tests.e2e.teams.deployment import reason_of, with_token
 from tests.support.http_client import bearer, remote_agent
 from tests.support.mcp_client import Agent, mcp_server
 from tests.support.paths import ROOT
 from tests.support.services import plain_channel, running
+from tests.support.tokens import TokenFile
 
 UNAUTHENTICATED = ("UNAUTHENTICATED", "UNAUTHENTICATED")
 DENIED = ("PERMISSION_DENIED", "PERMISSION_DENIED")

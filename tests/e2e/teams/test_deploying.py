@@ -15,12 +15,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.e2e.teams.deployment import TokenFile, held_port
+from tests.e2e.teams.deployment import held_port
 from tests.support.http_client import remote_agent
 from tests.support.paths import ROOT
 from tests.support.programs import PATH, program
 from tests.support.runs import OWN_FILE, Site
 from tests.support.services import eventually, running
+from tests.support.tokens import TokenFile
 
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text(encoding="utf-8"))["services"]
 SERVERS = {name: service for name, service in COMPOSE.items() if "build" in service}

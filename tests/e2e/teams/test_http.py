@@ -7,10 +7,10 @@ import subprocess
 import httpx
 import pytest
 
-from tests.e2e.teams.deployment import TokenFile
 from tests.support.http_client import remote_agent
 from tests.support.programs import PATH, program
 from tests.support.services import eventually, running
+from tests.support.tokens import TokenFile
 
 PATHS = {"projectRoot", "input", "output", "markdownOutput", "dir"}
 
@@ -175,3 +175,16 @@ def test_mcp_conformance(lone_gateway, tmp_path, scenario):
     done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PATH": PATH}, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert " 0 failed" in done.stdout
+
+
+def test_a_task_that_was_completed_over_http_says_that_no_check_ran(remote):
+    remote.create()
+    remote.create("Another")
+    claim = remote.data("apm_work", "claim", agent="ana")["claim"]["claimId"]
+    done = remote.data("apm_work", "complete", id="1", claimId=claim, text="Built", next=True)
+    assert (done["task"]["status"], done["next"]["task"]["id"]) == ("done", "2")
+    assert remote.get("1")["notes"][0]["check"] == {"outcome": "not-run", "detail": "reported over HTTP"}
+    assert (
+        remote.data("apm_work", "claim", agent="ana", resume=True)["claim"]["claimId"]
+        == done["next"]["claim"]["claimId"]
+    )

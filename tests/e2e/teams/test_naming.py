@@ -3,37 +3,11 @@
 import shutil
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from apm_gateway.toolkit.clones import name_of_remote
-from apm_rpc.projects import project_name
 from tests.support.commands import agentpm, git
 from tests.support.mcp_client import Agent, mcp_server
 from tests.support.postgres import shared_postgres
 from tests.support.services import running
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "https://github.com/acme/shop",
-        "https://github.com/Acme/Shop.git/",
-        "https://user:p@ss@github.com:443/acme/shop.git",
-        "https://github.com/acme/shop.git?token=secret",
-        "git@github.com:acme/shop.git",
-        "github.com:/acme/shop",
-        "ssh://git@github.com:22/acme/shop.git",
-    ],
-)
-def test_every_spelling_of_a_remote_gives_one_name(url):
-    assert name_of_remote(url) == "github.com/acme/shop"
-
-
-@given(st.text("aZ0./:@~é %\\-") | st.text())
-def test_any_remote_gives_a_valid_name_or_none(url):
-    name = name_of_remote(url)
-    assert not name or project_name(name) == name
 
 
 def test_two_clones_and_the_http_gateway_reach_one_plan(deployment, tmp_path, name):

@@ -11,10 +11,11 @@ from apm_contracts.task.v1.project_service_pb2 import ListProjectsRequest
 from apm_contracts.task.v1.project_service_pb2_grpc import ProjectServiceStub
 from apm_contracts.task.v1.task_service_pb2 import GetPlanRequest
 from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
-from tests.e2e.teams.deployment import TokenFile, reason_of, with_token
+from tests.e2e.teams.deployment import reason_of, with_token
 from tests.support.commands import agentpm
 from tests.support.runs import OWN_FILE, Site
 from tests.support.services import eventually, plain_channel, running
+from tests.support.tokens import TokenFile
 
 PRD = "# Shop\n\n## Requirements\n\n- Users can log in\n- Users can pay\n"
 

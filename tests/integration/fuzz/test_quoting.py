@@ -65,10 +65,3 @@ def test_quoted_text_reads_back_to_the_letter(text):
     assert markdown.parse(quote_block(text))[1].content == text + "\n"
     [span] = markdown.parseInline(quote_inline(text))[0].children
     assert span.content == " ".join(text.split())
-
-
-def test_a_prerequisites_last_note_is_shown_under_its_own_author():
-    plan = Plan()
-    plan.put(Task("1", "a", "First", notes=(Note("note", author="bo", text="Looks fine"),)))
-    plan.put(second := Task("2", "b", "Second", dependencies=("1",)))
-    assert "**1** `First` (pending): note by `bo`\n> ```\n> Looks fine\n> ```" in context_packet(plan, second).text

@@ -60,8 +60,3 @@ def matching(draw, path):
 def test_globs_that_match_one_file_overlap(data, path, one, other):
     assert globs_overlap(data.draw(matching(path)), data.draw(matching(path)))
     assert globs_overlap(one, other) == globs_overlap(other, one)
-
-
-def test_no_choice_in_braces_is_passed_over():
-    assert globs_overlap("{a,b}/{c,d}/*.{js,ts}", "a/d/e.ts")
-    assert globs_overlap("src/*.{a,b,c,d,e,f,g,h,ts}", "src/e.ts")

@@ -1,9 +1,13 @@
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from apm_errors import ApmError
+from apm_gateway.toolkit.clones import name_of_remote
 from apm_gateway.toolkit.naming import chosen_name
+from apm_rpc.projects import project_name
 
 TEAM, FORK = "github.com/acme/shop", "github.com/ana/shop"
 
@@ -36,3 +40,25 @@ def test_a_plan_that_exists_is_kept_to():
 
 def test_an_unrelated_repository_starts_its_own():
     assert choose(FORK, {TEAM: ["b"], "github.com/ana/blog": []}, ["a"], backup="example.com/ana/shop") == FORK
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://github.com/acme/shop",
+        "https://github.com/Acme/Shop.git/",
+        "https://user:p@ss@github.com:443/acme/shop.git",
+        "https://github.com/acme/shop.git?token=secret",
+        "git@github.com:acme/shop.git",
+        "github.com:/acme/shop",
+        "ssh://git@github.com:22/acme/shop.git",
+    ],
+)
+def test_every_spelling_of_a_remote_gives_one_name(url):
+    assert name_of_remote(url) == "github.com/acme/shop"
+
+
+@given(st.text("aZ0./:@~é %\\-") | st.text())
+def test_any_remote_gives_a_valid_name_or_none(url):
+    name = name_of_remote(url)
+    assert not name or project_name(name) == name

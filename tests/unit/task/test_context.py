@@ -57,3 +57,10 @@ def test_text_that_an_agent_will_copy_is_kept_to_the_letter(agent):
     context = agent.data("apm_work", "context", id="1")["context"]
     assert f"`{title}`" in context
     assert details + "\n" in [token.content for token in MarkdownIt().parse(context)]
+
+
+def test_a_prerequisites_last_note_is_shown_under_its_own_author():
+    plan = Plan()
+    plan.put(Task("1", "a", "First", notes=(Note("note", author="bo", text="Looks fine"),)))
+    plan.put(second := Task("2", "b", "Second", dependencies=("1",)))
+    assert "**1** `First` (pending): note by `bo`\n> ```\n> Looks fine\n> ```" in context_packet(plan, second).text

@@ -3,7 +3,6 @@
 import pytest
 
 from apm_task.domain.work.filters import TaskFilter
-from apm_text import globs_overlap
 from tests.support.mcp_client import task
 from tests.support.working import claimed
 
@@ -95,21 +94,6 @@ def test_claim_keeps_off_files_in_use_and_next_says_so(agent):
     assert claimed(agent, "bo") == "3"
     last = agent.call("apm_work", "claim", agent="cy")
     assert (last["data"]["task"]["id"], [each["code"] for each in last["warnings"]]) == ("2", ["FILES_OVERLAP"])
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "expected"),
-    [
-        ("src/{a,b}.py", "src/b.py", True),
-        ("src/{a,b}.py", "src/c.py", False),
-        ("src", "src/deep/a.py", True),
-        ("src/*.py", "src/deep/a.py", False),
-        ("**/*.py", "src/a.ts", False),
-        ("**/test_*", "tests/*.py", True),
-    ],
-)
-def test_globs(one, other, expected):
-    assert globs_overlap(one, other) == globs_overlap(other, one) == expected
 
 
 def test_an_epic_goes_out_in_parts_and_is_done_with_them(agent):

@@ -1,4 +1,4 @@
-"""Merging into files that people wrote."""
+"""Adding the server to the settings that a person wrote for a client."""
 
 import json
 import tomllib
