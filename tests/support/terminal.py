@@ -21,11 +21,11 @@ class Screen:
         return self._shown.decode(errors="replace").replace("\r\n", "\n")
 
     def answer(self, question, reply):
-        self._wait_for(question)
+        self.wait_for(question)
         os.write(self._device, f"{reply}\n".encode())
 
     def interrupt_at(self, words):
-        self._wait_for(words)
+        self.wait_for(words)
         self._process.send_signal(signal.SIGINT)
         # Python overlooks a signal that comes between its prompt and its read, where no person is quick enough.
         while select.select([self._device], [], [], 15)[0]:
@@ -40,7 +40,7 @@ class Screen:
         assert "Traceback" not in self.text
         return self._process.wait(60)
 
-    def _wait_for(self, words):
+    def wait_for(self, words):
         while words not in self.text:
             assert self._read(), self.text
 

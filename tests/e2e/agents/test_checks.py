@@ -6,6 +6,7 @@ import pytest
 from tests.support.commands import agentpm, commit_file, git
 from tests.support.mcp_client import Agent, mcp_server, task, warning_codes
 from tests.support.postgres import shared_postgres
+from tests.support.services import eventually
 
 
 @pytest.fixture
@@ -140,11 +141,10 @@ def test_a_long_check_is_an_operation_that_a_repeat_joins(repository, tmp_path, 
         report = claimed(agent, leaseSeconds=1)
         operation = {"operationId": agent.call("apm_work", "complete", **report)["operationId"]}
         assert agent.call("apm_work", "complete", **report)["operationId"] == operation["operationId"]
-        time.sleep(1)
+        time.sleep(1)  # the lease as it was given has ended
         assert agent.error("apm_work", "claim", id="1", agent="bo")["code"] == "TASK_CLAIMED"
         (tmp_path / "go").touch()
-        while agent.call("apm_project_brief_status", **operation)["status"] == "running":
-            time.sleep(0.05)
+        eventually(lambda: agent.call("apm_project_brief_status", **operation)["status"] != "running")
         assert agent.data("apm_project_brief_result", **operation)["task"]["status"] == "done"
         assert (completion(agent)["check"]["outcome"], runs()) == ("passed", 1)
 

@@ -9,7 +9,8 @@ import pytest
 from tests.support.commands import agentpm, git
 from tests.support.mcp_client import Agent, mcp_server, task, warning_codes
 from tests.support.postgres import shared_postgres
-from tests.support.working import new_claim
+from tests.support.services import eventually
+from tests.support.working import inbox, new_claim
 
 WORK, MODIFY = "apm_work", "apm_task_modify"
 
@@ -155,20 +156,14 @@ def test_a_claim_follows_its_task_through_the_undo_of_a_rewind(agent):
     assert agent.get("1")["status"] == "pending"
 
 
-def test_a_claim_follows_its_task_through_a_pull(agent, repository):
-    git(repository.parent, "clone", "--bare", repository, "origin.git")
-    git(repository, "remote", "add", "origin", repository.parent / "origin.git")
-    agent.create("Base")
-    agentpm("push", cwd=repository)
-    git(repository.parent, "clone", "origin.git", "other")
-    other = Agent(agent.server, repository.parent / "other")
-    other.create("Theirs")
-    agentpm("push", cwd=other.root)
-    held = new_claim(agent, id=agent.create("Mine"))
-    agentpm("pull", cwd=repository)
-    done = agent.call(WORK, "complete", id="2", claimId=held, text="Built")
-    assert (agent.get(done["data"]["task"]["id"])["title"], warning_codes(done)) == ("Mine", ["TASK_RENUMBERED"])
-    assert agent.get("2")["status"] == "pending"
+def test_the_plan_file_has_no_claim_id_and_a_late_renewal_leaves_it_alone(agent):
+    agent.create()
+    held = new_claim(agent, leaseSeconds=1)
+    assert "claim-" not in agent.plan_file.read_text()
+    eventually(lambda: inbox(agent) == [("expired", "1")])
+    written = agent.plan_file.stat().st_mtime_ns
+    assert new_claim(agent, claimId=held, leaseSeconds=600) == held
+    assert agent.plan_file.stat().st_mtime_ns == written
 
 
 def test_lost_leases_strand_no_task_and_take_none_from_a_person(agent, repository):

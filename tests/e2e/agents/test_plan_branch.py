@@ -197,7 +197,9 @@ def test_a_claim_follows_its_task_through_a_pull(agent, clone):
     agent.create("Ours")
     claim = agent.data("apm_work", "claim", id="2", agent="a")["claim"]["claimId"]
     run(agent, "pull")
-    assert agent.data("apm_work", "complete", id="2", claimId=claim, text="Built")["task"]["id"] == "3"
+    done = agent.call("apm_work", "complete", id="2", claimId=claim, text="Built")
+    assert (done["data"]["task"]["id"], agent.get("3")["title"]) == ("3", "Ours")
+    assert warning_codes(done) == ["TASK_RENUMBERED"]
     assert (agent.get("2")["status"], agent.get("3")["status"]) == ("pending", "done")
 
 

@@ -3,6 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.e2e.board.looking import script_faults
 from tests.e2e.board.running import CHROMIUM, chromium, running_board
 from tests.support.mcp_client import Agent
 from tests.support.programs import lacking
@@ -46,13 +47,9 @@ def blank_page(browser):
 @pytest.fixture
 def page(blank_page, board, agent):
     """The board, open. Any script error, breach of its policy, alert or request to another server fails the test."""
-    faults = []
-    blank_page.on("pageerror", faults.append)
+    faults = script_faults(blank_page)
     blank_page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     blank_page.on("request", lambda request: request.url.startswith(f"{board.origin}/") or faults.append(request.url))
-    blank_page.on(
-        "console", lambda line: line.type == "error" and "status of 4" not in line.text and faults.append(line.text)
-    )
     blank_page.goto(board.url)
     expect(blank_page.get_by_text("No tasks yet")).to_be_visible()
     yield blank_page

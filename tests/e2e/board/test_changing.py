@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect
 
-from tests.e2e.board.looking import button, card, column, open_task, titles
+from tests.e2e.board.looking import button, card, column, hold, open_task, titles
 from tests.support.mcp_client import task
 
 
@@ -203,13 +203,10 @@ def test_undo_after_a_release_gives_the_claim_back(page, agent):
 def test_keys_pressed_in_a_rush_all_count_in_their_order(page, agent):
     agent.write_plan(task(1, priority="low"), task(2))
     card(page, 1).focus()
-    held = []
-    page.route("**/api/edit", lambda route: held.append(route), times=1)
+    let_through = hold(page, "edit")
     for key in ("p", "p", "Shift+ArrowRight", "Shift+ArrowRight", "Shift+ArrowRight", "u"):
         page.keyboard.press(key)
-    while not held:
-        page.wait_for_timeout(20)
-    held[0].continue_()
+    let_through()
     expect(page.locator(".toast")).to_contain_text("Undid “1: review → done”")
     assert (agent.get("1")["priority"], agent.get("1")["status"]) == ("high", "review")
 

@@ -5,7 +5,7 @@ import itertools
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.board.looking import button, card, column, open_task, panel, requirements, titles
+from tests.e2e.board.looking import button, card, column, hold, open_task, panel, requirements, titles
 from tests.support.mcp_client import task
 
 
@@ -200,11 +200,10 @@ def test_on_a_phone_the_filters_take_one_row_and_can_be_cleared(page, agent):
 
 def test_a_search_that_is_not_answered_yet_does_not_say_that_nothing_matches(page, agent):
     agent.write_plan(task(1, details="Use the staging key"))
-    held = []
-    page.route("**/api/search", lambda route: held.append(route), times=1)
+    let_through = hold(page, "search")
     with page.expect_request("**/api/search"):
         page.get_by_label("Search tasks").fill("staging")
     expect(column(page, "Pending")).to_contain_text("Searching…")
-    held[0].continue_()
+    let_through()
     expect(titles(page, "Pending")).to_have_count(1)
     expect(column(page, "Done")).to_contain_text("No matches")

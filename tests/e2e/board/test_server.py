@@ -6,7 +6,6 @@ import os
 import signal
 import socket
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -16,6 +15,7 @@ from apm_gateway.board.prose import prose
 from tests.e2e.board.running import running_board
 from tests.support.commands import agentpm
 from tests.support.mcp_client import Agent, task
+from tests.support.services import eventually
 
 CALLS = ["key", "watch", "project", "critical-path", "task", "search", "history", "add", "edit", "release", "undo"]
 CALLS += ["status", "accept"]
@@ -116,8 +116,7 @@ def test_the_browser_gets_a_ticket_that_works_once_and_ctrl_c_stops_an_open_feed
     browser.write_text(f"#!/bin/sh\nprintf %s \"$1\" > '{opened}.new' && mv '{opened}.new' '{opened}'\n")
     browser.chmod(0o755)
     with running_board(project, "--port", 0, "--file", "other.json", env={"BROWSER": str(browser)}) as board:
-        while not opened.exists():
-            time.sleep(0.05)
+        eventually(opened.exists)
         ticket = {"Authorization": f"Bearer {opened.read_text().removeprefix(f'{board.origin}/#key=')}"}
         assert board.post("history", headers=ticket).status_code == 401
         assert board.post("key", headers=ticket).json() == {"key": board.key}

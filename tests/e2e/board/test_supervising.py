@@ -120,10 +120,11 @@ def test_notes_labels_subtasks_dependencies_and_rules_are_written_on_the_board(p
     expect(open_task(page, 1).get_by_label("Write a note")).to_have_value("Use the staging key")
     button(shown, "Add note").click()
     expect(column(shown, "Notes").locator(".note")).to_have_count(1)
-    for label, text, said in (("New subtask", "Part", "#1.1"), ("Id of a task to wait for", "#2", "Task 2")):
+    links = [("New subtask", "Part", "Subtasks", "#1.1"), ("Id of a task to wait for", "#2", "Depends on", "Task 2")]
+    for label, text, section, said in links:
         shown.get_by_label(label).fill(text)
         shown.get_by_label(label).press("Enter")
-        expect(shown.locator(".link").filter(has_text=said).last).to_be_visible()  # "Why it waits" may have it too
+        expect(column(shown, section).locator(".link")).to_contain_text(said)
     button(shown, "Edit").click()
     page.get_by_label("Labels").fill("api\nUI")
     button(page, "Save").click()

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from apm_gateway.board.reads import BOARD
-from tests.e2e.board.looking import button, card, open_task, titles
+from tests.e2e.board.looking import button, card, open_task, script_faults, titles
 from tests.e2e.board.running import running_board
 from tests.e2e.teams.deployment import Deployment
 from tests.support.http_client import bearer, remote_agent
@@ -70,11 +70,7 @@ def lone_team(lone):
 
 @pytest.fixture
 def page(blank_page):
-    faults = []
-    blank_page.on("pageerror", faults.append)
-    blank_page.on(
-        "console", lambda line: line.type == "error" and "status of 4" not in line.text and faults.append(line.text)
-    )
+    faults = script_faults(blank_page)
     yield blank_page
     assert faults == []
 

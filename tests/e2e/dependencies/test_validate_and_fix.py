@@ -93,8 +93,9 @@ def test_every_change_to_the_plan_shows_in_the_next_answer(agent):
 def test_a_long_chain_is_valid_and_a_long_ring_gives_its_length(agent):
     chain = [task(str(number), str(number - 1)) for number in range(2, 5_001)]
     agent.write_plan(task("1"), *chain)
-    assert findings(agent)["valid"]
-    assert agent.error(TOOL, "add", id="1", dependsOn="5000")["code"] == "CIRCULAR_DEPENDENCY"
+    assert findings(agent)["valid"] is True
+    closing = agent.error(TOOL, "add", id="1", dependsOn="5000")
+    assert (closing["code"], closing["details"]["length"]) == ("CIRCULAR_DEPENDENCY", 5_000)
     agent.set_status("2500", "cancelled")
     assert [root["id"] for root in agent.data(TOOL, "why", id="5000")["rootBlockers"]] == ["2500"]
     agent.write_plan(task("1", "5000"), *chain)

@@ -147,13 +147,16 @@ def test_a_terminal_shows_each_agents_step_as_text_and_ctrl_c_keeps_its_work(sho
     assert statuses(shop) == ["pending", "pending"]
 
 
-def test_logs_gives_any_attempt_and_follows_one_that_runs(shop):
-    agent = f"[ -e ../tried ] || {{ : > ../tried; echo First; exit; }}; echo Second; sleep 3; {WRITES}"
+def test_logs_gives_any_attempt_and_follows_one_that_runs(shop, tmp_path):
+    waits = f"until [ -e {tmp_path}/go ]; do sleep 0.05; done"
+    agent = f"[ -e ../tried ] || {{ : > ../tried; echo First; exit; }}; echo Second; {waits}; {WRITES}"
     with terminal("run", "--command", agent, "--max-tasks", "1", cwd=shop) as screen:
-        screen.answer("Second", "")
-        followed = agentpm("logs", "1", "--follow", cwd=shop).stdout
-        assert screen.finish() == 0
-    assert re.search("Second\nWrote it\n.*Landed", followed, re.DOTALL)
+        screen.wait_for("Second")
+        with terminal("logs", "1", "--follow", cwd=shop) as follower:
+            follower.wait_for("Second")
+            (tmp_path / "go").touch()
+            assert (screen.finish(), follower.finish()) == (0, 0)
+    assert re.search("Second\nWrote it\n.*Landed", follower.text, re.DOTALL)
     first = json.loads(agentpm("logs", "1", "--attempt", "1", "--json", cwd=shop).stdout)["data"]
     assert (first["attempt"]["outcome"], "First" in first["text"], "Second" in first["text"]) == ("failed", True, False)
     assert "2" in agentpm("logs", "2", cwd=shop, expect=3).stderr

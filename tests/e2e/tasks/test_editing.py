@@ -24,13 +24,6 @@ def test_a_text_of_exactly_the_limit_is_taken(agent):
     assert len(agent.stored()["tasks"][0]["details"]) == 2**19
 
 
-def test_a_chain_of_5000_validates_and_cannot_be_closed(agent):
-    agent.write_plan(task("1"), *(task(str(n), str(n - 1)) for n in range(2, 5001)))
-    assert agent.data("apm_dependencies", "validate")["validationResults"]["valid"] is True
-    error = agent.error("apm_dependencies", "add", id="1", dependsOn="5000")
-    assert (error["code"], error["details"]["length"]) == ("CIRCULAR_DEPENDENCY", 5000)
-
-
 def test_a_fraction_is_never_taken_for_a_subtasks_id(agent):
     agent.write_plan(task("1", subtasks=[task(1), task(10)]))
     assert "in quotes" in agent.error(MODIFY, "remove_subtask", id=1.10)["message"]

@@ -48,7 +48,7 @@ def test_calls_are_spread_evenly(agent, replicas):
     for _ in range(10):
         agent.get(task_id)
     wanted = [count + 5 for count in before]
-    eventually(lambda: [len(replica.logged(call="TaskService/GetTask")) for replica in replicas] == wanted, 5)
+    eventually(lambda: [len(replica.logged(call="TaskService/GetTask")) for replica in replicas] == wanted)
 
 
 def test_writes_in_flight_on_a_replica_that_dies_are_made_once_by_the_other(agent, replicas):

@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import filelock
@@ -22,9 +23,7 @@ from apm_rpc import client
 from apm_workspace.layout import locate
 from benchmarks.stdio_client import StdioClient
 from tests.e2e.teams.deployment import held_port, reason_of, with_token
-from tests.support.commands import agentpm
 from tests.support.http_client import remote_agent
-from tests.support.postgres import running_postgres
 from tests.support.services import eventually, is_serving, plain_channel, running
 
 
@@ -48,21 +47,6 @@ def test_health_and_reflection_need_no_token(deployment, name, service):
         reflection = ProtoReflectionDescriptorDatabase(channel)
         assert service in reflection.get_services()
         assert reflection.FindFileContainingSymbol(service).service[0].method
-
-
-def test_health_follows_the_database_and_calls_work_again_after_it(tmp_path):
-    with (
-        running_postgres() as postgres,
-        running("task", {"APM_DATABASE_URL": postgres.url()}) as task,
-        plain_channel(task.address) as channel,
-    ):
-        eventually(lambda: is_serving(channel))
-        postgres.stop()
-        eventually(lambda: not is_serving(channel))
-        assert "can't reach its database" in agentpm("health", task.address, cwd=tmp_path, expect=5).stderr
-        postgres.start()
-        eventually(lambda: is_serving(channel))
-        assert TaskServiceStub(channel).ApplyChanges(creation(PlanRef(project="shop")), timeout=30).change_id
 
 
 def test_a_failure_has_a_status_and_a_stable_reason(deployment, remote, name):
@@ -154,6 +138,12 @@ def test_a_watch_gives_the_plan_then_each_change_until_its_token_is_revoked(depl
     assert reason_of(ended.value)[1] == "UNAUTHENTICATED"
 
 
+def has_open(server, name):
+    with suppress(FileNotFoundError):  # one was closed meanwhile
+        return any(each.readlink().name == name for each in Path(f"/proc/{server.pid}/fd").iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sees in /proc that the call has arrived")
 def test_on_sigterm_both_servers_finish_the_calls_in_flight_and_watches_end(tmp_path):
     with (
         running("task", {"APM_DATA_DIR": tmp_path}) as task,
@@ -167,9 +157,8 @@ def test_on_sigterm_both_servers_finish_the_calls_in_flight_and_watches_end(tmp_
         next(watch)
         with filelock.FileLock(locate(tmp_path / "shop").state_dir / "plan.lock"):
             in_flight = pool.submit(agent.create, "In flight")
-            for _ in range(3):  # by the time that these are answered, the earlier call has arrived
-                time.sleep(0.2)
-                agent.get("1")
+            eventually(lambda: has_open(task, "plan.lock"))
+            assert agent.get("1")["title"] == "First"
             for server in (gateway, task):
                 server.signal(signal.SIGTERM)
                 eventually(lambda: server.logged(event="draining"))  # noqa: B023

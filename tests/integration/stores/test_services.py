@@ -24,7 +24,7 @@ FULL_PLAN = r"""{"tasks": [
   "requirements": [{"id": "R1", "title": "Cart", "text": "A cart"}]}}}"""
 
 
-def test_health_and_calls_follow_the_database_down_and_up(own_postgres):
+def test_health_and_calls_follow_the_database_down_and_up(own_postgres, tmp_path):
     url, plan = own_postgres.new_database(), PlanRef(project="p")
     create = pb.ApplyChangesRequest(plan=plan, create_plan=True, changes=[{"create_task": {"fields": {"title": "A"}}}])
     own_postgres.stop()
@@ -35,6 +35,7 @@ def test_health_and_calls_follow_the_database_down_and_up(own_postgres):
                 replica.tasks.ApplyChanges(create, timeout=10)
             assert raised.value.code() == grpc.StatusCode.UNAVAILABLE
             assert "PostgreSQL" in raised.value.details()
+            assert "can't reach its database" in agentpm("health", replica.address, cwd=tmp_path, expect=5).stderr
             own_postgres.start()
             eventually(replica.is_serving)
             assert replica.tasks.ApplyChanges(create).results[0].tasks[0].id == expected_id

@@ -21,6 +21,23 @@ def test_among_equal_priorities_the_longest_remaining_chain_goes_first(agent):
     assert [claim(agent)[0] for _ in range(4)] == ["4", "3", "1", "2"]
 
 
+def test_agents_of_the_same_name_never_share_a_task(agent):
+    agent.write_plan(task("1"), task("2"))
+    assert [claim(agent)[0], claim(agent)[0], claim(agent)] == ["1", "2", (None, "CLAIMED")]
+    assert agent.data("apm_task", "get_next")["nextTask"] is None
+    assert agent.error("apm_work", "claim", agent="ana", id="1")["code"] == "TASK_CLAIMED"
+    assert set(agent.get("1")["claim"]) == {"agent", "expiresAt"}
+
+
+def test_a_claim_outlives_its_lease_until_someone_else_claims(agent, clock):
+    agent.write_plan(task("1"), task("2"))
+    (_, slow), (_, renewed) = claim(agent, leaseSeconds=1), claim(agent, leaseSeconds=1)
+    clock.advance(2)
+    assert claim(agent, claimId=renewed, leaseSeconds=600) == ("2", renewed)
+    assert agent.data("apm_work", "complete", id="1", claimId=slow, text="Late")["task"]["status"] == "done"
+    assert claim(agent) == (None, "CLAIMED")
+
+
 def test_filters_narrow_the_pick(agent):
     agent.write_plan(task("1"), task("2", priority="low"), task("3", title="Write docs"))
     assert [claim(agent, containsText="DOCS")[0], claim(agent, priority="low")[0]] == ["3", "2"]
