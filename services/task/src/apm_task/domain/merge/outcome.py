@@ -1,6 +1,6 @@
 """The merge as it comes out if one side is preferred wherever the two conflict."""
 
-from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -116,24 +116,26 @@ class Outcome:
 
     def _mend_levels(self) -> None:
         """Leave no subtask without its parent, or under another subtask."""
-        while misplaced := next(self._misplaced(), None):
-            uid, parent = misplaced
-            if not self._agrees(uid):
-                self._put_back(uid)
-            elif parent in self.places:
-                self._put_back(parent)
-            else:
-                self._revive({parent}, self._preferred)
+        while misplaced := list(filter(self._is_misplaced, self.places)):
+            needed = set()
+            for uid in filter(self._is_misplaced, misplaced):  # mending one may mend the next
+                parent = self.places[uid].parent
+                if parent in self.places:
+                    self.troubles.append(Trouble("levels", (uid, parent)))
+                if not self._agrees(uid):
+                    self._put_back(uid)
+                elif parent in self.places:
+                    self._put_back(parent)
+                else:
+                    needed.add(parent)
+            self._revive(needed, self._preferred)
+
+    def _is_misplaced(self, uid: str) -> bool:
+        parent = self.places[uid].parent if uid in self.places else ""
+        return bool(parent and (parent not in self.places or self.places[parent].parent))
 
     def _agrees(self, uid: str) -> bool:
         return uid in self._preferred.places and self._preferred.places[uid].parent == self.places[uid].parent
-
-    def _misplaced(self) -> Iterator[tuple[str, str]]:
-        for uid, (parent, _) in self.places.items():
-            if parent and (parent not in self.places or self.places[parent].parent):
-                if parent in self.places:
-                    self.troubles.append(Trouble("levels", (uid, parent)))
-                yield uid, parent
 
     def _put_back(self, uid: str) -> None:
         if uid in self._preferred.places:
@@ -145,12 +147,13 @@ class Outcome:
 
     def _break_cycles(self) -> bool:
         """Take the other side's edges, or else its moves, out of each cycle that neither side had. Say if any were."""
-        tangles = _tangles(self.nodes, self.places)
-        known = [each for side in (self._ours, self._theirs) if tangles for each in _tangles(side.nodes, side.places)]
+        tangles = list(filter(self._is_new, _tangles(self.nodes, self.places)))
+        positions = {uid: position for position, uid in enumerate(self.nodes)}
         changed = False
-        for members in (each for each in tangles if not any(each <= old for old in known)):
-            self.troubles.append(Trouble("cycle", tuple(uid for uid in self.nodes if uid in members)))
-            kept = {uid: self._without_others_edges(uid, members) for uid in members & self.nodes.keys()}
+        for members in tangles:
+            present = sorted(filter(self.nodes.__contains__, members), key=positions.__getitem__)
+            self.troubles.append(Trouble("cycle", tuple(present)))
+            kept = {uid: self._without_others_edges(uid, members) for uid in present}
             if any(node != self.nodes[uid] for uid, node in kept.items()):
                 self.nodes |= kept
                 changed = True
@@ -159,6 +162,19 @@ class Outcome:
                 self._put_back(uid)
                 changed = True
         return changed
+
+    def _is_new(self, tangle: set[str]) -> bool:
+        return not any(tangle <= old for old in self._old_tangles.get(min(tangle), ()))
+
+    @cached_property
+    def _old_tangles(self) -> dict[str, list[set[str]]]:
+        """Give those that either side had already, by each of their members."""
+        found: dict[str, list[set[str]]] = {}
+        for side in (self._ours, self._theirs):
+            for tangle in _tangles(side.nodes, side.places):
+                for uid in tangle:
+                    found.setdefault(uid, []).append(tangle)
+        return found
 
     def _without_others_edges(self, uid: str, members: set[str]) -> Task:
         own = self._preferred.nodes[uid].dependencies if uid in self._preferred.nodes else ()

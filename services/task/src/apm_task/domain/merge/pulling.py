@@ -43,12 +43,15 @@ def pull(plan: Plan, base: Version, published: Version, now: float) -> Pulled:
 
     ids = numbering.ids(outcome)
     words = Words(ours, theirs, ids)
+    # Requirements have no notes, so a clash goes to the first task that serves one, or else to the first of all.
+    citing = {f"requirement {name}": task.uid for task in [*plan.tasks][::-1] for name in task.requirements}
+    first = next((task.uid for task in plan.tasks), "")
     found = [
         *(
             (uid, Conflict("claim", f"Task {ids[uid]} is {status} in another clone, so the claim here has ended."), "")
             for uid, status in overtaken.items()
         ),
-        *((_citing(plan, each), *_settled(clash_in_words(each), each)) for each in clashes),
+        *((citing.get(each.subject, first), *_settled(clash_in_words(each), each)) for each in clashes),
         *((each.subject, *_settled(words.clash(each), each)) for each in outcome.clashes),
         *(
             (each.uids[0], _saying(words.trouble(each), _TASK_KEPT if each.remover else _OURS_KEPT), "")
@@ -109,13 +112,6 @@ def _settled(conflict: Conflict, clash: Clash) -> tuple[Conflict, str]:
 
 def _saying(conflict: Conflict, result: str) -> Conflict:
     return conflict._replace(message=f"{conflict.message} {result}")
-
-
-def _citing(plan: Plan, clash: Clash) -> str:
-    """Requirements have no notes, so give the first task that serves this one, or else the first of all."""
-    name = clash.subject.removeprefix("requirement ")
-    tasks = [task for task in plan.tasks if name in task.requirements] or list(plan.tasks)
-    return tasks[0].uid if tasks else ""
 
 
 def _note(plan: Plan, uid: str, text: str, now: float) -> None:
