@@ -182,7 +182,7 @@ class _Batch:
         # Parents first: a new id for one also settles most of its subtasks.
         for top_level in (True, False):
             for task in [node for each in plan.tasks for node in ((each,) if top_level else each.subtasks)]:
-                if plan.holders_of(task.id)[0].uid != task.uid:
+                if plan.get(task.id).uid != task.uid:
                     restructuring.renumber_repeat(plan, plan.get(task.uid))
                     renumbered.append(task)
         return ChangeResult(bool(renumbered), tuple(renumbered), previous_ids=tuple(task.id for task in renumbered))

@@ -38,7 +38,8 @@ def undo(plan: Plan, entry: Entry, delta: Delta, *, is_latest: bool) -> list[Not
     if _shows(delta) and not _shows(plan.delta()):
         message = f"Undoing change {entry.id} ({entry.summary}) would change nothing: the plan no longer has it."
         raise ApmError(Code.CONFLICT, message, LIST_CHANGES, changeId=entry.id)
-    waiting = {each.uid: each for task in reverted.values() if task for each in plan.dependents(task.id)}
+    reverted_ids = dict.fromkeys(task.id for task in reverted.values() if task)
+    waiting = {each.uid: each for task_id in reverted_ids for each in plan.dependents(task_id)}
     return [each for each in status_notices(plan, list(waiting.values())) if each.code == "OPEN_PREREQUISITES"]
 
 

@@ -1,5 +1,7 @@
 """Warnings about what an editor, a merge or an import did to a plan."""
 
+from collections.abc import Collection
+
 from apm_errors import Notice, listing, remedy
 from apm_graph.waits import event_tangles, task_of
 from apm_task.domain.plan.delta import Edit
@@ -90,5 +92,5 @@ def damage_notices(plan: Plan) -> list[Notice]:
     return notices
 
 
-def _some(ids: set[str]) -> str:
+def _some(ids: Collection[str]) -> str:
     return shorten(listing(sorted(ids, key=id_order), 10), 300)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from apm_errors import ApmError, Code, listing, remedy
 from apm_task.domain.plan.delta import Delta, Edit
-from apm_task.domain.plan.order import Order
+from apm_task.domain.plan.order import Holders, Order
 from apm_task.domain.plan.task import OPEN, Claim, Counters, Header, Status, Task, number_in
 from apm_text import shorten
 
@@ -35,13 +35,13 @@ class Plan:
         self.claims: dict[str, Claim] = {}
         self.held: dict[str, int] = {}  # tasks not to hand out, by uid, each with the rewind that took it back
         self.status_counts: Counter[Status] = Counter()
-        self.repeated_ids: set[str] = set()
         self.missing_ids: set[str] = set()
         self._tasks: dict[str, Task] = {}  # top-level, by uid, in order
         self._order: Order | None = None  # kept once it has been asked for
         self._by_uid: dict[str, Task] = {}
         self._places: dict[str, tuple[str, int]] = {}  # of each subtask: its parent's uid, and its position there
-        self._uids_by_id: dict[str, tuple[str, ...]] = {}
+        self._uids_by_id: dict[str, str] = {}  # empty for a repeated id
+        self._holders: dict[str, Holders] = {}  # of each repeated id
         self._dependent_uids: dict[str, set[str]] = {}
         self._indexes: dict[object, Index] = {}
         self._untold: dict[str, Task | None] = {}  # the tasks edited since the indexes were told, as they were then
@@ -61,32 +61,42 @@ class Plan:
         """How many tasks and subtasks there are."""
         return len(self._by_uid)
 
+    @property
+    def repeated_ids(self) -> Collection[str]:
+        return self._holders.keys()
+
     def tasks_from(self, first: Task) -> Iterator[Task]:
         """Give this top-level task and those after it, without passing those before it."""
         return map(self._tasks.__getitem__, self._ordered().starting_at(first.uid))
 
     def in_order(self, uids: Iterable[str]) -> list[str]:
         """Sort the uids of tasks and subtasks as they stand in the plan."""
+        return sorted(uids, key=self._position)
 
-        def place(uid: str) -> tuple[int, int]:
-            top, position = self._places.get(uid, (uid, -1))
-            return self._ordered().positions[top], position
-
-        return sorted(uids, key=place)
+    def _position(self, uid: str) -> tuple[int, int]:
+        top, position = self._places.get(uid, (uid, -1))
+        return self._ordered().positions[top], position
 
     def _ordered(self) -> Order:
         self._order = self._order or Order(self._tasks)
         return self._order
 
+    def _forget_order(self) -> None:
+        self._order = None
+        for holders in self._holders.values():
+            holders.forget_order()
+
     def by_uid(self, uid: str) -> Task | None:
         return self._by_uid.get(uid)
 
     def by_id(self, task_id: str) -> Task | None:
-        uids = self._uids_by_id.get(task_id)
-        return self._by_uid[uids[0]] if uids else None
+        uid = self._uids_by_id.get(task_id)
+        return None if uid is None else self._by_uid[uid or self._holders[task_id].first()]
 
     def holders_of(self, task_id: str) -> list[Task]:
-        return [self._by_uid[uid] for uid in self._uids_by_id.get(task_id, ())]
+        if task_id in self._holders:
+            return [self._by_uid[uid] for uid in self.in_order(self._holders[task_id].uids)]
+        return [task] if (task := self.by_id(task_id)) else []
 
     def get(self, name: str) -> Task:
         """Find a task by id or uid, to read it."""
@@ -194,7 +204,6 @@ class Plan:
         self._tasks[parent.uid] = self._by_uid[parent.uid] = replace(parent, subtasks=tuple(subtasks))
         self._places[task.uid] = (parent.uid, position)
         self._index_node(task)
-        self._sort_holders({task.id} & self.repeated_ids)
 
     def remove(self, task: Task) -> None:
         if parent := self.parent(task):
@@ -221,9 +230,7 @@ class Plan:
             if edit.after:
                 self._index(edit.after)
         if self._order and self._order.is_mostly_gaps:
-            self._order = None
-        if self.repeated_ids:
-            self._sort_holders({node.id for edit in edits for node in edit.task.with_subtasks()} & self.repeated_ids)
+            self._forget_order()
 
     def _note_edit(self, uid: str) -> None:
         before = self._tasks.get(uid)
@@ -236,9 +243,8 @@ class Plan:
         if self._order_before is None:
             self._order_before = list(self._tasks)
         self._tasks = {uid: self._tasks[uid] for uid in uids if uid in self._tasks}
-        self._order = None
+        self._forget_order()
         if self.repeated_ids:
-            self._sort_holders(self.repeated_ids)
             self._indexes.clear()  # edges may now mean other tasks
 
     def replace_tasks(self, tasks: Sequence[Task]) -> None:
@@ -319,9 +325,10 @@ class Plan:
 
     def _index_node(self, node: Task) -> None:
         self._by_uid[node.uid] = node
-        if node.id in self._uids_by_id:
-            self.repeated_ids.add(node.id)
-        self._uids_by_id[node.id] = (*self._uids_by_id.get(node.id, ()), node.uid)
+        if (first := self._uids_by_id.setdefault(node.id, node.uid)) != node.uid:
+            if first:
+                self._uids_by_id[node.id], self._holders[node.id] = "", Holders(first, self._position)
+            self._holders[node.id].add(node.uid)
         self.missing_ids.discard(node.id)
         for dependency in node.dependencies:
             self._dependent_uids.setdefault(dependency, set()).add(node.uid)
@@ -336,22 +343,22 @@ class Plan:
     def _unindex_node(self, node: Task) -> None:
         del self._by_uid[node.uid]
         self._places.pop(node.uid, None)
-        others = tuple(uid for uid in self._uids_by_id.pop(node.id) if uid != node.uid)
-        if others:
-            self._uids_by_id[node.id] = others
-        elif node.id in self._dependent_uids:
-            self.missing_ids.add(node.id)
-        if len(others) < 2:
-            self.repeated_ids.discard(node.id)
+        self._release_id(node)
         for dependency in node.dependencies:
             self._dependent_uids[dependency].discard(node.uid)
             if not self._dependent_uids[dependency]:
                 del self._dependent_uids[dependency]
                 self.missing_ids.discard(dependency)
 
-    def _sort_holders(self, ids: Collection[str]) -> None:
-        for task_id in ids:
-            self._uids_by_id[task_id] = tuple(self.in_order(self._uids_by_id[task_id]))
+    def _release_id(self, node: Task) -> None:
+        if holders := self._holders.get(node.id):
+            holders.uids.remove(node.uid)
+            if len(holders.uids) == 1:
+                [self._uids_by_id[node.id]] = self._holders.pop(node.id).uids
+        else:
+            del self._uids_by_id[node.id]
+            if node.id in self._dependent_uids:
+                self.missing_ids.add(node.id)
 
 
 def has_same_edges(old: Task, new: Task) -> bool:

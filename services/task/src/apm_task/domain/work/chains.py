@@ -34,6 +34,7 @@ class ChainLengths:
         self._lengths.pop(edit.task.uid, None)
         self._altered.add(edit.task.uid)
         nearest = self._measured_prerequisites(filter(None, edit[:2]))
+        nearest |= self._measured(node.id for node in nodes_of([edit.before]))  # another may have inherited its id
         upstream, layer = set(nearest), nearest
         while layer and (len(upstream) <= _MOST_FORGOTTEN or len(self._plan.tasks) <= _LARGEST_EXACT_PLAN):
             layer = self._measured_prerequisites(filter(None, map(self._plan.by_uid, layer))) - upstream
@@ -77,9 +78,11 @@ class ChainLengths:
             self._doubtful = sorted({(self._lengths[uid], uid) for _, uid in self._doubtful if uid in self._lengths})
 
     def _measured_prerequisites(self, tasks: Iterable[Task]) -> set[str]:
+        return self._measured(need for node in nodes_of(tasks) for need in node.dependencies)
+
+    def _measured(self, ids: Iterable[str]) -> set[str]:
         plan = self._plan
-        needed = (plan.by_id(need) for node in nodes_of(tasks) for need in node.dependencies)
-        return {uid for each in needed if each and (uid := plan.top(each).uid) in self._lengths}
+        return {uid for each in map(plan.by_id, ids) if each and (uid := plan.top(each).uid) in self._lengths}
 
     def _measure(self, start: str) -> None:
         lengths = self._lengths
@@ -93,7 +96,9 @@ class ChainLengths:
 
     def _next(self, uid: str) -> list[str]:
         plan = self._plan
-        tops = (plan.top(waiting) for node in plan.get(uid).with_subtasks() for waiting in plan.dependents(node.id))
+        # An edge to a repeated id means only the first task that has it.
+        meant = (node for node in plan.get(uid).with_subtasks() if plan.by_id(node.id) is node)
+        tops = (plan.top(waiting) for node in meant for waiting in plan.dependents(node.id))
         return [top.uid for top in tops if top.status in OPEN]
 
 
