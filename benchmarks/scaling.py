@@ -7,6 +7,7 @@ grows. Its time includes git's, and its memory is what it adds to the peak of an
 """
 
 import argparse
+import asyncio
 import gc
 import json
 import os
@@ -25,6 +26,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from apm_gateway.toolkit.call import Gateway
+from apm_gateway.toolkit.catalog import action_named
+from apm_launcher.embedded import embedded
 from benchmarks.plans import generated_tasks, write_plan
 from benchmarks.stdio_client import StdioClient
 
@@ -54,6 +58,7 @@ class Case(NamedTuple):
     before: Sequence[Step] = ()
     label: str = ""
     exit_code: int = 0
+    instead: Step | None = None  # of the command, for what only an agent does with the verb's action
 
     @property
     def verb(self) -> str:
@@ -84,6 +89,32 @@ def _damage(tasks: list[dict[str, Any]]) -> None:
         third["subtasks"] = [{"id": 1, "title": "Copied", "discoveredFrom": first["id"]}]
 
 
+def _repeat_an_id(tasks: list[dict[str, Any]]) -> None:
+    """Give a quarter of the tasks one id, and their subtasks another. What waited for them waits for that id."""
+    copies = {task["id"]: task for task in tasks[len(tasks) // 2 : -10 : 2]}
+    for task in tasks:
+        task["dependencies"] = ["99" if name in copies else name for name in task["dependencies"]]
+    for task in copies.values():
+        task |= {"id": "99", "subtasks": [{"id": 1, "title": "Copied"}]}
+
+
+def _pair_up(side: int, tasks: list[dict[str, Any]]) -> None:
+    """Make a tenth of the tasks wait in pairs, one way on each side. Another tenth are in cycles on both."""
+    for start in range(0, len(tasks) - 20, 20):
+        first, second, third, fourth = tasks[start : start + 4]
+        waiting, awaited = (first, second) if side else (second, first)
+        for task, other in ((waiting, awaited), (third, fourth), (fourth, third)):
+            task["dependencies"] = [other["id"]]
+
+
+async def _read_every_page() -> None:
+    action, asked = action_named("list"), {"projectRoot": str(Path.cwd()), "containsText": "cache", "limit": 20}
+    async with embedded() as connections:
+        gateway = Gateway(connections)
+        while cursor := (await action.run(action.call(gateway, asked)))["data"].get("nextCursor"):
+            asked["cursor"] = cursor
+
+
 def _retitle(start: int, tasks: list[dict[str, Any]]) -> None:
     for task in tasks[start::4]:
         task["title"] += ", reworded"
@@ -102,7 +133,12 @@ _ANSWER = _write("../answer.json", '{"tasks": [{"title": "Print receipts", "depe
 _RUN = "run --max-tasks 1 --labels chosen --check true --command 'echo built > built.txt'"
 _IMPORT = ("export ../export.json", partial(shutil.rmtree, ".git/agentpm"), _PLAN.unlink)
 _REWIND = ("export ../old.json", "complexity", "note free Lost", partial(os.replace, "../old.json", _PLAN))
-_SIDES = [partial(_rewrite, partial(_retitle, side), f"../{name}.json") for side, name in enumerate(("ours", "theirs"))]
+_SIDES, _CYCLES = (
+    [partial(_rewrite, partial(edit, side), f"../{name}.json") for side, name in enumerate(("ours", "theirs"))]
+    for edit in (_retitle, _pair_up)
+)
+_MERGE = f"merge-driver {_PLAN} ../ours.json ../theirs.json"
+_REPEAT = partial(_rewrite, _repeat_an_id)
 _DIVERGE = (
     "push",
     "git clone --quiet ../remote.git ../clone",
@@ -118,6 +154,7 @@ CASES = [
     Case("doctor"),
     *map(Case, ("status", "list", "next", "show held", "why last", "schedule", "graph", "coverage", "history")),
     Case("list --search 'cache deploy' --subtasks", label="with a search"),
+    Case("list", label="filtered, every page", instead=lambda: asyncio.run(_read_every_page())),
     Case("history held", label="of a task"),
     Case("show held", [partial(_rewrite, partial(_retitle, 0))], "after an edit by hand"),
     *map(Case, ("inbox", "rules", "lint", "add Receipts --after free", "edit held --title Held", "move free held")),
@@ -141,7 +178,9 @@ CASES = [
     Case("pull", _DIVERGE),
     *map(Case, ("generate", "export ../export.json")),
     Case("untrack", [f"git add --force {_PLAN}", "git commit --quiet --message Plan"]),
-    Case(f"merge-driver {_PLAN} ../ours.json ../theirs.json", _SIDES),
+    Case(_MERGE, _SIDES),
+    Case(_MERGE, _CYCLES, "with many cycles", exit_code=4),
+    *(Case(verb, [_REPEAT], "with one id repeated") for verb in ("claim", "fix")),
 ]
 
 
@@ -226,7 +265,7 @@ class Project:
             command = command.replace(
                 "LATEST", str(json.loads(self._log.read_bytes())["data"]["changes"][0]["changeId"])
             )
-        idle, busy = self.run(lambda: None), self.run(command, case.exit_code)
+        idle, busy = self.run(lambda: None), self.run(case.instead or command, case.exit_code)
         return Cost(busy.seconds - idle.seconds, busy.megabytes - idle.megabytes)
 
     def run(self, step: Step, exit_code: int = 0) -> Cost:
