@@ -2,6 +2,7 @@
 
 from asyncio import to_thread
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.dependency.v1 import dependency_service_pb2 as pb
@@ -18,6 +19,8 @@ from apm_dependency.domain.schedule import schedule
 from apm_errors import ApmError, Code
 from apm_rpc.remedies import to_remedies
 
+R = TypeVar("R", pb.AddDependencyResponse, pb.RemoveDependencyResponse)
+
 _REASONS = {reason: pb.BlockerReason.Value(f"BLOCKER_REASON_{reason}") for reason in Reason}
 
 
@@ -27,24 +30,22 @@ class DependencyServicer:
 
     async def AddDependency(self, request: pb.AddDependencyRequest, _context: object) -> pb.AddDependencyResponse:
         change = Change(add_dependency=AddDependency(id=request.id, depends_on=request.depends_on))
-        batch = ApplyChangesRequest(request_id=request.request_id, changes=[change], action="add_dependency")
-        response = await self._open_plan(request.plan).change(batch)
-        [result] = response.results
-        return pb.AddDependencyResponse(
-            info=response.info, changed=result.changed, task=result.tasks[0], prerequisite=result.related
-        )
+        return await self._change_edge(request, change, "add_dependency", pb.AddDependencyResponse)
 
     async def RemoveDependency(
         self, request: pb.RemoveDependencyRequest, _context: object
     ) -> pb.RemoveDependencyResponse:
         change = Change(remove_dependency=RemoveDependency(id=request.id, depends_on=request.depends_on))
-        batch = ApplyChangesRequest(request_id=request.request_id, changes=[change], action="remove_dependency")
+        return await self._change_edge(request, change, "remove_dependency", pb.RemoveDependencyResponse)
+
+    async def _change_edge(
+        self, request: pb.AddDependencyRequest | pb.RemoveDependencyRequest, change: Change, action: str, kind: type[R]
+    ) -> R:
+        batch = ApplyChangesRequest(request_id=request.request_id, changes=[change], action=action)
         response = await self._open_plan(request.plan).change(batch)
         [result] = response.results
         prerequisite = result.related if result.HasField("related") else None
-        return pb.RemoveDependencyResponse(
-            info=response.info, changed=result.changed, task=result.tasks[0], prerequisite=prerequisite
-        )
+        return kind(info=response.info, changed=result.changed, task=result.tasks[0], prerequisite=prerequisite)
 
     async def ValidateGraph(self, request: pb.ValidateGraphRequest, _context: object) -> pb.ValidateGraphResponse:
         plan = self._open_plan(request.plan)

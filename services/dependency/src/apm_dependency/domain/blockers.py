@@ -102,7 +102,8 @@ class _Judge:
 
     def blocker(self, key: str, waiter: str) -> Blocker:
         reason, subject = self._remaining.hold_on(key) or (self._reason_if_open(key), key)
-        if reason in _REFINED and (wait := self.wait_of(key)):
+        wait = _withheld(self._graph.nodes[key]) if reason in (Reason.READY, Reason.IN_PROGRESS) else None
+        if reason in _REFINED and (wait := wait or self.wait_of(key)):
             return Blocker(key, wait.reason, self._graph.id_of(waiter), wait.advice)
         return Blocker(key, reason, self._graph.id_of(waiter), self._advice(reason, subject, key, waiter))
 
@@ -116,18 +117,10 @@ class _Judge:
             return Reason.CYCLE
         if not self._remaining.can_start(key):
             return Reason.WAITING
-        if self._graph.nodes[key].held_by:
-            return Reason.REWOUND
-        if self._graph.nodes[key].plane_hold:
-            return Reason.IN_PLANE
         return Reason.IN_PROGRESS if self._graph.nodes[key].status is Status.IN_PROGRESS else Reason.READY
 
     def _advice(self, reason: Reason, subject: str, key: str, waiter: str) -> Advice:
         name, blocker, top = (self._graph.id_of(each) for each in (subject, key, self._graph.top_of(key)))
-        if reason is Reason.REWOUND:
-            return _held_back(self._graph.nodes[key])
-        if reason is Reason.IN_PLANE:
-            return _held_in_plane(self._graph.nodes[key])
         drop = remedy("undepend", "drop the edge", id=self._graph.id_of(waiter), dependsOn=blocker)
         revive = remedy("status", "have it worked on", id=name, status="pending")
         text, remedies = {
@@ -143,20 +136,16 @@ class _Judge:
         return Advice(text, remedies)
 
 
-def _held_back(node: Node) -> Advice:
-    return Advice(
-        f"Task {node.id} is held back, since a rewind of the plan (change {node.held_by}) reopened work on it.",
-        (
-            remedy("undo", "bring back what was dropped", changeId=node.held_by),
-            remedy("accept", "keep the plan as it is now"),
-        ),
-    )
-
-
-def _held_in_plane(node: Node) -> Advice:
-    return Advice(
-        f"No agent gets task {node.id}: {node.plane_hold}", (remedy("sync apply", "see if that has changed"),)
-    )
+def _withheld(node: Node) -> Wait | None:
+    """Tell why no agent gets a task, even once it can start."""
+    if node.held_by:
+        text = f"Task {node.id} is held back, since a rewind of the plan (change {node.held_by}) reopened work on it."
+        undo = remedy("undo", "bring back what was dropped", changeId=node.held_by)
+        return Wait(Reason.REWOUND, Advice(text, (undo, remedy("accept", "keep the plan as it is now"))))
+    if node.plane_hold:
+        sync = remedy("sync apply", "see if that has changed")
+        return Wait(Reason.IN_PLANE, Advice(f"No agent gets task {node.id}: {node.plane_hold}", (sync,)))
+    return None
 
 
 def _summary(
@@ -169,7 +158,7 @@ def _summary(
     sentences = []
     remedies: tuple[Remedy, ...] = ()
     hold = remaining.hold_on(key)
-    if wait:
+    if wait := wait or (None if hold else _withheld(node)):
         text, remedies = wait.advice
         sentences.append(text)
     elif hold:
@@ -178,12 +167,6 @@ def _summary(
             sentences.append(f"{whose} is in review.")
         else:
             sentences.append(f"{whose} is {hold[0].lower()}: set it to pending to have it worked on.")
-    elif node.held_by:
-        text, remedies = _held_back(node)
-        sentences.append(text)
-    elif node.plane_hold:
-        text, remedies = _held_in_plane(node)
-        sentences.append(text)
     if blockers:
         names = listing((graph.id_of(blocker.key) for blocker in blockers), 10)
         sentences.append(f"Task {node.id} waits for {names}. {roots[0].advice.text}")

@@ -8,7 +8,7 @@ from statistics import median_low
 
 from apm_dependency.domain.graph import PlanGraph, Status
 from apm_dependency.domain.remaining import Reason, Remaining
-from apm_graph.cycles import strong_components
+from apm_graph.cycles import strong_components, tangles
 from apm_graph.scheduling import Jobs, run_greedily
 from apm_graph.waits import Event, awaited_by, task_of
 
@@ -61,11 +61,15 @@ def schedule(graph: PlanGraph, agents: int = 0) -> Schedule:
 
 def _review_before(graph: PlanGraph, remaining: Remaining, piece: str) -> list[str]:
     """Give a task in review that this piece waits for. It has no work left, but the chain can't start without it."""
-    for waiter in (graph.top_of(piece), *(remaining.subtasks_of(piece) or [piece])):
-        for name in remaining.dependencies_of(waiter):
-            if (hold := remaining.hold_on(name)) and hold[0] is Reason.REVIEW:
-                return [hold[1]]
+    for name in _needed_by(graph, remaining, piece):
+        if (hold := remaining.hold_on(name)) and hold[0] is Reason.REVIEW:
+            return [hold[1]]
     return []
+
+
+def _needed_by(graph: PlanGraph, remaining: Remaining, piece: str) -> Iterator[str]:
+    for waiter in (graph.top_of(piece), *(remaining.subtasks_of(piece) or [piece])):
+        yield from remaining.dependencies_of(waiter)
 
 
 def _obstacles(remaining: Remaining) -> Obstacles:
@@ -102,15 +106,13 @@ def _pieces_of_work(graph: PlanGraph, remaining: Remaining, obstacles: Obstacles
         return [member for member in members if member not in obstacles]
 
     def awaited_pieces(piece: str) -> Iterator[str]:
-        for waiter in (graph.top_of(piece), *(remaining.subtasks_of(piece) or [piece])):
-            for name in remaining.dependencies_of(waiter):
-                yield from (other for other in pieces_of(name) if other != piece)
+        return (other for name in _needed_by(graph, remaining, piece) for other in pieces_of(name) if other != piece)
 
     def link() -> dict[str, list[str]]:
         return {piece: list(dict.fromkeys(awaited_pieces(piece))) for key in tops for piece in pieces_of(key)}
 
     linked = link()
-    taking_turns = {key for keys in strong_components(linked, linked.__getitem__) if len(keys) > 1 for key in keys}
+    taking_turns = {key for keys in tangles(linked, linked.__getitem__) for key in keys}
     split |= taking_turns
     return link() if taking_turns else linked
 
