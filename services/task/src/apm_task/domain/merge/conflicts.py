@@ -40,22 +40,22 @@ def in_full(value: object) -> str:
 
 class Words:
     def __init__(self, ours: Side, theirs: Side, merged_ids: dict[str, str]) -> None:
-        self.ours, self.theirs = ours, theirs
-        self.ids = theirs.ids | ours.ids | merged_ids
+        self._ours, self._theirs = ours, theirs
+        self._ids = theirs.ids | ours.ids | merged_ids
 
     def clash(self, clash: Clash) -> Conflict:
-        return clash_in_words(clash._replace(subject=self.task(clash.subject)))
+        return clash_in_words(clash._replace(subject=self._task(clash.subject)))
 
-    def task(self, uid: str) -> str:
-        title = (self.ours.nodes.get(uid) or self.theirs.nodes[uid]).title
-        return f"task {shorten(self.ids[uid], 60)} ({shorten_line(title, 40)})"
+    def _task(self, uid: str) -> str:
+        title = (self._ours.nodes.get(uid) or self._theirs.nodes[uid]).title
+        return f"task {shorten(self._ids[uid], 60)} ({shorten_line(title, 40)})"
 
     def _some(self, uids: Iterable[str]) -> str:
-        return listing((shorten(self.ids[uid], 60) for uid in uids), 10)
+        return listing((shorten(self._ids[uid], 60) for uid in uids), 10)
 
     def trouble(self, trouble: Trouble) -> Conflict:
-        first, last = self.task(trouble.uids[0]), self.task(trouble.uids[-1])
-        remover, keeper = ("Ours", "theirs") if trouble.remover is self.ours else ("Theirs", "ours")
+        first, last = self._task(trouble.uids[0]), self._task(trouble.uids[-1])
+        remover, keeper = ("Ours", "theirs") if trouble.remover is self._ours else ("Theirs", "ours")
         messages = {
             "removed": f"{remover} removed {first}, and {keeper} changed it or gave it a subtask.",
             "needed": f"{remover} removed {first}, and {keeper} made {last} depend on it.",

@@ -29,7 +29,7 @@ def merge_plans(base: Version, ours: Version, theirs: Version, was_made_here: Ca
     added = [task.uid for task in theirs.tasks if task.uid not in known]
     if added and was_made_here(added[-1]):
         base = base._replace(counters=base.counters.at_least(ours.counters))
-    merge = ThreeWay(base, ours, theirs)
+    merge = ThreeSides(base, ours, theirs)
     outcomes = [Outcome(merge.was, merge.first, merge.second, side) for side in (merge.first, merge.second)]
     numbering = Numbering(merge.was, merge.first, merge.second, outcomes)
     clashes: list[Clash] = []
@@ -49,10 +49,11 @@ def merge_plans(base: Version, ours: Version, theirs: Version, was_made_here: Ca
         if conflicts
         else preferring_ours
     )
-    return MergedPlan(preferring_ours, preferring_theirs, list(dict.fromkeys(conflicts)), merge.new_ids(ids))
+    new_to_us = {uid: name for uid, name in ids.items() if name != merge.first.ids.get(uid)}
+    return MergedPlan(preferring_ours, preferring_theirs, list(dict.fromkeys(conflicts)), merge.new_ids(new_to_us))
 
 
-class ThreeWay:
+class ThreeSides:
     """Three versions, taken apart. Where both sides used one id, the first keeps it."""
 
     def __init__(self, base: Version, first: Version, second: Version) -> None:
@@ -76,14 +77,10 @@ class ThreeWay:
         cited = (number_in(name.removeprefix("R")) for each in self._cited for name in each.values())
         return Counters(numbering.highest(), max(cited, default=0)).at_least(self._counters)
 
-    def new_ids(self, ids: Mapping[str, str]) -> dict[str, str]:
-        """Give the second side's ids that had to change."""
-        moved = {
-            name: ids[uid]
-            for uid, name in self.second.ids.items()
-            if uid in ids and ids[uid] != self.first.ids.get(uid)
-        }
-        return {old: new for old, new in (self._cited[1] | moved).items() if old != new}
+    def new_ids(self, task_ids: Mapping[str, str]) -> dict[str, str]:
+        """Give the second side's ids that change, by the old: its requirements', and these tasks', which go by uid."""
+        tasks = ((name, task_ids[uid]) for uid, name in self.second.ids.items() if uid in task_ids)
+        return {old: new for old, new in (*self._cited[1].items(), *tasks) if old != new}
 
 
 def _guarding_citations(header: Header, base: Side, *sides: tuple[Side, Header]) -> Header:

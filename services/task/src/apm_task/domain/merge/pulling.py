@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from apm_task.domain.merge.conflicts import Conflict, Words, clash_in_words, in_full
 from apm_task.domain.merge.numbering import Numbering
 from apm_task.domain.merge.outcome import Outcome
-from apm_task.domain.merge.plans import ThreeWay
+from apm_task.domain.merge.plans import ThreeSides
 from apm_task.domain.merge.sides import Version
 from apm_task.domain.merge.three_way import Clash
 from apm_task.domain.plan.plan import Plan
@@ -32,7 +32,7 @@ class Pulled(Struct, frozen=True):
 def pull(plan: Plan, base: Version, published: Version, now: float) -> Pulled:
     """Our values win a clash, but the published ids stay, since other clones work by them."""
     overtaken = _yield_to_finished_work(plan, base, published)
-    merge = ThreeWay(base, published, Version(list(plan.tasks), plan.header, plan.counters))
+    merge = ThreeSides(base, published, Version(list(plan.tasks), plan.header, plan.counters))
     theirs, ours = merge.first, merge.second
     outcome = Outcome(merge.was, theirs, ours, ours, keeps_work=True)
     numbering = Numbering(merge.was, theirs, ours, [outcome])
@@ -64,8 +64,7 @@ def pull(plan: Plan, base: Version, published: Version, now: float) -> Pulled:
     edits = plan.delta().edits
     added, removed = (sum(edit[side] is None for edit in edits) for side in (0, 1))
     conflicts = list(dict.fromkeys(conflict for _, conflict, _ in found))
-    new_ids = {name: ids[uid] for uid, name in ours.ids.items() if ids.get(uid, name) != name}
-    return Pulled(added, len(edits) - added - removed, removed, conflicts, merge.new_ids({}) | new_ids)
+    return Pulled(added, len(edits) - added - removed, removed, conflicts, merge.new_ids(ids))
 
 
 def _yield_to_finished_work(plan: Plan, base: Version, published: Version) -> dict[str, Status]:
