@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 from markdown_it import MarkdownIt
 
-from apm_brief.application.tasks.complexity_report import Report
+from apm_brief.application.tasks.complexity_report import Report, Row
 from apm_brief.domain.plans.complexity import assess
 from apm_brief.domain.plans.plan import Task
 
@@ -21,7 +21,7 @@ def test_terms_are_found_within_words_of_any_length():
 
 def test_titles_stay_text_in_the_report():
     row = assess(Task("1", "u1", fields={"title": "<script>x</script> [a](b)\n# Heading"}))
-    html = MarkdownIt().render(Report([row], row.score, datetime.now(UTC), "outline").to_markdown().decode())
+    html = MarkdownIt().render(Report([Row.of(row)], row.score, datetime.now(UTC), "outline").to_markdown().decode())
     assert "Expansion Guidance" in html
     assert not any(tag in html for tag in ("<script", "<a "))
     assert html.count("<h1>") == 1

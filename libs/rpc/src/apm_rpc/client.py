@@ -7,9 +7,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterat
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast
 
-from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 from msgspec import Struct
@@ -83,6 +84,9 @@ class Connections:
         if isinstance(address, Hosted) and address.direct:
             return cast("grpc.aio.Channel", _Channel(service, address.direct, Caller(), []))
         return self.channel(service)
+
+    def stub(self, service: ServiceDescriptor) -> Any:
+        return SimpleNamespace(**{method.name: self.rpc(method) for method in service.methods})
 
     def rpc(self, method: MethodDescriptor, *, direct: bool = False) -> Any:
         """Give what a generated stub has for a method. Importing the stub would import grpc."""

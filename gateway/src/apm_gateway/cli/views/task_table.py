@@ -39,15 +39,22 @@ def show_columns(headings: Sequence[str], rows: Iterable[Row]) -> None:
 
 def _show(headings: Sequence[str], body_rows: Iterable[Row], fit: Callable[[list[int]], list[int]]) -> None:
     rows = [[(heading, "bold") for heading in headings], *body_rows]
-    widths = [max(_width(text) for text, _ in column) for column in zip(*rows, strict=True)]
+    sizes = [_sizes([text for text, _ in column]) for column in zip(*rows, strict=True)]
+    widths = [max(column) for column in sizes]
     widths = fit(widths) if console.is_terminal else [min(width, _WIDEST_PADDING) for width in widths]
     length = sum(widths) + _GAP * (len(widths) - 1)
     rule = [("─" * (min(length, console.width) if console.is_terminal else length), "dim")]
-    heading, *body = map(partial(_line, widths=widths, may_cut=console.is_terminal), rows)
+    heading, *body = map(partial(_line, widths=widths, may_cut=console.is_terminal), rows, zip(*sizes, strict=True))
     print_lines([heading, rule, *body])
 
 
-def _width(text: str) -> int:
+def _sizes(texts: list[str]) -> list[int]:
+    """Give the room that each takes on a terminal."""
+    everything = "".join(texts)
+    return list(map(len if everything.isascii() and everything.isprintable() else _size, texts))
+
+
+def _size(text: str) -> int:
     return len(text) if text.isascii() and text.isprintable() else cell_len(text)
 
 
@@ -92,12 +99,13 @@ def _fitted(widths: list[int]) -> list[int]:
     return [widths[0], min(widths[_TITLE], max(room, 5)), *widths[2:]]
 
 
-def _line(row: Row, widths: list[int], *, may_cut: bool) -> Line:
+def _line(row: Row, sizes: Sequence[int], widths: list[int], *, may_cut: bool) -> Line:
     pieces = []
-    for (text, style), width in zip(row, widths, strict=False):
-        if may_cut and _width(text) > width:
+    for (text, style), size, width in zip(row, sizes, widths, strict=False):
+        if may_cut and size > width:
             text = set_cell_size(text, width - 1) + "…" if width > 1 else text[0]
-        pieces += [(text, style), (" " * (max(width - _width(text), 0) + _GAP), "")]
+            size = _size(text)
+        pieces += [(text, style), (" " * (max(width - size, 0) + _GAP), "")]
     while pieces and not pieces[-1][0].strip():
         pieces.pop()
     return pieces

@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, cast
 
 from google.protobuf.message import Message
+from msgspec.structs import asdict
 
 from apm_brief.adapters.grpc.plans import requirement_message
 from apm_brief.adapters.grpc.values import given_values
@@ -176,7 +177,6 @@ def expansion(made: Expansion, every_task: bool) -> pb.ExpansionResult:
 
 
 def complexity(report: Report, json_name: str, markdown_name: str) -> pb.ComplexityResult:
-    names = {field.json_name: field.name for field in pb.ComplexityRow.DESCRIPTOR.fields}
     result = pb.ComplexityResult(
         threshold=report.threshold,
         average=report.average,
@@ -184,7 +184,7 @@ def complexity(report: Report, json_name: str, markdown_name: str) -> pb.Complex
         markdown_report=Document(name=markdown_name, content=report.to_markdown()),
         research=research(report.research),
     )
-    for row in report.json_rows:
-        result.rows.add(**{names[key]: value for key, value in row.items()})
+    for row in report.rows:
+        result.rows.add(**asdict(row))
     result.generate_time.FromDatetime(report.generated)
     return result

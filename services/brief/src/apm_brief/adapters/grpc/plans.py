@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from apm_brief.adapters.grpc.values import task_fields, values_of
@@ -15,7 +16,6 @@ from apm_brief.domain.proposals import batch as steps
 from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.task.v1 import change_pb2, guidance_pb2, task_pb2, task_service_pb2
 from apm_contracts.task.v1.change_pb2 import Change, IdList
-from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceStub
 from apm_errors import ApmError, Code
 from apm_rpc.client import Connections
 from apm_rpc.remedies import from_warnings
@@ -35,7 +35,8 @@ class GrpcPlans:
 
     @cached_property
     def _tasks(self) -> "TaskServiceAsyncStub":
-        return TaskServiceStub(self._connections.channel("task"))
+        stub: TaskServiceAsyncStub = self._connections.stub(task_service_pb2.DESCRIPTOR.services_by_name["TaskService"])
+        return stub
 
     async def read(self, key: PlanKey, *, missing_ok: bool = False) -> Plan:
         try:
@@ -109,7 +110,7 @@ def _request(key: PlanKey, batch: steps.Batch, writing: Writing) -> task_service
     return task_service_pb2.ApplyChangesRequest(
         plan=PlanRef(**key._asdict()),
         request_id=uuid.uuid4().hex,
-        changes=[*map(_change, batch.changes), *naming],
+        changes=chain(map(_change, batch.changes), naming),
         preconditions=map(_precondition, batch.expectations),
         dry_run=writing.dry_run,
         skip_task_files=writing.skip_task_files,

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
+
+from msgspec.structs import replace
 
 from apm_brief.application.planning import Job, Planning, in_batches, prompt
 from apm_brief.application.proposals.writing import PLAN_REPAIRED
-from apm_brief.application.tasks.complexity_report import Report
+from apm_brief.application.tasks.complexity_report import Report, Row
 from apm_brief.domain.plans import briefing
 from apm_brief.domain.plans.complexity import Assessment, assess
 from apm_brief.domain.plans.plan import Plan, digest
@@ -46,7 +47,8 @@ async def analyse(work: Planning, threshold: float, model: str, researching: boo
             updates = [Update(row.task.uid, {"complexity": row.score}) for row in news]
             await work.plans.apply(work.key, Batch(updates, wants_outcomes=False), work.writing)
         rows.sort(key=lambda row: -row.score)
-        return Report(rows, threshold, datetime.now(UTC), work.usage.planner, research)
+        listed = await asyncio.to_thread(list, map(Row.of, rows))
+        return Report(listed, threshold, datetime.now(UTC), work.usage.planner, research)
 
     return job
 

@@ -3,9 +3,10 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
+
+from msgspec import Struct
 
 from apm_brief.domain.plans.plan import Task
 
@@ -24,17 +25,12 @@ _TERMS = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Assessment:
+class Assessment(Struct, frozen=True):
     task: Task
     score: int
     factors: Mapping[str, float]
     guidance: str
     reasoning: str
-
-    @property
-    def subtasks(self) -> int:
-        return recommended_subtasks(self.score)
 
 
 def factors_of(task: Task) -> dict[str, float]:
