@@ -142,7 +142,7 @@ class PlanFile:
 
     @contextmanager
     def next_version(self) -> Iterator[Draft]:
-        """The disk takes the draft in while the block does its own work, until it calls `replace_with`."""
+        """Write the next version beside the file. The block may do other work before it syncs and publishes that."""
         plan = self.plan
         parts = plan_parts(self._fragments_of(plan.tasks), plan.header, plan.counters, self._newline)
         if not self.stamp.signature:
