@@ -72,8 +72,39 @@ def test_a_comment_in_code_is_text():
 def test_a_templates_guidance_gives_one_warning_and_needs_no_model(documents):
     guidance = "".join(f"\n<!--\n  Hint {n}: {'say what the user does. ' * 40}\n-->" for n in range(9))
     brief = read_brief(documents["spec_kit"].replace("\n## ", f"{guidance}\n## "))
-    assert brief.features == read_brief(documents["spec_kit"]).features
-    assert [notice.code for notice in shortcomings(brief)] == ["COMMENTS_NOT_PLANNED"]
+    clean = read_brief(documents["spec_kit"])
+    *others, comments = shortcomings(brief)
+    assert (brief.features, others, comments.code) == (clean.features, [*shortcomings(clean)], "COMMENTS_NOT_PLANNED")
+
+
+def test_requirements_that_each_have_a_story_give_no_warning():
+    stories = "## User Story 1 - Pay\nFR-001\n## User Story 2 - Ship\nFR-002\n"
+    brief = read_brief(f"# Shop\n{stories}## Requirements\n- FR-001: Take cards\n- FR-002: Print labels")
+    assert list(shortcomings(brief)) == []
+
+
+@pytest.mark.parametrize(
+    ("bullet", "title"),
+    [
+        ("[OPTIONAL] Top sellers", "Top sellers (OPTIONAL)"),
+        ("Top sellers (Stage 2, P1)", "Top sellers (Stage 2, P1)"),
+        ("FR-8. (Stage 2) Top sellers: by week", "FR-8: Top sellers (Stage 2)"),
+        ("Nice to have: top sellers", "Top sellers (Nice to have)"),
+    ],
+)
+def test_a_step_keeps_its_priority_and_phase(bullet, title):
+    [task] = draft_outline(read_brief(f"## Features\n### Reports\n- Sales by day\n- {bullet}")).tasks
+    assert [step.title for step in task.subtasks] == ["Sales by day", title]
+
+
+@pytest.mark.parametrize("colon", [":", "："])
+def test_steps_from_several_lists_say_which_they_were_in(colon):
+    lists = f"These are kept for good{colon}\n\n- Money\n\nIt varies. These are reset each term{colon}\n\n- Progress"
+    [feature] = read_brief(f"## Features\n### Scores\n{lists}").features
+    assert [(step.title, step.text) for step in feature.items] == [
+        ("Money", "Under: These are kept for good"),
+        ("Progress", "Under: These are reset each term"),
+    ]
 
 
 def test_a_heading_that_groups_stories_or_steps_reaches_their_tasks():

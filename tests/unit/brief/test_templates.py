@@ -25,7 +25,9 @@ def criteria(task):
 
 def test_spec_kit(documents):
     brief, tasks = read_brief(documents["spec_kit"]), plan(documents["spec_kit"])
-    assert (brief.title, list(shortcomings(brief))) == ("Seed swap", [])
+    [shared] = shortcomings(brief)
+    assert (brief.title, shared.code) == ("Seed swap", "REQUIREMENTS_SHARED")
+    assert shared.message.startswith("No one story is tied to FR-002,")
     assert [(title, task.priority, task.dependencies, task.subtasks) for title, task in tasks.items()] == [
         ("Offer seeds", "high", (), ()),
         ("Ask for a packet", "medium", (), ()),

@@ -8,7 +8,17 @@ from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.documents.tables import as_items, lists_work
 from apm_brief.domain.documents.tree import Kind, Node, entries, is_excluded, labelled, render
 from apm_brief.domain.documents.vocabulary import FINISHED, NOTHING, Facet, is_priority, priority_of
-from apm_brief.domain.documents.wording import asks, enumeration, in_words, plain, read_line, split_name, title_of
+from apm_brief.domain.documents.wording import (
+    asks,
+    enumeration,
+    in_words,
+    plain,
+    read_line,
+    sentences,
+    split_name,
+    title_of,
+)
+from apm_text import shorten
 
 _REMARK = re.compile(r" \(| [-–—] |[.;] ")  # as in "None (first story)"
 _SCENARIO = re.compile(r"(?:given|dado) .* (?:then|entao) ")
@@ -22,7 +32,7 @@ def read_feature(node: Node, *, is_story: bool = False) -> Feature:
     """A story's bullets describe it, unless they have checkboxes. Any other feature's are its steps."""
     reader = _Reader(node, is_story=is_story)
     reader.read(node.children)
-    feature, steps = reader.feature, tuple(dict.fromkeys(item for item in reader.items if item.title))
+    feature, steps = reader.feature, tuple(dict.fromkeys(item for item in reader.steps() if item.title))
     description = "\n\n".join(filter(None, reader.description))
     if feature.label and fold(feature.title) == fold(feature.label):  # "Requirement 1" says nothing of the work
         said = (*description.split("\n"), *(item.title for item in steps), *reader.acceptance)
@@ -80,15 +90,21 @@ class _Reader:
         label = line.label or _id_of(node)
         self.feature = Feature(line.title, priority=line.priority, phase=line.phase, label=label, done=bool(node.done))
         self.description, self.needs = [line.rest], stated_dependencies(node.text)
-        self.items: list[Item] = []
+        self._items: list[tuple[Item, str]] = []  # each with the words that lead to its list
         self.details: list[Node] = []
         self.acceptance: list[str] = []
         self._is_story = is_story
 
-    def read(self, nodes: list[Node]) -> None:
+    def steps(self) -> list[Item]:
+        """Several lists become one, so each of their steps says which it was in."""
+        is_one_list = len({lead for _, lead in self._items}) == 1
+        return [item if is_one_list or not lead else _saying(item, f"Under: {lead}") for item, lead in self._items]
+
+    def read(self, nodes: list[Node], lead: str = "") -> None:
         is_divided = sum(node.kind is Kind.HEADING and not labelled(node)[0] for node in nodes) > 1
         for node in nodes:
             facet, value = labelled(node)
+            lead = _lead_in(node) if node.kind is Kind.TEXT else lead
             is_remark = stated_fields(node.text) or (node.kind is Kind.ITEM and _DEPENDS.match(plain(node.text)))
             if is_excluded(node) or node.kind is Kind.CODE or (is_remark and facet is not Facet.DEPENDENCIES):
                 self.needs += stated_dependencies(node.text) if is_remark else []
@@ -99,19 +115,19 @@ class _Reader:
                 self.acceptance += entries([node])
             elif node.kind is Kind.TEXT:
                 self.needs += [] if self._is_story else stated_dependencies(node.text)
-                if self.items:
+                if self._items:
                     self.details.append(node)
                 else:
                     self.description.append(node.text)
             elif (self._is_story and node.done is None) or (node.kind is Kind.TABLE and not lists_work(node)):
                 self.details.append(node)
             elif node.kind is Kind.TABLE:
-                self.items += map(_item, as_items(node))
+                self._items += ((_item(row), lead) for row in as_items(node))
             elif not fold(node.text) or (node.kind is Kind.HEADING and not is_divided and node.of_kind(Kind.ITEM)):
                 self.description += [node.text] if fold(node.text) else []  # it may say when its steps apply
-                self.read(node.children)
+                self.read(node.children, node.text if fold(node.text) else lead)
             else:
-                self.items.append(_item(node))
+                self._items.append((_item(node), "" if node.kind is Kind.HEADING else lead))
 
     def _read_facet(self, node: Node, facet: Facet, value: str) -> None:
         values = [*filter(None, [in_words(value)]), *entries(node.children)]
@@ -135,6 +151,15 @@ class _Reader:
         else:
             self.feature = replace(self.feature, done=self.feature.done or says_done(node))
             self.details.append(node)
+
+
+def _lead_in(paragraph: Node) -> str:
+    text = plain(paragraph.text)
+    return shorten(sentences(text)[-1][:-1], 200) if text.endswith((":", "：")) else ""
+
+
+def _saying(item: Item, more: str) -> Item:
+    return replace(item, text=f"{item.text}\n\n{more}".strip())
 
 
 def _id_of(node: Node) -> str:
@@ -168,4 +193,5 @@ def _item(node: Node) -> Item:
     label = line.label or _id_of(node)
     text = "\n".join(filter(None, [rest, render(node.children)]))
     title = f"{label}: {title}" if label and label != title else title or title_of(plain(text).lstrip("-| "))
-    return Item(title, text, bool(node.done), node.started)
+    marks = f" ({', '.join(line.marks)})" if line.marks else ""  # a step has no priority or phase of its own
+    return Item(title + marks, text, bool(node.done), node.started)

@@ -63,6 +63,7 @@ class Line(NamedTuple):
     label: str = ""
     priority: Priority | None = None
     phase: str = ""
+    marks: tuple[str, ...] = ()  # the words that gave those two, if only they say so
 
 
 def plain(text: str) -> str:
@@ -116,10 +117,10 @@ def read_line(text: str, *, heading: bool = False) -> Line:
     name, rest = (body, "") if heading else split_name(text)
     if not heading and body != plain(text) and not split_label(f"{name}: ")[1].strip(": "):
         name, rest = split_name(body)  # what looked like a name was the id, or a word such as "Task"
-    name, priority = split_label(name)[1], priority_of(name) if is_priority(name) else None
-    if priority or _STORY.match(body[:_HEAD]) or fold(name) == "breaking":  # OpenSpec's mark is no name
-        name, rest = "", plain(rest) if priority and rest else body
-    source, stated, phase = _take_marks(name or plain(rest))
+    name, leading = split_label(name)[1], [name] if is_priority(name) else []
+    if leading or _STORY.match(body[:_HEAD]) or fold(name) == "breaking":  # OpenSpec's mark is no name
+        name, rest = "", plain(rest) if leading and rest else body
+    source, marks = _take_marks(name or plain(rest))
     is_as_written = heading and name and len(source) <= LONGEST_TITLE
     title = (_capitalise(source.strip(" .:")) if is_as_written else title_of(source)) or label or body[:LONGEST_TITLE]
     if fold(title) == fold(source):
@@ -127,22 +128,23 @@ def read_line(text: str, *, heading: bool = False) -> Line:
     elif name:
         rest = f"{name}: {rest}" if rest else name
     rest = text if _LINK.search(text) and _LINK.findall(text) != _LINK.findall(rest) else rest
-    stated = stated or (_take_marks(plain(rest))[1] if name else None)
-    return Line(title.strip(), rest.strip(), label, priority or stated, phase)
+    stated = [*leading, *reversed(marks), *reversed(_take_marks(plain(rest))[1] if name else ())]
+    priority = next((priority_of(mark) for mark in stated if is_priority(mark)), None)
+    phase = next((mark for mark in reversed(marks) if not is_priority(mark)), "")
+    unsaid = tuple(mark for mark in (*leading, *marks) if mark not in rest)
+    return Line(title.strip(), rest.strip(), label, priority, phase, unsaid)
 
 
-def _take_marks(text: str) -> tuple[str, Priority | None, str]:
-    priority, phase = None, ""
+def _take_marks(text: str) -> tuple[str, list[str]]:
+    """Part a text from the priorities and phases that it is marked with."""
+    marks = []
 
     def take(found: re.Match[str]) -> str:
-        nonlocal priority, phase
         kept = []
         for part in re.split(r"[,;] ", found[1]):
             # The word for priority may be in any language.
-            if is_priority(part := re.sub(r"^\w+[:：] ?(?=P\d$)", "", part)):
-                priority = priority_of(part)
-            elif phase_mark(part) == fold(part) != "":
-                phase = part
+            if is_priority(part := re.sub(r"^\w+[:：] ?(?=P\d$)", "", part)) or phase_mark(part) == fold(part) != "":
+                marks.append(part)
             elif not re.fullmatch(r"P|US\d+", part, re.IGNORECASE):
                 kept.append(part)
         return found[0].replace(found[1], ", ".join(kept)) if kept else ""
@@ -150,8 +152,8 @@ def _take_marks(text: str) -> tuple[str, Priority | None, str]:
     text = _ASIDE.sub(take, text).strip()
     parts = _SEPARATOR.split(text)
     if len(parts) > 1 and is_priority(parts[-1]):
-        return text[: -len(parts[-1])].rstrip(" :-–—"), priority_of(parts[-1]), phase
-    return text, priority, phase
+        return text[: -len(parts[-1])].rstrip(" :-–—"), [*marks, parts[-1]]
+    return text, marks
 
 
 def title_of(text: str) -> str:

@@ -211,8 +211,17 @@ def shortcomings(brief: Brief) -> Iterator[Notice]:
         yield Notice("SECTIONS_AS_TASKS", f"No heading says where the work is, so each section is a task. {advice}")
     if brief.unplaced:
         parts = listing(dict.fromkeys(f"“{shorten(note.heading, 60)}”" for note in brief.unplaced), 40)
-        advice = "The brief has their text under “Unplaced”. If one holds work, add tasks for it."
-        yield Notice("SECTIONS_NOT_PLANNED", f"No task was made from these parts: {parts}. {advice}")
+        advice = "The brief has it under “Unplaced”. If any is work, add tasks for it."
+        yield Notice("SECTIONS_NOT_PLANNED", f"These parts have text that is in no task: {parts}. {advice}")
+    if shared := _cited_by_every_story(brief):
+        found = f"No one story is tied to {listing(shared, 40)}, so every task cites that and none is sure to build it."
+        yield Notice("REQUIREMENTS_SHARED", f"{found} Name each in its story, or have an agent refine the plan.")
     if any(note.heading == COMMENTS for note in brief.notes):
         kept = f"The brief has their text under “{COMMENTS}”."
         yield Notice("COMMENTS_NOT_PLANNED", f"No task was made from the document's <!-- comments -->. {kept}")
+
+
+def _cited_by_every_story(brief: Brief) -> list[str]:
+    stories = [set(feature.cites) for feature in brief.features if not feature.cited_only and not feature.done]
+    common = set.intersection(*stories) if stories[1:] else set()
+    return [feature.label for feature in brief.features if feature.cited_only and feature.label in common]
