@@ -166,3 +166,14 @@ def test_a_task_with_ticked_steps_is_refined_and_its_open_steps_are_folded_in(ag
     [task] = agent.stored()["tasks"]
     assert (task["status"], task["details"], titles(task["subtasks"])) == ("pending", "Add and remove.", ["List"])
     assert "needs no answer" in agent.data("apm_plan", "lint", workOrder=True)["workOrder"]["instructions"]
+
+
+def test_a_draft_with_a_task_for_each_section_needs_its_order_answered(agent):
+    made = generate(agent, "# Quest\n\n## Slogan\n- Play on\n\n## Saving\n- Save a game\n- Load a game\n")
+    assert made["workOrder"]["needed"]
+    assert [each["code"] for each in made["warnings"]] == ["DRAFT_UNFINISHED", "SECTIONS_AS_TASKS"]
+
+
+def test_a_finished_list_offers_no_task_to_start(agent):
+    made = generate(agent, "- [x] Shelves\n- [x] Jars\n")
+    assert made["userCommunication"]["suggestedResponse"] == "Added 2 tasks to the plan. Shall I show the tasks?"

@@ -5,6 +5,7 @@ from urllib.parse import quote
 from apm_contracts.brief.v1.brief_service_pb2 import AdvanceInterviewResponse
 from apm_contracts.brief.v1.planning_pb2 import PLANNER_OUTLINE, GenerationResult, InterviewResult
 from apm_contracts.operations.v1.operation_pb2 import STATE_COMPLETED, STATE_RUNNING, Operation
+from apm_contracts.task.v1 import task_pb2
 from apm_errors import remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
@@ -129,7 +130,8 @@ def _generation(call: Call, result: GenerationResult) -> Reply:
     summary = f"Added {counted(added, 'task')} to the plan." if added else "The plan has this brief's tasks already."
     if refined := len(result.difference.changed) + len(result.difference.replaced):
         summary = f"Refined the draft: {counted(added, 'task')} added, and {refined:,} changed or removed."
-    response = f"{summary} Shall I show the tasks, or start on the first?"
+    is_finished = all(task.status == task_pb2.STATUS_DONE for task in result.tasks)
+    response = f"{summary} Shall I show the tasks{'' if is_finished else ', or start on the first'}?"
     if result.work_order.needed:
         summary = f"{summary if result.task_count else 'No task could be read from the document.'} {_NEEDS_A_PASS}"
         response = "The draft needs a model's reading of the document, so I'll answer its work order first."

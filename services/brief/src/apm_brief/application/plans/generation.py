@@ -128,8 +128,8 @@ def _generation(work: Planning, interview: Interview, drift: Drift, difference: 
     if record and (difference.added or record.open_passages):
         found = lint(plan, has_code=work.surroundings.has_code, document=record)
         if not work.advisers.model:
-            is_prose = brief.needs_model and bool(difference.added)
-            order = order_to_refine(plan, record, found, is_prose=is_prose)
+            is_guess = brief.form in ("prose", "sections") and bool(difference.added)
+            order = order_to_refine(plan, record, found, is_guess=is_guess)
             order = order if order.needed or brief.form != "task list" else None
         elif left := [each for each in found if each.kind is not Kind.UNCOVERED]:
             message = f"After the model's round of repair, the plan has {counted(len(left), 'finding')}. {left[0].text}"

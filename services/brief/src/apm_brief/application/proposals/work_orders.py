@@ -26,13 +26,13 @@ class WorkOrder:
 
 
 def order_to_refine(
-    plan: Plan, document: Record | None, found: Sequence[Finding], *, is_prose: bool = False, room: int = ORDER_ROOM
+    plan: Plan, document: Record | None, found: Sequence[Finding], *, is_guess: bool = False, room: int = ORDER_ROOM
 ) -> WorkOrder:
-    """Ask for a good plan to be made of one document's tasks, or of all."""
+    """Ask for a good plan of one document's tasks, or of all. It `is_guess` if nothing said where the work is."""
     records = [document] if document else list(records_of(plan).values())
     tasks = document.tasks_in(plan) if document else plan.tasks
     context = describe_draft(plan, records, tasks, found, room)
-    is_needed = is_prose or any(each.is_of_substance for each in found)
+    is_needed = is_guess or any(each.is_of_substance for each in found)
     paths = ", ".join(quote_inline(shorten(record.source, 200)) for record in records[:10] if record.source)
     token = Token.for_draft(plan, records[0].key if len(records) == 1 else "")
     waiting = [task for task in tasks if not task.is_closed]

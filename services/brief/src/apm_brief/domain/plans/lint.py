@@ -149,7 +149,7 @@ def _without_setup(
         first = [piece.id for piece in pieces if not (piece.dependencies or (plan.parent(piece) or piece).dependencies)]
         if len(first) > 1:
             text = f"There is no code yet and no set-up task, so each of these would lay out its own: {listing(first)}."
-            yield Finding(Kind.NO_SETUP, tuple(first), text)
+            yield Finding(Kind.NO_SETUP, tuple(first), f"{text} Add one, unless the project's code is elsewhere.")
 
 
 def _changes_a_system(plan: Plan) -> bool:
