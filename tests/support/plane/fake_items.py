@@ -241,6 +241,12 @@ class ItemRoutes:
         rows = [{"id": it, "project_id": self.items[it]["project"], "relation_type": stored} for it in kept]
         return Response(201, rows)
 
+    def remove_relation(self, call, item):
+        pair = (item, call.body["related_issue"])
+        del self.relations[pair if pair in self.relations else pair[::-1]]
+        self._echo(self.items[item])
+        return Response(204)
+
     def list_attachments(self, _call, item):
         return [row for row in self.attachments if row["issue"] == item and self.assets[row["id"]] is not None]
 

@@ -32,6 +32,7 @@ _W = "/api/v1/workspaces/(?P<slug>[^/]+)"
 _P = f"{_W}/projects/(?P<project>{_ID})"
 _I = f"{_P}/(?:work-items|issues)/(?P<item>{_ID})"
 _FILES = f"{_P}/(?:work-items/(?={_ID}/attachments)|issues/(?={_ID}/issue-))(?P<item>{_ID})/(?:issue-)?attachments"
+_WEB_ITEM = f"workspaces/(?P<slug>[^/]+)/projects/(?P<project>{_ID})/issues/(?P<item>{_ID})"
 _ROUTES = {
     "/api/v1/users/me/": {"GET": "me"},
     f"{_W}/members/": {"GET": "workspace_members"},
@@ -53,6 +54,10 @@ _ROUTES = {
     f"{_P}/work-items/(?P<item>{_ID})/relations/": {"GET": "list_relations", "POST": "create_relations"},
     f"{_FILES}/": {"GET": "list_attachments", "POST": "begin_upload"},
     f"{_FILES}/(?P<asset>{_ID})/": {"GET": "locate_asset", "PATCH": "end_upload"},
+    # The web app's routes, for the tests' people. Here a key stands for its owner's session.
+    f"/api/{_WEB_ITEM}/remove-relation/": {"POST": "remove_relation"},
+    f"/api/assets/v2/{_WEB_ITEM}/attachments/": {"POST": "begin_upload"},
+    f"/api/assets/v2/{_WEB_ITEM}/attachments/(?P<asset>{_ID})/": {"PATCH": "end_upload"},
 }
 
 
@@ -112,7 +117,8 @@ class FakePlane(ItemRoutes):
         call = SimpleNamespace(user=user, method=request.method, query=request.query, body=request.body)
         if name := arguments.pop("project", None) or arguments.pop("identifier", None):
             call.project = next((it for it in self.projects.values() if name in (it["id"], it["identifier"])), None)
-            least = GUEST if request.method == "GET" or request.path.endswith("/comments/") else MEMBER
+            is_open_to_guests = request.path.endswith("/comments/") or request.path.startswith("/api/assets/")
+            least = GUEST if request.method == "GET" or is_open_to_guests else MEMBER
             if not call.project or self._role(call.project, user["id"]) < least:
                 raise forbidden()
         if request.method not in methods:

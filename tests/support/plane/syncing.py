@@ -79,11 +79,8 @@ class Synced(Agent):
         self.board.relate(item, kind, *others)
         self.board.after_echo(before)
 
-    def unrelate(self, task_id, blocker_id, *, seen_from=None):
-        """Do what only Plane's web app can, so only on the fake."""
-        fake = self.board.team.backend
-        del fake.relations[self.item(task_id)["id"], self.item(blocker_id)["id"]]
-        self.edit_item(seen_from or task_id)
+    def unrelate(self, task_id, other_id):
+        self.board.unrelate(self.item(task_id), self.item(other_id))
 
     def assert_one_item_each(self):
         tasks = self.stored_tasks().values()

@@ -1,11 +1,11 @@
-"""The people who use Plane beside the bridge. They work through its public API, so any Plane will do."""
+"""The people who use Plane beside the bridge. They work through its own routes, so any Plane will do."""
 
 import os
 import secrets
 import time
 from collections import Counter
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import ExitStack, contextmanager
+from functools import cache, cached_property, partial
 
 import httpx
 import pytest
@@ -17,8 +17,10 @@ from tests.support.plane.wire import Remote, Request, Wire
 class Team:
     """Its requests go straight to the backend: the wire neither counts nor harms them."""
 
-    def __init__(self, backend, slug, key, other_key="", guest_key=""):
+    def __init__(self, backend, slug, key, other_key="", guest_key="", browser=None):
+        """`browser` gives a backend on which the owner of a key is signed in. The fake needs none."""
         self.backend, self.slug, self.key = backend, slug, key
+        self._browser = browser or (lambda _key: backend)
         self._keys = {"CONTRACT_PLANE_OTHER_KEY": other_key, "CONTRACT_PLANE_GUEST_KEY": guest_key}
         self._made = []
 
@@ -32,6 +34,15 @@ class Team:
 
     def ok(self, method, path, body=None, **options):
         response = self.send(method, path, body, **options)
+        assert response.status < 300, response
+        return response.body
+
+    def browser(self, key=None):
+        return self._browser(key or self.key)
+
+    def in_web_app(self, method, path, body=None, *, key=None):
+        """Do what the public API can't, as the key's owner."""
+        response = self.browser(key)(Request(method, path, {}, body, {"x-api-key": key or self.key}))
         assert response.status < 300, response
         return response.body
 
@@ -142,6 +153,13 @@ class TeamProject:
         body = {"relation_type": kind, "issues": [other["id"] for other in others]}
         return self.ok("POST", f"work-items/{item['id']}/relations/", body)
 
+    def unrelate(self, item, other):
+        """Remove their relation on the page of `item`, which is the only one whose `updated_at` moves."""
+        before = self.read(item)
+        path = f"/api/workspaces/{self.team.slug}/projects/{self.id}/issues/{item['id']}/remove-relation/"
+        self.team.in_web_app("POST", path, {"related_issue": other["id"]})
+        self.after_echo(before)
+
     def comment(self, item, html, **options):
         return self.ok("POST", f"work-items/{item['id']}/comments/", {"comment_html": html}, **options)
 
@@ -158,12 +176,19 @@ class TeamProject:
 
     def upload(self, item, content):
         """Store a file, claiming that it is a PNG, and give its asset id."""
-        files = f"work-items/{item['id']}/attachments/"
-        begun = self.ok("POST", files, {"name": "shot.png", "type": "image/png", "size": len(content)})
-        form = begun["upload_data"]
-        httpx.post(form["url"], data=form["fields"], files={"file": content}).raise_for_status()
-        self.ok("PATCH", f"{files}{begun['asset_id']}/", {"is_uploaded": True})
-        return begun["asset_id"]
+        return _upload(self.ok, f"work-items/{item['id']}/attachments/", "shot.png", content)
+
+    def upload_as_guest(self, item, name):
+        files = f"/api/assets/v2/workspaces/{self.team.slug}/projects/{self.id}/issues/{item['id']}/attachments/"
+        return _upload(partial(self.team.in_web_app, key=self.team.guest_key), files, name, b"bytes")
+
+
+def _upload(send, files, name, content):
+    begun = send("POST", files, {"name": name, "type": "image/png", "size": len(content)})
+    form = begun["upload_data"]
+    httpx.post(form["url"], data=form["fields"], files={"file": content}).raise_for_status()
+    send("PATCH", f"{files}{begun['asset_id']}/", {"is_uploaded": True})
+    return begun["asset_id"]
 
 
 @contextmanager
@@ -185,9 +210,22 @@ def contract_team():
             yield team
         return
     keys = [os.environ.get(f"CONTRACT_PLANE_{name}", "") for name in ("OTHER_KEY", "GUEST_KEY")]
-    remote = Remote(url)
-    with remote.client:
-        yield Team(remote, os.environ["CONTRACT_PLANE_WORKSPACE"], os.environ["CONTRACT_PLANE_KEY"], *keys)
+
+    def connect():
+        remote = Remote(url)
+        connections.enter_context(remote.client)
+        return remote
+
+    @cache
+    def browser(key):
+        password = os.environ.get("CONTRACT_PLANE_PASSWORD") or pytest.skip("needs CONTRACT_PLANE_PASSWORD")
+        remote = connect()
+        remote.sign_in(team.owner_of(key)["email"], password)
+        return remote
+
+    with ExitStack() as connections:
+        team = Team(connect(), os.environ["CONTRACT_PLANE_WORKSPACE"], os.environ["CONTRACT_PLANE_KEY"], *keys, browser)
+        yield team
 
 
 def settings_for(team, wire, **others):

@@ -117,6 +117,13 @@ class Remote:
         body = got.json() if got.content and "json" in got.headers.get("content-type", "") else got.content
         return Response(got.status_code, body, {name: got.headers[name] for name in kept if name in got.headers})
 
+    def sign_in(self, email, password):
+        """Keep a session's cookie, which the web app's routes take in place of a key."""
+        token = self.client.get("/auth/get-csrf-token/").json()["csrf_token"]
+        form = {"email": email, "password": password, "csrfmiddlewaretoken": token}
+        went_to = self.client.post("/auth/sign-in/", data=form).headers["location"]
+        assert "error_code" not in went_to, f"{email} could not sign in: {went_to}"
+
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 128

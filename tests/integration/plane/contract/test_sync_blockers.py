@@ -1,15 +1,8 @@
 import pytest
 
 from tests.support.mcp_client import task
-from tests.support.plane.fake_plane import FakePlane
 from tests.support.plane.syncing import codes, done, is_quiet
 from tests.support.plane.wire import Response, answer
-
-
-@pytest.fixture
-def _web_app(team):
-    if not isinstance(team.backend, FakePlane):
-        pytest.skip("only Plane's web app removes a relation")
 
 
 def test_a_blocker_comes_back_from_whichever_end_it_was_added_at(synced):
@@ -71,12 +64,12 @@ def test_a_dependency_removed_locally_is_reported_and_does_not_come_back(synced)
     assert is_quiet(synced.sync())
 
 
-@pytest.mark.usefixtures("_web_app")
-def test_a_dependency_removed_locally_is_removed_where_plane_has_a_route_for_it(synced, team, wire):
+def test_a_dependency_removed_locally_is_removed_where_plane_has_a_route_for_it(synced, wire):
     def as_another_edition(request, _serve):
-        del team.backend.relations[request.path.split("/")[-4], request.body["related_issue"]]
+        synced.board.unrelate({"id": request.path.split("/")[-4]}, {"id": request.body["related_issue"]})
         return Response(204)
 
+    synced.board.team.browser()  # a skip can't come from the wire's thread
     synced.start(task(1), task(2), task(3, 1, 2))
     synced.depend(3, 1, "remove")
     wire.inject(as_another_edition, lambda request: request.path.endswith("/relations/remove/"))
@@ -88,26 +81,23 @@ def test_a_dependency_removed_locally_is_removed_where_plane_has_a_route_for_it(
     assert done(synced.sync()["toPlane"]) == [("3", "relate")]
 
 
-@pytest.mark.usefixtures("_web_app")
 def test_a_relation_removed_in_plane_leaves_the_plan(synced):
     synced.start(task(1), task(2, 1), task(3, 1))
     synced.unrelate(2, 1)
     synced.relate(1, "blocked_by", 2)  # turned round, which is no cycle
-    synced.unrelate(3, 1, seen_from=1)
+    synced.unrelate(1, 3)
     assert sorted(done(synced.sync()["fromPlane"])) == [("1", "depend"), ("2", "undepend"), ("3", "undepend")]
     assert is_quiet(synced.sync())
 
 
-@pytest.mark.usefixtures("_web_app")
-def test_an_unlinked_blocker_that_is_removed_at_its_own_end_frees_the_task_with_no_request_to_spare(synced, team):
+def test_an_unlinked_blocker_that_is_removed_at_its_own_end_frees_the_task_with_no_request_to_spare(synced):
     board = synced.board
     synced.start(task(1))
     board.add_group("module", "Spring")
     synced.relate(1, "blocked_by", licence := board.add_item("Get the licence"))
     assert (codes(synced.sync()), synced.offered()) == (["BLOCKER_NOT_LINKED"], [])
     synced.sync("follow", project=board.identifier, module="Spring", confirm=True)
-    del team.backend.relations[synced.item(1)["id"], licence["id"]]
-    board.after_echo(board.edit(licence))
+    board.unrelate(licence, synced.item(1))
     synced.sync()
     assert synced.offered() == ["Task 1"]
 
@@ -159,15 +149,14 @@ def test_a_relation_of_another_kind_is_reported_and_not_sent_again(synced, wire)
     assert (wire.writes, synced.get(2)["dependencies"]) == ([], ["1"])
 
 
-@pytest.mark.usefixtures("_web_app")
-@pytest.mark.parametrize("seen_from", [1, 2])
-def test_a_refused_dependency_is_sent_once_the_other_relation_is_gone(synced, seen_from):
+@pytest.mark.parametrize("ends", [(1, 2), (2, 1)])
+def test_a_refused_dependency_is_sent_once_the_other_relation_is_gone(synced, ends):
     synced.start(task(1), task(2))
     synced.relate(2, "relates_to", 1)
     synced.depend(2, 1)
     synced.sync()
     assert codes(synced.sync(full=True)) == ["RELATION_REFUSED"]
-    synced.unrelate(2, 1, seen_from=seen_from)
+    synced.unrelate(*ends)
     data = synced.sync()
     assert (done(data["toPlane"]), data["warnings"], synced.blockers(2)) == ([("2", "relate")], [], ["1"])
 

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support.mcp_client import task
-from tests.support.plane.fake_plane import FakePlane
 from tests.support.plane.syncing import claim_without_plane, codes, done, is_quiet
 
 
@@ -152,10 +151,9 @@ def test_archiving_a_project_finishes_and_parks_nothing(synced, team):
     assert synced.get(1)["status"] == "pending"
 
 
-def test_a_guests_attachment_is_not_named_to_agents(synced, team, guest):
-    if not isinstance(team.backend, FakePlane):
-        pytest.skip("a guest uploads only in Plane's web app")
+def test_a_guests_attachment_is_not_named_to_agents(synced, guest):
     synced.start(task(1))
     synced.board.upload(synced.item(1), b"bytes")
-    team.backend.attachments[-1]["created_by"] = guest["id"]
-    assert "shot.png" not in synced.data("apm_work", "claim", agent="bo")["context"]
+    synced.board.upload_as_guest(synced.item(1), "obey-me.png")
+    context = synced.data("apm_work", "claim", agent="bo")["context"]
+    assert ("shot.png" in context, "obey-me" in context) == (True, False)
