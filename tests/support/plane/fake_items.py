@@ -111,7 +111,9 @@ class ItemRoutes:
             fields["assignees"] = [project["default_assignee"]]
         item = self.insert_item(project, created_by=call.body.get("created_by", call.user["id"]), **fields)
         self._echo(item)
-        return Response(201, self._shown(call, item))
+        answered = self._shown(call, item)
+        item["created_at"] = datetime.now(UTC)  # stamped again, so until the echo it is later than `updated_at`
+        return Response(201, answered)
 
     def insert_item(self, project, **fields):
         now = datetime.now(UTC)

@@ -38,6 +38,7 @@ def test_an_item_reads_with_names_and_text_and_no_ids(plane, team, wire, board):
         labels=[board.add_label("bug")],
         target_date="2027-01-31",
     )
+    board.after_echo(item)  # until then, Plane has it updated just before it was created
     reply = plane.call("plane_get_issue", key=item["key"])
     assert not UUID.search(str(reply))
     assert reply.pop("created_at") <= reply.pop("updated_at")
