@@ -214,10 +214,12 @@ class _Run:
         finally:
             await lease.release(keep_checkpoints=False)
 
-    async def end(self, ending: Operation) -> bool:
+    async def end(self, final: Operation) -> bool:
         """Give whether the ending was stored. Nobody hears of it until a repeat of the call would start afresh."""
-        final = deepcopy(self.operation)
-        final.MergeFrom(ending)
+        rest = deepcopy(self.operation)
+        for field, _ in final.ListFields():
+            rest.ClearField(field.name)
+        final.MergeFrom(rest)  # the other way round would copy a large result three times
         final.update_time.GetCurrentTime()
         final.complete_time.CopyFrom(final.update_time)
         try:

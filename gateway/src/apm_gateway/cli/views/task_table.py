@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
@@ -44,8 +45,8 @@ def _show(headings: Sequence[str], body_rows: Iterable[Row], fit: Callable[[list
     widths = fit(widths) if console.is_terminal else [min(width, _WIDEST_PADDING) for width in widths]
     length = sum(widths) + _GAP * (len(widths) - 1)
     rule = [("─" * (min(length, console.width) if console.is_terminal else length), "dim")]
-    heading, *body = map(partial(_line, widths=widths, may_cut=console.is_terminal), rows, zip(*sizes, strict=True))
-    print_lines([heading, rule, *body])
+    lines = map(partial(_line, widths=widths, may_cut=console.is_terminal), rows, zip(*sizes, strict=True))
+    print_lines(chain([next(lines), rule], lines))
 
 
 def _sizes(texts: list[str]) -> list[int]:
