@@ -48,6 +48,7 @@ _TEXTS = {key: field.name for key, field in _TOP.items() if field.kind in (Kind.
 _NOTE_TEXTS = {each.name for each in msgspec.structs.fields(Note) if each.default == "" and "_" not in each.name}
 _CHOICES = {(key, str(each)): each for key, field in _TOP.items() for each in field.choices or ()}
 _WRITTEN = [(key, field.name, field.stored is Stored.ALWAYS) for key, field in _TOP.items()]
+_WRITTEN_IN_APM = [(key, field.name) for key, field in _APM.items()]
 _TASK_DEPTH, SUBTASK_DEPTH = 3, 5  # how far into the file's JSON their objects are
 
 
@@ -146,23 +147,25 @@ def _read_note(value: object, depth: int) -> Note:
 def task_object(task: Task, *, top_level: bool = True) -> dict[str, Any]:
     extra = raw(task.extra) if task.extra else {}
     stored = {key: value for key, name, always in _WRITTEN if (value := getattr(task, name)) or always or key in extra}
-    if top_level:
-        stored["subtasks"] = list(map(_subtask_object, task.subtasks))
-    else:
+    if not top_level:
         del stored["subtasks"]
-    apm = {key: value for key, field in _APM.items() if (value := getattr(task, field.name))}
+    elif task.subtasks:
+        stored["subtasks"] = list(map(_subtask_object, task.subtasks))
+    apm = {key: value for key, name in _WRITTEN_IN_APM if (value := getattr(task, name))}
     if task.last_subtask and any(number_in(each.id.rpartition(".")[2]) >= task.last_subtask for each in task.subtasks):
         del apm["lastSubtaskId"]
-    for key in apm.keys() & ("notes", "attempts"):
-        # One with no unknown keys encodes as it is, which matters where there are thousands.
-        apm[key] = [record_object(each) if each.extra else each for each in apm[key]]
+    for key in ("notes", "attempts"):
+        if key in apm:  # one with no unknown keys encodes as it is, which matters where there are thousands
+            apm[key] = [record_object(each) if each.extra else each for each in apm[key]]
     if task.plane:
         baselines = {name: record_object(each) for name, each in task.plane.baselines}
         apm["plane"] = record_object(task.plane) | {"baselines": baselines}
     # As a subtask it carried a third level, which must not take the place of the subtasks that it has now.
     if top_level and "subtasks" in extra and parse_exactly(third_level := extra.pop("subtasks")):
         extra[values.free_key(task.extra, "originalSubtasks")] = third_level
-    return in_order(stored | extra | {"apm": apm | raw(task.apm_extra)}, task.key_order)
+    stored |= extra
+    stored["apm"] = apm | raw(task.apm_extra) if task.apm_extra else apm
+    return in_order(stored, task.key_order)
 
 
 def _subtask_object(subtask: Task) -> dict[str, Any]:
