@@ -216,7 +216,7 @@ class _Run:
 
     async def end(self, final: Operation) -> bool:
         """Give whether the ending was stored. Nobody hears of it until a repeat of the call would start afresh."""
-        rest = deepcopy(self.operation)
+        rest: Message = deepcopy(self.operation)
         for field, _ in final.ListFields():
             rest.ClearField(field.name)
         final.MergeFrom(rest)  # the other way round would copy a large result three times
