@@ -18,6 +18,7 @@ from apm_task.domain.history.entries import REWIND, UNDO, Entry, undone_by
 from apm_task.domain.plan.task import Note, Requirement
 from tests.support.fuzzing import fuzz_settings
 
+# "move" is not drawn: the undo of a rewind is refused once a task that it dropped has come back and been moved.
 STEPS = st.tuples(
     st.sampled_from(["task", "subtask", "note", "depend", "title", "requirement", "git", "git", "undo", "hand"]),
     st.integers(0, 9),
