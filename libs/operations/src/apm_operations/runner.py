@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from copy import deepcopy
+from typing import Any
 
 from google.protobuf.message import Message
 
@@ -216,7 +217,7 @@ class _Run:
 
     async def end(self, final: Operation) -> bool:
         """Give whether the ending was stored. Nobody hears of it until a repeat of the call would start afresh."""
-        rest: Message = deepcopy(self.operation)
+        rest: Any = deepcopy(self.operation)
         for field, _ in final.ListFields():
             rest.ClearField(field.name)
         final.MergeFrom(rest)  # the other way round would copy a large result three times
