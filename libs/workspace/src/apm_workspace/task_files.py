@@ -19,6 +19,7 @@ _IGNORED = "# Made from artifacts.json by AgentPM\n/task_*.md\n.*.tmp\n"
 class TaskFolder:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._prefix = os.path.join(folder, "")
         self._foreign: list[str] = []
         self._marker = b""
         self.saved: set[str] = set()
@@ -31,7 +32,7 @@ class TaskFolder:
             ignore_file.write_text(_IGNORED)
 
     def save(self, name: str, content: bytes) -> None:
-        path = os.path.join(self._folder, own_name := os.path.basename(name))
+        path = self._prefix + (own_name := os.path.basename(name))
         self._marker = content.rstrip().rpartition(b"\n")[2]
         try:
             _write(path, content, exists=False)
@@ -45,7 +46,7 @@ class TaskFolder:
         self.saved.add(own_name)
 
     def remove(self, name: str, marker: bytes) -> None:
-        if marker in _content_of(path := os.path.join(self._folder, name)):
+        if marker in _content_of(path := self._prefix + name):
             with suppress(FileNotFoundError):
                 os.unlink(path)
 
@@ -62,10 +63,11 @@ class TaskFolder:
 
 def _write(path: str, content: bytes, *, exists: bool) -> None:
     # It is output, so it is not synced. Emptying it first would make ext4 sync it all the same.
-    file = open(path, "r+b" if exists else "xb")  # noqa: SIM115 - failing to open must remove nothing
+    file = open(path, "r+b" if exists else "xb", buffering=0)  # noqa: SIM115 - failing to open must remove nothing
     try:
         with file:
-            file.write(content)
+            while content:  # a nearly full disk takes only a part
+                content = content[file.write(content) :]
             if exists:
                 file.truncate()
     except OSError:
