@@ -86,6 +86,7 @@ def error_of_a_call(address, call):
 
 def test_a_call_that_sets_no_deadline_gets_one(project, monkeypatch):
     monkeypatch.setattr(client, "DEFAULT_DEADLINE_SECONDS", 0.3)
+    monkeypatch.setattr(client, "_SHORTEST_DEADLINE_SECONDS", 0)
     plan = PlanRef(root=str(project))
     with running("task") as task, filelock.FileLock(locate(project).make_state_dir() / "plan.lock"):
         assert (
