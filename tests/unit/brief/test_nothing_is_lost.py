@@ -132,3 +132,38 @@ def test_criteria_keep_their_links_and_rows_their_column_names():
     brief = read_brief(text + "## Constraints\n| Page | Load |\n|-|-|\n| Home | 1 s |")
     assert brief.features[0].acceptance == ("it meets AA (https://a.example)",)
     assert brief.constraints == ("Page: Home; Load: 1 s",)
+
+
+def test_features_from_several_lists_say_which_they_were_in():
+    brief = read_brief("## Features\nRead files such as these:\n\n- README\n\nSkip files such as these:\n\n- `.git/`")
+    assert [(each.title, each.area) for each in brief.features] == [
+        ("README", "Read files such as these"),
+        (".git/", "Skip files such as these"),
+    ]
+
+
+def test_a_task_has_every_heading_above_it():
+    boxes = "- [ ] Tests\n  - [ ] Unit\n## Tier 2\n### Games\n- [ ] Chess\n  - [ ] Rules"
+    first, second = read_brief(f"# Todo\n## Tier 1 (CRITICAL - before launch)\n### Quality\n{boxes}").features
+    assert (first.area, first.priority) == ("Tier 1 (CRITICAL - before launch) > Quality", "high")
+    assert (second.area, second.priority) == ("Tier 2 > Games", "medium")
+
+
+@pytest.mark.parametrize("heading", ["Done", "✅ DONE", "Completed items", "Recently shipped"])
+def test_what_stands_under_done_is_done_and_waits_for_nothing_open(heading):
+    tasks = draft_outline(read_brief(f"# Shop\n## Roadmap\n### Next up\n- Cart\n### {heading}\n- Login")).tasks
+    assert [(task.title, task.status, task.dependencies) for task in tasks] == [
+        ("Cart", None, ()),
+        ("Login", "done", ()),
+    ]
+
+
+def test_a_feature_may_be_about_completed_things():
+    assert not read_brief("## Features\n### Completed orders\n- List them").features[0].done
+
+
+def test_with_no_list_of_features_an_overview_is_unplaced_and_the_documents_own_facts_are_no_task():
+    facts = "| | |\n|-|-|\n| Status | In review |"
+    brief = read_brief(f"# Shop\n{facts}\n## Proposed solution\nA guided tour.\n## Rollout\n- By region")
+    assert [each.title for each in brief.features] == ["Rollout"]
+    assert brief.unplaced == (Note("Proposed solution", "A guided tour."),)

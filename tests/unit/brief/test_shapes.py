@@ -167,7 +167,7 @@ def test_numbered_plain_text(documents):
         ("## Features\n- CSV export\n## Deliverables\n- Working CSV export", ["CSV export"]),
         (
             "## Features\n### UI/UX REVIEW\n### Login (done)\n### \x1b[1mExport\x1b[0m",
-            ["UI/UX review", "Login", "Export"],
+            ["UI/UX REVIEW", "Login", "Export"],
         ),
         ("## Stories\n- As an owner, I receive a digest", ["Receive a digest"]),
         ("## Roadmap\n### Current tech stack\n- Go\n### Foundations\n- Login", ["Login"]),

@@ -9,7 +9,7 @@ from textwrap import dedent
 from apm_checklists.checklist_order import OPTIONAL, put_in_order
 from apm_checklists.markdown_lines import Line
 from apm_checklists.marks import status_of, without_tick
-from apm_checklists.model import Listed, Priority, TaskList
+from apm_checklists.model import WITHIN, Listed, Priority, TaskList
 
 _BOX = re.compile(r"\s*(?:[-*+•]|(\d{1,4})[.)])\s+\[(.?)\](\\?\*(?=\s))?\s+(\S.*)")
 _NUMBER = re.compile(r"(\d{1,4}(?:\.\d{1,4})+[a-z]?|\d{1,4}(?=[.)]))[.):]? +(?=\S)")
@@ -80,7 +80,7 @@ def read_checklist(lines: list[Line]) -> TaskList | None:
             rest += [f"## {skipped[-1]}", task.details]
     titles = Counter(task.title for task, _ in tasks)
     for task in (task for task, _ in tasks if titles[task.title] > 1 and task.section and not task.number):
-        task.title += f" ({task.section.partition(':')[0]})"
+        task.title += f" ({task.section.rpartition(WITHIN)[2].partition(':')[0]})"
     seen: Counter[str] = Counter()
     for task in (part for whole, _ in tasks for part in (whole, *whole.subtasks)):
         seen[name := task.number or "item"] += 1
@@ -176,14 +176,16 @@ def _finished(entry: _Entry, section: _Entry | None) -> Listed:
     task.details = "\n".join([task.details, dedent("\n".join(entry.lines[:at]))]).strip()
     if criteria := entry.lines[at:]:
         task.criteria = (_CRITERIA.sub(r"\1", criteria[0]) + "\n" + dedent("\n".join(criteria[1:]))).strip()
-    task.section = headings[0].title if headings and section and section.depth > 1 else ""
+    above = [each.task.title for each in reversed(section.path()) if each.depth > 1] if section else []
+    task.section = WITHIN.join(above)
     task.subtasks = [_finished(box, None) for box in entry.boxes]
     if {step.status for step in task.subtasks} == {"done"} or any(each.status == "done" for each in headings):
         task.status = "done"
     for priority, words in _PRIORITIES.items():
         stated = rf"[(\[](?:{words})(?: priority)?[)\]]|\bpriority[*: ]+(?:{words})\b"
-        heading = re.match(rf"\W*(?:{words})s?(?: priority|\W*$)", task.section, re.I)
-        if heading or re.search(stated, f"{task.title}\n{task.details}", re.I):
+        marked = rf"^\W*(?:{words})s?(?: priority|\W*$)|\((?:{words})(?:\)| [-–—] )"
+        is_inherited = any(re.search(marked, name, re.I) for name in above)
+        if is_inherited or re.search(stated, f"{task.title}\n{task.details}", re.I):
             task.priority = priority
     task.priority = "low" if OPTIONAL in task.labels else task.priority
     return task

@@ -15,6 +15,11 @@ _FINISHED = re.compile(
 )
 
 
+def heads_finished_work(heading: str) -> bool:
+    """Tell "Done" and "Completed items" from "Done when" and "Completed orders"."""
+    return bool(re.fullmatch(rf"(?i)\W*(?:recently )?{DONE}(?: (?:items|tasks|features|work))?\W*", heading))
+
+
 def status_of(mark: str) -> Status:
     """Read what stands between a checkbox's brackets."""
     return _STATUSES.get(mark.lower(), "pending")

@@ -6,6 +6,7 @@ from typing import Literal
 
 Status = Literal["pending", "in-progress", "done"]
 Priority = Literal["high", "medium", "low"]
+WITHIN = " > "  # between a heading and one under it
 
 
 @dataclass
@@ -20,7 +21,7 @@ class Listed:
     description: str = ""
     details: str = ""
     criteria: str = ""
-    section: str = ""
+    section: str = ""  # the headings above it
     is_epic: bool = False
     labels: Sequence[str] = ()
     files: Sequence[str] = ()

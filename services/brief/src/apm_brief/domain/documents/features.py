@@ -6,7 +6,7 @@ from dataclasses import replace
 from apm_brief.domain.briefs.brief import Feature, Item, fold
 from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.documents.tables import as_items, lists_work
-from apm_brief.domain.documents.tree import Kind, Node, entries, is_excluded, labelled, render
+from apm_brief.domain.documents.tree import Kind, Node, entries, is_excluded, labelled, lead_in, render
 from apm_brief.domain.documents.vocabulary import FINISHED, NOTHING, Facet, is_priority, priority_of
 from apm_brief.domain.documents.wording import (
     asks,
@@ -14,11 +14,9 @@ from apm_brief.domain.documents.wording import (
     in_words,
     plain,
     read_line,
-    sentences,
     split_name,
     title_of,
 )
-from apm_text import shorten
 
 _REMARK = re.compile(r" \(| [-–—] |[.;] ")  # as in "None (first story)"
 _SCENARIO = re.compile(r"(?:given|dado) .* (?:then|entao) ")
@@ -104,7 +102,7 @@ class _Reader:
         is_divided = sum(node.kind is Kind.HEADING and not labelled(node)[0] for node in nodes) > 1
         for node in nodes:
             facet, value = labelled(node)
-            lead = _lead_in(node) if node.kind is Kind.TEXT else lead
+            lead = lead_in(node) if node.kind is Kind.TEXT else lead
             is_remark = stated_fields(node.text) or (node.kind is Kind.ITEM and _DEPENDS.match(plain(node.text)))
             if is_excluded(node) or node.kind is Kind.CODE or (is_remark and facet is not Facet.DEPENDENCIES):
                 self.needs += stated_dependencies(node.text) if is_remark else []
@@ -151,11 +149,6 @@ class _Reader:
         else:
             self.feature = replace(self.feature, done=self.feature.done or says_done(node))
             self.details.append(node)
-
-
-def _lead_in(paragraph: Node) -> str:
-    text = plain(paragraph.text)
-    return shorten(sentences(text)[-1][:-1], 200) if text.endswith((":", "：")) else ""
 
 
 def _saying(item: Item, more: str) -> Item:

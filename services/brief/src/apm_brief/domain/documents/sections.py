@@ -67,7 +67,8 @@ class Sections:
             if section := node if node.level else _as_section(node):
                 self._add(section, _role_at_the_top(section))
             else:
-                (opening if node.kind in (Kind.TEXT, Kind.CODE) else loose).children.append(node)
+                is_about_it = node.kind is Kind.TABLE and not any(node.rows[0])  # such as its author and status
+                (opening if node.kind in (Kind.TEXT, Kind.CODE) or is_about_it else loose).children.append(node)
         self._by_role[Role.OVERVIEW].insert(0, opening)
         self._by_role[None] += [loose] if loose.children else []
 
@@ -115,6 +116,8 @@ class Sections:
             work.from_prose += bool(section.children) and not any(node.kind is Kind.ITEM for node in section.walk())
             (work.add if section.text else work.add_list)(section)
             self._form = "sections" if section.text else self._form
+        if self._form == "sections":  # what seems an overview, such as "Proposed solution", may hold work too
+            work.remarks += (section for section in self._by_role[Role.OVERVIEW] if section.text)
         if work.features:  # then "Metrics" or "Notes" may be one too
             context = self._by_role.pop(Role.CONTEXT, [])
             for section in context:

@@ -12,6 +12,7 @@ from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node, is_excluded
 from apm_brief.domain.documents.vocabulary import Facet, Role, phase_mark, role_of
 from apm_brief.domain.documents.wording import STORY_WORDS, plain, split_label
 from apm_brief.domain.documents.work import Place, Work
+from apm_checklists.model import WITHIN
 
 Path = tuple[Node, ...]
 
@@ -105,9 +106,9 @@ def _may_be_work(part: Node) -> bool:
 
 
 def _area(path: Path) -> str:
-    """Give the heading that groups a story or a requirement with others, if one does."""
-    name = path[-1].text if path else ""
-    return "" if role_of(name) or phase_mark(name) or _EPIC.match(name) else name
+    """Give the headings that group a story or a requirement with others."""
+    names = (node.text for node in path)
+    return WITHIN.join(name for name in names if not (role_of(name) or phase_mark(name) or _EPIC.match(name)))
 
 
 def _owner(text: str) -> str:

@@ -8,8 +8,17 @@ from typing import TYPE_CHECKING
 
 from apm_brief.domain.documents.layout import NUMBER_END, regular_markdown
 from apm_brief.domain.documents.vocabulary import Facet, Role, facet_of, phase_mark, role_of
-from apm_brief.domain.documents.wording import heading_name, in_words, plain, split_label, split_name, split_number
-from apm_checklists.marks import status_of, without_tick
+from apm_brief.domain.documents.wording import (
+    heading_name,
+    in_words,
+    plain,
+    sentences,
+    split_label,
+    split_name,
+    split_number,
+)
+from apm_checklists.marks import heads_finished_work, status_of, without_tick
+from apm_text import shorten
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -110,7 +119,7 @@ def _name(heading: Node, text: str) -> None:
     heading.number, heading.text = split_number(plain(text))
     # Before other names a tick is often a mere ornament, as in "✅ In scope".
     is_step = phase_mark(heading.text) or split_label(heading.text)[0]
-    heading.done = is_ticked or bool(is_step and "✅" in text) or None
+    heading.done = is_ticked or bool(is_step and "✅" in text) or heads_finished_work(heading.text) or None
 
 
 def _nest(blocks: list[Node]) -> Node:
@@ -132,8 +141,8 @@ def _nest(blocks: list[Node]) -> Node:
     return root
 
 
-def _ends_lead_in(paragraph: Node, lead_in: Node) -> bool:
-    follows_list = bool(lead_in.children) and lead_in.children[-1].kind is not Kind.TEXT
+def _ends_lead_in(paragraph: Node, label: Node) -> bool:
+    follows_list = bool(label.children) and label.children[-1].kind is not Kind.TEXT
     return bool(labelled(paragraph)[0] or (follows_list and not _GOES_ON.match(paragraph.text)))
 
 
@@ -152,6 +161,12 @@ def _label_level(text: str, following: Node) -> int:
     if bold:
         return LEAD_IN if introduces or facet_of(name) else BOLD_LABEL
     return LEAD_IN if introduces and (role_of(name) or facet_of(name) or (listed and len(name.split()) <= 3)) else 0
+
+
+def lead_in(paragraph: Node) -> str:
+    """Give the words with which a paragraph leads to a list, if it does."""
+    text = plain(paragraph.text)
+    return shorten(sentences(text)[-1][:-1], 200) if text.endswith((":", "：")) else ""
 
 
 def labelled(node: Node) -> tuple[Facet | None, str]:

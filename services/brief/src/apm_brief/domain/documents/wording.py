@@ -53,7 +53,6 @@ _CLAUSE = re.compile(
     re.IGNORECASE,
 )
 _ASKS = re.compile(r"^(?:build|create|add|implement|criar) |\b(?:must|shall|should|can|needs?|want|deve\w*|pode\w*)\b")
-_ACRONYM = re.compile(r"[B-DF-HJ-NP-TV-XZ\d]+|API|UI|UX|AI|ID|URL|CLI|SSO|JSON|REST|OCR|SEO|CI|MVP|IO")
 
 
 class Line(NamedTuple):
@@ -122,7 +121,7 @@ def read_line(text: str, *, heading: bool = False) -> Line:
         name, rest = "", plain(rest) if leading and rest else body
     source, marks = _take_marks(name or plain(rest))
     is_as_written = heading and name and len(source) <= LONGEST_TITLE
-    title = (_capitalise(source.strip(" .:")) if is_as_written else title_of(source)) or label or body[:LONGEST_TITLE]
+    title = (_as_title(source) if is_as_written else title_of(source)) or label or body[:LONGEST_TITLE]
     if fold(title) == fold(source):
         rest = rest if name else ""
     elif name:
@@ -168,12 +167,11 @@ def title_of(text: str) -> str:
         title = next((title[: cut.start()] for cut in _CLAUSE.finditer(title) if cut.start() >= 16), title)
     if len(title) > LONGEST_TITLE:
         title = title[: LONGEST_TITLE - 1].rsplit(" ", 1)[0] + "…"
-    return _capitalise(title.strip(" .,:;。："))
+    return _as_title(title)
 
 
-def _capitalise(title: str) -> str:
-    if title.isupper() and any(len(word) > 4 and all(map(str.isupper, word)) for word in title.split()):
-        title = re.sub(r"\w+", lambda word: word[0] if _ACRONYM.fullmatch(word[0]) else word[0].lower(), title)
+def _as_title(text: str) -> str:
+    title = text.lstrip(" ,:;").rstrip(" .,:;。：")
     first = title.partition(" ")[0]
     return title[0].upper() + title[1:] if first.replace("-", "").isalpha() and first.islower() else title
 
@@ -195,5 +193,5 @@ def enumeration(text: str) -> list[str]:
     if cuts and separator == ", " and not re.match(joined, masked[cuts[-1][1] - 1 :]):
         cuts += [found.span() for found in re.compile(joined).finditer(masked, cuts[-1][1])][:1]
     edges = [0, *(edge for cut in cuts for edge in cut), len(text)]
-    members = (text[start:end].strip(" .") for start, end in zip(edges[::2], edges[1::2], strict=True))
+    members = (text[start:end].lstrip().rstrip(" .") for start, end in zip(edges[::2], edges[1::2], strict=True))
     return [member for member in (re.sub(r"^(?:and|e|y) ", "", member) for member in members) if member]

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from apm_brief.domain.briefs.brief import Feature, Phase, fold
 from apm_brief.domain.documents.features import joined, read_feature, says_done
 from apm_brief.domain.documents.tables import as_phases, lists_work, with_rows
-from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node, entries, is_excluded, labelled, render
+from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node, entries, is_excluded, labelled, lead_in, render
 from apm_brief.domain.documents.vocabulary import (
     NOTHING,
     WORK_ROLES,
@@ -18,6 +19,7 @@ from apm_brief.domain.documents.vocabulary import (
     role_of,
 )
 from apm_brief.domain.documents.wording import enumeration, plain, read_line, split_label, split_name
+from apm_checklists.model import WITHIN
 
 # What the headings above say about the work under them: its phase, area and priority, and whether it is done.
 Place = Feature
@@ -43,15 +45,19 @@ class Work:
         nodes = with_rows(section.children)
         is_listed = any(node.kind in (Kind.HEADING, Kind.ITEM) for node in nodes)
         prefixes = Counter(split_name(node.text)[0] for node in nodes if node.kind is Kind.ITEM)
-        rest = []
+        # Where a section has several lists, the words that lead to each are all that tells their entries apart.
+        leads = sum(one.kind is Kind.TEXT and other.kind is Kind.ITEM for one, other in pairwise(nodes))
+        rest, outer = [], place
         for node in nodes:
             prefix, value = split_name(node.text)
+            if leads > 1 and node.kind is not Kind.ITEM:
+                place = _under(outer, lead_in(node) if node.kind is Kind.TEXT else "")
             if is_excluded(node):
                 self.excluded += entries([node])
             elif node.kind is Kind.ITEM and plain(node.text).lower().startswith("no "):
                 rest.append(node)  # "No ads" rules work out, but "No results page" is some
             elif node.kind is Kind.ITEM and value and prefixes[prefix] > 1 and _is_plain_name(prefix):
-                self.add(replace(node, text=value), replace(place, area=prefix))  # as in "API: list orders"
+                self.add(replace(node, text=value), _under(place, prefix))  # as in "API: list orders"
             elif node.kind is Kind.CODE or (node.kind is Kind.TEXT and is_listed and not _is_marked(node)):
                 rest.append(node)
             elif node.children or not NOTHING.fullmatch(fold(node.text)):
@@ -65,9 +71,9 @@ class Work:
         if phase_mark(name) and (node.children or split_name(name)[0]) and (node.level or not place.phase):
             self._add_phase(node, place)
         elif node.children and (not fold(name) or is_priority(name) or role_of(name) in WORK_ROLES):
-            self.add_list(node, replace(place, area=name) if " features" in name.lower() else place)
+            self.add_list(node, _under(place, name) if " features" in name.lower() else place)
         elif node.kind is Kind.HEADING and _is_area(node):
-            self.add_list(node, replace(place, area=read_line(name, heading=True).title))
+            self.add_list(node, _under(place, read_line(name, heading=True).title))
         elif (feature := read_feature(node)).title:
             self.put(feature, place)
             self.numbers.setdefault(feature.title, node.number)
@@ -125,6 +131,10 @@ class Work:
         for each in self.features:
             mentions.setdefault((fold(each.title) or each.title, each.area, each.phase, each.label), []).append(each)
         return [joined(*same) if same[1:] else same[0] for same in mentions.values()]
+
+
+def _under(place: Place, name: str) -> Place:
+    return replace(place, area=WITHIN.join(filter(None, [place.area, name])))
 
 
 def _is_plain_name(prefix: str) -> bool:

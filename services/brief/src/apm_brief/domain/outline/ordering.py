@@ -40,8 +40,13 @@ def order_features(brief: Brief) -> Order:
     phases = [list(places) for rank, places in groupby(sequence, ranks.__getitem__) if rank % 2 == 0]
     needs = dict(enumerate(stated))
     for earlier, later in pairwise(phases):
-        wait_for_phase(needs, earlier, later)
+        if _is_done(brief, earlier) or not _is_done(brief, later):  # a "Done" section may well come last
+            wait_for_phase(needs, earlier, later)
     return Order(sequence, ranks, stated, unknown, dropped, moved)
+
+
+def _is_done(brief: Brief, places: list[int]) -> bool:
+    return all(brief.features[place].done for place in places)
 
 
 def notices_about(places: Set[int], order: Order, brief: Brief) -> tuple[Notice, ...]:

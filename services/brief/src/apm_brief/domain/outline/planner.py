@@ -15,6 +15,7 @@ from apm_brief.domain.outline.grouping import Piece, group
 from apm_brief.domain.outline.ordering import notices_about, order_features, order_steps
 from apm_brief.domain.plans.fields import FIELDS
 from apm_brief.domain.proposals.proposal import Entry
+from apm_checklists.model import WITHIN
 from apm_errors import ApmError, Notice, invalid, listing
 from apm_text import counted, shorten
 
@@ -90,7 +91,7 @@ class _Names:
             self._sizes.update({feature.area, feature.phase})
 
     def of(self, feature: Feature) -> str:
-        place = feature.area or feature.phase.partition(":")[0] or feature.label
+        place = feature.area.rpartition(WITHIN)[2] or feature.phase.partition(":")[0] or feature.label
         repeated = place and self._titles[feature.title.casefold()] > 1
         return f"{feature.title} ({shorten(place, 30)})" if repeated else feature.title
 
