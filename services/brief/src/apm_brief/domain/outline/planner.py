@@ -23,7 +23,7 @@ NOTHING_TO_PLAN = "NOTHING_TO_PLAN"
 
 _LONGEST_DESCRIPTION = 400
 _GET_A_MODEL = (
-    "Choose one with --planner or `git config agentpm.planner`, as docs/models.md says. "
+    "Choose a model with --planner or `git config agentpm.planner`, as docs/models.md says. "
     "Your coding client needs no key."
 )
 
@@ -206,7 +206,7 @@ def shortcomings(brief: Brief) -> Iterator[Notice]:
         rough = (
             "The draft follows only lists of work, and most of this document is something else, so it needs a model."
         )
-        yield Notice("NEEDS_MODEL", f"{rough} {_GET_A_MODEL}")
+        yield Notice("NEEDS_MODEL", f"{rough} An agent that answers its work order will do. {_GET_A_MODEL}")
     if brief.form == "sections":
         advice = "Delete any that is not work, or list the work under a heading such as “Features”."
         yield Notice("SECTIONS_AS_TASKS", f"No heading says where the work is, so each section is a task. {advice}")
