@@ -4,10 +4,10 @@ default:
 
 # Write the gRPC stubs, the tool snapshots and the references again
 generate:
-    ./run python scripts/generate_stubs.py
-    ./run python scripts/generate_proto_reference.py
-    ./run python scripts/generate_tool_reference.py
-    ./run python scripts/generate_settings_reference.py
+    ./run python -m scripts.generate_stubs
+    ./run python -m scripts.generate_proto_reference
+    ./run python -m scripts.generate_tool_reference
+    ./run python -m scripts.generate_settings_reference
 
 # Pin the dependencies of pyproject.toml in requirements.lock
 lock:
@@ -26,10 +26,10 @@ lint:
     ./run lint-imports
     ./run buf lint
     ./run python scripts/check_breaking.py
-    ./run python scripts/generate_stubs.py --check
-    ./run python scripts/generate_proto_reference.py --check
-    ./run python scripts/generate_tool_reference.py --check
-    ./run python scripts/generate_settings_reference.py --check
+    ./run python -m scripts.generate_stubs --check
+    ./run python -m scripts.generate_proto_reference --check
+    ./run python -m scripts.generate_tool_reference --check
+    ./run python -m scripts.generate_settings_reference --check
 
 # Check the source's types
 typecheck:

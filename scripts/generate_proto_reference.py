@@ -1,6 +1,5 @@
-"""Write docs/grpc-reference.md from proto/. With --check, only say whether it is current."""
+"""Write docs/grpc-reference.md from proto/."""
 
-import argparse
 import subprocess
 import sys
 import tempfile
@@ -9,7 +8,8 @@ from pathlib import Path
 
 from google.protobuf import descriptor_pb2 as pb
 
-ROOT = Path(__file__).resolve().parent.parent
+from scripts.generated import ROOT, write_or_check
+
 PROTOS = ROOT / "proto"
 REFERENCE = ROOT / "docs/grpc-reference.md"
 PREFIX = ".apm_contracts."
@@ -116,15 +116,5 @@ def reference() -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true")
-    wanted = reference().encode()
-    if not parser.parse_args().check:
-        REFERENCE.write_bytes(wanted)
-    elif not REFERENCE.exists() or REFERENCE.read_bytes() != wanted:
-        sys.exit(f"Run `just generate`. Out of date: {REFERENCE.name}")
-
-
 if __name__ == "__main__":
-    main()
+    write_or_check(__doc__, lambda: {REFERENCE: reference()})

@@ -1,9 +1,5 @@
-"""Write the table in docs/configuration.md from the gateway's SETTINGS, which must agree with the code that reads them.
+"""Write the table in docs/configuration.md from the gateway's SETTINGS, which must agree with the code."""
 
-With --check, only say whether the page is current.
-"""
-
-import argparse
 import ast
 import re
 import sys
@@ -16,8 +12,8 @@ from pydantic_settings import BaseSettings
 
 from apm_gateway.setup.variables import ALL, SETTINGS, Setting
 from apm_plane.domain.errors import PlaneCode
+from scripts.generated import ROOT, write_or_check
 
-ROOT = Path(__file__).resolve().parent.parent
 MANUAL = ROOT / "docs/configuration.md"
 START, END = "<!-- `just generate` writes this table from the code. -->", "<!-- The table ends here. -->"
 OURS = re.compile(r"(APM|ANTHROPIC|PERPLEXITY|PLANE)_[A-Z_]*[A-Z]|agentpm\.[A-Za-z]+")
@@ -96,19 +92,12 @@ def table() -> str:
     return "\n".join(lines)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true")
-    check = parser.parse_args().check
+def generate() -> dict[Path, str]:
     if faults := list(disagreements(ALL, read_by_the_code())):
         sys.exit("\n".join([*faults, "Mend SETTINGS in the gateway's setup/variables.py, or NO_SETTINGS here."]))
     page = MANUAL.read_text("utf-8")
-    wanted = f"{page[: page.index(START)]}{START}\n\n{table()}\n\n{page[page.index(END) :]}"
-    if check and wanted != page:
-        sys.exit(f"Run `just generate`. Out of date: {MANUAL.name}")
-    if wanted != page:
-        MANUAL.write_text(wanted, "utf-8", newline="\n")
+    return {MANUAL: f"{page[: page.index(START)]}{START}\n\n{table()}\n\n{page[page.index(END) :]}"}
 
 
 if __name__ == "__main__":
-    main()
+    write_or_check(__doc__, generate)

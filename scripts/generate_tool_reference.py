@@ -1,12 +1,7 @@
-"""Write docs/tools.md, the index of verbs, and each tool's schema to tests/snapshots, where changes show in review.
+"""Write docs/tools.md, the index of verbs, and each tool's schema to tests/snapshots, where review sees changes."""
 
-With --check, only say whether the files are current.
-"""
-
-import argparse
 import json
 import pkgutil
-import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -19,8 +14,8 @@ from apm_gateway.toolkit.catalog import VERBS, all_tools
 from apm_gateway.toolkit.tool import Params, Tool
 from apm_gateway.toolkit.verb import Section
 from apm_text import escape_inline
+from scripts.generated import ROOT, write_or_check
 
-ROOT = Path(__file__).resolve().parent.parent
 SNAPSHOTS = ROOT / "tests/snapshots"
 MANUAL = ROOT / "docs/tools.md"
 MARKER = "<!-- `just generate` writes the rest from the schemas. -->"
@@ -78,21 +73,5 @@ def names(params: Params) -> str:
     return ", ".join(f"`{param.name}`" for param in params)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true")
-    check = parser.parse_args().check
-    wanted = generate()
-    outdated = [path for path, text in wanted.items() if not path.exists() or path.read_text("utf-8") != text]
-    orphans = [path for path in SNAPSHOTS.glob("*.json") if path not in wanted]
-    if check and (outdated or orphans):
-        sys.exit("Run `just generate`. Out of date: " + ", ".join(path.name for path in outdated + orphans))
-    for path in outdated:
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(wanted[path], "utf-8", newline="\n")
-    for path in orphans:
-        path.unlink()
-
-
 if __name__ == "__main__":
-    main()
+    write_or_check(__doc__, generate, SNAPSHOTS.glob("*.json"))

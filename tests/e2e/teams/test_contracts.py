@@ -3,11 +3,11 @@
 import json
 import os
 import re
-import runpy
 import shutil
 import subprocess
 import sys
 
+from scripts.generate_proto_reference import reference
 from tests.support.commands import git
 from tests.support.paths import ROOT
 from tests.support.programs import PATH, program
@@ -43,7 +43,7 @@ def test_the_grpcurl_example_adds_its_task_once(deployment):
 
 
 def test_the_reference_has_every_rpc_and_no_dead_link():
-    text = runpy.run_path(ROOT / "scripts/generate_proto_reference.py")["reference"]()
+    text = reference()
     protos = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "proto").rglob("*.proto"))
     assert set(re.findall(r"\| `(\w+)` \|.*\| (?:read|write) \| \w", text)) == set(re.findall(r"rpc (\w+)\(", protos))
     anchors = {heading.replace(".", "").lower() for heading in re.findall("^### (.*)", text, re.MULTILINE)}
