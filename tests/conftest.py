@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
 # So that a helper's assertion shows its values, as a test's does. It must come before the helpers are imported.
-pytest.register_assert_rewrite("tests.support", "tests.integration.fuzz.import_checks")
+pytest.register_assert_rewrite("tests.support", "tests.integration.fuzz.briefs", "tests.integration.fuzz.import_checks")
 
 from tests.support.commands import git  # noqa: E402
 from tests.support.mcp_client import Agent, mcp_server  # noqa: E402

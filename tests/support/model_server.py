@@ -133,6 +133,11 @@ def sensible(asked):
     raise AssertionError(f"no usual answer for {asked.shape}")
 
 
+def refusing(task_id):
+    """Answer sensibly, but decline what is asked about one task."""
+    return lambda asked: Stream("", "refusal") if f"Task {task_id}:" in asked.section("task") else sensible(asked)
+
+
 class ModelServer(ThreadingHTTPServer):
     request_queue_size = 64
 
@@ -195,13 +200,12 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send(answer.code, "application/json", json.dumps(error), answer.headers)
             elif asked.shape == "Research":
                 self._send(200, "application/json", json.dumps(answer))
-            elif asked.is_chat:
-                answer = answer if isinstance(answer, Stream) else Stream(answer)
-                events = "".join(f": waiting\r\n\r\ndata: {chunk}\r\n\r\n" for chunk in _chunks(answer))
-                self._send(200, "text/event-stream", events, missing=100 * (answer.ending == "reset"))
             else:
                 answer = answer if isinstance(answer, Stream) else Stream(answer)
-                events = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(asked, answer))
+                if asked.is_chat:
+                    events = "".join(f": waiting\r\n\r\ndata: {chunk}\r\n\r\n" for chunk in _chunks(answer))
+                else:
+                    events = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(asked, answer))
                 self._send(200, "text/event-stream", events, missing=100 * (answer.ending == "reset"))
 
     def _refusal(self, asked):

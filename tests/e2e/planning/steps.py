@@ -6,7 +6,7 @@ from tests.support.model_server import sensible
 from tests.support.services import eventually
 
 CREATE, STATUS, RESULT = (f"apm_project_brief_{name}" for name in ("create", "status", "result"))
-MODIFY = "apm_task_modify"
+MODIFY, COMPLEXITY = "apm_task_modify", "apm_complexity_node"
 
 PRD = """# Larder
 
@@ -66,6 +66,10 @@ def result_of(agent, operation_id):
 
 def generate(agent, document=PRD, **arguments):
     return result_of(agent, start(agent, document, **arguments))
+
+
+def generate_from(agent, path):
+    return result_of(agent, agent.call(CREATE, input=path, generate=True)["operationId"])
 
 
 def titles(tasks):

@@ -6,11 +6,10 @@ from pathlib import Path
 import pytest
 
 from apm_contracts.operations.v1.operation_pb2 import StoredOperation
-from tests.e2e.planning.steps import CREATE, MODIFY, PRD, RESULT, STATUS, ended, result_of, start, titles
+from tests.e2e.planning.steps import COMPLEXITY, CREATE, MODIFY, PRD, RESULT, STATUS, ended, result_of, start, titles
 from tests.support.mcp_client import task
 from tests.support.model_server import Status
 
-COMPLEXITY = "apm_complexity_node"
 REPORTS = "apm-artifacts/resources/reports"
 ON_A_PLAN = [
     (MODIFY, {"action": "expand", "id": "1"}),
@@ -75,12 +74,13 @@ def test_a_model_that_fails_changes_nothing(claude, model, tool, arguments):
     assert (claude.plan_file.read_bytes(), (claude.root / REPORTS).exists()) == (before, False)
 
 
-@pytest.mark.parametrize("skip", [False, True])
+@pytest.mark.parametrize("skip", [None, False, True])
 @pytest.mark.parametrize(("tool", "arguments"), ON_A_PLAN[:3])
 def test_task_files_are_written_unless_skipped_and_research_is_off(claude, model, tool, arguments, skip):
     claude.write_plan(task("1"))
-    claude.call(tool, **arguments, **({"skipGenerate": True} if skip else {}))
-    assert (claude.root / "apm-artifacts/task_001.md").exists() is not skip
+    claude.call(tool, **arguments, **({} if skip is None else {"skipGenerate": skip}))
+    assert claude.get("1")["details" if arguments["action"] == "update" else "subtasks"]
+    assert (claude.root / "apm-artifacts/task_001.md").exists() == (not skip)
     assert "Research" not in model.shapes()
 
 

@@ -4,7 +4,7 @@ import subprocess
 from tests.e2e.planning.steps import PRD, generate, titles
 from tests.support.commands import agentpm, git
 from tests.support.mcp_client import AGENTPM, task
-from tests.support.model_server import Status, Stream, sensible
+from tests.support.model_server import Status, refusing
 from tests.support.paths import ROOT
 
 EXAMPLE = ROOT / "examples/prd.md"
@@ -38,7 +38,7 @@ def test_an_interview_can_be_left_and_taken_up_again(agent):
 
 def test_expand_shows_a_progress_bar_and_fails_if_a_task_does(agent, model):
     agent.write_plan(task("1"), task("2"))
-    model.usual = lambda asked: Stream("", "refusal") if "Task 2:" in asked.section("task") else sensible(asked)
+    model.usual = refusing("2")
     env = model.env | {"FORCE_COLOR": "1", "TERM": "xterm", "APM_WAIT_SECONDS": "0"}
     done = agentpm("expand", "--all", "--num", "2", cwd=agent.root, env=env, expect=1)
     assert all(text in done.stdout for text in ("Build s2", "240 tokens in"))

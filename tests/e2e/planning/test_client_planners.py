@@ -128,6 +128,5 @@ def test_a_failure_is_named_and_writes_nothing(run, project, planner, step, reas
             yield step
 
     failed, _ = run(planner, script, "plan", "prd.md", signed_in=reason != "SIGNED_OUT")
-    print(failed["error"]["message"])
     assert failed["error"]["details"]["reason"] == reason, failed
     assert not (project / "apm-artifacts/artifacts.json").exists()

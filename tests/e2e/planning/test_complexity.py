@@ -3,12 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.planning.steps import MODIFY, warned
+from tests.e2e.planning.steps import COMPLEXITY, MODIFY, warned
 from tests.support.commands import agentpm
 from tests.support.mcp_client import task
 from tests.support.model_server import sensible
 
-COMPLEXITY = "apm_complexity_node"
 HARD = {
     "description": "word " * 60,
     "details": "API, database, OAuth, caching and migrations. " * 25,

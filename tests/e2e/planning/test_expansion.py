@@ -4,7 +4,7 @@ import pytest
 
 from tests.e2e.planning.steps import MODIFY, is_valid, titles, warned
 from tests.support.mcp_client import task
-from tests.support.model_server import Status, Stream, sensible, subtask
+from tests.support.model_server import Status, refusing, sensible, subtask
 
 
 def test_expand_makes_three_ordered_subtasks(claude, model):
@@ -67,7 +67,7 @@ def test_expand_all_asks_ten_at_a_time_and_reports_progress(claude, model):
 
 def test_one_failure_does_not_lose_the_others(claude, model):
     claude.write_plan(task("1"), task("2"), task("3"))
-    model.usual = lambda asked: Stream("", "refusal") if "Task 2:" in asked.section("task") else sensible(asked)
+    model.usual = refusing("2")
     data = claude.data(MODIFY, "expand_all")
     assert [made["id"] for made in data["expandedTasks"]] == ["1", "3"]
     assert [(failed["id"], failed["code"]) for failed in data["failedTasks"]] == [("2", "MODEL_FAILED")]

@@ -74,6 +74,13 @@ def test_a_lasting_fault_is_a_clear_error_and_a_repeat_recovers(claude, model, f
     assert generate(claude)["addedCount"] == 4
 
 
+def test_a_redirect_is_reported_and_the_key_does_not_follow_it(claude, model):
+    model.usual = Status(307, headers={"location": model.env["ANTHROPIC_BASE_URL"] + "/elsewhere"})
+    error = failure(claude)
+    assert [asked.path for asked in model.asked] == ["/v1/messages"]
+    assert (error["code"], "307" in error["message"]) == ("MODEL_FAILED", True)
+
+
 def test_retry_after_is_honoured_in_seconds(claude, model):
     model.script = [Status(429, "rate_limit_error", headers={"retry-after": "1.5"})]
     generate(claude)

@@ -14,6 +14,7 @@ from tests.e2e.planning.steps import (
     Gate,
     ended,
     generate,
+    generate_from,
     is_valid,
     many_features,
     result_of,
@@ -29,7 +30,7 @@ from tests.support.services import eventually
 
 def test_a_document_becomes_a_brief_and_a_plan_that_can_be_worked_to_the_end(agent):
     (agent.root / "prd.md").write_text(PRD)
-    result = result_of(agent, agent.call(CREATE, input="prd.md", generate=True)["operationId"])
+    result = generate_from(agent, "prd.md")
     assert titles(result["tasks"]) == ["Accounts", "Shelves", "Recipes", "Shopping list"]
     assert [task["dependencies"] for task in result["tasks"]] == [[], [], ["1", "2"], ["3"]]
     assert (result["generatedBy"], result["tasksPath"]) == ("outline", str(agent.plan_file))
@@ -58,7 +59,7 @@ def test_a_document_saved_another_way_is_the_same_document(agent, encoding):
     document = PRD.replace("kitchen", "café").replace("Recipes", "Entrées")
     generate(agent, document)
     (agent.root / "prd.md").write_bytes(document.replace("\n", "\r\n").encode(encoding))
-    again = result_of(agent, agent.call(CREATE, input="prd.md", generate=True)["operationId"])
+    again = generate_from(agent, "prd.md")
     assert (again["addedCount"], again.get("warnings")) == (0, None)
 
 

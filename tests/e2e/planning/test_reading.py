@@ -1,22 +1,13 @@
-"""Word and PDF files, and revising a document whose stories cite requirements."""
+"""Word and PDF files."""
 
 import re
-import sys
 
 import pytest
 
-from apm_errors import ApmError
-from apm_gateway.toolkit.conversion import as_text
-from tests.e2e.planning.steps import CREATE, generate, result_of, titles, warned
+from tests.e2e.planning.steps import CREATE, generate_from, titles, warned
 from tests.support.commands import agentpm
 from tests.support.documents import save_pdf, save_word
 from tests.support.paths import ROOT
-
-SPEC = (ROOT / "tests/unit/brief/documents/spec_kit.md").read_text("utf-8")
-
-
-def planned(agent, name):
-    return result_of(agent, agent.call(CREATE, input=name, generate=True)["operationId"])
 
 
 def test_a_word_file(agent):
@@ -25,7 +16,7 @@ def test_a_word_file(agent):
         *[("Title", "Café"), ("Heading 1", "Features"), ("List Bullet", "Order_ahead"), ("List Bullet 2", "Pay")],
         *[("List Bullet", "Loyalty card"), ("Heading 1", "Out of scope"), ("List Bullet", "Delivery")],
     )
-    result = planned(agent, "prd.docx")
+    result = generate_from(agent, "prd.docx")
     assert {task["title"]: titles(agent.get(task["id"])["subtasks"]) for task in result["tasks"]} == {
         "Order_ahead": ["Pay"],
         "Loyalty card": [],
@@ -50,7 +41,7 @@ def test_a_pdf(agent, text):
     save_pdf(
         agent.root / "prd.pdf", text, "#Risks\n• Rain keeps the customers at home" if "#" in text else "Risks\n• Rain"
     )
-    result = planned(agent, "prd.pdf")
+    result = generate_from(agent, "prd.pdf")
     assert (titles(result["tasks"]), titles(agent.get("1")["subtasks"])) == (["Order ahead", "Loyalty card"], ["Pay"])
 
 
@@ -59,14 +50,14 @@ def test_page_headers_and_footers_are_no_part_of_a_task(agent):
         return f"Café, draft 3\n\n\n{text}" + "\n" * (37 - text.count("\n")) + f"Page {number} of 2"
 
     save_pdf(agent.root / "prd.pdf", page(1, "#Features\n• Order ahead"), page(2, "• Loyalty card\n• Gift card"))
-    assert titles(planned(agent, "prd.pdf")["tasks"]) == ["Order ahead", "Loyalty card", "Gift card"]
+    assert titles(generate_from(agent, "prd.pdf")["tasks"]) == ["Order ahead", "Loyalty card", "Gift card"]
     assert not re.search("draft 3|Page", agent.plan_file.read_text())
 
 
 def test_numbered_headings_at_the_top_of_each_page_are_kept(agent):
     pages = (f"#Phase {n}\n\n\n• {title}" for n, title in enumerate(["Order ahead", "Loyalty card"], 1))
     save_pdf(agent.root / "prd.pdf", *pages)
-    assert [task["dependencies"] for task in planned(agent, "prd.pdf")["tasks"]] == [[], ["1"]]
+    assert [task["dependencies"] for task in generate_from(agent, "prd.pdf")["tasks"]] == [[], ["1"]]
 
 
 @pytest.mark.parametrize(
@@ -82,21 +73,12 @@ def test_an_edit_of_such_a_file_is_pointed_out_until_it_is_followed(agent, save)
         return bool(warned(agent.call("apm_plan", "coverage"), "DOCUMENT_CHANGED"))
 
     save(agent.root / "prd", "Order ahead")
-    planned(agent, "prd")
+    generate_from(agent, "prd")
     assert not is_pointed_out()
     save(agent.root / "prd", "Order by phone")
     assert is_pointed_out()
     agent.call("apm_plan", "revise", input="prd")
     assert not is_pointed_out()
-
-
-@pytest.mark.parametrize(("start", "library"), [(b"%PDF-1.7", "pdfminer.high_level"), (b"PK\3\4", "mammoth")])
-def test_a_missing_library_is_not_taken_for_a_damaged_file(monkeypatch, start, library):
-    monkeypatch.delitem(sys.modules, "apm_gateway.toolkit.pdf_text", raising=False)
-    monkeypatch.setitem(sys.modules, library, None)
-    with pytest.raises(ApmError, match=rf"not installed \({library}\)") as raised:
-        as_text(start, "prd")
-    assert raised.value.code == "NOT_CONFIGURED"
 
 
 def test_pages_with_no_text_are_named(agent):
@@ -120,23 +102,3 @@ def test_a_file_that_gives_no_text_is_refused_in_one_message(project, save, said
     [message] = agentpm("plan", "prd", cwd=project, expect=2, env={"COLUMNS": "400"}).stderr.strip().splitlines()
     assert said in message
     assert [path.name for path in project.iterdir()] == ["prd"]
-
-
-def test_stories_follow_their_own_text_and_the_requirements_that_they_cite(agent):
-    generate(agent, SPEC)
-    assert agent.data("apm_plan", "coverage")["uncovered"] == []
-    changed = SPEC.replace("can spare", "has left over").replace("without scripts", "without scripts or cookies")
-    changed = changed.replace("### Key Entities", "- **FR-004**: System MUST hide addresses\n\n### Key Entities")
-    assert agent.data("apm_plan", "revise", content=changed)["added"] == []
-    assert agent.get("1")["description"] == "A grower lists a packet that she has left over."
-    assert all("or cookies" in agent.get(name)["details"] and "R9" in agent.get(name)["requirements"] for name in "12")
-    second = changed[changed.index("### User Story 2") : changed.index("### Edge Cases")]
-    assert titles(agent.data("apm_plan", "revise", content=changed.replace(second, ""))["obsolete"]) == [
-        "Ask for a packet"
-    ]
-
-
-def test_work_that_moves_to_where_it_gets_no_task_is_not_cancelled(agent):
-    generate(agent, "# Shop\n## Features\n- Cart\n- Search")
-    reply = agent.call("apm_plan", "revise", content="# Shop\n## Features\n- Cart\n## Deliverables\n- Search")
-    assert (reply["data"]["obsolete"], "Deliverables" in warned(reply, "SECTIONS_NOT_PLANNED")) == ([], True)

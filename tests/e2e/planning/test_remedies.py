@@ -5,7 +5,7 @@ import pytest
 from tests.e2e.planning.steps import CREATE, MODIFY, many_features, warned
 from tests.support.commands import agentpm
 from tests.support.mcp_client import task
-from tests.support.model_server import Stream, sensible
+from tests.support.model_server import refusing
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_a_warning_keeps_its_remedy(agent):
 
 def test_a_failure_among_many_keeps_its_remedy(claude, model):
     claude.write_plan(task("1"), task("2"))
-    model.usual = lambda asked: Stream("", "refusal") if "Task 2" in asked.section("task") else sensible(asked)
+    model.usual = refusing("2")
     [failed] = claude.data(MODIFY, "expand_all")["failedTasks"]
     assert "call apm_plan submit" in failed["message"]
 

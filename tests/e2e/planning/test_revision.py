@@ -3,8 +3,10 @@ import pytest
 from tests.e2e.planning.steps import MODIFY, PRD, generate, is_valid, many_features, titles, warned
 from tests.support.mcp_client import warning_codes
 from tests.support.model_server import new_task
+from tests.support.paths import ROOT
 
 RECIPES = PRD[PRD.index("## Phase 2") : PRD.index("## Phase 3")]
+SPEC = (ROOT / "tests/unit/brief/documents/spec_kit.md").read_text("utf-8")
 NOTHING = {"added": [], "changed": [], "obsolete": []}
 
 
@@ -213,3 +215,23 @@ def test_a_dependency_that_names_nothing_is_told_of_once(agent):
     agent.call("apm_dependencies", "add", id="2", dependsOn="1")
     assert "DEPENDENCY_NOT_FOUND" not in warnings(document + "- Search\n")
     assert "DEPENDENCY_NOT_FOUND" in warnings(document + "- Search. Depends on Luck.\n")
+
+
+def test_stories_follow_their_own_text_and_the_requirements_that_they_cite(agent):
+    generate(agent, SPEC)
+    assert agent.data("apm_plan", "coverage")["uncovered"] == []
+    changed = SPEC.replace("can spare", "has left over").replace("without scripts", "without scripts or cookies")
+    changed = changed.replace("### Key Entities", "- **FR-004**: System MUST hide addresses\n\n### Key Entities")
+    assert agent.data("apm_plan", "revise", content=changed)["added"] == []
+    assert agent.get("1")["description"] == "A grower lists a packet that she has left over."
+    assert all("or cookies" in agent.get(name)["details"] and "R9" in agent.get(name)["requirements"] for name in "12")
+    second = changed[changed.index("### User Story 2") : changed.index("### Edge Cases")]
+    assert titles(agent.data("apm_plan", "revise", content=changed.replace(second, ""))["obsolete"]) == [
+        "Ask for a packet"
+    ]
+
+
+def test_work_that_moves_to_where_it_gets_no_task_is_not_cancelled(agent):
+    generate(agent, "# Shop\n## Features\n- Cart\n- Search")
+    reply = agent.call("apm_plan", "revise", content="# Shop\n## Features\n- Cart\n## Deliverables\n- Search")
+    assert (reply["data"]["obsolete"], "Deliverables" in warned(reply, "SECTIONS_NOT_PLANNED")) == ([], True)

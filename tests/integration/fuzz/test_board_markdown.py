@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from apm_gateway.board.prose import prose
-from tests.integration.fuzz.test_plane_text import MARKDOWN, WORD, joined, numbered
+from tests.integration.fuzz.markup import MARKDOWN, WORD, joined, numbered
 from tests.support.fuzzing import fuzz_settings
 
 TAGS = re.compile("p|[uo]l|li|blockquote|em|strong|s|table|thead|tbody|t[rhd]|code|pre|h4|hr|a")

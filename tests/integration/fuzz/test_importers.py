@@ -61,6 +61,38 @@ def test_beads(home, issues):
     assert arrived in (None, sum(each.get("status") not in ("tombstone", ["tombstone"]) for each in issues))
 
 
+BACKUP_IDS = st.sampled_from(["bd-1", "bd-2", "bd-3"])
+BACKUP_EDGES = st.fixed_dictionaries(
+    {"depends_on_id": BACKUP_IDS, "type": st.sampled_from(["blocks", "parent-child", "related"])}
+)
+BACKUP_TABLES = st.fixed_dictionaries(
+    {"dependencies": few(BACKUP_EDGES), "labels": few(TEXTS), "comments": few(records(text=TEXTS))}
+)
+
+
+def backup_of(issues):
+    yield "backup/issues.jsonl", lines(*(issue(name) | {"assignee": None, "design": ""} for name in issues))
+    for key in ("dependencies", "labels", "comments"):
+        rows = [(name, {"label": row} if key == "labels" else row) for name in issues for row in issues[name][key]]
+        yield f"backup/{key}.jsonl", lines(*({"issue_id": name} | row for name, row in rows))
+
+
+@fuzz_settings(20)
+@given(st.data(), st.dictionaries(BACKUP_IDS, BACKUP_TABLES, min_size=1))
+def test_a_beads_backup_gives_what_its_export_does(data, issues):
+    def arrived(files):
+        [source] = read_sources([File(name, text.encode()) for name, text in files], "")
+        return [(node.id, node.dependencies, node.labels, [note.text for note in node.notes]) for node in source.nodes]
+
+    backup = dict(backup_of(issues))
+    assert arrived(backup.items()) == arrived(
+        [("issues.jsonl", lines(*(issue(name) | issues[name] for name in issues)))]
+    )
+    name = data.draw(st.sampled_from([name for name, text in backup.items() if text]))
+    backup[name] = data.draw(damaged(backup[name]))
+    check_import(b"", *((name, text.encode()) for name, text in backup.items()))
+
+
 BACKLOG_IDS = st.sampled_from(["task-1", "task-2", "TASK-01", "task-1.1", "back-1.1.1", "draft-1", "x"])
 FRONT_MATTER = records(
     title=TEXTS,
@@ -85,6 +117,17 @@ def test_backlog(home, items):
     ]
     readable = [file for file in files if check_import(b"", file)]  # one that is refused alone is left out of many
     assert check_import(home, *files) == (len(readable) or None)
+
+
+COLUMNS = WORDS | st.sampled_from(["Ideas", "Building", "Shipped", "Won't do"])
+CONFIGS = records(statuses=few(COLUMNS), default_status=COLUMNS, project_name=TEXTS)
+
+
+@fuzz_settings(30)
+@given(CONFIGS.map(yaml.safe_dump) | CONFIGS.map(json.dumps) | CONFIGS.map(yaml.safe_dump).flatmap(damaged))
+def test_backlogs_settings_lose_no_task(config):
+    file = "backlog/tasks/task-1.md", backlog_task("task-1", "Cart").encode()
+    assert check_import(b"", file, ("backlog/config.yml", config.encode())) in (1, None)
 
 
 STEP_IDS = st.sampled_from(["T001", "T002", "T003", "t003", "T003a", "T004.1"])

@@ -19,8 +19,9 @@ from apm_plane.domain.model import Comment, User
 from apm_plane.domain.sync.comments import question_html, status_html
 from apm_plane.domain.sync.replies import with_comments
 from apm_plane.domain.sync.tasks import Link, Note, Task
+from tests.integration.fuzz.markup import MARKUP, documents, joined, texts
 from tests.integration.fuzz.plan_inputs import KINDS, MOMENTS
-from tests.integration.fuzz.test_plane_text import ID, MARKUP, documents, joined, texts
+from tests.support.damage import ID
 from tests.support.fuzzing import fuzz_settings
 
 NOW = datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC)

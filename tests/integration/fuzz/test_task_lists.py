@@ -1,21 +1,18 @@
-"""Checklists, a Beads backup's tables and Backlog.md's settings."""
+"""Whatever a checklist holds, it loses no line, whether it is read, imported or planned."""
 
-import json
 import re
 
 import pytest
-import yaml
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from apm_checklists import read_task_list
 from apm_task.adapters.importers.detection import read_sources
 from apm_task.adapters.importers.foreign import File
+from tests.integration.fuzz.briefs import assert_read_or_refused, phrases
 from tests.integration.fuzz.import_checks import HOMES, check_import
-from tests.integration.fuzz.plan_inputs import TEXTS, WORDS, damaged, few, records
-from tests.integration.fuzz.test_requirements import assert_read_or_refused, phrases
+from tests.integration.fuzz.plan_inputs import damaged
 from tests.support.fuzzing import fuzz_settings
-from tests.support.importing import backlog_task, issue, lines
 from tests.support.paths import ROOT
 
 SAMPLES = [(ROOT / f"tests/unit/brief/documents/{name}.md").read_text("utf-8") for name in ("kiro", "openspec")]
@@ -76,42 +73,3 @@ def test_a_checklist_is_imported_and_planned_whole(home, text):
 def test_colours_hide_no_task_and_what_is_ruled_out_is_none(rest):
     [source] = read_sources([File("tasks.md", f"## Tasks\n- [ ] Order\n{rest}".encode())], "")
     assert [node.title for node in source.nodes] == ["Order", "Pay"]
-
-
-NAMES = st.sampled_from(["bd-1", "bd-2", "bd-3"])
-edges = st.fixed_dictionaries({"depends_on_id": NAMES, "type": st.sampled_from(["blocks", "parent-child", "related"])})
-tables = st.fixed_dictionaries({"dependencies": few(edges), "labels": few(TEXTS), "comments": few(records(text=TEXTS))})
-
-
-def backup_of(issues):
-    yield "backup/issues.jsonl", lines(*(issue(name) | {"assignee": None, "design": ""} for name in issues))
-    for key in ("dependencies", "labels", "comments"):
-        rows = [(name, {"label": row} if key == "labels" else row) for name in issues for row in issues[name][key]]
-        yield f"backup/{key}.jsonl", lines(*({"issue_id": name} | row for name, row in rows))
-
-
-@fuzz_settings(20)
-@given(st.data(), st.dictionaries(NAMES, tables, min_size=1))
-def test_a_beads_backup_gives_what_its_export_does(data, issues):
-    def arrived(files):
-        [source] = read_sources([File(name, text.encode()) for name, text in files], "")
-        return [(node.id, node.dependencies, node.labels, [note.text for note in node.notes]) for node in source.nodes]
-
-    backup = dict(backup_of(issues))
-    assert arrived(backup.items()) == arrived(
-        [("issues.jsonl", lines(*(issue(name) | issues[name] for name in issues)))]
-    )
-    name = data.draw(st.sampled_from([name for name, text in backup.items() if text]))
-    backup[name] = data.draw(damaged(backup[name]))
-    check_import(b"", *((name, text.encode()) for name, text in backup.items()))
-
-
-COLUMNS = WORDS | st.sampled_from(["Ideas", "Building", "Shipped", "Won't do"])
-configs = records(statuses=few(COLUMNS), default_status=COLUMNS, project_name=TEXTS)
-
-
-@fuzz_settings(30)
-@given(configs.map(yaml.safe_dump) | configs.map(json.dumps) | configs.map(yaml.safe_dump).flatmap(damaged))
-def test_backlogs_settings_lose_no_task(config):
-    task = "backlog/tasks/task-1.md", backlog_task("task-1", "Cart").encode()
-    assert check_import(b"", task, ("backlog/config.yml", config.encode())) in (1, None)

@@ -1,6 +1,7 @@
 """A Word or PDF file gives all of its words, or a clear error."""
 
 import re
+import sys
 import zipfile
 from html import escape
 from io import BytesIO
@@ -13,7 +14,7 @@ from apm_brief.domain.documents import read_brief
 from apm_errors import ApmError
 from apm_gateway.toolkit.conversion import as_text, is_word_or_pdf
 from apm_text import storable
-from tests.integration.fuzz.test_requirements import MARKS, PHRASES, assert_read_or_refused
+from tests.integration.fuzz.briefs import MARKS, PHRASES, assert_read_or_refused
 from tests.support.documents import save_pdf, save_word
 from tests.support.fuzzing import fuzz_settings, spliced
 from tests.support.paths import ROOT
@@ -103,3 +104,12 @@ def test_a_damaged_word_file(data):
 def test_a_damaged_pdf(file, data):
     save_pdf(file, "#Features\n* Order ahead\n  * Pay by card", "#Risks\n• Rain")
     assert_converted_or_refused(data.draw(spliced(file.read_bytes())))
+
+
+@pytest.mark.parametrize(("start", "library"), [(b"%PDF-1.7", "pdfminer.high_level"), (b"PK\3\4", "mammoth")])
+def test_a_missing_library_is_not_taken_for_a_damaged_file(monkeypatch, start, library):
+    monkeypatch.delitem(sys.modules, "apm_gateway.toolkit.pdf_text", raising=False)
+    monkeypatch.setitem(sys.modules, library, None)
+    with pytest.raises(ApmError, match=rf"not installed \({library}\)") as raised:
+        as_text(start, "prd")
+    assert raised.value.code == "NOT_CONFIGURED"

@@ -1,12 +1,9 @@
-from pathlib import Path
-
 import pytest
 
-FOLDER = Path(__file__).parent
-SAMPLES = [*sorted((FOLDER / "documents").iterdir()), FOLDER.parents[2] / "examples" / "prd.md"]
+from tests.support.paths import SAMPLE_DOCUMENTS
 
 
-@pytest.fixture(params=SAMPLES, ids=lambda path: path.name)
+@pytest.fixture(params=SAMPLE_DOCUMENTS, ids=lambda path: path.name)
 def sample(request):
     """The text of each sample document in turn."""
     return request.param.read_text(encoding="utf-8")
@@ -14,4 +11,4 @@ def sample(request):
 
 @pytest.fixture
 def documents():
-    return {path.stem: path.read_text(encoding="utf-8") for path in SAMPLES}
+    return {path.stem: path.read_text(encoding="utf-8") for path in SAMPLE_DOCUMENTS}
