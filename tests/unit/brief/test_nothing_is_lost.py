@@ -167,3 +167,28 @@ def test_with_no_list_of_features_an_overview_is_unplaced_and_the_documents_own_
     brief = read_brief(f"# Shop\n{facts}\n## Proposed solution\nA guided tour.\n## Rollout\n- By region")
     assert [each.title for each in brief.features] == ["Rollout"]
     assert brief.unplaced == (Note("Proposed solution", "A guided tour."),)
+
+
+@pytest.mark.parametrize("box", ["", "[x] "])
+def test_a_done_section_beside_the_features_is_done_and_displaces_nothing(box):
+    brief = read_brief(f"# P\n## Done\n- {box}SMTP\n## Features\n- Remind. Depends on SMTP.")
+    draft = draft_outline(brief)
+    assert [(task.title, task.status, task.dependencies) for task in draft.tasks] == [
+        ("SMTP", "done", ()),
+        ("Remind", None, ("t1",)),
+    ]
+    assert (brief.unplaced, draft.notices) == ((), ())
+
+
+def test_a_story_waits_for_the_one_that_it_names():
+    first = "### User Story 1 - Borrow\nThe fee depends on the book.\n"
+    draft = draft_outline(read_brief(f"# L\n## Scenarios\n{first}### User Story 2 - Return\nDepends on User Story 1."))
+    assert ([task.dependencies for task in draft.tasks], draft.notices) == ([(), ("t1",)], ())
+
+
+def test_a_priority_over_some_steps_is_no_step():
+    [feature] = read_brief("## Features\n### Notices\nMust have:\n- Send\n\nNice to have:\n- Copy").features
+    assert [(step.title, step.text) for step in feature.items] == [
+        ("Send", "Under: Must have"),
+        ("Copy", "Under: Nice to have"),
+    ]

@@ -20,6 +20,7 @@ def document_named(name: str, paths: Mapping[str, str]) -> str:
         [key for key, path in paths.items() if path.strip("/") == wanted],
         [key for key in paths if key == wanted],
         [key for key, path in paths.items() if re.search(f"/{re.escape(wanted)}(/|\\.\\w+$|$)", f"/{path}")],
+        [key for key, path in paths.items() if re.search(f"(?<![^\\W_]){re.escape(wanted)}(?![^\\W_])", path)],
     ):
         if len(meant) == 1:
             return meant[0]

@@ -14,6 +14,7 @@ from apm_brief.domain.documents.wording import (
     in_words,
     plain,
     read_line,
+    split_label,
     split_name,
     title_of,
 )
@@ -95,8 +96,11 @@ class _Reader:
 
     def steps(self) -> list[Item]:
         """Several lists become one, so each of their steps says which it was in."""
-        is_one_list = len({lead for _, lead in self._items}) == 1
-        return [item if is_one_list or not lead else _saying(item, f"Under: {lead}") for item, lead in self._items]
+        are_several = len({lead for _, lead in self._items}) > 1
+        return [
+            _saying(item, f"Under: {lead}") if lead and (are_several or is_priority(lead)) else item
+            for item, lead in self._items
+        ]
 
     def read(self, nodes: list[Node], lead: str = "") -> None:
         is_divided = sum(node.kind is Kind.HEADING and not labelled(node)[0] for node in nodes) > 1
@@ -112,7 +116,9 @@ class _Reader:
             elif node.kind is not Kind.HEADING and _SCENARIO.match(fold(node.text[:600])):
                 self.acceptance += entries([node])
             elif node.kind is Kind.TEXT:
-                self.needs += [] if self._is_story else stated_dependencies(node.text)
+                # In a story, "depends on" is as often about the product, so only an id counts.
+                stated = stated_dependencies(node.text)
+                self.needs += (name for name in stated if not self._is_story or split_label(name)[0])
                 if self._items:
                     self.details.append(node)
                 else:
@@ -121,6 +127,8 @@ class _Reader:
                 self.details.append(node)
             elif node.kind is Kind.TABLE:
                 self._items += ((_item(row), lead) for row in as_items(node))
+            elif node.children and is_priority(node.text):
+                self.read(node.children, plain(node.text).rstrip(":"))
             elif not fold(node.text) or (node.kind is Kind.HEADING and not is_divided and node.of_kind(Kind.ITEM)):
                 self.description += [node.text] if fold(node.text) else []  # it may say when its steps apply
                 self.read(node.children, node.text if fold(node.text) else lead)

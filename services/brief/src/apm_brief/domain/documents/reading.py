@@ -21,6 +21,7 @@ from apm_brief.domain.documents.work import Work
 from apm_checklists import TaskList, read_task_list
 from apm_checklists.comments import without_comments
 from apm_checklists.fences import without_open_fences
+from apm_checklists.marks import heads_finished_work
 from apm_errors import ApmError, Code
 
 LARGEST_DOCUMENT = 2 * 1024 * 1024
@@ -93,6 +94,8 @@ def _read_document(text: str) -> Brief:
 
 def _read_sound_document(text: str) -> Brief:
     listed = read_task_list(text)
+    if listed and all(heads_finished_work(task.section or task.title) for task in listed.tasks):
+        listed = None  # only what is finished has a checkbox, so the work is elsewhere
     # Other documents may number things T1, T2 and so on.
     if listed and (not listed.is_spec_kit or re.search(r"\] \W*T\d\d|\A.*\btasks\b", text, re.IGNORECASE)):
         return _read_task_list(listed)

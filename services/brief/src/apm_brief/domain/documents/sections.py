@@ -14,6 +14,7 @@ from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node, entries, is
 from apm_brief.domain.documents.vocabulary import NOTHING, WORK_ROLES, Role, is_never_a_feature, phase_mark, role_of
 from apm_brief.domain.documents.wording import asks, enumeration, plain, sentences, split_label, split_name
 from apm_brief.domain.documents.work import Work
+from apm_checklists.marks import heads_finished_work
 
 _LISTS = (Role.GOALS, Role.PEOPLE, Role.CONSTRAINTS, Role.TECHNOLOGIES, Role.OUT_OF_SCOPE)
 _LEAST_PROSE = 500
@@ -89,6 +90,8 @@ class Sections:
 
     def _work(self) -> Work:
         work = Work()
+        finished = [section for section in self._by_role[None] if heads_finished_work(section.text)]
+        self._by_role[None] = [section for section in self._by_role[None] if not heads_finished_work(section.text)]
         # Documents tell their work again as stories or as scope, so only the first kind of list that has any is read.
         for role in WORK_ROLES:
             for section in [] if work.features else self._by_role.pop(role, []):
@@ -101,6 +104,8 @@ class Sections:
             self._add_other_sections(work)
         if not work.features and not roadmap.features:
             self._add_prose(work)
+        for section in finished:  # last, since these say nothing of where the open work is
+            work.add_list(section)
         self._form = "outline" if roadmap.features else self._form
         work.features, left = scheduled(work.once_each(), roadmap.once_each(), leads=leads)
         by_heading: defaultdict[str, list[str]] = defaultdict(list)

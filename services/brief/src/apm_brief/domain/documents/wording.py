@@ -130,7 +130,7 @@ def read_line(text: str, *, heading: bool = False) -> Line:
     stated = [*leading, *reversed(marks), *reversed(_take_marks(plain(rest))[1] if name else ())]
     priority = next((priority_of(mark) for mark in stated if is_priority(mark)), None)
     phase = next((mark for mark in reversed(marks) if not is_priority(mark)), "")
-    unsaid = tuple(mark for mark in (*leading, *marks) if mark not in rest)
+    unsaid = tuple(mark for mark in (*leading, *marks) if mark not in f"{title} {rest}")
     return Line(title.strip(), rest.strip(), label, priority, phase, unsaid)
 
 
