@@ -139,3 +139,18 @@ def test_they_are_parted_with_no_saved_brief_too_as_over_http(released, first):
     assert (brief_of(released, "1"), brief_of(released, "3")) == ([True, False], [False, True])
     assert cancelled(released, "auth.md", AUTH.replace("a password.", "a passkey."), False) == []
     assert "a passkey." in json.dumps(released.get("1"))
+
+
+def test_a_word_of_its_path_names_a_document(agent):
+    plan(agent, "001-auth.md", AUTH)
+    plan(agent, "002-billing.md", BILLING)
+    assert listed(agent, "billing") == listed(agent, "002-billing.md") != listed(agent, "auth")
+
+
+def test_a_change_to_a_step_that_was_removed_reaches_its_task(agent):
+    text = "# Post\n## Features\n### Notices\n- By day\n  - Send\n"
+    plan(agent, "post.md", text)
+    agent.call(MODIFY, "remove_subtask", id="1.1")
+    agent.data("apm_plan", "revise", **given(agent, "post.md", f"{text}  - Pause\n"))
+    [task] = agent.stored()["tasks"]
+    assert ("Pause" in task["details"], task["subtasks"]) == (True, [])

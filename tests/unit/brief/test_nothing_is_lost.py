@@ -192,3 +192,36 @@ def test_a_priority_over_some_steps_is_no_step():
         ("Send", "Under: Must have"),
         ("Copy", "Under: Nice to have"),
     ]
+
+
+def test_goals_beside_non_goals_are_not_out_of_scope():
+    both = "## Goals & Non-Goals\n- **Goals**\n  - Runs offline\n- **Non-Goals (v1)**\n  - Overlays\n"
+    brief = read_brief(f"# P\n{both}## Features\n- Dictate")
+    assert (brief.goals, brief.out_of_scope) == (("Runs offline",), ("Non-Goals (v1): Overlays",))
+
+
+def test_what_is_left_for_later_says_so_and_is_named():
+    brief = read_brief("# P\n## Features\n- Cart\n## Later\n- Gift cards\n## Out of scope\n- Ads")
+    [notice] = shortcomings(brief)
+    assert (brief.out_of_scope, notice.code) == (("Gift cards (Later)", "Ads"), "LEFT_FOR_LATER")
+    assert "“Gift cards (Later)”. " in notice.message
+
+
+@pytest.mark.parametrize(
+    ("heading", "title"),
+    [
+        ("1. 🔍 Search (rank: ⭐⭐⭐)", "Search (rank: ⭐⭐⭐)"),
+        ("Search 🔍", "Search"),
+        ("User Story 1 - Search (Priority: P1) 🎯 MVP", "Search"),
+    ],
+)
+def test_only_a_picture_at_either_end_is_an_ornament(heading, title):
+    assert read_brief(f"## Features\n### {heading}").features[0].title == title
+
+
+def test_a_checklists_tiers_are_priorities_whatever_they_add():
+    text = "# Todo\n## 🔴 Critical (before launch)\n- [ ] Icons\n## Nice to Have (one day)\n### Docs\n- [ ] FAQ"
+    assert [(each.title, each.priority, each.area) for each in read_brief(text).features] == [
+        ("Icons", "high", "🔴 Critical (before launch)"),
+        ("Docs", "low", "Nice to Have (one day)"),
+    ]

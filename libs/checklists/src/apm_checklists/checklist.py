@@ -18,7 +18,8 @@ _PHASE = re.compile(r"\W*(?:(?:phase|milestone|sprint|stage|week|fase|etapa) \w{
 # Headings that only say that tasks follow, or what state they are in.
 _GENERAL = re.compile(
     r"\W*(?:(?:\w+ )?(?:tasks|features|requirements)|to.?dos?|checklist|backlog|roadmap|(?:implementation )?plan"
-    r"|done|completed|doing|in progress|next|now|tarefas|\w+ priority|p\d|(?:must|should|could|nice.to).haves?)\W*",
+    r"|done|completed|doing|in progress|next|now|tarefas|\w+ priority|p\d|critical|important"
+    r"|(?:must|should|could|nice.to).haves?)(?: \(.*)?\W*",
     re.I,
 )
 _CRITERIA = re.compile(r"\W*(?:(?:acceptance|success|exit) criteria|definition of done|done when)\b[*:\s]*(.*)", re.I)
@@ -183,7 +184,7 @@ def _finished(entry: _Entry, section: _Entry | None) -> Listed:
         task.status = "done"
     for priority, words in _PRIORITIES.items():
         stated = rf"[(\[](?:{words})(?: priority)?[)\]]|\bpriority[*: ]+(?:{words})\b"
-        marked = rf"^\W*(?:{words})s?(?: priority|\W*$)|\((?:{words})(?:\)| [-–—] )"
+        marked = rf"^\W*(?:{words})s?(?: priority| \(|\W*$)|\((?:{words})(?:\)| [-–—] )"
         is_inherited = any(re.search(marked, name, re.I) for name in above)
         if is_inherited or re.search(stated, f"{task.title}\n{task.details}", re.I):
             task.priority = priority

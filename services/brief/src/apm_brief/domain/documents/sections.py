@@ -82,7 +82,7 @@ class Sections:
         else:
             self._by_role[role].append(own := replace(section, children=[]))
             for node in section.children:
-                part = node if node.level else _as_section(node) if role is Role.OVERVIEW else None
+                part = node if node.level else _as_section(node) if role in (Role.OVERVIEW, Role.GOALS) else None
                 if part and role and _stands_alone(part, role):
                     self._add(part, role_of(part.text))
                 else:

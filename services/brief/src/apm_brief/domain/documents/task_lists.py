@@ -25,7 +25,7 @@ def features_of(tasks: list[Listed]) -> tuple[Feature, ...]:
             acceptance=(task.criteria,) if task.criteria else (),
             priority=task.priority,
             depends_on=tuple(names[name] for name in task.needs),
-            area="" if role_of(task.section) else task.section,
+            area="" if task.section.isalpha() and role_of(task.section) else task.section,
             label=labels.get(task.id, ""),
             done=task.status == "done",
             started=task.status == "in-progress",

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from apm_brief.domain.documents.layout import NUMBER_END, regular_markdown
-from apm_brief.domain.documents.vocabulary import Facet, Role, facet_of, phase_mark, role_of
+from apm_brief.domain.documents.vocabulary import POSTPONED, Facet, Role, facet_of, phase_mark, role_of
 from apm_brief.domain.documents.wording import (
     heading_name,
     in_words,
@@ -193,7 +193,7 @@ def entries(nodes: list[Node]) -> list[str]:
         if node.kind is Kind.TABLE:
             found += [_row(node.rows[0], row) for row in node.rows[1:]]
         elif node.level and (role_of(node.text) or facet_of(node.text)):
-            found += inner
+            found += (f"{each} ({node.text})" if POSTPONED.search(node.text) else each for each in inner)
         elif inner:
             found.append(f"{in_words(node.text).rstrip(':')}: {'; '.join(inner)}")
         else:

@@ -186,6 +186,7 @@ _NEVER_A_FEATURE = re.compile(
     r"|(?:user )?personas|entities|visao geral|\w*\W?constraints|.*dependenc.*|.*stack|non ?functional.*|references"
     r"|(?:user )?stories|(?:functional )?requirements|edge cases|acceptance criteria|.* coverage map"
 )
+POSTPONED = re.compile(r"(?i)\b(?:later|futur[eoa]s?|deferred|parking lot|icebox)\b|未来|未來|향후")
 NOTHING = re.compile(r"(?:none|n a|na|no|nothing|tbd|nenhuma?|ninguna|no dependencies)?")
 FINISHED = re.compile(rf"{DONE}|built|feito")
 _KEYWORD = re.compile(
@@ -218,11 +219,10 @@ def role_of(heading: str) -> Role | None:
     """Give the role that the whole heading names: "Key risks" has one, "Risk dashboard and alerts" has none."""
     if len(heading) > _LONGEST_HEADING:
         return None
-    if role := _whole(_ROLE_PATTERNS, _bare(heading)):
-        return role
-    parts = _PARTS.split(heading.lower())
+    whole, parts = _whole(_ROLE_PATTERNS, _bare(heading)), _PARTS.split(heading.lower())
     roles = [_whole(_ROLE_PATTERNS, _bare(part)) for part in parts] if len(parts) > 1 else [None]
-    return roles[0] if all(roles) else None
+    # "Goals & non-goals" is not all out of scope.
+    return roles[0] if all(roles) and whole in (None, Role.OUT_OF_SCOPE) else whole
 
 
 def is_never_a_feature(heading: str) -> bool:

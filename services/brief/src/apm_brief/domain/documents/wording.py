@@ -16,7 +16,9 @@ _MARKUP = re.compile(
     r"`([^`]{1,200})`|\\([^\w\s]|_)|\*\*|~~|(?<!\w)__|__(?!\w)|(?<![\w*])[*_]([^*_\s][^*_]{0,200})(?<=\S)[*_](?![\w*])"
     r"|</?(?:b|i|em|strong|u|br) ?/?>"
 )
-_PICTURES = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\u2300-\u23ff\ufe0f\u200d\u20e3]")
+_PICTURE = "[\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\u2300-\u23ff\ufe0f\u200d\u20e3]"
+# Any other picture may say something, as the stars of a rating do.
+_ORNAMENT = re.compile(rf"^([\d. ]{{0,12}})(?:{_PICTURE} ?)+|(?<![:：]) {_PICTURE}{{1,2}}(?=(?: MVP)?$)")
 _NUMBER = re.compile(r"(\d{1,3}(?:\.\d{1,3})+|\d{1,3}(?=[.)])|[IVX]{1,4}(?=\.))[.)]? +(?:[-–—] )?")
 # What the templates call a story or a requirement, in the languages that they are often filled in.
 STORY_WORDS = f"{USER_STORY}|requirement|requisito|requerimiento|exigence|anforderung|требование|要件|需求|요구 ?사항"
@@ -66,9 +68,9 @@ class Line(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """Remove inline Markdown and emoji."""
+    """Remove inline Markdown, and an emoji that begins or ends the text."""
     text = _MARKUP.sub(lambda found: found[1] or found[2] or found[3] or "", _LINK.sub(r"\1", text))
-    return " ".join(_PICTURES.sub("", text).split())
+    return " ".join(_ORNAMENT.sub(r"\1", text).split())
 
 
 def in_words(text: str) -> str:

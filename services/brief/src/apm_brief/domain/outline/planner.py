@@ -9,7 +9,7 @@ from apm_brief.domain.briefs.brief import Brief, Feature, Item, key_of, requirem
 from apm_brief.domain.documents.leftovers import COMMENTS
 from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.documents.task_lists import split_facts
-from apm_brief.domain.documents.vocabulary import phase_mark
+from apm_brief.domain.documents.vocabulary import POSTPONED, phase_mark
 from apm_brief.domain.documents.wording import LONGEST_TITLE
 from apm_brief.domain.outline.grouping import Piece, group
 from apm_brief.domain.outline.ordering import notices_about, order_features, order_steps
@@ -217,6 +217,9 @@ def shortcomings(brief: Brief) -> Iterator[Notice]:
     if shared := _cited_by_every_story(brief):
         found = f"No one story is tied to {listing(shared, 40)}, so every task cites that and none is sure to build it."
         yield Notice("REQUIREMENTS_SHARED", f"{found} Name each in its story, or have an agent refine the plan.")
+    if postponed := [f"“{shorten(each, 60)}”" for each in brief.out_of_scope if POSTPONED.search(each)]:
+        advice = "Agents are told that they are out of scope. To plan one now, move it under “Features”."
+        yield Notice("LEFT_FOR_LATER", f"These are for later, and got no task: {listing(postponed, 8)}. {advice}")
     if any(note.heading == COMMENTS for note in brief.notes):
         kept = f"The brief has their text under “{COMMENTS}”."
         yield Notice("COMMENTS_NOT_PLANNED", f"No task was made from the document's <!-- comments -->. {kept}")

@@ -127,8 +127,7 @@ class OutlineRevision:
             self._edit(task, {"priority": model.priority})
         if model is None or len(_own(task, self._plan)) > 1 or not task.is_outline_of(self._drift.brief.key):
             if (old.title, old.text.partition(PLACEMENT)[0]) != (new.title, new.text.partition(PLACEMENT)[0]):
-                note = f"{old.id} was revised, and now reads: {new.title}\n{new.text.partition(PLACEMENT)[0]}"
-                self._edit(task, {"details": _joined(self._edits.get(task.id, Entry()).details or task.details, note)})
+                self._tell(task, old, new)
             return
         self._rewrite(task, model, old, new)
         was, now = stated_fields(old.text), stated_fields(new.text)
@@ -136,6 +135,10 @@ class OutlineRevision:
             self._edit(task, {name: now.get(name, "task" if name == "type" else ()) for name in restated})
         if not is_subtask:
             self._follow_steps(task, model, old, new)
+
+    def _tell(self, task: Task, old: Requirement, new: Requirement) -> None:
+        note = f"{old.id} was revised, and now reads: {new.title}\n{new.text.partition(PLACEMENT)[0]}"
+        self._edit(task, {"details": _joined(self._edits.get(task.id, Entry()).details or task.details, note)})
 
     def _rewrite(self, task: Task, model: Entry, old: Requirement, new: Requirement) -> None:
         self._edit(task, {name: _merged(task.text(name), model.text(name), old, new) for name in BODY})
@@ -153,6 +156,10 @@ class OutlineRevision:
         # A step that the old text had, but the task lacks, was removed or reworded on purpose.
         steps = [step for title, step in wanted.items() if title not in present and not _lists(old.text, title)]
         self._edit(task, subtasks=tuple(replace(self._drafting.entry(s), ref="", dependencies=()) for s in steps))
+        removed = [step for title, step in wanted.items() if title not in present and step not in steps]
+        said = (line for step in removed for line in f"{step.description}\n{step.details}".splitlines() if fold(line))
+        if not all(_says(old.text, line) for line in said):  # such a step says more now, and has no subtask to say it
+            self._tell(task, old, new)
 
     def _reorder(self) -> None:
         """Make tasks wait for new work that comes before them, and move those whose place in the plan changed."""
