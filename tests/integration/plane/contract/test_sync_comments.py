@@ -184,6 +184,33 @@ def test_reopening_a_finished_epic_or_its_child_gives_an_agent_work(synced, move
     assert (synced.offered(), synced.sync()["conflicts"]) == ([title], [])
 
 
+def test_an_epic_that_was_redone_whole_goes_in_parts_afterwards(synced):
+    root = synced.board.add_item("Checkout")
+    synced.board.add_item("Form", parent=root["id"], state=synced.board.states["Todo"])
+    synced.sync("import", key=root["key"])
+    synced.call("apm_work", "complete", id="1.1", claimId=synced.claim("1.1"), text="Added the form")
+    for moved in ("1", "1.1"):
+        synced.edit_item(moved, state="Todo")
+        synced.sync()
+        taken = synced.data("apm_work", "claim", agent="builder")
+        assert taken["task"]["id"] == moved
+        synced.call("apm_work", "complete", id=moved, claimId=taken["claim"]["claimId"], text="Mended")
+        synced.sync()
+        assert (synced.state(1), synced.state("1.1"), synced.offered()) == ("Done", "Done", [])
+
+
+def test_a_cancelled_epics_child_promises_no_next_agent(synced):
+    root = synced.board.add_item("Checkout")
+    synced.board.add_item("Form", parent=root["id"], state=synced.board.states["Todo"])
+    synced.sync("import", key=root["key"])
+    synced.claim("1.1")
+    synced.edit_item(1, state="Cancelled")
+    synced.sync()
+    synced.sync()
+    [said] = synced.comments("1.1")
+    assert "while its parent is cancelled" in said
+
+
 def test_comments_are_read_only_for_items_that_moved(synced, wire):
     synced.start(task(1), task(2), task(3))
     synced.sync(full=True)  # making them moved them too

@@ -85,7 +85,7 @@ class _Live(Printer):
         pauses = [f"{each.client} is paused until {_clock(each.end_time, '%a %H:%M')}" for each in run.pauses]
         shown = attempts[: max(console.height - 5 - len(pauses), 1)]
         facts = [
-            f"{len(run.landed):,} landed",
+            f"{len({task.id for task in run.landed}):,} landed",
             f"{len(attempts):,} under way",
             duration(now - run.start_time.seconds),
             cost_of(run) + (f" of ${run.options.budget:,.2f}" if cost_of(run) and run.options.budget else ""),

@@ -75,7 +75,8 @@ def show_ending(run: pb.Run) -> None:
     text = plain(without_colours(run.summary.text), "red" if run.summary.outcome == "failed" else "")
     console.print(Text("\n  ").join(text.split("\n")), soft_wrap=True)
     took = duration((run.end_time.ToDatetime() - run.start_time.ToDatetime()).total_seconds())
-    console.print(plain(f"{counted(len(run.landed), 'task')} landed in {took}.{_spent(run)}", "bold"), soft_wrap=True)
+    landed = counted(len({task.id for task in run.landed}), "task")  # one that is reopened lands again
+    console.print(plain(f"{landed} landed in {took}.{_spent(run)}", "bold"), soft_wrap=True)
 
 
 def _landed(tasks: Sequence[pb.LandedTask], into: str) -> list[Line]:

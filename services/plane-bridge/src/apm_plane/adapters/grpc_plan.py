@@ -127,23 +127,24 @@ def _action(edits: Sequence[tuple[Task, Task]]) -> str:
 
 
 def _flattened(messages: Sequence[task_pb2.Task]) -> list[Task]:
-    nodes = [(node, top.uid if node is not top else "") for top in messages for node in (top, *top.subtasks)]
+    nodes = [(node, top if node is not top else None) for top in messages for node in (top, *top.subtasks)]
     uids = {node.id: node.uid for node, _ in reversed(nodes)}  # edges name the first holder of a repeated id
     return [_task(node, parent, uids) for node, parent in nodes]
 
 
-def _task(task: task_pb2.Task, parent: str, uids: Mapping[str, str]) -> Task:
+def _task(task: task_pb2.Task, parent: task_pb2.Task | None, uids: Mapping[str, str]) -> Task:
     values: dict[str, Any] = {name: getattr(task, name) for name in TWO_WAY}
     return Task(
         task.id,
         task.uid,
         **values | {name: names[values[name]] for name, names in _ENUM_NAMES.items()},
-        parent=parent,
+        parent=parent.uid if parent else "",
         dependencies=tuple(uids[each] for each in task.dependencies if each in uids),
         notes=tuple(map(_note, task.notes)),
         link=decode_link(task.plane),
         labels=tuple(task.labels),
         is_epic=task.type == task_pb2.TASK_TYPE_EPIC and not parent,
+        is_shelved=parent is not None and parent.status in (task_pb2.STATUS_CANCELLED, task_pb2.STATUS_DEFERRED),
         agent=task.last_attempt.agent or task.claim.agent,
         ended=task.last_attempt.ended,
     )

@@ -52,7 +52,8 @@ async def after_losing(context: Context, work: Work) -> tuple[str, str]:
         ending = "parked", task.question
     else:
         work.failures += task.status == "pending"  # or an agent that gives it back would be started for ever
-        ending = "stopped", f"The task is {f'held by {task.holder}' if task.holder else task.status} now."
+        state = f"held by {task.holder}" if task.holder else task.status
+        ending = "stopped", f"The task is {state} now, and this agent's claim has ended."
         if task.status == "pending":
             context.again[work.uid] = None
     work.stage = Stage.RESTING

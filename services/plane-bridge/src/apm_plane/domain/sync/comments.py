@@ -68,6 +68,8 @@ def headline(task: Task) -> str:
     had = f"{agent} gave this back." if task.ended == "released" else f"{agent} had this last."
     if task.status == "in-progress" and not task.is_epic:
         return f"{had} No agent takes it while it is started. To give it to one, move it to an unstarted state."
+    if task.status == "pending" and task.is_shelved:
+        return f"{had} No agent takes it while its parent is cancelled or in the backlog."
     return f"{had} It waits for the next agent." if task.status == "pending" else had
 
 

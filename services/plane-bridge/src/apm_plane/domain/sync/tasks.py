@@ -111,6 +111,7 @@ class Task:
     link: Link | None = None
     labels: tuple[str, ...] = ()
     is_epic: bool = False
+    is_shelved: bool = False  # its parent is cancelled or deferred, so no agent is offered it
     agent: str = ""  # of its latest claim
     ended: str = ""  # how that claim did
 

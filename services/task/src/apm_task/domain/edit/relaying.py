@@ -5,10 +5,10 @@ from msgspec.structs import replace
 from apm_errors import ApmError, Code, Notice
 from apm_task.domain.plan.limits import check_text
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import FINISHED, Ending, Note, NoteKind, SyncRule, Task, TaskType, Writer
+from apm_task.domain.plan.task import FINISHED, Ending, Note, NoteKind, SyncRule, Task, Writer
 from apm_task.domain.work import claims, reviews
 from apm_task.domain.work.holds import hold_on, is_a_persons
-from apm_task.domain.work.readiness import is_epic, open_subtasks
+from apm_task.domain.work.readiness import is_epic
 
 _KINDS = (NoteKind.NOTE, NoteKind.ANSWER, NoteKind.PARKED, NoteKind.REOPENING)
 
@@ -23,9 +23,7 @@ def relay(plan: Plan, task: Task, note: Note) -> list[Notice]:
     if note.kind != NoteKind.REOPENING or task.status not in FINISHED:
         plan.put(replace(task, notes=(*task.notes, note)))
         return []
-    if is_epic(plan, task) and not open_subtasks(task):  # the person named no part, so an agent gets the whole
-        plan.put(task := replace(task, type=TaskType.TASK))
-    return reviews.reopen(plan, task, "", note)
+    return reviews.reopen(plan, task, "", note, may_be_whole=True)  # in Plane, nobody can be asked which part is meant
 
 
 def hand_over(plan: Plan, uid: str) -> None:

@@ -7,7 +7,7 @@ from itertools import filterfalse, islice
 
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
-from apm_task.domain.plan.task import OPEN, Ending, Priority, Status, Task, TaskType, id_order, nodes_of
+from apm_task.domain.plan.task import OPEN, Ending, NoteKind, Priority, Status, Task, TaskType, id_order, nodes_of
 from apm_task.domain.work.chains import ChainLengths
 from apm_task.domain.work.filters import TaskFilter, labels_of
 from apm_task.domain.work.holds import held_subtasks, hold_on
@@ -44,7 +44,13 @@ def next_subtask(plan: Plan, task: Task) -> Task | None:
 
 
 def is_epic(plan: Plan, task: Task) -> bool:
-    return task.type is TaskType.EPIC and not plan.parent(task)
+    return task.type is TaskType.EPIC and not plan.parent(task) and not _is_redone_whole(task)
+
+
+def _is_redone_whole(epic: Task) -> bool:
+    """Someone sent it back and named no part of it, so one agent gets it all."""
+    is_at_work = epic.status is Status.PENDING or bool(epic.open_attempt)
+    return is_at_work and not open_subtasks(epic) and any(note.kind == NoteKind.REOPENING for note in epic.notes)
 
 
 def handed_out_as(task: Task) -> tuple[Task, ...]:
@@ -53,7 +59,8 @@ def handed_out_as(task: Task) -> tuple[Task, ...]:
 
 
 def goes_in_parts(task: Task) -> bool:
-    return task.type is TaskType.EPIC or bool(task.subtasks and held_subtasks(task))
+    is_shared_out = task.type is TaskType.EPIC and not _is_redone_whole(task)
+    return is_shared_out or bool(task.subtasks and held_subtasks(task))
 
 
 def can_start(plan: Plan, task: Task) -> bool:

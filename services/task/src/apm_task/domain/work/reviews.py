@@ -126,7 +126,7 @@ def approve(plan: Plan, task: Task, claim_id: str, approval: Note) -> list[Task]
     return startable(plan, map(plan.get, blocked))
 
 
-def reopen(plan: Plan, task: Task, claim_id: str, reason: Note) -> list[Notice]:
+def reopen(plan: Plan, task: Task, claim_id: str, reason: Note, *, may_be_whole: bool = False) -> list[Notice]:
     top = plan.top(task)
     if task.status not in FINISHED and (top.status not in FINISHED or task.status not in OPEN):
         message = f"Task {task.id} is {task.status}, and only work that is in review or done can be reopened."
@@ -135,7 +135,7 @@ def reopen(plan: Plan, task: Task, claim_id: str, reason: Note) -> list[Notice]:
             revive = remedy("status", "have it worked on", id=task.id, status="pending")
             ways = [parking.how_to_answer(task) if parking.parked_by(task) else revive]
         raise ApmError(Code.INVALID_ARGUMENT, message, *ways, id=task.id)
-    if is_epic(plan, task) and not open_subtasks(task):
+    if is_epic(plan, task) and not (open_subtasks(task) or may_be_whole or last_report(task)[0]):
         message = f"Task {task.id} is an epic, which no agent takes. Name the subtask to do again, or add one."
         raise ApmError(Code.INVALID_ARGUMENT, message, remedy("show", "see its subtasks", id=task.id), id=task.id)
     _judge(plan, task, claim_id, reason, Status.PENDING)

@@ -35,7 +35,8 @@ function run({ id, state: standing, startTime, options, attempts, landed, cost, 
     "Landing queue": open.filter(({ phase }) => phase === "landing"),
     "Earlier attempts": attempts.filter(({ outcome }) => outcome).sort((a, b) => lastSeen(b) - lastSeen(a)),
   };
-  const facts = [`into ${options.into}`, `${counted(landed.length, "task")} landed`, dollars(cost)].filter(Boolean);
+  const ids = new Set(landed.map((task) => task.id));
+  const facts = [`into ${options.into}`, `${counted(ids.size, "task")} landed`, dollars(cost)].filter(Boolean);
   const list = (group) =>
     h(
       "ul",
