@@ -225,3 +225,23 @@ def test_a_checklists_tiers_are_priorities_whatever_they_add():
         ("Icons", "high", "🔴 Critical (before launch)"),
         ("Docs", "low", "Nice to Have (one day)"),
     ]
+
+
+@pytest.mark.parametrize("background", ["", "## Goals\n- Safe\n- Quick\n- Cheap\n- Small\n"])
+def test_an_open_box_stays_open_though_all_under_it_are_ticked(background):
+    [feature] = read_brief(f"# Bank\n{background}## Features\n- [ ] Edit accounts\n  - [x] Approve").features
+    assert (feature.done, feature.items[0].done) == (False, True)
+
+
+def test_names_that_were_taken_for_one_are_told():
+    [notice] = shortcomings(read_brief("## Features\n- Search\n## Roadmap\n### Phase 1\n- Basic search"))
+    assert (notice.code, "“Search” and “Basic search”" in notice.message) == ("FEATURES_JOINED", True)
+
+
+def test_work_waits_for_the_groundwork_of_a_phase_that_is_named_after_its_own():
+    roadmap = "## Roadmap\n### Phase 1: Foundation\n- Create the monorepo"
+    draft = draft_outline(read_brief(f"# App\n## Features (MVP)\n- Trade\n{roadmap}"))
+    assert [(task.title, task.dependencies) for task in draft.tasks] == [
+        ("Create the monorepo", ()),
+        ("Trade", ("t1",)),
+    ]

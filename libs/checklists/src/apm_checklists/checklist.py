@@ -48,6 +48,7 @@ class _Entry:
     lines: list[str] = field(default_factory=list)
     boxes: list["_Entry"] = field(default_factory=list)
     is_work: bool = True
+    has_box: bool = False  # which, left open, says that something remains
 
     def path(self) -> list["_Entry"]:
         return [self, *(self.parent.path() if self.parent else ())]
@@ -155,7 +156,7 @@ def _add_box(box: re.Match[str], indent: int, parent: _Entry | None, section: _E
     task.labels = [OPTIONAL] if box[3] else []
     if not parent and section.boxes and task.number.startswith(f"{section.boxes[-1].task.number}."):
         parent = section.boxes[-1]
-    (parent or section).boxes.append(entry := _Entry(task, indent, parent))
+    (parent or section).boxes.append(entry := _Entry(task, indent, parent, has_box=True))
     if len(task.title) > _LONGEST_TITLE and (parts := _FIRST_SENTENCE.match(task.title)):
         task.title, task.details = parts.groups()
     return entry
@@ -180,7 +181,8 @@ def _finished(entry: _Entry, section: _Entry | None) -> Listed:
     above = [each.task.title for each in reversed(section.path()) if each.depth > 1] if section else []
     task.section = WITHIN.join(above)
     task.subtasks = [_finished(box, None) for box in entry.boxes]
-    if {step.status for step in task.subtasks} == {"done"} or any(each.status == "done" for each in headings):
+    is_ticked_below = not entry.has_box and {step.status for step in task.subtasks} == {"done"}
+    if is_ticked_below or any(each.status == "done" for each in headings):
         task.status = "done"
     for priority, words in _PRIORITIES.items():
         stated = rf"[(\[](?:{words})(?: priority)?[)\]]|\bpriority[*: ]+(?:{words})\b"

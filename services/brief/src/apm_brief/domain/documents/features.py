@@ -19,6 +19,7 @@ from apm_brief.domain.documents.wording import (
     title_of,
 )
 
+ALIAS = "Also listed as: "
 _REMARK = re.compile(r" \(| [-–—] |[.;] ")  # as in "None (first story)"
 _SCENARIO = re.compile(r"(?:given|dado) .* (?:then|entao) ")
 _DEPENDS = re.compile(
@@ -37,7 +38,7 @@ def read_feature(node: Node, *, is_story: bool = False) -> Feature:
         said = (*description.split("\n"), *(item.title for item in steps), *reader.acceptance)
         titles = (title_of(plain(text)) for text in said if is_story or asks(text))
         feature = replace(feature, title=next(filter(None, titles), feature.title))
-    done = feature.done or (bool(steps) and all(item.done for item in steps))
+    done = feature.done or (node.done is None and bool(steps) and all(item.done for item in steps))
     return replace(
         feature,
         description=description,
@@ -54,7 +55,7 @@ def read_feature(node: Node, *, is_story: bool = False) -> Feature:
 def joined(*mentions: Feature) -> Feature:
     """Make one feature of several mentions of the same work, keeping all that they say."""
     first, done = mentions[0], any(each.done for each in mentions)
-    aliases = (f"Also listed as: {each.title}" for each in mentions if fold(each.title) != fold(first.title))
+    aliases = (f"{ALIAS}{each.title}" for each in mentions if fold(each.title) != fold(first.title))
     return replace(
         first,
         description="\n\n".join(dict.fromkeys(each.description for each in mentions if each.description)),

@@ -31,7 +31,7 @@ class Order:
 
 def order_features(brief: Brief) -> Order:
     ranks = _ranks(brief)
-    stated, unknown = _stated(brief)
+    stated, unknown = _stated(brief, ranks)
     if brief.form != "task list":
         _wait_for_setup(brief, ranks, stated)
     finished, dropped = _break_cycles(stated)
@@ -115,7 +115,7 @@ def _reconcile(ranks: list[int], waits_for: list[list[int]], finished: list[int]
     return moved
 
 
-def _stated(brief: Brief) -> tuple[list[list[int]], list[tuple[int, str]]]:
+def _stated(brief: Brief, ranks: list[int]) -> tuple[list[list[int]], list[tuple[int, str]]]:
     named: defaultdict[str, list[int]] = defaultdict(list)
     members: defaultdict[str, list[int]] = defaultdict(list)
     for place, feature in enumerate(brief.features):
@@ -132,7 +132,7 @@ def _stated(brief: Brief) -> tuple[list[list[int]], list[tuple[int, str]]]:
                 needs += sorted(namesakes, key=lambda other: brief.features[other].area != feature.area)[:1]
             elif not key or key not in members:
                 unknown.append((place, name))
-            elif not feature.phase:
+            elif not feature.phase or ranks[members[key][0]] > ranks[place]:  # or the phases' order says it already
                 needs += members[key][-100:]
         stated.append(list(dict.fromkeys(needs)))
     return stated, unknown

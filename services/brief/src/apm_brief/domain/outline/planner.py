@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from apm_brief.domain.briefs.brief import Brief, Feature, Item, key_of, requirements_of, slug
+from apm_brief.domain.documents.features import ALIAS
 from apm_brief.domain.documents.leftovers import COMMENTS
 from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.documents.task_lists import split_facts
@@ -217,6 +218,9 @@ def shortcomings(brief: Brief) -> Iterator[Notice]:
     if shared := _cited_by_every_story(brief):
         found = f"No one story is tied to {listing(shared, 40)}, so every task cites that and none is sure to build it."
         yield Notice("REQUIREMENTS_SHARED", f"{found} Name each in its story, or have an agent refine the plan.")
+    if joined := list(_taken_for_one(brief)):
+        advice = "If they are different work, give them names that differ more."
+        yield Notice("FEATURES_JOINED", f"These were taken for one feature: {listing(joined, 20)}. {advice}")
     if postponed := [f"“{shorten(each, 60)}”" for each in brief.out_of_scope if POSTPONED.search(each)]:
         advice = "Agents are told that they are out of scope. To plan one now, move it under “Features”."
         yield Notice("LEFT_FOR_LATER", f"These are for later, and got no task: {listing(postponed, 8)}. {advice}")
@@ -228,4 +232,12 @@ def shortcomings(brief: Brief) -> Iterator[Notice]:
 def _cited_by_every_story(brief: Brief) -> list[str]:
     stories = [set(feature.cites) for feature in brief.features if not feature.cited_only and not feature.done]
     common = set.intersection(*stories) if stories[1:] else set()
-    return [feature.label for feature in brief.features if feature.cited_only and feature.label in common]
+    # Scenarios may ask for work of their own, where edge cases and entities only bear on it.
+    names = (each.label or each.title for each in brief.features if each.label or "scenarios" in each.title.lower())
+    return [name for name in names if name in common]
+
+
+def _taken_for_one(brief: Brief) -> Iterator[str]:
+    for feature in brief.features:
+        aliases = (line.removeprefix(ALIAS) for line in feature.details.split("\n") if line.startswith(ALIAS))
+        yield from (f"“{shorten(feature.title, 60)}” and “{shorten(alias, 60)}”" for alias in aliases)
