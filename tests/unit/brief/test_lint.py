@@ -80,3 +80,10 @@ def test_tasks_that_share_files_need_an_order():
 def test_a_damaged_plan_is_still_read():
     tasks = task("1", "", "2", "9", files=("a.py",)), task("2", "", "1", files=("a.py",))
     assert found(*tasks) == []
+
+
+@pytest.mark.parametrize(
+    ("other", "meets"), [("src/**/search/**", False), ("src/**/cart/a.py", True), ("src/**", True)]
+)
+def test_folders_after_the_same_wildcard_are_side_by_side(other, meets):
+    assert bool(found(task("1", files=("src/**/cart/**",)), task("2", files=(other,)))) == meets

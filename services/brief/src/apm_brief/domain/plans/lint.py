@@ -23,6 +23,7 @@ _HAS_CRITERIA = re.compile(r"acceptance criteria|definition of done|done when", 
 _HAS_A_SYSTEM = re.compile(r"\b(?:(?:the|our) existing|this feature)\b", re.IGNORECASE)
 _FILLER = re.compile("an?|the|to|of|for|and|with|in|on|implement|add|build|support|feature|functionality")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
+_FOLDER_ANYWHERE = re.compile(r"([^*]*)\*\*/([^*?/]+/.*)")
 _BEFORE_A_WILDCARD = re.compile(r"(?:\./)?([^*?\[{]*)")
 
 
@@ -170,7 +171,7 @@ def _sharing_files(pieces: Sequence[Task], order: Precedence) -> Iterator[Findin
             touching[glob].append(piece)
     told: set[frozenset[str]] = set()
     for glob, other in islice(_pairs_that_may_meet(touching), _MOST_GLOBS_COMPARED):
-        if globs_overlap(glob, other):
+        if _are_likely_to_meet(glob, other):
             tasks = [one for one in touching[glob][:_MOST_PAIRS] if _unordered(one, touching[other], order)]
             tasks += [one for one in touching[other][:_MOST_PAIRS] if _unordered(one, touching[glob], order)]
             ids = tuple(dict.fromkeys(task.id for task in tasks))
@@ -178,6 +179,14 @@ def _sharing_files(pieces: Sequence[Task], order: Precedence) -> Iterator[Findin
                 told.add(frozenset(ids))
                 where = " and ".join(shorten(each, 100) for each in dict.fromkeys((glob, other)))
                 yield Finding(Kind.SHARED_FILES, ids, f"{listing(ids)} can run at once, and touch {where}.")
+
+
+def _are_likely_to_meet(glob: str, other: str) -> bool:
+    """`**/cart/**` and `**/search/**` meet only in a folder such as cart/search, which their author does not mean."""
+    ours, theirs = _FOLDER_ANYWHERE.fullmatch(glob), _FOLDER_ANYWHERE.fullmatch(other)
+    if ours and theirs and ours[1] == theirs[1]:
+        return globs_overlap(ours[2], theirs[2])
+    return globs_overlap(glob, other)
 
 
 def _pairs_that_may_meet(globs: Iterable[str]) -> Iterator[tuple[str, str]]:
