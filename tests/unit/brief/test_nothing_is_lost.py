@@ -245,3 +245,19 @@ def test_work_waits_for_the_groundwork_of_a_phase_that_is_named_after_its_own():
         ("Create the monorepo", ()),
         ("Trade", ("t1",)),
     ]
+
+
+def test_an_epic_that_is_struck_out_gets_no_task():
+    brief = read_brief("## Epic 1: Cart\n### Story 1.1: Add\n## ~~Epic 2: Tax~~ (DISSOLVED)\n- By region")
+    assert [each.title for each in brief.features] == ["Add"]
+    assert brief.out_of_scope == ("Epic 2: Tax (DISSOLVED): By region",)
+
+
+def test_a_status_column_is_read_in_chinese():
+    brief = read_brief("## 功能\n| 功能 | 状态 |\n|-|-|\n| 添加 | ✅ 已实现 |\n| 删除 | 待定 |")
+    assert [each.done for each in brief.features] == [True, False]
+
+
+def test_background_that_lists_phases_is_unplaced():
+    brief = read_brief("## What Changes\n- Add Nix\n## Impact\n- Phase 1: a flag\n- Phase 2: the default")
+    assert [note.heading for note in brief.unplaced] == ["Impact"]

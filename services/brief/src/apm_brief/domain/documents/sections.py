@@ -28,6 +28,9 @@ class Sections:
         self._timeline: list[Node] = []
         self._form: Form = "outline"
         self._add_document(root)
+        background = self._by_role.pop(Role.CONTEXT, [])
+        self._by_role[Role.CONTEXT] = [section for section in background if not _has_phases(section)]
+        self._unplaced += _passages(filter(_has_phases, background), whole=True)
 
     def brief(self, stated: Work | None = None) -> Brief:
         """Make the brief. If a template or a task list has `stated` the work, no other section holds any."""
@@ -165,6 +168,11 @@ def _role_at_the_top(section: Node) -> Role | None:
     if phase_mark(section.text) and role_of(section.text) is not Role.FEATURES:
         return Role.ROADMAP
     return role_of(section.text) or (Role.FEATURES if split_label(section.text)[0] else None)
+
+
+def _has_phases(section: Node) -> bool:
+    """Background that lists phases, as a migration path does, may hold work."""
+    return sum(node.kind is Kind.ITEM and bool(phase_mark(split_name(node.text)[0])) for node in section.walk()) > 1
 
 
 def _names_work(section: Node) -> bool:

@@ -28,7 +28,8 @@ NAMED_LABEL, BOLD_LABEL, LEAD_IN = 7, 8, 9
 
 _CHECKBOX = re.compile(r"\[(.?)\]\*? ")
 _GOES_ON = re.compile(r"\W*(?:given|when|then|and|but)\b|\d+: ", re.IGNORECASE)
-_RULED_OUT = re.compile(r"^❌|^~~.*~~$|[(\[](?:future|deferred|out of scope|won.t have)[)\]]", re.IGNORECASE)
+_STRUCK = re.compile(r"~~.*~~(?: \([^()]*\))?")
+_RULED_OUT = re.compile(r"^❌|[(\[](?:future|deferred|out of scope|won.t have)[)\]]", re.IGNORECASE)
 _BOLD = re.compile(r"[^\w*]{0,4}(?:\*\*|__)([^*]{1,100})(?:\*\*|__)( ?\([^()]*\))?:?")
 
 
@@ -50,6 +51,7 @@ class Node:
     # None unless it has a checkbox, or is marked as finished.
     done: bool | None = None
     started: bool = False
+    is_struck: bool = False  # of a heading, whose text has no markup
     rows: list[list[str]] = field(default_factory=list)
 
     def of_kind(self, *kinds: Kind) -> list["Node"]:
@@ -117,6 +119,7 @@ def _add_text(parent: Node, opened: str, text: str) -> None:
 def _name(heading: Node, text: str) -> None:
     text, is_ticked = without_tick(text.replace("**", ""))
     heading.number, heading.text = split_number(plain(text))
+    heading.is_struck = not is_ticked and bool(_STRUCK.fullmatch(text))
     # Before other names a tick is often a mere ornament, as in "✅ In scope".
     is_step = phase_mark(heading.text) or split_label(heading.text)[0]
     heading.done = is_ticked or bool(is_step and "✅" in text) or heads_finished_work(heading.text) or None
@@ -182,7 +185,8 @@ def labelled(node: Node) -> tuple[Facet | None, str]:
 def is_excluded(node: Node) -> bool:
     """Whether a node is struck out, or is labelled as not to be built."""
     name = node.text if node.level else split_name(node.text)[0] or (plain(node.text) if node.children else "")
-    return node.kind is not Kind.CODE and (role_of(name) is Role.OUT_OF_SCOPE or bool(_RULED_OUT.search(node.text)))
+    is_marked = node.is_struck or bool(_STRUCK.fullmatch(node.text) or _RULED_OUT.search(node.text))
+    return node.kind is not Kind.CODE and (is_marked or role_of(name) is Role.OUT_OF_SCOPE)
 
 
 def entries(nodes: list[Node]) -> list[str]:

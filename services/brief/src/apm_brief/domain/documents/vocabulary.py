@@ -146,7 +146,7 @@ _FACETS = {
     Facet.DEPENDENCIES: r"dependenc(?:y|ies)|depends(?: on)?|deps|blocked by|prerequisites?|requires|after"
     r"|dependencias?|depende de|pre requisitos",
     Facet.PHASE: r"phase|milestone|release|sprint|fase|etapa|marco",
-    Facet.STATUS: r"status|state|estado|situacao",
+    Facet.STATUS: r"status|state|estado|situacao|状态|狀態",
     Facet.DETAILS: r"why(?: it s important| it is important| it matters| important| this priority)?|rationale|details"
     r"|entry criteria|high level|inputs?|outputs?|background|references|deliverable"
     r"|(?:technical |implementation |design |ui )?(?:notes?|details|considerations)|examples?|edge cases"
@@ -188,7 +188,7 @@ _NEVER_A_FEATURE = re.compile(
 )
 POSTPONED = re.compile(r"(?i)\b(?:later|futur[eoa]s?|deferred|parking lot|icebox)\b|未来|未來|향후")
 NOTHING = re.compile(r"(?:none|n a|na|no|nothing|tbd|nenhuma?|ninguna|no dependencies)?")
-FINISHED = re.compile(rf"{DONE}|built|feito")
+FINISHED = re.compile(rf"{DONE}|built|feito|已[完实實][成现現]")
 _KEYWORD = re.compile(
     r"(?:requirement|task|epic|capability|module|id|name|title|mandatory|us|p|n|a)"
     rf"|{NOTHING.pattern}|{FINISHED.pattern}"
