@@ -28,6 +28,7 @@ LARGEST_DOCUMENT = 2 * 1024 * 1024
 
 _ANY_DOCUMENT = re.compile(r"document|requirements|spec|tasks", re.IGNORECASE)  # file names that name nothing
 _ADVICE = re.compile(r"Dependencies|Implementation Strat")
+_SKIPPED = "Some entries under this heading did not become tasks. Read them in the document."
 _FENCED = re.compile(r"`{3,}(?:markdown|md|text|json)?\n(.*)\n`{3,}", re.DOTALL | re.IGNORECASE)
 _SUBJECT = re.compile(r"(?:O |A )?([A-Z][\w.-]*(?: [A-Z][\w.-]*){0,3}) (?:is an?|é uma?|es una?) ")
 _CALLED = re.compile(r"\b(?:called|named|chamad[oa]) [\"“']?([A-Z][\w-]*(?: [A-Z][\w-]*){0,3})")
@@ -121,7 +122,7 @@ def _read_task_list(listed: TaskList) -> Brief:
     brief = replace(brief, notes=(*brief.notes, *(Note(node.text, render(node.children)) for node in advice)))
     told = {fold(note.heading) for note in brief.unplaced}
     skipped = (plain(name) for name in listed.skipped if fold(name) not in told and fold(plain(name)))
-    unplaced = [*brief.unplaced, *(Note(name, "Some of its entries did not become tasks.") for name in skipped)]
+    unplaced = [*brief.unplaced, *(Note(name, _SKIPPED) for name in skipped)]
     if listed.backwards:
         unplaced.append(
             Note("Dependencies that name no earlier task", "\n".join(f"- {text}" for text in listed.backwards))

@@ -197,7 +197,8 @@ def entries(nodes: list[Node]) -> list[str]:
         if node.kind is Kind.TABLE:
             found += [_row(node.rows[0], row) for row in node.rows[1:]]
         elif node.level and (role_of(node.text) or facet_of(node.text)):
-            found += (f"{each} ({node.text})" if POSTPONED.search(node.text) else each for each in inner)
+            later = POSTPONED.search(node.text)
+            found += (f"{each} ({later[0]})" if later else each for each in inner)
         elif inner:
             found.append(f"{in_words(node.text).rstrip(':')}: {'; '.join(inner)}")
         else:
