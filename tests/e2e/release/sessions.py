@@ -8,10 +8,10 @@ import subprocess
 from urllib.parse import quote
 
 from tests.e2e.contract.calls import CALLS, Call, start_plan
-from tests.integration.plane.contract.test_images import PNG, with_images
 from tests.support.commands import agentpm
 from tests.support.mcp_client import AGENTPM, Agent, task
 from tests.support.paths import ROOT
+from tests.support.plane.images import PNG, with_images
 from tests.support.services import eventually
 
 DOCUMENT = (ROOT / "examples/prd.md").read_text(encoding="utf-8")

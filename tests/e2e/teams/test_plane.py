@@ -11,8 +11,8 @@ from apm_contracts.common.v1.common_pb2 import PlanRef
 from apm_contracts.plane.v1.sync_service_pb2 import WatchSyncRequest
 from apm_contracts.plane.v1.sync_service_pb2_grpc import SyncServiceStub
 from tests.e2e.teams.deployment import with_token
-from tests.integration.plane.contract.test_images import PNG, with_images
 from tests.support.mcp_client import mcp_server
+from tests.support.plane.images import PNG, with_images
 from tests.support.services import running
 
 

@@ -6,20 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.plane.images import PNG, with_images
 from tests.support.plane.wire import Response, Wire, answer
 
-PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 JPEG = b"\xff\xd8\xff\xe0" + bytes(64)
-UNKNOWN_ASSET = "11111111-1111-4111-8111-111111111111"
-
-
-def with_images(board, *contents, more=""):
-    item = board.add_item()
-    assets = [board.upload(item, content) if content else UNKNOWN_ASSET for content in contents]
-    board.edit(
-        item, description_html="".join(f'<image-component src="{it}"></image-component>' for it in assets) + more
-    )
-    return item["key"]
 
 
 def is_attachment(request):
