@@ -81,3 +81,25 @@ def test_the_landing_of_work_that_was_sent_back_is_passed_over(agent, ask):
     with pytest.raises(ApmError, match="landed_commit"):
         land(ask, SECOND, "")
     assert land(ask, SECOND) == ["1"]
+
+
+@pytest.mark.parametrize("needed", ["1", "1.1"])
+def test_a_packet_names_the_commit_that_reported_work_landed_as(agent, ask, needed):
+    agent.write_plan(task("1", subtasks=[task("1.1", status="done")]), task("2", needed))
+    complete(ask)
+    land(ask)
+    assert f"It landed as commit `{SQUASH}`" in agent.data("apm_work", "claim", agent="ana", id="2")["context"]
+
+
+def test_work_that_is_sent_back_says_which_of_its_reports_landed(agent, ask):
+    def reports():
+        agent.data("apm_work", "reopen", id="1", text="Wrong port")
+        context = agent.data("apm_work", "claim", agent="ana", id="1")["context"]
+        return [(FIRST in line, SQUASH in line) for line in context.splitlines() if "completion by" in line]
+
+    agent.write_plan(task("1"))
+    complete(ask)
+    land(ask)
+    assert reports() == [(True, True)]
+    complete(ask, SECOND)
+    assert reports() == [(False, False), (True, True)]

@@ -23,7 +23,7 @@ from apm_task.domain.plan.task import (
 )
 from apm_task.domain.work.bylines import byline, quoted_briefly
 from apm_task.domain.work.holds import hold_on
-from apm_task.domain.work.landing import landed_commit
+from apm_task.domain.work.landing import landed_as, landed_commit
 from apm_task.domain.work.packet_layout import Entry, laid_out
 from apm_task.domain.work.readiness import next_subtask, unmet
 from apm_task.domain.work.reviews import read_first
@@ -155,11 +155,19 @@ def _report(plan: Plan, task: Task) -> Note | None:
 
 def _prerequisite_entry(plan: Plan, task: Task) -> Entry:
     note = _report(plan, task) or next(reversed(task.notes), None)
-    return (f"{_label(task)}: {byline(note)}", _said(note)) if note else (_label(task), "")
+    if note is None:
+        return _label(task), ""
+    return f"{_label(task)}: {_byline(note, task if note in task.notes else plan.top(task))}", _said(note)
 
 
 def _note_entry(task: Task, note: Note) -> Entry:
-    return f"On **{_ids([task.id])}**: {byline(note)}", _said(note)
+    return f"On **{_ids([task.id])}**: {_byline(note, task)}", _said(note)
+
+
+def _byline(note: Note, task: Task) -> str:
+    """After a rebase or a squash, the commit that was reported is on no branch."""
+    landed = landed_as(task, note)
+    return byline(note) + (f". It landed as commit {quoted_briefly(landed)}" if landed not in ("", note.commit) else "")
 
 
 def _said(note: Note) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
+from itertools import takewhile
 
 from apm_task.domain.plan.delta import Edit
 from apm_task.domain.plan.plan import Plan
@@ -110,6 +111,15 @@ def is_met(plan: Plan, task_id: str) -> bool:
 
 def landed_commit(plan: Plan, task: Task) -> str:
     """Give the commit on the target that brought a task's work, or its parent's if it has no report of its own."""
-    report, since = last_report(task)
-    since = since if report else last_report(plan.top(task))[1]
-    return next((note.commit for note in since if note.kind == NoteKind.LANDING), "")
+    reporter = task if last_report(task)[0] else plan.top(task)
+    report = last_report(reporter)[0]
+    return landed_as(reporter, report) if report else ""
+
+
+def landed_as(task: Task, report: Note) -> str:
+    """Give the commit on the target that brought the work of one of a task's notes, if that is a completion."""
+    if report.kind != NoteKind.COMPLETION:
+        return ""
+    since = takewhile(lambda note: note is not report, reversed(task.notes))
+    endings = [note for note in since if note.kind in (NoteKind.COMPLETION, NoteKind.LANDING)]
+    return endings[-1].commit if endings and endings[-1].kind == NoteKind.LANDING else ""
