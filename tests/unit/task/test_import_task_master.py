@@ -117,8 +117,9 @@ def test_a_second_import_closes_what_the_source_has_closed_since(agent, save, no
     save(TASKS, source("pending"))
     imported(agent)
     save(TASKS, source("done", "cancelled"))
-    data = imported(agent)
-    assert (data["updated"], warning_codes(data)) == (3, [])
+    reply = agent.call("apm_plan", "import")
+    assert (reply["data"]["updated"], warning_codes(reply["data"])) == (3, [])
+    assert reply["message"].endswith("updated 3 of those (1, 2, 3.1)")
     assert [node["status"] for node in nodes().values()] == ["done", "cancelled", "pending", "done", "pending"]
     assert agent.data("apm_work", "claim", agent="ana")["task"]["id"] == "3"
     save(TASKS, source("pending"))

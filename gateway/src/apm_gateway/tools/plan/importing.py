@@ -50,7 +50,7 @@ async def import_plan(call: Call) -> Reply:
     data: Reply = {
         "imported": _counts_json(response.imported),
         "skipped": _counts_json(response.skipped),
-        "updated": response.updated,
+        "updated": len(response.updated_ids),
         "format": response.format,
         "tags": list(response.tags),
         "dryRun": dry_run,
@@ -93,13 +93,15 @@ def in_words(counts: pb.TaskCounts) -> str:
 def _summary(response: pb.ImportPlanResponse, dry_run: bool, *, replacing: bool) -> str:
     tags = f" ({shorten(listing(response.tags, 3), 200)})" if response.tags else ""
     source = _TOOLS.get(response.format, "spec-kit") + tags
+    changed = len(response.updated_ids)
+    which = f" ({shorten(listing(response.updated_ids), 200)})" if changed else ""
     if replacing:
         made, added, updated = ("Would make", "add", "update") if dry_run else ("Made", "added", "updated")
-        counts = f"{added} {in_words(response.imported)}, {updated} {response.updated:,}"
+        counts = f"{added} {in_words(response.imported)}, {updated} {changed:,}{which}"
         return f"{made} the plan a copy of the export: {counts}"
     summary = f"{'Would import' if dry_run else 'Imported'} {in_words(response.imported)} from {source}"
     if response.skipped.tasks or response.skipped.subtasks:
         summary += f"; the plan already has {in_words(response.skipped)} of it"
-    if response.updated:
-        summary += f", and {'would update' if dry_run else 'updated'} {response.updated:,} of those"
+    if changed:
+        summary += f", and {'would update' if dry_run else 'updated'} {changed:,} of those{which}"
     return summary

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from apm_contracts.common.v1 import common_pb2 as apm__contracts_dot_common_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n,apm_contracts/task/v1/transfer_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\"-\n\nTaskCounts\x12\r\n\x05tasks\x18\x01 \x01(\x05\x12\x10\n\x08subtasks\x18\x02 \x01(\x05\"\xb8\x01\n\x11ImportPlanRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0b\n\x03tag\x18\x03 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x12\x30\n\x05piece\x18\x05 \x01(\x0b\x32!.apm_contracts.common.v1.Document\x12\x0f\n\x07replace\x18\x06 \x01(\x08\"\xa4\x02\n\x12ImportPlanResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x33\n\x08imported\x18\x04 \x01(\x0b\x32!.apm_contracts.task.v1.TaskCounts\x12\x32\n\x07skipped\x18\x05 \x01(\x0b\x32!.apm_contracts.task.v1.TaskCounts\x12\x33\n\nid_changes\x18\x06 \x03(\x0b\x32\x1f.apm_contracts.task.v1.IdChange\x12\x10\n\x08kept_ids\x18\x07 \x03(\t\x12\x0f\n\x07updated\x18\x08 \x01(\x05\"*\n\x08IdChange\x12\x0e\n\x06old_id\x18\x01 \x01(\t\x12\x0e\n\x06new_id\x18\x02 \x01(\t\"C\n\x11\x45xportPlanRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\"\x8b\x01\n\x12\x45xportPlanResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x33\n\x08\x65xported\x18\x02 \x01(\x0b\x32!.apm_contracts.task.v1.TaskCounts\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\"u\n\x11MergePlansRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x30\n\x05piece\x18\x02 \x01(\x0b\x32!.apm_contracts.common.v1.Document\"\x9b\x01\n\x12MergePlansResponse\x12\x17\n\x0fgzipped_content\x18\x01 \x01(\x0c\x12\x37\n\tconflicts\x18\x02 \x03(\x0b\x32$.apm_contracts.task.v1.MergeConflict\x12\x33\n\nid_changes\x18\x03 \x03(\x0b\x32\x1f.apm_contracts.task.v1.IdChange\"\x87\x01\n\x0fPullPlanRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x30\n\x05piece\x18\x03 \x01(\x0b\x32!.apm_contracts.common.v1.Document\"\xe2\x01\n\x10PullPlanResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x02 \x01(\x05\x12\x0f\n\x07\x63hanged\x18\x03 \x01(\x05\x12\x0f\n\x07removed\x18\x04 \x01(\x05\x12\x37\n\tconflicts\x18\x05 \x03(\x0b\x32$.apm_contracts.task.v1.MergeConflict\x12\x33\n\nid_changes\x18\x06 \x03(\x0b\x32\x1f.apm_contracts.task.v1.IdChange\".\n\rMergeConflict\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t2\xa9\x03\n\x0fTransferService\x12\x63\n\nImportPlan\x12(.apm_contracts.task.v1.ImportPlanRequest\x1a).apm_contracts.task.v1.ImportPlanResponse(\x01\x12h\n\nExportPlan\x12(.apm_contracts.task.v1.ExportPlanRequest\x1a).apm_contracts.task.v1.ExportPlanResponse\"\x03\x90\x02\x01\x30\x01\x12h\n\nMergePlans\x12(.apm_contracts.task.v1.MergePlansRequest\x1a).apm_contracts.task.v1.MergePlansResponse\"\x03\x90\x02\x01(\x01\x12]\n\x08PullPlan\x12&.apm_contracts.task.v1.PullPlanRequest\x1a\'.apm_contracts.task.v1.PullPlanResponse(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n,apm_contracts/task/v1/transfer_service.proto\x12\x15\x61pm_contracts.task.v1\x1a$apm_contracts/common/v1/common.proto\"-\n\nTaskCounts\x12\r\n\x05tasks\x18\x01 \x01(\x05\x12\x10\n\x08subtasks\x18\x02 \x01(\x05\"\xb8\x01\n\x11ImportPlanRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0b\n\x03tag\x18\x03 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x12\x30\n\x05piece\x18\x05 \x01(\x0b\x32!.apm_contracts.common.v1.Document\x12\x0f\n\x07replace\x18\x06 \x01(\x08\"\xa8\x02\n\x12ImportPlanResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x33\n\x08imported\x18\x04 \x01(\x0b\x32!.apm_contracts.task.v1.TaskCounts\x12\x32\n\x07skipped\x18\x05 \x01(\x0b\x32!.apm_contracts.task.v1.TaskCounts\x12\x33\n\nid_changes\x18\x06 \x03(\x0b\x32\x1f.apm_contracts.task.v1.IdChange\x12\x10\n\x08kept_ids\x18\x07 \x03(\t\x12\x13\n\x0bupdated_ids\x18\x08 \x03(\t\"*\n\x08IdChange\x12\x0e\n\x06old_id\x18\x01 \x01(\t\x12\x0e\n\x06new_id\x18\x02 \x01(\t\"C\n\x11\x45xportPlanRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\"\x8b\x01\n\x12\x45xportPlanResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\x33\n\x08\x65xported\x18\x02 \x01(\x0b\x32!.apm_contracts.task.v1.TaskCounts\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\x0c\"u\n\x11MergePlansRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x30\n\x05piece\x18\x02 \x01(\x0b\x32!.apm_contracts.common.v1.Document\"\x9b\x01\n\x12MergePlansResponse\x12\x17\n\x0fgzipped_content\x18\x01 \x01(\x0c\x12\x37\n\tconflicts\x18\x02 \x03(\x0b\x32$.apm_contracts.task.v1.MergeConflict\x12\x33\n\nid_changes\x18\x03 \x03(\x0b\x32\x1f.apm_contracts.task.v1.IdChange\"\x87\x01\n\x0fPullPlanRequest\x12.\n\x04plan\x18\x01 \x01(\x0b\x32 .apm_contracts.common.v1.PlanRef\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x30\n\x05piece\x18\x03 \x01(\x0b\x32!.apm_contracts.common.v1.Document\"\xe2\x01\n\x10PullPlanResponse\x12/\n\x04info\x18\x01 \x01(\x0b\x32!.apm_contracts.common.v1.PlanInfo\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x02 \x01(\x05\x12\x0f\n\x07\x63hanged\x18\x03 \x01(\x05\x12\x0f\n\x07removed\x18\x04 \x01(\x05\x12\x37\n\tconflicts\x18\x05 \x03(\x0b\x32$.apm_contracts.task.v1.MergeConflict\x12\x33\n\nid_changes\x18\x06 \x03(\x0b\x32\x1f.apm_contracts.task.v1.IdChange\".\n\rMergeConflict\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t2\xa9\x03\n\x0fTransferService\x12\x63\n\nImportPlan\x12(.apm_contracts.task.v1.ImportPlanRequest\x1a).apm_contracts.task.v1.ImportPlanResponse(\x01\x12h\n\nExportPlan\x12(.apm_contracts.task.v1.ExportPlanRequest\x1a).apm_contracts.task.v1.ExportPlanResponse\"\x03\x90\x02\x01\x30\x01\x12h\n\nMergePlans\x12(.apm_contracts.task.v1.MergePlansRequest\x1a).apm_contracts.task.v1.MergePlansResponse\"\x03\x90\x02\x01(\x01\x12]\n\x08PullPlan\x12&.apm_contracts.task.v1.PullPlanRequest\x1a\'.apm_contracts.task.v1.PullPlanResponse(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,23 +41,23 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_IMPORTPLANREQUEST']._serialized_start=157
   _globals['_IMPORTPLANREQUEST']._serialized_end=341
   _globals['_IMPORTPLANRESPONSE']._serialized_start=344
-  _globals['_IMPORTPLANRESPONSE']._serialized_end=636
-  _globals['_IDCHANGE']._serialized_start=638
-  _globals['_IDCHANGE']._serialized_end=680
-  _globals['_EXPORTPLANREQUEST']._serialized_start=682
-  _globals['_EXPORTPLANREQUEST']._serialized_end=749
-  _globals['_EXPORTPLANRESPONSE']._serialized_start=752
-  _globals['_EXPORTPLANRESPONSE']._serialized_end=891
-  _globals['_MERGEPLANSREQUEST']._serialized_start=893
-  _globals['_MERGEPLANSREQUEST']._serialized_end=1010
-  _globals['_MERGEPLANSRESPONSE']._serialized_start=1013
-  _globals['_MERGEPLANSRESPONSE']._serialized_end=1168
-  _globals['_PULLPLANREQUEST']._serialized_start=1171
-  _globals['_PULLPLANREQUEST']._serialized_end=1306
-  _globals['_PULLPLANRESPONSE']._serialized_start=1309
-  _globals['_PULLPLANRESPONSE']._serialized_end=1535
-  _globals['_MERGECONFLICT']._serialized_start=1537
-  _globals['_MERGECONFLICT']._serialized_end=1583
-  _globals['_TRANSFERSERVICE']._serialized_start=1586
-  _globals['_TRANSFERSERVICE']._serialized_end=2011
+  _globals['_IMPORTPLANRESPONSE']._serialized_end=640
+  _globals['_IDCHANGE']._serialized_start=642
+  _globals['_IDCHANGE']._serialized_end=684
+  _globals['_EXPORTPLANREQUEST']._serialized_start=686
+  _globals['_EXPORTPLANREQUEST']._serialized_end=753
+  _globals['_EXPORTPLANRESPONSE']._serialized_start=756
+  _globals['_EXPORTPLANRESPONSE']._serialized_end=895
+  _globals['_MERGEPLANSREQUEST']._serialized_start=897
+  _globals['_MERGEPLANSREQUEST']._serialized_end=1014
+  _globals['_MERGEPLANSRESPONSE']._serialized_start=1017
+  _globals['_MERGEPLANSRESPONSE']._serialized_end=1172
+  _globals['_PULLPLANREQUEST']._serialized_start=1175
+  _globals['_PULLPLANREQUEST']._serialized_end=1310
+  _globals['_PULLPLANRESPONSE']._serialized_start=1313
+  _globals['_PULLPLANRESPONSE']._serialized_end=1539
+  _globals['_MERGECONFLICT']._serialized_start=1541
+  _globals['_MERGECONFLICT']._serialized_end=1587
+  _globals['_TRANSFERSERVICE']._serialized_start=1590
+  _globals['_TRANSFERSERVICE']._serialized_end=2015
 # @@protoc_insertion_point(module_scope)

@@ -98,11 +98,9 @@ class ImportPlanResponse(_message.Message):
     SKIPPED_FIELD_NUMBER: _builtins.int
     ID_CHANGES_FIELD_NUMBER: _builtins.int
     KEPT_IDS_FIELD_NUMBER: _builtins.int
-    UPDATED_FIELD_NUMBER: _builtins.int
+    UPDATED_IDS_FIELD_NUMBER: _builtins.int
     format: _builtins.str
     """agentpm, taskmaster, beads, backlog, speckit or checklist."""
-    updated: _builtins.int
-    """How many of the skipped tasks and subtasks took something from the source."""
     @_builtins.property
     def info(self) -> _common_pb2.PlanInfo: ...
     @_builtins.property
@@ -123,6 +121,10 @@ class ImportPlanResponse(_message.Message):
     def kept_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of all the others."""
 
+    @_builtins.property
+    def updated_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The skipped tasks and subtasks that took something from the source, by their ids in the plan."""
+
     def __init__(
         self,
         *,
@@ -133,11 +135,11 @@ class ImportPlanResponse(_message.Message):
         skipped: Global___TaskCounts | None = ...,
         id_changes: _abc.Iterable[Global___IdChange] | None = ...,
         kept_ids: _abc.Iterable[_builtins.str] | None = ...,
-        updated: _builtins.int = ...,
+        updated_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["imported", b"imported", "info", b"info", "skipped", b"skipped"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "id_changes", b"id_changes", "imported", b"imported", "info", b"info", "kept_ids", b"kept_ids", "skipped", b"skipped", "tags", b"tags", "updated", b"updated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "id_changes", b"id_changes", "imported", b"imported", "info", b"info", "kept_ids", b"kept_ids", "skipped", b"skipped", "tags", b"tags", "updated_ids", b"updated_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -70,7 +70,7 @@ class TransferServicer(Servicer):
             skipped=pb.TaskCounts(tasks=result.skipped[0], subtasks=result.skipped[1]),
             id_changes=[pb.IdChange(old_id=old, new_id=new) for old, new in result.id_changes.items()],
             kept_ids=result.kept_ids,
-            updated=result.updated,
+            updated_ids=result.updated_ids,
         )
 
     def _merge(self, request: pb.MergePlansRequest, files: dict[str, bytes]) -> pb.MergePlansResponse:

@@ -42,7 +42,7 @@ def import_sources(
             wanted, found, left_out = _without_deleted(plan, source, deleted)
             addition = _Addition(plan, wanted, found)
             notices += [*left_out, *addition.apply(history), *addition.returns_of(deleted)]
-            result.updated += len(addition.updated_ids)
+            result.updated_ids += addition.updated_ids
             prefix = f"{source.tag}/" if len(sources) > 1 else ""
             ids = {prefix + old: new for old, new in addition.ids_in_plan()}
             result.id_changes |= {old: new for old, new in ids.items() if old != new}

@@ -27,7 +27,7 @@ def replace_plan(plan: Plan, sources: Sequence[Source]) -> tuple[Imported, list[
         (tasks_added, subtasks_added),
         (len(source.tasks) - tasks_added, len(subtasks) - subtasks_added),
         kept_ids=[node.id for node in source.nodes],
-        updated=sum(held.get(node.uid, node) != node for node in source.nodes),
+        updated_ids=[node.id for node in source.nodes if held.get(node.uid, node) != node],
     )
     # The counters only go up, so that no subtask's id is reused.
     tasks = [

@@ -58,4 +58,4 @@ class Imported(msgspec.Struct):
     skipped: tuple[int, int] = (0, 0)
     id_changes: dict[str, str] = msgspec.field(default_factory=dict)
     kept_ids: list[str] = msgspec.field(default_factory=list)
-    updated: int = 0  # of the skipped
+    updated_ids: list[str] = msgspec.field(default_factory=list)  # of the skipped
