@@ -33,3 +33,23 @@ def test_open_questions_are_read_as_people_write_them(section):
 
 def test_none_is_no_question():
     assert questions(read_brief(START + "## Open questions\n\nNone.\n")) == []
+
+
+def test_what_a_spec_marks_as_unclear_is_a_question_with_its_line():
+    brief = read_brief(
+        "# Feature Specification: Albums\n\n## User Scenarios & Testing\n\n"
+        "### User Story 1 - Share an album (Priority: P1)\n\nAnyone with the link sees it.\n\n"
+        "A link lasts for [NEEDS CLARIFICATION: how long?]\n\n"
+        "### Edge Cases\n\n- The album is empty\n- The owner leaves [NEEDS CLARIFICATION: who keeps it?]\n\n"
+        "## Requirements\n\n- **FR-001**: System MUST keep photos\n"
+        "- **FR-002**: System MUST sign users in via [NEEDS CLARIFICATION: email or SSO?]\n\n"
+        "## Assumptions\n\n- Photos are small [NEEDS CLARIFICATION]\n\n"
+        "## Review & Acceptance Checklist\n\n- [ ] No [NEEDS CLARIFICATION] markers remain\n"
+    )
+    assert questions(brief) == questions(read_brief(write_brief(brief, "markdown")))
+    assert questions(brief) == [
+        "Photos are small [NEEDS CLARIFICATION]",
+        "User Story 1: A link lasts for [NEEDS CLARIFICATION: how long?]",
+        "FR-002: System MUST sign users in via [NEEDS CLARIFICATION: email or SSO?]",
+        "Edge Cases: The owner leaves [NEEDS CLARIFICATION: who keeps it?]",
+    ]

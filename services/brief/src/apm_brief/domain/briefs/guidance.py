@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from apm_brief.domain.briefs.brief import Brief, fold
+from apm_brief.domain.briefs.brief import Brief, fold, statement_of
 from apm_brief.domain.briefs.drift import Drift
 from apm_brief.domain.briefs.records import BACKGROUND, DIGEST, SET_ASIDE, SOURCE, TICKED, TITLE, UNPLACED, mark_of
 from apm_brief.domain.documents import write_brief
@@ -19,6 +19,7 @@ _QUESTIONS = re.compile(
     r"|.+ open questions|questions|tbd|to be decided|duvidas|(?:questoes|perguntas|pontos) (?:em )?abert[oa]s?"
     r"|preguntas abiertas)"
 )
+_UNCLEAR = re.compile(r"\[\**NEEDS CLARIFICATION\b")  # spec-kit's mark
 
 
 def news_for(plan: Plan, drift: Drift, *, only_adds: bool = False) -> tuple[Guidance, ...]:
@@ -29,7 +30,7 @@ def news_for(plan: Plan, drift: Drift, *, only_adds: bool = False) -> tuple[Guid
         "constraint": brief.constraints,
         "stack": brief.technologies,
         "non-goal": brief.out_of_scope,
-        "question": tuple(_open_questions(brief)),
+        "question": (*_open_questions(brief), *_marked_unclear(brief)),
     }
     was = [each for each in held if each[0] in told]
     now = [(kind, text) for kind, texts in told.items() for text in texts]
@@ -64,6 +65,18 @@ def _open_questions(brief: Brief) -> Iterator[str]:
             is_mixed = not heading.startswith("open") and heading.endswith("open questions")  # as with risks
             asked = (text for text in found if "?" in text or not is_mixed)
             yield from (text for text in asked if fold(text) not in ("", "none", "none yet", "n a", "tbd"))
+
+
+def _marked_unclear(brief: Brief) -> Iterator[str]:
+    """Give each whole line, since a mark such as "[NEEDS CLARIFICATION: how long?]" says little alone."""
+    texts = [("", text) for text in (brief.description, *brief.constraints, *brief.technologies)]
+    texts += ((note.heading, note.text) for note in brief.unplaced)
+    for each in (each for each in brief.features if not each.done):
+        statement = statement_of(each)
+        texts.append((each.label or each.title, statement) if _UNCLEAR.search(statement) else (each.label, each.title))
+    for name, text in texts:
+        lines = (line.strip().removeprefix("- ") for line in text.split("\n") if _UNCLEAR.search(line))
+        yield from (f"{name}: {line}" if name else line for line in lines)
 
 
 def _entries(section: Node) -> Iterator[str]:
