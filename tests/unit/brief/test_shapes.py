@@ -316,3 +316,9 @@ def test_a_column_with_no_heading():
         read_brief("## Features\n| Feature | |\n|---|---|\n| Cart | Holds items |").features[0].description
         == "Holds items"
     )
+
+
+def test_a_solution_is_the_work_only_where_nothing_else_lists_any():
+    proposal = "# Limits\n## Problem\nClients can flood us.\n## Proposed Solution\n- Token bucket\n- Admin page\n"
+    assert (list(plan(proposal)), told(proposal)) == (["Token bucket", "Admin page"], {})
+    assert list(plan(f"{proposal}## What Changes\n- Limit each key\n")) == ["Limit each key"]

@@ -11,7 +11,15 @@ from apm_brief.domain.documents.features import read_feature
 from apm_brief.domain.documents.schedule import linked, scheduled
 from apm_brief.domain.documents.tables import with_rows
 from apm_brief.domain.documents.tree import NAMED_LABEL, Kind, Node, entries, is_excluded, labelled, render
-from apm_brief.domain.documents.vocabulary import NOTHING, WORK_ROLES, Role, is_never_a_feature, phase_mark, role_of
+from apm_brief.domain.documents.vocabulary import (
+    NOTHING,
+    WORK_ROLES,
+    Role,
+    is_never_a_feature,
+    is_solution,
+    phase_mark,
+    role_of,
+)
 from apm_brief.domain.documents.wording import asks, enumeration, plain, sentences, split_label, split_name
 from apm_brief.domain.documents.work import Work
 from apm_checklists.marks import heads_finished_work
@@ -106,6 +114,8 @@ class Sections:
         if not work.features:
             self._add_other_sections(work)
         if not work.features and not roadmap.features:
+            self._add_solution(work)
+        if not work.features and not roadmap.features:
             self._add_prose(work)
         for section in finished:  # last, since these say nothing of where the open work is
             work.add_list(section)
@@ -130,6 +140,14 @@ class Sections:
             context = self._by_role.pop(Role.CONTEXT, [])
             for section in context:
                 self._by_role[Role.CONTEXT if is_never_a_feature(section.text) else None].append(section)
+
+    def _add_solution(self, work: Work) -> None:
+        """Beside a list of features it only sums them up, but a proposal may have no other list."""
+        for section in self._by_role.pop(Role.OVERVIEW):
+            if is_solution(section.text) and section.of_kind(Kind.ITEM, Kind.HEADING):
+                work.add_list(section)
+            else:
+                self._by_role[Role.OVERVIEW].append(section)
 
     def _add_prose(self, work: Work) -> None:
         """With no structure at all, a first draft has a task for each paragraph that asks for something."""

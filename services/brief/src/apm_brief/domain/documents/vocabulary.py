@@ -230,6 +230,10 @@ def is_never_a_feature(heading: str) -> bool:
     return role_of(heading) is not None and bool(_NEVER_A_FEATURE.fullmatch(_bare(heading)))
 
 
+def is_solution(heading: str) -> bool:
+    return _bare(heading) == "solution"
+
+
 @lru_cache(maxsize=1024)
 def facet_of(label: str) -> Facet | None:
     return _whole(_FACET_PATTERNS, _bare(label)) if len(label) <= _LONGEST_HEADING else None
