@@ -177,3 +177,9 @@ def test_a_draft_with_a_task_for_each_section_needs_its_order_answered(agent):
 def test_a_finished_list_offers_no_task_to_start(agent):
     made = generate(agent, "- [x] Shelves\n- [x] Jars\n")
     assert made["userCommunication"]["suggestedResponse"] == "Added 2 tasks to the plan. Shall I show the tasks?"
+
+
+def test_a_draft_names_what_it_took_for_background(agent):
+    document = "# Shop\n## Goals\n- Sell\n## Features\n- Cart\n## Notes\n- Add refunds too\n## Non-goals\n- Ads\n"
+    assert generate(agent, document)["background"] == "Goals, Out of scope, Notes"
+    assert "background" not in generate(agent, "# Blog\n## Features\n- Posts\n")

@@ -28,6 +28,8 @@ def show_plan(reply: Shown) -> None:
         console.print()
     how = " Drafted from the document's outline, with no model." if "workOrder" in reply else ""
     console.print(plain(reply["userCommunication"]["message"] + how))
+    if "background" in reply:
+        say(plain(f"Kept in the brief as background, with no task: {reply['background']}."))
     _show_cost(reply)
     for label, key in (("Plan", "tasksPath"), ("Brief", "markdownPath"), ("Export", "exportPath")):
         if key in reply:

@@ -6,7 +6,7 @@ from apm_contracts.brief.v1.brief_service_pb2 import AdvanceInterviewResponse
 from apm_contracts.brief.v1.planning_pb2 import PLANNER_OUTLINE, GenerationResult, InterviewResult
 from apm_contracts.operations.v1.operation_pb2 import STATE_COMPLETED, STATE_RUNNING, Operation
 from apm_contracts.task.v1 import task_pb2
-from apm_errors import remedy
+from apm_errors import listing, remedy
 from apm_gateway.toolkit import params
 from apm_gateway.toolkit.call import Call
 from apm_gateway.toolkit.replies import Reply, size_of
@@ -142,6 +142,7 @@ def _generation(call: Call, result: GenerationResult) -> Reply:
     more = {
         "taskCount": result.task_count,
         "addedCount": added,
+        **({"background": listing(result.background, 40)} if result.background else {}),
         **account_json(call, result.account),
         "tasksPath": call.tasks_path,
         "markdownPath": call.document_path(result.brief.name),

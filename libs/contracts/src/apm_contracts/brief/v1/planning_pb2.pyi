@@ -541,6 +541,7 @@ class GenerationResult(_message.Message):
     BRIEF_FIELD_NUMBER: _builtins.int
     EXPORT_FIELD_NUMBER: _builtins.int
     WORK_ORDER_FIELD_NUMBER: _builtins.int
+    BACKGROUND_FIELD_NUMBER: _builtins.int
     session_id: _builtins.str
     task_count: _builtins.int
     @_builtins.property
@@ -559,6 +560,10 @@ class GenerationResult(_message.Message):
     def work_order(self) -> Global___WorkOrder:
         """Asks for an outline's draft to be refined."""
 
+    @_builtins.property
+    def background(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The parts of the document that an outline's draft took to hold no work, such as "Risks"."""
+
     def __init__(
         self,
         *,
@@ -570,10 +575,11 @@ class GenerationResult(_message.Message):
         brief: _common_pb2.Document | None = ...,
         export: _common_pb2.Document | None = ...,
         work_order: Global___WorkOrder | None = ...,
+        background: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "brief", b"brief", "difference", b"difference", "export", b"export", "work_order", b"work_order"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "brief", b"brief", "difference", b"difference", "export", b"export", "session_id", b"session_id", "task_count", b"task_count", "tasks", b"tasks", "work_order", b"work_order"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["account", b"account", "background", b"background", "brief", b"brief", "difference", b"difference", "export", b"export", "session_id", b"session_id", "task_count", b"task_count", "tasks", b"tasks", "work_order", b"work_order"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -164,6 +164,7 @@ def generation(made: "Generation") -> pb.GenerationResult:
         brief=brief_document(made.interview.brief, "markdown", made.interview.plan, made.brief_name),
         export=export(made.interview, made.brief_name),
         work_order=work_order(made.work_order) if made.work_order else None,
+        background=made.background,
     )
 
 

@@ -16,7 +16,7 @@ from apm_brief.domain.briefs.drift import Drift, compare
 from apm_brief.domain.briefs.guidance import news_for
 from apm_brief.domain.briefs.interview import Interview
 from apm_brief.domain.briefs.records import Record, brief_name, mark_of, records_of
-from apm_brief.domain.outline import draft_outline, nothing_to_plan, shortcomings
+from apm_brief.domain.outline import background_of, draft_outline, nothing_to_plan, shortcomings
 from apm_brief.domain.outline.drafting import Drafting
 from apm_brief.domain.plans.lint import Kind, lint
 from apm_brief.domain.plans.plan import Plan, Task
@@ -34,6 +34,7 @@ class Generation(NamedTuple):
     tasks: Sequence[Task]  # all that serve the brief
     work_order: WorkOrder | None
     brief_name: str
+    background: Sequence[str]
 
 
 async def generate(work: Planning, interview: Interview, move: Move) -> Job[Generation]:
@@ -135,7 +136,8 @@ def _generation(work: Planning, interview: Interview, drift: Drift, difference: 
             message = f"After the model's round of repair, the plan has {counted(len(left), 'finding')}. {left[0].text}"
             work.usage.warn("PLAN_FINDINGS", message, remedy("lint", "see them all"))
     keyed = replace(interview, brief=replace(interview.brief, key=brief.key))
-    return Generation(keyed, difference, tasks, order, brief_name(plan, brief.key))
+    background = background_of(brief) if difference.added and not work.advisers.model else []
+    return Generation(keyed, difference, tasks, order, brief_name(plan, brief.key), background)
 
 
 def plannable(work: Planning, brief: Brief) -> Brief:

@@ -229,6 +229,21 @@ def shortcomings(brief: Brief) -> Iterator[Notice]:
         yield Notice("COMMENTS_NOT_PLANNED", f"No task was made from the document's <!-- comments -->. {kept}")
 
 
+def background_of(brief: Brief) -> list[str]:
+    """Name all that was taken to be no work, since a heading such as "Notes" may well hide some."""
+    sorted_out = {
+        "Overview": brief.description,
+        "Goals": brief.goals,
+        "Stakeholders": brief.stakeholders,
+        "Constraints": brief.constraints,
+        "Stack": brief.technologies,
+        "Timeline": brief.timeline,
+        "Out of scope": brief.out_of_scope,
+    }
+    notes = (shorten(note.heading, 60) for note in brief.notes if note.heading != COMMENTS)
+    return list(dict.fromkeys([*(name for name, held in sorted_out.items() if held), *notes]))
+
+
 def _cited_by_every_story(brief: Brief) -> list[str]:
     stories = [set(feature.cites) for feature in brief.features if not feature.cited_only and not feature.done]
     common = set.intersection(*stories) if stories[1:] else set()
