@@ -97,8 +97,20 @@ class Writer:
         got = work.ClaimTask(ClaimTaskRequest(plan=self.plan, agent="writer", lease_seconds=1), timeout=60)
         if got.HasField("task"):
             request = CompleteTaskRequest(plan=self.plan, id=got.task.id, claim_id=got.claim.claim_id, text=mark)
-            work.CompleteTask(request, timeout=60)
+            while updates := updates_that_stop(work, request):
+                assert {each["kind"] for each in updates} <= {"note", "prerequisite"}  # from others, or a rewind
+                self.outcomes["TASK_CHANGED"] += 1
             self.acknowledged.add(mark)
+
+
+def updates_that_stop(work, request):
+    try:
+        work.CompleteTask(request, timeout=60)
+    except grpc.RpcError as error:
+        if updates := from_rpc_error(error, "task").details.get("updates"):
+            return updates
+        raise
+    return []
 
 
 def undo_rewinds(agent):
