@@ -24,6 +24,9 @@ def questions(brief):
         "## Risks and open questions\n\n- The bank may be slow\n- Which currency?\n- Who pays?\n",
         "## Open questions\n\n- [ ] Which currency?\n- [x] Which name?\n- [ ] Who pays?\n",
         "## Open questions\n\n### Money\n\n- Which currency?\n- Who pays?\n",
+        "## Open questions\n\n- Which currency?\n- Which name? (Resolved)\n- **Answered:** no ads\n- Who pays?\n",
+        "## Open questions\n\n- Which currency?\n- Who pays?\n\n### Resolved\n\n- Which name?\n",
+        "## Questions\n\n| Question | Status |\n|-|-|\n| Which currency? | |\n| Name? | Closed |\n| Who pays? | |\n",
     ],
 )
 def test_open_questions_are_read_as_people_write_them(section):
@@ -31,8 +34,9 @@ def test_open_questions_are_read_as_people_write_them(section):
     assert questions(brief) == questions(read_brief(write_brief(brief, "markdown"))) == ["Which currency?", "Who pays?"]
 
 
-def test_none_is_no_question():
-    assert questions(read_brief(START + "## Open questions\n\nNone.\n")) == []
+@pytest.mark.parametrize("section", ["## Open questions\n\nNone.\n", "## Open Questions (Resolved)\n\n- Name: Shop\n"])
+def test_what_is_settled_is_no_question(section):
+    assert questions(read_brief(START + section)) == []
 
 
 def test_what_a_spec_marks_as_unclear_is_a_question_with_its_line():

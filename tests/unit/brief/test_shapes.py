@@ -322,3 +322,34 @@ def test_a_solution_is_the_work_only_where_nothing_else_lists_any():
     proposal = "# Limits\n## Problem\nClients can flood us.\n## Proposed Solution\n- Token bucket\n- Admin page\n"
     assert (list(plan(proposal)), told(proposal)) == (["Token bucket", "Admin page"], {})
     assert list(plan(f"{proposal}## What Changes\n- Limit each key\n")) == ["Limit each key"]
+
+
+def test_a_tick_before_work_leaves_it_open_and_is_named():
+    document = "## Features\n- ✅ Login\n- Search\n  - ✅ By name\n  - By tag\n- ✅ Export (done)\n"
+    tasks = plan(document)
+    assert [task.status for task in tasks.values()] == [None, None, "done"]
+    assert "may mean that it is done" in tasks["Login"].fields["details"]
+    assert "planned as open: “Login”, “By name”." in told(document)["TICKS_NOT_READ"]
+
+
+def test_an_epic_may_number_its_stories_plainly():
+    stories = "".join(f"### Story {number}: {title}\nDo it.\n" for number, title in ((1, "Import"), (2, "Verify")))
+    document = f"# Epic 1: Places\n## Epic Goal\nKnow them.\n## Stories\n{stories}## Rollback\n- Delete them\n"
+    assert edges(document) == {"Import": [], "Verify": ["Import"]}
+    assert "SECTIONS_NOT_PLANNED" in told(document)
+
+
+@pytest.mark.parametrize("line", ['Check that "Raw - GSS" exists', "Show “Error: none” in green"])
+def test_a_name_does_not_end_inside_quotation_marks(line):
+    assert list(plan(f"## Features\n- {line}\n")) == [line]
+
+
+def test_a_label_for_a_name_is_not_the_name():
+    document = "## Features\n### Posts\n1. **Feature name:** Filter\n2. **Feature name:** List\n"
+    assert steps(document) == {"Posts": ["Filter", "List"]}
+
+
+def test_the_last_line_of_a_numbered_section_is_no_heading():
+    document = "1. Overview\nA clinic.\n\n2. Features\n2.1 Users\nLogin\n\nLogs\n\n2.2 Pets\nAdd one\n\nFind one\n"
+    assert steps(document) == {"Users": [], "Pets": []}
+    assert "Logs" in plan(document)["Users"].fields["details"]

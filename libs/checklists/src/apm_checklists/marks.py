@@ -20,6 +20,11 @@ def heads_finished_work(heading: str) -> bool:
     return bool(re.fullmatch(rf"(?i)\W*(?:recently )?{DONE}(?: (?:items|tasks|features|work))?\W*", heading))
 
 
+def begins_with_tick(text: str) -> bool:
+    """Such a tick may mean "done", "wanted" or nothing at all."""
+    return bool(re.match(rf"\**{_TICK}", text))
+
+
 def status_of(mark: str) -> Status:
     """Read what stands between a checkbox's brackets."""
     return _STATUSES.get(mark.lower(), "pending")

@@ -19,6 +19,7 @@ _QUESTIONS = re.compile(
     r"|.+ open questions|questions|tbd|to be decided|duvidas|(?:questoes|perguntas|pontos) (?:em )?abert[oa]s?"
     r"|preguntas abiertas)"
 )
+_SETTLED = re.compile(r"(?i)(?:^|[(\[:–—-] ?)\**(?:resolved|answered|settled|closed)(?: questions)?\**(?:$|[)\]:])")
 _UNCLEAR = re.compile(r"\[\**NEEDS CLARIFICATION\b")  # spec-kit's mark
 
 
@@ -60,7 +61,7 @@ def _background(brief: Brief) -> str:
 
 def _open_questions(brief: Brief) -> Iterator[str]:
     for note in brief.notes:
-        if _QUESTIONS.fullmatch(heading := fold(note.heading)):
+        if _QUESTIONS.fullmatch(heading := fold(note.heading)) and not _SETTLED.search(note.heading):
             found = list(_entries(parse(note.text)))
             is_mixed = not heading.startswith("open") and heading.endswith("open questions")  # as with risks
             asked = (text for text in found if "?" in text or not is_mixed)
@@ -81,9 +82,9 @@ def _marked_unclear(brief: Brief) -> Iterator[str]:
 
 def _entries(section: Node) -> Iterator[str]:
     is_listed = bool(section.of_kind(Kind.ITEM, Kind.TABLE))
-    for node in section.children:
+    for node in (each for each in section.children if not _SETTLED.search(each.text)):
         if node.kind is Kind.TABLE:
-            yield from (" | ".join(filter(None, row)) for row in node.rows[1:])
+            yield from (" | ".join(filter(None, row)) for row in node.rows[1:] if not any(map(_SETTLED.search, row)))
         elif node.kind is Kind.HEADING and "?" not in node.text:
             yield from _entries(node)
         elif node.kind is Kind.TEXT and is_listed and "?" not in node.text:

@@ -18,8 +18,10 @@ from apm_brief.domain.documents.wording import (
     split_name,
     title_of,
 )
+from apm_checklists.marks import begins_with_tick
 
 ALIAS = "Also listed as: "
+TICKED = "The document puts a tick before this, which may mean that it is done."
 _REMARK = re.compile(r" \(| [-–—] |[.;] ")  # as in "None (first story)"
 _SCENARIO = re.compile(r"(?:given|dado) .* (?:then|entao) ")
 _DEPENDS = re.compile(
@@ -91,7 +93,7 @@ class _Reader:
         self.feature = Feature(line.title, priority=line.priority, phase=line.phase, label=label, done=bool(node.done))
         self.description, self.needs = [line.rest], stated_dependencies(node.text)
         self._items: list[tuple[Item, str]] = []  # each with the words that lead to its list
-        self.details: list[Node] = []
+        self.details = [Node(Kind.TEXT, TICKED)] if _may_be_done(node) else []
         self.acceptance: list[str] = []
         self._is_story = is_story
 
@@ -160,6 +162,10 @@ class _Reader:
             self.details.append(node)
 
 
+def _may_be_done(node: Node) -> bool:
+    return node.done is None and begins_with_tick(node.text)
+
+
 def _saying(item: Item, more: str) -> Item:
     return replace(item, text=f"{item.text}\n\n{more}".strip())
 
@@ -193,7 +199,7 @@ def _item(node: Node) -> Item:
     ):
         title, rest = whole, ""  # "Email" alone would say too little
     label = line.label or _id_of(node)
-    text = "\n".join(filter(None, [rest, render(node.children)]))
+    text = "\n".join(filter(None, [rest, render(node.children), TICKED * _may_be_done(node)]))
     title = f"{label}: {title}" if label and label != title else title or title_of(plain(text).lstrip("-| "))
     marks = f" ({', '.join(line.marks)})" if line.marks else ""  # a step has no priority or phase of its own
     return Item(title + marks, text, bool(node.done), node.started)

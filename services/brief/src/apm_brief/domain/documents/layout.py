@@ -189,7 +189,10 @@ class _Writer:
             return 0
         if role_of(name):
             return 2
-        introduces = _ITEM.fullmatch(following) or len(following) > 60 or following[-1] in ".:"
+        item = _ITEM.fullmatch(following)
+        if self._numbered_sections and item and item[1] not in (None, "1", "a"):
+            return 0  # it only ends its section
+        introduces = item or len(following) > 60 or following[-1] in ".:"
         if is_first and (introduces or role_of(heading_name(following))):
             return 1
         return 4 if introduces and len(name.split()) <= 8 and _is_gap(self._texts[place - 1]) else 0

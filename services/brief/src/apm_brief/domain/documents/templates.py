@@ -17,6 +17,7 @@ from apm_checklists.model import WITHIN
 Path = tuple[Node, ...]
 
 _STORY = re.compile(rf"(?:{STORY_WORDS}) ?#?\d|story \d+\.\d|requi(?:rement|sito): ", re.I)
+_EPICS_STORY = re.compile(rf"{_STORY.pattern}|story \d", re.I)
 _EPIC = re.compile(r"epic (\d{1,4})\b", re.I)
 _FR = r"\b(?i:FR)(?:-[A-Z]{1,6})?[-_ ]?\d{1,6}(?:\.\d{1,3})*[a-z]?\b"
 _FRS = re.compile(rf"({_FR})(?: ?(?:[-–—]|\.\.|to|through) ?({_FR}))?")
@@ -31,7 +32,8 @@ _RANKS: dict[str, Priority] = {"1": "high", "2": "medium"}
 
 def take_stories(root: Node) -> Work | None:
     """Take the stories, their epics and the requirements that they cite out of a document, if it has stories."""
-    stories = list(_take(root, lambda node: bool(node.level and _STORY.match(node.text))))
+    story = _EPICS_STORY if any(node.level and _EPIC.match(node.text) for node in root.walk()) else _STORY
+    stories = list(_take(root, lambda node: bool(node.level and story.match(node.text))))
     if not stories:
         return None
     epics: defaultdict[str, list[Node]] = defaultdict(list)

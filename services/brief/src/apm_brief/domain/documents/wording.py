@@ -28,7 +28,7 @@ _LABEL = re.compile(
     r"|(?!(?:UTF|SHA|ISO|GPT|AES|RFC|TLS)-)[A-Z]{1,5}(?:-[A-Z]{1,6})?-\d{1,6}(?:\.\d{1,3})*|N?FR-[A-Z]{1,6}\d{1,4}"
     r"|(?i:[fretu])\d{1,4}(?:\.\d{1,3})*(?=[\]:.]| [-–—]))\]?(?: ?[:：.)–—-] ?| |$)"
 )
-_KIND = re.compile(r"(?:feature|epic|story|task|requirement|capability|module|funcionalidade): ", re.IGNORECASE)
+_KIND = re.compile(r"(?i)(?:feature|epic|story|task|requirement|capability|module|funcionalidade)(?: name)?: ")
 _BOLD_LEAD = re.compile(r"[^\w*]{0,4}(?:\*\*|__)(.{1,160}?)(?:\*\*|__)( ?\([^()]{1,60}\))?(.*)", re.DOTALL)
 _SEPARATOR = re.compile(r":(?: |$)| [-–—]{1,2} |：")
 _ASIDE = re.compile(r"(?:(?: |^)[(\[]| ?（)([^()（）\[\]]{1,200})[)）\]]")
@@ -105,7 +105,8 @@ def split_name(text: str) -> tuple[str, str]:
         name = plain(text[: found.start()])
         balanced = (
             name.count("(") + name.count("（") == name.count(")") + name.count("）")
-            and text.count("`", 0, found.start()) % 2 == 0
+            and name.count("“") == name.count("”")
+            and not any(text.count(quote, 0, found.start()) % 2 for quote in '`"')
         )
         if balanced and len(_ASIDE.sub("", name).split()) <= 7:
             return name, text[found.end() :].strip()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from apm_brief.domain.briefs.brief import Brief, Feature, Item, key_of, requirements_of, slug
-from apm_brief.domain.documents.features import ALIAS
+from apm_brief.domain.documents.features import ALIAS, TICKED
 from apm_brief.domain.documents.leftovers import COMMENTS
 from apm_brief.domain.documents.stated_fields import stated_fields
 from apm_brief.domain.documents.task_lists import split_facts
@@ -221,6 +221,9 @@ def shortcomings(brief: Brief) -> Iterator[Notice]:
     if joined := list(_taken_for_one(brief)):
         advice = "If they are different work, give them names that differ more."
         yield Notice("FEATURES_JOINED", f"These were taken for one feature: {listing(joined, 20)}. {advice}")
+    if ticked := [f"“{shorten(title, 60)}”" for title in _ticked(brief)]:
+        found = f"A tick may mean wanted or done, so these were planned as open: {listing(ticked, 8)}."
+        yield Notice("TICKS_NOT_READ", f"{found} Write [x] before any that is done.")
     if postponed := [f"“{shorten(each, 60)}”" for each in brief.out_of_scope if POSTPONED.search(each)]:
         advice = "Agents are told that they are out of scope. To plan one now, move it under “Features”."
         yield Notice("LEFT_FOR_LATER", f"These are for later, and got no task: {listing(postponed, 8)}. {advice}")
@@ -250,6 +253,12 @@ def _cited_by_every_story(brief: Brief) -> list[str]:
     # Scenarios may ask for work of their own, where edge cases and entities only bear on it.
     names = (each.label or each.title for each in brief.features if each.label or "scenarios" in each.title.lower())
     return [name for name in names if name in common]
+
+
+def _ticked(brief: Brief) -> Iterator[str]:
+    for feature in (each for each in brief.features if not each.done):
+        yield from [feature.title] * (TICKED in feature.details)
+        yield from (item.title for item in feature.items if TICKED in item.text)
 
 
 def _taken_for_one(brief: Brief) -> Iterator[str]:
