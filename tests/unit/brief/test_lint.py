@@ -87,3 +87,22 @@ def test_a_damaged_plan_is_still_read():
 )
 def test_folders_after_the_same_wildcard_are_side_by_side(other, meets):
     assert bool(found(task("1", files=("src/**/cart/**",)), task("2", files=(other,)))) == meets
+
+
+@pytest.mark.parametrize(
+    ("kind", "tasks"),
+    [
+        ("duplicate", lambda **more: [task("1", "Search"), task("2", "Search", "1", **more)]),
+        ("no-setup", lambda **more: [task("1"), task("2"), task("3", **more)]),
+        ("no-setup", lambda **more: [task("1", "Set up the project"), task("2", **more)]),
+        ("no-criteria", lambda **more: [task("1", test_strategy="", **more)]),
+    ],
+)
+def test_a_label_waives_findings_of_its_own_kind(kind, tasks):
+    assert [each[0] for each in found(*tasks(labels=("allow:shared-files",)), has_code=False)] == [kind]
+    assert found(*tasks(labels=(f"allow:{kind}",)), has_code=False) == []
+
+
+def test_a_waiver_leaves_other_tasks_checked():
+    waived = task("1", files=("a.py",), labels=("allow:shared-files",))
+    assert found(waived, task("2", files=("a.py",)), task("3", files=("a.py",))) == [("shared-files", "2", "3")]

@@ -45,4 +45,5 @@ async def lint(call: Call) -> Reply:
         return call.answer(data, message)
     page = page_of([rows], call.get(CURSOR), call.room - 500)
     data |= {"findings": page.lists[0]} | ({"nextCursor": page.next_cursor} if page.next_cursor else {})
-    return call.answer(data, worded(message, [again("get a work order to mend them", workOrder=True)] * bool(rows)))
+    mend = again("get a work order to mend them", workOrder=True, exitCode=None)
+    return call.answer(data, worded(message, [mend] * bool(rows)))

@@ -41,7 +41,7 @@ def order_to_refine(
     elif tasks and not waiting:
         return WorkOrder("Every task is done or cancelled, so this order needs no answer.", context, token)
     elif found or not any(each.text("files") for task in waiting for each in (task, *task.subtasks)):
-        opening = "No check shows work missing or repeated here. Before agents share this draft, mend it as below."
+        opening = "No check can tell if this draft is true to its document. Before agents share it, mend it as below."
     else:
         opening = "This plan has no findings, so this order needs no answer. What follows is for changing it anyway."
     opening += f" Look at the repository first. Where text here is cut, read the document{paths and f' ({paths})'}."

@@ -35,6 +35,11 @@ class Kind(StrEnum):
     SHARED_FILES = "shared-files"
     NO_CRITERIA = "no-criteria"
 
+    @property
+    def waiver(self) -> str:
+        """The label which says that such a finding about its task is mistaken."""
+        return f"allow:{self}"
+
 
 @dataclass(frozen=True, slots=True)
 class Finding:
@@ -60,7 +65,7 @@ def lint(plan: Plan, *, has_code: bool, document: Record | None = None) -> list[
         if piece.status == "pending" and not plan.is_under_way(piece)
     ]
     setups = _setups(plan)
-    with_files = [piece for piece in pieces if _globs(piece)][:_MOST_WITH_FILES]
+    with_files = [piece for piece in _checked(pieces, Kind.SHARED_FILES) if _globs(piece)][:_MOST_WITH_FILES]
     order = Precedence(plan, {task.id: task for task in (*setups, *with_files)}.values())
     return [
         *_unplaced(records),
@@ -68,8 +73,16 @@ def lint(plan: Plan, *, has_code: bool, document: Record | None = None) -> list[
         *islice(_duplicates(plan, {node.id for piece in pieces for node in (piece, *piece.subtasks)}), _MOST_PAIRS),
         *_without_setup(plan, pieces, setups, order, has_code),
         *islice(_sharing_files(with_files, order), _MOST_PAIRS),
-        *_without_criteria(plan, pieces),
+        *_without_criteria(plan, _checked(pieces, Kind.NO_CRITERIA)),
     ]
+
+
+def _has_label(task: Task, label: str) -> bool:
+    return label in map(str.casefold, task.fields.get("labels", ()))
+
+
+def _checked(tasks: Iterable[Task], kind: Kind) -> list[Task]:
+    return [task for task in tasks if not _has_label(task, kind.waiver)]
 
 
 def _named(task: Task) -> str:
@@ -101,7 +114,7 @@ def _terms(text: str) -> frozenset[str]:
 def _duplicates(plan: Plan, open_ids: set[str]) -> Iterator[Finding]:
     """Titles match if they have the same words, or one has a word more than the other's three or more."""
     by_terms: dict[frozenset[str], list[Task]] = defaultdict(list)
-    for task in plan.everything():
+    for task in _checked(plan.everything(), Kind.DUPLICATE):
         if not (plan.is_cancelled(task) or task.is_follow_up) and (terms := _terms(shorten(task.title, 200))):
             by_terms[terms].append(task)
     for terms, tasks in by_terms.items():
@@ -124,8 +137,7 @@ def _agree(one: Task, other: Task) -> bool:
 
 
 def _sets_up(task: Task) -> bool:
-    labels = {label.casefold() for label in task.fields.get("labels", ())}
-    return SETUP_LABEL in labels or is_setup(task.title)
+    return _has_label(task, SETUP_LABEL) or is_setup(task.title)
 
 
 def _setups(plan: Plan) -> list[Task]:
@@ -140,7 +152,7 @@ def _without_setup(
         own = {node.id for task in setups for node in (task, *task.subtasks)}
         early = [
             piece.id
-            for piece in pieces
+            for piece in _checked(pieces, Kind.NO_SETUP)
             if piece.id not in own and not any(order.relates(piece, setup) for setup in setups)
         ]
         if early:
@@ -150,11 +162,14 @@ def _without_setup(
         first = [piece.id for piece in pieces if not (piece.dependencies or (plan.parent(piece) or piece).dependencies)]
         if len(first) > 1:
             text = f"There is no code yet and no set-up task, so each of these would lay out its own: {listing(first)}."
-            yield Finding(Kind.NO_SETUP, tuple(first), f"{text} Add one, unless the project's code is elsewhere.")
+            advice = f"Add one or, if the project's code is elsewhere, label a task {Kind.NO_SETUP.waiver}."
+            yield Finding(Kind.NO_SETUP, tuple(first), f"{text} {advice}")
 
 
 def _changes_a_system(plan: Plan) -> bool:
     """Its code may be elsewhere: a document can be planned outside its repository."""
+    if any(_has_label(task, Kind.NO_SETUP.waiver) for task in plan.everything()):
+        return True
     stated = (text for each in plan.guidance.values() for _, text in each)
     return any(map(_HAS_A_SYSTEM.search, chain(stated, (known.text for known in plan.requirements.values()))))
 
