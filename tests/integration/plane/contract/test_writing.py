@@ -1,10 +1,12 @@
 """Creating, changing and commenting, against a Plane that drops things in silence."""
 
-import time
+import asyncio
 from threading import Event
 
 import pytest
 
+from apm_plane.adapters.rate_limiter import RateLimiter
+from apm_plane.application import writing
 from tests.support.mcp_client import warning_codes
 from tests.support.plane.fake_plane import GUEST
 from tests.support.plane.in_process import tools_with
@@ -117,9 +119,39 @@ def test_when_putting_back_fails_the_caller_learns_what_was_lost(plane, team, wi
     assert error["details"]["lost"] == [f"{team.me['display_name']} ({team.me['email']})"]
 
 
-def give_up_during(wire, start):
+@pytest.fixture
+def given_up(monkeypatch):
+    """Set once a caller's cancellation has reached the bridge, and the bridge has dealt with it."""
+    event, shielded = Event(), writing._shielded
+
+    async def watched(*arguments):
+        try:
+            return await shielded(*arguments)
+        except asyncio.CancelledError:
+            event.set()
+            raise
+
+    monkeypatch.setattr(writing, "_shielded", watched)
+    return event
+
+
+@pytest.fixture
+def held_back(monkeypatch):
+    """Set once a 429 has reached the bridge."""
+    event, hold = Event(), RateLimiter.hold
+
+    def watched(limiter, seconds):
+        hold(limiter, seconds)
+        event.set()
+
+    monkeypatch.setattr(RateLimiter, "hold", watched)
+    return event
+
+
+def give_up_during(wire, given_up, start):
     """Cancel a call once Plane has its first write, and wait for the write that mends it."""
-    arrived, given_up, mended = Event(), Event(), Event()
+    arrived, mended = Event(), Event()
+    given_up.clear()
 
     def slowly(request, serve):
         arrived.set()
@@ -137,29 +169,27 @@ def give_up_during(wire, start):
     call = start()
     assert arrived.wait(60)
     call.cancel()
-    time.sleep(0.5)  # for the cancellation to reach the bridge
-    given_up.set()
+    assert given_up.wait(30)
     assert mended.wait(30)
 
 
-def test_a_write_is_mended_even_if_the_caller_gives_up(team, wire, board, leaver):
+def test_a_write_is_mended_even_if_the_caller_gives_up(team, wire, board, leaver, given_up):
     board.ok("PATCH", "", {"default_assignee": team.me["id"]})
     key = board.add_item(assignees=[team.me["id"]])["key"]
     with tools_with(settings_for(team, wire)) as tools:
-        give_up_during(wire, lambda: tools.start("plane_update_issue", key=key, assignees=[leaver["email"]]))
-        give_up_during(wire, lambda: tools.start("plane_create_issue", project=board.id, title="x", assignees=[]))
+        give_up_during(wire, given_up, lambda: tools.start("plane_update_issue", key=key, assignees=[leaver["email"]]))
+        give_up_during(wire, given_up, lambda: tools.start("plane_create_issue", project=board.id, title="x", assignees=[]))
     assert [item["assignees"] for item in board.items()] == [[team.me["id"]], []]
 
 
-def test_a_write_that_is_given_up_while_it_waits_is_never_sent(team, wire, board):
+def test_a_write_that_is_given_up_while_it_waits_is_never_sent(team, wire, board, held_back, given_up):
     item = board.add_item("Before")
     wire.inject(rate_limited(3), is_write)
     with tools_with(settings_for(team, wire)) as tools:
         call = tools.start("plane_update_issue", key=item["key"], title="After")
-        while not wire.writes and not call.done():
-            time.sleep(0.05)
-        time.sleep(0.5)  # for the 429 to reach the bridge
+        assert held_back.wait(60)
         call.cancel()
+        assert given_up.wait(30)
         tools.call("plane_get_issue", key=item["key"])  # which waits as long
     assert (len(wire.writes), board.read(item)["name"]) == (1, "Before")
 
