@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -62,6 +63,20 @@ def mate(team, board):
 def guest(team, board):
     board.add_member(user := team.owner_of(team.guest_key), GUEST)
     return user
+
+
+@pytest.fixture
+def people_may_change(team):
+    """Give everyone their role back afterwards, and the other member their name."""
+    if os.environ.get("CONTRACT_PLANE_URL") and os.environ.get("PYTEST_XDIST_WORKER"):
+        pytest.skip("needs -n0, since it changes people whom other tests use")
+    before, other = team.everyone, team.owner_of(team.other_key)
+    team.browser()  # skips now if nobody can sign in
+    yield
+    roles = {user["id"]: user["role"] for user in team.ok("GET", "members/")}
+    for user in (user for user in before if user["role"] != roles[user["id"]]):
+        team.set_role(user, user["role"])
+    team.set_display_name(team.other_key, other["display_name"])
 
 
 @pytest.fixture

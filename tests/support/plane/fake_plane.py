@@ -43,8 +43,9 @@ _ROUTES = {
     f"{_P}/members/": {"GET": "project_members", "POST": "add_member"},
     f"{_P}/members/(?P<membership>{_ID})/": {"DELETE": "remove_member"},
     f"{_P}/states/": {"GET": "list_states", "POST": "create_state"},
+    f"{_P}/(?P<table>state|cycle|module)s/(?P<row>{_ID})/": {"PATCH": "rename"},
     f"{_P}/labels/": {"GET": "list_labels", "POST": "create_label"},
-    f"{_P}/labels/(?P<label>{_ID})/": {"DELETE": "delete_label"},
+    f"{_P}/labels/(?P<label>{_ID})/": {"PATCH": "update_label", "DELETE": "delete_label"},
     f"{_P}/(?:work-items|issues)/": {"GET": "list_items", "POST": "create_item"},
     f"{_I}/": {"GET": "get_item", "PATCH": "update_item", "DELETE": "delete_item"},
     f"{_I}/comments/": {"GET": "list_comments", "POST": "create_comment"},
@@ -55,6 +56,9 @@ _ROUTES = {
     f"{_FILES}/": {"GET": "list_attachments", "POST": "begin_upload"},
     f"{_FILES}/(?P<asset>{_ID})/": {"GET": "locate_asset", "PATCH": "end_upload"},
     # The web app's routes, for the tests' people. Here a key stands for its owner's session.
+    "/api/users/me/": {"PATCH": "update_me"},
+    "/api/workspaces/(?P<slug>[^/]+)/members/": {"GET": "list_roles"},
+    f"/api/workspaces/(?P<slug>[^/]+)/members/(?P<user>{_ID})/": {"PATCH": "update_role"},
     f"/api/{_WEB_ITEM}/remove-relation/": {"POST": "remove_relation"},
     f"/api/assets/v2/{_WEB_ITEM}/attachments/": {"POST": "begin_upload"},
     f"/api/assets/v2/{_WEB_ITEM}/attachments/(?P<asset>{_ID})/": {"PATCH": "end_upload"},
@@ -143,7 +147,21 @@ class FakePlane(ItemRoutes):
         return self._role(project, user_id) >= MEMBER
 
     def me(self, call):
+        return dict(call.user)
+
+    def update_me(self, call):
+        call.user |= call.body
         return call.user
+
+    def list_roles(self, _call):
+        return [{"id": it, "member": user, "role": self.roles[it]} for it, user in self.users.items()]
+
+    def update_role(self, call, user):
+        self.roles[user] = call.body["role"]
+        for (_, member), membership in self.memberships.items():
+            if member == user and self.roles[user] == GUEST:
+                membership["role"] = GUEST
+        return {"id": user, "role": self.roles[user]}
 
     def workspace_members(self, call):
         if self.roles[call.user["id"]] == GUEST:
@@ -204,6 +222,15 @@ class FakePlane(ItemRoutes):
 
     def create_label(self, call):
         return Response(201, self._add(self.labels, call.project, **call.body))
+
+    def update_label(self, call, label):
+        return self.rename(call, "label", label)
+
+    def rename(self, call, table, row):
+        """No item moves."""
+        found = {"state": self.states, "label": self.labels, **self.groups}[table][row]
+        found["name"] = call.body["name"]
+        return found
 
     def delete_label(self, _call, label):
         if not self.labels.pop(label, None):

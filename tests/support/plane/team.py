@@ -77,6 +77,15 @@ class Team:
     def guest(self):
         return next((it for it in self.everyone if it["role"] == GUEST), None) or pytest.skip("needs a guest")
 
+    def set_role(self, user, role):
+        """Change their role in the workspace."""
+        path = f"/api/workspaces/{self.slug}/members/"
+        [membership] = (it["id"] for it in self.in_web_app("GET", path) if it["member"]["id"] == user["id"])
+        self.in_web_app("PATCH", f"{path}{membership}/", {"role": role})
+
+    def set_display_name(self, key, name):
+        self.in_web_app("PATCH", "/api/users/me/", {"display_name": name}, key=key)
+
     def new_project(self, *, key=None):
         identifier = "T" + secrets.token_hex(4).upper()
         row = self.ok("POST", "projects/", {"name": f"Contract {identifier}", "identifier": identifier}, key=key)
@@ -109,6 +118,12 @@ class TeamProject:
 
     def add_state(self, name, group):
         return self.ok("POST", "states/", {"name": name, "group": group, "color": "#336699"})["id"]
+
+    def rename(self, kind, row_id, name):
+        self.ok("PATCH", f"{kind}s/{row_id}/", {"name": name})
+
+    def set_identifier(self, identifier):
+        self.identifier = self.ok("PATCH", "", {"identifier": identifier})["identifier"]
 
     def add_group(self, kind, name, *items):
         """Make a cycle or a module, and give its id."""

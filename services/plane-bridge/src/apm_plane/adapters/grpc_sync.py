@@ -29,7 +29,7 @@ from apm_plane.application.sync.watching import Watch, workspaces_of
 from apm_plane.domain.keys import parse_address
 from apm_plane.domain.sync import edges, states
 from apm_plane.domain.sync.fields import FIELDS, Side
-from apm_plane.domain.sync.rules import FOLLOW
+from apm_plane.domain.sync.rules import FOLLOW, Rule
 from apm_rpc.client import Connections
 
 Work = Callable[[Ports], Awaitable[Outcome]]
@@ -40,6 +40,7 @@ _PREVIEW = "plane-preview"
 _WATCH_RESERVE = 20  # of Plane's usual 60 requests a minute
 _REPORT_SECONDS = 0.3
 _SEND_SECONDS = 15
+_NAMING_SECONDS = 5
 
 
 @dataclass
@@ -115,11 +116,17 @@ class SyncServicer:
 
     async def UnfollowItems(self, request: pb.UnfollowItemsRequest, _context: object) -> pb.UnfollowItemsResponse:
         gone = await following.unfollow(GrpcPlan(self._connections, request.plan), request.id.strip())
-        return pb.UnfollowItemsResponse(rule=rule_message(gone))
+        return pb.UnfollowItemsResponse(rule=await self._shown(gone))
 
     async def ListFollowRules(self, request: pb.ListFollowRulesRequest, _context: object) -> pb.ListFollowRulesResponse:
-        rules = await GrpcPlan(self._connections, request.plan).rules()
-        return pb.ListFollowRulesResponse(rules=[rule_message(rule) for rule in rules if rule.kind == FOLLOW])
+        rules = [rule for rule in await GrpcPlan(self._connections, request.plan).rules() if rule.kind == FOLLOW]
+        return pb.ListFollowRulesResponse(rules=await asyncio.gather(*map(self._shown, rules)))
+
+    async def _shown(self, rule: Rule) -> pb.FollowRule:
+        with suppress(ApmError, TimeoutError):  # the stored names will do
+            async with asyncio.timeout(_NAMING_SECONDS):
+                rule = await following.as_named_now(self._workspaces.open(rule.workspace), rule)
+        return rule_message(rule)
 
     async def RefreshTask(self, request: pb.RefreshTaskRequest, _context: object) -> pb.RefreshTaskResponse:
         step: Literal["read", "send"] = "send" if request.send else "read"

@@ -107,9 +107,15 @@ class PlaneClient:
         return None
 
     def item_pages(
-        self, project_id: str, fields: Sequence[str], order_by: str = "sequence_id", per_page: int = 1000
+        self,
+        project_id: str,
+        fields: Sequence[str],
+        order_by: str = "sequence_id",
+        per_page: int = 1000,
+        named: Sequence[str] = (),
     ) -> AsyncIterator[list[Item]]:
         query = {"fields": ",".join(dict.fromkeys(["id", *fields])), "order_by": order_by}
+        query |= {"expand": ",".join(named)} if named else {}
         return self._pages(f"{self._project(project_id)}/{_ITEMS}/", plane_json.item, query, per_page)
 
     async def create_item(self, project_id: str, fields: ItemFields) -> Item:

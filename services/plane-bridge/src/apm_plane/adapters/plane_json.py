@@ -71,6 +71,9 @@ def item(row: Json) -> Item:
         is_draft=bool(row.get("is_draft")),
         created_by=_id(row.get("created_by")),
         updated_by=_id(row.get("updated_by")),
+        identifier=row["project"]["identifier"] if isinstance(row.get("project"), Mapping) else "",
+        assignees=tuple(user(it) for it in row.get("assignees") or () if isinstance(it, Mapping)),
+        labels=tuple(label(it) for it in row.get("labels") or () if isinstance(it, Mapping)),
     )
 
 

@@ -62,11 +62,17 @@ class Plane(Protocol):
         """This does find archived and draft items. When several hold the id, Plane fails: UNAVAILABLE, status 500."""
 
     def item_pages(
-        self, project_id: str, fields: Sequence[str], order_by: str = "sequence_id", per_page: int = 1000
+        self,
+        project_id: str,
+        fields: Sequence[str],
+        order_by: str = "sequence_id",
+        per_page: int = 1000,
+        named: Sequence[str] = (),
     ) -> AsyncIterator[list[Item]]:
         """Walk a project's items, at one request a page, with only these of Plane's fields and `id`.
 
         Pages go by offset. In the default order, only the removal of an item during the walk can hide another.
+        Those of "project", "assignees" and "labels" that are `named` come with their names, which slows Plane down.
         """
 
     async def create_item(self, project_id: str, fields: ItemFields) -> Item:

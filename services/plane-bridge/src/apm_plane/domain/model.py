@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, TypedDict
 
@@ -102,6 +102,10 @@ class Item:
     is_draft: bool = False
     created_by: str = ""
     updated_by: str = ""
+    # As they are named now, if the request asked for that. A new name moves no item.
+    identifier: str = field(default="", compare=False)  # its project's
+    assignees: tuple[User, ...] = field(default=(), compare=False)
+    labels: tuple[Label, ...] = field(default=(), compare=False)
 
     @property
     def ref(self) -> ItemRef:

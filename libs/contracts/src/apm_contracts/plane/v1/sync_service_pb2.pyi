@@ -661,7 +661,7 @@ Global___ListFollowRulesResponse: _TypeAlias = ListFollowRulesResponse  # noqa: 
 
 @_typing.final
 class FollowRule(_message.Message):
-    """Which items each sync brings in. Its terms are named as they were when it was stored."""
+    """Which items each sync brings in. Its terms have their present names or, if Plane is away, their first ones."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

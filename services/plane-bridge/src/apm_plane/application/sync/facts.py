@@ -3,10 +3,11 @@
 Names cost requests, so the link keeps them, with a digest of the ids that they stand for.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from apm_plane.application.sync.context import Ports, SyncContext
-from apm_plane.domain.model import SOURCE, Item, Project
+from apm_plane.domain.model import SOURCE, Item, Project, User
 from apm_plane.domain.names import names_by_id
 from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.report import Change
@@ -86,21 +87,29 @@ async def _assignees(ports: Ports, rules: Rules, project: Project, task: Task, i
     source = digest(*sorted(item.assignee_ids), "", *sorted(rule.id for rule in handing_over))
     # A person's item may yet be put in a rule's cycle or module, which shows only in that it moves.
     until_moved = digest(source, item.updated_at.isoformat()) if handing_over else source
-    if task.mark(ASSIGNEES).remote in (source, until_moved):
+    judged, _, named = task.mark(ASSIGNEES).remote.partition(" ")
+    is_renamed = task.mark(ASSIGNEES).local and item.assignees and named != _digest_of_names(item.assignees)
+    if judged in (source, until_moved) and not is_renamed:
         return task.mark(ASSIGNEES)
     if await is_for_agents(ports, rules, item):
         return Baseline("", source)
-    names = names_by_id((await ports.directory.people_by_id(project, item.assignee_ids)).values())
+    known = await ports.directory.people_by_id(project, item.assignee_ids) | {it.id: it for it in item.assignees}
+    names = names_by_id(known.values())
     people = ", ".join(sorted(names.get(each) or "someone" for each in item.assignee_ids))
-    return Baseline(shorten(people, 200), until_moved)
+    named = _digest_of_names(known[each] for each in item.assignee_ids if each in known)
+    return Baseline(shorten(people, 200), f"{until_moved} {named}")
+
+
+def _digest_of_names(people: Iterable[User]) -> str:
+    return digest(*sorted(each.display_name for each in people))
 
 
 async def _labels(ports: Ports, project: Project, task: Task, item: Item) -> Baseline:
     source = digest(*sorted(item.label_ids)) if item.label_ids else ""
-    if task.mark(LABELS).remote == source:
+    if task.mark(LABELS).remote == source and not item.labels:
         return task.mark(LABELS)
-    known = await ports.directory.labels_by_id(project, item.label_ids)
-    names = (" ".join(known[each].name.split()) for each in item.label_ids if each in known)
+    known = item.labels or (await ports.directory.labels(project, fresh=True) if item.label_ids else ())
+    names = (" ".join(each.name.split()) for each in known if each.id in item.label_ids)
     return Baseline("\n".join(sorted(filter(None, names))), source)
 
 

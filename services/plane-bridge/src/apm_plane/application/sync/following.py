@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from apm_errors import ApmError, Code, Notice, listing, remedy
+from apm_plane.application.directory import Directory
 from apm_plane.application.sync.context import Ports, Scope
 from apm_plane.application.sync.family import Family
 from apm_plane.application.sync.importing import bring_in
@@ -13,7 +14,7 @@ from apm_plane.application.sync.syncing import Outcome, synchronise
 from apm_plane.application.sync.unit_of_work import UnitOfWork
 from apm_plane.domain import names
 from apm_plane.domain.errors import NO_ACCESS
-from apm_plane.domain.model import GroupKind, Item, Project
+from apm_plane.domain.model import Group, GroupKind, Item, Label, Project
 from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.report import Report
 from apm_plane.domain.sync.rules import FOLLOW, Rule, Rules
@@ -63,6 +64,18 @@ async def unfollow(plan: Plan, rule_id: str) -> Rule:
         raise ApmError(Code.INVALID_ARGUMENT, message, remedy("sync rules", "see what each follows"), argument="id")
     await plan.change_rules(remove=gone)
     return gone[0]
+
+
+async def as_named_now(directory: Directory, rule: Rule) -> Rule:
+    """The plan keeps the first names: a rule that was stored anew would survive a merge with its own removal."""
+    project = await directory.project(rule.project_id, fresh=True)
+    people = await directory.members(project, fresh=True) if rule.assignee_id else []
+    things: list[Label | Group] = [*await directory.labels(project, fresh=True)] if rule.label_id else []
+    for kind in rule.groups:
+        things += await directory.plane.groups(project.id, kind)
+    now = {it.id: it.display_name for it in people} | {it.id: it.name for it in things}
+    terms = {term: now.get(getattr(rule, f"{term}_id"), getattr(rule, term)) for term in Terms._fields[1:]}
+    return replace(rule, project=project.identifier, **terms)
 
 
 async def _rule_for(ports: Ports, terms: Terms) -> Rule:

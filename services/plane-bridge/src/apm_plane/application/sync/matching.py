@@ -14,7 +14,7 @@ from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.descriptions import fingerprint
 from apm_plane.domain.sync.fields import FIELDS
 from apm_plane.domain.sync.report import Change
-from apm_plane.domain.sync.tasks import CLOSED, GONE, PUBLISHED, Baseline, Task
+from apm_plane.domain.sync.tasks import CLOSED, GONE, LABELS, PUBLISHED, Baseline, Task
 
 ITEM_FIELDS = ["sequence_id", "project", "updated_at", "external_source", "external_id"]
 ITEM_FIELDS += ["assignees", "labels", "target_date", "created_by", "updated_by"]
@@ -26,6 +26,7 @@ async def match_items(sync: SyncContext) -> None:
     await let_creates_finish(sync)
     for project in list(sync.projects.values()):
         await _list(sync, project)
+    sync.target = sync.target and sync.projects[sync.target.id]  # its identifier may be new
     _tie_by_link(sync)
     _tie_by_external_id(sync)
     _remember_target(sync)
@@ -99,8 +100,10 @@ async def _list(sync: SyncContext, project: Project) -> None:
     order, since = "-updated_at" if by_change else "-sequence_id", looked_until(sync, project.id)
     try:
         async with directory.explaining(project.id):
-            async for page in directory.plane.item_pages(project.id, ITEM_FIELDS, order):
+            async for page in directory.plane.item_pages(project.id, ITEM_FIELDS, order, named=_names_held(tasks)):
                 sync.report.requests += 1
+                if page and page[0].identifier:
+                    sync.projects[project.id] = replace(project, identifier=page[0].identifier)
                 sync.items |= {item.id: item for item in page}
                 unseen -= {item.id for item in page}
                 if is_all_linked and not unseen and (not by_change or any(it.updated_at <= since for it in page)):
@@ -113,6 +116,13 @@ async def _list(sync: SyncContext, project: Project) -> None:
             sync.report.warn(notices.rule_out_of_reach(rule, error.message))
         if tasks := [task for task in tasks if task.uid in sync.wanted]:
             sync.report.warn(notices.out_of_reach(tasks, error.message, *error.remedies))
+
+
+def _names_held(tasks: list[Task]) -> list[str]:
+    """Give the fields whose names the plan has copied, and which may have changed since."""
+    has_labels = any(LABELS in task.baselines for task in tasks)
+    has_people = any(task.link and task.link.assigned_to for task in tasks)
+    return ["project", *["labels"] * has_labels, *["assignees"] * has_people]
 
 
 def _tie_by_link(sync: SyncContext) -> None:

@@ -36,7 +36,7 @@ async def _as_now(sync: SyncContext, task: Task, link: Link, item_id: str) -> Ou
     was = link.outsiders.get(item_id)
     if item := sync.items.get(item_id):
         if was and was.state_id == item.state_id:
-            return was
+            return was._replace(key=was.key and sync.key_of(item_id))
         key = "" if await sync.ports.status_of(sync.projects[item.project_id], item) in CLOSED else sync.key_of(item_id)
         return Outsider(item.project_id, item.state_id, key)
     project_id = sync.blocker_projects.get(item_id) or (was.project_id if was else link.project_id)

@@ -16,7 +16,7 @@ FINISHED = ("review", "done")
 PLANE = "Plane"  # the author of a note that no person wrote
 
 # Besides the fields, a link's baselines have these pairs. A merge of two clones takes each pair whole from one of them.
-ASSIGNEES = "assignees"  # the people whose work it is, and a digest of what that was worked out from
+ASSIGNEES = "assignees"  # the people whose work it is, and digests of what that was worked out from
 LABELS = "labels"  # their names, a line each, and a digest of their ids
 COMMENT = "comment"  # a digest of the comment that we keep current, and its id
 EXTERNAL_ID = "externalId"  # the source and the id, if those are not ours
