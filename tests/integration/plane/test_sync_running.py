@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.commands import agentpm
 from tests.support.mcp_client import AGENTPM, Agent, mcp_server, task, warning_codes
+from tests.support.plane.fake_plane import MEMBER
 from tests.support.plane.in_process import tools_with
 from tests.support.plane.syncing import Synced
 from tests.support.plane.team import fake_team, settings_for
@@ -80,6 +81,19 @@ def test_a_watch_outlasts_an_outage_and_prints_only_news(synced, team, wire):
         assert news()["data"]["fromPlane"][0]["to"] == "From Plane"
         synced.edit(1, status="done")
         assert news()["data"]["toPlane"][0]["to"] == "Done"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
+@pytest.mark.usefixtures("people_may_change")
+def test_a_watch_sees_a_promotion_between_its_audits(synced, team, wire, guest):
+    synced.start(task(1))
+    synced.board.after_echo(synced.board.add_item("Print", created_by=guest["id"], assignees=[team.me["id"]]))
+    synced.sync("follow", project=synced.board.identifier, confirm=True)
+    with watching(synced.root, settings_for(team, wire)) as news:
+        assert [each["code"] for each in news()["data"]["warnings"]] == ["GUEST_IGNORED"]
+        team.set_role(guest, MEMBER)
+        changes = iter(lambda: news()["data"]["fromPlane"], None)
+        assert [each["title"] for each in next(filter(None, changes))] == ["Print"]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")

@@ -205,6 +205,7 @@ class ItemRoutes:
         self._echo(self._item(call, item))
         comment = {"id": new_id(), "issue": item, "project": call.project["id"], "actor": call.user["id"], **external}
         comment |= {"comment_html": call.body.get("comment_html", "<p></p>"), "created_at": datetime.now(UTC)}
+        comment["updated_at"] = comment["created_at"]
         self.comments.append(comment)  # with no sanitising
         return Response(201, self._shown(call, comment))
 
@@ -216,7 +217,7 @@ class ItemRoutes:
 
     def update_comment(self, call, item, comment):
         found = self._comment(item, comment)
-        found["comment_html"] = call.body["comment_html"]
+        found |= {"comment_html": call.body["comment_html"], "updated_at": datetime.now(UTC)}
         return self._shown(call, found)
 
     def delete_comment(self, _call, item, comment):

@@ -48,8 +48,10 @@ def test_so_does_a_rule_for_a_persons_part_of_a_cycle_or_a_module(synced, mate, 
     synced.sync(full=True)
     assert synced.offered() == ["Write the page"]
 
+    contract = synced.board.read(contract)
     synced.board.put_in(kind, group, contract)
-    synced.board.after_echo(synced.board.edit(contract))  # for a module, only the web app moves the item by itself
+    if kind == "cycle":  # for a module, the item does not move
+        synced.board.after_echo(contract)
     synced.sync()
     assert synced.offered() == ["Sign the contract"]
 

@@ -3,7 +3,9 @@
 import pytest
 
 from tests.support.mcp_client import task
+from tests.support.plane.in_process import tools_with
 from tests.support.plane.syncing import codes, done, is_quiet
+from tests.support.plane.team import settings_for
 from tests.support.plane.wire import answer
 
 
@@ -42,6 +44,25 @@ def test_a_renamed_member_is_named_anew_as_the_one_whose_work_it_is(synced, team
     team.set_display_name(team.other_key, "renamed")
     assert [(it["from"], it["to"]) for it in synced.sync()["fromPlane"]] == [(mate["display_name"], "renamed")]
     assert (synced.offered(), is_quiet(synced.sync())) == ([], True)
+
+
+@pytest.mark.usefixtures("people_may_change")
+def test_a_mention_of_a_renamed_member_repeats_no_comment_and_survives_an_edit_nearby(synced, team, wire, mate):
+    mention = f'<mention-component entity_identifier="{mate["id"]}" entity_name="user_mention"></mention-component>'
+    item = synced.board.add_item("Crash", description_html=f"<p>Ask {mention}</p><p>Soon</p>")
+    synced.sync("import", key=item["key"])
+    synced.say(1, f"Thanks, {mention}")
+    synced.sync()
+    team.set_display_name(team.other_key, "renamed")
+    synced.say(1, "One more thing")
+    assert [it["value"].partition(": ")[2] for it in synced.sync()["fromPlane"]] == ["One more thing"]
+
+    synced.edit(1, description=synced.get(1)["description"].replace("Soon", "Today"))
+    with tools_with(settings_for(team, wire)) as tools:  # whose cache does not have the old name
+        data = tools.call("plane_sync", action="apply", projectRoot=str(synced.root))["data"]
+    html = synced.item(1)["description_html"]
+    assert (codes(data), mate["id"] in html, "Today" in html) == ([], True, True)
+    assert (synced.get(1)["description"], is_quiet(synced.sync())) == ("Ask @renamed\nToday", True)
 
 
 def test_a_projects_new_identifier_reaches_the_keys_of_links_and_blockers(synced):

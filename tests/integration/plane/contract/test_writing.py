@@ -178,7 +178,9 @@ def test_a_write_is_mended_even_if_the_caller_gives_up(team, wire, board, leaver
     key = board.add_item(assignees=[team.me["id"]])["key"]
     with tools_with(settings_for(team, wire)) as tools:
         give_up_during(wire, given_up, lambda: tools.start("plane_update_issue", key=key, assignees=[leaver["email"]]))
-        give_up_during(wire, given_up, lambda: tools.start("plane_create_issue", project=board.id, title="x", assignees=[]))
+        give_up_during(
+            wire, given_up, lambda: tools.start("plane_create_issue", project=board.id, title="x", assignees=[])
+        )
     assert [item["assignees"] for item in board.items()] == [[team.me["id"]], []]
 
 

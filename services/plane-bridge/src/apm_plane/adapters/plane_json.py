@@ -89,8 +89,9 @@ def named_item(row: Json) -> NamedItem:
 
 def comment(row: Json) -> Comment:
     author = user(row["actor"]) if _id(row.get("actor")) else None
-    texts = (row.get(name) or "" for name in ("comment_html", "external_source", "external_id"))
-    return Comment(row["id"], author, _moment(row["created_at"]), *texts)
+    html, source, external_id = (row.get(name) or "" for name in ("comment_html", "external_source", "external_id"))
+    updated_at = _moment(row["updated_at"]) if row.get("updated_at") else None
+    return Comment(row["id"], author, _moment(row["created_at"]), html, source, external_id, updated_at)
 
 
 def attachment(row: Json) -> Attachment:

@@ -111,10 +111,12 @@ class Directory:
 
         return await self._covering(project, ids, people)
 
-    async def workspace_people(self, ids: Collection[str]) -> dict[str, User]:
-        """Give everyone in the workspace, with their roles. It is read again if it lacks one of these."""
-        known = {user.id: user for user in await self._everyone(fresh=False)} if ids else {}
-        return known if known.keys() >= set(ids) else {user.id: user for user in await self._everyone(fresh=True)}
+    async def workspace_people(self) -> dict[str, User]:
+        """Give everyone in the workspace. Whom agents heed goes by their roles, so no earlier call's list will do."""
+        return {user.id: user for user in await self._everyone(fresh=True)}
+
+    async def member_ids(self) -> set[str]:
+        return {user.id for user in (await self.workspace_people()).values() if not user.is_guest}
 
     @asynccontextmanager
     async def explaining(self, project: str) -> AsyncIterator[None]:

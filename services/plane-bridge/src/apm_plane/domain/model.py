@@ -155,6 +155,10 @@ class Comment:
     html: str
     external_source: str = ""
     external_id: str = ""
+    updated_at: datetime | None = None
+
+    def is_unchanged_since(self, moment: datetime) -> bool:
+        return self.updated_at is not None and self.updated_at <= moment
 
 
 @dataclass(frozen=True, slots=True)

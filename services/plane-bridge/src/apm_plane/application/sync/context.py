@@ -109,6 +109,8 @@ class SyncContext:
     projects: dict[str, Project] = field(default_factory=dict)
     items: dict[str, Item] = field(default_factory=dict)  # all that Plane listed, linked or not
     linked: dict[str, str] = field(default_factory=dict)  # the uid of the one task of each of those that has one
+    stale: set[str] = field(default_factory=set)  # those that have moved since their links last saw them, or may have
+    regrouped: set[str] = field(default_factory=set)  # those of the followed modules that have changed
     has_relations: bool = True
     has_spare: bool = True  # whether the one request that an idle sync may make besides its lists is unspent
     blocker_projects: dict[str, str] = field(default_factory=dict)  # by item, for the blockers that were read

@@ -32,11 +32,15 @@ async def _with_planes_edit(sync: SyncContext, pair: Pair, lookups: Lookups) -> 
     """Merge Plane's edit into the task's description, so that only the plan's own edit is left to send."""
     task, now = pair.task, pair.now[_FIELD]
     was = task.baselines.get(_FIELD)
-    if was is None or was.remote == now.remote or was.local == now.local or pair.is_a_guests_edit(_FIELD, lookups):
+    if was is None or was.local == now.local or pair.is_a_guests_edit(_FIELD, lookups):
+        return pair
+    if was.remote == now.remote and not lookups.people:  # a mention reads differently once its person is renamed
         return pair
     if pair.moves(lookups, {})[_FIELD] is Direction.AGREE:
         return pair
     local, plane = pair.shown(_FIELD, lookups)
+    if was.remote == now.remote and descriptions.has_same_lines(was.local, descriptions.version(plane)):
+        return pair
     text = await asyncio.to_thread(descriptions.merged, was.local, local, plane)
     if text is None or len(text.encode()) > MAX_TEXT_BYTES:
         return pair

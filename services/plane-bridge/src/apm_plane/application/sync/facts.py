@@ -20,8 +20,9 @@ _NONE = Baseline("", "")
 
 async def take_facts(sync: SyncContext, item: Item) -> None:
     was = sync.task_of(item.id)
-    # Another clone's key may have judged whose it is.
-    doubted = was.with_baselines({ASSIGNEES: _NONE}) if sync.is_doubted(was.uid) else was
+    # Another clone's key may have judged whose it is, or a person's item may have been put in a rule's module.
+    is_doubted = sync.is_doubted(was.uid) or (item.id in sync.regrouped and was.mark(ASSIGNEES).local)
+    doubted = was.with_baselines({ASSIGNEES: _NONE}) if is_doubted else was
     task = await with_facts(sync.ports, sync.rules, sync.projects[item.project_id], doubted, item)
     if task == was:
         return
@@ -63,12 +64,12 @@ async def is_a_guests(ports: Ports, item: Item) -> bool:
     """Whoever is not known as a member counts as a guest, except the key's owner."""
     if not item.created_by:
         return False
-    creator = (await ports.directory.workspace_people([item.created_by])).get(item.created_by)
+    creator = (await ports.directory.workspace_people()).get(item.created_by)
     return creator.is_guest if creator else item.created_by != (await ports.directory.me()).id
 
 
 async def with_creator(ports: Ports, task: Task, item: Item) -> Task:
-    return task.with_baselines({GUEST: Baseline("", item.created_by)}) if await is_a_guests(ports, item) else task
+    return task.with_baselines({GUEST: Baseline("", item.created_by) if await is_a_guests(ports, item) else _NONE})
 
 
 async def is_for_agents(ports: Ports, rules: Rules, item: Item) -> bool:

@@ -1,16 +1,16 @@
 """Reads the comments and attachments of the items that have moved."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.facts import with_creator
 from apm_plane.application.sync.journal import comments_of
-from apm_plane.domain.model import NEVER, SOURCE, Comment, Item, User
+from apm_plane.domain.model import NEVER, SOURCE, Comment, Item
 from apm_plane.domain.names import names_by_id
 from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.comments import status_comment_id, status_html, status_to_post
-from apm_plane.domain.sync.replies import moved_back_at, with_comments
+from apm_plane.domain.sync.replies import has_unheard, moved_back_at, with_comments
 from apm_plane.domain.sync.report import Change
 from apm_plane.domain.sync.tasks import CLOSED, COMMENT, Baseline, Link, Task, digest
 from apm_text import shorten
@@ -18,17 +18,16 @@ from apm_text import shorten
 _MAX_ATTACHMENT_CHARACTERS = 500
 
 
-async def hear(sync: SyncContext, stale: Sequence[Item]) -> None:
-    """This goes before reading the blockers of the `stale` items, after which they no longer look moved."""
-    stale_ids = {item.id for item in stale}
-    due = [each for each in sync.linked if _is_due(sync, sync.items[each], is_stale=each in stale_ids)]
+async def hear(sync: SyncContext) -> None:
+    """This goes before reading the blockers of the stale items, after which they no longer look moved."""
+    due = [each for each in sync.linked if _is_due(sync, sync.items[each])]
     for done, item_id in enumerate(due):
         sync.ports.progress(2, f"Reading comments: {done + 1:,} of {len(due):,}")
-        await _hear(sync, sync.items[item_id], is_stale=item_id in stale_ids)
+        await _hear(sync, sync.items[item_id])
         await sync.uow.save_if_due()
 
 
-def _is_due(sync: SyncContext, item: Item, *, is_stale: bool) -> bool:
+def _is_due(sync: SyncContext, item: Item) -> bool:
     """A move that may be only the echo of our own write counts while an agent or a question is at stake."""
     task = sync.task_of(item.id)
     if not task.link or (sync.scope.refresh and task.uid not in sync.wanted):
@@ -37,7 +36,7 @@ def _is_due(sync: SyncContext, item: Item, *, is_stale: bool) -> bool:
         return bool(sync.scope.refresh) and sync.is_doubted(task.uid)
     is_at_stake = task.is_claimed or task.questions or task.status == "review" or moved_back_at(task)
     is_live = is_at_stake and not status_to_post(task)  # after that write, the next sync would read them again
-    return bool(is_stale or is_live or task.mark("status").remote != item.state_id)
+    return bool(item.id in sync.stale or is_live or task.mark("status").remote != item.state_id)
 
 
 async def read_comments(sync: SyncContext, item: Item) -> None:
@@ -53,7 +52,7 @@ async def read_comments(sync: SyncContext, item: Item) -> None:
     sync.uow.mark_checked([comments_of(item.id)])
 
 
-async def _hear(sync: SyncContext, item: Item, *, is_stale: bool) -> None:
+async def _hear(sync: SyncContext, item: Item) -> None:
     await read_comments(sync, item)
     task = sync.task_of(item.id)
     assert task.link
@@ -61,10 +60,10 @@ async def _hear(sync: SyncContext, item: Item, *, is_stale: bool) -> None:
     if task.link.seen_at == NEVER:  # the first reading of an item that we did not make
         task = await with_creator(sync.ports, task, item)
     may_be_open = task.status not in CLOSED or task.mark("status").remote != item.state_id
-    if is_stale and has_moved and may_be_open:
+    if item.id in sync.stale and has_moved and may_be_open:
         sync.report.requests += 1
         files = await sync.ports.directory.plane.attachments(item.ref)
-        members = _member_ids(await sync.ports.directory.workspace_people({each.created_by for each in files}))
+        members = await sync.ports.directory.member_ids() if files else set()
         names = ", ".join(sorted(each.name for each in files if each.created_by in members))
         task = task.with_link(attachments=shorten(names, _MAX_ATTACHMENT_CHARACTERS))
     sync.uow.put(task.with_link(seen_at=item.updated_at))
@@ -75,16 +74,13 @@ async def _with_comments(sync: SyncContext, task: Task, link: Link, comments: Se
     if ours and ours.html == status_html(task):  # as after a lost answer, or from another clone
         task = task.with_baselines({COMMENT: Baseline(digest(ours.html), ours.id)})
     theirs = [(each, each.author) for each in comments if each.external_source != SOURCE and each.author]
-    if not theirs:
+    # An idle sync has no request left for the roles, so it asks only for the sake of a comment that is news.
+    since = NEVER if link.item_id in sync.stale else link.seen_at
+    if not await asyncio.to_thread(has_unheard, task, [it for it, _ in theirs if not it.is_unchanged_since(since)]):
         return task
-    people = await sync.ports.directory.workspace_people({author.id for _, author in theirs})
-    members = _member_ids(people)
+    people, members = await sync.ports.directory.workspace_people(), await sync.ports.directory.member_ids()
     ignored = {who.display_name for each, who in theirs if who.id not in members and each.created_at > link.seen_at}
     if ignored:
         sync.uow.warn_once_saved(notices.guest_ignored(task, sorted(ignored)))
     said = [each for each, author in theirs if author.id in members]
     return await asyncio.to_thread(with_comments, task, said, comments, names_by_id(people.values()))
-
-
-def _member_ids(people: Mapping[str, User]) -> set[str]:
-    return {user.id for user in people.values() if not user.is_guest}

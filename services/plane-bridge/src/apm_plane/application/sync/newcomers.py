@@ -6,9 +6,10 @@ from typing import NamedTuple
 from apm_plane.application.sync.context import SyncContext
 from apm_plane.domain.model import NEVER, Item, stored_moment
 from apm_plane.domain.sync.rules import Rule
-from apm_plane.domain.sync.tasks import digest
+from apm_plane.domain.sync.tasks import GUEST, Baseline, digest
 
 _DUE = "due"  # among the journal's looks, until a sync of the whole plan has applied the rules
+_MEMBERS = "members"  # among them too: a digest of who was no guest
 
 
 class Look(NamedTuple):
@@ -42,15 +43,24 @@ async def look(sync: SyncContext, listed: dict[str, datetime]) -> Look:
     """`listed` has the latest `updated_at` in each project's list."""
     rules = [rule for rule in sync.rules.follows if rule.project_id in sync.projects]
     ids = {rule.id for rule in rules}
-    marks = {name: mark for name, mark in sync.uow.looks.items() if name in ids}
+    marks = {name: mark for name, mark in sync.uow.looks.items() if name in ids or name == _MEMBERS}
     is_due = bool(ids - marks.keys()) or sync.scope.full or _DUE in sync.uow.looks or _has_candidate(sync, rules)
     # Adding an item to a module need not move the item. The one that was read longest ago comes first in `marks`.
     modules = {rule.id: rule for rule in rules if rule.module_id}
     for name in [*(modules.keys() - marks.keys())] or [each for each in marks if each in modules][:1]:
         rule = modules[name]
         members = await sync.ports.directory.group_item_ids(rule.project_id, "module", rule.module_id)
-        is_due |= marks.pop(name, "") != (mark := digest(*sorted(members)))
+        if marks.pop(name, "") != (mark := digest(*sorted(members))):
+            is_due = True
+            sync.regrouped |= members
         marks[name] = mark
+    guests_items = [it for it in sync.linked if GUEST in sync.task_of(it).baselines]
+    if (rules and is_due) or (sync.has_spare and (rules or guests_items)):  # nor does a guest's promotion move any
+        members = await sync.ports.directory.member_ids()
+        is_due |= marks.get(_MEMBERS) != (mark := digest(*sorted(members)))
+        marks[_MEMBERS] = mark
+        for task in (sync.task_of(it) for it in guests_items if sync.items[it].created_by in members):
+            sync.uow.put(task.with_baselines({GUEST: Baseline("", "")}))
     marks |= dict.fromkeys(sorted(ids - marks.keys()), "")
     return Look(is_due and bool(rules), marks | {name: moment.isoformat() for name, moment in listed.items()})
 

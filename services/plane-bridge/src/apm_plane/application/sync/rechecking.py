@@ -23,12 +23,14 @@ async def recheck(sync: SyncContext) -> list[Item]:
     }
     urgent = [item for item in moved if item.id in holding]
     await sync.uow.mark_unchecked([item.id for item in moved[:_MAX_UNLINKED_TO_CHECK]])
-    if urgent:
+    sync.has_spare = sync.has_spare and not urgent and not _is_busy(sync)
+    if not sync.has_spare:
         return urgent
     checks = (*sync.uow.unchecked, *sync.scope.audited)
     check = next((each for each in checks if each in sync.items or item_of(each) in sync.linked), None)
-    if check is None or not sync.has_spare or _is_busy(sync):
+    if check is None:
         return []
+    sync.has_spare = False
     if check in sync.items:
         return [sync.items[check]]
     await read_comments(sync, sync.items[item_of(check)])

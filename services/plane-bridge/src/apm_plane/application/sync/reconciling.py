@@ -14,9 +14,10 @@ from apm_plane.application.sync.blockers import do_without_relations
 from apm_plane.application.sync.context import SyncContext
 from apm_plane.application.sync.descriptions import settle_description
 from apm_plane.application.sync.echoes import Echoes
-from apm_plane.application.sync.facts import take_facts
+from apm_plane.application.sync.facts import take_facts, with_creator
 from apm_plane.application.sync.journal import Intent
 from apm_plane.application.sync.matching import adopt, published
+from apm_plane.application.sync.newcomers import looked_until
 from apm_plane.application.sync.telling import has_news, tell
 from apm_plane.domain.edits import MAX_TEXT_BYTES
 from apm_plane.domain.errors import PlaneCode
@@ -108,6 +109,10 @@ class Reconciler:
         if not pair.unsettled:
             return pair, Lookups(), {}
         lookups = await self._sync.ports.lookups(self._sync.projects[item.project_id], item, pair.unsettled)
+        has_moved = item.id in self._sync.stale or item.updated_at > looked_until(self._sync, item.project_id)
+        if has_moved and any(pair.may_be_the_creators_edit(name, lookups) for name in pair.unsettled):
+            pair = replace(pair, task=await with_creator(self._sync.ports, pair.task, item))  # roles change
+            self._uow.put(pair.task)
         pair = await settle_description(self._sync, self._echoes, pair, lookups)
         moves = pair.moves(lookups, self._sync.scope.keep)
         moves = {name: it for name, it in moves.items() if it is not Direction.PUSH or self._sync.scope.sends(name)}

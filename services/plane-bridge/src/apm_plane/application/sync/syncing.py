@@ -78,10 +78,12 @@ async def _run(sync: SyncContext) -> Look | None:
     claimed = sync.uow.tasks[sync.scope.ids[0]] if sync.scope.is_just_claimed else None
     await departures.settle_departures(sync)
     stale = await stale_items(sync)
-    await hear(sync, stale)
+    sync.stale = {item.id for item in stale}
+    await hear(sync)
     sync.has_spare &= not stale
     await take_blockers(sync, [*stale, *await recheck(sync)])
     await weigh_outsiders(sync)
+    found = await look(sync, listed) if sync.scope.is_whole else None
     if claimed:
         await give_back_unless_free(sync, claimed)
     echoes = Echoes(sync)
@@ -104,7 +106,7 @@ async def _run(sync: SyncContext) -> Look | None:
         await _sync_task(sync, reconciler, task)
     await echoes.settle()
     await sync.uow.save()
-    return await look(sync, listed) if sync.scope.is_whole else None
+    return found
 
 
 async def _moved_along(sync: SyncContext) -> list[Task]:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import replace
+from itertools import count
 
 from apm_errors import ApmError, Code
 from apm_plane.application.sync.context import Ports, Scope
@@ -13,6 +14,7 @@ from apm_plane.domain.errors import PlaneCode
 _DEFAULT_PAUSE_SECONDS = 30
 _WOKEN_PAUSE_SECONDS = 5
 _MAX_BACKOFF_SECONDS = 300
+_ROUNDS_BETWEEN_ROLES = 10
 _TRANSIENT = (Code.UNAVAILABLE, Code.RATE_LIMITED, Code.BUSY, Code.DEADLINE_EXCEEDED, PlaneCode.OUTCOME_UNKNOWN)
 _FATAL = (Code.UNAUTHENTICATED, Code.NOT_CONFIGURED, Code.FORMAT_TOO_NEW)
 
@@ -27,6 +29,7 @@ class Watch:
     def __init__(self, scope: Scope, pause_seconds: int) -> None:
         self._scope = scope
         self._pause_seconds = pause_seconds or _DEFAULT_PAUSE_SECONDS
+        self._rounds = count()
         self._failures = 0
         self._has_worked = False
         self._to_audit = deque[str]()
@@ -42,7 +45,8 @@ class Watch:
 
     async def sync(self, ports: Ports) -> Outcome:
         """An idle round also reads one item's blockers, in turn, to find a change that hid behind a write of ours."""
-        audited = [self._to_audit.popleft()] if self._to_audit else []
+        is_for_roles = next(self._rounds) % _ROUNDS_BETWEEN_ROLES == 0  # which get the request that no audit takes
+        audited = [self._to_audit.popleft()] if self._to_audit and not is_for_roles else []
         outcome = await sync_and_follow(ports, replace(self._scope, audited=audited))
         self._scope, self._failures, self._has_worked = replace(self._scope, full=False), 0, True
         if not self._to_audit:

@@ -39,6 +39,11 @@ def is_same_text(one: str, other: str) -> bool:
     return one.partition(" ")[0] == other.partition(" ")[0]
 
 
+def has_same_lines(one: str, other: str) -> bool:
+    """Compare two results of `version`."""
+    return one.partition(" ")[2] == other.partition(" ")[2]
+
+
 def merged(base: str, local: str, plane: str) -> str | None:
     """Merge two edits of the text whose `version` is `base`, or give None if both changed one paragraph."""
     if not (hashes := base.partition(" ")[2]):

@@ -112,11 +112,15 @@ class Pair:
         return self._against_an_agent(lookups) if name == "status" else Direction.CONFLICT
 
     def is_a_guests_edit(self, name: str, lookups: Lookups) -> bool:
+        return bool(self.task.mark(GUEST).remote) and self.may_be_the_creators_edit(name, lookups)
+
+    def may_be_the_creators_edit(self, name: str, lookups: Lookups) -> bool:
         """Guests can edit their own items. Plane names only the last to edit one, so any new text may be theirs."""
-        if not (guest := self.task.mark(GUEST).remote):
+        if self.now[name].remote == self.task.mark(name).remote:
             return False
         if name == "status":
-            return self.item.updated_by == guest and lookups.states.status_of(self.item.state_id) == "pending"
+            is_theirs = self.item.updated_by == self.item.created_by
+            return is_theirs and lookups.states.status_of(self.item.state_id) == "pending"
         return name in ("title", "description")
 
     def _against_an_agent(self, lookups: Lookups) -> Direction:

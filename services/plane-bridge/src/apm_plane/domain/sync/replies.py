@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from apm_plane.domain.html_reading import read_html
-from apm_plane.domain.model import Comment, Item, stored_moment
+from apm_plane.domain.model import NEVER, Comment, Item, stored_moment
 from apm_plane.domain.sync.comments import question_comment_id
 from apm_plane.domain.sync.tasks import FINISHED, PLANE, Note, Task
 from apm_text import shorten, timestamp
@@ -16,13 +16,27 @@ _SIGNATURE = f" in {PLANE}"
 _WITH_THE_MOVE = timedelta(minutes=10)
 
 
+def has_unheard(task: Task, comments: Sequence[Comment]) -> bool:
+    """Say whether any may be missing from its notes. Of the people whom they mention, only their authors are known."""
+    known = {(note.at, note.text) for note in task.notes}
+    names = {each.author.id: each.author.display_name for each in comments if each.author}
+    return any((timestamp(each.created_at), _text(each, names)) not in known for each in comments[-MAX_COMMENTS:])
+
+
+def _text(comment: Comment, names: Mapping[str, str]) -> str:
+    return shorten(read_html(comment.html, names).text, _MAX_CHARACTERS)
+
+
 def with_comments(task: Task, said: Sequence[Comment], everything: Sequence[Comment], names: Mapping[str, str]) -> Task:
     """Add those that members `said` and that the task lacks. The first after a question or a move back settles it."""
     known = {(note.at, note.text) for note in task.notes}
+    times, seen_at = {at for at, _ in known}, task.link.seen_at if task.link else NEVER
     asked_at = _asked_at(task, everything)
     for comment in said[-MAX_COMMENTS:]:
-        text = shorten(read_html(comment.html, names).text, _MAX_CHARACTERS)
+        text = _text(comment, names)
         if not comment.author or not text.strip() or ((at := timestamp(comment.created_at)), text) in known:
+            continue
+        if at in times and comment.is_unchanged_since(seen_at):  # only someone whom it mentions has a new name
             continue
         kind, moved_at = "note", moved_back_at(task)
         if asked_at and comment.created_at > asked_at and task.questions:
