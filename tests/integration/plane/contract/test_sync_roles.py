@@ -64,6 +64,15 @@ def test_so_does_an_item_that_was_left_out(synced, team, wire, guest):
 
 
 @changes_people
+def test_a_promoted_guests_earlier_comment_is_in_the_next_packet(synced, team, guest):
+    synced.start(task(1))
+    synced.say(1, "Mind the cache", key=team.guest_key)
+    assert codes(synced.sync()) == ["GUEST_IGNORED"]
+    team.set_role(guest, MEMBER)
+    assert "Mind the cache" in synced.data("apm_work", "claim", agent="bo")["context"]
+
+
+@changes_people
 def test_a_demoted_members_comments_and_new_items_reach_no_agent(synced, team, mate):
     synced.start(task(1))
     synced.sync("follow", project=synced.board.identifier, confirm=True)
