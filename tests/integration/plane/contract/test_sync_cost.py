@@ -1,9 +1,11 @@
 """Requests are counted with nothing cached, as a run of `agentpm sync` starts."""
 
+from apm_plane.domain.sync.edges import ECHO
 from tests.support.mcp_client import task
 from tests.support.plane.in_process import tools_with
 from tests.support.plane.syncing import Synced, claim_without_plane, done, is_quiet
 from tests.support.plane.team import settings_for
+from tests.support.plane.wire import rate_limited
 
 
 def test_what_500_linked_tasks_cost(plane, agent, project, board, team, wire):
@@ -52,3 +54,11 @@ def test_what_500_linked_tasks_cost(plane, agent, project, board, team, wire):
     assert_idle()
     board.after_echo(board.add_item("Someone else's"))
     assert_idle()
+
+
+def test_a_write_that_the_rate_limit_held_back_is_not_taken_for_a_persons(synced, wire):
+    wire.inject(rate_limited(ECHO.seconds + 2), lambda it: it.is_write and it.path.endswith("/relations/"))
+    synced.start(task(1), task(2, 1), task(3, 2))
+    wire.reset()
+    assert is_quiet(synced.sync())
+    assert len(wire.requests) <= 2

@@ -17,6 +17,7 @@ from apm_plane.domain.sync.edges import Freshness, only_echoed
 _PAUSES = (0.2, 0.5, 1, 2, *[4] * 30)
 _MAX_IDLE_LOOKS = 4
 _MAX_CHECKED_AT_ONCE = 20
+_TIME_TO_ANSWER = timedelta(seconds=2)
 
 
 class Echoes:
@@ -36,7 +37,8 @@ class Echoes:
         return datetime.now(UTC) + self._clock_lead
 
     def expect(self, before: Item, written_at: datetime, *, is_new: bool = False) -> None:
-        """`before` is the item as it was read just before the write."""
+        """`before` is the item as it was read just before the write, which has just been answered."""
+        written_at = max(written_at, self.now() - _TIME_TO_ANSWER)  # the rate limit may have held it back
         edges = self._sync.task_of(before.id).edges
         self._writes += 1
         if is_new:
