@@ -55,7 +55,8 @@ async def look(sync: SyncContext, listed: dict[str, datetime]) -> Look:
             sync.regrouped |= members
         marks[name] = mark
     guests_items = [it for it in sync.linked if GUEST in sync.task_of(it).baselines]
-    if (rules and is_due) or (sync.has_spare and (rules or guests_items)):  # nor does a guest's promotion move any
+    # A guest's promotion moves no item either.
+    if (rules and is_due) or (sync.has_spare and (rules or guests_items)):
         members = await sync.ports.directory.member_ids()
         is_due |= marks.get(_MEMBERS) != (mark := digest(*sorted(members)))
         marks[_MEMBERS] = mark
