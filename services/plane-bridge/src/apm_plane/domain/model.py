@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, TypedDict
 
@@ -102,6 +102,10 @@ class Item:
     is_draft: bool = False
     created_by: str = ""
     updated_by: str = ""
+    # As they are named now, if the request asked for that. A new name moves no item.
+    identifier: str = field(default="", compare=False)  # its project's
+    assignees: tuple[User, ...] = field(default=(), compare=False)
+    labels: tuple[Label, ...] = field(default=(), compare=False)
 
     @property
     def ref(self) -> ItemRef:
@@ -151,6 +155,10 @@ class Comment:
     html: str
     external_source: str = ""
     external_id: str = ""
+    updated_at: datetime | None = None
+
+    def is_unchanged_since(self, moment: datetime) -> bool:
+        return self.updated_at is not None and self.updated_at <= moment
 
 
 @dataclass(frozen=True, slots=True)

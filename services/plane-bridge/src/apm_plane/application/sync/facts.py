@@ -3,10 +3,11 @@
 Names cost requests, so the link keeps them, with a digest of the ids that they stand for.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from apm_plane.application.sync.context import Ports, SyncContext
-from apm_plane.domain.model import SOURCE, Item, Project
+from apm_plane.domain.model import SOURCE, Item, Project, User
 from apm_plane.domain.names import names_by_id
 from apm_plane.domain.sync import notices
 from apm_plane.domain.sync.report import Change
@@ -19,8 +20,9 @@ _NONE = Baseline("", "")
 
 async def take_facts(sync: SyncContext, item: Item) -> None:
     was = sync.task_of(item.id)
-    # Another clone's key may have judged whose it is.
-    doubted = was.with_baselines({ASSIGNEES: _NONE}) if sync.is_doubted(was.uid) else was
+    # Another clone's key may have judged whose it is, or a person's item may have been put in a rule's module.
+    is_doubted = sync.is_doubted(was.uid) or (item.id in sync.regrouped and was.mark(ASSIGNEES).local)
+    doubted = was.with_baselines({ASSIGNEES: _NONE}) if is_doubted else was
     task = await with_facts(sync.ports, sync.rules, sync.projects[item.project_id], doubted, item)
     if task == was:
         return
@@ -62,12 +64,12 @@ async def is_a_guests(ports: Ports, item: Item) -> bool:
     """Whoever is not known as a member counts as a guest, except the key's owner."""
     if not item.created_by:
         return False
-    creator = (await ports.directory.workspace_people([item.created_by])).get(item.created_by)
+    creator = (await ports.directory.workspace_people()).get(item.created_by)
     return creator.is_guest if creator else item.created_by != (await ports.directory.me()).id
 
 
 async def with_creator(ports: Ports, task: Task, item: Item) -> Task:
-    return task.with_baselines({GUEST: Baseline("", item.created_by)}) if await is_a_guests(ports, item) else task
+    return task.with_baselines({GUEST: Baseline("", item.created_by) if await is_a_guests(ports, item) else _NONE})
 
 
 async def is_for_agents(ports: Ports, rules: Rules, item: Item) -> bool:
@@ -86,21 +88,29 @@ async def _assignees(ports: Ports, rules: Rules, project: Project, task: Task, i
     source = digest(*sorted(item.assignee_ids), "", *sorted(rule.id for rule in handing_over))
     # A person's item may yet be put in a rule's cycle or module, which shows only in that it moves.
     until_moved = digest(source, item.updated_at.isoformat()) if handing_over else source
-    if task.mark(ASSIGNEES).remote in (source, until_moved):
+    judged, _, named = task.mark(ASSIGNEES).remote.partition(" ")
+    is_renamed = task.mark(ASSIGNEES).local and item.assignees and named != _digest_of_names(item.assignees)
+    if judged in (source, until_moved) and not is_renamed:
         return task.mark(ASSIGNEES)
     if await is_for_agents(ports, rules, item):
         return Baseline("", source)
-    names = names_by_id((await ports.directory.people_by_id(project, item.assignee_ids)).values())
+    known = await ports.directory.people_by_id(project, item.assignee_ids) | {it.id: it for it in item.assignees}
+    names = names_by_id(known.values())
     people = ", ".join(sorted(names.get(each) or "someone" for each in item.assignee_ids))
-    return Baseline(shorten(people, 200), until_moved)
+    named = _digest_of_names(known[each] for each in item.assignee_ids if each in known)
+    return Baseline(shorten(people, 200), f"{until_moved} {named}")
+
+
+def _digest_of_names(people: Iterable[User]) -> str:
+    return digest(*sorted(each.display_name for each in people))
 
 
 async def _labels(ports: Ports, project: Project, task: Task, item: Item) -> Baseline:
     source = digest(*sorted(item.label_ids)) if item.label_ids else ""
-    if task.mark(LABELS).remote == source:
+    if task.mark(LABELS).remote == source and not item.labels:
         return task.mark(LABELS)
-    known = await ports.directory.labels_by_id(project, item.label_ids)
-    names = (" ".join(known[each].name.split()) for each in item.label_ids if each in known)
+    known = item.labels or (await ports.directory.labels(project, fresh=True) if item.label_ids else ())
+    names = (" ".join(each.name.split()) for each in known if each.id in item.label_ids)
     return Baseline("\n".join(sorted(filter(None, names))), source)
 
 
