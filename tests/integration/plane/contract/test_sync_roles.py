@@ -121,3 +121,21 @@ def test_an_idle_sync_that_reads_comments_again_asks_for_no_roles(synced, team, 
         assert cold_cost(synced, team, wire) <= 2
         paths += [request.path for request in wire.requests]
     assert any(path.endswith("/comments/") for path in paths)
+
+
+@changes_people
+@pytest.mark.parametrize("to_agents", [True, False])
+def test_a_guest_does_not_hand_their_item_to_the_agents(synced, team, wire, mate, to_agents):
+    import_one_by(synced, mate, assignees=[mate["id"]])
+    change = {"assignees": [team.me["id"]] * to_agents}
+    board = synced.board
+    board.after_echo(board.ok("PATCH", f"work-items/{synced.item(1)['id']}/", change, key=team.other_key))
+    team.set_role(mate, GUEST)
+    assert (codes(synced.sync()), synced.offered()) == (["GUEST_IGNORED"], [])
+    assert is_quiet(settle(synced))
+    assert cold_cost(synced, team, wire) <= 2
+    synced.sync(full=True)
+    assert synced.offered() == []
+    synced.edit_item(1, priority="high")
+    synced.sync()
+    assert synced.offered() == ["Print the invoice"]

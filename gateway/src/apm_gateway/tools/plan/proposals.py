@@ -41,7 +41,9 @@ def _submission(call: Call, result: SubmissionResult) -> Reply:
     left = {"findings": _rows(call, "findings", list(map(finding_json, result.findings))), "token": result.token}
     reply = _reply(call, "submit", result.account, result.difference, **left)
     count = len(result.findings)
-    reply["message"] += f" Left to mend, with this reply's token: {counted(count, 'finding')}." if count else " No findings."
+    reply["message"] += (
+        f" Left to mend, with this reply's token: {counted(count, 'finding')}." if count else " No findings."
+    )
     return reply
 
 

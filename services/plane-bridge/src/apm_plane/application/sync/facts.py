@@ -27,6 +27,8 @@ async def take_facts(sync: SyncContext, item: Item) -> None:
     if task == was:
         return
     people = _shown(task)["assignedTo"]
+    if _is_held_back(task) and not _is_held_back(was):
+        sync.uow.warn_once_saved(notices.guest_reassigned(task))
     if people and was.is_claimed:
         change = f"assigned to {people}"
         sync.uow.warn_once_saved(notices.claim_ended(was, change, is_preview=sync.is_preview))
@@ -82,6 +84,20 @@ async def is_for_agents(ports: Ports, rules: Rules, item: Item) -> bool:
 
 
 async def _assignees(ports: Ports, rules: Rules, project: Project, task: Task, item: Item) -> Baseline:
+    """A guest can reassign their own item. That gives agents no work until someone else edits it."""
+    held = Baseline(task.link.assigned_to if task.link else "", f"{GUEST} {item.updated_at.isoformat()}")
+    if task.mark(ASSIGNEES) == held:
+        return held
+    now = await _as_assigned(ports, rules, project, task, item)
+    is_handed_over_by_creator = held.local and not now.local and item.updated_by == item.created_by
+    return held if is_handed_over_by_creator and await is_a_guests(ports, item) else now
+
+
+def _is_held_back(task: Task) -> bool:
+    return task.mark(ASSIGNEES).remote.startswith(GUEST)
+
+
+async def _as_assigned(ports: Ports, rules: Rules, project: Project, task: Task, item: Item) -> Baseline:
     if not item.assignee_ids:
         return _NONE
     handing_over = rules.handing_over(item)

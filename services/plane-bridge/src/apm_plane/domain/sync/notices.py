@@ -50,6 +50,13 @@ def guest_ignored(task: Task, names: Sequence[str]) -> Notice:
     )
 
 
+def guest_reassigned(task: Task) -> Notice:
+    return Notice(
+        "GUEST_IGNORED",
+        f"A guest reassigned {key_of(task)}, and only members give agents work. They get it once a member edits it.",
+    )
+
+
 def left_out(keys: Sequence[str], cause: str, code: str = "ITEMS_LEFT_OUT") -> Notice:
     by_key = remedy("sync import", "bring one in all the same", key=keys[0] if len(keys) == 1 else YOURS)
     return Notice(code, f"Not brought in, {cause}: {listing(keys)}.", (by_key,))
