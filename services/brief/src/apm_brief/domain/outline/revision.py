@@ -90,12 +90,34 @@ class OutlineRevision:
         return (draft_outline(self._drift.brief, None, settled) if self._moved else self._additions).notices
 
     def entries(self) -> tuple[Entry, ...]:
+        self._follow_citations()
         for old, new in self._drift.changed:
-            for task in self._owners(old.origin):
+            for task in (each for each in self._owners(old.origin) if old.id in self._cited_by(each)):
                 self._follow(task, old, new)
         self._reorder()
         edits = [entry for entry in self._edits.values() if not self._changes_nothing(entry)]
         return (*edits, *self._drafting.entries(self._additions.tasks))
+
+    def _cited_by(self, task: Task) -> Sequence[str]:
+        return self._edits.get(task.id, Entry()).requirements or task.requirements
+
+    def _follow_citations(self) -> None:
+        """Where an edit ties a functional requirement to some of the stories, only their tasks cite it."""
+        ids = {known.origin: known.id for known in self._drift.current if known.id and _stated(known, "Kind")}
+        changed = {new.origin for _, new in self._drift.changed}
+        stories = [
+            (task, {ids[origin] for origin in model.requirements or () if origin in ids}, model.origin in changed)
+            for model, task in (self._counterparts() if ids and changed else ())
+            if task.is_outline_of(self._drift.brief.key)
+        ]
+        touched = {ids[origin] for origin in changed & ids.keys()}
+        touched.update(*(wanted.union(task.requirements) for task, wanted, is_changed in stories if is_changed))
+        shared = set(ids.values()).intersection(*(wanted for _, wanted, _ in stories))
+        tied = touched.intersection(ids.values()) - shared
+        for task, wanted, _ in stories:
+            if not self._plan.is_under_way(task):
+                kept = (name for name in self._cited_by(task) if name in wanted or name not in tied)
+                self._edit(task, requirements=tuple(dict.fromkeys([*kept, *sorted(wanted & tied)])))
 
     def _owners(self, origin: str) -> list[Task]:
         """Give the tasks that are about this requirement, without the groups above them or the steps below."""
@@ -177,8 +199,7 @@ class OutlineRevision:
             if not self._plan.is_under_way(task):
                 edges += [added[name] for name in before if name in added]
                 if cites := [origin for origin in model.requirements or () if origin in fresh]:
-                    kept = self._edits.get(task.id, Entry()).requirements or task.requirements
-                    self._edit(task, requirements=(*kept, *cites))
+                    self._edit(task, requirements=(*self._cited_by(task), *cites))
             self._edit(task, dependencies=tuple(dict.fromkeys(edges)))
 
     def _counterparts(self) -> Iterator[tuple[Entry, Task]]:
