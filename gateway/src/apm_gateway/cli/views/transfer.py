@@ -9,7 +9,7 @@ _MOST_IDS_SHOWN = 20
 
 def show_import(reply: Reply) -> None:
     say(plain(reply["message"]))
-    if changes := _id_changes(reply):
+    if any(reply["data"]["imported"].values()) and (changes := _id_changes(reply)):
         more = " (--json gives them all)" if len(changes) > _MOST_IDS_SHOWN else ""
         say(plain(f"New ids: {listing(changes, _MOST_IDS_SHOWN)}{more}"))
 
