@@ -235,3 +235,32 @@ def test_work_that_moves_to_where_it_gets_no_task_is_not_cancelled(agent):
     generate(agent, "# Shop\n## Features\n- Cart\n- Search")
     reply = agent.call("apm_plan", "revise", content="# Shop\n## Features\n- Cart\n## Deliverables\n- Search")
     assert (reply["data"]["obsolete"], "Deliverables" in warned(reply, "SECTIONS_NOT_PLANNED")) == ([], True)
+
+
+@pytest.mark.parametrize("before", ["", "✅ "])
+@pytest.mark.parametrize("bullet", ["-", "1."])
+def test_ticking_some_bullets_leaves_the_others_open(agent, before, bullet):
+    document = "# P\n## Accounts\n- {0}Log in\n- {0}Log out\n- Reset\n## Billing\n- {0}View\n- Download\n"
+    document = document.replace("\n-", f"\n{bullet}")
+    generate(agent, document.format(before))
+    assert ids(revise(agent, document.format("[x] ")))["obsolete"] == []
+    stored = [part for task in agent.stored()["tasks"] for part in (task, *task["subtasks"])]
+    assert [each["title"] for each in stored if each["status"] == "done"] == ["Log in", "Log out", "View"]
+    assert len([each for each in stored if each["status"] == "pending"]) == 4
+
+
+@pytest.mark.parametrize(("old", "new"), [("Pay.", "Pay. Covers FR-001."), ("a log", "a log (User Story 2)")])
+def test_a_shared_requirement_goes_to_the_story_that_it_is_tied_to(agent, old, new):
+    document = (
+        "# Shop\n### User Story 1 - Cart (Priority: P1)\nFill it.\n### User Story 2 - Checkout (Priority: P2)\nPay.\n"
+        "## Requirements\n- **FR-001**: System MUST keep a log\n- **FR-002**: System MUST be fast\n"
+    )
+
+    def cited():
+        return [task["apm"]["requirements"] for task in agent.stored()["tasks"]]
+
+    generate(agent, document)
+    assert cited() == [["R1", "R3", "R4"], ["R2", "R3", "R4"]]
+    assert ids(revise(agent, document.replace(old, new)))["changed"]
+    assert cited() == [["R1", "R4"], ["R2", "R3", "R4"]]
+    assert "revised" not in agent.stored()["tasks"][0]["details"]

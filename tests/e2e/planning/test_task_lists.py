@@ -120,3 +120,15 @@ def test_a_list_is_revised_as_any_document_is(agent):
     data = agent.data("apm_plan", "revise", content=OPENSPEC + "- [ ] 2.2 Draw them\n\n## 3. Ship\n\n- [ ] 3.1 Tag\n")
     assert titles(data["added"]) == ["Draw them", "Ship"]
     assert agent.get("3")["dependencies"] == ["2"]
+
+
+def test_an_imported_heading_is_not_done_while_its_list_has_a_bare_bullet(agent):
+    listed = (
+        "## Accounts\n- [x] Log in\n- Reset\n"
+        "## Billing\nFiles:\n- a.py\n\nIn this order.\n- [x] View\n- [x] Pay\n"
+        "## Help\n- [x] FAQ\n- [x] Tour\n"
+    )
+    agent.data("apm_plan", "import", content=listed)
+    tasks = agent.stored()["tasks"]
+    assert [task["status"] for task in tasks] == ["pending", "done", "done"]
+    assert tasks[0]["details"] == "- Reset"

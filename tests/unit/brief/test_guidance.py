@@ -25,6 +25,8 @@ def questions(brief):
         "## Open questions\n\n- [ ] Which currency?\n- [x] Which name?\n- [ ] Who pays?\n",
         "## Open questions\n\n### Money\n\n- Which currency?\n- Who pays?\n",
         "## Open questions\n\n- Which currency?\n- Which name? (Resolved)\n- **Answered:** no ads\n- Who pays?\n",
+        "## Open questions\n\n- Which currency?\n- Name? **Resolved**: Shop\n- Ads? — RESOLVED, no\n- Who pays?\n",
+        "## Open questions\n\n- Which currency?\n- Which name?\n  - Resolved: Shop\n- Who pays?\n",
         "## Open questions\n\n- Which currency?\n- Who pays?\n\n### Resolved\n\n- Which name?\n",
         "## Questions\n\n| Question | Status |\n|-|-|\n| Which currency? | |\n| Name? | Closed |\n| Who pays? | |\n",
     ],
@@ -57,3 +59,8 @@ def test_what_a_spec_marks_as_unclear_is_a_question_with_its_line():
         "FR-002: System MUST sign users in via [NEEDS CLARIFICATION: email or SSO?]",
         "Edge Cases: The owner leaves [NEEDS CLARIFICATION: who keeps it?]",
     ]
+
+
+def test_a_mark_in_a_features_own_line_is_asked_whole():
+    line = "Billing repeats monthly [NEEDS CLARIFICATION: yearly too?]"
+    assert questions(read_brief(f"# P\n## Features\n- {line}\n")) == [line]

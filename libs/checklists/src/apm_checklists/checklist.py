@@ -12,6 +12,7 @@ from apm_checklists.marks import status_of, without_tick
 from apm_checklists.model import WITHIN, Listed, Priority, TaskList
 
 _BOX = re.compile(r"\s*(?:[-*+•]|(\d{1,4})[.)])\s+\[(.?)\](\\?\*(?=\s))?\s+(\S.*)")
+_BARE = re.compile(r"\s*(?:[-*+•]|\d{1,4}[.)])\s+\S")
 _NUMBER = re.compile(r"(\d{1,4}(?:\.\d{1,4})+[a-z]?|\d{1,4}(?=[.)]))[.):]? +(?=\S)")
 _LEAD_IN = re.compile(r"\*\*([^*]{1,100})\*\*:?|(\w[^:|]{0,60}):|((?:Phase|Milestone|Sprint) \d.{0,80})")
 _PHASE = re.compile(r"\W*(?:(?:phase|milestone|sprint|stage|week|fase|etapa) \w{1,4}\b|v\d|mvp\b)", re.I)
@@ -49,6 +50,8 @@ class _Entry:
     boxes: list["_Entry"] = field(default_factory=list)
     is_work: bool = True
     has_box: bool = False  # which, left open, says that something remains
+    has_id: bool = False  # a number after its checkbox, as in a template's list
+    is_mixed: bool = False  # its list has entries with no checkbox too, which may be the work that is left
 
     def path(self) -> list["_Entry"]:
         return [self, *(self.parent.path() if self.parent else ())]
@@ -90,7 +93,9 @@ def read_checklist(lines: list[Line]) -> TaskList | None:
     phases = [[task for task, _ in run] for _, run in groupby(tasks, lambda pair: pair[1])]
     backwards = put_in_order(phases, [bool(key) for key, _ in groupby(tasks, lambda pair: pair[1])], is_numbered)
     title = next((section.task.title for section in sections if section.depth == 1), "")
-    return TaskList(title, [task for task, _ in tasks], "\n".join(rest), skipped, backwards)
+    are_ticks = all(part.task.status == "done" and not part.has_id for box in boxes for part in (box, *box.boxes))
+    only_ticks = are_ticks and any(section.is_mixed for section in sections)
+    return TaskList(title, [task for task, _ in tasks], "\n".join(rest), skipped, backwards, only_ticks=only_ticks)
 
 
 def _size(lines: list[str]) -> int:
@@ -100,6 +105,7 @@ def _size(lines: list[str]) -> int:
 def _sections(lines: list[Line]) -> list[_Entry]:
     sections = [_Entry(Listed("", ""), 0)]
     inside: list[_Entry] = []
+    boxed: set[bool] = set()  # of the entries in the present list
     for at, line in enumerate(lines):
         text, section = line.text.replace("\xa0", " ").expandtabs(4).rstrip(), sections[-1]
         lead_in = None if line.is_literal else _LEAD_IN.fullmatch(text)
@@ -110,12 +116,16 @@ def _sections(lines: list[Line]) -> list[_Entry]:
         elif line.level or lead_in:
             heading = lead_in[lead_in.lastindex or 0] if lead_in else line.heading
             sections.append(_section(heading, line.level or 7, section))
-            inside = []
+            inside, boxed = [], set()
             continue
         indent = len(text) - len(text.lstrip())
         while text and inside and indent <= inside[-1].depth:
             inside.pop()
         box = _BOX.fullmatch(text) if section.is_work and not line.is_literal else None
+        if text and not inside:
+            is_entry = section.is_work and not line.is_literal and _BARE.match(text)
+            boxed = boxed | {bool(box)} if is_entry else boxed if indent else set()
+            section.is_mixed |= len(boxed) > 1
         # A third level, and a list of criteria, stay text.
         if box and not (inside and (inside[-1].parent or any(map(_CRITERIA.fullmatch, inside[-1].lines[-20:])))):
             inside.append(_add_box(box, indent, inside[0] if inside else None, section))
@@ -150,13 +160,13 @@ def _named(text: str) -> Listed:
 
 def _add_box(box: re.Match[str], indent: int, parent: _Entry | None, section: _Entry) -> _Entry:
     task = _named(box[4])
-    task.number = task.number or ("" if parent else box[1] or "")
+    has_id, task.number = bool(task.number), task.number or ("" if parent else box[1] or "")
     # Kiro marks the task that it is working on with a dash, and an optional one with a star.
     task.status = "in-progress" if box[2] == "-" and task.number else status_of(box[2])
     task.labels = [OPTIONAL] if box[3] else []
     if not parent and section.boxes and task.number.startswith(f"{section.boxes[-1].task.number}."):
         parent = section.boxes[-1]
-    (parent or section).boxes.append(entry := _Entry(task, indent, parent, has_box=True))
+    (parent or section).boxes.append(entry := _Entry(task, indent, parent, has_box=True, has_id=has_id))
     if len(task.title) > _LONGEST_TITLE and (parts := _FIRST_SENTENCE.match(task.title)):
         task.title, task.details = parts.groups()
     return entry
@@ -181,7 +191,7 @@ def _finished(entry: _Entry, section: _Entry | None) -> Listed:
     above = [each.task.title for each in reversed(section.path()) if each.depth > 1] if section else []
     task.section = WITHIN.join(above)
     task.subtasks = [_finished(box, None) for box in entry.boxes]
-    is_ticked_below = not entry.has_box and {step.status for step in task.subtasks} == {"done"}
+    is_ticked_below = not (entry.has_box or entry.is_mixed) and {step.status for step in task.subtasks} == {"done"}
     if is_ticked_below or any(each.status == "done" for each in headings):
         task.status = "done"
     for priority, words in _PRIORITIES.items():

@@ -37,3 +37,4 @@ class TaskList:
     skipped: Sequence[str]  # the sections whose entries did not become tasks
     backwards: Sequence[str]  # dependencies on later entries, which were left out
     is_spec_kit: bool = False
+    only_ticks: bool = False  # its checkboxes only mark what is done, among entries that have none

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import filterfalse
 
 from apm_brief.domain.briefs.brief import Brief, fold, statement_of
 from apm_brief.domain.briefs.drift import Drift
@@ -19,7 +20,7 @@ _QUESTIONS = re.compile(
     r"|.+ open questions|questions|tbd|to be decided|duvidas|(?:questoes|perguntas|pontos) (?:em )?abert[oa]s?"
     r"|preguntas abiertas)"
 )
-_SETTLED = re.compile(r"(?i)(?:^|[(\[:–—-] ?)\**(?:resolved|answered|settled|closed)(?: questions)?\**(?:$|[)\]:])")
+_SETTLED = re.compile(r"(?i)(?:^|[(\[:?.–—-] ?)\**(?:resolved|answered|settled|closed)(?: questions)?\**(?:$|[)\]:,])")
 _UNCLEAR = re.compile(r"\[\**NEEDS CLARIFICATION\b")  # spec-kit's mark
 
 
@@ -80,9 +81,14 @@ def _marked_unclear(brief: Brief) -> Iterator[str]:
         yield from (f"{name}: {line}" if name else line for line in lines)
 
 
+def _is_settled(node: Node) -> bool:
+    is_one_question = node.kind is Kind.ITEM or "?" in node.text
+    return any(_SETTLED.search(each.text) for each in (node, *(node.children if is_one_question else ())))
+
+
 def _entries(section: Node) -> Iterator[str]:
     is_listed = bool(section.of_kind(Kind.ITEM, Kind.TABLE))
-    for node in (each for each in section.children if not _SETTLED.search(each.text)):
+    for node in filterfalse(_is_settled, section.children):
         if node.kind is Kind.TABLE:
             yield from (" | ".join(filter(None, row)) for row in node.rows[1:] if not any(map(_SETTLED.search, row)))
         elif node.kind is Kind.HEADING and "?" not in node.text:

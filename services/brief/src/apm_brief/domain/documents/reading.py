@@ -95,7 +95,7 @@ def _read_document(text: str) -> Brief:
 
 def _read_sound_document(text: str) -> Brief:
     listed = read_task_list(text)
-    if listed and all(heads_finished_work(task.section or task.title) for task in listed.tasks):
+    if listed and (listed.only_ticks or all(heads_finished_work(each.section or each.title) for each in listed.tasks)):
         listed = None  # only what is finished has a checkbox, so the work is elsewhere
     # Other documents may number things T1, T2 and so on.
     if listed and (not listed.is_spec_kit or re.search(r"\] \W*T\d\d|\A.*\btasks\b", text, re.IGNORECASE)):

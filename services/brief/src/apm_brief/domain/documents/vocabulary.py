@@ -131,7 +131,8 @@ _OTHER_LANGUAGES = {
     r"|einleitung",
 }
 _FACETS = {
-    Facet.DESCRIPTION: r"description|what it does|what|summary|overview|purpose|goal|objective|(?:user )?story"
+    Facet.DESCRIPTION: r"(?:epic )?(?:description|goal)|what it does|what|summary|overview|purpose|objective"
+    r"|(?:user )?story"
     r"|descri[cp]\w+|o que faz|objetivo|historia d[eo] usuario|ユーザーストーリー|用户故事|사용자 스토리",
     Facet.STEPS: r"(?:functional )?requirements|(?:sub ?)?tasks|steps|features|functionality|capabilities|scope"
     r"|deliverables|behaviou?rs?|includes|how it works|(?:user )?stories|requisitos|tarefas|funcionalidades"

@@ -105,7 +105,7 @@ def split_name(text: str) -> tuple[str, str]:
         name = plain(text[: found.start()])
         balanced = (
             name.count("(") + name.count("（") == name.count(")") + name.count("）")
-            and name.count("“") == name.count("”")
+            and all(name.count(opening) == name.count(closing) for opening, closing in ("“”", "[]"))
             and not any(text.count(quote, 0, found.start()) % 2 for quote in '`"')
         )
         if balanced and len(_ASIDE.sub("", name).split()) <= 7:

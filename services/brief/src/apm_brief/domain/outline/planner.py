@@ -223,7 +223,7 @@ def shortcomings(brief: Brief) -> Iterator[Notice]:
         yield Notice("FEATURES_JOINED", f"These were taken for one feature: {listing(joined, 20)}. {advice}")
     if ticked := [f"“{shorten(title, 60)}”" for title in _ticked(brief)]:
         found = f"A tick may mean wanted or done, so these were planned as open: {listing(ticked, 8)}."
-        yield Notice("TICKS_NOT_READ", f"{found} Write [x] before any that is done.")
+        yield Notice("TICKS_NOT_READ", f"{found} Mark any that is done as “- [x] Title”.")
     if postponed := [f"“{shorten(each, 60)}”" for each in brief.out_of_scope if POSTPONED.search(each)]:
         advice = "Agents are told that they are out of scope. To plan one now, move it under “Features”."
         yield Notice("LEFT_FOR_LATER", f"These are for later, and got no task: {listing(postponed, 8)}. {advice}")
