@@ -28,7 +28,7 @@ def questions(brief):
         "## Open questions\n\n- Which currency?\n- Name? **Resolved**: Shop\n- Ads? — RESOLVED, no\n- Who pays?\n",
         "## Open questions\n\n- Which currency?\n- Which name?\n  - Resolved: Shop\n- Who pays?\n",
         "## Open questions\n\n- Which currency?\n- Who pays?\n\n### Resolved\n\n- Which name?\n",
-        "## Questions\n\n| Question | Status |\n|-|-|\n| Which currency? | |\n| Name? | Closed |\n| Who pays? | |\n",
+        "## Questions\n\n| Question | Status |\n|-|-|\n| Which currency? | |\n| Name? | Resolved |\n| Who pays? | |\n",
     ],
 )
 def test_open_questions_are_read_as_people_write_them(section):
@@ -64,3 +64,8 @@ def test_what_a_spec_marks_as_unclear_is_a_question_with_its_line():
 def test_a_mark_in_a_features_own_line_is_asked_whole():
     line = "Billing repeats monthly [NEEDS CLARIFICATION: yearly too?]"
     assert questions(read_brief(f"# P\n## Features\n- {line}\n")) == [line]
+
+
+@pytest.mark.parametrize("question", ["Which beta? Closed, or open?", "Which states?\n  - Open\n  - Resolved"])
+def test_a_question_is_not_settled_by_one_of_its_options(question):
+    assert len(questions(read_brief(f"{START}## Open questions\n\n- {question}\n"))) == 1

@@ -20,7 +20,7 @@ _QUESTIONS = re.compile(
     r"|.+ open questions|questions|tbd|to be decided|duvidas|(?:questoes|perguntas|pontos) (?:em )?abert[oa]s?"
     r"|preguntas abiertas)"
 )
-_SETTLED = re.compile(r"(?i)(?:^|[(\[:?.–—-] ?)\**(?:resolved|answered|settled|closed)(?: questions)?\**(?:$|[)\]:,])")
+_SETTLED = re.compile(r"(?i)(?:^|[(\[:?.–—-] ?)\**(?:resolved|answered|settled)(?: questions)?\**(?:$|[)\]:,])")
 _UNCLEAR = re.compile(r"\[\**NEEDS CLARIFICATION\b")  # spec-kit's mark
 
 
@@ -82,8 +82,9 @@ def _marked_unclear(brief: Brief) -> Iterator[str]:
 
 
 def _is_settled(node: Node) -> bool:
-    is_one_question = node.kind is Kind.ITEM or "?" in node.text
-    return any(_SETTLED.search(each.text) for each in (node, *(node.children if is_one_question else ())))
+    """Under a question, the word alone may be one of its options."""
+    below = node.children if node.kind is Kind.ITEM or "?" in node.text else ()
+    return any(map(_SETTLED.search, [node.text, *(each.text for each in below if ":" in each.text)]))
 
 
 def _entries(section: Node) -> Iterator[str]:
