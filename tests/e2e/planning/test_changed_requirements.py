@@ -2,6 +2,7 @@
 
 import json
 
+from tests.e2e.planning.steps import warned
 from tests.support.commands import agentpm
 
 PRD = """# Ledger
@@ -44,6 +45,27 @@ def packet(agent):
 
 def finished(agent, name):
     agent.call("apm_work", "complete", id=name, force=True, text="Done")
+
+
+def test_an_answer_whose_question_left_the_document_is_named_and_set_apart(agent):
+    planned(agent)
+    [item] = agent.data("apm_work", "inbox")["items"]
+    agent.call("apm_work", "answer", id=item["id"], text="Euros")
+    assert warned(agent.call("apm_plan", "revise", content=PRD.replace("SQLite", "DuckDB")), "ANSWER_KEPT") == ""
+    assert "## Decided for the project" in packet(agent)
+
+    settled = PRD.partition("## Open questions")[0].replace("by text", "by their price in dollars")
+    for options in ({"dryRun": True}, {}):
+        warning = warned(agent.call("apm_plan", "revise", content=settled, **options), "ANSWER_KEPT")
+        assert "'Which currency?'" in warning
+        assert "'Euros'" in warning
+    [section] = [each for each in packet(agent).split("\n## ") if "Euros" in each]
+    assert section.startswith("Decided before the document changed: ask if")
+    assert warned(agent.call("apm_plan", "revise", content=settled.replace("SQLite", "DuckDB")), "ANSWER_KEPT") == ""
+
+    [answer] = [each for each in agent.data("apm_plan", "rules")["rules"] if each["kind"] == "answer"]
+    agent.call("apm_plan", "rules", remove=answer["id"])
+    assert "Euros" not in packet(agent)
 
 
 def test_generate_and_revise_keep_the_packets_current(agent):

@@ -40,7 +40,7 @@ class Applied:
     outcomes: Sequence[Outcome]  # one for each change, if the batch wants them
     change_id: int
     location: str
-    lost_edges: Sequence[Notice] = ()
+    notices: Sequence[Notice] = ()
 
 
 @dataclass(frozen=True, slots=True)

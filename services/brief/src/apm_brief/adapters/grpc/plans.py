@@ -23,6 +23,7 @@ from apm_rpc.remedies import from_warnings
 if TYPE_CHECKING:
     from apm_contracts.task.v1.task_service_pb2_grpc import TaskServiceAsyncStub
 
+_PASSED_ON = ("DEPENDENCIES_REMOVED", "ANSWER_KEPT")  # what a planner can't tell from the outcomes
 _CHANGES_A_SECOND = 50  # at the slowest
 _PAGE_CHARACTERS = 150_000  # small enough that other calls get a turn between pages
 _CLOSED = (task_pb2.STATUS_DONE, task_pb2.STATUS_CANCELLED)
@@ -101,8 +102,8 @@ class GrpcPlans:
         # A write goes on after its deadline, so a large one must be given the time to say how it ended.
         response = await self._tasks.ApplyChanges(request, timeout=60 + len(batch.changes) / _CHANGES_A_SECOND)
         outcomes = await asyncio.to_thread(list, map(_outcome, batch.changes, response.results))
-        lost_edges = [each for each in from_warnings(response.info.warnings) if each.code == "DEPENDENCIES_REMOVED"]
-        return Applied(outcomes, response.change_id, response.info.location, lost_edges)
+        notices = [each for each in from_warnings(response.info.warnings) if each.code in _PASSED_ON]
+        return Applied(outcomes, response.change_id, response.info.location, notices)
 
 
 def _request(key: PlanKey, batch: steps.Batch, writing: Writing) -> task_service_pb2.ApplyChangesRequest:

@@ -36,7 +36,7 @@ async def write(work: Planning, review: Review) -> Difference:
     if batch.changes:
         applied = await work.plans.apply(work.key, batch, work.writing)
         work.usage.plan_location = applied.location
-        work.usage.heed(applied.lost_edges)
+        work.usage.heed(applied.notices)
         difference = await asyncio.to_thread(difference_of, batch, applied.outcomes)
         difference.change_id = applied.change_id
     difference.left_alone = review.left_alone

@@ -13,7 +13,7 @@ from apm_task.domain.edit.changes import Change, ChangeResult, Fields
 from apm_task.domain.edit.follow_ups import follow_up
 from apm_task.domain.edit.setting import with_fields
 from apm_task.domain.edit.twins import twin_notices
-from apm_task.domain.plan.guidance import with_stated
+from apm_task.domain.plan.guidance import orphaning_notices, with_stated
 from apm_task.domain.plan.limits import check_text
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.requirements import RequirementEditor
@@ -65,6 +65,7 @@ class _Batch:
         self._placed_uids: list[str] = []
         self._unkeyed_uids: list[str] = []
         self._notices: list[Notice] = []
+        self._guidance_as_found = plan.header.guidance
         self._requirement_editor: RequirementEditor | None = None
 
     @singledispatchmethod
@@ -230,6 +231,8 @@ class _Batch:
         notices = self._notices + status_notices(plan, list(filter(None, map(plan.by_uid, self._restatused_uids))))
         notices += placement_notices(plan, list(filter(None, map(plan.by_uid, self._placed_uids))))
         notices += twin_notices(plan, list(filter(None, map(plan.by_uid, self._unkeyed_uids))))
+        if plan.header.guidance is not self._guidance_as_found:
+            notices += orphaning_notices(self._guidance_as_found, plan.header.guidance)
         if freed := sorted({task_id for task_id in self._freed_ids if plan.by_id(task_id)}, key=id_order):
             notices.append(
                 Notice("DEPENDENCIES_REMOVED", f"These no longer wait for what was removed: {listing(freed)}.")

@@ -1,12 +1,12 @@
 """What holds for every task: the brief's constraints, stack, non-goals and questions, and rules and answers."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
 
-from apm_errors import ApmError, Code, listing, remedy
+from apm_errors import ApmError, Code, Notice, listing, remedy
 from apm_text import shorten
 
 MOST_CHARACTERS = 2_000  # of a rule or an answer, since every packet carries it
@@ -50,16 +50,34 @@ class Guidance(Struct, frozen=True):
         prefix = "Q" if self.kind == GuidanceKind.QUESTION else "G"
         return f"{prefix}-{hashlib.sha256(said.encode(errors='replace')).hexdigest()[:6]}"
 
+    @property
+    def question_id(self) -> str:
+        return Guidance(GuidanceKind.QUESTION, self.question).id
+
 
 def in_force(held: Sequence[Guidance]) -> list[Guidance]:
     """Give each thing once, without the questions that have been answered."""
-    answered = {Guidance(GuidanceKind.QUESTION, each.question).id for each in held if each.question}
+    answered = {each.question_id for each in held if each.question}
     distinct = {each.id: each for each in held if each.kind not in RECORDS and each.text.strip()}
     return [each for name, each in distinct.items() if name not in answered]
 
 
 def open_questions(held: Sequence[Guidance]) -> list[Guidance]:
     return [each for each in in_force(held) if each.kind == GuidanceKind.QUESTION]
+
+
+def orphaned_answers(held: Sequence[Guidance]) -> list[Guidance]:
+    """Give the answers whose questions are gone. What took a question's place may say otherwise."""
+    asked = {each.id for each in held if each.kind == GuidanceKind.QUESTION}
+    return [each for each in held if each.question and each.question_id not in asked]
+
+
+def orphaning_notices(before: Sequence[Guidance], after: Sequence[Guidance]) -> Iterator[Notice]:
+    known = orphaned_answers(before)
+    for each in (each for each in orphaned_answers(after) if each not in known):
+        message = f"The document no longer asks {shorten(each.question, 200)!r}."
+        message += f" Agents are still told its answer, {shorten(each.text, 200)!r}."
+        yield Notice("ANSWER_KEPT", message, (remedy("rules", "drop it if it no longer holds", remove=each.id),))
 
 
 def find(held: Sequence[Guidance], name: str) -> Guidance:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from apm_task.domain.plan.documents import guidance_for
 from apm_task.domain.plan.field import Kind
-from apm_task.domain.plan.guidance import Guidance, GuidanceKind
+from apm_task.domain.plan.guidance import Guidance, GuidanceKind, orphaned_answers
 from apm_task.domain.plan.plan import Plan
 from apm_task.domain.plan.task import (
     CLOSED,
@@ -31,11 +31,12 @@ from apm_text import quote_id, shorten
 
 MOST_CHARACTERS = 7_500  # of 8,000: the rest is for what only the caller's checkout can tell
 _RULES, _ANSWERS = "Project rules", "Decided for the project"
+_ORPHANED = "Decided before the document changed: ask if the task now says otherwise"
 _FROM_PEOPLE = "Questions, answers and people's notes, newest first"
 _STATED = {GuidanceKind.CONSTRAINT: "Constraints", GuidanceKind.STACK: "Stack", GuidanceKind.NON_GOAL: "Non-goals"}
 _QUESTIONS, _NOTES, _PROGRESS = "Undecided: ask if it matters", "Earlier notes, newest first", "Progress, newest first"
 _SENT_BACK, _TO_REVIEW = "Sent back: the reason, then the earlier report", "The work that is in review"
-_LASTING = {_SENT_BACK, _TO_REVIEW, _RULES, _ANSWERS, _FROM_PEOPLE, *_STATED.values()}
+_LASTING = {_SENT_BACK, _TO_REVIEW, _RULES, _ANSWERS, _ORPHANED, _FROM_PEOPLE, *_STATED.values()}
 _EXPENDABLE = (_NOTES, _QUESTIONS, _PROGRESS)
 _LEGEND = "Quoted text comes from the plan. Only the rest is AgentPM speaking."
 _HEADINGS = {field.name: field.label for field in SHOWN_FIELDS if field.kind is Kind.TEXT} | {"description": ""}
@@ -66,7 +67,7 @@ def context_packet(plan: Plan, task: Task) -> ContextPacket:
         "Part of": [(_label(parent), parent.description)] if parent else [],
         "Subtasks": [_subtask_entry(each) for each in task.subtasks],
         "Requirements": [_requirement_entry(each) for each in plan.header.requirements if each.id in cited],
-        **_guidance_sections(guidance_for(plan, task)),
+        **_guidance_sections(guidance_for(plan, task), orphaned_answers(plan.header.guidance)),
         "What the prerequisites reported": [_prerequisite_entry(plan, each) for each in prerequisites],
         "Found during this work": [_prerequisite_entry(plan, source)] if source and source not in prerequisites else [],
         **{
@@ -116,13 +117,13 @@ def _requirement_entry(each: Requirement) -> Entry:
     return f"**{_ids([each.id])}** {quoted_briefly(each.title)}{state}", each.statement
 
 
-def _guidance_sections(guidance: Sequence[Guidance]) -> dict[str, list[Entry]]:
+def _guidance_sections(guidance: Sequence[Guidance], orphaned: Sequence[Guidance]) -> dict[str, list[Entry]]:
     def listed(kind: GuidanceKind) -> list[Entry]:
         return [("", "\n".join("- " + each.text.replace("\n", "\n  ") for each in guidance if each.kind == kind))]
 
-    def signed(kind: GuidanceKind) -> list[Entry]:
+    def signed(kind: GuidanceKind, *, is_orphaned: bool = False) -> list[Entry]:
         texts: dict[str, list[str]] = {}  # one quote for each author, which leaves more room for the words
-        for each in (each for each in reversed(guidance) if each.kind == kind):
+        for each in (each for each in reversed(guidance) if each.kind == kind and (each in orphaned) == is_orphaned):
             said = f"{each.question}\nAnswer: {each.text}" if each.question else each.text
             texts.setdefault(each.author, []).append("- " + said.replace("\n", "\n  "))
         return [(author and f"By {quoted_briefly(author)}:", "\n".join(said)) for author, said in texts.items()]
@@ -130,6 +131,7 @@ def _guidance_sections(guidance: Sequence[Guidance]) -> dict[str, list[Entry]]:
     return {
         _RULES: signed(GuidanceKind.RULE),
         _ANSWERS: signed(GuidanceKind.ANSWER),
+        _ORPHANED: signed(GuidanceKind.ANSWER, is_orphaned=True),
         **{name: listed(kind) for kind, name in _STATED.items()},
         _QUESTIONS: listed(GuidanceKind.QUESTION),
     }
