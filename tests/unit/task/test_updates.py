@@ -145,3 +145,15 @@ def test_the_report_of_a_holder_whose_claim_was_taken_is_kept_once(agent, ana, c
 def test_a_claim_that_never_held_the_task_leaves_no_note(agent, ana):
     assert agent.error("apm_work", "complete", id="2", text="Did it", claimId="claim-0")["code"] == "CLAIM_LOST"
     assert notes_of(agent, "2") == []
+
+
+def test_the_same_answer_to_another_question_is_news(agent):
+    questions = [{"kind": "question", "text": text} for text in ("Keep drafts?", "Keep logs?")]
+    agent.write_plan(task("1"), metadata={"apm": {"guidance": questions}})
+    holder = Holder(agent, id="1")
+    items = agent.data("apm_work", "inbox")["items"]
+    assert len(items) == 2
+    for item in items:
+        agent.call("apm_work", "answer", id=item["id"], text="Yes")
+        [update] = holder.note()
+        assert item["text"] in update["text"]

@@ -149,7 +149,7 @@ def _stated(plan: Plan, task: Task) -> Iterator[tuple[tuple[object, ...], Callab
         yield ("blocker", node.uid, key), partial(_News, "prerequisite", node.id, "Now blocked in Plane by", key)
     for said in guidance_for(plan, task):
         if said.kind != GuidanceKind.QUESTION:
-            yield (said.kind, said.text), partial(_rule, said)
+            yield (said.kind, said.question, said.text), partial(_rule, said)
     notes = [(node, note) for node in family for note in node.notes[-_NOTES_KNOWN:]]
     notes = sorted(notes, key=lambda each: each[1].at)[-_NOTES_KNOWN:]
     for position, (node, note) in enumerate(notes):
