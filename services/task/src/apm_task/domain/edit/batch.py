@@ -65,7 +65,6 @@ class _Batch:
         self._placed_uids: list[str] = []
         self._unkeyed_uids: list[str] = []
         self._notices: list[Notice] = []
-        self._guidance_as_found = plan.header.guidance
         self._requirement_editor: RequirementEditor | None = None
 
     @singledispatchmethod
@@ -206,6 +205,7 @@ class _Batch:
         header = self._plan.header
         guidance = with_stated(header.guidance, change.origin, change.stated, only_adds=change.only_adds)
         self._plan.header = replace(header, guidance=guidance)
+        self._notices += orphaning_notices(header.guidance, guidance)
         return ChangeResult(guidance != header.guidance)
 
     @apply.register
@@ -231,8 +231,6 @@ class _Batch:
         notices = self._notices + status_notices(plan, list(filter(None, map(plan.by_uid, self._restatused_uids))))
         notices += placement_notices(plan, list(filter(None, map(plan.by_uid, self._placed_uids))))
         notices += twin_notices(plan, list(filter(None, map(plan.by_uid, self._unkeyed_uids))))
-        if plan.header.guidance is not self._guidance_as_found:
-            notices += orphaning_notices(self._guidance_as_found, plan.header.guidance)
         if freed := sorted({task_id for task_id in self._freed_ids if plan.by_id(task_id)}, key=id_order):
             notices.append(
                 Notice("DEPENDENCIES_REMOVED", f"These no longer wait for what was removed: {listing(freed)}.")
