@@ -10,7 +10,7 @@ from rich.text import Text
 
 from apm_contracts.runner.v1 import runner_pb2 as pb
 from apm_gateway.cli.views.output import console, errors, plain, print_json_line, print_lines
-from apm_gateway.cli.views.runs import as_json, cost_of, duration, gist, show_ending
+from apm_gateway.cli.views.runs import as_json, cost_of, count_landed, duration, gist, show_ending
 from apm_gateway.tools.common.task_json import item_json
 from apm_text import shorten_line, without_colours
 
@@ -85,7 +85,7 @@ class _Live(Printer):
         pauses = [f"{each.client} is paused until {_clock(each.end_time, '%a %H:%M')}" for each in run.pauses]
         shown = attempts[: max(console.height - 5 - len(pauses), 1)]
         facts = [
-            f"{len({task.id for task in run.landed}):,} landed",
+            f"{count_landed(run):,} landed",
             f"{len(attempts):,} under way",
             duration(now - run.start_time.seconds),
             cost_of(run) + (f" of ${run.options.budget:,.2f}" if cost_of(run) and run.options.budget else ""),

@@ -44,6 +44,11 @@ def cost_of(record: pb.Run | pb.Attempt | pb.LandedTask) -> str:
     return "<$0.01" if 0 < record.cost < 0.005 else f"${record.cost:,.2f}"
 
 
+def count_landed(run: pb.Run) -> int:
+    """A task that is reopened lands again, and counts once."""
+    return len({task.id for task in run.landed})
+
+
 def show_preview(reply: Mapping[str, Any]) -> None:
     data = reply["data"]
     options, tasks = data["options"], data["tasks"]
@@ -75,7 +80,7 @@ def show_ending(run: pb.Run) -> None:
     text = plain(without_colours(run.summary.text), "red" if run.summary.outcome == "failed" else "")
     console.print(Text("\n  ").join(text.split("\n")), soft_wrap=True)
     took = duration((run.end_time.ToDatetime() - run.start_time.ToDatetime()).total_seconds())
-    landed = counted(len({task.id for task in run.landed}), "task")  # one that is reopened lands again
+    landed = counted(count_landed(run), "task")
     console.print(plain(f"{landed} landed in {took}.{_spent(run)}", "bold"), soft_wrap=True)
 
 
